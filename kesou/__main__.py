@@ -1,0 +1,3 @@
+from kesou.cli import main
+
+main()

@@ -1,0 +1,31 @@
+"""The `kesou` command. Commands import what they need when they run, so that each starts quickly."""
+
+import os
+import sys
+
+import typer
+
+from kesou.cli import courses, pipeline, searching, serving, sites, tables, words
+from kesou.storage.errors import KesouError
+
+app = typer.Typer(
+    help="Kesou (课搜): a topical search engine for Chinese teaching material.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for commands in (pipeline, searching, serving, tables, sites, courses, words):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (KesouError, OSError) as error:
+        from kesou.cli.output import printable
+
+        sys.exit(f"kesou: {printable(str(error))}")

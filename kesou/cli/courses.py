@@ -1,0 +1,5 @@
+"""Commands that measure and correct the classifier."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,31 @@
+"""Printing crawled text so that it stays text."""
+
+import re
+import sys
+from collections.abc import Iterable, Sequence
+
+# Control characters could drive the terminal, and the bidirectional ones reorder what it shows.
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, stderr: bool = False
+) -> None:
+    from rich.cells import cell_len
+
+    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["─" * width for width in widths])
+    lines = ("  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip() for row in cells)
+    heading = [f"\n{printable(title)}"] if title else []
+    print("\n".join([*heading, *map(printable, lines)]), file=sys.stderr if stderr else sys.stdout)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+    return "" if value is None else printable(str(value))

@@ -1,0 +1,5 @@
+"""Commands that make a workspace and fill it."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that search the library."""
+
+import typer
+
+app = typer.Typer()

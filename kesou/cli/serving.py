@@ -1,0 +1,5 @@
+"""Commands that serve the search page and report on its use."""
+
+import typer
+
+app = typer.Typer()

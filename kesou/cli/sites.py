@@ -1,0 +1,5 @@
+"""Commands that report on sites and URLs."""
+
+import typer
+
+app = typer.Typer()

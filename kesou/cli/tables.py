@@ -1,0 +1,5 @@
+"""Commands that query and export the tables."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Reading the index: query parsing, ranking, snippets and the web page."""

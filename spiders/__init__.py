@@ -1,0 +1,1 @@
+"""The focused crawler: spider, frontier, link scoring and politeness."""

@@ -1,0 +1,136 @@
+"""An append-only table as a folder of immutable Parquet parts.
+
+A part is named FIRST-LAST-LEVEL after the range of appends that it holds. Merging writes a part that covers the
+ranges of its sources, which hides them in one rename; they stay on disk for the snapshots that name them.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from kesou.storage.atomic import commit, draft_path
+
+Keys = NDArray[np.uint64]
+
+ROW_GROUP_BYTES = 16 << 20
+
+
+class Slice(NamedTuple):
+    """Some rows of one row group: the unit of reading, and so of memory."""
+
+    file: Path
+    row_group: int
+    rows: NDArray[np.intp]
+    weight: int  # the rows' share of the group's bytes
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        with pq.ParquetFile(self.file) as part:
+            group = part.read_row_group(self.row_group, columns, use_threads=False)
+        return group if len(group) == len(self.rows) else group.take(self.rows)
+
+
+@dataclass(frozen=True)
+class Parts:
+    folder: Path
+    schema: pa.Schema
+    compression_level: int = 1
+
+    def files(self) -> list[Path]:
+        """The parts that make up the table now, oldest first."""
+        spans = {file: _span(file) for file in self.folder.glob("*.parquet")}
+        live, covered = [], -1
+        for file in sorted(spans, key=lambda file: (spans[file][0], -spans[file][1], -spans[file][2])):
+            if spans[file][1] > covered:
+                live.append(file)
+                covered = spans[file][1]
+        return live
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        empty = self.schema.empty_table().select(columns or self.schema.names)
+        return pa.concat_tables([empty, *(read_part(file, columns).cast(empty.schema) for file in self.files())])
+
+    def locate(self, keys: Keys) -> list[Slice]:
+        """Where the rows with these keys are, each key once."""
+        slices = []
+        wanted = np.unique(keys)
+        pending = np.ones(len(wanted), bool)
+        for file in self.files() if len(wanted) else ():
+            with pq.ParquetFile(file) as part:
+                for number in range(part.num_row_groups):
+                    stored = part.read_row_group(number, ["key"], use_threads=False)["key"].fill_null(0).to_numpy()
+                    distinct, rows = np.unique(stored, return_index=True)
+                    places = np.searchsorted(wanted, distinct).clip(max=len(wanted) - 1)
+                    found = (wanted[places] == distinct) & pending[places]
+                    if found.any():
+                        pending[places[found]] = False
+                        weight = part.metadata.row_group(number).total_byte_size * int(found.sum()) // len(stored)
+                        slices.append(Slice(file, number, np.sort(rows[found]), weight))
+        return slices
+
+    def scan(self, keys: Keys, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The rows with these keys, a row group at a time, in no promised order."""
+        return (piece.read(columns) for piece in self.locate(keys))
+
+    def fetch(self, keys: Keys, columns: Sequence[str]) -> pa.Table:
+        """One row for each key, in their order; a key that is not stored gives nulls."""
+        import pyarrow.compute as pc
+
+        names = list(dict.fromkeys(["key", *columns]))
+        empty = self.schema.empty_table().select(names)
+        found = pa.concat_tables([empty, *(rows.cast(empty.schema) for rows in self.scan(keys, names))])
+        return found.take(pc.index_in(pa.array(keys, pa.uint64()), found["key"])).select(columns)
+
+    def append(self, table: pa.Table) -> Path:
+        return self.commit(self.draft([table]))
+
+    def draft(self, tables: Iterable[pa.Table]) -> Path:
+        """Write a part that is not yet in the table. Any process may; only the writer commits it."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        file = draft_path(self.folder)
+        try:
+            # Large data pages let zstd see the template that a site's pages share.
+            with pq.ParquetWriter(
+                file,
+                self.schema,
+                compression="zstd",
+                compression_level=self.compression_level,
+                use_dictionary=False,
+                write_statistics=[name for name in ("key", "fetched_at") if name in self.schema.names],
+                data_page_size=ROW_GROUP_BYTES,
+            ) as writer:
+                for table in filter(len, tables):
+                    rows = max(1, len(table) * ROW_GROUP_BYTES // max(table.nbytes, 1))
+                    writer.write_table(table.select(self.schema.names).cast(self.schema), rows)
+        except BaseException:
+            file.unlink(missing_ok=True)
+            raise
+        return file
+
+    def commit(self, draft: Path, replacing: Sequence[Path] = ()) -> Path:
+        """Add a draft to the table: at the end, or in place of a run of neighbouring parts."""
+        if replacing:
+            firsts, lasts, levels = zip(*map(_span, replacing), strict=True)
+            first, last, level = min(firsts), max(lasts), max(levels) + 1
+        else:
+            # Numbering by the clock lets writers that hold no lock, such as the query log's, share a folder.
+            newest = max((_span(file)[1] for file in self.folder.glob("*.parquet")), default=0)
+            first = last = max(time.time_ns(), newest + 1)
+            level = 0
+        return commit(draft, self.folder / f"{first}-{last}-{level}.parquet")
+
+
+def read_part(file: Path, columns: Sequence[str] | None = None) -> pa.Table:
+    # `pq.read_table` would import the dataset machinery and pandas, which costs more than most reads.
+    with pq.ParquetFile(file) as part:
+        return part.read(columns)
+
+
+def _span(file: Path) -> tuple[int, ...]:
+    return tuple(map(int, file.stem.split("-")))

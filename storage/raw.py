@@ -1,0 +1,44 @@
+"""Raw pages: the record of every request, from which all else is derived."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import xxhash
+
+from kesou.storage import schemas
+from kesou.storage.parts import Parts
+from kesou.storage.workspace import Workspace
+
+# Beside the content type, only these headers change what a body means.
+MEANINGFUL_HEADERS = (b"content-disposition", b"x-robots-tag")
+
+
+def raw_pages(workspace: Workspace) -> Parts:
+    return Parts(workspace.data / "raw", schemas.RAW, compression_level=6)
+
+
+def header(headers: bytes | None, name: bytes) -> bytes:
+    """A header's value, undecoded, with repeats joined by commas; empty if it is absent."""
+    values = re.findall(rb"(?im)^%b:[ \t]*([^\r\n]*)" % re.escape(name), headers or b"")
+    return b", ".join(values)
+
+
+def page_key(url: str, content_type: str, body: bytes, headers: bytes = b"", origin: str = "crawl") -> int:
+    labels = [url.encode(), content_type.encode(), origin.encode(), *(header(headers, h) for h in MEANINGFUL_HEADERS)]
+    return xxhash.xxh3_64_intdigest(body, xxhash.xxh3_64_intdigest(b"\n".join(labels)))
+
+
+def page_row(url: str, content_type: str, body: bytes, headers: bytes = b"", origin: str = "crawl") -> dict[str, Any]:
+    """The `RAW` row of a successful answer."""
+    return {
+        "url": url,
+        "fetched_at": datetime.now(UTC),
+        "status": 200,
+        "content_type": content_type,
+        "size": len(body),
+        "origin": origin,
+        "key": page_key(url, content_type, body, headers, origin),
+        "headers": headers,
+        "body": body,
+    }

@@ -1,0 +1,164 @@
+"""Every table's schema. The reference in docs/tables.md is generated from these descriptions."""
+
+import pyarrow as pa
+
+TEXT = pa.string()
+TEXTS = pa.list_(TEXT)
+TIME = pa.timestamp("us", "UTC")
+KEY = pa.uint64()
+
+Column = tuple[str, pa.DataType, str]
+
+
+def table(description: str, *columns: Column) -> pa.Schema:
+    fields = [pa.field(name, kind, metadata={"description": text}) for name, kind, text in columns]
+    return pa.schema(fields, {"description": description})
+
+
+STATES = {
+    "indexed": "Searchable.",
+    "duplicate": "A copy of the page in `duplicate_of`.",
+    "off_topic": "Below the topic filter's threshold.",
+    "list_page": "A list, tag or archive page: its links count, its text does not.",
+    "redirect": "Forwards to another address, which gets its inbound links.",
+    "noindex": "The site asks search engines to leave it out.",
+    "error_page": "Answered 200 but says that there is no such page.",
+    "empty": "Has neither title nor text.",
+    "unreadable": "Corrupt, encrypted, too large or of a type that is not read.",
+    "personal_data": "Looks like a list of people with ID or phone numbers. Its text is not kept.",
+    "gone": "The site answered 404 or 410.",
+    "failed": "Never fetched successfully.",
+    "denied": "Matches a deny rule.",
+}
+
+_KEY: Column = ("key", KEY, "Names one version of one page: a hash of its URL, content type and body.")
+_URL: Column = ("url", TEXT, "The page's normalised address.")
+_DESCRIPTION: tuple[Column, ...] = (
+    ("title", TEXT, "The title, without the site's name."),
+    ("filetype", TEXT, "html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt or md, by the bytes."),
+    ("published", pa.date32(), "The date that the page states."),
+    ("kind", TEXT, "教案, 课件, 试题, 讲义, 视频, 列表 or 其他."),
+    ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
+    ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
+)
+
+RAW = table(
+    "One row a request, with the response as it came. Append-only; all else is derived from it.",
+    _URL,
+    ("fetched_at", TIME, "When the answer came."),
+    ("status", pa.int16(), "The HTTP status; null if there was no answer."),
+    ("content_type", TEXT, "The Content-Type header."),
+    ("location", TEXT, "The normalised target of a redirect."),
+    ("error", TEXT, "Why there is no usable answer."),
+    ("size", pa.int64(), "The body's length in bytes."),
+    ("origin", TEXT, "crawl or import."),
+    ("run", TEXT, "The run that made the request."),
+    ("key", KEY, "The version of the page that this row stores; null if it stores no body."),
+    ("headers", pa.binary(), "The response's header lines, as sent."),
+    ("body", pa.binary(), "The body of a successful answer; null if it is the same as the last one stored."),
+)
+
+LINK = pa.struct([("target", TEXT), ("anchor", TEXT)])
+MEDIUM = pa.struct([("type", TEXT), ("url", TEXT), ("caption", TEXT)])
+
+DOCUMENTS = table(
+    "The extract stage: what each version of a page says.",
+    _KEY,
+    _URL,
+    *_DESCRIPTION,
+    ("text", TEXT, "The main text, a paragraph a line, with formulas as TeX between dollar signs."),
+    ("headings", TEXTS, "The headings of the main text."),
+    ("author", TEXT, "The author or source that the page states."),
+    ("media", pa.list_(MEDIUM), "The images, audio and video of the main text, with their captions."),
+    ("links", pa.list_(LINK), "The links that may be followed, one for each target."),
+    ("length", pa.int32(), "The text's length in characters."),
+    ("canonical", TEXT, "The address in rel=canonical: only a hint."),
+    ("forwards_to", TEXT, "Where a page that is only a script or meta refresh leads."),
+    ("state", TEXT, "Null if the page may be indexed, else the state that keeps it out."),
+    ("reason", TEXT, "Why it is kept out, or why an indexable file has no text."),
+)
+
+TOKENS = table(
+    "The segment stage. Words are folded, stemmed, free of stop words and joined by spaces.",
+    _KEY,
+    ("title_words", TEXT, "The title's words."),
+    ("heading_words", TEXT, "The headings' words."),
+    ("body_words", TEXT, "The main text's words."),
+    ("caption_words", TEXT, "The words of the media's captions."),
+    ("folded_title", TEXT, "The title with width, case and script folded."),
+    ("folded_text", TEXT, "The main text with width, case and script folded."),
+    ("keywords", TEXTS, "The page's most telling words, best first."),
+    ("abstract", TEXT, "Its most telling sentences."),
+)
+
+LABELS = table(
+    "The classify stage: the chapters that each version of a page belongs to, best first.",
+    _KEY,
+    (
+        "labels",
+        pa.list_(
+            pa.struct(
+                [
+                    ("course", TEXT),
+                    ("chapter", TEXT),
+                    ("score", pa.float32()),
+                    ("accepted", pa.bool_()),
+                    ("nearest", pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))),
+                ]
+            )
+        ),
+        "The leading chapters, accepted or not, each with the nearest samples that voted for it.",
+    ),
+)
+
+CATALOG = table(
+    "One row a URL: what a snapshot decided about it.",
+    _URL,
+    _KEY,
+    ("site", TEXT, "The host, with its port if it has one."),
+    *_DESCRIPTION,
+    ("state", TEXT, "`indexed`, or why not: see the states."),
+    ("reason", TEXT, "The state in words."),
+    ("duplicate_of", TEXT, "The original that this page copies."),
+    ("redirects_to", TEXT, "Where this address leads."),
+    ("offered_by", TEXT, "The page that offers this attachment."),
+    ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
+    ("course", TEXT, "The course of the best chapter."),
+    ("chapter", TEXT, "The best chapter, or null."),
+    ("chapters", TEXTS, "Every accepted chapter as COURSE/CHAPTER, best first."),
+    ("pagerank", pa.float64(), "PageRank; it sums to 1."),
+    ("authority", pa.float64(), "HITS authority in the topic's graph; it sums to 1."),
+    ("hub", pa.float64(), "HITS hub score in the topic's graph; it sums to 1."),
+    ("anchors", TEXT, "The texts of the links to this page, one a line."),
+    ("first_stored", TIME, "When a body was first stored."),
+    ("changed_at", TIME, "When the current body was stored."),
+)
+
+EDGES = table(
+    "A snapshot's link graph, after redirects and duplicates are merged. Nodes are row numbers of the catalog.",
+    ("source", pa.int32(), "The page that links."),
+    ("target", pa.int32(), "The page linked to."),
+    ("weight", pa.float32(), "1 for a link in content; near 0 for one that a site repeats on every page."),
+)
+
+QUERIES = table(
+    "The search page's log: one row a search or click. It holds no addresses.",
+    ("at", TIME, "When it happened."),
+    ("event", TEXT, "search or click."),
+    ("query", TEXT, "What was typed."),
+    ("total", pa.int64(), "How many pages a search found."),
+    ("url", TEXT, "The result that was clicked."),
+    ("rank", pa.int32(), "Its place in the results, from 1."),
+)
+
+RUNS = table(
+    "One row a stage of a run.",
+    ("run", TEXT, "The run's id, as in `fetches`."),
+    ("stage", TEXT, "crawl, extract, dedup and so on."),
+    ("started_at", TIME, "When the stage began."),
+    ("seconds", pa.float64(), "How long it took."),
+    ("worked", pa.int64(), "The pages that it worked on; the rest were unchanged."),
+    ("kept", pa.int64(), "The pages that it passed on."),
+    ("dropped", pa.map_(TEXT, pa.int64()), "The pages that it left out, by state."),
+    ("error", TEXT, "Why it failed, if it did."),
+)

@@ -1,0 +1,92 @@
+"""Text and tables as Notepad, Excel and WPS save them."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from w3lib.encoding import html_to_unicode
+
+from kesou.storage.errors import KesouError
+
+SPREADSHEETS = (".xlsx", ".xls", ".et", ".ods")
+HEADER_SEARCH_ROWS = 20
+MAX_CELL_CHARACTERS = 10_000_000
+
+Row = tuple[int, list[str]]
+
+
+def read_text(file: Path) -> str:
+    try:
+        body = file.read_bytes()
+    except OSError as error:
+        raise KesouError(f"Cannot read {file}: {error.strerror}.") from None
+    # The Chinese host keeps a short GBK file from reading as Japanese.
+    text = html_to_unicode("text/plain", body, url="http://kesou.cn/")[1]
+    return re.sub("\r\n?", "\n", text)
+
+
+def read_lines(file: Path) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a list, without blank lines and # comments. A missing file is an empty list."""
+    if file.exists():
+        for number, line in enumerate(read_text(file).split("\n"), 1):
+            if (line := line.strip()) and not line.startswith("#"):
+                yield number, line
+
+
+def read_rows(file: Path, separator: str = ",") -> list[Row]:
+    """The numbered rows of a CSV file or of a workbook's sheets, without the blank ones."""
+    rows = _sheet_rows(file) if file.suffix.lower() in SPREADSHEETS else _csv_rows(file, separator)
+    stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
+    return [row for row in stripped if any(row[1])]
+
+
+def read_table(
+    file: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] | None = None
+) -> list[tuple[int, dict[str, str]]]:
+    """The numbered records under a table's header. Each column is given with the other names that it may go by."""
+    columns = {**required, **(optional or {})}
+    names = {alias: column for column, aliases in columns.items() for alias in (column, *aliases)}
+    # The separator is the one under which the header appears.
+    for separator in ",\t;":
+        rows = read_rows(file, separator)
+        for start, (_, titles) in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
+            header = [names.get(title.lower()) for title in titles]
+            if set(required) <= set(header):
+                body = (row for row in rows[start:] if row[1] != titles)
+                return [(number, _record(f"{file}, line {number}", header, columns, cells)) for number, cells in body]
+    if not rows:
+        return []
+    raise KesouError(f"{file}: no header row names the columns {', '.join(required)}. Add one above the data.")
+
+
+def _record(place: str, header: list[str | None], columns: Mapping[str, object], cells: list[str]) -> dict[str, str]:
+    if any(cells[len(header) :]):
+        raise KesouError(f'{place}: more cells than the header has. Put text that holds a comma in "quotes".')
+    return dict.fromkeys(columns, "") | {name: cell for name, cell in zip(header, cells, strict=False) if name}
+
+
+def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    reader = csv.reader(io.StringIO(read_text(file)), delimiter=separator, skipinitialspace=True)
+    start = 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise KesouError(f"{file}, line {start}: {error}.") from None
+
+
+def _sheet_rows(file: Path) -> Iterator[Row]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with file.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        for name in workbook.sheet_names:
+            for number, cells in enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
+                yield number, [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells]
+    except (CalamineError, OSError) as error:
+        raise KesouError(f"{file} is not a readable workbook ({error}). Save it again as .xlsx or .csv.") from None

@@ -1,0 +1,1 @@
+"""Link analysis: PageRank, HITS and anchor text."""

@@ -1,0 +1,1 @@
+"""Writing the inverted index."""

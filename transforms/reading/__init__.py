@@ -1,0 +1,1 @@
+"""Bytes to documents: HTML, Office files and PDF."""

@@ -1,0 +1,1 @@
+"""What a page is about: topic relevance and course classification."""

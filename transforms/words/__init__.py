@@ -1,0 +1,1 @@
+"""Text to words: folding, segmentation, keywords and new words."""
