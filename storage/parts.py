@@ -20,6 +20,8 @@ from kesou.storage.atomic import commit, draft_path
 Keys = NDArray[np.uint64]
 
 ROW_GROUP_BYTES = 16 << 20
+# Menus repeat on every page of a site, so links are stored, and can be read, as a dictionary and codes.
+CODED_COLUMNS = ["links.list.element.target", "links.list.element.anchor"]
 
 
 class Slice(NamedTuple):
@@ -30,8 +32,8 @@ class Slice(NamedTuple):
     rows: NDArray[np.intp]
     weight: int  # the rows' share of the group's bytes
 
-    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        with pq.ParquetFile(self.file) as part:
+    def read(self, columns: Sequence[str] | None = None, coded: bool = False) -> pa.Table:
+        with pq.ParquetFile(self.file, read_dictionary=CODED_COLUMNS if coded else None) as part:
             group = part.read_row_group(self.row_group, columns, use_threads=False)
         return group if len(group) == len(self.rows) else group.take(self.rows)
 
@@ -101,7 +103,8 @@ class Parts:
                 self.schema,
                 compression="zstd",
                 compression_level=self.compression_level,
-                use_dictionary=False,
+                use_dictionary=CODED_COLUMNS,
+                dictionary_pagesize_limit=ROW_GROUP_BYTES,
                 write_statistics=[name for name in ("key", "fetched_at") if name in self.schema.names],
                 data_page_size=ROW_GROUP_BYTES,
             ) as writer:
@@ -130,6 +133,10 @@ def read_part(file: Path, columns: Sequence[str] | None = None) -> pa.Table:
     # `pq.read_table` would import the dataset machinery and pandas, which costs more than most reads.
     with pq.ParquetFile(file) as part:
         return part.read(columns)
+
+
+def write_part(file: Path, table: pa.Table) -> None:
+    pq.write_table(table, file, compression="zstd")
 
 
 def _span(file: Path) -> tuple[int, ...]:

@@ -126,6 +126,7 @@ CATALOG = table(
     ("course", TEXT, "The course of the best chapter."),
     ("chapter", TEXT, "The best chapter, or null."),
     ("chapters", TEXTS, "Every accepted chapter as COURSE/CHAPTER, best first."),
+    ("corrected", pa.bool_(), "Whether the chapters come from corrections.csv."),
     ("pagerank", pa.float64(), "PageRank; it sums to 1."),
     ("authority", pa.float64(), "HITS authority in the topic's graph; it sums to 1."),
     ("hub", pa.float64(), "HITS hub score in the topic's graph; it sums to 1."),
@@ -138,7 +139,7 @@ EDGES = table(
     "A snapshot's link graph, after redirects and duplicates are merged. Nodes are row numbers of the catalog.",
     ("source", pa.int32(), "The page that links."),
     ("target", pa.int32(), "The page linked to."),
-    ("weight", pa.float32(), "1 for a link in content; near 0 for one that a site repeats on every page."),
+    ("weight", pa.float32(), "1 for a link in content, less the more that its site repeats it."),
 )
 
 QUERIES = table(

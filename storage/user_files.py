@@ -17,6 +17,16 @@ MAX_CELL_CHARACTERS = 10_000_000
 Row = tuple[int, list[str]]
 
 
+def visible_files(folder: Path) -> list[Path]:
+    """The files below a folder, without the hidden and lock files that systems and Office leave there."""
+
+    def is_litter(name: str) -> bool:
+        return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
+
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return sorted(file for file in files if not any(map(is_litter, file.relative_to(folder).parts)))
+
+
 def read_text(file: Path) -> str:
     try:
         body = file.read_bytes()

@@ -1,0 +1,38 @@
+"""DuckDB connections, and values spelled as SQL."""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+
+def new_connection() -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def relation(files: Iterable[Path], schema: pa.Schema) -> str:
+    """What to write after FROM to read these Parquet files, even if there are none."""
+    if paths := [literal(glob.escape(file.as_posix())) for file in files]:
+        return f"read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+    columns = ", ".join(f'NULL::{sql_type(field.type)} AS "{field.name}"' for field in schema)
+    return f"(SELECT {columns} WHERE false)"
+
+
+def sql_type(kind: pa.DataType) -> str:
+    if pa.types.is_map(kind):
+        return f"MAP({sql_type(kind.key_type)}, {sql_type(kind.item_type)})"
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return f"{sql_type(kind.value_type)}[]"
+    if pa.types.is_struct(kind):
+        return f"STRUCT({', '.join(f'{field.name} {sql_type(field.type)}' for field in kind)})"
+    names = {"string": "varchar", "binary": "blob", "int8": "tinyint", "date32": "date", "timestamp": "timestamptz"}
+    name = str(kind).partition("[")[0]
+    return names.get(name, name).upper()

@@ -1,0 +1,56 @@
+"""The documents' links as pairs of catalog rows."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kesou.transforms.catalog import Rows, rows_of, rows_where
+
+# Doubling this often follows a chain of 32 forwards; what still moves after that is a loop.
+DOUBLINGS = 5
+
+
+class Links(NamedTuple):
+    sources: Rows
+    targets: Rows
+    anchors: pa.DictionaryArray
+
+    def where(self, mask: np.ndarray) -> "Links":
+        return Links(self.sources[mask], self.targets[mask], self.anchors.filter(mask))
+
+
+def linking_rows(catalog: pa.Table) -> Rows:
+    """The pages whose links count. A list of people could leak through its link texts."""
+    silent = pc.is_in(catalog["state"], pa.array(["personal_data", "error_page", "redirect"]))
+    return rows_where(pc.and_(catalog["key"].is_valid(), pc.invert(silent)))
+
+
+def representatives(catalog: pa.Table) -> Rows:
+    """For each row, the page that stands for it once redirects and copies are followed; -1 if there is none."""
+    heir = rows_of(catalog, pc.coalesce(catalog["redirects_to"], catalog["duplicate_of"]))
+    heir = np.where(heir < 0, np.arange(len(catalog)), heir)
+    for _ in range(DOUBLINGS):
+        heir = heir[heir]
+    is_page = np.zeros(len(catalog), bool)
+    is_page[linking_rows(catalog)] = True
+    return np.where(is_page[heir], heir, -1)
+
+
+def resolve(catalog: pa.Table, documents: Iterable[pa.Table]) -> Iterator[Links]:
+    """The links between different pages, a batch at a time, from documents' `url` and dictionary-coded `links`."""
+    # The extra entry is where row -1, an unknown URL, lands.
+    stands_for = np.append(representatives(catalog), -1)
+    row_of = {url: row for row, url in enumerate(catalog["url"].to_pylist())}
+
+    def rows(urls: pa.Array) -> Rows:
+        return np.fromiter((row_of.get(url, -1) for url in urls.to_pylist()), np.intp, len(urls))
+
+    for table in documents:
+        for batch in table.to_batches():
+            targets, anchors = batch["links"].flatten().flatten()
+            sources = rows(batch["url"])[np.asarray(batch["links"].value_parent_indices())]
+            links = Links(sources, stands_for[rows(targets.dictionary)][np.asarray(targets.indices)], anchors)
+            yield links.where((links.targets >= 0) & (links.targets != stands_for[sources]))
