@@ -1,0 +1,90 @@
+"""Folding width, case and script, one character at a time.
+
+A character folds the same way wherever it stands, so a run of a text is always a run of the folded text.
+"""
+
+import re
+import unicodedata
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from opencc import OpenCC
+
+CodePoints = NDArray[np.uint32]
+
+_UNSEEN, _RESIZED = 0, 0x110000
+# Filled as characters are met: folding all of Unicode in advance would cost every query a second.
+_TABLE = np.zeros(0x110000, np.uint32)
+
+# NFKC would turn 10³ into 103 and 1½ into 11⁄2, and join a list's ① to the number after it.
+_MARKED = {"<super>": "^{}", "<sub>": "_{}", "<fraction>": " {} ", "<circle>": "({})"}
+_VARIANTS = {"−": "-", "⁄": "/", "∕": "/", "’": "'", "‘": "'", "⩽": "≤", "≦": "≤", "⩾": "≥", "≧": "≥", "ς": "σ"}
+_INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
+
+
+def fold(text: str) -> str:
+    points, folded = _look_up(text)
+    return _spell(points, folded)
+
+
+def fold_with_offsets(text: str) -> tuple[str, NDArray[np.intp]]:
+    """The folded text and, for each of its characters, the index in `text` of the one that it came from."""
+    points, folded = _look_up(text)
+    resized = folded == _RESIZED
+    widths = np.ones(len(points), np.intp)
+    widths[resized] = [len(_fold_character(point)) for point in points[resized].tolist()]
+    return _spell(points, folded), np.repeat(np.arange(len(points)), widths)
+
+
+def code_points(text: str) -> CodePoints:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+
+
+def from_code_points(points: CodePoints) -> str:
+    return str(points.data, "utf-32-le", "surrogatepass")
+
+
+def _look_up(text: str) -> tuple[CodePoints, CodePoints]:
+    points = code_points(text)
+    folded = _TABLE.take(points)
+    if not folded.all():
+        for point in set(points[folded == _UNSEEN].tolist()):
+            replacement = _fold_character(point)
+            _TABLE[point] = ord(replacement) if len(replacement) == 1 else _RESIZED
+        folded = _TABLE.take(points)
+    return points, folded
+
+
+def _spell(points: CodePoints, folded: CodePoints) -> str:
+    places = np.flatnonzero(folded == _RESIZED)
+    text = from_code_points(np.where(folded == _RESIZED, points, folded) if len(places) else folded)
+    pieces, start = [], 0
+    for place in places.tolist():
+        pieces += text[start:place], _fold_character(ord(text[place]))
+        start = place + 1
+    return "".join([*pieces, text[start:]])
+
+
+@cache
+def _fold_character(point: int) -> str:
+    character = chr(point)
+    if unicodedata.category(character) in ("Cc", "Cs", "Zs", "Zl", "Zp"):
+        return "\n" if character == "\n" else " "
+    plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", character).lower())
+    if unicodedata.name(character, "").startswith("LATIN"):
+        plain = _INVISIBLE.sub("", unicodedata.normalize("NFD", plain))  # é and the tones of pinyin
+    plain = "".join(_simplify(_VARIANTS.get(letter, letter)) for letter in plain)
+    return _MARKED.get(unicodedata.decomposition(character).partition(" ")[0], "{}").format(plain)
+
+
+def _simplify(character: str) -> str:
+    if character < "\u3400":
+        return character
+    # A few simplified forms are the traditional form of another character, and folding twice must change nothing.
+    return str(_converter().convert(_converter().convert(character)))
+
+
+@cache
+def _converter() -> OpenCC:
+    return OpenCC("t2s")
