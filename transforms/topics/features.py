@@ -1,0 +1,76 @@
+"""Counting a page's features: its words, and the single and paired atoms of its text.
+
+An atom is a Chinese character, a symbol, a run of letters or digits, or a TeX command. Features are named by 32-bit
+hashes, which NumPy computes for a whole batch of pages at once.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Hashes = NDArray[np.uint32]
+Rows = NDArray[np.intp]
+
+_MULTIPLIER = np.uint32(0x9E3779B1)
+_WORD_SALT = np.uint32(0x5BD1E995)
+_SPACE, _BACKSLASH = ord(" "), ord("\\")
+
+
+class Counts(NamedTuple):
+    """How often each feature occurs in each text, sorted by text and then by feature."""
+
+    size: int
+    rows: Rows
+    features: Hashes
+    counts: NDArray[np.intp]
+
+
+def count_features(words: Sequence[str], texts: Sequence[str]) -> Counts:
+    """`words` holds each text's words, joined by spaces."""
+    word_rows, word_hashes = hash_words(words)
+    rows, atoms = _hash_atoms(texts)
+    paired = rows[1:] == rows[:-1]
+    pairs = _mixed(atoms[:-1] * _MULTIPLIER + atoms[1:])[paired]
+    found = np.concatenate([word_rows, rows, rows[1:][paired]]) << 32 | np.concatenate([word_hashes, atoms, pairs])
+    found.sort()
+    firsts = np.flatnonzero(np.diff(found, prepend=-1))
+    distinct = found[firsts]
+    return Counts(len(texts), distinct >> 32, distinct.astype(np.uint32), np.diff(firsts, append=len(found)))
+
+
+def hash_words(words: Sequence[str]) -> tuple[Rows, Hashes]:
+    codes, rows = _code_points(words)
+    visible = codes > _SPACE
+    rows, hashes = _hash_runs(codes, rows, visible, joined=visible[:-1])
+    return rows, hashes ^ _WORD_SALT
+
+
+def _hash_atoms(texts: Sequence[str]) -> tuple[Rows, Hashes]:
+    codes, rows = _code_points(texts)
+    letter, digit = codes - np.uint32(ord("a")) < 26, codes - np.uint32(ord("0")) < 10
+    joined = letter[1:] & (letter[:-1] | (codes[:-1] == _BACKSLASH)) | digit[1:] & digit[:-1]
+    return _hash_runs(codes, rows, codes > _SPACE, joined)
+
+
+def _code_points(texts: Sequence[str]) -> tuple[Hashes, Rows]:
+    """The characters of the texts, each text after a space, and the text that each belongs to."""
+    codes = np.frombuffer(" ".join(["", *texts]).encode("utf-32-le", "replace"), np.uint32)
+    return codes, np.repeat(np.arange(len(texts)), np.array([len(text) + 1 for text in texts], np.intp))
+
+
+def _hash_runs(codes: Hashes, rows: Rows, visible: NDArray[np.bool], joined: NDArray[np.bool]) -> tuple[Rows, Hashes]:
+    """A hash of each run of visible characters, where `joined` says which continue the run before them."""
+    starts = np.flatnonzero(visible[1:] & ~joined) + 1
+    # Each character is mixed with the one before it in its run, so that the sum depends on their order.
+    chained = codes.copy()
+    chained[1:] += codes[:-1] * joined * _MULTIPLIER
+    return rows[starts], np.add.reduceat(_mixed(chained) * visible, starts, dtype=np.uint32)
+
+
+def _mixed(values: Hashes) -> Hashes:
+    values = values * _MULTIPLIER
+    values ^= values >> np.uint32(15)
+    values *= _MULTIPLIER
+    return values ^ values >> np.uint32(13)
