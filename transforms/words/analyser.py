@@ -1,49 +1,100 @@
 """The one analyser of the spider, the stages and queries."""
 
 import re
-from functools import lru_cache
-
-import rjieba
-import Stemmer
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from itertools import accumulate, filterfalse, pairwise
+from typing import Any
 
 from kesou.storage.word_lists import Lexicon
+from kesou.transforms.words.atoms import HAN, AtomWords, cut_atoms
+from kesou.transforms.words.dictionary import Dictionary, new_jieba
 from kesou.transforms.words.folding import fold, fold_with_offsets
+from kesou.transforms.words.memo import Memo
+from kesou.transforms.words.mixed_words import MixedWords
+from kesou.transforms.words.stop_words import STOP_WORDS
 
-_PIECES = re.compile(r"([\u3400-\u9fff]+)|(\\[a-z]+|[a-z][a-z0-9]*|\d+(?:\.\d+)*|\S|\s+)")
-_STOP = set("的 了 和 是 在 与 及 或 the of and to in is".split())
+_HAN_RUNS = re.compile(f"([{HAN}]+)")
 
 
 class Analyser:
+    """Folds a text, then cuts its Chinese runs with the dictionary and the rest into atoms."""
+
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self._jieba = rjieba.Jieba()
-        for entry in lexicon.words:
-            self._jieba.add_word(fold(entry.word), entry.frequency, entry.tag)
-        self._stop = _STOP | set(map(fold, lexicon.stop_words))
-        self._stemmer = Stemmer.Stemmer("english")
+        self.dictionary = Dictionary(lexicon)
+        self._mixed = MixedWords(self.dictionary)
+        # A word that the user put in the dictionary is wanted, unless they also made it a stop word.
+        self.stop_words = (STOP_WORDS - self.dictionary.own) | {fold(word) for word in lexicon.stop_words}
+        self.atom_words = Memo(AtomWords(self.stop_words))
+        self._han_words = Memo(self._words_of_run)
 
     def __reduce__(self) -> tuple[object, tuple[Lexicon]]:
         return load_analyser, (self.lexicon,)
 
     def words(self, text: str) -> list[str]:
-        """Folded and stemmed, without stop words or punctuation."""
-        pieces = self._pieces(fold(text))
-        kept = [p for p in pieces if p not in self._stop and (p[-1].isalnum() or p in "+=<>^≤≥")]
-        return list(self._stemmer.stemWords(kept))
+        """The words to index or search for: folded and stemmed, without stop words or punctuation."""
+        return self.joined_words(fold(text)).split()
+
+    def joined_words(self, folded: str) -> str:
+        """`words` for text that is folded already, joined by spaces."""
+        words: list[str] = []
+        for between, _, mixed in self._split_at_mixed(folded):
+            runs = _HAN_RUNS.split(between)
+            runs[::2] = map(self.atom_words.__getitem__, runs[::2])
+            runs[1::2] = map(self._han_words.__getitem__, runs[1::2])
+            words += runs
+            if mixed not in self.stop_words:
+                words.append(mixed)
+        return " ".join(filter(None, words))
 
     def cut(self, text: str) -> list[str]:
-        """Every word and mark, spelled as in the text."""
+        """Every word and mark, spelled as in the text. Only white space is left out."""
         folded, offsets = fold_with_offsets(text)
-        starts, place = [], 0
-        for piece in self._pieces(folded):
-            starts.append(int(offsets[place]))
-            place += len(piece)
-        return [word for a, b in zip(starts, [*starts[1:], len(text)], strict=False) for word in text[a:b].split()]
+        # A character that folds to several, such as ℃, goes whole to the piece that ends it.
+        starts = offsets[list(accumulate(map(len, self._pieces(folded)), initial=0))[:-1]].tolist()
+        return [word for start, end in pairwise([0, *starts[1:], len(text)]) for word in text[start:end].split()]
 
-    def _pieces(self, folded: str) -> list[str]:
-        return [p for han, other in _PIECES.findall(folded) for p in (self._jieba.cut(han) if han else [other])]
+    def tag(self, text: str) -> list[tuple[str, str]]:
+        """`cut`, with each word's part of speech in jieba's tag set."""
+        return [(word, self._tags[fold(word)]) for word in self.cut(text)]
+
+    def _split_at_mixed(self, folded: str) -> Iterator[tuple[str, str, str]]:
+        """The text before each mixed word, the word as spelled and its dictionary form; lastly, the rest."""
+        done = 0
+        for start, end, word in self._mixed.find(folded):
+            yield folded[done:start], folded[start:end], word
+            done = end
+        yield folded[done:], "", ""
+
+    def _pieces(self, folded: str) -> Iterator[str]:
+        for between, spelled, _ in self._split_at_mixed(folded):
+            for number, run in enumerate(_HAN_RUNS.split(between)):
+                yield from self.dictionary.cut(run) if number % 2 else cut_atoms(run)
+            if spelled:
+                yield spelled
+
+    def _words_of_run(self, run: str) -> str:
+        return " ".join(filterfalse(self.stop_words.__contains__, self.dictionary.cut(run)))
+
+    @cached_property
+    def _tags(self) -> Memo[str]:
+        tagger: Any = new_jieba()
+
+        def tag(word: str) -> str:
+            if word in self.dictionary.tags:
+                return self.dictionary.tags[word]
+            if not _HAN_RUNS.search(word):
+                return "m" if word[:1].isdigit() else "eng" if word[:1].isalpha() and word.isascii() else "x"
+            if word in self.dictionary.own and not tagger.has_word(word):
+                return "n"
+            # A compound is what its last part is.
+            return str(tagger.tag(word)[-1][1])
+
+        return Memo(tag)
 
 
 @lru_cache(maxsize=4)
 def load_analyser(lexicon: Lexicon) -> Analyser:
+    """The analyser for a lexicon, built once a process."""
     return Analyser(lexicon)

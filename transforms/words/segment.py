@@ -1,35 +1,46 @@
 """The segment stage: each page's words, keywords and abstract."""
 
-from collections import Counter
+from functools import lru_cache
 
 import pyarrow as pa
 
 from kesou.storage.schemas import TOKENS
 from kesou.transforms.words.analyser import Analyser
-from kesou.transforms.words.background import background_idf
-from kesou.transforms.words.folding import fold
+from kesou.transforms.words.folding import fold, fold_with_offsets
+from kesou.transforms.words.keywords import KEYWORD_REACH, Keywords, abstract
 
-VERSION = 1
+VERSION = 2
+
+_keywords_for = lru_cache(maxsize=4)(Keywords)
 
 
 def segment(documents: pa.Table, analyser: Analyser) -> pa.Table:
     rows = []
-    idf = background_idf()
     for page in documents.select(["key", "title", "text", "headings", "media"]).to_pylist():
         title, text = page["title"] or "", page["text"] or ""
-        words = analyser.words(text)
-        counts = Counter(word for word in words if len(word) > 1)
+        captions = [medium["caption"] or "" for medium in page["media"] or ()]
+        folded_title, folded_text = fold(title), fold(text)
+        title_words, body_words = analyser.joined_words(folded_title), analyser.joined_words(folded_text)
+
+        opening = f"{title}\n{text[:KEYWORD_REACH]}"
+        folded, offsets = fold_with_offsets(opening)
+        keywords = []
+        for word in _keywords_for(analyser)(title_words, body_words, folded):
+            # Keywords are shown to people, so they are spelled as the page spells them.
+            start = folded.find(word)
+            keywords.append(opening[offsets[start] : offsets[start + len(word) - 1] + 1] if start >= 0 else word)
+
         rows.append(
             {
                 "key": page["key"],
-                "title_words": " ".join(analyser.words(title)),
-                "heading_words": " ".join(analyser.words("\n".join(page["headings"] or ()))),
-                "body_words": " ".join(words),
-                "caption_words": " ".join(analyser.words("\n".join(m["caption"] or "" for m in page["media"] or ()))),
-                "folded_title": fold(title),
-                "folded_text": fold(text),
-                "keywords": sorted(counts, key=lambda word: -counts[word] * idf.get(word, 8.0))[:8],
-                "abstract": text[:120],
+                "title_words": title_words,
+                "heading_words": analyser.joined_words(fold("\n".join(page["headings"] or ()))),
+                "body_words": body_words,
+                "caption_words": analyser.joined_words(fold("\n".join(captions))),
+                "folded_title": folded_title,
+                "folded_text": folded_text,
+                "keywords": keywords,
+                "abstract": abstract(text, keywords),
             }
         )
     return pa.Table.from_pylist(rows, TOKENS)
