@@ -3,9 +3,11 @@
 # This runs before every sub-package, so it imports nothing at load time.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from os import PathLike
 
     from kesou.library import Library
+    from kesou.storage.runs import StageRecord
 
 
 def open(workspace: "str | PathLike[str]" = ".", snapshot: str | None = None) -> "Library":
@@ -13,3 +15,21 @@ def open(workspace: "str | PathLike[str]" = ".", snapshot: str | None = None) ->
     from kesou.library import Library
 
     return Library(workspace, snapshot)
+
+
+def run(
+    workspace: "str | PathLike[str]" = ".", urls: "Iterable[str]" = (), refresh: bool = False, settings: "Iterable[str]" = ()
+) -> "list[StageRecord]":
+    """Crawl, then build, as `kesou run` does. `settings` are overrides such as "crawl.max_pages=500"."""
+    from kesou.flows.launch import launch
+    from kesou.storage.workspace import Workspace
+
+    return launch("run", Workspace.open(workspace, settings), urls=list(urls), refresh=refresh)
+
+
+def build(workspace: "str | PathLike[str]" = ".", settings: "Iterable[str]" = ()) -> "list[StageRecord]":
+    """Bring the library up to date with the stored pages, as `kesou build` does."""
+    from kesou.flows.launch import launch
+    from kesou.storage.workspace import Workspace
+
+    return launch("build", Workspace.open(workspace, settings))

@@ -91,6 +91,8 @@ TOKENS = table(
     ("abstract", TEXT, "Its most telling sentences."),
 )
 
+_NEAREST = pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))
+
 LABELS = table(
     "The classify stage: the chapters that each version of a page belongs to, best first.",
     _KEY,
@@ -103,7 +105,7 @@ LABELS = table(
                     ("chapter", TEXT),
                     ("score", pa.float32()),
                     ("accepted", pa.bool_()),
-                    ("nearest", pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))),
+                    ("nearest", _NEAREST),
                 ]
             )
         ),
@@ -163,3 +165,61 @@ RUNS = table(
     ("dropped", pa.map_(TEXT, pa.int64()), "The pages that it left out, by state."),
     ("error", TEXT, "Why it failed, if it did."),
 )
+
+
+def _columns(schema: pa.Schema, *names: str) -> list[Column]:
+    return [(name, schema.field(name).type, describe(schema.field(name))) for name in names]
+
+
+def describe(part: pa.Schema | pa.Field) -> str:
+    return str(part.metadata[b"description"].decode())
+
+
+FETCHES = table("One row a request.", *_columns(RAW, *(name for name in RAW.names if name not in ("headers", "body"))))
+
+PAGES = table(
+    "One row a URL.",
+    *_columns(CATALOG, "url", "site", "title"),
+    *_columns(DOCUMENTS, "text"),
+    *_columns(CATALOG, *(name for name in CATALOG.names if name not in ("url", "site", "title"))),
+    *_columns(DOCUMENTS, "headings", "author", "media", "length"),
+    *_columns(TOKENS, "keywords", "abstract"),
+)
+
+VIEWS = {
+    "fetches": FETCHES,
+    "pages": PAGES,
+    "links": table(
+        "One row for each link of each page, whether or not its target was fetched.",
+        ("source", TEXT, "The page that links."),
+        ("target", TEXT, "The address linked to or, if that redirects, where it leads."),
+        ("anchor", TEXT, "The link's text."),
+    ),
+    "labels": table(
+        "One row for each leading chapter of each indexed page, with the evidence.",
+        _URL,
+        ("course", TEXT, "The chapter's course."),
+        ("chapter", TEXT, "The chapter."),
+        ("score", pa.float32(), "The classifier's vote; 1 for a correction."),
+        ("accepted", pa.bool_(), "Whether the page is filed there."),
+        ("rank", pa.int64(), "1 for the classifier's best; 0 for a correction."),
+        ("corrected", pa.bool_(), "Whether this row comes from corrections.csv."),
+        ("nearest", _NEAREST, "The nearest samples of that chapter."),
+    ),
+    "terms": table(
+        "The inverted index's words.",
+        ("term", TEXT, "The word, folded and stemmed."),
+        ("document_frequency", pa.int64(), "The indexed pages that hold it."),
+        ("count", pa.int64(), "Its occurrences in them."),
+    ),
+    "postings": table(
+        "One row for each word of each field of each indexed page.",
+        ("term", TEXT, "The word, folded and stemmed."),
+        _URL,
+        ("field", TEXT, "title, headings, body or captions."),
+        ("count", pa.int64(), "Its occurrences there."),
+        ("positions", pa.list_(pa.int64()), "Its places among the field's words, from 0."),
+    ),
+    "runs": RUNS,
+    "queries": QUERIES,
+}

@@ -11,18 +11,20 @@ import msgspec
 
 from kesou.storage.atomic import sync, write_atomically
 from kesou.storage.errors import KesouError
-from kesou.storage.workspace import FORMAT_VERSION, Workspace
+from kesou.storage.workspace import FORMAT_VERSION, Workspace, try_exclusive
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT_VERSION
     created: datetime
-    # The parts of each per-page stage, relative to `data/`, so that a workspace can be moved.
-    parts: dict[str, list[str]]
-    # A hash of all that the user decided, and one of the raw pages. If both are unchanged, so is the library.
+    # Hashes of each stage's code and settings, of all that the user decided, and of the raw pages.
+    # While none of them changes, neither does the library.
+    versions: dict[str, str]
     choices: str
     pages: str
-    states: dict[str, int]
+    # The parts of each per-page stage, relative to `data/`, so that a workspace can be moved.
+    parts: dict[str, list[str]] = {}
+    states: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -68,15 +70,11 @@ class Snapshot:
         fcntl.flock(descriptor, fcntl.LOCK_SH)
         return self
 
-    def retire(self) -> bool:
+    def retire(self) -> None:
         """Remove the manifest, which leaves the folder as litter, unless a reader has the snapshot pinned."""
         with self.manifest_file.open("r+b") as manifest:
-            try:
-                fcntl.flock(manifest, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                return False
-            self.manifest_file.unlink()
-        return True
+            if try_exclusive(manifest.fileno()):
+                self.manifest_file.unlink()
 
 
 def all_snapshots(workspace: Workspace) -> list[Snapshot]:
@@ -114,6 +112,17 @@ def seal(snapshot: Snapshot, manifest: Manifest) -> None:
         sync(path)
     write_atomically(snapshot.manifest_file, msgspec.json.format(msgspec.json.encode(manifest)))
     sync(snapshot.folder.parent)
+
+
+def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
+    """Switch to the named snapshot, or to the one before the current one."""
+    snapshot = open_snapshot(workspace, snapshot_id)
+    if snapshot_id is None:
+        if not (earlier := [kept for kept in all_snapshots(workspace) if kept.id < snapshot.id]):
+            raise KesouError(f"No snapshot is older than {snapshot.id}, which is in service.")
+        snapshot = earlier[-1]
+    switch_to(workspace, snapshot)
+    return snapshot
 
 
 def switch_to(workspace: Workspace, snapshot: Snapshot) -> None:

@@ -32,9 +32,12 @@ def read_text(file: Path) -> str:
         body = file.read_bytes()
     except OSError as error:
         raise KesouError(f"Cannot read {file}: {error.strerror}.") from None
-    # The Chinese host keeps a short GBK file from reading as Japanese.
-    text = html_to_unicode("text/plain", body, url="http://kesou.cn/")[1]
-    return re.sub("\r\n?", "\n", text)
+    return re.sub("\r\n?", "\n", decode(body))
+
+
+def decode(text: bytes) -> str:
+    # The Chinese host keeps a short GBK text from reading as Japanese.
+    return html_to_unicode("text/plain", text, url="http://kesou.cn/")[1]
 
 
 def read_lines(file: Path) -> Iterator[tuple[int, str]]:

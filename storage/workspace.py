@@ -1,9 +1,10 @@
 """A workspace: the folder that a user edits, and the `data/` folder that Kesou writes beneath it."""
 
+import fcntl
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from kesou.storage.atomic import write_atomically
@@ -11,6 +12,18 @@ from kesou.storage.errors import KesouError
 from kesou.storage.settings import Settings, load_settings
 
 FORMAT_VERSION = 1
+OWN_NAMES = (
+    "data",
+    "topic",
+    "courses",
+    "kesou",
+    "seeds",
+    "terms",
+    "dictionary",
+    "stopwords",
+    "synonyms",
+    "corrections",
+)
 
 
 class WorkspaceBusy(KesouError):
@@ -24,7 +37,7 @@ class Workspace:
     overrides: tuple[str, ...] = ()
 
     @classmethod
-    def open(cls, root: str | PathLike[str] = ".", overrides: Iterable[str] = ()) -> "Workspace":
+    def open(cls, root: str | os.PathLike[str] = ".", overrides: Iterable[str] = ()) -> "Workspace":
         folder, overrides = Path(root).expanduser().resolve(), tuple(overrides)
         if not folder.is_dir():
             raise KesouError(f"There is no folder {folder}. Make a workspace there with `kesou init`.")
@@ -34,6 +47,11 @@ class Workspace:
     @property
     def data(self) -> Path:
         return self.root / "data"
+
+    def owns(self, file: Path) -> bool:
+        """Whether Kesou gives this file a meaning: settings, word lists, samples or its own data."""
+        top = file.relative_to(self.root).parts[0] if file.is_relative_to(self.root) else ""
+        return top.partition(".")[0] in OWN_NAMES
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -52,6 +70,35 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Keep housekeeping from deleting the parts that it has merged. A writer never waits for this."""
+        with self._folder_handle() as handle:
+            fcntl.flock(handle, fcntl.LOCK_SH)
+            yield
+
+    @contextmanager
+    def without_readers(self) -> Iterator[bool]:
+        """Yields whether nobody is `reading`; if so, new readers wait until the block ends."""
+        with self._folder_handle() as handle:
+            yield try_exclusive(handle)
+
+    @contextmanager
+    def _folder_handle(self) -> Iterator[int]:
+        handle = os.open(self.root, os.O_RDONLY)
+        try:
+            yield handle
+        finally:
+            os.close(handle)
+
+
+def try_exclusive(handle: int) -> bool:
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _check_format(file: Path) -> None:

@@ -1,8 +1,11 @@
 """Printing crawled text so that it stays text."""
 
+import io
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
 
 # Control characters could drive the terminal, and the bidirectional ones reorder what it shows.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
@@ -10,6 +13,17 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 def printable(text: str) -> str:
     return _CONTROLS.sub(" ", text)
+
+
+@contextmanager
+def printable_lines() -> Iterator[TextIO]:
+    """Standard output for many lines: exact into a file or pipe, and without control characters on a terminal."""
+    if not sys.stdout.isatty():
+        yield sys.stdout
+        return
+    text = io.StringIO()
+    yield text
+    print("\n".join(map(printable, text.getvalue().splitlines())))
 
 
 def print_table(

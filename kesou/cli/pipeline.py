@@ -1,5 +1,105 @@
 """Commands that make a workspace and fill it."""
 
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from kesou.cli.options import HERE, Folder, Overrides, open_workspace
+from kesou.cli.output import print_table, printable
+
+if TYPE_CHECKING:
+    from kesou.flows.launch import FlowName
+    from kesou.storage.workspace import Workspace
+
 app = typer.Typer()
+
+Urls = Annotated[list[str] | None, typer.Argument(help="Addresses to add to seeds.txt.", show_default=False)]
+Refresh = Annotated[bool, typer.Option("--refresh", help="Revisit every stored page now.")]
+
+
+@app.command()
+def demo(
+    serve: Annotated[bool, typer.Option(help="Serve the search page afterwards.")] = True,
+    port: Annotated[int, typer.Option(help="The search page's port.")] = 8000,
+    folder: Annotated[Path, typer.Option("--workspace", "-w", help="The demo's folder.")] = Path("kesou-demo"),
+    overrides: Overrides = None,
+) -> None:
+    """Crawl a small bundled school web, build its library and serve the search page."""
+    from kesou.demo import demo_workspace
+
+    with demo_workspace(folder) as home_pages:
+        workspace = open_workspace(folder, ["crawl.delay=0", *(overrides or ())])
+        run_flow("run", workspace, urls=home_pages)
+        print(f"\nTry: kesou search 等差数列 -w {shlex.quote(str(folder))}", file=sys.stderr)
+        if serve:
+            from kesou.search.web.server import serve as serve_page
+
+            serve_page(workspace, "127.0.0.1", port)
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(help="The folder to make, or to add to.")] = HERE,
+    courses: Annotated[
+        list[str] | None,
+        typer.Option("--course", metavar="NAME", help="A built-in pack: senior-math, junior-math or education."),
+    ] = None,
+) -> None:
+    """Make a workspace."""
+    from kesou.scaffold import create_workspace
+
+    create_workspace(folder, courses or ())
+    print(
+        f"Next, put addresses in {folder / 'seeds.txt'}, then: kesou run -w {shlex.quote(str(folder))}", file=sys.stderr
+    )
+
+
+@app.command()
+def run(urls: Urls = None, refresh: Refresh = False, folder: Folder = HERE, overrides: Overrides = None) -> None:
+    """Crawl, then build."""
+    run_flow("run", open_workspace(folder, overrides), urls=urls, refresh=refresh)
+
+
+@app.command()
+def crawl(urls: Urls = None, refresh: Refresh = False, folder: Folder = HERE, overrides: Overrides = None) -> None:
+    """Fetch pages, the most promising first."""
+    run_flow("crawl", open_workspace(folder, overrides), urls=urls, refresh=refresh)
+
+
+@app.command()
+def build(folder: Folder = HERE, overrides: Overrides = None) -> None:
+    """Bring the library up to date with the stored pages."""
+    run_flow("build", open_workspace(folder, overrides))
+
+
+@app.command("import")
+def import_pages(
+    paths: Annotated[list[Path], typer.Argument(help="Parquet (url, content_type, body), WARC, documents or folders.")],
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Add pages without crawling."""
+    from kesou.importing import Importer
+
+    importer = Importer(open_workspace(folder, overrides), lambda note: print(printable(note), file=sys.stderr))
+    importer.add(paths)
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in importer.outcomes.items())
+    print(f"import: {outcomes}. `kesou build` makes them searchable.", file=sys.stderr)
+
+
+def run_flow(name: "FlowName", workspace: "Workspace", **parameters: Any) -> None:
+    quiet_prefect()
+    from kesou.flows.launch import launch
+
+    if records := launch(name, workspace, **parameters):
+        rows = [(r.stage, f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
+        print_table(("stage", "seconds", "worked on", "kept", "dropped"), rows)
+
+
+def quiet_prefect() -> None:
+    """Its log, tracebacks included, still goes to the UI; the terminal gets our progress and one-line errors."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")

@@ -1,5 +1,78 @@
 """Commands that query and export the tables."""
 
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from kesou.cli.options import HERE, Folder, Overrides, open_workspace
+from kesou.cli.output import print_table, printable_lines
+
 app = typer.Typer()
+
+TABLE_ROWS = 1000
+CELL_CHARACTERS = 100
+
+Snapshot = Annotated[str | None, typer.Option(help="Read an earlier snapshot.", metavar="ID")]
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+@app.command()
+def sql(
+    query: Annotated[str, typer.Argument(help="A DuckDB query over the views; SHOW TABLES lists them.")],
+    output: Annotated[Format, typer.Option("--format")] = Format.table,
+    snapshot: Snapshot = None,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Query the library's tables."""
+    from itertools import islice
+
+    from kesou.exporting import json_records, rows, write_csv
+    from kesou.storage.views import open_views
+
+    with open_views(open_workspace(folder, overrides), snapshot) as views:
+        result = views.sql(query)
+        if result is None:
+            return
+        if output is Format.json:
+            print("[" + b",\n".join(json_records(result)).decode() + "]")
+        elif output is Format.csv:
+            with printable_lines() as stream:
+                write_csv(result, stream)
+        else:
+            shown = list(islice(rows(result), TABLE_ROWS + 1))
+            print_table(result.columns, ([_clipped(value) for value in row] for row in shown[:TABLE_ROWS]))
+            if len(shown) > TABLE_ROWS:
+                print(f"The first {TABLE_ROWS:,} rows. --format csv or json prints them all.", file=sys.stderr)
+
+
+@app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="Ends in .parquet, .csv, .xlsx, .jsonl or, for raw pages, .warc[.gz].")],
+    query: Annotated[
+        str | None, typer.Option("--sql", help="Export this query's result; for WARC, the pages in its url column.")
+    ] = None,
+    snapshot: Snapshot = None,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Write the indexed pages, a query's result or the raw pages to a file."""
+    from kesou import exporting
+    from kesou.storage.views import open_views
+
+    with open_views(open_workspace(folder, overrides), snapshot) as views:
+        print(f"Wrote {exporting.export(views, file, query):,} rows to {file}.", file=sys.stderr)
+
+
+def _clipped(value: object) -> object:
+    if isinstance(value, str | list | dict) and len(text := str(value)) > CELL_CHARACTERS:
+        return text[: CELL_CHARACTERS - 1] + "…"
+    return value

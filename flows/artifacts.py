@@ -1,0 +1,70 @@
+"""Each run's report in the Prefect UI."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from prefect.artifacts import create_markdown_artifact
+
+from kesou.storage.runs import StageRecord
+from kesou.storage.views import Views
+from kesou.storage.workspace import Workspace
+
+# Key: (title, the stage after which it is reported, query).
+_REPORTS = {
+    "funnel": (
+        "From fetched to indexed",
+        "publish",
+        "SELECT state, count(*) AS pages, mode(reason) AS commonest_reason FROM pages GROUP BY ALL ORDER BY 2 DESC",
+    ),
+    "chapters": (
+        "Pages in each chapter",
+        "publish",
+        "SELECT course, chapter, count(*) AS pages FROM pages WHERE state = 'indexed' GROUP BY ALL ORDER BY ALL",
+    ),
+    "hubs": (
+        "Top hubs",
+        "publish",
+        "SELECT title, url, hub FROM pages WHERE hub > 0 ORDER BY hub DESC LIMIT 10",
+    ),
+    "authorities": (
+        "Top authorities",
+        "publish",
+        "SELECT title, url, authority FROM pages WHERE authority > 0 ORDER BY authority DESC LIMIT 10",
+    ),
+    "harvest": (
+        "Harvest rate by site",
+        "crawl",
+        "SELECT site, pages, indexed, harvest_rate FROM sites ORDER BY pages DESC LIMIT 50",
+    ),
+    "failing-sites": (
+        "Failing sites",
+        "crawl",
+        "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site LIMIT 100",
+    ),
+}
+
+
+def publish_artifacts(workspace: Workspace, records: Sequence[StageRecord]) -> None:
+    for key, title, header, rows in _reports(workspace, records) if records else ():
+        lines = [header, ["---"] * len(header), *([_cell(value) for value in row] for row in rows)]
+        table = "\n".join(f"| {' | '.join(line)} |" for line in lines) if len(lines) > 2 else "None."
+        create_markdown_artifact(f"## {title}\n\n{table}", key=f"kesou-{key}", description=title)
+
+
+def _reports(
+    workspace: Workspace, records: Sequence[StageRecord]
+) -> Iterator[tuple[str, str, Sequence[str], Iterable[Sequence[object]]]]:
+    stages = [(r.stage, round(r.seconds, 1), r.worked, r.kept, r.error or r.losses()) for r in records]
+    yield "stages", "Time and yield of each stage", ("stage", "seconds", "worked on", "kept", "dropped"), stages
+    ran = {record.stage for record in records if record.stage == "crawl" or not record.error}
+    with Views(workspace) as views:
+        for key, (title, stage, query) in _REPORTS.items():
+            if stage in ran:
+                result = views.sql(query)
+                yield key, title, [column.replace("_", " ") for column in result.columns], result.fetchall()
+
+
+def _cell(value: object) -> str:
+    """Crawled text, with nothing left in it that Markdown or HTML would act on."""
+    text = "" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)
+    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))

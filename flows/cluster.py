@@ -1,0 +1,39 @@
+"""Running a stage's batches on a Dask cluster that shares the workspace's file system."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import as_completed
+from prefect.utilities.annotations import opaque
+
+from kesou.flows.page_stages import Batch
+from kesou.flows.workers import FanOut
+from kesou.storage.errors import KesouError
+
+
+@task(name="batch", task_run_name="{batch.stage.name} batch {number}", cache_policy=NO_CACHE, persist_result=False)
+def run_batch(batch: Batch, number: int) -> tuple[Path, int]:
+    return batch()
+
+
+@contextmanager
+def dask_workers(address: str) -> Iterator[FanOut]:
+    try:
+        from prefect_dask import DaskTaskRunner
+    except ImportError:
+        raise KesouError("build.dask_address needs Kesou's dask extra. Install it, or unset the setting.") from None
+
+    with DaskTaskRunner(address=address) as runner:
+        try:
+            runner.client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError) as error:
+            raise KesouError(f"No Dask worker answers at {address} ({error}). Start the cluster.") from None
+
+        def fan_out(batches: Sequence[Batch]) -> Iterator[tuple[Path, int]]:
+            jobs = [{"batch": opaque(batch), "number": number} for number, batch in enumerate(batches, 1)]
+            return (future.result() for future in as_completed([runner.submit(run_batch, job) for job in jobs]))
+
+        yield fan_out

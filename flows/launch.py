@@ -1,0 +1,129 @@
+"""Starting a flow from the command line or from Python, with or without a Prefect server to report to."""
+
+import atexit
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from typing import Any, Literal
+from urllib.parse import urlsplit
+
+from kesou.flows.server import LocalServer
+from kesou.storage.errors import KesouError
+from kesou.storage.runs import StageRecord
+from kesou.storage.seeds import read_seeds, seed_address
+from kesou.storage.workspace import Workspace
+
+FlowName = Literal["run", "crawl", "build", "housekeep"]
+
+# Where `kesou schedule` leaves its server's address, so that manual runs show in the same UI.
+SERVER_FILE = "PREFECT_API_URL"
+RECORDING_SECONDS = 10
+
+_embedded: LocalServer | None = None
+_starting = threading.Lock()
+
+
+def launch(name: FlowName, workspace: Workspace, **parameters: Any) -> list[StageRecord]:
+    # Prefect takes seconds to start, so the ordinary mistakes are found out first.
+    if name in ("run", "crawl") and not (read_seeds(workspace) + list(map(seed_address, parameters["urls"] or ()))):
+        raise KesouError(f"No seeds. Put addresses in {workspace.root / 'seeds.txt'}, or give one: kesou {name} URL")
+    if name in ("build", "housekeep") and not any(workspace.data.glob("raw/*.parquet")):
+        raise KesouError(f"{workspace.root} has no pages yet. Run `kesou run URL` or `kesou import PATH` first.")
+    with workspace.writing():
+        pass
+    with _server_for(workspace):
+        from kesou.flows import pipeline
+
+        flow = getattr(pipeline, name)
+        records: list[StageRecord] = flow(str(workspace.root), settings=list(workspace.overrides), **parameters)
+        return records
+
+
+def reach_directly(api_url: str) -> None:
+    """The crawl's `http_proxy` must not come between Prefect and a server on this machine."""
+    address = urlsplit(api_url)
+    if address.hostname in ("127.0.0.1", "localhost"):
+        exempt = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")  # noqa: SIM112
+        if address.netloc not in exempt and "*" not in exempt:
+            os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, address.netloc]))  # noqa: SIM112
+
+
+def check_server(api_url: str) -> None:
+    """Prefect would retry for a minute and then print a page of traceback."""
+    reach_directly(api_url)
+    address = urlsplit(api_url)
+    if address.hostname in ("127.0.0.1", "localhost") and not _listens(api_url):
+        raise KesouError(f"No Prefect server answers at {api_url}. Start it, or unset PREFECT_API_URL.")
+
+
+@contextmanager
+def _server_for(workspace: Workspace) -> Iterator[None]:
+    api_url = _api_url(workspace)
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    check_server(api_url)
+    started = datetime.now(UTC)
+    with temporary_settings({PREFECT_API_URL: api_url}):
+        try:
+            yield
+        finally:
+            if _embedded:
+                _wait_until_recorded(started)
+
+
+def _api_url(workspace: Workspace) -> str:
+    """The server that Prefect is configured with; else that of `kesou schedule`; else an embedded one."""
+    global _embedded
+    noted = workspace.data / SERVER_FILE
+    scheduled = noted.read_text("ascii") if noted.exists() else None
+    scheduled = scheduled if scheduled and _listens(scheduled) else None
+    with _starting:
+        # It starts while Prefect is imported, though a profile may then turn out to name another.
+        spare = None if os.environ.get("PREFECT_API_URL") or scheduled or _embedded else LocalServer()
+        from prefect.settings import get_current_settings
+
+        if api_url := get_current_settings().api.url or scheduled:
+            if spare:
+                spare.stop()
+            return api_url
+        if not _embedded:
+            if workspace.settings.build.dask_address:
+                raise KesouError("Dask workers need a Prefect server that they can reach. Set PREFECT_API_URL.")
+            server = spare or LocalServer()
+            atexit.register(server.stop)
+            from kesou.flows import pipeline  # noqa: F401 - also imported while the server starts
+
+            if not server.wait():
+                raise KesouError("The embedded Prefect server did not start. Its own error is above.")
+            _embedded = server
+        return _embedded.api_url
+
+
+def _listens(url: str) -> bool:
+    address = urlsplit(url)
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", address.port or 80)) == 0
+
+
+def _wait_until_recorded(since: datetime) -> None:
+    """Tasks reach the server's database through two queues, and the embedded server stops when this process does."""
+    from prefect import get_client
+    from prefect.client.schemas.filters import TaskRunFilter
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogHandler
+
+    APILogHandler().flush()
+    EventsWorker.drain_all(timeout=RECORDING_SECONDS)
+    recent = TaskRunFilter.model_validate({"expected_start_time": {"after_": since}})
+    deadline, seen = time.monotonic() + RECORDING_SECONDS, -1
+    with get_client(sync_client=True) as client:
+        while time.monotonic() < deadline:
+            tasks = client.read_task_runs(task_run_filter=recent)
+            if len(tasks) == seen and all(task.state and task.state.is_final() for task in tasks):
+                return
+            seen = len(tasks)
+            time.sleep(0.1)

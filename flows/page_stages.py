@@ -1,0 +1,110 @@
+"""The stages that work on one page at a time. Their results are stored by page key, so no page is worked on twice."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from kesou.flows.inputs import Inputs, fingerprint
+from kesou.storage import schemas
+from kesou.storage.model_settings import Classify
+from kesou.storage.parts import Parts, Slice
+from kesou.storage.raw import raw_pages
+from kesou.storage.teaching import Teaching
+from kesou.storage.word_lists import Lexicon
+from kesou.storage.workspace import Workspace
+from kesou.transforms.dedup import signatures
+from kesou.transforms.reading import extract
+from kesou.transforms.topics import classify, relevance
+from kesou.transforms.words import segment
+from kesou.transforms.words.analyser import load_analyser
+
+Transform = Callable[[pa.Table], pa.Table]
+
+BATCH_BYTES = 32 << 20
+# Several batches for each worker, so that none is left working alone at the end.
+LEAST_BATCHES = 24
+
+
+@dataclass(frozen=True)
+class PageStage:
+    name: str
+    source: Parts
+    columns: Sequence[str] | None
+    results: Parts  # its folder is named by a hash of all that shapes the results
+    transform: Transform
+
+    def batches(self, slices: Sequence[Slice]) -> Iterator["Batch"]:
+        """Heaviest first, which evens out the workers."""
+        budget = min(BATCH_BYTES, sum(piece.weight for piece in slices) // LEAST_BATCHES)
+        batch: list[Slice] = []
+        for piece in sorted(slices, key=lambda piece: -piece.weight):
+            if batch and sum(member.weight for member in batch) + piece.weight > budget:
+                yield Batch(self, batch)
+                batch = []
+            batch.append(piece)
+        if batch:
+            yield Batch(self, batch)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A job for a worker. It returns a draft for the writer to commit, so a lost or repeated job does no harm."""
+
+    stage: PageStage
+    slices: Sequence[Slice]
+
+    def __call__(self) -> tuple[Path, int]:
+        results = (self.stage.transform(piece.read(self.stage.columns)) for piece in self.slices)
+        return self.stage.results.draft(results), sum(len(piece.rows) for piece in self.slices)
+
+
+def page_stages(workspace: Workspace, inputs: Inputs) -> dict[str, PageStage]:
+    stages: dict[str, PageStage] = {}
+
+    def add(
+        name: str,
+        source: Parts,
+        columns: list[str] | None,
+        schema: pa.Schema,
+        version: int,
+        transform: "partial[pa.Table]",
+    ) -> Parts:
+        folder = workspace.data / "derived" / name / fingerprint(source.folder.name, version, transform.args)
+        stages[name] = PageStage(name, source, columns, Parts(folder, schema), transform)
+        return stages[name].results
+
+    lexicon, teaching, text = inputs.lexicon, inputs.teaching, ["key", "title", "text"]
+    documents = add("extract", raw_pages(workspace), None, schemas.DOCUMENTS, extract.VERSION, partial(extract.extract))
+    add("dedup", documents, text, signatures.SIGNATURES, signatures.VERSION, partial(signatures.sign))
+    segmenting = partial(_segment, lexicon)
+    tokens = add("segment", documents, [*text, "headings", "media"], schemas.TOKENS, segment.VERSION, segmenting)
+    add("relevance", tokens, None, relevance.RELEVANCE, relevance.VERSION, partial(_score, lexicon, teaching))
+    classifying = partial(_classify, lexicon, teaching, inputs.settings.classify)
+    add("classify", tokens, None, schemas.LABELS, classify.VERSION, classifying)
+    return stages
+
+
+def _segment(lexicon: Lexicon, documents: pa.Table) -> pa.Table:
+    return segment.segment(documents, load_analyser(lexicon))
+
+
+def _score(lexicon: Lexicon, teaching: Teaching, tokens: pa.Table) -> pa.Table:
+    return _topic(lexicon, teaching).score(tokens)
+
+
+def _classify(lexicon: Lexicon, teaching: Teaching, options: Classify, tokens: pa.Table) -> pa.Table:
+    return _classifier(lexicon, teaching, options).classify(tokens)
+
+
+# Fitting is quick and deterministic, so each worker fits its own models, and no pickle is kept in a workspace.
+@lru_cache(1)
+def _topic(lexicon: Lexicon, teaching: Teaching) -> relevance.TopicModel:
+    return relevance.fit_topic(teaching, load_analyser(lexicon))
+
+
+@lru_cache(1)
+def _classifier(lexicon: Lexicon, teaching: Teaching, options: Classify) -> classify.Classifier:
+    return classify.fit_classifier(teaching, load_analyser(lexicon), options)

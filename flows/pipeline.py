@@ -1,0 +1,123 @@
+"""The flows. Each stage is a task of its own."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from prefect import flow
+from prefect.runtime import flow_run
+
+from kesou.flows.artifacts import publish_artifacts
+from kesou.flows.build import Build, Tally
+from kesou.flows.notify import notify_failure
+from kesou.flows.session import Session, writing
+from kesou.flows.workers import FanOut, LocalWorkers
+from kesou.spiders import process
+from kesou.spiders.feedback import rescore
+from kesou.storage.housekeeping import keep_house
+from kesou.storage.runs import StageRecord
+from kesou.storage.seeds import add_seeds
+from kesou.storage.workspace import Workspace
+from kesou.transforms.teaching import read_teaching
+
+Records = list[StageRecord]
+
+
+def _run_name() -> str:
+    return f"{Path(flow_run.parameters['workspace']).resolve().name} {datetime.now():%Y-%m-%d %H:%M}"
+
+
+_OPTIONS: dict[str, Any] = {"flow_run_name": _run_name, "persist_result": False, "on_failure": [notify_failure]}
+
+
+@flow(name="kesou-run", **_OPTIONS)
+def run(
+    workspace: str, urls: list[str] | None = None, refresh: bool = False, settings: list[str] | None = None
+) -> Records:
+    """Crawl, build and tidy up.
+
+    Args:
+        workspace: The workspace's folder.
+        urls: Addresses to add to the seeds.
+        refresh: Revisit every stored page now.
+        settings: Overrides such as crawl.max_pages=500.
+    """
+    return _perform(workspace, settings, lambda session: _crawl(session, urls, refresh), _build, _housekeep)
+
+
+@flow(name="kesou-crawl", **_OPTIONS)
+def crawl(
+    workspace: str, urls: list[str] | None = None, refresh: bool = False, settings: list[str] | None = None
+) -> Records:
+    """Fetch pages, and leave the library as it is."""
+    return _perform(workspace, settings, lambda session: _crawl(session, urls, refresh))
+
+
+@flow(name="kesou-build", **_OPTIONS)
+def build(workspace: str, settings: list[str] | None = None) -> Records:
+    """Bring the library up to date with the stored pages, the samples and the settings."""
+    return _perform(workspace, settings, _build)
+
+
+@flow(name="kesou-housekeep", **_OPTIONS)
+def housekeep(workspace: str, settings: list[str] | None = None) -> Records:
+    """Merge small files and delete old snapshots."""
+    return _perform(workspace, settings, _housekeep)
+
+
+def _perform(folder: str, settings: list[str] | None, *steps: Callable[[Session], None]) -> Records:
+    with writing(Workspace.open(folder, settings or ())) as session:
+        try:
+            for step in steps:
+                step(session)
+        finally:
+            publish_artifacts(session.workspace, session.records)
+    return session.records
+
+
+def _crawl(session: Session, urls: list[str] | None, refresh: bool) -> None:
+    workspace = session.workspace
+
+    def show(progress: process.CrawlProgress) -> None:
+        detail = f", {progress.on_topic:,} on topic, {progress.queued:,} links waiting"
+        session.progress("crawl", progress.fetched, workspace.settings.crawl.max_pages, detail)
+
+    def fetch_pages() -> Tally:
+        add_seeds(workspace, urls or ())
+        done = process.crawl(workspace, read_teaching(workspace), run=session.run, refresh=refresh, on_progress=show)
+        session.progress.say(f"crawl: stopped by {done.stopped_by}, with {done.queued:,} links waiting")
+        return Tally(done.fetched, done.stored, {"failed": done.failed} if done.failed else {})
+
+    session.stage("crawl", fetch_pages)
+
+
+def _build(session: Session) -> None:
+    workspace = session.workspace
+    with _workers(workspace) as fan_out, closing(Build(workspace, fan_out, session.progress)) as build:
+        if not build.has_news():
+            session.progress.say("build: nothing has changed, so the library is up to date")
+            return
+        session.stage("extract", build.extract)
+        session.stage("dedup", build.dedup)
+        session.stage("segment", build.segment)
+        session.stage("relevance", build.relevance)
+        session.stage("classify", build.classify)
+        session.stage("link analysis", build.links)
+        session.stage("index", build.index)
+        session.stage("publish", build.publish)
+    indexed = session.records[-1].kept
+    session.stage("feedback", lambda: Tally(rescore(workspace, build.snapshot), indexed, {}))
+
+
+def _housekeep(session: Session) -> None:
+    session.stage("housekeeping", lambda: Tally(0, keep_house(session.workspace), {}))
+
+
+def _workers(workspace: Workspace) -> AbstractContextManager[FanOut]:
+    if address := workspace.settings.build.dask_address:
+        from kesou.flows.cluster import dask_workers
+
+        return dask_workers(address)
+    return closing(LocalWorkers(workspace.settings.build.workers))

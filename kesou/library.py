@@ -1,0 +1,105 @@
+"""The library, for programs and notebooks."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from kesou.storage.snapshots import Snapshot, all_snapshots, open_snapshot
+from kesou.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyRelation
+
+    from kesou.search.engine import Engine
+    from kesou.search.live import LiveEngine
+    from kesou.search.results import LinkAnalysis, Results
+    from kesou.storage.views import Views
+    from kesou.transforms.topics.classify import Classifier, Label
+    from kesou.transforms.words.analyser import Analyser
+
+
+class Library:
+    """One snapshot of a workspace. It holds still through the nightly run; `latest` gives the one in service."""
+
+    def __init__(self, workspace: str | PathLike[str] = ".", snapshot: str | None = None) -> None:
+        self.workspace = Workspace.open(workspace)
+        self._snapshot = open_snapshot(self.workspace, snapshot) if snapshot or all_snapshots(self.workspace) else None
+
+    def __repr__(self) -> str:
+        return f"<Library {self.workspace.root}, snapshot {self._snapshot and self._snapshot.id}>"
+
+    @property
+    def snapshot(self) -> Snapshot:
+        self._snapshot = self._snapshot or open_snapshot(self.workspace)
+        return self._snapshot
+
+    def snapshots(self) -> list[str]:
+        """The ids of the snapshots that are kept, oldest first."""
+        return [snapshot.id for snapshot in all_snapshots(self.workspace)]
+
+    def at(self, snapshot: str) -> "Library":
+        return Library(self.workspace.root, snapshot)
+
+    def latest(self) -> "Library":
+        return Library(self.workspace.root)
+
+    def sql(self, query: str, parameters: object = None) -> "DuckDBPyRelation":
+        """Query the views. Call `.df()`, `.fetchall()` or `.to_arrow_table()` on the result."""
+        # Settings are read again, so that a new deny rule applies at once.
+        self._views.workspace = Workspace.open(self.workspace.root)
+        return self._views.sql(query, parameters)
+
+    def search(self, query: str = "", limit: int = 10, **options: Any) -> "Results":
+        """The options are offset, sort, facets, explain and the filters of docs/search.md."""
+        return self._engine.search(query, limit=limit, **options)
+
+    def suggest(self, prefix: str, limit: int = 10) -> list[str]:
+        return self._engine.suggest(prefix, limit)
+
+    def similar(self, url: str, limit: int = 10) -> "Results":
+        return self._engine.similar(url, limit)
+
+    def hits(self, query: str, limit: int = 10) -> "LinkAnalysis":
+        """The query's authorities and hubs."""
+        return self._engine.hits(query, limit)
+
+    def segment(self, text: str) -> list[str]:
+        """The text's words, spelled as in the text."""
+        return self._analyser.cut(text)
+
+    def classify(self, texts: str | Iterable[str]) -> "list[list[Label]]":
+        """Each text's chapters, best first, by the workspace's samples."""
+        from kesou.transforms.topics.classify import classify_texts
+
+        return classify_texts(self._classifier, self._analyser, [texts] if isinstance(texts, str) else list(texts))
+
+    @cached_property
+    def _views(self) -> "Views":
+        from kesou.storage.views import Views
+
+        return Views(self.workspace, self._snapshot)
+
+    @property
+    def _engine(self) -> "Engine":
+        return self._live.current()
+
+    @cached_property
+    def _live(self) -> "LiveEngine":
+        from kesou.search.live import LiveEngine
+
+        return LiveEngine(self.workspace, self.snapshot.id)
+
+    @cached_property
+    def _analyser(self) -> "Analyser":
+        from kesou.storage.word_lists import read_lexicon
+        from kesou.transforms.words.analyser import load_analyser
+
+        return load_analyser(read_lexicon(self.workspace))
+
+    @cached_property
+    def _classifier(self) -> "Classifier":
+        from kesou.transforms.teaching import read_teaching
+        from kesou.transforms.topics.classify import fit_classifier
+
+        return fit_classifier(read_teaching(self.workspace), self._analyser, self.workspace.settings.classify)

@@ -1,0 +1,60 @@
+"""A new workspace's files."""
+
+import json
+import shutil
+import textwrap
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from kesou.storage.errors import KesouError
+from kesou.storage.settings import Declaration, declarations
+
+PACKS = Path(__file__).with_name("packs")
+
+_LISTS = {
+    "seeds.txt": "Where the crawl starts, one address a line, such as https://www.school.example/\n每行一个网址。",
+    "terms.txt": "Guide words for the crawler, each with an optional weight, such as: 教案 2\n每行一个导向词，可加权重。",
+    "dictionary.txt": "Words to keep whole, in jieba's format: word [frequency] [tag]\n每行一个词，可加词频和词性。",
+    "stopwords.txt": "Words to ignore, beside the built-in ones.\n每行一个停用词。",
+    "synonyms.txt": "One group a line, such as: 教案,教学设计\n每行一组同义词，用逗号分隔。",
+}
+
+
+def pack_names() -> list[str]:
+    return sorted(pack.name for pack in PACKS.iterdir() if pack.is_dir())
+
+
+def create_workspace(root: Path, courses: Sequence[str] = ()) -> None:
+    """Write what is missing. No file that is already there is touched, so this also adds a pack later."""
+    if unknown := [course for course in courses if course not in pack_names()]:
+        raise KesouError(f"There is no course pack {unknown[0]}. The packs are {', '.join(pack_names())}.")
+    for folder in ("topic", "courses"):
+        (root / folder).mkdir(parents=True, exist_ok=True)
+    files = {name: textwrap.indent(text, "# ") + "\n" for name, text in _LISTS.items()}
+    for name, text in (files | {"kesou.toml": settings_template()}).items():
+        if not (root / name).exists():
+            (root / name).write_text(text, "utf-8")
+    for course in courses:
+        (root / "courses" / course).mkdir(exist_ok=True)
+        for file in (PACKS / course).iterdir():
+            if not (copy := root / "courses" / course / file.name).exists():
+                shutil.copyfile(file, copy)
+
+
+def settings_template() -> str:
+    lines = ["# Kesou's settings, with their defaults. To change one, remove the # before it."]
+    for section, members in groupby(declarations(), lambda setting: setting.key.partition(".")[0]):
+        lines += ["", f"[{section}]"]
+        for setting in members:
+            lines += [f"## {line}" for line in textwrap.wrap(explain(setting), 100)]
+            lines.append(f"# {setting.key.partition('.')[2]} = {default_text(setting)}".rstrip())
+    return "\n".join(lines) + "\n"
+
+
+def explain(setting: Declaration) -> str:
+    return setting.help + (f" One of {', '.join(setting.choices)}." if setting.choices else "")
+
+
+def default_text(setting: Declaration) -> str:
+    return "" if setting.default is None else json.dumps(setting.default, ensure_ascii=False)

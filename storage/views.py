@@ -1,0 +1,172 @@
+"""The DuckDB views over a workspace's Parquet files. Connections are in memory, so they lock nothing."""
+
+import re
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from kesou.storage import schemas
+from kesou.storage.atomic import write_atomically
+from kesou.storage.errors import KesouError
+from kesou.storage.frontier import frontier_parts, frontier_view_sql
+from kesou.storage.raw import raw_pages
+from kesou.storage.runs import query_log, run_records
+from kesou.storage.sites import sites_view_sql
+from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot
+from kesou.storage.sql import literal, new_connection, relation
+from kesou.storage.url_patterns import pattern_regex
+from kesou.storage.workspace import Workspace
+
+# Views whose names begin with _ are steps towards the others.
+_DERIVED = {
+    "pages": f"""
+        SELECT {", ".join(schemas.PAGES.names)} FROM _catalog
+        LEFT JOIN (SELECT key, text, headings, author, media, length FROM _documents) USING (key)
+        LEFT JOIN (SELECT key, keywords, abstract FROM _tokens) USING (key)""",
+    "links": """
+        SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor
+        FROM (
+            SELECT page.url AS source, unnest(links) AS link FROM _catalog AS page JOIN _documents USING (key)
+            WHERE page.state != 'personal_data'
+        )
+        LEFT JOIN (SELECT url, redirects_to FROM _catalog WHERE state = 'redirect') AS moved ON moved.url = link.target
+        WHERE NOT _denied(link.target)""",
+    "labels": """
+        SELECT url, label.course, label.chapter, label.score, label.accepted AND NOT corrected AS accepted, rank,
+            false AS corrected, label.nearest
+        FROM (
+            SELECT url, corrected, unnest(labels) AS label, generate_subscripts(labels, 1) AS rank
+            FROM _catalog JOIN _labels USING (key) WHERE state = 'indexed'
+        )
+        UNION ALL
+        SELECT url, split_part(name, '/', 1), name[strpos(name, '/') + 1:], 1, true, 0, true, []
+        FROM (SELECT url, unnest(chapters) AS name FROM _catalog WHERE corrected AND state = 'indexed')""",
+    "_words": """
+        SELECT url, field, unnest(words) AS term, generate_subscripts(words, 1) - 1 AS position
+        FROM (
+            SELECT url, field, string_split(words, ' ') AS words
+            FROM (
+                SELECT url, title_words AS title, heading_words AS headings, body_words AS body,
+                    caption_words AS captions
+                FROM _catalog JOIN _tokens USING (key) WHERE state = 'indexed'
+            ) UNPIVOT (words FOR field IN (title, headings, body, captions))
+            WHERE words != ''
+        )""",
+    "postings": """
+        SELECT term, url, field, count(*) AS count, list_sort(list(position)) AS positions FROM _words GROUP BY ALL""",
+    "terms": """
+        SELECT term, count(*) AS document_frequency, sum(count)::BIGINT AS count
+        FROM (SELECT term, url, count(*) AS count FROM _words GROUP BY ALL) GROUP BY term""",
+}
+_KEPT_WHEN_DENIED = ("url", "site", "first_stored", "changed_at")
+
+
+class Views:
+    """A connection with the views of one snapshot, by default the current one.
+
+    `fetches`, `frontier`, `runs` and `queries` belong to no snapshot, and are brought up to date for each query.
+    """
+
+    def __init__(self, workspace: Workspace, snapshot: Snapshot | None = None) -> None:
+        self.workspace = workspace
+        self._resources = ExitStack()
+        self._resources.enter_context(workspace.reading())
+        current = snapshot or current_snapshot(workspace)
+        self.snapshot = current.pin() if current else None
+        self.connection = self._resources.enter_context(new_connection())
+        self._created: dict[str, str] = {}
+
+    def sql(self, query: str, parameters: object = None) -> duckdb.DuckDBPyRelation:
+        try:
+            self.create(query)
+            return self.connection.sql(query, params=parameters)
+        except duckdb.Error as error:
+            raise sql_error(error) from None
+
+    def create(self, query: str | None = None) -> None:
+        """Create the views that a query needs, or all. Each costs a read of its files' footers."""
+        statements = definitions(self.workspace, self.snapshot)
+        lists_views = query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query)
+        needed = set(statements) if lists_views else _names(query or "") | set(self._created)
+        for name in reversed(statements):
+            if name in needed:
+                needed |= _names(statements[name])
+        for name, statement in statements.items():
+            if name in needed and self._created.get(name) != statement:
+                self.connection.execute(statement)
+                self._created[name] = statement
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def __enter__(self) -> "Views":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_views(workspace: Workspace, snapshot_id: str | None = None) -> Views:
+    if not workspace.data.is_dir():
+        raise KesouError(f"{workspace.root} has no data yet. Run `kesou run URL` there, or name a workspace with -w.")
+    return Views(workspace, open_snapshot(workspace, snapshot_id) if snapshot_id else None)
+
+
+def connect(workspace: Workspace, snapshot: Snapshot | None = None) -> duckdb.DuckDBPyConnection:
+    connection = new_connection()
+    for statement in definitions(workspace, snapshot or current_snapshot(workspace)).values():
+        connection.execute(statement)
+    return connection
+
+
+def sql_error(error: duckdb.Error) -> KesouError:
+    cause = " ".join(str(error).partition("\n\nLINE")[0].split())
+    return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")
+
+
+def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None) -> dict[str, str]:
+    """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given."""
+
+    def read(files: Iterable[Path], schema: pa.Schema) -> str:
+        return relation((file.relative_to(base) if base else file for file in files), schema)
+
+    def results(stage: str, schema: pa.Schema) -> str:
+        return f"SELECT * FROM {read(snapshot.parts(stage) if snapshot else (), schema)}"
+
+    # A denied page keeps its row, but nothing that it said, in every snapshot.
+    marks = {"state": "'denied'", "reason": "'matches crawl.deny'"}
+    masked = [
+        name if name in _KEPT_WHEN_DENIED else f"if(_denied(url), {marks.get(name, 'NULL')}, {name}) AS {name}"
+        for name in schemas.CATALOG.names
+    ]
+    frontier = frontier_parts(workspace)
+    views = {
+        "_catalog": f"SELECT {', '.join(masked)} FROM {read([snapshot.catalog] if snapshot else (), schemas.CATALOG)}",
+        "_documents": results("extract", schemas.DOCUMENTS),
+        "_tokens": results("segment", schemas.TOKENS),
+        "_labels": results("classify", schemas.LABELS),
+        **_DERIVED,
+        "fetches": f"SELECT {', '.join(schemas.FETCHES.names)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
+        "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
+        "sites": sites_view_sql(),
+        "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
+        "queries": f"SELECT * FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
+    }
+    regex = pattern_regex(workspace.settings.crawl.deny)
+    denied = f"regexp_matches(url, {literal(regex)})" if regex else "false"
+    statements = {name: f"CREATE OR REPLACE VIEW {name} AS {select}" for name, select in views.items()}
+    return {"_denied": f"CREATE OR REPLACE MACRO _denied(url) AS {denied}", **statements}
+
+
+def write_views_file(workspace: Workspace) -> None:
+    """`data/views.sql`, which gives plain DuckDB the same views."""
+    statements = definitions(workspace, current_snapshot(workspace), workspace.root).values()
+    note = "-- Kesou's views, written anew by every run. Paths are relative to the workspace's folder.\n"
+    write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
+
+
+def _names(sql: str) -> set[str]:
+    return set(re.findall(r"\w+", sql.lower()))
