@@ -1,21 +1,26 @@
 """The classify stage: each page's chapters, with the samples that explain them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from kesou.storage.model_settings import Classify
 from kesou.storage.schemas import LABELS
-from kesou.storage.teaching import Sample, Teaching
-from kesou.transforms.topics.features import Hashes, count_features
+from kesou.storage.teaching import Teaching
+from kesou.transforms.topics.course import CourseModel, CourseTraining
+from kesou.transforms.topics.examples import read_passage
+from kesou.transforms.topics.features import MAX_CHARACTERS, Frequencies, Passage, count_features
 from kesou.transforms.words.analyser import Analyser
-from kesou.transforms.words.folding import fold
 
-VERSION = 1
+VERSION = 2
+
+# Few enough pages for their features to stay in the processor's cache.
+BATCH_PAGES = 64
+LEADING_CHAPTERS = 3
+NEAREST_SHOWN = 3
 
 
 class Neighbour(msgspec.Struct, frozen=True):
@@ -33,33 +38,71 @@ class Label(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True)
 class Classifier:
-    samples: tuple[Sample, ...]
-    features: Hashes
-    vectors: NDArray[np.float32]
-
-    def label(self, words: str, text: str) -> list[Label]:
-        counts = count_features([words[:2000]], [text[:2000]])
-        if not self.samples or not len(counts.features):
-            return []
-        places = np.searchsorted(self.features, counts.features).clip(max=len(self.features) - 1)
-        cosines = (self.features[places] == counts.features) @ self.vectors[places] / len(places) ** 0.5
-        best, score = self.samples[cosines.argmax()], float(cosines.max())
-        return [Label(best.course or "", best.chapter or "", score, score > 0.15, [Neighbour(best.name, score)])]
+    courses: Sequence[CourseModel]
+    threshold: float
 
     def classify(self, tokens: pa.Table) -> pa.Table:
-        pages = zip(tokens["body_words"].to_pylist(), tokens["folded_text"].to_pylist(), strict=True)
-        labels = [self.label(words or "", text or "") for words, text in pages]
-        return pa.table([tokens["key"], msgspec.to_builtins(labels)], schema=LABELS)
+        chunks = []
+        for batch in tokens.to_batches(BATCH_PAGES):
+            labels = self.label(_passages(batch)) if self.courses else [[] for _ in range(len(batch))]
+            chunks.append(pa.record_batch([batch["key"], msgspec.to_builtins(labels)], schema=LABELS))
+        return pa.Table.from_batches(chunks, LABELS)
+
+    def label(self, passages: Sequence[Passage]) -> list[list[Label]]:
+        """Each passage's leading chapters in every course, best first."""
+        labels: list[list[Label]] = []
+        for start in range(0, len(passages), BATCH_PAGES):
+            pages = count_features(passages[start : start + BATCH_PAGES])
+            by_course = [list(self._leading(course, pages)) for course in self.courses]
+            for page in range(pages.size):
+                found = (label for course in by_course for label in course[page])
+                labels.append(sorted(found, key=lambda label: -label.score))
+        return labels
+
+    def _leading(self, course: CourseModel, pages: Frequencies) -> Iterator[list[Label]]:
+        poll = course.poll(pages)
+        voted_for = course.neighbours.classes.argmax(axis=1)[poll.voters]
+        ranking = np.argsort(-poll.votes, axis=1, kind="stable")
+        columns = (ranking, poll.votes.round(4), poll.voters, voted_for, poll.similarities.round(4))
+        for order, scores, *ballots in zip(*(column.tolist() for column in columns), strict=True):
+            labels = []
+            for rank, chapter in enumerate(order):
+                accepted = scores[chapter] >= self.threshold
+                if not scores[chapter] or (rank >= LEADING_CHAPTERS and not accepted):
+                    break
+                nearest: dict[str, float] = {}
+                for voter, vote, similarity in zip(*ballots, strict=True):
+                    if vote == chapter and similarity and len(nearest) < NEAREST_SHOWN:
+                        nearest.setdefault(course.examples[voter], similarity)
+                neighbours = [Neighbour(*item) for item in nearest.items()]
+                labels.append(Label(course.name, course.chapters[chapter], scores[chapter], accepted, neighbours))
+            yield labels
 
 
 def fit_classifier(teaching: Teaching, analyser: Analyser, settings: Classify) -> Classifier:
-    texts = [sample.text[:2000] for sample in teaching.chapters]
-    counts = count_features([" ".join(analyser.words(text)) for text in texts], [fold(text) for text in texts])
-    features, places = np.unique(counts.features, return_inverse=True)
-    vectors = np.zeros((len(features), len(texts)), np.float32)
-    vectors[places, counts.rows] = 1
-    return Classifier(teaching.chapters, features, vectors / np.linalg.norm(vectors, axis=0).clip(1e-9))
+    courses = [CourseTraining(name, teaching, analyser).model(settings) for name in course_chapters(teaching)]
+    return Classifier(courses, settings.threshold)
 
 
 def classify_texts(classifier: Classifier, analyser: Analyser, texts: Sequence[str]) -> list[list[Label]]:
-    return [classifier.label(" ".join(analyser.words(text)), fold(text)) for text in texts]
+    return classifier.label([read_passage(analyser, text) for text in texts])
+
+
+def course_chapters(teaching: Teaching) -> dict[str, list[str]]:
+    """The chapters that have samples or terms, by course, in the order that they were written."""
+    taught = [(sample.course, sample.chapter) for sample in teaching.chapters]
+    courses: dict[str, list[str]] = {}
+    for course, chapter in dict.fromkeys([*taught, *((term.course, term.chapter) for term in teaching.terms)]):
+        if course and chapter:
+            courses.setdefault(course, []).append(chapter)
+    return courses
+
+
+def _passages(tokens: pa.RecordBatch) -> list[Passage]:
+    names = ("folded_text", "heading_words", "body_words", "folded_title", "title_words")
+    columns = ([text or "" for text in tokens[name].to_pylist()] for name in names)
+    # The headings also speak for the part of a long page that is not read.
+    return [
+        Passage(text, f"{headings[: MAX_CHARACTERS // 4]} {words[:MAX_CHARACTERS]}", title, title_words)
+        for text, headings, words, title, title_words in zip(*columns, strict=True)
+    ]

@@ -13,31 +13,57 @@ from numpy.typing import NDArray
 Hashes = NDArray[np.uint32]
 Rows = NDArray[np.intp]
 
+MAX_CHARACTERS = 1500
+MAX_TITLE = 200
+TITLE_STRESS = 3
+
 _MULTIPLIER = np.uint32(0x9E3779B1)
 _WORD_SALT = np.uint32(0x5BD1E995)
 _SPACE, _BACKSLASH = ord(" "), ord("\\")
 
 
-class Counts(NamedTuple):
-    """How often each feature occurs in each text, sorted by text and then by feature."""
+class Passage(NamedTuple):
+    """A text as the classifier reads it: folded, and beside that its words, joined by spaces."""
+
+    text: str
+    words: str
+    title: str = ""
+    title_words: str = ""
+
+
+class Frequencies(NamedTuple):
+    """How much of each feature each passage has, sorted by passage and then by feature."""
 
     size: int
     rows: Rows
     features: Hashes
-    counts: NDArray[np.intp]
+    values: NDArray[np.float64]
 
 
-def count_features(words: Sequence[str], texts: Sequence[str]) -> Counts:
-    """`words` holds each text's words, joined by spaces."""
+def count_features(passages: Sequence[Passage]) -> Frequencies:
+    body = _occurrences([p.text[:MAX_CHARACTERS] for p in passages], [p.words[:MAX_CHARACTERS] for p in passages])
+    title = _occurrences([p.title[:MAX_TITLE] for p in passages], [p.title_words[:MAX_TITLE] for p in passages])
+    found = np.concatenate([body, title])
+    found.sort()
+    firsts = np.flatnonzero(np.diff(found, prepend=-1))
+    distinct = found[firsts]
+    # That a feature occurs says much more than how often it does.
+    damped = np.sqrt(1 + np.log(np.arange(1, 4 * MAX_CHARACTERS)))
+    values = damped.take(np.diff(firsts, append=len(found)) - 1, mode="clip")
+    # A title must stand out against a long text, but must not drown a short one.
+    stress = 1 + TITLE_STRESS * np.array([min(len(p.text) / MAX_CHARACTERS, 1) for p in passages])
+    titled = np.unique(title)
+    values[np.searchsorted(distinct, titled)] *= stress[titled >> 32]
+    return Frequencies(len(passages), distinct >> 32, distinct.astype(np.uint32), values)
+
+
+def _occurrences(texts: Sequence[str], words: Sequence[str]) -> NDArray[np.int64]:
+    """Each occurrence of a feature as one number: the text's place above the feature's hash."""
     word_rows, word_hashes = hash_words(words)
     rows, atoms = _hash_atoms(texts)
     paired = rows[1:] == rows[:-1]
     pairs = _mixed(atoms[:-1] * _MULTIPLIER + atoms[1:])[paired]
-    found = np.concatenate([word_rows, rows, rows[1:][paired]]) << 32 | np.concatenate([word_hashes, atoms, pairs])
-    found.sort()
-    firsts = np.flatnonzero(np.diff(found, prepend=-1))
-    distinct = found[firsts]
-    return Counts(len(texts), distinct >> 32, distinct.astype(np.uint32), np.diff(firsts, append=len(found)))
+    return np.concatenate([word_rows, rows, rows[1:][paired]]) << 32 | np.concatenate([word_hashes, atoms, pairs])
 
 
 def hash_words(words: Sequence[str]) -> tuple[Rows, Hashes]:
