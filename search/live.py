@@ -1,0 +1,55 @@
+"""An engine that follows the workspace: new snapshots and edited settings take effect with no restart."""
+
+import logging
+import threading
+
+from kesou.search.engine import Engine
+from kesou.storage.errors import KesouError
+from kesou.storage.snapshots import open_snapshot
+from kesou.storage.workspace import Workspace
+
+logger = logging.getLogger(__name__)
+
+
+class LiveEngine:
+    """Follows `data/CURRENT`, or stays on a named snapshot. Either way it follows `kesou.toml`, for its deny rules."""
+
+    def __init__(self, workspace: Workspace, snapshot_id: str | None = None) -> None:
+        self._workspace = workspace
+        self._snapshot_id = snapshot_id
+        self._lock = threading.Lock()
+        self._state: tuple[list[bytes | None], Engine] | None = None
+
+    def current(self) -> Engine:
+        """Raises KesouError while the workspace has no library."""
+        if (state := self._state) and state[0] == self._read_sources():
+            return state[1]
+        # Other requests wait here: the old engine might show a page that has just been denied.
+        with self._lock:
+            sources = self._read_sources()
+            if not self._state or self._state[0] != sources:
+                self._state = sources, self._open()
+            return self._state[1]
+
+    def _read_sources(self) -> list[bytes | None]:
+        # Both files are tiny, and unlike a time stamp their content cannot miss a quick second edit.
+        sources: list[bytes | None] = []
+        for file in (self._workspace.data / "CURRENT", self._workspace.root / "kesou.toml"):
+            try:
+                sources.append(file.read_bytes())
+            except OSError:
+                sources.append(None)
+        return sources
+
+    def _open(self) -> Engine:
+        try:
+            self._workspace = Workspace.open(self._workspace.root, self._workspace.overrides)
+        except KesouError as error:
+            logger.warning("Keeping the last good settings: %s", error)
+        try:
+            return Engine(self._workspace, open_snapshot(self._workspace, self._snapshot_id))
+        except (KesouError, OSError) as error:
+            if not self._state:
+                raise
+            logger.warning("Keeping the last good snapshot: %s", error)
+            return Engine(self._workspace, self._state[1].snapshot)

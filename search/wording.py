@@ -1,0 +1,77 @@
+"""What a stretch of query text asks for: its words, formulas, literal runs and synonyms."""
+
+import re
+from typing import NamedTuple
+
+from kesou.search.formulas import FORMULA, spellings
+from kesou.transforms.index.characters import GAP, squeeze
+from kesou.transforms.words.analyser import Analyser
+from kesou.transforms.words.atoms import HAN
+from kesou.transforms.words.folding import fold
+
+has_han = re.compile(f"[{HAN}]").search
+_RUN_BREAKS = re.compile(rf"(?<=[{HAN}]){GAP}|[,;?!。、]|\.$")
+
+
+class Need(NamedTuple):
+    """One thing that a full match holds, in any of these forms."""
+
+    word: str | None  # a term of the word fields
+    runs: tuple[str, ...]  # squeezed text
+
+
+class Wording(NamedTuple):
+    words: list[str]
+    runs: list[str]  # the squeezed text between spaces and punctuation
+    formulas: list[str]  # in every spelling
+    synonyms: list[str]
+    needs: list[Need]
+
+
+class Interpreter:
+    def __init__(self, analyser: Analyser, synonyms: list[list[str]]) -> None:
+        self.analyser = analyser
+        self._synonyms: dict[str, list[str]] = {}
+        # One call for all; the bars keep the words apart.
+        lines = squeeze(fold("‖".join("¦".join(group) for group in synonyms))).split("‖")
+        for group in (line.split("¦") for line in lines):
+            for word in filter(None, group):
+                self._synonyms.setdefault(word, []).extend(other for other in group if other and other != word)
+
+    def read(self, text: str) -> Wording:
+        folded = fold(text)
+        squeezed = squeeze(folded)
+        words = self._words(folded)
+        formulas = [spellings(formula) for formula in dict.fromkeys(FORMULA.findall(squeezed))]
+        prose = self._words(FORMULA.sub(" ", squeezed).replace(GAP, " ")) if formulas else words
+        runs = list(filter(None, _RUN_BREAKS.split(squeezed)))
+        needs = {word: Need(None, (word,)) if has_han(word) else Need(word, ()) for word in prose}
+        synonyms = self._add_synonyms(squeezed, needs)
+        every_need = [*needs.values(), *(Need(None, forms) for forms in formulas)]
+        return Wording(
+            words,
+            runs,
+            [form for forms in formulas for form in forms],
+            synonyms,
+            # Text that is all stop words or punctuation is looked for as it stands.
+            every_need or [Need(None, (run,)) for run in runs or filter(None, [squeezed])],
+        )
+
+    def _words(self, folded: str) -> list[str]:
+        return list(dict.fromkeys(self.analyser.joined_words(folded).split()))
+
+    def _add_synonyms(self, squeezed: str, needs: dict[str, Need]) -> list[str]:
+        """Let a synonym meet the needs of the words that it stands for, and return the synonyms that apply."""
+        added = []
+        for typed in filter(squeezed.__contains__, self._synonyms):
+            covered = self._words(typed.replace(GAP, " "))
+            for word, need in needs.items():
+                if word in covered and set(covered) <= set(needs):
+                    others = self._synonyms[typed]
+                elif typed in word and len(typed) > 1 and has_han(typed):  # 图象 in 函数图象
+                    others = [word.replace(typed, other) for other in self._synonyms[typed]]
+                else:
+                    continue
+                needs[word] = need._replace(runs=(*need.runs, *others))
+                added += others
+        return list(dict.fromkeys(added))
