@@ -1,5 +1,197 @@
 """Commands that measure and correct the classifier."""
 
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
+from kesou.cli.output import print_table, printable
+from kesou.storage.errors import KesouError
+
+if TYPE_CHECKING:
+    from kesou.storage.views import Views
+    from kesou.storage.workspace import Workspace
+    from kesou.transforms.topics.evaluation import Evaluation
+
 app = typer.Typer()
+
+ROWS_SHOWN = 20
+
+# A label teaches most where the classifier is torn: between two chapters, or between a chapter and none. The
+# chapters take turns, since twenty labels on one border teach little more than five.
+MOST_DOUBTFUL = """
+    WITH polls AS (
+        SELECT url, course, list(chapter ORDER BY rank) AS chapters, list(score ORDER BY rank) AS scores FROM labels
+        WHERE url NOT IN (SELECT unnest($labelled::VARCHAR[])) AND NOT corrected GROUP BY url, course
+    ), doubts AS (
+        SELECT *, scores[1] - coalesce(scores[2], 0) AS lead, abs(scores[1] - $threshold) AS clearance,
+            if(scores[1] < $threshold, clearance, least(lead, clearance)) AS margin
+        FROM polls QUALIFY row_number() OVER (PARTITION BY url ORDER BY margin, course) = 1
+    )
+    SELECT url, title, doubts.course, doubts.chapters[1] AS chapter, round(scores[1]::DOUBLE, 4) AS score,
+        if(margin < clearance, doubts.chapters[2], 'none') AS "or"
+    FROM doubts JOIN pages USING (url)
+    ORDER BY margin + 0.02 * row_number() OVER (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url), url
+    LIMIT $limit"""
+LABELS_OF_PAGE = """
+    SELECT course, chapter, round(score::DOUBLE, 4) AS score, accepted, corrected,
+        array_to_string([voter.sample FOR voter IN nearest], ', ') AS nearest
+    FROM labels WHERE url = $url ORDER BY rank"""
+
+
+@app.command()
+def evaluate(
+    table: Annotated[
+        Path | None, typer.Argument(help="A test table with chapter and text. Without it, cross-validate the samples.")
+    ] = None,
+    compare: Annotated[bool, typer.Option("--compare", help="Try each classifier and selection method.")] = False,
+    queries: Annotated[Path | None, typer.Option(help="Measure search instead, on a table of judged queries.")] = None,
+    as_json: AsJson = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Measure how well pages are sorted into chapters."""
+    workspace = open_workspace(folder, overrides)
+    if queries:
+        if table or compare:
+            raise KesouError("--queries measures search, and takes no test table or --compare. Run them one at a time.")
+        _evaluate_queries(workspace, queries, as_json)
+        return
+
+    from kesou.storage.word_lists import read_lexicon
+    from kesou.transforms.teaching import read_teaching
+    from kesou.transforms.topics import evaluation
+    from kesou.transforms.words.analyser import load_analyser
+
+    teaching, settings = read_teaching(workspace), workspace.settings.classify
+    tests = evaluation.read_tests(table, teaching) if table else None
+    variants = evaluation.every_variant(settings) if compare else [settings]
+    results = evaluation.evaluate(teaching, load_analyser(read_lexicon(workspace)), variants, tests)
+    if as_json:
+        _print_json(results if compare else results[0])
+    elif compare:
+        _print_comparison(results)
+    else:
+        _print_evaluation(results[0], f"the texts of {table}" if table else "cross-validation on the samples")
+
+
+@app.command()
+def label(
+    url: Annotated[str | None, typer.Argument(help="Without it, list the pages whose label would teach most.")] = None,
+    chapters: Annotated[
+        list[str] | None, typer.Argument(help="COURSE/CHAPTER, several, or none. Without it, show the page's labels.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many pages to list.")] = ROWS_SHOWN,
+    as_json: AsJson = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Correct a page's chapter. The correction wins, survives every build and becomes a sample."""
+    from kesou.storage.snapshots import open_snapshot
+    from kesou.storage.views import Views
+    from kesou.transforms.teaching import corrected_chapters
+
+    workspace = open_workspace(folder, overrides)
+    with Views(workspace, open_snapshot(workspace)) as views:
+        if url and chapters:
+            _correct(workspace, _stored_url(views, url), chapters)
+            return
+        if url:
+            result = views.sql(LABELS_OF_PAGE, {"url": _stored_url(views, url)})
+        else:
+            labelled, threshold = list(corrected_chapters(workspace)), workspace.settings.classify.threshold
+            result = views.sql(MOST_DOUBTFUL, {"labelled": labelled, "threshold": threshold, "limit": limit})
+        columns, rows = result.columns, result.fetchall()
+    if as_json:
+        _print_json([dict(zip(columns, row, strict=True)) for row in rows])
+    elif rows:
+        print_table(columns, rows)
+    else:
+        print("Nothing to show: only indexed pages that resemble a course have labels.", file=sys.stderr)
+
+
+def _stored_url(views: "Views", typed: str) -> str:
+    from kesou.transforms.urls import normalise_url
+
+    query = """
+        SELECT url, state FROM pages
+        WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE url IN ($typed, $normal) LIMIT 1)"""
+    page = views.sql(query, {"typed": typed, "normal": normalise_url(typed)}).fetchone()
+    if not page:
+        raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
+    if page[1] not in ("indexed", "off_topic", "duplicate"):
+        raise KesouError(f"{page[0]} takes no label, as its state is {page[1]}. `kesou why URL` tells why.")
+    return str(page[0])
+
+
+def _correct(workspace: "Workspace", url: str, names: Sequence[str]) -> None:
+    from kesou.storage.corrections import write_correction
+    from kesou.transforms.teaching import read_teaching
+    from kesou.transforms.topics.chapters import course_chapters, find_chapter
+
+    courses = course_chapters(read_teaching(workspace))
+    found = dict.fromkeys(find_chapter(courses, name) for name in names)
+    if None in found and len(found) > 1:
+        raise KesouError("A page cannot have both a chapter and none. Give one or the other.")
+    chapters = [chapter for chapter in found if chapter]
+    write_correction(workspace, url, chapters)
+    given = ", ".join("/".join(chapter) for chapter in chapters) or "no chapter"
+    print(printable(f"{url}: {given}. Saved in corrections.csv; the next `kesou build` applies it."))
+
+
+def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None:
+    import msgspec
+
+    from kesou.search.engine import Engine
+    from kesou.search.judging import score_judged_queries
+    from kesou.storage.snapshots import open_snapshot
+
+    scores = score_judged_queries(Engine(workspace, open_snapshot(workspace)), file)
+    if as_json:
+        _print_json(scores)
+    else:
+        print_table(("measure", "value"), msgspec.to_builtins(scores).items())
+
+
+def _print_evaluation(result: "Evaluation", source: str) -> None:
+    from msgspec.structs import astuple
+
+    print(printable(f"Macro-F1 {result.macro_f1:.3f}, accuracy {result.accuracy:.3f}: {source} ({result.texts:,})."))
+    scores = [
+        (c.course, c.chapter, *(f"{x:.3f}" for x in (c.precision, c.recall, c.f1)), c.texts) for c in result.chapters
+    ]
+    for title, header, rows, shown in (
+        ("Chapters", "course chapter precision recall F1 texts", scores, len(scores)),
+        ("Confusions", "course chapter predicted texts", [*map(astuple, result.confusions)], ROWS_SHOWN),
+        (
+            "Look mislabelled",
+            "sample course chapter predicted score text",
+            [*map(astuple, result.suspects)],
+            ROWS_SHOWN,
+        ),
+    ):
+        if rows:
+            print_table(
+                header.split(), (["none" if cell is None else cell for cell in row] for row in rows[:shown]), title
+            )
+        if len(rows) > shown:
+            print(f"and {len(rows) - shown:,} more, which --json lists")
+
+
+def _print_comparison(results: Sequence["Evaluation"]) -> None:
+    table: dict[str, dict[str, str]] = {}
+    for result in results:
+        settings = result.settings
+        name = f"knn, {settings.metric}" if settings.method == "knn" else settings.method
+        table.setdefault(name, {})[settings.selection] = f"{result.macro_f1:.3f}"
+    header = ["classifier", *next(iter(table.values()))]
+    print_table(header, ([name, *row.values()] for name, row in table.items()), "Macro-F1 by feature selection")
+
+
+def _print_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.encode(value).decode())

@@ -10,6 +10,7 @@ import pyarrow as pa
 from kesou.storage.model_settings import Classify
 from kesou.storage.schemas import LABELS
 from kesou.storage.teaching import Teaching
+from kesou.transforms.topics.chapters import course_chapters
 from kesou.transforms.topics.course import CourseModel, CourseTraining
 from kesou.transforms.topics.examples import read_passage
 from kesou.transforms.topics.features import MAX_CHARACTERS, Frequencies, Passage, count_features
@@ -86,16 +87,6 @@ def fit_classifier(teaching: Teaching, analyser: Analyser, settings: Classify) -
 
 def classify_texts(classifier: Classifier, analyser: Analyser, texts: Sequence[str]) -> list[list[Label]]:
     return classifier.label([read_passage(analyser, text) for text in texts])
-
-
-def course_chapters(teaching: Teaching) -> dict[str, list[str]]:
-    """The chapters that have samples or terms, by course, in the order that they were written."""
-    taught = [(sample.course, sample.chapter) for sample in teaching.chapters]
-    courses: dict[str, list[str]] = {}
-    for course, chapter in dict.fromkeys([*taught, *((term.course, term.chapter) for term in teaching.terms)]):
-        if course and chapter:
-            courses.setdefault(course, []).append(chapter)
-    return courses
 
 
 def _passages(tokens: pa.RecordBatch) -> list[Passage]:

@@ -21,7 +21,11 @@ from kesou.transforms.topics.vocabulary import Matrix, Vocabulary, fit_vocabular
 from kesou.transforms.words.analyser import Analyser
 
 # Fitting holds a number for each pair of examples.
-MAX_EXAMPLES = 8000
+MAX_SAMPLES = 8000
+
+
+class NoFeatureWords(KesouError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -51,8 +55,8 @@ class CourseTraining:
     def __init__(self, name: str, teaching: Teaching, analyser: Analyser) -> None:
         samples = [sample for sample in teaching.chapters if sample.course == name]
         terms = [term for term in teaching.terms if term.course in (name, None)]
-        if len(samples) > MAX_EXAMPLES:
-            raise KesouError(f"The course {name} has {len(samples)} samples. Keep at most {MAX_EXAMPLES} of them.")
+        if len(samples) > MAX_SAMPLES:
+            raise KesouError(f"The course {name} has {len(samples)} samples. Keep at most {MAX_SAMPLES} of them.")
         self.name = name
         self.examples = [*sample_examples(samples, analyser), *term_examples(terms, analyser)]
         self.chapters = list(dict.fromkeys(example.chapter for example in self.examples))
@@ -92,7 +96,7 @@ class CourseTraining:
         if settings.selection == "terms":
             selected = np.flatnonzero(np.isin(self.vocabulary.features, self.term_features))
             if not len(selected):
-                raise KesouError(
+                raise NoFeatureWords(
                     f"classify.selection is terms, but the samples of {self.name} hold no feature word. "
                     f"List some in courses/{self.name}/terms.txt."
                 )

@@ -1,9 +1,9 @@
-"""Relevance in the vector space model: the cosine of a page's TF-IDF vector to the nearest topic vector."""
+"""Relevance in the vector space model: the cosine of a page's TF-IDF vector to the nearest part of the topic."""
 
 import math
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
@@ -12,59 +12,102 @@ from numpy.typing import NDArray
 from kesou.storage import schemas
 from kesou.storage.model_settings import Topic
 from kesou.storage.teaching import Teaching
+from kesou.transforms.topics.word_vectors import LANGUAGES, MAX_WORDS, word_vector
 from kesou.transforms.words.analyser import Analyser
-from kesou.transforms.words.background import background_idf
 
-VERSION = 1
+VERSION = 2
 
 RELEVANCE = schemas.table(
     "The relevance stage: how close each version of a page is to the topic.",
     ("key", schemas.KEY, "The version of the page."),
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
-    ("threshold", pa.float64(), "The least relevance that the samples suggest."),
+    ("threshold", pa.float64(), "The lowest threshold: a page under it is plainly off the topic."),
+    ("typical", pa.float64(), "The median relevance of the samples, each judged by the others."),
 )
+
+# The most that likeness to everyday text can count, beside likeness to the topic.
+EVERYDAY_WEIGHT = 3.0
+# The threshold's range, as shares of the samples' typical relevance.
+LOWEST_SHARE = 0.15
+HIGHEST_SHARE = 0.6
+# Chance matches reach this, however few the samples.
+LEAST_THRESHOLD = 0.01
+CLEARANCE = 2.0
 
 
 @dataclass(frozen=True)
 class TopicModel:
-    rows: dict[str, int]
+    words: dict[str, int]
+    # A row for each word, then one of zeros. A column for each part of the topic, then those of everyday text.
     vectors: NDArray[np.float64]
     threshold: float
+    typical: float
 
-    def similarity(self, words: Sequence[str], title_words: Sequence[str] = ()) -> float:
-        vector = _vector([*words[:2000], *title_words, *title_words])
-        known = [word for word in vector if word in self.rows]
-        cosines = np.array([vector[word] for word in known]) @ self.vectors[[self.rows[word] for word in known]]
-        return min(float(cosines.max(initial=0)), 1.0)
+    def similarity(
+        self, words: Sequence[str], title_words: Sequence[str] = (), heading_words: Sequence[str] = ()
+    ) -> float:
+        vector = word_vector(words, title_words, heading_words)
+        rows = np.fromiter(map(self.words.get, vector.words, repeat(-1)), np.intp, len(vector.words))
+        return _relevance((vector.values @ self.vectors.take(rows, axis=0)).tolist())
 
     def score(self, tokens: pa.Table) -> pa.Table:
-        pages = zip(tokens["body_words"].to_pylist(), tokens["title_words"].to_pylist(), strict=True)
-        scores = [self.similarity((body or "").split(), (title or "").split()) for body, title in pages]
-        return pa.table([tokens["key"], scores, [self.threshold] * len(scores)], schema=RELEVANCE)
+        scores = []
+        for batch in tokens.select(["body_words", "title_words", "heading_words"]).to_batches(256):
+            for fields in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                scores.append(self.similarity(*((text or "").split(maxsplit=MAX_WORDS) for text in fields)))
+        constants = (np.full(len(scores), value) for value in (self.threshold, self.typical))
+        return pa.table([tokens["key"], np.array(scores, float), *constants], schema=RELEVANCE)
 
 
 def fit_topic(teaching: Teaching, analyser: Analyser) -> TopicModel:
-    sums: dict[tuple[str | None, str | None], dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for sample in teaching.topic:
-        for word, weight in _vector(analyser.words(f"{sample.title}\n{sample.text}")).items():
-            sums[sample.course, sample.chapter][word] += weight
-    rows = {word: row for row, word in enumerate(sorted(set().union(*sums.values())))}
-    vectors = np.zeros((len(rows), len(sums)))
-    for column, weights in enumerate(sums.values()):
-        vectors[[rows[word] for word in weights], column] = list(weights.values())
-    return TopicModel(rows, vectors / np.linalg.norm(vectors, axis=0).clip(1e-9), 0.08 if rows else 0.0)
+    # SciPy is needed only to fit.
+    from kesou.transforms.topics.topic_vectors import fit_vectors
+
+    topic = fit_vectors(teaching, analyser)
+    scales = np.r_[np.ones(topic.vectors.shape[1] - LANGUAGES), _everyday_weights(topic.samples)]
+    inside, outside = ([*map(_relevance, (rows * scales).tolist())] for rows in (topic.samples, topic.counter_examples))
+    typical = float(np.median(inside or 0))
+    threshold = max(LOWEST_SHARE * typical, float(np.quantile(outside, 0.9)), LEAST_THRESHOLD)
+    is_empty = not topic.vectors[:, :-LANGUAGES].any()
+    vectors = np.pad(topic.vectors * scales, ((0, 1), (0, 0)))
+    return TopicModel(topic.words, vectors, 0.0 if is_empty else threshold, typical)
 
 
 def on_topic(scores: pa.Table, settings: Topic) -> tuple[NDArray[np.bool], float]:
     """Which of the candidate pages are on the topic, and the threshold that decided it."""
+    relevance = scores["relevance"].to_numpy()
     threshold = settings.threshold
     if threshold is None:
-        threshold = float(scores["threshold"].to_numpy().max(initial=0))
-    return scores["relevance"].to_numpy() >= threshold, threshold
+        lowest, typical = (float(scores[name].to_numpy().max(initial=0)) for name in ("threshold", "typical"))
+        threshold = _threshold(relevance, lowest, typical)
+    # An empty topic gives no grounds to drop a page, whatever the setting.
+    return (relevance >= threshold) | (scores["threshold"].to_numpy() == 0), threshold
 
 
-def _vector(words: Sequence[str]) -> dict[str, float]:
-    idf = background_idf()
-    weights = {word: (1 + math.log(count)) * idf.get(word, 10.0) for word, count in Counter(words).items()}
-    length = math.hypot(*weights.values())
-    return {word: weight / length for word, weight in weights.items()}
+def _threshold(relevance: NDArray[np.float64], lowest: float, typical: float) -> float:
+    """Rise above the lowest threshold only as far as the plainly off-topic pages are many, and near the topic.
+
+    They are the bulk of a heap whose tail reaches past that threshold. A good crawl has no such heap and loses nothing.
+    """
+    plainly_off = relevance[relevance < lowest]
+    if not len(plainly_off):
+        return lowest
+    clear = min(CLEARANCE * math.sqrt(plainly_off.mean() * typical), HIGHEST_SHARE * typical)
+    return round(lowest + max(clear - lowest, 0) * min(2 * len(plainly_off) / len(relevance), 1), 3)
+
+
+def _everyday_weights(samples: NDArray[np.float64]) -> list[float]:
+    """For each language, a weight that leaves most of its samples over half their cosine: some topics are everyday."""
+    best, everyday = samples[:, :-LANGUAGES].max(axis=1), samples[:, -LANGUAGES:]
+    weights = []
+    for language in range(LANGUAGES):
+        own = (everyday.argmax(axis=1) == language) & (best > 0)
+        ratio = float(np.quantile(everyday[own, language] / best[own], 0.8)) if own.any() else 0
+        weights.append(1 / max(ratio, 1 / EVERYDAY_WEIGHT))
+    return weights
+
+
+def _relevance(cosines: list[float]) -> float:
+    """The best cosine, discounted as far as the page is also like everyday text: by half, if it is as like."""
+    best, everyday = max(cosines[:-LANGUAGES]), max(cosines[-LANGUAGES:])
+    return round(best / (1 + (everyday / best) ** 2), 6) if best else 0.0
