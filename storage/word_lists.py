@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,10 +10,11 @@ import msgspec
 
 from kesou.storage.errors import KesouError
 from kesou.storage.settings import Method
-from kesou.storage.user_files import read_lines
+from kesou.storage.word_rows import NUMBER, Row, read_word_rows
 from kesou.storage.workspace import Workspace
 
-_SEPARATORS = r"[\t,，、;；]+"
+_TAG = "[a-z]{1,4}|[A-Z][a-z]?"
+MAX_FREQUENCY = 10**9
 
 
 class Term(msgspec.Struct, frozen=True):
@@ -51,16 +53,20 @@ def read_lexicon(workspace: Workspace) -> Lexicon:
         base = tuple(read_dictionary(file))
     words = {term.word: Entry(term.word) for term in read_terms(workspace)}
     words |= {entry.word: entry for entry in read_dictionary(workspace.root / "dictionary.txt")}
-    stop_words = {word for _, line in read_lines(workspace.root / "stopwords.txt") for word in _split(line) or [line]}
+    stop_words = {
+        word for row in read_word_rows(workspace.root / "stopwords.txt") for word in " ".join(row.cells).split()
+    }
     return Lexicon(segment.method, base, tuple(words[word] for word in sorted(words)), tuple(sorted(stop_words)))
 
 
 def read_dictionary(file: Path) -> Iterator[Entry]:
-    for number, line in read_lines(file):
-        entry = re.fullmatch(r"(.+?)(?:[\s,，]+(\d+))?(?:[\s,，]+([a-z]{1,4}))?[\s,，]*", line)
-        if not entry or re.search(r"\s[-+]?[\d.,]+$", entry[1]):
-            raise KesouError(f"{file}, line {number}: write a word, then optionally a whole number and a tag.")
-        yield Entry(entry[1], int(entry[2]) if entry[2] else None, entry[3])
+    """Lines in jieba's format, a word with an optional frequency and tag, or several words parted by commas."""
+    for row in read_word_rows(file):
+        cells = row.cells
+        tag = _pop_last(cells, _TAG)
+        number = _pop_last(cells, NUMBER)
+        frequency = _frequency(row, number) if number else None
+        yield from (Entry(word, frequency, tag and tag.lower()) for word in _words(row, "a whole number and a tag"))
 
 
 def read_terms(workspace: Workspace) -> list[Term]:
@@ -70,32 +76,59 @@ def read_terms(workspace: Workspace) -> list[Term]:
     return terms
 
 
+def read_synonyms(workspace: Workspace) -> list[list[str]]:
+    groups = []
+    for file in (workspace.root / "synonyms.txt", *sorted(workspace.root.glob("courses/*/synonyms.txt"))):
+        for row in read_word_rows(file):
+            words = [word.strip() for cell in row.cells for word in re.split("=>|[=＝:：]", cell) if word.strip()]
+            words = words if len(words) > 1 else " ".join(words).split()
+            if len(words) < 2:
+                raise KesouError(f"{row.place}: {row.cells[0]} stands alone. Add its synonyms after commas.")
+            groups.append(words)
+    return groups
+
+
 def _terms(file: Path, course: str | None) -> Iterator[Term]:
     chapter = None
-    for number, line in read_lines(file):
-        if heading := re.fullmatch(r"[\[【［]\s*(.+?)\s*[\]】］][\s,]*", line):
-            chapter = heading[1] if course else None
-        elif weighted := re.fullmatch(r"(.+?)[\s,，:：;；]+([-+]?\d+(?:[.,]\d+)?)[\s,]*", line):
-            weight = float(weighted[2].replace(",", "."))
-            if not 0 < weight < math.inf:
-                raise KesouError(f"{file}, line {number}: the weight {weighted[2]} must be above 0.")
-            yield from (Term(word, weight, course, chapter) for word in _split(weighted[1]))
-        else:
-            yield from (Term(word, 1.0, course, chapter) for word in _split(line))
+    for row in read_word_rows(file):
+        if heading := re.fullmatch(r"[\[【［]\s*(.+?)\s*[\]】］]", row.text):
+            chapter = heading[1]
+            continue
+        chapter = row.chapter or chapter
+        number = _pop_last(row.cells, NUMBER)
+        weight = _weight(row, number) if number else 1.0
+        yield from (Term(word, weight, course, chapter if course else None) for word in _words(row, "its weight"))
 
 
-def read_synonyms(workspace: Workspace) -> list[list[str]]:
-    files = [workspace.root / "synonyms.txt", *sorted(workspace.root.glob("courses/*/synonyms.txt"))]
-    groups = []
-    for file in files:
-        for number, line in read_lines(file):
-            words = _split(line.replace("=", ","))
-            words = words if len(words) > 1 else " ".join(words).split()
-            if len(words) == 1:
-                raise KesouError(f"{file}, line {number}: {words[0]} stands alone. Add its synonyms after commas.")
-            groups.append(words)
-    return [words for words in groups if words]
+def _pop_last(cells: list[str], pattern: str) -> str | None:
+    """Take off the last field if it is of this form and follows a word, in its own cell or after a space or colon."""
+    *before, last = re.split(r"[\s:：]+(?=[^\s:：]+$)", cells[-1], maxsplit=1)
+    last = unicodedata.normalize("NFKC", last)
+    if not (any(before) or len(cells) > 1) or not re.fullmatch(pattern, last):
+        return None
+    cells[-1:] = filter(None, before)
+    return last
 
 
-def _split(line: str) -> list[str]:
-    return [word for piece in re.split(_SEPARATORS, line) if (word := piece.strip().strip('"'))]
+def _words(row: Row, then: str) -> list[str]:
+    """The cells that are left, none of which may hold a number that was meant as a field."""
+    stray = rf"(?:^|\s){NUMBER}%?(?:\s|$)"
+    if any(re.search(stray, cell) for cell in row.cells) and not re.fullmatch(NUMBER, row.text):
+        raise KesouError(f"{row.place}: cannot read “{row.text}”. Write a word, then optionally {then}.")
+    return row.cells
+
+
+def _frequency(row: Row, number: str) -> int:
+    # Some spreadsheets write two thousand as 2.000, which could as well be two.
+    plain = re.fullmatch(r"\+?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.0{1,2}|(?:\.\d+)?[eE]\+?\d+)?", number)
+    if not plain or (frequency := float(number.replace(",", ""))) > MAX_FREQUENCY:
+        raise KesouError(f"{row.place}: the frequency {number} must be a whole number from 0 to {MAX_FREQUENCY}.")
+    return round(frequency)
+
+
+def _weight(row: Row, number: str) -> float:
+    if re.search(r"[1-9],\d{3}|[.,].*[.,]", number):
+        raise KesouError(f"{row.place}: the weight {number} can be read in two ways. Write it like 1.5 or 1500.")
+    if not 0 < (weight := float(number.replace(",", "."))) < math.inf:
+        raise KesouError(f"{row.place}: the weight {number} must be above 0.")
+    return weight

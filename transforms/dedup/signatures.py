@@ -1,20 +1,92 @@
-"""What the search for copies needs to know of each page."""
+"""What the search for copies needs to know of each page, so that it seldom needs the text."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from kesou.storage.schemas import KEY, table
+from kesou.storage.schemas import KEY, TEXT, table
+from kesou.transforms.dedup import characters as kind
+from kesou.transforms.dedup.characters import Mask, Places, hash_spans, read_characters
+from kesou.transforms.dedup.minhash import BINS, sketch
+from kesou.transforms.dedup.wording import wording
+from kesou.transforms.words.folding import fold
 
-VERSION = 1
+VERSION = 2
+
+# Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
+LEAST_PROBLEM, LEAST_PROSE = 10, 40
+# Shorter prose may be a site's notice on pages that differ in all else, so the titles must be the same too.
+LEAST_WITHOUT_TITLE = 100
+MAX_PROBLEM = 400
+# A page with this many questions and answers is an exercise sheet, on which every figure counts.
+SHEET_TASKS = 2
+BATCH_CHARACTERS = 1 << 17  # NumPy's passes over this many stay in the processor's cache
 
 SIGNATURES = table(
     "The dedup stage: a sketch of each version of a page.",
     ("key", KEY, "The version of the page."),
-    ("digest", pa.uint64(), "A hash of the text; 0 if there is too little to tell."),
+    ("title", TEXT, "The folded title's letters and digits."),
+    ("digest", pa.uint64(), "A hash of the wording; 0 if there is too little of it to tell a copy by."),
+    ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
+    ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
+    ("problem", pa.uint64(), "For a single short problem, a hash of its digits; else 0."),
+    ("minhash", pa.binary(2 * BINS), "The MinHash sketch of the wording."),
+    ("sentences", pa.binary(), "Eight bytes a sentence: hashes of its prose and of its figures."),
 )
 
 
 def sign(documents: pa.Table) -> pa.Table:
-    texts = documents["text"].fill_null("").to_pylist()
-    digests = [xxh3_64_intdigest(text.encode()) if len(text) > 20 else 0 for text in texts]
-    return pa.table([documents["key"], pa.array(digests, pa.uint64())], schema=SIGNATURES)
+    signed = [_sign_batch(batch) for batch in _batches(documents.select(["key", "title", "text"]))]
+    return pa.concat_tables([SIGNATURES.empty_table(), *signed]).combine_chunks()
+
+
+def _batches(documents: pa.Table) -> Iterator[pa.Table]:
+    start = size = 0
+    for end, text in enumerate(documents["text"], 1):
+        size += text.as_buffer().size // 2 if text.is_valid else 0
+        if size >= BATCH_CHARACTERS or end == len(documents):
+            yield documents[start:end]
+            start, size = end, 0
+
+
+def _sign_batch(documents: pa.Table) -> pa.Table:
+    titles = ["".join(filter(str.isalnum, fold(title or ""))) for title in documents["title"].to_pylist()]
+    points, kinds, pages, sentences, is_task = read_characters(
+        [wording(t or "") for t in documents["text"].to_pylist()]
+    )
+    first_sentences = np.searchsorted(sentences, pages)
+    lengths, sentence_lengths = np.diff(pages), np.diff(sentences)
+
+    is_figure, is_digit = kinds >= kind.VARIABLE, kinds == kind.DIGIT
+    has_formula = _counts(kinds == kind.OPERATOR, sentences) > 0
+    tasks = _counts(is_task, first_sentences)
+    is_figure |= (kinds == kind.LETTER) & np.repeat(has_formula, sentence_lengths)
+    figures_count = has_formula | np.repeat(tasks >= SHEET_TASKS, np.diff(first_sentences))
+    is_substance = np.repeat(is_task, sentence_lengths) | (is_figure & np.repeat(figures_count, sentence_lengths))
+
+    is_problem = (_counts(has_formula, first_sentences) > 0) | ((tasks > 0) & (_counts(is_figure, pages) > 0))
+    is_telling = lengths >= np.where(is_problem, LEAST_PROBLEM, LEAST_PROSE)
+    title_hashes = np.array([xxh3_64_intdigest(title.encode()) for title in titles], np.uint64)
+    title_salt = title_hashes * (~is_problem & (lengths < LEAST_WITHOUT_TITLE))
+    digests = [xxh3_64_intdigest(points[start:end].data) for start, end in zip(pages, pages[1:], strict=False)]
+    sentence_hashes = np.column_stack([hash_spans(points, part, sentences) for part in (~is_figure, is_figure)])
+    sentence_bytes = (sentence_hashes >> np.uint64(32)).astype(np.uint32)
+
+    columns = {
+        "key": documents["key"],
+        "title": titles,
+        "digest": (np.array(digests, np.uint64) ^ title_salt) * is_telling,
+        "substance": hash_spans(points, is_substance, pages) ^ title_salt,
+        "figures": hash_spans(points, is_figure, pages),
+        "problem": (hash_spans(points, is_digit, pages) | 1) * (is_problem & (lengths <= MAX_PROBLEM)),
+        "minhash": [row.tobytes() for row in sketch(points, pages)],
+        "sentences": [rows.tobytes() for rows in np.split(sentence_bytes, first_sentences[1:-1])],
+    }
+    return pa.table(columns, SIGNATURES)
+
+
+def _counts(mask: Mask, bounds: Places) -> NDArray[np.intp]:
+    return np.diff(np.searchsorted(np.flatnonzero(mask), bounds))

@@ -1,0 +1,124 @@
+"""Finding words that the dictionary lacks.
+
+A word holds together, so its parts meet far more often than chance would have them (mutual information), and it moves
+freely, so many different characters stand beside it (the entropy of its neighbours).
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from kesou.transforms.words.analyser import Analyser
+from kesou.transforms.words.atoms import HAN
+from kesou.transforms.words.folding import CodePoints, code_points, fold
+
+MAX_LENGTH = 8
+# Counting takes about 60 bytes a character. A larger library is sampled.
+MAX_CHARACTERS = 12_000_000
+LEAST_COHESION, LEAST_FREEDOM = 1.0, 1.0  # in nats
+
+_NOT_HAN = re.compile(f"[^{HAN}]+")
+_GAP = " "
+# A term neither starts nor ends with a preposition, conjunction, pronoun or particle, and ends with no adverb,
+# place word or measure.
+_NO_START, _NO_END = tuple("pcruye"), tuple("pcruyedfmq")
+
+
+class Proposal(NamedTuple):
+    word: str
+    occurrences: int
+    cohesion: float  # the pointwise mutual information at its weakest joint
+    freedom: float  # the entropy of the neighbours on its less varied side
+    score: float
+
+
+class _Grams(NamedTuple):
+    """The frequent strings of one length."""
+
+    places: NDArray[np.int32]  # every place where one starts
+    ids: NDArray[np.int32]  # which one starts there
+    counts: NDArray[np.intp]
+    examples: NDArray[np.int32]  # one place for each
+
+
+def propose_words(texts: Iterable[str], analyser: Analyser, least_count: int = 5) -> Iterator[Proposal]:
+    """The strings that behave like words and that the analyser does not know, best first."""
+    corpus = _corpus(texts)
+    for proposal in sorted(_candidates(corpus, least_count), key=lambda found: (-found.score, found.word)):
+        word = proposal.word
+        if word not in analyser.dictionary and word not in analyser.dictionary.removed | analyser.stop_words:
+            parts = analyser.tag(word)
+            (first, first_tag), (last, last_tag) = parts[0], parts[-1]
+            is_phrase = len(parts) > 1 and (first_tag.startswith(_NO_START) or last_tag.startswith(_NO_END))
+            if not is_phrase and analyser.stop_words.isdisjoint((first, last, *(part for part, _ in parts))):
+                yield proposal
+
+
+def _corpus(texts: Iterable[str]) -> str:
+    """The Chinese runs of each distinct line, so that what a site repeats on every page counts once."""
+    seen: set[int] = set()
+    pages, size = [], 0
+    for text in texts:
+        lines = []
+        for line in fold(text).split("\n"):
+            runs = _NOT_HAN.sub(_GAP, line).strip()
+            if len(runs) > 1 and (digest := xxh3_64_intdigest(line.encode())) not in seen:
+                seen.add(digest)
+                lines.append(runs)
+        pages.append(_GAP.join(lines))
+        if (size := size + len(pages[-1]) + 1) >= MAX_CHARACTERS:
+            break
+    return _GAP + _GAP.join(pages)[:MAX_CHARACTERS] + _GAP
+
+
+def _candidates(corpus: str, least_count: int) -> Iterator[Proposal]:
+    points = code_points(corpus)
+    places = np.flatnonzero(points != ord(_GAP)).astype(np.int32)
+    total = len(places)
+    grams = _Grams(places, np.zeros(total, np.int32), np.array([total]), places[:1])
+    counts: dict[str, int] = {}
+    for length in range(1, MAX_LENGTH + 1):
+        grams = _extend(grams, points, length, least_count)
+        words = [corpus[place : place + length] for place in grams.examples.tolist()]
+        counts.update(zip(words, grams.counts.tolist(), strict=True))
+        if length == 1:
+            continue
+        freedom = np.minimum(*(_entropy(grams, points[grams.places + side]) for side in (-1, length)))
+        for number in np.flatnonzero(freedom >= LEAST_FREEDOM).tolist():
+            word, count = words[number], int(grams.counts[number])
+            by_chance = max(counts[word[:joint]] * counts[word[joint:]] for joint in range(1, length)) / total
+            if (cohesion := math.log(count / by_chance)) >= LEAST_COHESION:
+                variety = float(freedom[number])
+                yield Proposal(word, count, cohesion, variety, cohesion * variety)
+
+
+def _extend(grams: _Grams, points: CodePoints, length: int, least_count: int) -> _Grams:
+    """Only a frequent string can start a longer frequent one, so each length costs less than the last."""
+    last = points[grams.places + (length - 1)]
+    whole = last != ord(_GAP)
+    places, codes = grams.places[whole], _paired(grams.ids[whole], last[whole])
+    order = np.argsort(codes)
+    places, codes = places[order], codes[order]
+    starts = np.flatnonzero(np.diff(codes, prepend=-1))
+    counts = np.diff(starts, append=len(codes))
+    frequent = counts >= least_count
+    ids = np.repeat(np.arange(frequent.sum(), dtype=np.int32), counts[frequent])
+    return _Grams(places[np.repeat(frequent, counts)], ids, counts[frequent], places[starts[frequent]])
+
+
+def _entropy(grams: _Grams, neighbours: CodePoints) -> NDArray[np.float64]:
+    pairs, counts = np.unique(_paired(grams.ids, neighbours), return_counts=True)
+    ids = pairs >> 21
+    shares = counts / grams.counts[ids]
+    # Punctuation is a sure boundary, so each gap counts as a neighbour never seen before.
+    surprise = -np.log(np.where(pairs & 0x1FFFFF == ord(_GAP), 1 / grams.counts[ids], shares))
+    return np.bincount(ids, shares * surprise, len(grams.counts)).astype(np.float64)
+
+
+def _paired(ids: NDArray[np.int32], points: CodePoints) -> NDArray[np.int64]:
+    return ids.astype(np.int64) << 21 | points
