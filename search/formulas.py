@@ -1,14 +1,65 @@
-"""Formulas in squeezed query text, and the other ways in which pages spell them."""
+"""Formulas in a query, and the other ways in which pages spell them."""
 
 import re
+from collections import defaultdict
 
-_OPERAND = r"[a-z\dα-ω.()\[\]|'∞°]"
-_OPERATOR = r"[=+^_<>\\≤≥≠±×÷√∈∩∪⊥∥]"
+from kesou.transforms.index.characters import squeeze
+from kesou.transforms.words.atoms import HAN
+from kesou.transforms.words.tex import GREEK_COMMANDS, join_scripts, meaning_of
+
+# Text up to a Chinese character, punctuation, or a space between two words.
+_STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s,;:?!。、]| (?![a-z\d])|(?<![a-z\d]) )+")
 # A hyphen, slash or star alone makes no formula: 2024-2025, TCP/IP.
-FORMULA = re.compile(
-    rf"(?<!{_OPERAND})(?:{_OPERAND}|[-/*])*+{_OPERATOR}(?:{_OPERAND}|{_OPERATOR}|[-/*])*[a-z\dα-ω)\]|∞°]"
-)
+_OPERATOR = re.compile(r"[=+^_<>\\≤≥≠±×÷√∈∩∪⊥∥∠△]")
+
+_COMMANDS = r"""
+    \le \leq \leqslant \ge \geq \geqslant \ne \neq \approx \pm \times \div \cdot \infty \sqrt \sum \int
+    \in \notin \subseteq \cup \cap \varnothing \emptyset \forall \exists \angle \triangle \perp \bot \parallel
+    \frac \dfrac \tfrac \vec \overrightarrow \varphi \varepsilon
+"""
+_SAME: defaultdict[str, list[str]] = defaultdict(list)
+for _command in [*GREEK_COMMANDS.values(), *_COMMANDS.split()]:
+    _SAME[meaning_of(_command[1:])].append(_command)
+_FORMS = {form: [sign] * (len(sign) == 1) + commands for sign, commands in _SAME.items() for form in (sign, *commands)}
+_SIGN = re.compile(rf"\\[a-z]+|[{''.join(form for form in _FORMS if len(form) == 1)}]")
+_SCRIPT = re.compile(r"([_^])(?:\{([-+a-z\d]{2,})\}|(\d{2,}))")
 
 
-def spellings(run: str) -> tuple[str, ...]:
-    return (run,)
+def split_formulas(folded: str) -> tuple[str, list[str]]:
+    """The text without its formulas, and the formulas."""
+    if not _OPERATOR.search(folded):
+        return folded, []
+    formulas = []
+
+    def take(stretch: re.Match[str]) -> str:
+        if not (_OPERATOR.search(stretch[0]) and any(map(str.isalnum, stretch[0]))):
+            return stretch[0]
+        formulas.append(stretch[0].strip(". "))
+        return " "
+
+    return _STRETCH.sub(take, folded), list(dict.fromkeys(formulas))
+
+
+def spellings(folded: str) -> tuple[str, ...]:
+    """The text squeezed: as typed, with its signs in Unicode and in TeX, and with x^{10} as x¹⁰ and the reverse."""
+    texts = {folded: None}
+    if _SIGN.search(folded):
+        # A page keeps to one style, so a few whole respellings do where all mixtures would be too many.
+        texts |= dict.fromkeys(_respell(folded, style) for style in range(4))
+    for text in list(texts):
+        texts |= dict.fromkeys([join_scripts(text), _SCRIPT.sub(_as_raised, text)])
+    return tuple(filter(None, dict.fromkeys(map(squeeze, texts))))
+
+
+def _respell(folded: str, style: int) -> str:
+    def form(sign: re.Match[str]) -> str:
+        forms = _FORMS.get(sign[0])
+        chosen = forms[min(style, len(forms) - 1)] if forms else sign[0]
+        return f"{chosen} " if len(sign[0]) == 1 else chosen
+
+    return _SIGN.sub(form, folded)
+
+
+def _as_raised(script: re.Match[str]) -> str:
+    """As folding writes raised and lowered characters, with a mark before each."""
+    return "".join(script[1] + character for character in script[2] or script[3])

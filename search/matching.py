@@ -12,7 +12,6 @@ from kesou.search.reader import Reader
 from kesou.search.wording import Interpreter, Need, has_han
 from kesou.storage.errors import KesouError
 from kesou.storage.url_patterns import pattern_regex
-from kesou.transforms.index.characters import squeeze
 from kesou.transforms.words.folding import fold
 
 TITLE = ("title",)
@@ -71,7 +70,7 @@ class Matcher:
         return self.meeting(condition)
 
     def holding(self, text: str, parts: Sequence[str] = ON_THE_PAGE) -> Query:
-        runs = filter(None, spellings(squeeze(fold(text))))
+        runs = spellings(fold(text))
         return any_of(run_query(self._reader, part, run) for run in runs for part in parts)
 
     def satisfying(self, needs: list[Need], parts: Sequence[str] = ANYWHERE) -> Query:

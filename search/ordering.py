@@ -29,9 +29,18 @@ class Ordering:
         else:
             ranking = self._by_authority if sort == "authority" else self._by_prior
             found = self._in_order(matches, ranking, end).take(np.arange(offset, end))
-        return self._with_priors(found._replace(scores=self.scores(found.rows, any_of(matches.parts.values()))))
+        return self._with_priors(found._replace(scores=self._scores(found.rows, any_of(matches.parts.values()))))
 
-    def scores(self, rows: Rows, scoring: Query) -> np.ndarray:
+    def explain(self, matches: Matches, found: Found) -> list[dict[str, float]]:
+        """For each page, the parts that add up to its score."""
+        parts = {name: self._scores(found.rows, query) for name, query in matches.parts.items()}
+        parts["prior"] = found.scores - sum(parts.values())
+        rounded = {name: scores.round(4).tolist() for name, scores in parts.items()}
+        return [
+            {name: part[place] for name, part in rounded.items() if part[place]} for place in range(len(found.rows))
+        ]
+
+    def _scores(self, rows: Rows, scoring: Query) -> np.ndarray:
         found, _ = self._reader.search(scored(self._reader.among(rows), scoring), len(rows), count=False)
         score_of = dict(zip(found.rows.tolist(), found.scores.tolist(), strict=True))
         return np.array([score_of[row] for row in rows.tolist()])

@@ -17,6 +17,8 @@ from kesou.transforms.index.layout import open_for_reading, read_roster
 
 Rows = NDArray[np.intp]
 
+RARE = 1 / 5000  # of the pages
+
 _STORED = msgspec.msgpack.Decoder(StoredPage)
 
 
@@ -44,12 +46,12 @@ class Reader:
         self._ids = np.frombuffer(self.roster.ids, "<i8")
         self._by_id = np.argsort(self._ids)
         self._sorted_ids = self._ids[self._by_id]
-        self._deny = pattern_regex(deny)
-        denied = self.rows_matching(self._deny) if self._deny else ()
+        self.deny = pattern_regex(deny)
+        denied = self.rows_matching(self.deny) if self.deny else ()
         self._hidden = [(Occur.MustNot, self.among(denied))] if len(denied) else []
 
     def is_denied(self, url: str) -> bool:
-        return bool(self._deny and re.match(self._deny, url))
+        return bool(self.deny and re.match(self.deny, url))
 
     def rows_matching(self, regex: str) -> Rows:
         return np.flatnonzero(list(map(bool, map(re.compile(regex).match, self.roster.urls))))
@@ -80,6 +82,10 @@ class Reader:
         )
         counts = {name: [(b["key"], b["doc_count"]) for b in answer[name]["buckets"]] for name in fields}
         return {name: sorted(pairs, key=lambda pair: (-pair[1], pair[0])) for name, pairs in counts.items()}
+
+    def is_rare(self, pair: str) -> bool:
+        pages = self.searcher.doc_freq("body_pairs", pair) or self.searcher.doc_freq("title_pairs", pair)
+        return pages <= len(self._ids) * RARE
 
     def values(self, field: str) -> list[str]:
         return [value for value, _ in self.searcher.terms_with_prefix(field, "")]

@@ -71,7 +71,7 @@ class LinkedPage(msgspec.Struct, frozen=True):
     indexed: bool  # a hub is often a list page, which has no stored view
 
 
-class HubsAndAuthorities(msgspec.Struct, frozen=True):
+class LinkAnalysis(msgspec.Struct, frozen=True):
     authorities: list[LinkedPage]
     hubs: list[LinkedPage]
 

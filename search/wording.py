@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kesou.search.formulas import FORMULA, spellings
+from kesou.search.formulas import spellings, split_formulas
 from kesou.transforms.index.characters import GAP, squeeze
 from kesou.transforms.words.analyser import Analyser
 from kesou.transforms.words.atoms import HAN
@@ -42,8 +42,9 @@ class Interpreter:
         folded = fold(text)
         squeezed = squeeze(folded)
         words = self._words(folded)
-        formulas = [spellings(formula) for formula in dict.fromkeys(FORMULA.findall(squeezed))]
-        prose = self._words(FORMULA.sub(" ", squeezed).replace(GAP, " ")) if formulas else words
+        rest, typed = split_formulas(folded)
+        formulas = list(map(spellings, typed))
+        prose = self._words(rest) if formulas else words
         runs = list(filter(None, _RUN_BREAKS.split(squeezed)))
         needs = {word: Need(None, (word,)) if has_han(word) else Need(word, ()) for word in prose}
         synonyms = self._add_synonyms(squeezed, needs)

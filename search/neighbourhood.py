@@ -1,0 +1,62 @@
+"""HITS for a query: its best pages, grown by their links in and out, give its authorities and hubs."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy import sparse
+
+from kesou.search.results import LinkAnalysis, LinkedPage
+from kesou.storage.parts import read_part
+from kesou.storage.snapshots import Snapshot
+from kesou.transforms.graph.hits import hits
+
+MAX_NEIGHBOURS = 50  # of one root page, in each direction
+# A neighbour that does not match the query counts for little, or a site's menus would win every query.
+NEIGHBOUR_WEIGHT = 0.05
+LEAST_SCORE = 1e-6
+
+
+class LinkGraph:
+    def __init__(self, snapshot: Snapshot, deny: str | None) -> None:
+        self._pages = read_part(snapshot.catalog, ["url", "title", "site", "state"]).combine_chunks()
+        self._rows = {url: row for row, url in enumerate(self._pages["url"].to_pylist())}
+        self._indexed = _flags(pc.match_like(self._pages["state"], "indexed"))
+        shown = self._indexed | _flags(pc.match_like(self._pages["state"], "list_page"))
+        if deny:
+            shown &= ~_flags(pc.match_substring_regex(self._pages["url"], deny))
+        sources, targets, weights = (column.to_numpy() for column in read_part(snapshot.edges).columns)
+        kept = shown[sources] & self._indexed[targets] & shown[targets]
+        self._outbound = sparse.csr_array((weights[kept], (sources[kept], targets[kept])), (len(shown), len(shown)))
+        self._inbound = self._outbound.T.tocsr()
+
+    def analyse(self, scores: dict[str, float], limit: int) -> LinkAnalysis:
+        """`scores` are those of the root set: the pages that the query finds."""
+        roots = np.array([self._rows[url] for url in scores], np.intp)
+        if not len(roots):
+            return LinkAnalysis([], [])
+        base = np.unique(
+            np.concatenate([roots, *_neighbours(self._outbound, roots), *_neighbours(self._inbound, roots)])
+        )
+        relevance = np.full(len(base), NEIGHBOUR_WEIGHT)
+        if best := max(scores.values()):
+            relevance[base.searchsorted(roots)] = np.maximum(np.array([*scores.values()]) / best, NEIGHBOUR_WEIGHT)
+        hubs, authorities = hits(self._outbound[base][:, base] @ sparse.diags_array(relevance))
+        return LinkAnalysis(self._best(base, authorities, limit), self._best(base, hubs, limit))
+
+    def _best(self, base: NDArray[np.intp], scores: NDArray[np.float64], limit: int) -> list[LinkedPage]:
+        best = []
+        for place in np.argsort(-scores, kind="stable")[: min(limit, int((scores >= LEAST_SCORE).sum()))].tolist():
+            url, title, site, state = (column[base[place]].as_py() for column in self._pages.columns)
+            best.append(LinkedPage(url, title or "", site or "", scores.item(place), state == "indexed"))
+        return best
+
+
+def _neighbours(links: sparse.csr_array, roots: NDArray[np.intp]) -> list[NDArray[np.int32]]:
+    """The pages at the other end of each root's weightiest links."""
+    spans = map(slice, links.indptr[roots].tolist(), links.indptr[roots + 1].tolist())
+    return [links.indices[span][np.argsort(-links.data[span], kind="stable")[:MAX_NEIGHBOURS]] for span in spans]
+
+
+def _flags(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    return np.array(column.to_pylist(), bool)
