@@ -1,0 +1,114 @@
+"""Main text F1 and speed, text recall of documents, and the extract stage's time on a crawl.
+
+python benchmarks/extraction.py DATA/extraction [--web DATA/web]
+"""
+
+import argparse
+import os
+import re
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean
+from urllib.parse import urlsplit
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from kesou.storage import schemas
+from kesou.storage.raw import page_row
+from kesou.transforms.reading.extract import extract, read_document
+from kesou.transforms.reading.isolation import stop_children
+
+SPEED_ROUNDS = 10
+
+
+def bigrams(text: str) -> Counter[str]:
+    text = "".join(text.split())
+    return Counter(text[start : start + 2] for start in range(len(text) - 1))
+
+
+def f1(found: str, wanted: str) -> float:
+    ours, theirs = bigrams(found), bigrams(wanted)
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1)
+
+
+def recall(found: Counter[str], wanted: Counter[str]) -> float:
+    return (found & wanted).total() / (wanted.total() or 1)
+
+
+def characters(text: str) -> Counter[str]:
+    return Counter(re.findall(r"[一-鿿A-Za-z0-9]", text))
+
+
+def is_held_out(page: dict[str, str]) -> bool:
+    """A third of the sites, whose errors are not looked at during development."""
+    return zlib.crc32((urlsplit(page["url"] or "").hostname or page["name"]).encode()) % 3 == 0
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    """Of this process and of the reader's child process, with its start."""
+    stop_children()
+    before = sum(os.times()[:4])
+    work()
+    stop_children()
+    return sum(os.times()[:4]) - before
+
+
+def raw_table(rows: list[tuple[str, str, bytes]]) -> pa.Table:
+    return pa.Table.from_pylist([page_row(*row) for row in rows], schemas.RAW)
+
+
+def measure_pages(file: Path) -> None:
+    pages = pq.read_table(file).to_pylist()
+    raw = raw_table(
+        [(page["url"] or f"http://a.test/{page['name']}.html", "text/html", page["body"]) for page in pages]
+    )
+    scores = defaultdict(list)
+    for page, text in zip(pages, extract(raw)["text"].to_pylist(), strict=True):
+        for group in ("all", "held out" if is_held_out(page) else "development", page["kind"]):
+            scores[group].append(f1(text, page["text"]))
+    for group, values in sorted(scores.items()):
+        print(f"main text F1, {group} ({len(values)} pages): {mean(values):.3f}")
+    seconds = cpu_seconds(lambda: [extract(raw) for _ in range(SPEED_ROUNDS)])
+    print(f"pages per CPU-second: {SPEED_ROUNDS * len(pages) / seconds:.0f}")
+
+
+def measure_documents(folder: Path) -> None:
+    recalls = defaultdict(list)
+    for reference in sorted(folder.glob("*.*.txt")):
+        file = reference.with_suffix("")
+        document = read_document(file.read_bytes(), "", "http://a.test/download")
+        if document.reason:
+            print(f"left out, {file.name}: {document.reason}")
+            continue
+        wanted = reference.read_text(encoding="utf-8")
+        pair = recall(characters(document.text), characters(wanted)), recall(bigrams(document.text), bigrams(wanted))
+        recalls[document.filetype].append(pair)
+    for filetype, pairs in sorted(recalls.items()):
+        by_character, by_bigram = map(mean, zip(*pairs, strict=True))
+        print(f"recall, {filetype} ({len(pairs)} files): characters {by_character:.3f}, bigrams {by_bigram:.3f}")
+
+
+def measure_crawl(folder: Path) -> None:
+    sites = [
+        raw_table([(row["url"], row["content_type"], row["body"]) for row in pq.read_table(file).to_pylist()])
+        for file in sorted(folder.glob("*.parquet"))
+    ]
+    tables: list[pa.Table] = []
+    seconds = cpu_seconds(lambda: tables.extend(map(extract, sites)))
+    documents = pa.concat_tables(tables)
+    print(f"{len(documents)} pages, {sum(documents['length'].to_pylist())} characters, {seconds:.1f} CPU-seconds")
+    print(dict(Counter(state or "readable" for state in documents["state"].to_pylist())))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("extraction", type=Path, help="the folder with pages.parquet and documents/")
+    parser.add_argument("--web", type=Path, help="a folder of Parquet files with url, content_type and body")
+    arguments = parser.parse_args()
+    measure_pages(arguments.extraction / "pages.parquet")
+    measure_documents(arguments.extraction / "documents")
+    if arguments.web:
+        measure_crawl(arguments.web)

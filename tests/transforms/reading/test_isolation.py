@@ -1,0 +1,75 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from kesou.storage.errors import KesouError
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.isolation import Limits, call_isolated
+
+READER = "support.misbehaving_reader:answer"
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 15
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize(
+    ("fault", "limits", "reason"),
+    [
+        (b"crash", Limits(), "crashed"),
+        (b"flood", Limits(megabytes=300), "300 MB"),
+        (b"spin", Limits(cpu_seconds=0.2), "0.2 seconds"),
+        (b"sleep", Limits(wall_seconds=1), "seconds"),
+    ],
+)
+def test_a_failing_reader_costs_one_call(fault, limits, reason):
+    with pytest.raises(UnreadableError, match=reason):
+        call_isolated(READER, fault, limits)
+    assert int(call_isolated(READER, b"", limits)) != os.getpid()
+
+
+def test_the_child_is_reused_and_a_kill_from_outside_is_not_blamed_on_a_file():
+    first = call_isolated(READER, b"")
+    assert call_isolated(READER, b"") == first
+    os.kill(int(first), signal.SIGKILL)
+    assert call_isolated(READER, b"") != first
+
+
+def test_a_reader_that_cannot_start_fails_the_run_not_the_files():
+    with pytest.raises(KesouError, match="did not start"):
+        call_isolated("support.no_such_reader:answer", b"")
+
+
+def test_a_busy_child_dies_with_its_parent(tmp_path):
+    note = tmp_path / "pid"
+    program = f"from {call_isolated.__module__} import *; call_isolated({READER!r}, {f'spin {note}'.encode()})"
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with subprocess.Popen([sys.executable, "-c", program], env=environment) as parent:
+        try:
+            wait_until(lambda: note.exists() and note.read_text())
+        finally:
+            parent.kill()
+    wait_until(lambda: has_ended(int(note.read_text())))
+
+
+def test_threads_get_their_own_answers():
+    texts = [f"第{number}课。" * 1000 for number in range(12)]
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(lambda text: read_document(text.encode(), "", "file:///a.txt").text, texts)) == texts

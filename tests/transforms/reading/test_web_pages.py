@@ -1,0 +1,246 @@
+import html
+import random
+from datetime import date
+
+import pytest
+
+from kesou.transforms.reading.description import describe_title
+from kesou.transforms.reading.extract import read_document
+
+URL = "http://school.test/math/12.html"
+PARAGRAPHS = [
+    "等差数列从第二项起，每一项与它的前一项的差都等于同一个常数，这个常数叫做公差。",
+    "把首项与末项相加，再乘以项数的一半，就得到前若干项的和，这种方法叫做倒序相加。",
+    "课堂上先让学生计算一到一百的和，再引导他们把方法推广到一般的情形。",
+]
+LESSON = "".join(f"<p>{paragraph}</p>" for paragraph in PARAGRAPHS)
+MENU = "".join(f'<li><a href="/c{n}/">栏目{n}</a></li>' for n in range(12))
+HEADLINES = "".join(
+    f'<li><a href="/n/{n}.html">我校举行第{n}届教学开放日活动</a> 2024-01-0{n}</li>' for n in range(1, 9)
+)
+FOOTER = "<div>版权所有：青山中学，地址：青山路一号。京ICP备0000号</div>"
+
+
+def read(markup, url=URL, origin="crawl", headers=b""):
+    return read_document(markup.encode(), "text/html; charset=utf-8", url, headers, origin)
+
+
+def on_site(content, title="数列求和_数学组_青山中学", **options):
+    """In a template with no telling class names."""
+    return read(f"<html><title>{title}</title><ul>{MENU}</ul><div>{content}</div>{FOOTER}</html>", **options)
+
+
+def test_main_text_without_menus_sidebars_and_comments():
+    comments = '<div class="comment-list">' + "<p>写得真好，谢谢老师分享，我已经收藏了。</p>" * 9 + "</div>"
+    document = on_site(
+        "<h1>数列求和</h1><div>作者：数学组 发布时间：2024年3月5日 点击：12</div>"
+        f"<div>{LESSON}<h2>小结</h2>{LESSON}<p>上一篇：<a href=/11.html>数列的概念</a></p></div><ul>{HEADLINES}</ul>{comments}"
+    )
+    assert document.text.split("\n") == [*PARAGRAPHS, "小结", *PARAGRAPHS]
+    assert (document.title, document.headings, document.state) == ("数列求和", ["小结"], None)
+    assert (document.published, document.author) == (date(2024, 3, 5), "数学组")
+    assert len(document.links) == 21
+
+
+def test_a_wrapper_named_like_boilerplate_keeps_its_lesson():
+    assert PARAGRAPHS[1] in on_site(f'<div class="sidebar-layout">{LESSON}</div>').text
+
+
+def test_a_lesson_of_formulas_tables_and_code_is_kept_whole():
+    rows = "".join(f"<tr><td>{n}</td><td>{n * n}</td></tr>" for n in range(30))
+    code = "<pre><code><span>echo</span> $$ $$\nsed 's/\\(a\\)//'</code></pre>"
+    text = on_site(f"<h1>数列求和</h1><div>{LESSON}</div><table>{rows}</table>{code}<p>$$S_n=n^2$$</p>").text
+    assert text.endswith("29 841\necho $$ $$\nsed 's/\\(a\\)//'\n$S_n=n^2$")
+    assert PARAGRAPHS[0] in text
+
+
+def test_hidden_answers_stay_and_hidden_watermarks_go():
+    text = on_site(
+        f'{LESSON}<p>求<span style="display:none">某某网</span>公差。</p><div hidden>【答案】公差是二。</div>'
+    ).text
+    assert text.endswith("求公差。\n【答案】公差是二。")
+
+
+MATHML = "<msup><mi>x</mi><mn>2</mn></msup>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ("二<b>次</b>函数", "二次函数"),
+        ("二次\n  函数 <i>a</i> <i>b</i>", "二次函数 a b"),
+        ("10<sup>3</sup>", "10^3"),
+        ("10<sup>-3</sup>a<sub>n</sub>", "10^{-3}a_n"),
+        ('<a href="/x">10<sup>3</sup></a>', "10^3"),
+        ("10³", "10³"),
+        ("定理<sup>[1]</sup>", "定理[1]"),
+        (
+            f'<span class="katex"><span class="katex-mathml"><math><semantics>{MATHML}<annotation '
+            'encoding="application/x-tex">x^2</annotation></semantics></math></span><span class="katex-html">x2</span></span>',
+            "$x^2$",
+        ),
+        ('<span class="katex"><span class="katex-html">10<span class="msupsub">3</span></span></span>', "$10^{3}$"),
+        (
+            '<span class="MathJax_Preview">x2</span><span class="MathJax">x2</span><script type="math/tex">x^2</script>',
+            "$x^2$",
+        ),
+        (
+            f"<mjx-container><mjx-math>x2</mjx-math><mjx-assistive-mml><math>{MATHML}</math></mjx-assistive-mml></mjx-container>",
+            "$x^{2}$",
+        ),
+        ('<mjx-container><mjx-math data-latex="x^2">x2</mjx-math></mjx-container>', "$x^2$"),
+        (
+            '<mjx-container><svg><g data-mml-node="msup"><g><use data-c="1D465"/></g><g><use data-c="32"/></g></g></svg>'
+            "</mjx-container>",
+            "$x^{2}$",
+        ),
+        ("<math><mfrac><mn>1</mn><msqrt><mi>x</mi></msqrt></mfrac></math>", "$\\frac{1}{\\sqrt{x}}$"),
+        (f'<span><span style="display:none"><math>{MATHML}</math></span><img src=a.svg alt="x^2"></span>', "$x^2$"),
+        ('<img src="a.png" alt="\\frac{1}{2}">', "$\\frac{1}{2}$"),
+        ('<img src="/equation?tex=a%2Bb">', "$a+b$"),
+        ("\\(a&lt;b\\)和\\[c\\]", "$a<b$和$c$"),
+        ("$$a\\\\[2pt]<br>b$$", "$a\\\\[2pt] b$"),
+    ],
+)
+def test_inline_markup_and_formulas_come_out_once(markup, text):
+    assert on_site(f"{LESSON}<p>已知{markup}，求值。</p>").text.split("\n")[-1] == f"已知{text}，求值。"
+
+
+@pytest.mark.parametrize(
+    ("stated", "shown", "title"),
+    [
+        ("数列求和 - 高中数学 - 青山中学", "", "数列求和"),
+        ("青山中学-数列求和", "", "数列求和"),
+        ("数列 - 求和 | 小站", "<h1>数列 - 求和</h1>", "数列 - 求和"),
+        ("集合 | 一位数学老师的随笔", "<h1>一位数学老师的随笔</h1><h2>集合</h2>", "集合"),
+        ("青山中学", "<h1>青山中学</h1><h2>数列求和</h2>", "数列求和"),
+        ("", "<h1>数列求和</h1>", "数列求和"),
+        ("选修2-1第3-4节", "", "选修2-1第3-4节"),
+        ("K-均值与数列a_n", "", "K-均值与数列a_n"),
+    ],
+)
+def test_titles_lose_the_sites_name(stated, shown, title):
+    assert on_site(shown + LESSON, stated).title == title
+
+
+def test_media_with_their_captions():
+    document = on_site(
+        f'{LESSON}<figure><img src="data:," data-src="a.png"><figcaption>钢管堆</figcaption></figure>'
+        '<img src="dot.gif" width="16"><img src="b.png" alt="b.png"><p>图2 倒序相加</p>'
+        f'<video title="微课"><source src="/v.mp4">不支持</video><audio src="/s.mp3"></audio>{LESSON}'
+    )
+    assert [(m.type, m.url.removeprefix("http://school.test"), m.caption) for m in document.media] == [
+        ("image", "/math/a.png", "钢管堆"),
+        ("image", "/math/b.png", "图2 倒序相加"),
+        ("video", "/v.mp4", "微课"),
+        ("audio", "/s.mp3", ""),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "described"),
+    [
+        ("初二数学习题课教案（北师大版）", ("教案", "八年级", "北师大版")),
+        ("人教版A版高中一年级 期中试卷", ("试题", "高一", "人教A版")),
+        ("7年级导学案 华师大版", ("讲义", "七年级", "华东师大版")),
+        ("高三微课", ("视频", "高三", None)),
+        ("函数PPT", ("课件", None, None)),
+        ("把成绩提高一些：2023年级会", ("其他", None, None)),
+    ],
+)
+def test_kind_grade_and_edition(title, described):
+    assert describe_title(title, "html") == described
+
+
+def test_kind_from_the_shape_of_the_text():
+    assert on_site(f"<p>教学目标</p>{LESSON}<p>教学重点</p>{LESSON}<p>教学过程</p>{LESSON}").kind == "教案"
+    assert on_site("<p>公差是多少？A.1 B.2 C.3 D.4</p>" * 3).kind == "试题"
+    assert on_site("<h1>数列求和</h1><video src=a.mp4></video>").kind == "视频"
+
+
+EXCERPTS = "".join(f'<article><h2><a href="/p/{n}">第{n}讲</a></h2>{LESSON}</article>' for n in range(4))
+
+
+@pytest.mark.parametrize("origin", ["crawl", "import"])
+@pytest.mark.parametrize(
+    ("content", "path"),
+    [
+        (f"<ul>{HEADLINES}</ul>", "news.asp?id=2"),
+        (EXCERPTS, "page/2/"),
+        (EXCERPTS, "blog"),
+        ('<h1>数列</h1><a href="/p/1">求和</a>', "tags/数列/"),
+        ('<p>2031年5月</p><a href="?m=6">下个月</a>', "calendar?m=5"),
+    ],
+    ids=["news", "paged", "excerpts", "tag", "calendar"],
+)
+def test_list_pages_give_only_their_links(content, path, origin):
+    document = on_site(content, url=f"http://school.test/{path}", origin=origin)
+    assert (document.state, document.kind) == ("list_page", "列表")
+    assert document.links
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "",
+        "<h1>数列求和</h1>",
+        f"<h1>数列求和</h1><p>见附件。</p><a href=a.doc>附件</a><ul>{HEADLINES}</ul>",
+        f"<h1>数列求和</h1><img src=scan.jpg><ul>{HEADLINES}</ul>",
+        "<h1>数列求和</h1><p>$\\sum_{k=1}^n k=\\frac{n(n+1)}2$</p>",
+        "<h1>数列求和</h1><p>若文件不存在，程序就新建一个。</p>",
+    ],
+    ids=range(6),
+)
+def test_a_titled_page_is_never_excluded_for_being_short(content):
+    assert on_site(content).state is None
+
+
+@pytest.mark.parametrize("origin", ["crawl", "import"])
+def test_pages_that_are_not_documents(origin):
+    assert read('<html><p>页面不存在</p><a href="more/">返回</a>', origin=origin).state == "error_page"
+    assert on_site("<p>对不起，您访问的页面不存在或已被删除。</p>", "青山中学", origin=origin).state == "error_page"
+    stub = read('<script>location.href="/web/index.jsp"</script>', origin=origin)
+    assert (stub.state, stub.forwards_to) == ("redirect", "http://school.test/web/index.jsp")
+    assert read(f'<meta name="robots" content="noindex">{LESSON}', origin=origin).state == "noindex"
+    assert read(LESSON, origin=origin, headers=b"X-Robots-Tag: noindex\r\n").state == "noindex"
+    assert read('<title>青山中学</title><frameset><frame src="a.html"></frameset>', origin=origin).state == "list_page"
+    assert read("<html></html>", origin=origin).state == "empty"
+
+
+def test_a_crawled_error_page_needs_no_link():
+    assert read("<title>404 Not Found</title><h1>Not Found</h1>").state == "error_page"
+
+
+def test_an_article_with_a_slow_refresh_is_kept():
+    assert read(f'<meta http-equiv="refresh" content="60;url=/">{LESSON}').state is None
+
+
+def test_imported_text_survives_whole():
+    generator = random.Random(3)
+    pieces = ["页面不存在", "404", "1" * 18, "$\\frac{a}{b}$", "a<b>c", "版权所有", "上一篇", "数列。", "&amp;", "10³"]
+    for _ in range(100):
+        text = "\n".join(generator.choices(pieces, k=generator.randint(1, 6)))
+        title = generator.choice(["", "标签", "找不到网页 - 怎么办"])
+        document = read(f"<html><title>{title}</title><body><p>{html.escape(text)}</p>", origin="import")
+        assert (document.state, document.title, document.text) == (None, title, text)
+
+
+@pytest.mark.parametrize(
+    "number", ["11010120080101{:04}", "1380000{:04}", "138-0000-{:04}", "110101********{:04}"], ids=range(4)
+)
+def test_a_list_of_people_keeps_no_text(number):
+    rows = "".join(
+        f"<tr><td>{n}</td><td>{name}某</td><td>{number.format(n)}</td></tr>" for n, name in enumerate("赵钱孙李周")
+    )
+    document = on_site(f'<h2>赵某等</h2><p>作者：赵某</p><img src=a.png alt="赵某"><table>{rows}</table>', "新生名单")
+    assert (document.state, document.title) == ("personal_data", "新生名单")
+    assert (document.text, document.headings, document.media, document.author) == ("", [], [], None)
+
+
+def test_big_numbers_and_a_contact_are_no_list_of_people():
+    sums = "".join(f"<p>用科学记数法表示 1{n}000000000。</p>" for n in range(3, 10))
+    assert on_site(f"{sums}<p>联系人：李老师 13800000000</p>").state is None
+
+
+def test_deep_nesting_keeps_the_text():
+    assert read("<div><font>" * 3000 + LESSON).text.split("\n") == PARAGRAPHS

@@ -1,0 +1,71 @@
+"""The extract stage: raw pages to documents."""
+
+import msgspec
+import pyarrow as pa
+import pyarrow.json
+
+from kesou.storage import schemas
+from kesou.transforms.reading.document import Document, Source, UnreadableError
+from kesou.transforms.reading.formats import BINARY_TYPES, sniff
+from kesou.transforms.reading.isolation import call_isolated
+
+VERSION = 1
+
+MAX_FILE_BYTES = 200 * 2**20
+MAX_TEXT_FILE_BYTES = 32 * 2**20
+# Markup this short cannot cost much, however it nests, so it is not worth a child process.
+HARMLESS_BYTES = 4096
+
+_READER = "kesou.transforms.reading.readers:answer"
+_ROWS_AT_ONCE = 64
+# Arrow's JSON reader has no dates.
+_AS_JSON = pa.schema(
+    field.with_type(pa.timestamp("s")) if field.name == "published" else field
+    for field in schemas.DOCUMENTS
+    if field.name not in ("key", "url")
+)
+
+
+def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
+    """One `DOCUMENTS` row for each `RAW` row, in order. A bad file gets a state and a reason, and costs no other."""
+    if not len(raw):
+        return schemas.DOCUMENTS.empty_table()
+    rows = raw.select(Source.__struct_fields__)
+    answers = [
+        _read(Source(body or b"", content_type or "", url, headers or b"", origin or "crawl"))
+        for start in range(0, len(rows), _ROWS_AT_ONCE)
+        for body, content_type, url, headers, origin in zip(
+            *rows.slice(start, _ROWS_AT_ONCE).to_pydict().values(), strict=True
+        )
+    ]
+    # The answers are JSON, which Arrow reads without making a Python object of each link.
+    lines = b"\n".join(answers)
+    documents = pyarrow.json.read_json(
+        pa.BufferReader(lines),
+        pyarrow.json.ReadOptions(use_threads=False, block_size=max(2**24, *map(len, answers)) + 1),
+        pyarrow.json.ParseOptions(explicit_schema=_AS_JSON),
+    )
+    columns = [raw["key"], raw["url"], *documents.columns]
+    return pa.Table.from_arrays(columns, schema=schemas.DOCUMENTS)
+
+
+def read_document(body: bytes, content_type: str, url: str, headers: bytes = b"", origin: str = "crawl") -> Document:
+    """Read one file of any type, as the stage does."""
+    return msgspec.json.decode(_read(Source(body, content_type, url, headers, origin)), type=Document)
+
+
+def _read(source: Source) -> bytes:
+    size = len(source.body)
+    filetype = sniff(source.body, source.content_type, source.url)
+    limit = MAX_FILE_BYTES if filetype is None or filetype in BINARY_TYPES else MAX_TEXT_FILE_BYTES
+    try:
+        if size > limit:
+            raise UnreadableError(f"larger than {limit >> 20} MB")
+        request = msgspec.msgpack.encode((source, filetype))
+        if size > HARMLESS_BYTES or filetype in BINARY_TYPES:
+            return call_isolated(_READER, request)
+        from kesou.transforms.reading.readers import answer
+
+        return answer(request)
+    except UnreadableError as error:
+        return msgspec.json.encode(Document(filetype=filetype, state="unreadable", reason=str(error)))

@@ -1,0 +1,73 @@
+"""A file's type, by its bytes. Servers mislabel downloads, so labels only choose among the kinds of text."""
+
+import re
+
+BINARY_TYPES = frozenset({"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx"})
+COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
+ZIP = b"PK\x03\x04"
+
+_HEAD_BYTES = 2048
+_DIRECTORY_ENTRY_BYTES = 128
+_STREAMS = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls", "Book": "xls"}
+_PARTS = {b"word/document": "docx", b"ppt/presentation": "pptx", b"xl/workbook": "xlsx"}
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_PDF = re.compile(rb"(?:\A|[\r\n])[\s\xef\xbb\xbf]{0,64}%PDF-\d")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_PROLOGUE = rb"[\s\xef\xbb\xbf\xfe\xff]*+(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
+_DOCUMENT_START = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_TAG_START = re.compile(_PROLOGUE + rb"<(?:a|div|h[1-6]|meta|p|script|table|title|frameset)[\s>]", re.I | re.S)
+_DATA_START = re.compile(_PROLOGUE + rb"<(?:rss|feed|urlset|sitemapindex|svg)[\s>]", re.I | re.S)
+_UNLABELLED = ("", "text/plain", "application/octet-stream", "application/x-download", "application/force-download")
+_NOT_PROSE = re.compile(r"\.(?:css|js|json|map|svg|xml)$")
+
+
+def sniff(body: bytes, content_type: str, url: str) -> str | None:
+    """html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt or md; None for anything else."""
+    if body.startswith(COMPOUND_FILE):
+        return _compound_type(body)
+    if body.startswith(ZIP):
+        return _package_type(body)
+    if body.startswith(b"{\\rtf"):
+        return "doc"
+    head = body[:_HEAD_BYTES]
+    if head.startswith(_UTF16_MARKS):
+        head = head.decode("utf-16", "ignore").encode()
+    media_type = content_type.partition(";")[0].strip().lower()
+    if _DOCUMENT_START.match(head):
+        return "html"
+    if _PDF.search(head):
+        return "pdf"
+    if len(_CONTROL.findall(head)) > max(2, len(head) // 50) or _DATA_START.match(head):
+        return None
+    return "html" if "html" in media_type else _text_type(head, media_type, url)
+
+
+def _text_type(head: bytes, media_type: str, url: str) -> str | None:
+    path = re.split("[?#]", url)[0].lower()
+    if "markdown" in media_type or path.endswith((".md", ".markdown")):
+        return "md"
+    if path.endswith(".txt"):
+        return "txt"
+    if _TAG_START.match(head) or path.endswith((".html", ".htm")):
+        return "html"
+    if media_type not in (*_UNLABELLED, "text/csv") or _NOT_PROSE.search(path):
+        return None
+    return "md" if re.match(rb"(?:\xef\xbb\xbf)?(?:#{1,3} \S|---\r?\n\w+:)", head) else "txt"
+
+
+def _compound_type(body: bytes) -> str | None:
+    """By the first main stream in the directory: those of embedded objects come after the file's own."""
+    directory = (int.from_bytes(body[48:52], "little") + 1) << min(body[30:31] or b"\x09")
+    found = []
+    for stream, filetype in _STREAMS.items():
+        for entry in re.finditer(re.escape(f"{stream}\0".encode("utf-16-le")), body):
+            if entry.start() % _DIRECTORY_ENTRY_BYTES == 0:
+                found.append(((entry.start() - directory) % len(body), filetype))
+    return min(found)[1] if found else None
+
+
+def _package_type(body: bytes) -> str | None:
+    """By the names in the central directory, so that an archive of documents is not taken for one."""
+    end = body.rfind(b"PK\x05\x06")
+    directory = body[int.from_bytes(body[end + 16 : end + 20], "little") :] if end >= 0 else body
+    return next((filetype for part, filetype in _PARTS.items() if part in directory), None)

@@ -1,0 +1,187 @@
+"""A page as a reader sees it: lines of text, and the blocks that group them.
+
+This is the build's hottest loop. It visits each node once at most, and leaves links, code, formulas and menus to the
+parser's native calls.
+"""
+
+import re
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from kesou.transforms.reading.formulas import formula, pictured_formula, script, unify_delimiters
+from kesou.transforms.reading.hints import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
+from kesou.transforms.reading.math_markup import read_formula
+
+(_TEXT, _LINK, _ITEM, _BLOCK, _HEADING, _SPAN, _INLINE, _BREAK, _CELL, _SKIP) = range(10)
+(_PRE, _CODE, _IMAGE, _PLAYER, _SCRIPT, _RAISED, _MATH, _OTHER) = range(10, 18)
+_TAGS = {
+    _LINK: "a",
+    _ITEM: "li dt dd tr tbody thead caption summary figcaption legend",
+    _BLOCK: "div p ul ol dl table section article main aside nav header footer form figure blockquote center details "
+    "address fieldset menu marquee dialog",
+    _HEADING: "h1 h2 h3 h4 h5 h6",
+    _SPAN: "span font",
+    _INLINE: "b i u s em strong small big mark label time ins del abbr cite q var kbd tt nobr ruby picture",
+    _BREAK: "br hr",
+    _CELL: "td th",
+    _SKIP: "style svg select button input textarea template noscript noframes link meta title rt rp canvas map",
+    _PRE: "pre xmp",
+    _CODE: "code",
+    _IMAGE: "img",
+    _PLAYER: "video audio embed iframe object",
+    _SCRIPT: "script",
+    _RAISED: "sup sub",
+    _MATH: "math",
+}
+_blank = LexborHTMLParser("a<!---->")
+_ROLES = {_blank.create_node(tag).tag_id: role for role, tags in _TAGS.items() for tag in tags.split()} | {
+    node.tag_id: _TEXT if node.is_text_node else _SKIP for node in _blank.css("body")[0].iter(include_text=True)
+}
+# A dollar sign or backslash in code is no TeX delimiter. Noncharacters stand in for them until formulas are done.
+_DOLLAR, _BACKSLASH = "\ufdd0", "\ufdd1"
+_WRAPPED_CHINESE = re.compile(r"\n(?<=[一-鿿，。、；：]\n)\s*(?=[一-鿿])")
+_INVISIBLE = re.compile("[\u200b\ufeff\xad\ue000-\uf8ff]")
+_PERMALINKS = frozenset({"#", "¶", "§", "🔗", "编辑"})
+_LINE_NUMBERS = re.compile(r"\s*1\s*2\s*3[\d\s]*|\s*1\s*2?\s*")
+
+
+@dataclass(slots=True)
+class Layout:
+    lines: list[str] = field(default_factory=list)
+    linked: list[int] = field(default_factory=list)
+    """For each line, how many of its characters are in links."""
+    blocks: list[tuple[int, int, int]] = field(default_factory=list)
+    """The start, end and hint of each block of several lines or with a hint, inner blocks first."""
+    headings: dict[int, int] = field(default_factory=dict)
+    """The level of each line that is a heading."""
+    data: set[int] = field(default_factory=set)
+    """The lines that are code or rows of a table."""
+    targets: dict[int, LexborNode] = field(default_factory=dict)
+    """The last link of each line that has any."""
+    media: list[tuple[int, LexborNode]] = field(default_factory=list)
+    """Images and players, each with the line that it stands in or before."""
+
+
+def plain(lines: list[str]) -> str:
+    """Lines of a layout as finished text."""
+    text = unify_delimiters(_INVISIBLE.sub("", "\n".join(lines)))
+    return text.replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").strip()
+
+
+def lay_out(body: LexborNode) -> Layout:
+    layout = Layout()
+    lines, blocks, media, role_of = layout.lines, layout.blocks, layout.media, _ROLES.get
+    parts: list[str] = []
+    linked = 0
+
+    def end_line() -> None:
+        nonlocal linked
+        line = "".join(parts).strip()
+        parts.clear()
+        if line:
+            if "\n" in line:
+                line = _WRAPPED_CHINESE.sub("", line)
+            lines.append(line := " ".join(line.split()))
+            layout.linked.append(linked and min(linked, len(line)))
+        linked = 0
+
+    # A stack, not recursion: unclosed tags nest old pages thousands deep.
+    stack: list[tuple[LexborNode, int, int, int]] = []
+    node = body.first_child
+    while True:
+        if node is None:
+            if not stack:
+                end_line()
+                return layout
+            node, role, start, hint = stack.pop()
+            if role == _CELL and len(lines) == start:
+                if parts:
+                    parts.append(" ")
+                    layout.data.add(start)
+            elif role != _INLINE:
+                if parts:
+                    end_line()
+                if len(lines) - start > (not hint):
+                    blocks.append((start, len(lines), hint))
+                if role == _HEADING and len(lines) > start:
+                    layout.headings[start] = int((node.tag or "")[1])
+            node = node.next
+            continue
+
+        role = role_of(node.tag_id, _OTHER)
+        if role == _TEXT:
+            if parts or not node.is_empty_text_node:
+                parts.append(node.text_content or "")
+        elif role == _LINK and (text := _link_text(node)) is not None:
+            if text:
+                parts.append(text)
+                linked += len(text.strip())
+                layout.targets[len(lines)] = node
+        elif role <= _CELL and role != _BREAK:
+            hint = PLAIN
+            if role in (_BLOCK, _SPAN):
+                hint = hint_of(node)
+            if hint == FORMULA:
+                parts.append(read_formula(node))
+            elif hint != RENDERED and hint != MENU and (hint != HIDDEN or role != _SPAN):
+                if role in (_SPAN, _LINK):
+                    role = _INLINE
+                elif parts and role < _SPAN:
+                    end_line()
+                stack.append((node, role, len(lines), hint))
+                node = node.first_child
+                continue
+        elif role == _BREAK:
+            end_line()
+        elif role == _CODE:
+            parts.append(_shield(node.text()))
+        elif role == _PRE:
+            end_line()
+            _add_preformatted(layout, node)
+        elif role == _IMAGE and (text := pictured_formula(node.attributes)):
+            parts.append(text)
+        elif role in (_IMAGE, _PLAYER):
+            media.append((len(lines), node))
+        elif role == _SCRIPT:
+            if node.attrs.sget("type").startswith("math/tex"):
+                parts.append(formula(node.text()))
+        elif role == _RAISED:
+            if node.css_first("a[href]") is None:
+                parts.append(script("^" if node.tag == "sup" else "_", node.text()))
+        elif role == _MATH or (role == _OTHER and node.tag in ("mjx-container", "m:math", "mml:math")):
+            parts.append(read_formula(node))
+        elif role == _OTHER:
+            stack.append((node, _INLINE, 0, PLAIN))
+            node = node.first_child
+            continue
+        node = node.next
+
+
+def _link_text(link: LexborNode) -> str | None:
+    """A link's text; None if it must be walked like any other element."""
+    text = link.text()
+    if not (stripped := text.strip()):
+        return None
+    if len(stripped) > 120 or "href" not in link.attrs:
+        # An anchor, or a link left unclosed around the content.
+        return None
+    return "" if stripped in _PERMALINKS else text
+
+
+def _shield(code: str) -> str:
+    return code.replace("$", _DOLLAR).replace("\\", _BACKSLASH)
+
+
+def _add_preformatted(layout: Layout, node: LexborNode) -> None:
+    for line_end in node.css("br, div"):
+        line_end.insert_after("\n")
+    text = node.text()
+    if _LINE_NUMBERS.fullmatch(text) and node.parent is not None and node.parent.tag != "body":
+        return
+    is_code = "。" not in text or node.css_first("code, span") is not None
+    start = len(layout.lines)
+    layout.lines += filter(None, map(str.strip, (_shield(text) if is_code else text).split("\n")))
+    layout.linked += [0] * (len(layout.lines) - start)
+    layout.data.update(range(start, len(layout.lines)))
+    layout.blocks.append((start, len(layout.lines), PLAIN))

@@ -1,0 +1,100 @@
+"""Typeset formulas back to TeX: MathML, and what KaTeX and MathJax leave in a page."""
+
+import re
+import unicodedata
+
+from selectolax.lexbor import LexborNode
+
+from kesou.transforms.reading.formulas import formula
+
+MAX_DEPTH = 50
+
+_LAYOUTS = {
+    "msup": "{0}^{{{1}}}",
+    "msub": "{0}_{{{1}}}",
+    "msubsup": "{0}_{{{1}}}^{{{2}}}",
+    "munder": "{0}_{{{1}}}",
+    "mover": "\\overset{{{1}}}{{{0}}}",
+    "munderover": "{0}_{{{1}}}^{{{2}}}",
+    "mfrac": "\\frac{{{0}}}{{{1}}}",
+    "mroot": "\\sqrt[{1}]{{{0}}}",
+}
+_ACCENTS = {"→": "vec", "\u20d7": "vec", "¯": "overline", "‾": "overline", "―": "overline", "^": "hat", "~": "tilde"}
+_FUNCTIONS = re.compile("(?:arc)?(?:sin|cos|tan)|cot|sec|csc|ln|lg|log|lim|max|min|exp|det")
+_ESCAPES = str.maketrans({"−": "-"} | {c: f"\\{c}" for c in "{}%#&$"} | dict.fromkeys("\u2061\u2062\u2063\u200b"))
+
+
+def read_formula(node: LexborNode) -> str:
+    """The formula in a `math` element or in a renderer's wrapper, which may hold it in three forms at once."""
+    element: LexborNode | None = node
+    # Both renderers put the source first or, in MathML, last: the usual places are tried before any search.
+    while element is not None and element.is_element_node:
+        if element.tag == "semantics":
+            if (source := element.last_child) is not None and source.tag == "annotation" and _is_tex(source):
+                return formula(source.text())
+            break
+        attributes = element.attrs
+        if element.tag != "span" and (tex := attributes.get("data-latex") or attributes.get("alttext")):
+            return formula(tex)
+        if element.tag == "math" and (element.first_child is None or element.first_child.tag != "semantics"):
+            break
+        element = element.first_child
+    for source in node.css("annotation"):
+        if _is_tex(source):
+            return formula(source.text())
+    if (math := node.css_first("math")) is not None:
+        return formula(math.attrs.get("data-latex") or _from_mathml(math, 0))
+    return formula(_from_glyphs(node))
+
+
+def _is_tex(annotation: LexborNode) -> bool:
+    return "tex" in (annotation.attrs.get("encoding") or "").lower().replace("text", "")
+
+
+def _from_mathml(node: LexborNode, depth: int) -> str:
+    tag = (node.tag or "").rpartition(":")[2]
+    if tag in ("annotation", "annotation-xml", "mphantom"):
+        return ""
+    if tag in ("mi", "mn", "mo", "mtext", "ms") or depth > MAX_DEPTH:
+        text = node.text().strip().translate(_ESCAPES)
+        if _FUNCTIONS.fullmatch(text):
+            return f"\\{text} "
+        return f"\\text{{{text}}}" if tag == "mtext" and text else text
+    parts = [_from_mathml(child, depth + 1) for child in node.iter() if child.is_element_node]
+    if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
+        return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    if tag in _LAYOUTS:
+        return _LAYOUTS[tag].format(*parts, "", "", "")
+    match tag:
+        case "msqrt":
+            return f"\\sqrt{{{''.join(parts)}}}"
+        case "mfenced":
+            opening, closing = node.attrs.sget("open", "("), node.attrs.sget("close", ")")
+            return opening.translate(_ESCAPES) + ",".join(parts) + closing.translate(_ESCAPES)
+        case "mtable":
+            return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
+        case "mtr":
+            return " & ".join(parts)
+    return "".join(parts) or node.text(deep=False).strip()
+
+
+def _from_glyphs(node: LexborNode) -> str:
+    """The last resort, for output that was rendered without its source: glyphs, with scripts and fractions marked."""
+    if (label := node.css_first("svg > title")) is not None:
+        return label.text()
+    for glyph in node.css("[data-c], mjx-c:empty"):
+        if code := re.search(r"(?:^|mjx-c)([0-9A-F]{2,5})\b", glyph.attrs.sget("data-c") or glyph.attrs.sget("class")):
+            glyph.insert_child(unicodedata.normalize("NFKC", chr(int(code[1], 16))).encode(errors="ignore"))
+    for part in reversed(node.css(".mfrac, .msupsub, mjx-script, mjx-den, [data-mml-node] > :nth-child(2)")):
+        parent = part.parent
+        layout = parent.attrs.get("data-mml-node") or parent.tag or "" if parent else ""
+        if "mfrac" in part.attrs.sget("class").split():
+            # KaTeX stacks from the bottom.
+            rows = [text for row in part.css(".vlist > span") if (text := row.text().strip("\u200b"))]
+            part.replace_with("\\frac" + "".join(f"{{{row}}}" for row in reversed(rows)))
+        elif part.tag == "mjx-den" or layout == "mfrac":
+            part.replace_with(f"/{{{part.text()}}}")
+        elif part.tag != "g" or layout in ("msup", "msub"):
+            is_low = layout.endswith("msub") or part.css_first(".vlist-t2") is not None
+            part.replace_with(f"{'_' if is_low else '^'}{{{part.text()}}}")
+    return node.text().replace("\u200b", "").replace("−", "-")

@@ -1,0 +1,49 @@
+"""Lists of people with ID or phone numbers, which schools publish by mistake."""
+
+import re
+
+MIN_ID_NUMBERS = 3
+MIN_PHONE_NUMBERS = 5
+NAME_DISTANCE = 80
+
+# One cheap scan finds the candidates. Masked digits still tell a list of people.
+_LONG_NUMBER = re.compile(r"[0-9０-９][0-9０-９]{2}[0-9０-９*＊ -]{8,}[Xx]?")
+_NARROW = str.maketrans("０１２３４５６７８９＊", "0123456789*")
+_ID_NUMBER = re.compile(
+    r"(?<![\d.])[1-8]\d{5} ?(?:(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]) ?(?:\d{3}[\dXx]|\*{4})"
+    r"|\*{8}\d{3}[\dXx])(?!\d)"
+)
+_PHONE_NUMBER = re.compile(r"(?<![\d.])(?:86-?)?1[3-9]\d[ -]?(?:\d{4}|\*{4})[ -]?\d{4}(?!\d)")
+_LANDLINE = re.compile(r"(?<![\d.])0\d{2,3}-\d{7,8}(?!\d)")
+_SURNAMES = (
+    "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚沈钟姜崔谭陆范汪廖石金"
+    "韦贾夏付傅方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫孔向常汤張劉陳楊黃趙吳孫馬羅鄭謝許韓鄧馮蕭葉蘇呂"
+)
+_NAME = re.compile(
+    rf"(?:(?<![一-鿿])|(?<=姓名|学生|家长|系人|主任))[{_SURNAMES}] ?[一-鿿*]{{1,3}}(?:(?![一-鿿])|的?[电手身家联])"
+)
+_NAME_COLUMN = re.compile(r"姓 ?名")
+
+
+def lists_people(text: str) -> bool:
+    """Whether several different numbers stand beside names. Big numbers in an exercise have no names beside them."""
+    runs = list(_LONG_NUMBER.finditer(text))
+    if not runs:
+        return False
+    column = _NAME_COLUMN.search(text)
+    ids: set[str] = set()
+    phones: set[str] = set()
+    for run in runs:
+        digits = text[max(0, run.start() - 1) : run.end()].translate(_NARROW)
+        found_ids, found_phones = _ID_NUMBER.findall(digits), _PHONE_NUMBER.findall(digits)
+        # An office's landline is public; only a table of names makes it a person's.
+        if is_in_table := column is not None and column.start() < run.start():
+            found_phones += _LANDLINE.findall(digits)
+        if not (found_ids or found_phones):
+            continue
+        if is_in_table or _NAME.search(text, max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE):
+            ids.update(found_ids)
+            phones.update(found_phones)
+            if len(ids) >= MIN_ID_NUMBERS or len(phones) >= MIN_PHONE_NUMBERS:
+                return True
+    return False

@@ -1,0 +1,61 @@
+"""Plain text and Markdown."""
+
+import html
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from kesou.storage.user_files import decode
+from kesou.transforms.reading.byline import find_author, find_date
+from kesou.transforms.reading.document import Document, Source
+from kesou.transforms.reading.formulas import unify_delimiters
+from kesou.transforms.reading.layout import lay_out, plain
+
+_FRONT_MATTER = re.compile(r"---\n((?:\w+:.*\n(?:[ -] .*\n)*)+)---\n")
+_FIELD = re.compile(r"""(?m)^(\w+):[ \t]*["']?(.*?)["']?$""")
+_TEX = re.compile(r"\$\$[^$]{1,4000}\$\$|\$[^$\n]{1,1000}\$|\\\(.{1,1000}?\\\)|\\\[(?s:.{1,4000}?)\\\]")
+_STAND_IN = re.compile("\ufdd2([0-9]+)\ufdd2")
+# In "0<a 且 b>1" there is no tag.
+_NOT_A_TAG = re.compile(
+    r"<(?!!--|/?(?:br|su[bp]|img|div|span|p|table|t[rdh]|font|center|details|summary|script|style)\b)"
+)
+
+
+def read_plain_text(source: Source) -> Document:
+    lines = filter(None, map(str.strip, _decoded(source).split("\n")))
+    return Document(text=unify_delimiters("\n".join(lines)))
+
+
+def read_markdown(source: Source) -> Document:
+    from markdown_it import MarkdownIt
+
+    text = _decoded(source)
+    fields: dict[str, str] = {}
+    if front := _FRONT_MATTER.match(text):
+        fields, text = dict(_FIELD.findall(front[1])), text[front.end() :]
+    # Markdown would read a formula's backslashes and asterisks as its own marks.
+    formulas: list[str] = []
+
+    def set_aside(match: re.Match[str]) -> str:
+        formulas.append(html.escape(match[0]))
+        return f"\ufdd2{len(formulas) - 1}\ufdd2"
+
+    text = _NOT_A_TAG.sub("\ufdd3", _TEX.sub(set_aside, text.replace("\ufdd2", "")))
+    markup = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
+    markup = _STAND_IN.sub(lambda match: formulas[int(match[1])], markup).replace("\ufdd3", "&lt;")
+    layout = lay_out(LexborHTMLParser(markup).css("body")[0])
+    # CommonMark leaves **bold** alone where it touches Chinese punctuation.
+    lines = [
+        line if n in layout.data else re.sub(r"\*\*(\S[^*]*)\*\*", r"\1", line) for n, line in enumerate(layout.lines)
+    ]
+    return Document(
+        title=fields.get("title") or (plain(lines[:1]) if 0 in layout.headings else ""),
+        text=plain(lines),
+        headings=[plain([lines[number]]) for number in layout.headings],
+        published=find_date(fields, ()),
+        author=find_author(fields, ()),
+    )
+
+
+def _decoded(source: Source) -> str:
+    return re.sub("\r\n?", "\n", decode(source.body))

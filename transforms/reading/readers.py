@@ -1,0 +1,92 @@
+"""Reading one file in this process: its type's reader, then the checks and descriptions that all types share."""
+
+import msgspec
+
+from kesou.storage.raw import header
+from kesou.transforms.reading.byline import find_author, find_date
+from kesou.transforms.reading.description import describe
+from kesou.transforms.reading.document import Document, Source, UnreadableError
+from kesou.transforms.reading.formats import COMPOUND_FILE
+from kesou.transforms.reading.personal_data import lists_people
+from kesou.transforms.reading.titles import credible_title, file_title
+from kesou.transforms.reading.web_page import read_web_page
+
+MAX_TEXT_CHARACTERS = 2_000_000
+MAX_TITLE_CHARACTERS = 300
+OPENING_CHARACTERS = 500
+OPENING_LINES = 4
+
+_ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
+_requests = msgspec.msgpack.Decoder(tuple[Source, str | None])
+
+
+def answer(request: bytes) -> bytes:
+    """A source and its type in MessagePack, to its document in JSON."""
+    source, filetype = _requests.decode(request)
+    try:
+        document = _finish(_read(source, filetype), source, filetype)
+    except UnreadableError as error:
+        document = Document(state="unreadable", reason=str(error))
+    except Exception as error:
+        # The libraries' own messages may quote the file, and so its personal data.
+        document = Document(state="unreadable", reason=f"could not be read ({type(error).__name__})")
+    document.filetype = filetype
+    return msgspec.json.encode(document)
+
+
+def _read(source: Source, filetype: str | None) -> Document:
+    match filetype:
+        case "html":
+            return read_web_page(source)
+        case "txt" | "md":
+            from kesou.transforms.reading.plain_text import read_markdown, read_plain_text
+
+            return read_markdown(source) if filetype == "md" else read_plain_text(source)
+        case "pdf":
+            from kesou.transforms.reading.pdf import read_pdf
+
+            return read_pdf(source.body)
+        case None:
+            is_encrypted = source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body
+            raise UnreadableError("encrypted" if is_encrypted else "not a type of file that is read")
+        case _:
+            from kesou.transforms.reading.office import read_office
+
+            return read_office(source.body, filetype)
+
+
+def _finish(document: Document, source: Source, filetype: str | None) -> Document:
+    if filetype != "html":
+        _read_front_matter(document, source)
+    elif not document.title and source.url.startswith("file:"):
+        document.title = file_title(b"", source.url)
+    document.title = document.title[:MAX_TITLE_CHARACTERS]
+    document.text = document.text[:MAX_TEXT_CHARACTERS]
+    if lists_people(document.text):
+        return Document(
+            title=document.title,
+            links=document.links,
+            state="personal_data",
+            reason="looks like a list of people with ID or phone numbers",
+        )
+    document.length = len(document.text)
+    describe(document, filetype)
+    if document.state is None and not document.text:
+        if filetype != "html":
+            # The link that offers the file may yet give it a title.
+            document.reason = document.reason or "has no text"
+        elif not document.title:
+            document.state, document.reason = "empty", "has neither title nor text"
+    return document
+
+
+def _read_front_matter(document: Document, source: Source) -> None:
+    opening = document.text[:OPENING_CHARACTERS].split("\n")[:OPENING_LINES]
+    prominent = (credible_title(line) for line in opening if line in document.headings)
+    document.title = (
+        document.title
+        or file_title(header(source.headers, b"content-disposition"), source.url)
+        or next(filter(None, prominent), "")
+    )
+    document.published = document.published or find_date({}, opening)
+    document.author = document.author or find_author({}, opening)
