@@ -13,7 +13,11 @@ from kesou.storage.settings import Method
 from kesou.storage.word_rows import NUMBER, Row, read_word_rows
 from kesou.storage.workspace import Workspace
 
-_TAG = "[a-z]{1,4}|[A-Z][a-z]?"
+_TAG = re.compile("[a-z]{1,4}|[A-Z][a-z]?")
+_LAST_FIELD = re.compile(r"[\s:：](?=[^\s:：]+$)")
+_STRAY_NUMBER = re.compile(rf"(?:^|\s){NUMBER.pattern}%?(?:\s|$)")
+# Some spreadsheets write two thousand as 2.000, which could as well be two.
+_WHOLE_NUMBER = re.compile(r"\+?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.0{1,2}|(?:\.\d+)?[eE]\+?\d+)?")
 MAX_FREQUENCY = 10**9
 
 
@@ -100,28 +104,25 @@ def _terms(file: Path, course: str | None) -> Iterator[Term]:
         yield from (Term(word, weight, course, chapter if course else None) for word in _words(row, "its weight"))
 
 
-def _pop_last(cells: list[str], pattern: str) -> str | None:
+def _pop_last(cells: list[str], form: re.Pattern[str]) -> str | None:
     """Take off the last field if it is of this form and follows a word, in its own cell or after a space or colon."""
-    *before, last = re.split(r"[\s:：]+(?=[^\s:：]+$)", cells[-1], maxsplit=1)
-    last = unicodedata.normalize("NFKC", last)
-    if not (any(before) or len(cells) > 1) or not re.fullmatch(pattern, last):
+    *before, last = _LAST_FIELD.split(cells[-1])
+    word, last = "".join(before).rstrip(), unicodedata.normalize("NFKC", last)
+    if not (word or len(cells) > 1) or not form.fullmatch(last):
         return None
-    cells[-1:] = filter(None, before)
+    cells[-1:] = [word.rstrip(":：") or word] if word else []
     return last
 
 
 def _words(row: Row, then: str) -> list[str]:
     """The cells that are left, none of which may hold a number that was meant as a field."""
-    stray = rf"(?:^|\s){NUMBER}%?(?:\s|$)"
-    if any(re.search(stray, cell) for cell in row.cells) and not re.fullmatch(NUMBER, row.text):
+    if any(map(_STRAY_NUMBER.search, row.cells)) and not _STRAY_NUMBER.fullmatch(row.text):
         raise KesouError(f"{row.place}: cannot read “{row.text}”. Write a word, then optionally {then}.")
     return row.cells
 
 
 def _frequency(row: Row, number: str) -> int:
-    # Some spreadsheets write two thousand as 2.000, which could as well be two.
-    plain = re.fullmatch(r"\+?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.0{1,2}|(?:\.\d+)?[eE]\+?\d+)?", number)
-    if not plain or (frequency := float(number.replace(",", ""))) > MAX_FREQUENCY:
+    if not _WHOLE_NUMBER.fullmatch(number) or (frequency := float(number.replace(",", ""))) > MAX_FREQUENCY:
         raise KesouError(f"{row.place}: the frequency {number} must be a whole number from 0 to {MAX_FREQUENCY}.")
     return round(frequency)
 

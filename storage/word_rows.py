@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kesou.storage.errors import KesouError
 from kesou.storage.user_files import HEADER_SEARCH_ROWS, read_text
 
-NUMBER = r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?"
+NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)*(?:[eE][-+]?\d+)?")
 
 _COLUMNS = {
     "word": r"words?|terms?|词|词语|词汇|单词|词条|术语|关键词|特征词|导向词|标准词|主词|stop ?words?|停用词",
@@ -27,6 +27,7 @@ _NOT_DATA = re.compile(r"total|合计|总计|[-=]+", re.IGNORECASE)
 # One line may part its cells in several ways, which the csv module cannot follow.
 _SEPARATOR = r"[\t,，;；]"
 _CELL = re.compile(rf'(?: *"((?:[^"]|"")*)" *|(.*?))(?:{_SEPARATOR}|$)')
+_ONE_PLAIN_CELL = re.compile('[^\t,，;；"\0]+')
 # In a line whose cells are parted by something else, a comma between digits is part of a number.
 _COMMA_IN_NUMBER = re.compile(r"([\s;][-+]?\d+),(?=\d+(?:[\s;]|$))")
 _COMMENT = re.compile(r'^(?:"?#|```).*|\s#(?![A-Z/]+[!?0]|N/A).*')  # but #DIV/0! is a spreadsheet's error
@@ -67,7 +68,7 @@ def _by_header(place: str, line: str, header: list[str]) -> tuple[list[str], str
     # Synonyms may run on past the last column that has a name.
     for name, cell in zip(header + header[-1:] * len(cells), cells, strict=False):
         columns[name] += [cell] if cell else []
-    if not all(re.fullmatch(NUMBER, unicodedata.normalize("NFKC", cell)) for cell in columns["number"]):
+    if not all(NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)) for cell in columns["number"]):
         raise KesouError(
             f"{place}: “{' '.join(columns['number'])}” is not a number. Write one or leave the cell empty."
         )
@@ -92,6 +93,8 @@ def _header(line: str, is_first: bool) -> list[str]:
 
 
 def _cells(line: str) -> list[str]:
+    if _ONE_PLAIN_CELL.fullmatch(line):  # a base dictionary has hundreds of thousands of these
+        return [line.strip()]
     line = _COMMA_IN_NUMBER.sub("\\1\0", line.replace("\0", ""))
     cells = [(quoted.replace('""', '"') or plain).replace("\0", ",").strip() for quoted, plain in _CELL.findall(line)]
     while cells and not cells[-1]:

@@ -14,6 +14,8 @@ from kesou.transforms.words.folding import CodePoints, code_points
 # A character's kind. Those up to BREAK are dropped, and those from VARIABLE on are the figures of a text.
 IGNORED, BREAK, PROSE, LETTER, VARIABLE, NUMERAL, MARK, DIGIT, SIGN, OPERATOR = range(10)
 
+MAX_FIELD = 30
+
 Mask = NDArray[np.bool_]
 Places = NDArray[np.intp]
 
@@ -41,6 +43,7 @@ def read_characters(wordings: list[str]) -> Characters:
     left = digits[:-1][np.diff(digits) == 1]
     gaps = kept[left][kept[left + 1] - kept[left] > 1] + 1
     breaks = np.flatnonzero(kinds == BREAK)
+    _mark_values(points, kinds, breaks)
     points = points.copy()
     points[gaps] = np.where((points[gaps] == ord(".")) & (kinds[gaps + 1] == DIGIT), ord("."), ord(","))
     page_starts = np.cumsum([1, *(len(wording) + 1 for wording in wordings)])
@@ -56,6 +59,17 @@ def read_characters(wordings: list[str]) -> Characters:
     filled = np.diff(bounds) > 0
     sentences = np.append(bounds[:-1][filled], len(kept))
     return Characters(points[kept], kinds[kept], np.searchsorted(kept, page_starts), sentences, is_task[filled])
+
+
+def _mark_values(points: CodePoints, kinds: NDArray[np.uint8], breaks: Places) -> None:
+    """In a short line such as 课题：椭圆, what follows the colon is what the page is for: count it as a figure."""
+    colons = np.flatnonzero(points == ord(":"))
+    following = np.searchsorted(breaks, colons)
+    is_short = breaks[following] - breaks[following - 1] <= MAX_FIELD
+    colons = colons[is_short]
+    lengths = breaks[following[is_short]] - colons
+    places = np.repeat(colons - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+    kinds[places[np.isin(kinds[places], (PROSE, LETTER))]] = MARK
 
 
 def hash_spans(points: CodePoints, chosen: Mask, bounds: Places) -> NDArray[np.uint64]:

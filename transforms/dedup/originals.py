@@ -40,8 +40,8 @@ def _near_originals(signatures: pa.Table, load_texts: Callable[[Keys], list[str]
     # that a copy finds its original even among thousands of pages that differ in nothing else.
     salts = substance, substance ^ figures
     pairs = [neighbours((band ^ salts[number % 2]) * (band != 0), 1) for number, band in enumerate(bands(sketches))]
-    alike = _best(pairs, sketches, LEAST_SIMILARITY)
-    alike_problems = _best([neighbours(problem, PROBLEM_REACH)], sketches, LEAST_PROBLEM_SIMILARITY)
+    alike = _best(pairs, sketches, figures, LEAST_SIMILARITY)
+    alike_problems = _best([neighbours(problem, PROBLEM_REACH)], sketches, figures, LEAST_PROBLEM_SIMILARITY)
 
     reposts = Reposts(signatures, sketches)
     rows = np.unique(alike_problems)
@@ -61,12 +61,14 @@ def _near_originals(signatures: pa.Table, load_texts: Callable[[Keys], list[str]
     return originals
 
 
-def _best(pairs: list[tuple[Places, Places]], sketches: Sketches, least: float) -> NDArray[np.intp]:
-    """Each row's most similar earlier rows, best first, as (row, earlier row)."""
+def _best(
+    pairs: list[tuple[Places, Places]], sketches: Sketches, figures: NDArray[np.uint64], least: float
+) -> NDArray[np.intp]:
+    """Each row's likeliest earlier rows, those with the same figures first, as (row, earlier row)."""
     codes = np.unique(np.concatenate([rows * len(sketches) + earlier for rows, earlier in pairs]))
     rows, earlier = np.divmod(codes, len(sketches))
     estimates = similarity(sketches, rows, earlier)
-    order = np.lexsort((earlier, -estimates, rows))
+    order = np.lexsort((earlier, -estimates, figures[rows] != figures[earlier], rows))
     order = order[estimates[order] >= least]
     ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
     return np.column_stack([rows, earlier])[order[ranks < CANDIDATES]]

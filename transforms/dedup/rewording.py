@@ -22,12 +22,14 @@ _PHRASING = re.compile(
 # Words that change a problem, or answer it, merely by being added.
 _NEGATION = re.compile("不(?![同等])|[非无没]")
 _DECISIVE = re.compile(
-    "[反逆负正奇偶或至最仅只半倍锐钝内外上下左右前后零一四五六七八九十百千万答]|[二三](?![项角])|直角|等[腰边差比]|之[和差积比]|解[:析]"
+    "[反逆负正奇偶或至最仅只半倍锐钝内外上下左右前后零一四五六七八九十百千万]|[二三](?![项角])|直角|等[腰边差比]|之[和差积比]"
 )
 # Left unsaid as often as said: that n counts, and that x is real.
 _USUAL_DOMAIN = re.compile(r"(?:[a-zα-ω][$ ,]*)+(?:[为是]正整数|∈[ {]*(?:n[ }]*[_^][ {]*[*+]|r\b)}*)")
 _FUNCTION_NAME = re.compile(r"\b[fg]\(x\) *=")
 _ANSWER_SPACE = re.compile(r"=?[$ ]*__+|\( *\)")
+_ANSWER = re.compile(r"答案|[解答析证][:】\]]|解析(?![式几])|故选|(?<![a-z$])\( *[a-d]+ *\)")
+_ASKS = re.compile(r"[求证解?]|计算|化简|[写画作]出")
 _PROSE = re.compile(f"[{HAN}]+")
 _CLAUSES = re.compile(rf"[{HAN}]+|[,;:?。、\n]|\.(?!\d)")
 _LAYOUT = re.compile(r"[\s${}\\`\"“”()&⋅]|''")
@@ -38,21 +40,24 @@ _NAME = re.compile(r"[a-zα-ω](?:_\w)?|△?[a-z]{2,4}")
 
 
 class Problem(NamedTuple):
-    fixed: tuple[object, ...]  # formulas, numbers, negations and decisive words
+    fixed: tuple[object, ...]  # answers, formulas, numbers, negations and decisive words
     names: list[str]
     prose: str
     length: int
 
 
 def read_problem(text: str) -> Problem:
-    text = _FUNCTION_NAME.sub("y=", _USUAL_DOMAIN.sub("", _ANSWER_SPACE.sub(",", wording(text))))
+    text, blanks = _ANSWER_SPACE.subn(",", wording(text))
+    # One blank may become a request, but a blank that is simply gone has been filled in.
+    answers = _ANSWER.findall(text), blanks or int(bool(_ASKS.search(text)))
+    text = _FUNCTION_NAME.sub("y=", _USUAL_DOMAIN.sub("", text))
     # Brackets come and go with the phrasing, but not those around a sum.
     text = _END_OF_SUM.sub(lambda end: end[1] + "⟩" * len(end[2]), text)
     parts = [_LAYOUT.sub("", part) for part in _CLAUSES.split(text)]
     formulas = "".join(part for part in parts if not _NAME.fullmatch(part))
     plain = _PHRASING.sub("", text)
     prose = "".join(_PROSE.findall(plain))
-    fixed = formulas, _NUMBER.findall(text), _NEGATION.findall(plain), set(_DECISIVE.findall(plain))
+    fixed = answers, formulas, _NUMBER.findall(text), _NEGATION.findall(plain), set(_DECISIVE.findall(plain))
     return Problem(fixed, list(filter(_NAME.fullmatch, parts)), prose, len(prose) + len(formulas))
 
 

@@ -1,6 +1,7 @@
 """What the search for copies needs to know of each page, so that it seldom needs the text."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,13 +15,15 @@ from kesou.transforms.dedup.minhash import BINS, sketch
 from kesou.transforms.dedup.wording import wording
 from kesou.transforms.words.folding import fold
 
-VERSION = 2
+VERSION = 3
 
 # Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
-# Shorter prose may be a site's notice on pages that differ in all else, so the titles must be the same too.
-LEAST_WITHOUT_TITLE = 100
-MAX_PROBLEM = 400
+# A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
+# Below the length of an article it is taken for one whatever it speaks of.
+LEAST_ARTICLE, MAX_NOTICE = 100, 700
+# A single problem is short, and a fair share of it is figures.
+MAX_PROBLEM, PROBLEM_FIGURES = 400, 0.1
 # A page with this many questions and answers is an exercise sheet, on which every figure counts.
 SHEET_TASKS = 2
 BATCH_CHARACTERS = 1 << 17  # NumPy's passes over this many stay in the processor's cache
@@ -29,6 +32,7 @@ SIGNATURES = table(
     "The dedup stage: a sketch of each version of a page.",
     ("key", KEY, "The version of the page."),
     ("title", TEXT, "The folded title's letters and digits."),
+    ("needs_title", pa.bool_(), "Whether the text may be a notice, so that a copy must have a like title."),
     ("digest", pa.uint64(), "A hash of the wording; 0 if there is too little of it to tell a copy by."),
     ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
     ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
@@ -54,9 +58,8 @@ def _batches(documents: pa.Table) -> Iterator[pa.Table]:
 
 def _sign_batch(documents: pa.Table) -> pa.Table:
     titles = ["".join(filter(str.isalnum, fold(title or ""))) for title in documents["title"].to_pylist()]
-    points, kinds, pages, sentences, is_task = read_characters(
-        [wording(t or "") for t in documents["text"].to_pylist()]
-    )
+    wordings = [wording(text or "") for text in documents["text"].to_pylist()]
+    points, kinds, pages, sentences, is_task = read_characters(wordings)
     first_sentences = np.searchsorted(sentences, pages)
     lengths, sentence_lengths = np.diff(pages), np.diff(sentences)
 
@@ -67,21 +70,27 @@ def _sign_batch(documents: pa.Table) -> pa.Table:
     figures_count = has_formula | np.repeat(tasks >= SHEET_TASKS, np.diff(first_sentences))
     is_substance = np.repeat(is_task, sentence_lengths) | (is_figure & np.repeat(figures_count, sentence_lengths))
 
-    is_problem = (_counts(has_formula, first_sentences) > 0) | ((tasks > 0) & (_counts(is_figure, pages) > 0))
+    has_variable = _counts(kinds == kind.VARIABLE, sentences) > 0
+    poses_problem = _counts(is_task | (has_formula & has_variable), first_sentences) > 0
+    figures = _counts(is_figure & (kinds != kind.MARK), pages)
+    is_problem = poses_problem & (lengths <= MAX_PROBLEM) & (figures >= PROBLEM_FIGURES * lengths)
     is_telling = lengths >= np.where(is_problem, LEAST_PROBLEM, LEAST_PROSE)
+    needs_title = ~is_problem & (lengths <= MAX_NOTICE)
+    for row in np.flatnonzero(needs_title & (lengths >= LEAST_ARTICLE)):
+        needs_title[row] = not _speaks_of(wordings[row], titles[row])
     title_hashes = np.array([xxh3_64_intdigest(title.encode()) for title in titles], np.uint64)
-    title_salt = title_hashes * (~is_problem & (lengths < LEAST_WITHOUT_TITLE))
-    digests = [xxh3_64_intdigest(points[start:end].data) for start, end in zip(pages, pages[1:], strict=False)]
+    digests = [xxh3_64_intdigest(points[start:end].data) for start, end in pairwise(pages)]
     sentence_hashes = np.column_stack([hash_spans(points, part, sentences) for part in (~is_figure, is_figure)])
     sentence_bytes = (sentence_hashes >> np.uint64(32)).astype(np.uint32)
 
     columns = {
         "key": documents["key"],
         "title": titles,
-        "digest": (np.array(digests, np.uint64) ^ title_salt) * is_telling,
-        "substance": hash_spans(points, is_substance, pages) ^ title_salt,
+        "needs_title": needs_title,
+        "digest": (np.array(digests, np.uint64) ^ title_hashes * needs_title) * is_telling,
+        "substance": hash_spans(points, is_substance, pages),
         "figures": hash_spans(points, is_figure, pages),
-        "problem": (hash_spans(points, is_digit, pages) | 1) * (is_problem & (lengths <= MAX_PROBLEM)),
+        "problem": (hash_spans(points, is_digit, pages) | 1) * is_problem,
         "minhash": [row.tobytes() for row in sketch(points, pages)],
         "sentences": [rows.tobytes() for rows in np.split(sentence_bytes, first_sentences[1:-1])],
     }
@@ -90,3 +99,9 @@ def _sign_batch(documents: pa.Table) -> pa.Table:
 
 def _counts(mask: Mask, bounds: Places) -> NDArray[np.intp]:
     return np.diff(np.searchsorted(np.flatnonzero(mask), bounds))
+
+
+def _speaks_of(text: str, title: str) -> bool:
+    """Whether the text, past a first line that may repeat the title, has a good part of the title's bigrams."""
+    body = text.split("\n", 1)[-1]
+    return sum(first + second in body for first, second in pairwise(title)) >= 0.4 * (len(title) - 1)

@@ -18,7 +18,7 @@ _CREDIT = re.compile(
     re.VERBOSE,
 )
 # What marks a sentence as a question or an answer. 求 asks for something, but not in 要求 or 追求.
-TASK = re.compile(r"\?(?!\w+=)|__|\( *\)|求(?<![要需追请寻力]求)|答案|[解答析][:】\]]")
+TASK = re.compile(r"\?(?!\w+=)|__|\( *\)|求(?<![要需追请寻力]求)|答[案:】\]]|解[:】\]]|析[:】\]]")
 _SOURCE_NOTE = re.compile(r"[(\[【](?:本文|文章)?(?:来源|出处|转载?自|摘自|原载)[^\n]{1,60}[)\]】]\s*$")
 _COMMAND = re.compile(rf"\\(?:(?:{BLANKS})\*?(?:\{{[\d.]+[a-z ]*\}})+|[dt]?frac *(\d)|([a-z]+)|\\)")
 # Braces are mostly optional and so ignored, but this one tells \sqrt{x+1} from \sqrt{x}+1.

@@ -1,9 +1,9 @@
 """The one analyser of the spider, the stages and queries."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, filterfalse, pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 from kesou.storage.word_lists import Lexicon
@@ -15,6 +15,9 @@ from kesou.transforms.words.mixed_words import MixedWords
 from kesou.transforms.words.stop_words import STOP_WORDS
 
 _HAN_RUNS = re.compile(f"([{HAN}]+)")
+# Where only the words matter, whole paragraphs go to the dictionary with their punctuation: far fewer, longer runs.
+_PUNCTUATION = ",。、;:?!“”《》「」"
+_PROSE_RUNS = re.compile(f"([{HAN}][{HAN}{_PUNCTUATION}]*)")
 
 
 class Analyser:
@@ -26,8 +29,8 @@ class Analyser:
         self._mixed = MixedWords(self.dictionary)
         # A word that the user put in the dictionary is wanted, unless they also made it a stop word.
         self.stop_words = (STOP_WORDS - self.dictionary.own) | {fold(word) for word in lexicon.stop_words}
+        self._dropped = self.stop_words | set(_PUNCTUATION)
         self.atom_words = Memo(AtomWords(self.stop_words))
-        self._han_words = Memo(self._words_of_run)
 
     def __reduce__(self) -> tuple[object, tuple[Lexicon]]:
         return load_analyser, (self.lexicon,)
@@ -40,9 +43,9 @@ class Analyser:
         """`words` for text that is folded already, joined by spaces."""
         words: list[str] = []
         for between, _, mixed in self._split_at_mixed(folded):
-            runs = _HAN_RUNS.split(between)
+            runs = _PROSE_RUNS.split(between)
             runs[::2] = map(self.atom_words.__getitem__, runs[::2])
-            runs[1::2] = map(self._han_words.__getitem__, runs[1::2])
+            runs[1::2] = self._words_of_runs(runs[1::2])
             words += runs
             if mixed not in self.stop_words:
                 words.append(mixed)
@@ -74,8 +77,11 @@ class Analyser:
             if spelled:
                 yield spelled
 
-    def _words_of_run(self, run: str) -> str:
-        return " ".join(filterfalse(self.stop_words.__contains__, self.dictionary.cut(run)))
+    def _words_of_runs(self, runs: list[str]) -> Iterable[str]:
+        # One call for all the runs of a page keeps Python out of the loop.
+        dropped = self._dropped
+        words = [word for word in self.dictionary.cut("\n".join(runs)) if word not in dropped]
+        return map(str.strip, " ".join(words).split("\n")) if runs else ()
 
     @cached_property
     def _tags(self) -> Memo[str]:

@@ -39,8 +39,13 @@ class AtomWords:
         self._stop_words = frozenset(stop_words)
         self._stemmer = Stemmer.Stemmer("english", 0)
         self._words = Memo(self._word)
+        self._stretches = Memo(self._stretch)
 
     def __call__(self, folded: str) -> str:
+        """The words, joined by spaces. What stands between two spaces repeats often enough to be remembered."""
+        return " ".join(filter(None, map(self._stretches.__getitem__, folded.split())))
+
+    def _stretch(self, folded: str) -> str:
         if "^" in folded or "_" in folded:
             folded = join_scripts(folded)
         return " ".join(filter(None, map(self._words.__getitem__, _CANDIDATES.findall(folded))))

@@ -42,9 +42,16 @@ class Dictionary:
     def __contains__(self, word: str) -> bool:
         return word not in self.removed and bool(self._trie.has_word(word))
 
-    def cut(self, run: str) -> list[str]:
-        words: list[str] = self._matcher(run, self._spans(run)) if self._matcher else self._trie.cut(run)
-        if self.removed.isdisjoint(words):
+    def cut(self, runs: str) -> list[str]:
+        """The words of runs of Chinese characters, one a line. Each line break comes back as a word."""
+        words: list[str] = []
+        if self._matcher:
+            for run in runs.split("\n"):
+                words += *self._matcher(run, self._spans(run)), "\n"
+            words.pop()
+        else:
+            words = self._trie.cut(runs)
+        if not self.removed or self.removed.isdisjoint(words):
             return words
         # jieba's model of unknown words can put a removed word together again.
         return [piece for word in words for piece in (word if word in self.removed else [word])]

@@ -72,7 +72,7 @@ def _fold_character(point: int) -> str:
     if unicodedata.category(character) in ("Cc", "Cs", "Zs", "Zl", "Zp"):
         return "\n" if character == "\n" else " "
     plain = _INVISIBLE.sub("", unicodedata.normalize("NFKC", character).lower())
-    if unicodedata.name(character, "").startswith("LATIN"):
+    if plain and unicodedata.name(plain[0], "").startswith("LATIN"):
         plain = _INVISIBLE.sub("", unicodedata.normalize("NFD", plain))  # é and the tones of pinyin
     plain = "".join(_simplify(_VARIANTS.get(letter, letter)) for letter in plain)
     return _MARKED.get(unicodedata.decomposition(character).partition(" ")[0], "{}").format(plain)

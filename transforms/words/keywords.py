@@ -7,16 +7,16 @@ from itertools import islice
 
 from kesou.transforms.words.analyser import Analyser
 from kesou.transforms.words.background import background_idf
-from kesou.transforms.words.memo import Memo
 
 KEYWORDS = 8
+CANDIDATES = 32  # only the most frequent words are weighed
 TITLE_WEIGHT = 4
 TERM_WEIGHT = 1.5
 # The background corpus lacks Latin words, and what the segmenter guesses to be a word is often none.
 UNKNOWN_IDF, LATIN_IDF = 7.0, 4.0
 ABSTRACT_LENGTH = 160
 # A lesson says early what it is about, and a book should cost no more than a lesson.
-KEYWORD_REACH, ABSTRACT_REACH = 8000, 1500
+KEYWORD_REACH, ABSTRACT_REACH = 3000, 1000
 
 _SENTENCES = re.compile(r"[^\s。！？](?:[^\n。！？.]+|\.(?! [A-Z]))*[。！？.]?[”’」）]?")
 _FORMULAS = re.compile(r"\$[^$]*\$?")
@@ -27,23 +27,22 @@ class Keywords:
     def __init__(self, analyser: Analyser) -> None:
         self._analyser = analyser
         self._idf = background_idf()
-        self._weights = Memo(self._weight)
 
     def __call__(self, title_words: str, body_words: str, folded: str) -> list[str]:
         """The most telling words of a page whose folded title and text are `folded`, best first and unstemmed."""
-        counts = Counter(filter(self._weights.__getitem__, body_words[:KEYWORD_REACH].split()))
-        counts.update(title_words.split() * TITLE_WEIGHT)
-        scores = {word: count * self._weights[word] for word, count in counts.items()}
-        best = sorted(scores, key=scores.__getitem__, reverse=True)[: 3 * KEYWORDS]
+        counts = Counter(title_words.split() * TITLE_WEIGHT + body_words[:KEYWORD_REACH].split())
+        frequent = (word for word in sorted(counts, key=counts.__getitem__, reverse=True) if len(word) > 1)
+        scores = {word: counts[word] * self._weight(word) for word in islice(frequent, CANDIDATES)}
+        best = sorted(scores, key=scores.__getitem__, reverse=True)
         spelled = (self._unstemmed(word, folded) if word.isascii() else word for word in best if scores[word])
         return list(islice(filter(None, spelled), KEYWORDS))
 
     def _weight(self, word: str) -> float:
-        if word in self._analyser.dictionary.own and len(word) > 1:
+        if word in self._analyser.dictionary.own:
             return TERM_WEIGHT * self._idf.get(word, 2 * UNKNOWN_IDF)
         if word.isascii():
             return LATIN_IDF if len(word) > 2 and word[0].isalpha() else 0
-        return self._idf.get(word, UNKNOWN_IDF) if len(word) > 1 else 0
+        return self._idf.get(word, UNKNOWN_IDF)
 
     def _unstemmed(self, stem: str, folded: str) -> str | None:
         """The first word that has this stem; None if that is a TeX command."""
@@ -60,7 +59,7 @@ class Keywords:
 
 def abstract(text: str, keywords: list[str]) -> str:
     """The sentences of prose that hold the best keywords, in the page's order. `keywords` are spelled as in `text`."""
-    sentences = list(dict.fromkeys(_SENTENCES.findall(text, 0, ABSTRACT_REACH)))
+    sentences = list(dict.fromkeys(_SENTENCES.findall(text, 0, ABSTRACT_REACH)))[:15]
 
     def worth(number: int) -> float:
         sentence = sentences[number]

@@ -1,7 +1,5 @@
 """The segment stage: each page's words, keywords and abstract."""
 
-from functools import lru_cache
-
 import pyarrow as pa
 
 from kesou.storage.schemas import TOKENS
@@ -9,13 +7,11 @@ from kesou.transforms.words.analyser import Analyser
 from kesou.transforms.words.folding import fold, fold_with_offsets
 from kesou.transforms.words.keywords import KEYWORD_REACH, Keywords, abstract
 
-VERSION = 2
-
-_keywords_for = lru_cache(maxsize=4)(Keywords)
+VERSION = 3
 
 
 def segment(documents: pa.Table, analyser: Analyser) -> pa.Table:
-    rows = []
+    rows, keywords_of = [], Keywords(analyser)
     for page in documents.select(["key", "title", "text", "headings", "media"]).to_pylist():
         title, text = page["title"] or "", page["text"] or ""
         captions = [medium["caption"] or "" for medium in page["media"] or ()]
@@ -25,7 +21,7 @@ def segment(documents: pa.Table, analyser: Analyser) -> pa.Table:
         opening = f"{title}\n{text[:KEYWORD_REACH]}"
         folded, offsets = fold_with_offsets(opening)
         keywords = []
-        for word in _keywords_for(analyser)(title_words, body_words, folded):
+        for word in keywords_of(title_words, body_words, folded):
             # Keywords are shown to people, so they are spelled as the page spells them.
             start = folded.find(word)
             keywords.append(opening[offsets[start] : offsets[start + len(word) - 1] + 1] if start >= 0 else word)

@@ -12,7 +12,7 @@ _CHINESE = """
     而言
 """
 _ENGLISH = """
-    about after also although am an and any are as at be because been before being both but by could did do does
+    about after also although am an and any are as at be because been before being both but by can could did do does
     during each for from had has have having he her here hers him his how however if in into is it it's its itself
     may me might more most my of on onto or other our ours she should so some such than that the their theirs them
     then there these they this those though through to too upon us very was we were what when where whether which
