@@ -24,6 +24,17 @@ _FORMS = {form: [sign] * (len(sign) == 1) + commands for sign, commands in _SAME
 _SIGN = re.compile(rf"\\[a-z]+|[{''.join(form for form in _FORMS if len(form) == 1)}]")
 _SCRIPT = re.compile(r"([_^])(?:\{([-+a-z\d]{2,})\}|(\d{2,}))")
 
+# A problem about logarithms may never say 对数. The signs are as the analyser writes them.
+_NAMES = """
+    交集 ∩, 并集 ∪, 补集 ∁, 子集 ⊆ ⊂ ⊊, 空集 ∅, 对数 log lg ln, 正弦 sin, 余弦 cos, 正切 tan, 余切 cot, 向量 vec, 矢量 vec,
+    根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌
+"""
+_NAMED = {name: signs for name, *signs in map(str.split, _NAMES.split(","))}
+
+
+def signs_named_in(folded: str) -> list[list[str]]:
+    return [signs for name, signs in _NAMED.items() if name in folded]
+
 
 def split_formulas(folded: str) -> tuple[str, list[str]]:
     """The text without its formulas, and the formulas."""

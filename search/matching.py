@@ -32,10 +32,6 @@ def all_of(queries: Iterable[Query], but: Iterable[Query] = ()) -> Query:
     return Query.boolean_query([*wanted, *((Occur.MustNot, query) for query in but)])
 
 
-def scored(matching: Query, scoring: Query) -> Query:
-    return Query.boolean_query([(Occur.Must, Query.const_score_query(matching, 0)), (Occur.Should, scoring)])
-
-
 def run_query(reader: Reader, part: str, run: str, index_option: str = "basic") -> Query:
     """The pages that hold a run of squeezed text in their title, body or anchors."""
     if len(run) > 2:

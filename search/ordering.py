@@ -3,9 +3,8 @@
 from functools import cached_property
 
 import numpy as np
-from tantivy import Query
 
-from kesou.search.matching import all_of, any_of, scored
+from kesou.search.matching import all_of
 from kesou.search.reader import Found, Reader, Rows
 from kesou.search.retrieval import WINDOW, Matches
 
@@ -22,26 +21,26 @@ class Ordering:
         end = min(offset + limit, matches.total)
         if end <= offset:
             return matches.best.take(np.arange(0))
-        if sort == "relevance" and matches.parts:
+        if sort == "relevance" and matches.scoring:
             return self._by_relevance(matches, offset, end)
         if sort == "date":
             found, _ = self._reader.search(matches.query, end - offset, offset, order_by="day", count=False)
         else:
             ranking = self._by_authority if sort == "authority" else self._by_prior
             found = self._in_order(matches, ranking, end).take(np.arange(offset, end))
-        return self._with_priors(found._replace(scores=self._scores(found.rows, any_of(matches.parts.values()))))
+        return self._with_priors(found._replace(scores=self._scores(matches, found.rows)))
 
     def explain(self, matches: Matches, found: Found) -> list[dict[str, float]]:
         """For each page, the parts that add up to its score."""
-        parts = {name: self._scores(found.rows, query) for name, query in matches.parts.items()}
+        parts = {name: self._scores(matches, found.rows, name) for name in matches.scoring.parts()}
         parts["prior"] = found.scores - sum(parts.values())
         rounded = {name: scores.round(4).tolist() for name, scores in parts.items()}
         return [
             {name: part[place] for name, part in rounded.items() if part[place]} for place in range(len(found.rows))
         ]
 
-    def _scores(self, rows: Rows, scoring: Query) -> np.ndarray:
-        found, _ = self._reader.search(scored(self._reader.among(rows), scoring), len(rows), count=False)
+    def _scores(self, matches: Matches, rows: Rows, part: str | None = None) -> np.ndarray:
+        found, _ = self._reader.search(matches.scoring.of(self._reader.among(rows), part), len(rows), count=False)
         score_of = dict(zip(found.rows.tolist(), found.scores.tolist(), strict=True))
         return np.array([score_of[row] for row in rows.tolist()])
 
@@ -52,7 +51,7 @@ class Ordering:
         if end <= WINDOW:
             return head
         start = max(offset, WINDOW)
-        query = scored(matches.query, any_of(matches.parts.values()))
+        query = matches.scoring.of(matches.query)
         return head.followed_by(self._reader.search(query, end - start, start)[0])
 
     def _with_priors(self, found: Found) -> Found:

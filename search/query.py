@@ -11,10 +11,12 @@ from kesou.transforms.index.layout import FACETS
 MAX_QUERY_LENGTH = 1000
 
 _OPERATORS = "|".join(("title", *FACETS, "after", "before"))
+# Quotation marks with text on both sides are the punctuation of a pasted sentence, and ask for nothing.
+_WITHIN_A_SENTENCE = r"""["“＂「『][^"”＂」』]*["”＂」』](?=\S)"""
 _TOKEN = re.compile(
     rf"""(?:(?<!\S)(?P<minus>[-－](?=\S))?(?:(?P<operator>(?i:{_OPERATORS}))[:：]\s?(?=\S))?)?
     (?: "(?P<straight>[^"]*)" | [“”＂](?P<curly>[^“”＂]*)[“”＂] | [「『](?P<corner>[^」』]*)[」』]
-      | (?P<bare>\S[^\s"“＂「『]*) )""",
+      | (?P<bare>\S(?:[^\s"“＂「『]|{_WITHIN_A_SENTENCE})*) )""",
     re.VERBOSE,
 )
 _MATHEMATICS = re.compile(r"[=<>^$\\≤≥＝＜＞²³]|\s[+＋]\s")

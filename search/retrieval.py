@@ -9,15 +9,15 @@ from typing import NamedTuple
 import numpy as np
 from tantivy import Query
 
-from kesou.search.matching import ANYWHERE, Matcher, all_of, any_of, scored
+from kesou.search.matching import ANYWHERE, Matcher, all_of, any_of
 from kesou.search.query import Filter, ParsedQuery, Text
 from kesou.search.reader import Found, Reader
-from kesou.search.scoring import score_parts
+from kesou.search.scoring import Scoring
 from kesou.search.wording import Interpreter, Wording
 
 WINDOW = 100  # the best pages by text, which the priors may reorder; also the most that a partial result holds
 ENOUGH = 10  # full matches
-FEW_WORDS = 2  # up to this many are all meant, unless no page has them all
+KEYWORD_LENGTH = 8
 CLOSE = 0.3  # a partial match needs this share of the best score
 
 
@@ -25,7 +25,7 @@ class Matches(NamedTuple):
     query: Query  # the pages found
     total: int
     best: Found  # up to WINDOW of them, by their text's score
-    parts: dict[str, Query]  # of the score; none if the query has no text
+    scoring: Scoring
     wording: Wording
     partial: bool = False
 
@@ -37,59 +37,55 @@ class Retriever:
         self.matcher = Matcher(reader, interpreter)
 
     def find(self, parsed: ParsedQuery) -> Matches:
-        reader, matcher = self._reader, self.matcher
-        loose = self._interpreter.read(" ".join(parsed.loose))
+        typed = " ".join(parsed.loose)
+        loose = self._interpreter.read(typed)
         texts = [each.text for group in parsed.required for each in group if isinstance(each, Text)]
-        wording = self._interpreter.read("。".join([" ".join(parsed.loose), *texts])) if texts else loose
-        parts = score_parts(reader, wording)
-        scoring = any_of(parts.values())
+        wording = self._interpreter.read("。".join([typed, *texts])) if texts else loose
+        scoring = Scoring(self._reader, wording)
+        conditions, filters = self._limits(parsed)
+        if typed and not loose.needs and not texts:
+            conditions.append(Query.empty_query())
+        full = all_of([*conditions, self.matcher.satisfying(loose.needs)])
 
+        # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
+        are_keywords = len(parsed.loose) + len(texts) > 1 and all(len(word) <= KEYWORD_LENGTH for word in parsed.loose)
+        is_sentence = len(loose.needs) > 1 and not are_keywords
+        # Filters only narrow what the words find, so that a facet's count is what choosing it gives.
+        count = self._reader.count(full) if loose.needs else ENOUGH
+        if count >= (1 if are_keywords else ENOUGH):
+            query = all_of([full, *filters])
+            best, total = self._reader.search(scoring.of(query), WINDOW)
+            if total or not is_sentence:
+                return Matches(query, total, best, scoring, wording)
+
+        # The text as it stands matches too, even inside a longer Latin word.
+        full = any_of([full, all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])])
+        is_widened = len(loose.needs) > 1 or (not count and len(wording.words) == 1)
+        best, partial = self._closest(scoring, full, conditions if is_widened else None)
+        if filters:
+            passing, _ = self._reader.search(all_of([self._reader.among(best.rows), *filters]), WINDOW)
+            best = best.where(np.isin(best.rows, passing.rows))
+            if is_sentence and not len(best.rows):
+                best, partial = self._closest(scoring, all_of([full, *filters]), [*conditions, *filters])
+        return Matches(self._reader.among(best.rows), len(best.rows), best, scoring, wording, partial)
+
+    def _limits(self, parsed: ParsedQuery) -> tuple[list[Query], list[Query]]:
+        """What every result must meet: the conditions on its text, and the filters."""
         conditions: list[Query] = []
         filters: list[Query] = []
         for group in parsed.required:
             is_filter = all(isinstance(each, Filter) for each in group)
-            (filters if is_filter else conditions).append(any_of(map(matcher.meeting, group)))
+            (filters if is_filter else conditions).append(any_of(map(self.matcher.meeting, group)))
         if parsed.excluded:
-            conditions.append(all_of([], but=map(matcher.ruled_out_by, parsed.excluded)))
-        if parsed.loose and not loose.needs and not texts:
-            conditions.append(Query.empty_query())
+            conditions.append(all_of([], but=map(self.matcher.ruled_out_by, parsed.excluded)))
+        return conditions, filters
 
-        full = all_of([*conditions, matcher.satisfying(loose.needs)])
-        # Filters narrow what the words find, so that a facet's count is what choosing it gives.
-        enough = ENOUGH if len(loose.needs) > FEW_WORDS else 1
-        if not loose.needs or reader.count(full) >= enough:
-            query = all_of([full, *filters])
-            best, total = reader.search(scored(query, scoring), WINDOW)
-            if total or len(loose.needs) <= FEW_WORDS:
-                return Matches(query, total, best, parts, wording)
-
-        literal = matcher.holding(" ".join(parsed.loose), ANYWHERE)
-        full = any_of([full, all_of([*conditions, literal])])
-        is_one_word = len(loose.needs) == 1
-        best, partial = self._closest(full, None if is_one_word else conditions, [], scoring)
-        if filters:
-            best = best.take(
-                np.flatnonzero(np.isin(best.rows, self._rows(all_of([reader.among(best.rows), *filters]))))
-            )
-            if not len(best.rows) and len(loose.needs) > FEW_WORDS:
-                best, partial = self._closest(full, conditions, filters, scoring)
-        return Matches(reader.among(best.rows), len(best.rows), best, parts, wording, partial)
-
-    def _rows(self, query: Query) -> np.ndarray:
-        return self._reader.search(query, WINDOW, order_by="id")[0].rows
-
-    def _closest(
-        self, full: Query, conditions: list[Query] | None, filters: list[Query], scoring: Query
-    ) -> tuple[Found, bool]:
-        reader = self._reader
-        whole, _ = reader.search(scored(all_of([full, *filters]), scoring), WINDOW)
-        if conditions is None:
+    def _closest(self, scoring: Scoring, full: Query, limits: list[Query] | None) -> tuple[Found, bool]:
+        """The full matches and, unless `limits` is None, the best partial ones; and whether there are such."""
+        whole, _ = self._reader.search(scoring.of(full), WINDOW)
+        if limits is None:
             return whole, False
-        limits = [Query.const_score_query(query, 0) for query in (*conditions, *filters)]
-        near, _ = reader.search(all_of([scoring, *limits]), WINDOW, count=False)
-        near = near.take(
-            np.flatnonzero((near.scores >= CLOSE * near.scores.max(initial=0)) & ~np.isin(near.rows, whole.rows))
-        )
-        near = near.take(np.arange(min(len(near.rows), WINDOW - len(whole.rows))))
-        both = Found(whole.addresses + near.addresses, np.r_[whole.rows, near.rows], np.r_[whole.scores, near.scores])
-        return both, bool(len(near.rows))
+        near, _ = self._reader.search(scoring.of_partial_matches(limits), WINDOW, count=False)
+        is_close = (near.scores >= CLOSE * near.scores.max(initial=0)) & ~np.isin(near.rows, whole.rows)
+        near = near.where(is_close & (is_close.cumsum() <= WINDOW - len(whole.rows)))
+        return whole.followed_by(near), bool(len(near.rows))

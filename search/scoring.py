@@ -1,10 +1,12 @@
 """A query's score: BM25 over words, character pairs and characters in each field, plus phrases and proximity."""
 
+import math
 import re
-from collections import defaultdict
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
-from tantivy import Query
+from tantivy import Occur, Query
 
 from kesou.search.matching import any_of, run_query
 from kesou.search.reader import Reader
@@ -12,44 +14,101 @@ from kesou.search.wording import Wording, has_han
 from kesou.transforms.index.characters import pairs_of
 from kesou.transforms.words.atoms import HAN
 
-P = dict(
-    title=1.0, heading=0.3, caption=0.3, anchor=0.3, words=1.0, pairs=0.5, chars=0.5, phrase=0.3, near=0.2, syn=0.7
-)
-NEAR = 12
+PAIR_WEIGHT = 0.5
+CHARACTER_WEIGHT = 0.6
+STOP_WORD_WEIGHT = 0.5  # of their characters, which still tell 怎么求 from 求
+MINOR_FIELD_WEIGHT = 0.3  # headings, captions and anchors
+# A title can hold all of a short query, but only a stray word of a long one.
+TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
+SYNONYM_WEIGHT = 1.0
+PHRASE_WEIGHT = 0.3
+NEAR = 12  # characters between two parts of the query
 
 _HAN_RUNS = re.compile(f"[{HAN}]+")
+_OTHER_PAIRS = re.compile(f"(?=([a-z\\d][a-z\\d{HAN}]|[{HAN}][a-z\\d]))")
 
 
-def score_parts(reader: Reader, wording: Wording) -> dict[str, Query]:
-    """The queries whose scores add up to a page's, by the names that an explanation gives them."""
-    clauses: defaultdict[str, list[Query]] = defaultdict(list)
+class Clause(NamedTuple):
+    part: str  # what an explanation calls it
+    query: Query
+    weight: float
+    suffices: bool = True  # for a partial match; a shared character does not
 
-    def add(name: str, query: Query, weight: float) -> None:
-        clauses[name].append(Query.boost_query(query, weight))
 
-    han = [piece for run in wording.runs for piece in _HAN_RUNS.findall(run)]
-    terms = {
-        "words": wording.words,
-        "pairs": dict.fromkeys(pair for piece in han for pair in pairs_of(piece)),
-        "characters": dict.fromkeys("".join(han)),
-    }
-    for part, weight in (
-        ("title", P["title"]),
-        ("body", 1),
-        ("anchor", P["anchor"]),
-        ("heading", P["heading"]),
-        ("caption", P["caption"]),
+class Scoring:
+    """A page's score is the sum over the clauses that it matches."""
+
+    def __init__(self, reader: Reader, wording: Wording) -> None:
+        self._clauses = [
+            clause._replace(query=Query.boost_query(clause.query, clause.weight))
+            for clause in _clauses(reader, wording)
+        ]
+
+    def __bool__(self) -> bool:
+        return bool(self._clauses)
+
+    def of(self, pages: Query, part: str | None = None) -> Query:
+        """These pages, with their score or one part of it."""
+        clauses = [(Occur.Should, clause.query) for clause in self._clauses if part in (None, clause.part)]
+        return Query.boolean_query([(Occur.Must, Query.const_score_query(pages, 0)), *clauses])
+
+    def of_partial_matches(self, limits: list[Query]) -> Query:
+        return Query.boolean_query(
+            [
+                (Occur.Must, any_of(clause.query for clause in self._clauses if clause.suffices)),
+                *((Occur.Must, Query.const_score_query(limit, 0)) for limit in limits),
+                *((Occur.Should, clause.query) for clause in self._clauses if not clause.suffices),
+            ]
+        )
+
+    def parts(self) -> list[str]:
+        return list(dict.fromkeys(clause.part for clause in self._clauses))
+
+
+def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
+    title = max(TITLE_WEIGHT / max(len(wording.words), 1), LEAST_TITLE_WEIGHT)
+    words = wording.words | wording.signs
+    pairs, characters = _weigh_characters(wording)
+    # Pairs of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
+    title_pairs = dict.fromkeys(_OTHER_PAIRS.findall(" ".join(wording.runs)), PAIR_WEIGHT) | pairs
+    for part, unit, terms, weight in (
+        ("title", "words", words, title),
+        ("title", "pairs", title_pairs, title),
+        ("title", "characters", characters, title),
+        ("body", "words", words, 1),
+        ("body", "pairs", pairs, 1),
+        ("body", "characters", characters, 1),
+        ("heading", "words", words, MINOR_FIELD_WEIGHT),
+        ("caption", "words", words, MINOR_FIELD_WEIGHT),
+        ("anchor", "words", {word: words[word] for word in words if word.isascii()}, MINOR_FIELD_WEIGHT),
+        ("anchor", "pairs", pairs, MINOR_FIELD_WEIGHT * 2),
     ):
-        for unit, share in (("words", P["words"]), ("pairs", P["pairs"]), ("characters", P["chars"])):
-            if unit == "words" or part in ("title", "body", "anchor"):
-                for term in terms[unit]:
-                    add(part, Query.term_query(reader.schema, f"{part}_{unit}", term, "freq"), weight * share)
-    for part in ("title", "body"):
+        field = f"{part}_{unit}"
+        for term, importance in terms.items():
+            suffices = term in pairs or (unit == "words" and len(term) > 1)
+            yield Clause(part, Query.term_query(reader.schema, field, term, "freq"), weight * importance, suffices)
+    for part, weight in (("title", title), ("body", 1)):
         for run in dict.fromkeys([*wording.runs, *wording.formulas]):
-            if len(run) > 2:
-                add("phrase", run_query(reader, part, run, "freq"), P["phrase"])
+            if len(run) > 2 or (len(run) == 2 and not has_han(run)):
+                yield Clause("phrase", run_query(reader, part, run, "freq"), weight * PHRASE_WEIGHT)
         for run in wording.synonyms:
-            add("synonyms", run_query(reader, part, run, "freq"), P["syn"])
-    for left, right in pairwise(run for run in wording.runs if len(run) > 1 and has_han(run)):
-        add("proximity", Query.phrase_query(reader.schema, "body_pairs", [left[-2:], right[:2]], NEAR), P["near"])
-    return {name: any_of(queries) for name, queries in clauses.items()}
+            yield Clause("synonym", run_query(reader, part, run, "freq"), weight * SYNONYM_WEIGHT)
+    for left, right in pairwise(run for run in wording.runs if len(run) > 1):
+        near = Query.phrase_query(reader.schema, "body_pairs", [left[-2:], right[:2]], NEAR)
+        yield Clause("proximity", near, PHRASE_WEIGHT)
+
+
+def _weigh_characters(wording: Wording) -> tuple[dict[str, float], dict[str, float]]:
+    """The Chinese pairs and characters, each as important as the words that it stands in."""
+    of = {
+        character: weight
+        for word, weight in sorted(wording.words.items(), key=lambda item: item[1])
+        for character in word
+    }
+    han = _HAN_RUNS.findall(" ".join(wording.runs))
+    characters = {character: of.get(character, STOP_WORD_WEIGHT) for character in "".join(han)}
+    pairs = {pair: math.sqrt(characters[pair[0]] * characters[pair[1]]) for run in han for pair in pairs_of(run)}
+    return (
+        {pair: PAIR_WEIGHT * weight for pair, weight in pairs.items()},
+        {character: CHARACTER_WEIGHT * weight for character, weight in characters.items()},
+    )

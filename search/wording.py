@@ -1,13 +1,19 @@
 """What a stretch of query text asks for: its words, formulas, literal runs and synonyms."""
 
+import math
 import re
+from collections import Counter
 from typing import NamedTuple
 
-from kesou.search.formulas import spellings, split_formulas
+from kesou.search.formulas import signs_named_in, spellings, split_formulas
 from kesou.transforms.index.characters import GAP, squeeze
 from kesou.transforms.words.analyser import Analyser
 from kesou.transforms.words.atoms import HAN
 from kesou.transforms.words.folding import fold
+
+SIGN_WEIGHT = 0.7
+# In jieba's word counts: their sum, and the count up to which a word has full weight.
+GENERAL_WORDS, RARE_WORD = 60_000_000, 400
 
 has_han = re.compile(f"[{HAN}]").search
 _RUN_BREAKS = re.compile(rf"(?<=[{HAN}]){GAP}|[,;?!。、]|\.$")
@@ -21,7 +27,8 @@ class Need(NamedTuple):
 
 
 class Wording(NamedTuple):
-    words: list[str]
+    words: dict[str, float]  # with how much each matters
+    signs: dict[str, float]  # the notation that the words name
     runs: list[str]  # the squeezed text between spaces and punctuation
     formulas: list[str]  # in every spelling
     synonyms: list[str]
@@ -50,7 +57,8 @@ class Interpreter:
         synonyms = self._add_synonyms(squeezed, needs)
         every_need = [*needs.values(), *(Need(None, forms) for forms in formulas)]
         return Wording(
-            words,
+            {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
+            {sign: SIGN_WEIGHT / math.sqrt(len(signs)) for signs in signs_named_in(squeezed) for sign in signs},
             runs,
             [form for forms in formulas for form in forms],
             synonyms,
@@ -58,8 +66,16 @@ class Interpreter:
             every_need or [Need(None, (run,)) for run in runs or filter(None, [squeezed])],
         )
 
-    def _words(self, folded: str) -> list[str]:
-        return list(dict.fromkeys(self.analyser.joined_words(folded).split()))
+    def _words(self, folded: str) -> Counter[str]:
+        return Counter(self.analyser.joined_words(folded).split())
+
+    def _importance(self, word: str) -> float:
+        """Less for everyday words. 知道 is rare among maths problems, so BM25 alone would take it for the subject."""
+        dictionary = self.analyser.dictionary
+        if word in dictionary.own or word not in dictionary:
+            return 1
+        rarity = math.log(GENERAL_WORDS / dictionary._trie.suggest_freq(word)) / math.log(GENERAL_WORDS / RARE_WORD)
+        return math.pow(min(max(rarity, 0.1), 1), 1.5)
 
     def _add_synonyms(self, squeezed: str, needs: dict[str, Need]) -> list[str]:
         """Let a synonym meet the needs of the words that it stands for, and return the synonyms that apply."""
