@@ -1,5 +1,86 @@
 """Commands that serve the search page and report on its use."""
 
+import sys
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
+from kesou.cli.output import print_table
+
+if TYPE_CHECKING:
+    from kesou.search.web.usage import Usage
+    from kesou.storage.workspace import Workspace
+
 app = typer.Typer()
+
+QUERY_WIDTH = 40
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens the library to the whole network.")] = "127.0.0.1",
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Serve the search page and its JSON API."""
+    from kesou.search.web import server
+
+    server.serve(open_workspace(folder, overrides), host, port)
+
+
+@app.command()
+def queries(
+    days: Annotated[int, typer.Option(min=1, max=36500, help="How far back to look.")] = 30,
+    limit: Annotated[int, typer.Option(min=1, max=10000, help="How many of each to show.")] = 20,
+    add_terms: Annotated[
+        bool, typer.Option("--add-terms", help="Add the guide words to terms.txt. On a terminal, asks about each.")
+    ] = False,
+    as_json: AsJson = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Report the top queries, those with no result or no click, and guide words for the next crawl."""
+    import msgspec
+
+    from kesou.search.engine import Engine
+    from kesou.search.web.guide_words import offer_guide_words
+    from kesou.search.web.usage import read_usage
+    from kesou.storage.snapshots import open_snapshot
+    from kesou.storage.views import Views
+
+    workspace = open_workspace(folder, overrides)
+    snapshot = open_snapshot(workspace)
+    with Views(workspace, snapshot) as views:
+        usage = read_usage(views, days, limit)
+    words = offer_guide_words(Engine(workspace, snapshot), [*usage.no_result, *usage.no_click])[:limit]
+    if as_json:
+        print(msgspec.json.encode(msgspec.structs.asdict(usage) | {"guide_words": words}).decode())
+    elif usage.top:
+        _print_report(usage, words)
+    else:
+        print(f"No searches in the last {days} days. `kesou serve` logs them.")
+    if add_terms:
+        _add_terms(workspace, words)
+    elif words:
+        print("`kesou queries --add-terms` adds the guide words to terms.txt.", file=sys.stderr)
+
+
+def _print_report(usage: "Usage", words: list[str]) -> None:
+    for title, tallies in (("Top queries", usage.top), ("No result", usage.no_result), ("No click", usage.no_click)):
+        if tallies:
+            rows = ((each.searches, each.clicks, each.results, each.query[:QUERY_WIDTH]) for each in tallies)
+            print_table(("searches", "clicks", "results", "query"), rows, title)
+    if words:
+        print(f"\nGuide words that the library lacks\n{' '.join(words)}")
+
+
+def _add_terms(workspace: "Workspace", words: list[str]) -> None:
+    from kesou.search.web.guide_words import add_guide_words
+
+    chosen = [word for word in words if not sys.stdin.isatty() or typer.confirm(f"Add {word}?", err=True)]
+    added = add_guide_words(workspace, chosen)
+    print(f"Added to terms.txt: {' '.join(added) or 'nothing'}.", file=sys.stderr)
+    if left := [word for word in chosen if word not in added]:
+        print(f"Left out, since terms.txt would not read them as words: {' '.join(left)}.", file=sys.stderr)

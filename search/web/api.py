@@ -1,0 +1,107 @@
+"""The JSON API. Answers are the engine's own types, and the OpenAPI document is derived from them."""
+
+from typing import Annotated, Any
+
+import msgspec
+from fastapi import APIRouter, Query, Request, Response
+
+from kesou.search.query import MAX_QUERY_LENGTH
+from kesou.search.results import LinkAnalysis, Results, StoredPage
+from kesou.search.web.parameters import MAX_LIMIT, ApiSearch, Click
+from kesou.search.web.service import service_of, stored_page
+from kesou.search.web.syllabus import Syllabus, syllabus_of
+
+Text = Annotated[str, Query(max_length=MAX_QUERY_LENGTH)]
+Limit = Annotated[int, Query(ge=0, le=MAX_LIMIT)]
+
+_SCHEMAS = "#/components/schemas/{name}"
+
+
+class Suggestions(msgspec.Struct):
+    suggestions: list[str]
+
+
+class Refusal(msgspec.Struct):
+    detail: str
+
+
+def _answer(kind: type, description: str) -> dict[str, Any]:
+    schema = {"$ref": _SCHEMAS.format(name=kind.__name__)}
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+_UNKNOWN = _answer(Refusal, "The page is not in the library.")
+
+router = APIRouter(
+    prefix="/api",
+    responses={503: _answer(Refusal, "There is no library yet.")},
+    generate_unique_id_function=lambda route: route.name,
+)
+
+
+@router.get("/search", responses={200: _answer(Results, "The pages found.")})
+def search(request: Request, asked: Annotated[ApiSearch, Query()]) -> Response:
+    """Find pages or, with no query, browse them. Marks are [start, end) in code points."""
+    service = service_of(request)
+    engine = service.engine()
+    results = engine.search(
+        asked.q,
+        limit=asked.limit,
+        offset=asked.offset,
+        sort=asked.sort,
+        facets=asked.facets,
+        explain=asked.explain,
+        **asked.filters(),
+    )
+    if not asked.offset:
+        service.note_search(request, engine, asked, results.total)
+    return _json(results)
+
+
+@router.get("/suggest", responses={200: _answer(Suggestions, "Completions, the best first.")})
+def suggest(request: Request, q: Text, limit: Limit = 8) -> Response:
+    """Complete a prefix, pinyin or initials."""
+    return _json(Suggestions(service_of(request).engine().suggest(q, limit)))
+
+
+@router.get("/hubs", responses={200: _answer(LinkAnalysis, "The best of each, by HITS.")})
+def hubs(request: Request, q: Text, limit: Limit = 10) -> Response:
+    """A query's hubs and authorities."""
+    return _json(service_of(request).engine().hits(q, limit))
+
+
+@router.get("/similar", responses={200: _answer(Results, "The closest first."), 404: _UNKNOWN})
+def similar(request: Request, url: str, limit: Limit = 10) -> Response:
+    """The pages most like this one."""
+    engine = service_of(request).engine()
+    return _json(engine.similar(stored_page(engine, url).url, limit))
+
+
+@router.get("/stored", responses={200: _answer(StoredPage, "The page, or its original."), 404: _UNKNOWN})
+def stored(request: Request, url: str) -> Response:
+    """A page's stored text, with formulas as TeX between dollar signs."""
+    return _json(stored_page(service_of(request).engine(), url))
+
+
+@router.get("/directory", responses={200: _answer(Syllabus, "Courses, and their chapters in teaching order.")})
+def directory(request: Request) -> Response:
+    """The courses and chapters that have pages."""
+    return _json(syllabus_of(service_of(request).engine()))
+
+
+@router.post("/click", status_code=204, responses={404: _UNKNOWN})
+def click(request: Request, clicked: Annotated[Click, Query()]) -> None:
+    """Log that a result of this search was opened."""
+    service = service_of(request)
+    engine = service.engine()
+    service.note_click(request, engine, clicked, stored_page(engine, clicked.url).url, clicked.rank)
+
+
+def describe_answers(document: dict[str, Any]) -> None:
+    """Add the answers' schemas to an OpenAPI document: FastAPI derives only those of pydantic's models."""
+    kinds = (Results, Suggestions, LinkAnalysis, StoredPage, Syllabus, Refusal)
+    document["components"]["schemas"] |= msgspec.json.schema_components(kinds, ref_template=_SCHEMAS)[1]
+
+
+def _json(answer: msgspec.Struct) -> Response:
+    return Response(msgspec.json.encode(answer), media_type="application/json")

@@ -1,0 +1,89 @@
+"""The application: the page, the API, their errors, and the headers that every answer carries."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler, request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kesou.search.web import api, pages
+from kesou.search.web.service import Service
+from kesou.storage.errors import KesouError
+
+_HEADERS = [
+    (
+        b"content-security-policy",
+        b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        b"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    (b"referrer-policy", b"no-referrer"),
+    (b"x-content-type-options", b"nosniff"),
+    (b"x-dns-prefetch-control", b"off"),
+    (b"x-robots-tag", b"noindex, nofollow"),
+    # A page that has been taken down must not live on in a cache.
+    (b"cache-control", b"no-cache"),
+]
+
+
+def create_app(service: Service, hosts: Sequence[str]) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with service.log.flushing():
+            yield
+
+    app = FastAPI(
+        title="Kesou",
+        summary="Search a library of Chinese teaching material.",
+        version=version("kesou"),
+        routes=[*api.router.routes, *pages.router.routes],
+        lifespan=lifespan,
+        # FastAPI's own documentation pages load their scripts from a CDN, and its traces would hold addresses.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        redirect_slashes=False,
+        exception_handlers={HTTPException: _refuse, KesouError: _refuse_search, RequestValidationError: _refuse_values},
+    )
+    app.state.service = service
+    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
+    app.add_middleware(_with_headers)
+    api.describe_answers(app.openapi())
+    return app
+
+
+def _with_headers(app: ASGIApp) -> ASGIApp:
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_HEADERS]
+            await send(message)
+
+        await app(scope, receive, send_with_headers)
+
+    return respond
+
+
+async def _refuse(request: Request, error: HTTPException) -> Response:
+    return await http_exception_handler(request, error) if _is_api(request) else pages.refusal(error.status_code)
+
+
+async def _refuse_search(request: Request, error: KesouError) -> Response:
+    return await _refuse(request, HTTPException(400, str(error)))
+
+
+async def _refuse_values(request: Request, error: RequestValidationError) -> Response:
+    if _is_api(request):
+        return await request_validation_exception_handler(request, error)
+    return pages.refusal(422, [fault["loc"][-1] for fault in error.errors()])
+
+
+def _is_api(request: Request) -> bool:
+    return request.url.path.startswith("/api/")

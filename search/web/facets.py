@@ -1,0 +1,78 @@
+"""The choices beside the results, each with its count and the link that turns it on or off."""
+
+from datetime import date
+from typing import NamedTuple
+
+from kesou.search.engine import Engine
+from kesou.search.results import FacetValue, Results
+from kesou.search.web.links import search_link
+from kesou.search.web.parameters import PageSearch
+from kesou.search.web.syllabus import Syllabus
+
+HEADINGS = {
+    "course": "课程",
+    "chapter": "章节",
+    "kind": "类型",
+    "grade": "年级",
+    "edition": "教材版本",
+    "filetype": "格式",
+    "site": "来源",
+}
+YEARS_BACK = (0, 1, 3)
+
+
+class Choice(NamedTuple):
+    label: str
+    link: str
+    is_chosen: bool
+    pages: int | None = None
+
+
+def facet_choices(engine: Engine, syllabus: Syllabus, search: PageSearch, results: Results) -> dict[str, list[Choice]]:
+    """The groups in which there is something to choose, by heading."""
+    filters = search.filters()
+    groups = {}
+    for name, heading in HEADINGS.items():
+        values = results.facets.get(name, [])
+        if name in filters:
+            # Counted without its own filter, a group still offers the alternatives.
+            values = engine.search(search.q, limit=0, facets=True, **filters | {name: None}).facets.get(name, [])
+        if name == "chapter" and not search.q:
+            values = _in_teaching_order(values, syllabus)
+        if name in filters or any(each.count < results.total for each in values):
+            groups[heading] = [_choice(syllabus, search, name, each.value, each.count) for each in values if each.value]
+    if results.total:
+        years = (str(date.today().year - back) for back in YEARS_BACK)
+        groups["发布时间"] = [_choice(syllabus, search, "after", year) for year in years]
+    return {heading: choices for heading, choices in groups.items() if choices}
+
+
+def chosen_filters(syllabus: Syllabus, search: PageSearch) -> list[Choice]:
+    return [_choice(syllabus, search, name, value) for name, value in search.filters().items()]
+
+
+def _choice(syllabus: Syllabus, search: PageSearch, name: str, value: str, pages: int | None = None) -> Choice:
+    is_chosen = getattr(search, name) == value
+    changes = {name: None if is_chosen else value}
+    if name == "course":
+        changes["chapter"] = None
+    return Choice(_label(syllabus, name, value), search_link(search, **changes), is_chosen, pages)
+
+
+def _label(syllabus: Syllabus, name: str, value: str) -> str:
+    match name:
+        case "course":
+            return syllabus.title_of(value)
+        case "chapter":
+            return value.split("/", 1)[-1]
+        case "filetype":
+            return "网页" if value == "html" else value.upper()
+        case "after" | "before":
+            return f"{value} {'年' * value.isdecimal()}{'以来' if name == 'after' else '以前'}"
+    return value
+
+
+def _in_teaching_order(values: list[FacetValue], syllabus: Syllabus) -> list[FacetValue]:
+    paths = (f"{course.name}/{chapter.name}" for course in syllabus.courses for chapter in course.chapters)
+    places = {path: place for place, path in enumerate(paths)}
+    return sorted(values, key=lambda each: places.get(each.value, len(places)))

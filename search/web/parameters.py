@@ -1,0 +1,61 @@
+"""The parameters of a search, as the page and the API take them."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, field_validator
+
+from kesou.search.query import MAX_QUERY_LENGTH, read_date
+from kesou.transforms.index.layout import FACETS
+
+FILTERS = (*FACETS, "after", "before")
+MAX_LIMIT = 100
+MAX_OFFSET = 100_000
+PAGE_SIZE = 10
+
+Sort = Literal["relevance", "date", "authority"]
+Value = Annotated[str, Field(max_length=300)]
+
+
+class Criteria(BaseModel):
+    q: str = Field("", max_length=MAX_QUERY_LENGTH, description="The query. Without one, the filters alone choose.")
+    course: Value = ""
+    chapter: Value = Field("", description="CHAPTER or COURSE/CHAPTER.")
+    kind: Value = Field("", description="Such as 教案 or 试题.")
+    grade: Value = Field("", description="Such as 高一.")
+    edition: Value = Field("", description="Such as 人教A版.")
+    site: Value = ""
+    filetype: Value = Field("", description="Such as pdf.")
+    after: Value = Field("", description="Published on this day or later: 2024, 2024-09 or 2024-09-01.")
+    before: Value = Field("", description="Published before this day.")
+
+    @field_validator("after", "before")
+    @classmethod
+    def _is_date(cls, text: str) -> str:
+        if text and not read_date(text):
+            raise ValueError("write the date as 2024, 2024-09 or 2024-09-01")
+        return text
+
+    def filters(self) -> dict[str, Any]:
+        return {name: value for name in FILTERS if (value := getattr(self, name))}
+
+    def as_query(self) -> str:
+        """The text with its filters as operators, so that the log does not blame the words for a narrow filter."""
+        return " ".join([*self.q.split(), *(f'{name}:"{value}"' for name, value in self.filters().items())])
+
+
+class ApiSearch(Criteria):
+    sort: Sort = "relevance"
+    limit: int = Field(PAGE_SIZE, ge=0, le=MAX_LIMIT)
+    offset: int = Field(0, ge=0, le=MAX_OFFSET)
+    facets: bool = Field(False, description="Count the results by course, chapter, kind and so on.")
+    explain: bool = Field(False, description="Give the parts of each score.")
+
+
+class PageSearch(Criteria):
+    sort: Sort = "relevance"
+    page: int = Field(1, ge=1, le=MAX_OFFSET // PAGE_SIZE)
+
+
+class Click(Criteria):
+    url: str = Field(description="The result that was opened. It must be in the library.")
+    rank: int = Field(ge=1, le=MAX_OFFSET + MAX_LIMIT, description="Its place in the results, from 1.")

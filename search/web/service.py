@@ -1,0 +1,64 @@
+"""What the page and the API share: the engine in service, and the log of their use."""
+
+from fastapi import HTTPException, Request
+
+from kesou.search.engine import Engine
+from kesou.search.live import LiveEngine
+from kesou.search.results import StoredPage
+from kesou.search.web.parameters import Criteria
+from kesou.search.web.query_log import QueryLog
+from kesou.storage.errors import KesouError
+from kesou.storage.runs import query_log
+from kesou.storage.workspace import Workspace
+
+
+class NoLibrary(HTTPException):
+    def __init__(self) -> None:
+        super().__init__(503, "There is no library yet. Run `kesou run` or `kesou build` in the workspace.")
+
+
+class Service:
+    def __init__(self, workspace: Workspace) -> None:
+        self._live = LiveEngine(workspace)
+        self.log = QueryLog(query_log(workspace))
+
+    def warm_up(self) -> KesouError | None:
+        """Load what the first visitor would otherwise wait for. Returns the reason if there is no library."""
+        try:
+            self._live.current().search("数学")
+        except KesouError as error:
+            return error
+        return None
+
+    def engine(self) -> Engine:
+        """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""
+        try:
+            return self._live.current()
+        except KesouError:
+            raise NoLibrary from None
+
+    def note_search(self, request: Request, engine: Engine, criteria: Criteria, total: int) -> None:
+        if criteria.q.strip() and _is_logged(request, engine):
+            self.log.add("search", criteria.as_query(), total=total)
+
+    def note_click(self, request: Request, engine: Engine, criteria: Criteria, url: str, rank: int) -> None:
+        if _is_logged(request, engine):
+            self.log.add("click", criteria.as_query(), url=url, rank=rank)
+
+
+def service_of(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+def stored_page(engine: Engine, url: str) -> StoredPage:
+    if page := engine.stored(url):
+        return page
+    raise HTTPException(404, "This page is not in the library.")
+
+
+def _is_logged(request: Request, engine: Engine) -> bool:
+    # A school's portal may send its visitors here, but no other site may fill the log behind their backs.
+    is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+    is_unseen = is_foreign and request.headers.get("sec-fetch-dest") != "document"
+    return engine.workspace.settings.search.log_queries and not is_unseen

@@ -1,0 +1,74 @@
+"""The directory as a teacher expects it: courses by their titles, and chapters in the order of teaching."""
+
+import re
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+import msgspec
+
+from kesou.search.engine import Engine
+from kesou.search.results import Course
+from kesou.storage.errors import KesouError
+from kesou.storage.user_files import read_text
+from kesou.storage.word_lists import read_terms
+
+_UNITS = ["", *"一二三四五六七八九"]
+_TENS = ["", "十", *(f"{unit}十" for unit in _UNITS[2:])]
+_NUMERALS = {tens + unit: number for number, (tens, unit) in enumerate(product(_TENS, _UNITS))}
+_ORDINAL = re.compile(r"\d{1,9}|(?<=[第修])(?:[二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九])")
+
+
+class TitledCourse(Course, frozen=True):
+    title: str
+
+
+class Syllabus(msgspec.Struct, frozen=True):
+    total: int  # all searchable pages, with or without a chapter
+    courses: list[TitledCourse]
+
+    def title_of(self, name: str) -> str:
+        return next((course.title for course in self.courses if course.name == name), name)
+
+
+_known: WeakKeyDictionary[Engine, Syllabus] = WeakKeyDictionary()
+
+
+def syllabus_of(engine: Engine) -> Syllabus:
+    if engine not in _known:
+        _known[engine] = _arrange(engine)
+    return _known[engine]
+
+
+def _arrange(engine: Engine) -> Syllabus:
+    """Chapters follow the headings of their course's terms.txt, and the numbers in their names where it has none."""
+    places: dict[tuple[str | None, str | None], int] = {}
+    # A list that someone is still editing must not take the page down. The next build reports it.
+    with suppress(KesouError):
+        for term in read_terms(engine.workspace):
+            places.setdefault((term.course, term.chapter), len(places))
+
+    def arranged(course: Course) -> TitledCourse:
+        chapters = sorted(
+            course.chapters, key=lambda each: (places.get((course.name, each.name), len(places)), _counted(each.name))
+        )
+        return TitledCourse(
+            course.name, course.count, chapters, _title(engine.workspace.root / "courses" / course.name)
+        )
+
+    directory = engine.directory()
+    return Syllabus(directory.total, list(map(arranged, directory.courses)))
+
+
+def _title(folder: Path) -> str:
+    """The heading of the course's README.md, without a remark in brackets; else the folder's name."""
+    with suppress(KesouError):
+        if heading := re.match(r"# +([^(（\n]+)", read_text(folder / "README.md")):
+            return heading[1].strip()
+    return folder.name
+
+
+def _counted(name: str) -> str:
+    """A key that puts 第2章 before 第10章, and 第二章 before 第三章."""
+    return _ORDINAL.sub(lambda number: f"{int(_NUMERALS.get(number[0], number[0])):09}", name)

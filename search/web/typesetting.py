@@ -1,0 +1,76 @@
+"""Crawled text as HTML: escaped, with its formulas rendered and the query's words marked."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from html import escape
+
+from markupsafe import Markup
+
+from kesou.search.results import Marks, split_at_marks
+from kesou.search.web.mathml import to_mathml
+from kesou.transforms.words.atoms import HAN
+
+WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
+
+_DOLLARS = re.compile(r"(?<!\\)(\$\$?)((?:[^$\\\n]|\\.)+)\1")
+_TEX = re.compile(r"\\[a-zA-Z{]|\^|_\{")
+# Between two prices or two shell variables stands prose, or half of a path.
+_PROSE = re.compile(rf"[{HAN}，。；]|[A-Za-z]{{2}} [A-Za-z]{{2}}|^\S.*\s$|^[({{]?[A-Z_]{{5}}|^\{{")
+_WORD = re.compile("[A-Za-z0-9]")
+# Raised and lowered text outside formulas, as in 10^{-3} and H_2O, but not snake_case.
+_SCRIPT = re.compile(
+    r"(?<=[\w)}])(?:[_^]\{[^{}$]{1,30}\}|\^(?:[0-9]+|[a-zA-Z+-](?![a-z])))"
+    r"|(?<=[A-Za-z)])(?<![A-Za-z_]{3})_(?:[0-9](?![0-9])|[a-z](?![A-Za-z_]))"
+)
+
+
+def typeset(text: str, marks: Marks = ()) -> Markup:
+    """A formula cannot be marked in part, so a mark that touches one covers it."""
+    pieces, place = [], 0
+    for start, end, rendered in _rendered_spans(text):
+        pieces.append(_plain(text, place, start, marks))
+        pieces.append(f"<mark>{rendered}</mark>" if marks_within(marks, start, end) else rendered)
+        place = end
+    pieces.append(_plain(text, place, len(text), marks))
+    return Markup("".join(pieces))
+
+
+def marks_within(marks: Marks, start: int, end: int) -> Marks:
+    """The marks of `text[start:end]`."""
+    first = bisect_right(marks, start, key=lambda mark: mark[1])
+    last = bisect_right(marks, end - 1, key=lambda mark: mark[0])
+    return tuple((max(left, start) - start, min(right, end) - start) for left, right in marks[first:last])
+
+
+def _plain(text: str, start: int, end: int, marks: Marks) -> str:
+    pieces = split_at_marks(text[start:end], marks_within(marks, start, end))
+    return "".join(f"<mark>{escape(piece)}</mark>" if marked else escape(piece) for piece, marked in pieces if piece)
+
+
+def _rendered_spans(text: str) -> Iterator[tuple[int, int, str]]:
+    place = 0
+    for formula in _formulas(text):
+        yield from _scripts(text, place, formula.start())
+        tex = formula[2].strip()
+        rendered = to_mathml(tex) or f"<code>{escape(tex)}</code>"
+        yield *formula.span(), f'<span class="wide">{rendered}</span>' if len(tex) > WIDE else rendered
+        place = formula.end()
+    yield from _scripts(text, place, len(text))
+
+
+def _formulas(text: str) -> Iterator[re.Match[str]]:
+    place = 0
+    while found := _DOLLARS.search(text, place):
+        is_doubtful = _PROSE.search(found[2]) or _WORD.match(text, found.end()) or found[2].isspace()
+        if _TEX.search(found[2]) or not is_doubtful:
+            yield found
+            place = found.end()
+        else:
+            place = found.end(2)  # its closing sign may open a real one
+
+
+def _scripts(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+    for script in _SCRIPT.finditer(text, start, end):
+        tag = "sup" if script[0][0] == "^" else "sub"
+        yield *script.span(), f"<{tag}>{escape(script[0][1:].strip('{}'))}</{tag}>"
