@@ -28,7 +28,7 @@ class Classify(Section, frozen=True):
     method: Annotated[
         ClassifierName, Meta(description="Nearest neighbours, linear SVM, naive Bayes or linear least-squares fit.")
     ] = "knn"
-    neighbours: Annotated[int, Meta(ge=1, description="How many of the nearest samples vote.")] = 10
+    neighbours: Annotated[int, Meta(ge=1, description="How many of each chapter's nearest samples vote.")] = 5
     metric: Annotated[Metric, Meta(description="How nearness to a sample is measured.")] = "cosine"
     threshold: Annotated[float, Meta(gt=0, le=1, description="The least score that gives a page a chapter.")] = 0.5
     selection: Annotated[

@@ -34,8 +34,8 @@ MOST_DOUBTFUL = """
     SELECT url, title, doubts.course, doubts.chapters[1] AS chapter, round(scores[1]::DOUBLE, 4) AS score,
         if(margin < clearance, doubts.chapters[2], 'none') AS "or"
     FROM doubts JOIN pages USING (url)
-    ORDER BY margin + 0.02 * row_number() OVER (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url), url
-    LIMIT $limit"""
+    WINDOW turn AS (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url)
+    ORDER BY margin + 0.02 * row_number() OVER turn, url LIMIT $limit"""
 LABELS_OF_PAGE = """
     SELECT course, chapter, round(score::DOUBLE, 4) AS score, accepted, corrected,
         array_to_string([voter.sample FOR voter IN nearest], ', ') AS nearest
@@ -184,9 +184,7 @@ def _print_evaluation(result: "Evaluation", source: str) -> None:
 def _print_comparison(results: Sequence["Evaluation"]) -> None:
     table: dict[str, dict[str, str]] = {}
     for result in results:
-        settings = result.settings
-        name = f"knn, {settings.metric}" if settings.method == "knn" else settings.method
-        table.setdefault(name, {})[settings.selection] = f"{result.macro_f1:.3f}"
+        table.setdefault(result.classifier, {})[result.settings.selection] = f"{result.macro_f1:.3f}"
     header = ["classifier", *next(iter(table.values()))]
     print_table(header, ([name, *row.values()] for name, row in table.items()), "Macro-F1 by feature selection")
 

@@ -16,11 +16,12 @@ from kesou.transforms.topics.examples import read_passage
 from kesou.transforms.topics.features import MAX_CHARACTERS, Frequencies, Passage, count_features
 from kesou.transforms.words.analyser import Analyser
 
-VERSION = 2
+VERSION = 3
 
 # Few enough pages for their features to stay in the processor's cache.
 BATCH_PAGES = 64
 LEADING_CHAPTERS = 3
+LEAST_SHOWN = 0.01
 NEAREST_SHOWN = 3
 
 
@@ -61,22 +62,19 @@ class Classifier:
         return labels
 
     def _leading(self, course: CourseModel, pages: Frequencies) -> Iterator[list[Label]]:
-        poll = course.poll(pages)
-        voted_for = course.neighbours.classes.argmax(axis=1)[poll.voters]
-        ranking = np.argsort(-poll.votes, axis=1, kind="stable")
-        columns = (ranking, poll.votes.round(4), poll.voters, voted_for, poll.similarities.round(4))
-        for order, scores, *ballots in zip(*(column.tolist() for column in columns), strict=True):
+        scores, voters = course.poll(pages)
+        examples = [own.examples.tolist() for own in voters]
+        similarities = [own.similarities.round(4).tolist() for own in voters]
+        rankings = np.argsort(-scores, kind="stable").tolist()
+        for page, (ranking, page_scores) in enumerate(zip(rankings, scores.round(4).tolist(), strict=True)):
             labels = []
-            for rank, chapter in enumerate(order):
-                accepted = scores[chapter] >= self.threshold
-                if not scores[chapter] or (rank >= LEADING_CHAPTERS and not accepted):
+            for rank, chapter in enumerate(ranking):
+                score = page_scores[chapter]
+                accepted = score >= self.threshold
+                if not (accepted or (rank < LEADING_CHAPTERS and score >= LEAST_SHOWN)):
                     break
-                nearest: dict[str, float] = {}
-                for voter, vote, similarity in zip(*ballots, strict=True):
-                    if vote == chapter and similarity and len(nearest) < NEAREST_SHOWN:
-                        nearest.setdefault(course.examples[voter], similarity)
-                neighbours = [Neighbour(*item) for item in nearest.items()]
-                labels.append(Label(course.name, course.chapters[chapter], scores[chapter], accepted, neighbours))
+                nearest = _nearest(course, examples[chapter][page], similarities[chapter][page])
+                labels.append(Label(course.name, course.chapters[chapter], score, accepted, nearest))
             yield labels
 
 
@@ -87,6 +85,14 @@ def fit_classifier(teaching: Teaching, analyser: Analyser, settings: Classify) -
 
 def classify_texts(classifier: Classifier, analyser: Analyser, texts: Sequence[str]) -> list[list[Label]]:
     return classifier.label([read_passage(analyser, text) for text in texts])
+
+
+def _nearest(course: CourseModel, examples: list[int], similarities: list[float]) -> list[Neighbour]:
+    # A long sample gives several examples, and is named once.
+    samples: dict[str, float] = {}
+    for example, similarity in zip(examples, similarities, strict=True):
+        samples.setdefault(course.examples[example], similarity)
+    return [Neighbour(*sample) for sample in samples.items()][:NEAREST_SHOWN]
 
 
 def _passages(tokens: pa.RecordBatch) -> list[Passage]:

@@ -12,7 +12,7 @@ from kesou.storage.teaching import Teaching
 from kesou.transforms.topics.everyday import everyday_samples, off_topic
 from kesou.transforms.topics.examples import read_passage, sample_examples, term_examples
 from kesou.transforms.topics.features import Frequencies, count_features, hash_words
-from kesou.transforms.topics.knn import Neighbours, Poll, fit_neighbours
+from kesou.transforms.topics.knn import Neighbours, Voters, fit_neighbours
 from kesou.transforms.topics.linear import Linear, fit_linear
 from kesou.transforms.topics.membership import Membership, fit_membership
 from kesou.transforms.topics.ridge import fit_ridge
@@ -39,14 +39,14 @@ class CourseModel:
     neighbours: Neighbours
     linear: Linear | None  # it decides in place of the neighbours, which still explain
 
-    def poll(self, pages: Frequencies) -> Poll:
-        """The votes come as scores: the page's membership of the course, times their share of the winner's votes."""
+    def poll(self, pages: Frequencies) -> tuple[Matrix, list[Voters]]:
+        """Each page's score for each chapter: its membership of the course, times the share of the winner's votes."""
         vectors = self.vocabulary.vectors(pages)
         chosen = _narrowed(vectors, self.selected)
-        poll = self.neighbours.poll(chosen)
-        votes = self.linear.votes(chosen) if self.linear else poll.votes
+        voters = self.neighbours.voters(chosen)
+        votes = self.linear.votes(chosen) if self.linear else np.column_stack([own.votes() for own in voters])
         shares = votes / votes.max(axis=1, keepdims=True).clip(min=1e-12)
-        return poll._replace(votes=shares * self.membership.degree(vectors)[:, None])
+        return shares * self.membership.degree(vectors)[:, None], voters
 
 
 class CourseTraining:

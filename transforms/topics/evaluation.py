@@ -61,6 +61,10 @@ class Evaluation(msgspec.Struct, frozen=True):
     confusions: list[Confusion]
     suspects: list[Suspect]
 
+    @property
+    def classifier(self) -> str:
+        return f"knn, {self.settings.metric}" if self.settings.method == "knn" else self.settings.method
+
 
 class Outcome(NamedTuple):
     """What one course's classifier made of a text whose chapter is known."""

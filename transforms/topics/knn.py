@@ -1,4 +1,8 @@
-"""k nearest neighbours with similarity-weighted votes, in the ridge-projected space."""
+"""k nearest neighbours with similarity-weighted votes, in the ridge-projected space.
+
+Each chapter's k nearest examples vote. In one poll of all examples, a large chapter would outvote a small one, and a
+page between two chapters would hear only from the nearer.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,30 +18,33 @@ from kesou.transforms.topics.vocabulary import Matrix
 # Examples stand mostly where they would land as new pages, since that is how far pages scatter. The rest keeps a
 # chapter's only example, or an unusual one, near its own axis.
 HELD_OUT_SHARE = 0.75
+# With so few axes everything is somewhat near, so a vote is this power of the similarity.
+SHARPNESS = 6
 
 
-class Poll(NamedTuple):
-    votes: Matrix  # pages by chapters
-    voters: NDArray[np.intp]  # each page's nearest examples, nearest first
-    similarities: Matrix  # its similarity to each of them
+class Voters(NamedTuple):
+    """One chapter's nearest examples to each page, nearest first."""
+
+    examples: NDArray[np.intp]
+    similarities: Matrix
+
+    def votes(self) -> NDArray[np.float64]:
+        return np.asarray((self.similarities**SHARPNESS).mean(axis=1))
 
 
 @dataclass(frozen=True)
 class Neighbours:
     weights: Matrix
     positions: Matrix
-    classes: Matrix  # examples by chapters
+    members: list[NDArray[np.intp]]  # each chapter's examples
     k: int
     metric: Metric
 
-    def poll(self, vectors: csr_array) -> Poll:
+    def voters(self, vectors: csr_array) -> list[Voters]:
         # Rounding hides the last bits, in which a matrix product can depend on the size of the batch.
-        similarities = self._similarities(vectors @ self.weights).round(6)
-        voters = np.argsort(-similarities, axis=1, kind="stable")[:, : self.k]
-        nearest = np.take_along_axis(similarities, voters, axis=1).clip(min=0)
-        # A chapter with fewer than k examples could otherwise never win.
-        seats = self.classes.sum(axis=0).clip(1, self.k)
-        return Poll((nearest[:, :, None] * self.classes[voters]).sum(axis=1) / seats, voters, nearest)
+        similarities = self._similarities(vectors @ self.weights).round(6).clip(min=0)
+        nearest = (own[np.argsort(-similarities[:, own], kind="stable")[:, : self.k]] for own in self.members)
+        return [Voters(examples, np.take_along_axis(similarities, examples, axis=1)) for examples in nearest]
 
     def _similarities(self, pages: Matrix) -> Matrix:
         if self.metric == "cosine":
@@ -53,7 +60,8 @@ def fit_neighbours(projection: Projection, classes: Matrix, k: int, metric: Metr
     positions = HELD_OUT_SHARE * projection.held_out + (1 - HELD_OUT_SHARE) * projection.fitted
     # A lone chapter's axis gives no direction, so the axis of "none" stays beside it.
     axes = max(chapters, 2)
-    return Neighbours(projection.weights[:, :axes].copy(), positions[:examples, :axes], classes, k, metric)
+    members = [np.flatnonzero(column) for column in classes.T]
+    return Neighbours(projection.weights[:, :axes].copy(), positions[:examples, :axes], members, k, metric)
 
 
 def _directions(points: Matrix) -> Matrix:

@@ -12,7 +12,7 @@ from kesou.transforms.topics.vocabulary import Matrix
 # What chance alone puts on an axis. A page that resembles nothing must not win by default.
 NOISE = 0.05
 # Pages are less like the samples than those are like each other, so the bar never rises above these odds.
-HIGHEST_BAR = 0.6
+HIGHEST_BAR = 0.8
 
 
 @dataclass(frozen=True)

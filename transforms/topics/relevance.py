@@ -15,7 +15,7 @@ from kesou.storage.teaching import Teaching
 from kesou.transforms.topics.word_vectors import LANGUAGES, MAX_WORDS, word_vector
 from kesou.transforms.words.analyser import Analyser
 
-VERSION = 2
+VERSION = 3
 
 RELEVANCE = schemas.table(
     "The relevance stage: how close each version of a page is to the topic.",
@@ -32,7 +32,10 @@ LOWEST_SHARE = 0.15
 HIGHEST_SHARE = 0.6
 # Chance matches reach this, however few the samples.
 LEAST_THRESHOLD = 0.01
-CLEARANCE = 2.0
+# Samples by one author are so alike that a share of their relevance would ask too much of real pages.
+ENOUGH = 0.025
+# How far past the geometric mean of the off-topic pages and the samples the threshold goes.
+CLEARANCE = 2.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def fit_topic(teaching: Teaching, analyser: Analyser) -> TopicModel:
     scales = np.r_[np.ones(topic.vectors.shape[1] - LANGUAGES), _everyday_weights(topic.samples)]
     inside, outside = ([*map(_relevance, (rows * scales).tolist())] for rows in (topic.samples, topic.counter_examples))
     typical = float(np.median(inside or 0))
-    threshold = max(LOWEST_SHARE * typical, float(np.quantile(outside, 0.9)), LEAST_THRESHOLD)
+    threshold = max(min(LOWEST_SHARE * typical, ENOUGH), float(np.quantile(outside, 0.9)), LEAST_THRESHOLD)
     is_empty = not topic.vectors[:, :-LANGUAGES].any()
     vectors = np.pad(topic.vectors * scales, ((0, 1), (0, 0)))
     return TopicModel(topic.words, vectors, 0.0 if is_empty else threshold, typical)
@@ -92,7 +95,7 @@ def _threshold(relevance: NDArray[np.float64], lowest: float, typical: float) ->
     plainly_off = relevance[relevance < lowest]
     if not len(plainly_off):
         return lowest
-    clear = min(CLEARANCE * math.sqrt(plainly_off.mean() * typical), HIGHEST_SHARE * typical)
+    clear = min(CLEARANCE * math.sqrt(np.median(plainly_off) * typical), HIGHEST_SHARE * typical)
     return round(lowest + max(clear - lowest, 0) * min(2 * len(plainly_off) / len(relevance), 1), 3)
 
 

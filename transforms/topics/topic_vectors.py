@@ -17,7 +17,7 @@ from kesou.transforms.words.analyser import Analyser
 # The length of a part's guide words beside that of its samples' centroid.
 GUIDE_WEIGHT = 0.5
 # Enough characters for MAX_WORDS words in any language.
-MAX_CHARACTERS = 16 * MAX_WORDS
+MAX_CHARACTERS = 8 * MAX_WORDS
 # A centroid has settled long before this many samples, so more are thinned out.
 MAX_SAMPLES = 3000
 MAX_CLUSTERS = 12

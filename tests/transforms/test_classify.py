@@ -1,0 +1,193 @@
+import pickle
+import random
+import re
+import subprocess
+import sys
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from sklearn.feature_selection import mutual_info_classif
+from sklearn.linear_model import Ridge
+
+from kesou.storage.errors import KesouError
+from kesou.storage.model_settings import Classify
+from kesou.storage.schemas import LABELS
+from kesou.storage.teaching import Sample
+from kesou.storage.word_lists import Term
+from kesou.transforms.topics import selection
+from kesou.transforms.topics.classify import classify_texts, fit_classifier
+from kesou.transforms.topics.course import MAX_SAMPLES
+from kesou.transforms.topics.evaluation import evaluate, every_variant
+from kesou.transforms.topics.features import Passage, count_features
+from kesou.transforms.topics.ridge import PENALTY, fit_ridge
+from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, teaching, tokens
+
+
+def fit(samples, rejected=(), terms=(), **settings):
+    return fit_classifier(teaching(samples, rejected, terms), analyser(), Classify(**settings))
+
+
+def accepted(classifier, *texts):
+    found = classify_texts(classifier, analyser(), texts)
+    return [[f"{label.course}/{label.chapter}" for label in labels if label.accepted] for labels in found]
+
+
+@pytest.fixture(scope="module")
+def classifier():
+    return fit(maths())
+
+
+def test_short_problems_get_their_chapter_and_other_text_gets_none(classifier):
+    assert accepted(classifier, *PROBLEMS.values()) == [[f"数学/{chapter}"] for chapter in PROBLEMS]
+    assert not any(accepted(classifier, *NEWS, *RECIPES, "", "   ", "こんにちは", "Hello, world", "\ud800"))
+
+
+def test_a_page_on_two_chapters_can_get_both(classifier):
+    rng, samples = random.Random(0), maths()
+    pairs = [pair for pair in (rng.sample(samples, 2) for _ in range(60)) if pair[0].chapter != pair[1].chapter]
+    found = accepted(classifier, *(a.text[:120] + b.text[:120] for a, b in pairs))
+    both = [set(chapters) == {f"数学/{s.chapter}" for s in pair} for chapters, pair in zip(found, pairs, strict=True)]
+    assert np.mean(both) > 0.25
+
+
+def test_labels_are_ranked_and_explained_by_samples_of_their_chapter(classifier):
+    table = classifier.classify(tokens(*PROBLEMS.values()))
+    assert table.schema == LABELS
+    chapters = {sample.name: sample.chapter for sample in maths()}
+    for labels in table["labels"].to_pylist():
+        assert labels == sorted(labels, key=lambda label: -label["score"])
+        for label in labels:
+            assert label["accepted"] == (label["score"] >= 0.5)
+            assert {chapters[voter["sample"]] for voter in label["nearest"]} == {label["chapter"]}
+
+
+def test_labels_do_not_depend_on_the_batch(classifier):
+    pages = tokens(*(sample.text[10:90] for sample in maths()), "", {"title": "椭圆"})
+    together = classifier.classify(pages).to_pylist()
+    assert together == [classifier.classify(pages.slice(row, 1)).to_pylist()[0] for row in range(len(pages))]
+    assert not len(classifier.classify(pages.slice(0, 0)))
+
+
+def test_a_title_decides_a_long_page_that_could_go_either_way(classifier):
+    text = "".join(f"{s.text[:40]}" for s in maths() if s.chapter in ("数列", "统计"))
+    for title, chapter in (("等差数列的通项公式", "数列"), ("分层抽样与样本方差", "统计")):
+        assert classifier.classify(tokens({"title": title, "text": text}))["labels"][0][0]["chapter"].as_py() == chapter
+
+
+def test_courses_are_apart_even_where_chapters_share_a_name():
+    cooking = [Sample(str(number), text, "", "烹饪", "数列") for number, text in enumerate(RECIPES[:3])]
+    classifier = fit([*maths("必修"), *maths("复习"), *cooking])
+    assert accepted(classifier, PROBLEMS["数列"], RECIPES[3]) == [["必修/数列", "复习/数列"], ["烹饪/数列"]]
+
+
+@pytest.mark.parametrize("count", [1, 3, 20])
+@pytest.mark.parametrize("method", ["knn", "svm"])
+def test_a_course_of_one_chapter(count, method):
+    samples = [sample for sample in maths() if sample.chapter == "数列"][:count]
+    assert accepted(fit(samples, method=method), PROBLEMS["数列"], *NEWS) == [["数学/数列"], [], [], []]
+
+
+def test_a_chapter_with_one_sample_stands_up_to_full_ones():
+    lone = Sample("1", "矩阵的乘法、转置与逆矩阵，二阶行列式的计算和特征值。", "", "数学", "矩阵")
+    assert accepted(fit([*maths(), lone]), "求逆矩阵和行列式，以及矩阵的特征值")[0][0] == "数学/矩阵"
+
+
+@pytest.mark.parametrize("samples", [[], maths()])
+def test_a_chapter_with_only_terms(samples):
+    terms = [Term(word, 1, "数学", "矩阵") for word in ("矩阵", "行列式", "特征值", "转置")]
+    assert accepted(fit(samples, terms=terms), "计算矩阵的行列式与特征值", NEWS[0]) == [["数学/矩阵"], []]
+
+
+def test_the_end_of_a_long_sample_teaches_too():
+    sample = Sample("书.docx", PROBLEMS["数列"] * 100 + "斐波那契兔子问题与黄金分割。" * 200, "", "数学", "数列")
+    assert accepted(fit([sample]), "斐波那契与黄金分割") == [["数学/数列"]]
+
+
+def test_a_rejected_page_takes_those_like_it_along(classifier):
+    page = "SUMX 函数求单元格区域中数列的和，参数为首项、公差和项数"
+    assert accepted(classifier, page) != [[]]
+    assert accepted(fit(maths(), rejected=[f"{page}，返回数值"]), page, PROBLEMS["数列"]) == [[], ["数学/数列"]]
+
+
+def test_the_threshold_is_a_setting():
+    assert accepted(fit(maths(), threshold=1), PROBLEMS["数列"]) == [[]]
+
+
+def test_no_courses_no_labels():
+    assert fit([]).classify(tokens(NEWS[0]))["labels"].to_pylist() == [[]]
+
+
+def test_every_classifier_and_selection_learns_and_can_say_none():
+    tests = [Sample(chapter, text, "", "数学", chapter) for chapter, text in PROBLEMS.items()]
+    tests += [Sample("news", text) for text in NEWS]
+    words = {"数列": "公差", "解析几何": "椭圆", "立体几何": "二面角", "统计": "样本"}
+    terms = [Term(word, 1, "数学", chapter) for chapter, word in words.items()]
+    results = evaluate(teaching(maths(), terms=terms), analyser(), every_variant(Classify()), tests)
+    assert len(results) == 35
+    assert [result.settings for result in results if result.accuracy < 1] == []
+
+
+@pytest.mark.parametrize("method", ["svm", "bayes", "llsf"])
+def test_linear_classifiers_with_two_chapters(method):
+    classifier = fit([sample for sample in maths() if sample.chapter in ("数列", "统计")], method=method)
+    assert accepted(classifier, PROBLEMS["数列"], PROBLEMS["统计"]) == [["数学/数列"], ["数学/统计"]]
+
+
+def test_faults_name_the_next_step():
+    with pytest.raises(KesouError, match=r"courses/数学/terms\.txt"):
+        fit(maths(), selection="terms")
+    with pytest.raises(KesouError, match="Keep at most"):
+        fit(maths()[:1] * (MAX_SAMPLES + 1))
+
+
+def test_the_default_classifier_travels_and_runs_without_scikit_learn(classifier):
+    script = (
+        "import pickle, sys; model, pages = pickle.load(sys.stdin.buffer);"
+        "print(model.classify(pages)['labels'][0][0]['chapter'], 'sklearn' in sys.modules)"
+    )
+    payload = pickle.dumps((classifier, tokens(PROBLEMS["数列"])))
+    done = subprocess.run([sys.executable, "-c", script], input=payload, capture_output=True, check=True)
+    assert done.stdout.decode().split() == ["数列", "False"]
+
+
+def test_features_agree_with_plain_counting():
+    rng = random.Random(1)
+    texts = ["".join(rng.choices("数列𠮷ab1\\=  \n", k=rng.randrange(30))) for _ in range(200)]
+    found = count_features([Passage(text, text) for text in texts])
+    for row, text in enumerate(texts):
+        atoms = re.findall(r"\\?[a-z]+|\d+|\S", text)
+        counts = Counter([*atoms, *pairwise(atoms), *(("word", word, 0) for word in text.split())])
+        expected = np.sqrt(1 + np.log(sorted(counts.values())))
+        assert np.sort(found.values[found.rows == row]) == pytest.approx(expected)
+
+
+@pytest.fixture
+def presence():
+    rng = np.random.default_rng(2)
+    chapters = np.arange(30) % 3
+    present = rng.random((30, 12)) < 0.4
+    present[:, 0], present[:, 1] = chapters == 0, True
+    return csr_array(present.astype(float)), np.eye(3)[chapters]
+
+
+def test_ridge_and_its_held_out_positions_agree_with_scikit_learn(presence):
+    vectors, classes = presence
+    projection, dense = fit_ridge(vectors, classes), vectors.toarray()
+    reference = Ridge(PENALTY, fit_intercept=False)
+    assert projection.fitted == pytest.approx(reference.fit(dense, classes).predict(dense))
+    assert projection.weights == pytest.approx(reference.coef_.T)
+    assert projection.held_out[:1] == pytest.approx(reference.fit(dense[1:], classes[1:]).predict(dense[:1]))
+
+
+def test_information_gain_agrees_with_scikit_learn(presence):
+    present, classes = presence
+    reference = mutual_info_classif(present.toarray(), classes.argmax(axis=1), discrete_features=True)
+    assert selection.information_gain(present, classes) == pytest.approx(reference)
+
+
+@pytest.mark.parametrize("name", selection.SCORES)
+def test_selection_prefers_the_telling_feature_except_by_frequency(presence, name):
+    assert selection.best_features(name, *presence, 1).tolist() == [1 if name == "df" else 0]

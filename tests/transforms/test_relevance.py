@@ -1,0 +1,120 @@
+import pickle
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from kesou.storage.model_settings import Topic
+from kesou.storage.word_lists import Term
+from kesou.transforms.topics.relevance import RELEVANCE, fit_topic, on_topic
+from kesou.transforms.topics.topic_vectors import fit_vectors
+from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, teaching, tokens
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit_topic(teaching(maths()), analyser())
+
+
+def relevance(model, *pages):
+    return model.score(tokens(*pages))["relevance"].to_pylist()
+
+
+def kept(model, *pages, **settings):
+    return on_topic(model.score(tokens(*pages)), Topic(**settings))[0].tolist()
+
+
+def test_every_chapter_is_on_topic_and_everyday_text_is_not(model):
+    assert kept(model, *PROBLEMS.values(), *NEWS, *RECIPES) == [True] * 4 + [False] * 7
+
+
+def test_the_threshold_holds_from_a_poor_crawl_to_a_perfect_one():
+    samples = maths()
+    model, lessons = fit_topic(teaching(samples[::2]), analyser()), [sample.text for sample in samples[1::2]]
+    assert np.mean(kept(model, *lessons)) > 0.95
+    poor = kept(model, *lessons, *(NEWS + RECIPES) * 250)
+    assert np.mean(poor[: len(lessons)]) > 0.95
+    assert not any(poor[len(lessons) :])
+    assert not any(kept(model, *NEWS))
+
+
+def test_the_threshold_rises_only_for_a_heap_of_near_misses():
+    def threshold(scores):
+        columns = [np.arange(len(scores)), scores, [0.03] * len(scores), [0.2] * len(scores)]
+        return on_topic(pa.table(columns, schema=RELEVANCE), Topic())[1]
+
+    assert threshold([0.04] * 50 + [0.5] * 50) == threshold([0.0] * 95 + [0.2] * 5) == 0.03
+    assert 0.06 < threshold([0.02] * 80 + [0.04] * 15 + [0.2] * 5) <= 0.12
+
+
+def test_the_user_can_set_the_threshold(model):
+    assert kept(model, PROBLEMS["数列"], NEWS[0], threshold=0) == [True, True]
+    assert kept(model, PROBLEMS["数列"], NEWS[0], threshold=0.99) == [False, False]
+
+
+def test_title_outweighs_headings_which_outweigh_the_body(model):
+    word, rest = "等差数列", NEWS[0]
+    pages = {"title": word, "text": rest}, {"headings": [word], "text": rest}, f"{word}。{rest}"
+    title, heading, body = relevance(model, *pages)
+    assert 1 >= title > heading > body > 0
+
+
+def test_a_score_depends_on_the_page_alone_and_the_spider_gets_the_same(model):
+    pages = [*PROBLEMS.values(), *NEWS, ""]
+    alone = [pickle.loads(pickle.dumps(model)).similarity(analyser().words(page)) for page in pages]
+    assert relevance(model, *pages) == alone
+
+
+def test_a_small_subject_is_not_lost_among_unsorted_samples():
+    sequences = [sample.text for sample in maths() if sample.chapter == "数列"]
+    alone, mixed = (fit_topic(teaching(loose(texts)), analyser()) for texts in (RECIPES[:3], sequences + RECIPES[:3]))
+    assert relevance(mixed, RECIPES[3])[0] > 0.8 * relevance(alone, RECIPES[3])[0]
+
+
+def test_an_everyday_subject_can_be_the_topic():
+    model = fit_topic(teaching(loose(RECIPES[:3])), analyser())
+    assert kept(model, RECIPES[3], *NEWS, PROBLEMS["数列"]) == [True] + [False] * 4
+
+
+def test_one_sample_is_a_topic():
+    model = fit_topic(teaching(loose([PROBLEMS["数列"]])), analyser())
+    assert kept(model, "等比数列的通项公式与前n项和", *NEWS) == [True, False, False, False]
+
+
+def test_an_english_topic():
+    samples = [
+        "A prime number is an integer with exactly two divisors, and Euclid proved that there are infinitely many.",
+        "The fundamental theorem of arithmetic says that every integer is a product of primes in only one way.",
+        "Two integers are coprime if their greatest common divisor is one, which Euclid's algorithm can tell.",
+    ]
+    pages = "Fermat's theorem concerns primes that divide an integer.", "The city is known for its many old buildings."
+    assert kept(fit_topic(teaching(loose(samples)), analyser()), *pages) == [True, False]
+
+
+def test_guide_words_count_by_their_weight_even_without_samples():
+    model = fit_topic(teaching(terms=[Term("抛物线", 3), Term("双曲线")]), analyser())
+    heavy, light, other = relevance(model, "抛物线", "双曲线", "白菜")
+    assert heavy > 2 * light > other == 0
+
+
+def test_a_rejected_page_lowers_those_like_it(model):
+    page = "函数指针与回调函数：编译器如何传递函数的参数"
+    corrected = fit_topic(teaching(maths(), rejected=[f"{page}和返回值"]), analyser())
+    assert relevance(corrected, page) < relevance(model, page)
+
+
+@pytest.mark.parametrize("samples", [[], loose(["", "。。。"])])
+def test_an_empty_topic_drops_nothing(samples):
+    model = fit_topic(teaching(samples), analyser())
+    assert relevance(model, NEWS[0], "") == [0, 0]
+    assert kept(model, NEWS[0], "") == kept(model, NEWS[0], "", threshold=0.5) == [True, True]
+    assert not len(on_topic(model.score(tokens("").slice(0, 0)), Topic())[0])
+
+
+def test_leaving_a_sample_out_equals_fitting_without_it():
+    samples = [sample for sample in maths() if sample.chapter == "数列"]
+    whole, rest = (fit_vectors(teaching(some), analyser()) for some in (samples, samples[1:]))
+    alone = fit_vectors(teaching(samples[:1]), analyser())
+    shared = alone.words.keys() & rest.words.keys()
+    cosine = sum(alone.vectors[alone.words[word], 0] * rest.vectors[rest.words[word], 0] for word in shared)
+    assert whole.samples[0, 0] == pytest.approx(cosine)
