@@ -22,6 +22,9 @@ from kesou.transforms.reading.extract import extract, read_document
 from kesou.transforms.reading.isolation import stop_children
 
 SPEED_ROUNDS = 10
+HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+# The references hold this placeholder wherever a slide shows its number.
+SLIDE_NUMBER = "<number>"
 
 
 def bigrams(text: str) -> Counter[str]:
@@ -62,9 +65,9 @@ def raw_table(rows: list[tuple[str, str, bytes]]) -> pa.Table:
 
 def measure_pages(file: Path) -> None:
     pages = pq.read_table(file).to_pylist()
-    raw = raw_table(
-        [(page["url"] or f"http://a.test/{page['name']}.html", "text/html", page["body"]) for page in pages]
-    )
+    urls = (page["url"] or f"http://a.test/{page['name']}.html" for page in pages)
+    types = (f"text/html; charset={page['encoding']}" for page in pages)
+    raw = raw_table(list(zip(urls, types, (page["body"] for page in pages), strict=True)))
     scores = defaultdict(list)
     for page, text in zip(pages, extract(raw)["text"].to_pylist(), strict=True):
         for group in ("all", "held out" if is_held_out(page) else "development", page["kind"]):
@@ -83,9 +86,12 @@ def measure_documents(folder: Path) -> None:
         if document.reason:
             print(f"left out, {file.name}: {document.reason}")
             continue
-        wanted = reference.read_text(encoding="utf-8")
-        pair = recall(characters(document.text), characters(wanted)), recall(bigrams(document.text), bigrams(wanted))
-        recalls[document.filetype].append(pair)
+        found, wanted = (text.translate(HALF_WIDTH) for text in (document.text, reference.read_text(encoding="utf-8")))
+        recalls[document.filetype].append([recall(units(found), units(wanted)) for units in (characters, bigrams)])
+        if SLIDE_NUMBER in wanted:
+            wanted = wanted.replace(SLIDE_NUMBER, "")
+            scores = [recall(units(found), units(wanted)) for units in (characters, bigrams)]
+            recalls[f"{document.filetype} without {SLIDE_NUMBER}"].append(scores)
     for filetype, pairs in sorted(recalls.items()):
         by_character, by_bigram = map(mean, zip(*pairs, strict=True))
         print(f"recall, {filetype} ({len(pairs)} files): characters {by_character:.3f}, bigrams {by_bigram:.3f}")

@@ -56,8 +56,8 @@ def describe_title(title: str, filetype: str | None) -> tuple[str, str | None, s
     return _named_kind(title, filetype) or "其他", _grade(title), _edition(title)
 
 
-def describe(document: Document, filetype: str | None) -> None:
-    """Fill in the kind, grade and edition: from the title, else from the short lines that open the text."""
+def describe(document: Document) -> None:
+    """Fill in the kind, grade and edition: from the title, else as they are, else from the text."""
     lines = document.text[:OPENING_CHARACTERS].split("\n")
     # A sentence that mentions a grade does not say whom the page is for.
     labels = "\n".join(line for line in lines if len(line) <= MAX_LABEL_CHARACTERS and "。" not in line)
@@ -66,7 +66,7 @@ def describe(document: Document, filetype: str | None) -> None:
     if document.state == "list_page":
         document.kind = "列表"
     else:
-        document.kind = _named_kind(document.title, filetype) or _shown_kind(document) or "其他"
+        document.kind = _named_kind(document.title, document.filetype) or _shown_kind(document) or document.kind
 
 
 def _named_kind(title: str, filetype: str | None) -> str | None:

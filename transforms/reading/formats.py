@@ -50,7 +50,7 @@ def _text_type(head: bytes, media_type: str, url: str) -> str | None:
         return "txt"
     if _TAG_START.match(head) or path.endswith((".html", ".htm")):
         return "html"
-    if media_type not in (*_UNLABELLED, "text/csv") or _NOT_PROSE.search(path):
+    if media_type not in (*_UNLABELLED, "text/csv") or _NOT_PROSE.search(path) or head.startswith(b"<?xml"):
         return None
     return "md" if re.match(rb"(?:\xef\xbb\xbf)?(?:#{1,3} \S|---\r?\n\w+:)", head) else "txt"
 

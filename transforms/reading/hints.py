@@ -7,32 +7,35 @@ from selectolax.lexbor import LexborNode
 
 PLAIN = 0
 CONTENT = 1
-BOILERPLATE = 2
+BODY = 2
+"""Named as an article's text."""
+BOILERPLATE = 3
 """Probably not the main text, but it is read, since such names are also given to wrappers of the whole page."""
-HIDDEN = 3
-MENU = 4
-"""Navigation without a sentence in it, which is not read at all."""
-FORMULA = 5
-RENDERED = 6
+HIDDEN = 4
+MENU = 5
+"""Navigation, or something hidden, without a sentence in it, which is not read at all."""
+FORMULA = 6
+RENDERED = 7
 """MathJax's picture of a formula whose source stands beside it."""
-COMMENTS = 7
 
+# The ids of these are anchors, whose words are the lesson's.
+_UNNAMED = frozenset({"section", "span", "p"})
+_UNSEEN = re.compile("editsection|sr-only|jammer")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _MENU_WORDS = re.compile(r"\b(?:\w*nav|navbar|navigation|\w*menus?|side ?bar|aside|toc|tag ?cloud|catalog)\b")
 _COMMENT_WORDS = re.compile(r"\b(?:comments?|cmt|disqus|pinglun)\b")
 _BOILERPLATE_WORDS = re.compile(
     r"\b(?:\w*footer|foot|copyright|\w*crumbs?|related?|recommend\w*|share|sharing|social|ads?|advert\w*|banner"
     r"|login|popup|modal|dialog|toolbar|pagination|pager|reward|donate|subscribe|hot|rank|widget|qrcode|statement"
-    r"|disclaimer|license|editsection|noprint|gutter|linenos|sr only)\b"
+    r"|disclaimer|license|noprint|sr only)\b"
 )
-_CONTENT_WORDS = re.compile(
-    r"^(?:article|main)\b|\b(?:(?:article|post|entry|news|main|md|markdown|page) ?(?:body|content|text)|trs editor)\b"
-)
+_CONTENT_WORDS = re.compile(r"\b(?:main|page) ?(?:body|content|text)\b")
+_BODY_WORDS = re.compile(r"\b(?:(?:article|post|entry|news|md|markdown) ?(?:body|content|text|entry)|trs editor)\b")
 # "has-sidebar" and "no-footer" describe a layout, not this element.
 _MODIFIER = re.compile(r"(?:^|(?<=[\s_-]))(?:has|with|no|is|show|hide)[_-]\S+")
-_HIDDEN = re.compile(r"display\s*:\s*none|font-size\s*:\s*0(?:px)?\s*(?:;|$)", re.I)
+_HIDDEN = re.compile(r"display: ?none|DISPLAY: ?none")
 _ANSWER = re.compile(r"\s*[【\[]?(?:参考)?(?:答案|解析|解答|[解答][：:]|证明|分析|提示)")
-_SENTENCE = re.compile(r"。|[a-z]\.\s")
+_SENTENCE = re.compile(r"\.(?<=[a-z一-鿿$]\.)\s")
 
 
 def hint_of(node: LexborNode) -> int:
@@ -42,14 +45,14 @@ def hint_of(node: LexborNode) -> int:
         hint = _named(tag, None, None, None)
     else:
         get = attributes.get
-        hint = _named(tag, get("class"), get("id"), get("role") or get("itemprop"))
+        hint = _named(tag, get("class"), None if tag in _UNNAMED else get("id"), get("role") or get("itemprop"))
         if "hidden" in attributes or ((style := get("style")) and _HIDDEN.search(style)):
             if "math" in (get("class") or ""):
                 return RENDERED
             # Exercise pages hide their answers until asked.
-            if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(node.text()):
-                return HIDDEN
-    if hint == MENU and (_SENTENCE.search(node.text()) or node.css_first("h1, main, article") is not None):
+            if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text()):
+                return HIDDEN if _has_sentence(text) else MENU
+    if hint == MENU and _may_hold_content(node):
         return BOILERPLATE
     if hint == RENDERED and not _has_source(node):
         return FORMULA
@@ -62,20 +65,32 @@ def _named(tag: str, classes: str | None, identifier: str | None, role: str | No
         return FORMULA
     if classes and classes.startswith(("MathJax", "mjx-chtml")):
         return RENDERED
-    # A long id is a heading's slug, whose words are the lesson's.
-    names = f"{tag} {classes or ''} {identifier if identifier and tag != 'section' else ''} {role or ''}"
-    words = " ".join(_WORDS.findall(_MODIFIER.sub("", names))).lower()
+    names = f"{tag} {classes or ''} {identifier or ''} {role or ''}"
     if tag in ("span", "font"):
-        return HIDDEN if re.search("editsection|sr only|jammer", words) else PLAIN
+        return HIDDEN if _UNSEEN.search(names) else PLAIN
+    words = " ".join(_WORDS.findall(_MODIFIER.sub("", names))).lower()
+    if _COMMENT_WORDS.search(words):
+        return BOILERPLATE
     if tag in ("article", "main"):
-        return COMMENTS if _COMMENT_WORDS.search(words) else CONTENT
+        return BODY if _BODY_WORDS.search(words) else CONTENT
     if _MENU_WORDS.search(words):
         return MENU
-    if _COMMENT_WORDS.search(words):
-        return COMMENTS
     if _BOILERPLATE_WORDS.search(words):
         return BOILERPLATE
+    if _BODY_WORDS.search(words):
+        return BODY
     return CONTENT if _CONTENT_WORDS.search(words) else PLAIN
+
+
+def _may_hold_content(menu: LexborNode) -> bool:
+    # A `nav` means what it says, unless it was left open and runs to the end of its parent.
+    if menu.tag == "nav" and (menu.next is not None or (menu.parent is not None and menu.parent.tag != "body")):
+        return False
+    return _has_sentence(menu.text()) or menu.css_first("h1") is not None
+
+
+def _has_sentence(text: str) -> bool:
+    return "。" in text or "．" in text or _SENTENCE.search(text) is not None
 
 
 def _has_source(rendered: LexborNode) -> bool:

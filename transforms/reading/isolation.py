@@ -8,6 +8,7 @@ Dask's, may not use `multiprocessing`.
 import atexit
 import contextlib
 import fcntl
+import gc
 import os
 import pkgutil
 import resource
@@ -137,6 +138,7 @@ def _serve(function: str, lifeline: int, limits: Limits) -> None:
     # It fails only where a stricter limit holds already, or the system has none.
     with contextlib.suppress(ValueError):
         resource.setrlimit(resource.RLIMIT_DATA, (limits.megabytes << 20,) * 2)
+    gc.freeze()
     _send(answers, b"")
     while (request := _receive(sys.stdin.buffer)) is not None:
         signal.setitimer(signal.ITIMER_PROF, limits.cpu_seconds)

@@ -13,7 +13,7 @@ from kesou.transforms.reading.formulas import formula, pictured_formula, script,
 from kesou.transforms.reading.hints import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
 from kesou.transforms.reading.math_markup import read_formula
 
-(_TEXT, _LINK, _ITEM, _BLOCK, _HEADING, _SPAN, _INLINE, _BREAK, _CELL, _SKIP) = range(10)
+(_TEXT, _LINK, _ITEM, _BLOCK, _HEADING, _SPAN, _INLINE, _CELL, _BREAK, _SKIP) = range(10)
 (_PRE, _CODE, _IMAGE, _PLAYER, _SCRIPT, _RAISED, _MATH, _OTHER) = range(10, 18)
 _TAGS = {
     _LINK: "a",
@@ -57,10 +57,20 @@ class Layout:
     """The level of each line that is a heading."""
     data: set[int] = field(default_factory=set)
     """The lines that are code or rows of a table."""
+    loose: set[int] = field(default_factory=set)
+    """The lines that are alone in a `div`, as buttons and labels are."""
     targets: dict[int, LexborNode] = field(default_factory=dict)
     """The last link of each line that has any."""
     media: list[tuple[int, LexborNode]] = field(default_factory=list)
     """Images and players, each with the line that it stands in or before."""
+
+    def href(self, line: int) -> str:
+        return self.targets[line].attrs.get("href") or ""
+
+    def linked_headings(self) -> list[int]:
+        """The headings that are links to other pages."""
+        linked = (n for n in self.headings if 1.25 * self.linked[n] >= len(self.lines[n]) and n in self.targets)
+        return sorted(number for number in linked if "#" not in self.href(number))
 
 
 def plain(lines: list[str]) -> str:
@@ -101,7 +111,10 @@ def lay_out(body: LexborNode) -> Layout:
                     layout.data.add(start)
             elif role != _INLINE:
                 if parts:
+                    count = len(lines)
                     end_line()
+                    if role == _BLOCK and count == start == len(lines) - 1 and node.tag == "div":
+                        layout.loose.add(start)
                 if len(lines) - start > (not hint):
                     blocks.append((start, len(lines), hint))
                 if role == _HEADING and len(lines) > start:
@@ -118,22 +131,23 @@ def lay_out(body: LexborNode) -> Layout:
                 parts.append(text)
                 linked += len(text.strip())
                 layout.targets[len(lines)] = node
-        elif role <= _CELL and role != _BREAK:
-            hint = PLAIN
-            if role in (_BLOCK, _SPAN):
-                hint = hint_of(node)
+        elif role <= _CELL and (child := node.first_child) is not None:
+            hint = hint_of(node) if role == _BLOCK or role == _SPAN else PLAIN
             if hint == FORMULA:
                 parts.append(read_formula(node))
             elif hint != RENDERED and hint != MENU and (hint != HIDDEN or role != _SPAN):
-                if role in (_SPAN, _LINK):
+                if role == _SPAN or role == _LINK:
                     role = _INLINE
                 elif parts and role < _SPAN:
                     end_line()
                 stack.append((node, role, len(lines), hint))
-                node = node.first_child
+                node = child
                 continue
-        elif role == _BREAK:
-            end_line()
+        elif role == _BREAK or _ITEM <= role <= _HEADING:
+            if parts:
+                end_line()
+        elif role <= _SKIP:
+            pass
         elif role == _CODE:
             parts.append(_shield(node.text()))
         elif role == _PRE:
@@ -166,7 +180,19 @@ def _link_text(link: LexborNode) -> str | None:
     if len(stripped) > 120 or "href" not in link.attrs:
         # An anchor, or a link left unclosed around the content.
         return None
-    return "" if stripped in _PERMALINKS else text
+    if stripped in _PERMALINKS:
+        return ""
+    if (last := link.last_child) is not None and (last.prev is not None or not last.is_text_node):
+        return _rich_link_text(link) or text
+    return text
+
+
+def _rich_link_text(link: LexborNode) -> str:
+    """The text of a link that holds formulas; nothing if it holds none."""
+    for node in link.traverse():
+        if _ROLES.get(node.tag_id) in (_RAISED, _MATH, _SCRIPT):
+            return " ".join(lay_out(link).lines)
+    return ""
 
 
 def _shield(code: str) -> str:
@@ -174,9 +200,15 @@ def _shield(code: str) -> str:
 
 
 def _add_preformatted(layout: Layout, node: LexborNode) -> None:
-    for line_end in node.css("br, div"):
-        line_end.insert_after("\n")
+    for child in (node.first_child, node.last_child):
+        if child is not None and child.tag in ("script", "button"):
+            child.decompose(recursive=False)
     text = node.text()
+    # Highlighters end their lines with elements.
+    if "\n" not in text.strip() or "。" in text:
+        for line_end in node.css("br") or node.css("div"):
+            line_end.insert_after("\n")
+        text = node.text()
     if _LINE_NUMBERS.fullmatch(text) and node.parent is not None and node.parent.tag != "body":
         return
     is_code = "。" not in text or node.css_first("code, span") is not None

@@ -1,10 +1,12 @@
 """The main text: the block of a page that has the most prose for the fewest links, less the furniture inside it."""
 
-import re
+from bisect import bisect_left
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from kesou.transforms.reading.hints import BOILERPLATE, CONTENT
+from kesou.transforms.reading.furniture import is_byline, is_notice, is_prose, without_furniture
+from kesou.transforms.reading.hints import BODY, BOILERPLATE, CONTENT, PLAIN
 from kesou.transforms.reading.layout import Layout
 
 PLAIN_WEIGHT = 0.4
@@ -13,21 +15,14 @@ LINE_COST = 3.0
 BOILERPLATE_WEIGHT = 0.2
 BOILERPLATE_COST = 0.1
 CONTENT_BONUS = 1.2
-TIGHT_SHARE = 0.9
+UNBOUNDED_WEIGHT = 0.8
+FAR_WEIGHT = 0.5
+TIGHT_SHARE = 0.85
 TITLE_DISTANCE = 8
-FAR_FROM_TITLE = 0.5
-LINK_BLOCK_SHARE = 0.6
-
-_PROSE = re.compile(r"[，。；？！、$=\\]|[,.?!;](?: |$)")
-_NOTICE = re.compile(
-    r"版权所有|版權所有|版权声明|免责声明|ICP[备证]|公网安备|All [Rr]ights [Rr]eserved|Copyright|©|Powered by|未经.{0,12}(?:授权|许可)|转载请"
-)
-_FURNITURE = re.compile(
-    r"[\W_]{0,3}(?:[上下前后]一[篇条页章]|分享到|责任编辑|责编|(?:您|你)?(?:当前|现在|所在)的?位置|打印本页|关闭窗口|返回顶部|点击[数量]|浏览[次量]"
-    r"|字[号体][：:]|扫一扫|扫码|相关(?:阅读|文章|新闻|链接)|推荐阅读)"
-)
-MAX_FURNITURE_CHARACTERS = 60
-MAX_NOTICE_CHARACTERS = 200
+FOOTER_LINES = 15
+LONG_LINE = 40
+MIN_TEASERS = 4
+MIN_ARTICLE_SCORE = 100
 
 
 class MainText(NamedTuple):
@@ -45,82 +40,119 @@ def whole_text(layout: Layout) -> MainText:
 
 
 def find_main_text(layout: Layout, title_line: int | None) -> MainText:
-    count = len(layout.lines)
-    scores = _line_scores(layout)
+    if not layout.lines:
+        return whole_text(layout)
+    scores = _line_scores(layout, title_line)
     discounted = _discounted_lines(layout, scores, title_line)
-    own = [0.0, *accumulate(scores)]
-    # To the blocks around it, boilerplate is a small cost however much prose it has.
-    outer = [0.0, *accumulate(-BOILERPLATE_COST * abs(s) if d else s for s, d in zip(scores, discounted, strict=True))]
-    best_line = max(range(count), key=lambda line: outer[line + 1] - outer[line], default=0)
-
-    candidates = []
-    for start, end, hint in [(best_line, min(count, best_line + 1), 0), *layout.blocks, (0, count, 0)]:
-        score = outer[end] - outer[start]
-        if start < end and 0 not in discounted[start:end]:
-            score = BOILERPLATE_WEIGHT * (own[end] - own[start])
-        if hint == CONTENT:
-            score *= CONTENT_BONUS
-        if title_line is not None and not start - TITLE_DISTANCE <= title_line < end:
-            score *= FAR_FROM_TITLE
-        candidates.append((score, start, end))
+    candidates = list(_candidates(layout, scores, discounted, title_line))
     best, first, last = max(candidates)
+    dropped = discounted
     if best <= 0:
         start, end = _around_title(layout, title_line)
     else:
         inside = (c for c in candidates if c[0] >= TIGHT_SHARE * best and first <= c[1] and c[2] <= last)
         _, start, end = min(inside, key=lambda candidate: candidate[2] - candidate[1])
-    return MainText(start, end, _without_furniture(layout, start, end, discounted), discounted)
+        if discounted.find(0, start, end) < 0:
+            dropped = bytearray(len(scores))
+        start = _back_to_title(layout, scores, discounted, title_line, start, end)
+    return MainText(start, end, without_furniture(layout, start, end, dropped), discounted)
 
 
-def _line_scores(layout: Layout) -> list[float]:
+def _line_scores(layout: Layout, title_line: int | None) -> list[float]:
+    lines, data, headings = layout.lines, layout.data, layout.headings
     scores = []
-    for number, (line, linked) in enumerate(zip(layout.lines, layout.linked, strict=True)):
+    for number, (line, linked) in enumerate(zip(lines, layout.linked, strict=True)):
         unlinked = len(line) - linked
         if linked > unlinked:
             scores.append(-LINK_COST * linked - LINE_COST)
-        elif number in layout.data or number in layout.headings:
-            scores.append(PLAIN_WEIGHT * unlinked if unlinked < 40 else unlinked)
+        elif unlinked > LONG_LINE:
+            scores.append(unlinked - LINE_COST)
+        elif number in data or number in headings:
+            scores.append(PLAIN_WEIGHT * unlinked)
         else:
-            scores.append((unlinked if _PROSE.search(line) else PLAIN_WEIGHT * unlinked) - LINE_COST)
-    for number in range(max(0, len(scores) - 15), len(scores)):
-        if _is_notice(layout.lines[number]):
+            scores.append((unlinked if is_prose(line) else PLAIN_WEIGHT * unlinked) - LINE_COST)
+    for number in range(len(lines))[-FOOTER_LINES:]:
+        if is_notice(lines[number]):
             scores[number] = -LINE_COST
+    if title_line is not None:
+        for number in range(title_line, len(lines))[:TITLE_DISTANCE]:
+            if number == title_line or is_byline(lines[number]):
+                scores[number] = 0
     return scores
-
-
-def _is_notice(line: str) -> bool:
-    return len(line) < MAX_NOTICE_CHARACTERS and _NOTICE.search(line) is not None
 
 
 def _discounted_lines(layout: Layout, scores: list[float], title_line: int | None) -> bytearray:
     discounted = bytearray(len(scores))
-    prose = [0.0, *accumulate(score if score > 0 else 0 for score in scores)]
+    prose = [0.0, *accumulate([score if score > 0 else 0 for score in scores])]
+    teasers = layout.linked_headings()
+    bodies = (start for start, _, hint in layout.blocks if hint == BODY)
+    body = -1 if title_line is None else next((n for n in bodies if 0 < n - title_line <= TITLE_DISTANCE), -1)
     for start, end, hint in layout.blocks:
-        if hint >= BOILERPLATE:
-            holds_title = title_line is not None and start <= title_line < end
+        if hint >= BOILERPLATE and not start < body < end:
+            # A name is wrong if its block has nearly all of the prose, or the title or the text under it.
             share = (prose[end] - prose[start]) / (prose[-1] or 1)
-            if share < (0.5 if holds_title else 0.95):
-                discounted[start:end] = b"\1" * (end - start)
+            if title_line is not None and start <= title_line < end - 2:
+                is_boilerplate = share < (0.01 if title_line in layout.headings else 0.5)
+            else:
+                is_boilerplate = share < 0.95 or (title_line is not None and prose[-1] < MIN_ARTICLE_SCORE)
+        elif hint == PLAIN and len(teasers) >= MIN_TEASERS and title_line is not None:
+            follows_article = prose[start] - prose[title_line] > MIN_ARTICLE_SCORE
+            is_boilerplate = follows_article and bisect_left(teasers, end) - bisect_left(teasers, start) >= MIN_TEASERS
+        else:
+            continue
+        if is_boilerplate:
+            discounted[start:end] = b"\1" * (end - start)
     return discounted
 
 
+def _candidates(
+    layout: Layout, scores: list[float], discounted: bytearray, title_line: int | None
+) -> Iterator[tuple[float, int, int]]:
+    """The score, start and end of each run of lines that may be the main text."""
+    count = len(scores)
+    own = [0.0, *accumulate(scores)]
+    # To the blocks around it, boilerplate is a small cost however much prose it has.
+    costed = [-BOILERPLATE_COST * abs(s) if is_out else s for s, is_out in zip(scores, discounted, strict=True)]
+    outer = [0.0, *accumulate(costed)]
+    kept = [0.0, *accumulate([score if score > 0 else 0 for score in costed])]
+    best_line = costed.index(max(costed))
+    has_body = False
+    for start, end, hint in dict.fromkeys([(best_line, best_line + 1, PLAIN), *layout.blocks, (0, count, PLAIN)]):
+        score = outer[end] - outer[start]
+        is_near = title_line is None or start - TITLE_DISTANCE <= title_line < end
+        if discounted.find(0, start, end) < 0:
+            prose = own[end] - own[start]
+            follows_article = title_line is not None and kept[start] - kept[title_line] > MIN_ARTICLE_SCORE
+            score = BOILERPLATE_WEIGHT * prose if prose > MIN_ARTICLE_SCORE and not follows_article else 0
+        elif hint == BODY and is_near:
+            # The links in an article's body are part of it.
+            score = CONTENT_BONUS * (kept[end] - kept[start])
+            has_body = True
+        elif hint in (BODY, CONTENT):
+            score *= CONTENT_BONUS
+        yield score if is_near else FAR_WEIGHT * score, start, end
+    if title_line is not None and not has_body:
+        # Old pages put the text and the links after it in one element.
+        end = outer.index(max(outer[title_line + 1 :]), title_line + 1)
+        yield UNBOUNDED_WEIGHT * (outer[end] - outer[title_line]), title_line, end
+
+
 def _around_title(layout: Layout, title_line: int | None) -> tuple[int, int]:
-    """Where a page without prose keeps its content: the smallest marked block, else all of it."""
-    marked = ((start, end) for start, end, hint in layout.blocks if hint == CONTENT)
+    """Where a page without prose keeps its content: the smallest marked block, else all after the title."""
+    marked = ((start, end) for start, end, hint in layout.blocks if hint in (BODY, CONTENT))
     return next(marked, (title_line or 0, len(layout.lines)))
 
 
-def _without_furniture(layout: Layout, start: int, end: int, discounted: bytearray) -> list[int]:
-    lines = layout.lines
-    dropped = bytearray(discounted if 0 in discounted[start:end] else len(lines))
-    linked = [0, *accumulate(layout.linked)]
-    lengths = [0, *accumulate(map(len, lines))]
-    for first, last, _ in layout.blocks:
-        is_inner = start <= first and last <= end and 2 < last - first < end - start
-        if is_inner and linked[last] - linked[first] > LINK_BLOCK_SHARE * (lengths[last] - lengths[first]):
-            dropped[first:last] = b"\1" * (last - first)
-    kept = [number for number in range(start, end) if not dropped[number]]
-    edges = {*kept[:8], *kept[-12:]}
-    furniture = {n for n in edges if len(lines[n]) < MAX_FURNITURE_CHARACTERS and _FURNITURE.match(lines[n])}
-    furniture.update(number for number in kept[-6:] if _is_notice(lines[number]) and number not in layout.data)
-    return [number for number in kept if number not in furniture]
+def _back_to_title(
+    layout: Layout, scores: list[float], discounted: bytearray, title_line: int | None, start: int, end: int
+) -> int:
+    """The text starts no earlier than its title, and no later than the first sentence under it."""
+    if title_line is None:
+        return start
+    if start < title_line < end:
+        before = sum(score for score in scores[start:title_line] if score > LONG_LINE)
+        return title_line if before < MIN_ARTICLE_SCORE and sum(scores[title_line:end]) > before else start
+    if 0 < start - title_line <= TITLE_DISTANCE:
+        between = range(title_line + 1, start)
+        return next((n for n in between if scores[n] > 0 and not discounted[n] and "。" in layout.lines[n]), start)
+    return start

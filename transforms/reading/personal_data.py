@@ -26,24 +26,31 @@ _NAME_COLUMN = re.compile(r"姓 ?名")
 
 
 def lists_people(text: str) -> bool:
-    """Whether several different numbers stand beside names. Big numbers in an exercise have no names beside them."""
+    """Whether several different numbers stand beside names, or under a column of names."""
     runs = list(_LONG_NUMBER.finditer(text))
-    if not runs:
-        return False
-    column = _NAME_COLUMN.search(text)
+    column = _NAME_COLUMN.search(text) if runs else None
     ids: set[str] = set()
     phones: set[str] = set()
+    names: set[int] = set()
     for run in runs:
         digits = text[max(0, run.start() - 1) : run.end()].translate(_NARROW)
-        found_ids, found_phones = _ID_NUMBER.findall(digits), _PHONE_NUMBER.findall(digits)
+        found_ids = _ID_NUMBER.findall(digits)
+        # Round numbers belong to exercises.
+        found_phones = [number for number in _PHONE_NUMBER.findall(digits) if not number.endswith("0000000")]
         # An office's landline is public; only a table of names makes it a person's.
         if is_in_table := column is not None and column.start() < run.start():
             found_phones += _LANDLINE.findall(digits)
         if not (found_ids or found_phones):
             continue
-        if is_in_table or _NAME.search(text, max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE):
-            ids.update(found_ids)
-            phones.update(found_phones)
-            if len(ids) >= MIN_ID_NUMBERS or len(phones) >= MIN_PHONE_NUMBERS:
+        ids.update(found_ids)
+        phones.update(found_phones)
+        nearby = _NAME.finditer(text, max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE)
+        names.update(name.start() for name in nearby)
+        for numbers, enough in ((ids, MIN_ID_NUMBERS), (phones, MIN_PHONE_NUMBERS)):
+            if len(numbers) >= enough and (is_in_table or 2 * len(names) > enough):
                 return True
     return False
+
+
+def without_numbers(title: str) -> str:
+    return _LONG_NUMBER.sub("…", title)

@@ -7,7 +7,8 @@ from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
 from kesou.transforms.reading.document import Document, Source, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE
-from kesou.transforms.reading.personal_data import lists_people
+from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.personal_data import lists_people, without_numbers
 from kesou.transforms.reading.titles import credible_title, file_title
 from kesou.transforms.reading.web_page import read_web_page
 
@@ -24,14 +25,13 @@ def answer(request: bytes) -> bytes:
     """A source and its type in MessagePack, to its document in JSON."""
     source, filetype = _requests.decode(request)
     try:
-        document = _finish(_read(source, filetype), source, filetype)
+        return msgspec.json.encode(_finish(_read(source, filetype), source, filetype))
     except UnreadableError as error:
-        document = Document(state="unreadable", reason=str(error))
+        reason = str(error)
     except Exception as error:
         # The libraries' own messages may quote the file, and so its personal data.
-        document = Document(state="unreadable", reason=f"could not be read ({type(error).__name__})")
-    document.filetype = filetype
-    return msgspec.json.encode(document)
+        reason = f"could not be read ({type(error).__name__})"
+    return msgspec.json.encode(Document(filetype=filetype, state="unreadable", reason=reason))
 
 
 def _read(source: Source, filetype: str | None) -> Document:
@@ -56,6 +56,7 @@ def _read(source: Source, filetype: str | None) -> Document:
 
 
 def _finish(document: Document, source: Source, filetype: str | None) -> Document:
+    document.filetype = filetype
     if filetype != "html":
         _read_front_matter(document, source)
     elif not document.title and source.url.startswith("file:"):
@@ -64,13 +65,14 @@ def _finish(document: Document, source: Source, filetype: str | None) -> Documen
     document.text = document.text[:MAX_TEXT_CHARACTERS]
     if lists_people(document.text):
         return Document(
-            title=document.title,
-            links=document.links,
+            title=without_numbers(document.title),
+            links=[Link(link.target, "") for link in document.links],
+            filetype=filetype,
             state="personal_data",
             reason="looks like a list of people with ID or phone numbers",
         )
     document.length = len(document.text)
-    describe(document, filetype)
+    describe(document)
     if document.state is None and not document.text:
         if filetype != "html":
             # The link that offers the file may yet give it a title.

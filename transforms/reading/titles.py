@@ -7,6 +7,7 @@ from urllib.parse import unquote_to_bytes
 from kesou.storage.user_files import decode
 
 MIN_SHOWN_CHARACTERS = 2
+MIN_LIKENESS = 0.7
 MAX_FILE_TITLE_CHARACTERS = 60
 
 # A bare hyphen or underscore separates only beside Chinese, and never in 1-2, a_n or K-均值.
@@ -17,10 +18,13 @@ _SEPARATOR = re.compile(
 _SITE_NAME = re.compile(
     r"(?:网|網|站|中学|中學|小学|学校|學校|大学|学院|[一二三四五六七八九十附]中|博客|教育局|教研室|[Bb]log|Wiki)$"
 )
+_SCHOOL_NAME = re.compile(r"\w{2,12}(?:中学|小学|学校|学院|教育网)")
+_SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _EXTENSION = re.compile(r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi)$", re.I)
 _PRINTED_FROM = re.compile(r"^Microsoft (?:Word|PowerPoint|Excel) - ")
 _MEANINGLESS = re.compile(
-    r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件|无标题.*|未命名.*|下载|目 ?录|(?:机密|绝密).*"
+    r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件"
+    r"|无标题.*|未命名.*|下载|目 ?录|(?:机密|绝密).*"
     r"|untitled.*|(?:PowerPoint )?presentation|slide|document|doc|book|sheet|download|file|attachment|index|main)?"
     r"[\W\d_]*|[\da-f_-]{16,}|[a-z]{0,3}[\d_-]{6,}[a-z]{0,3}|<.*>|.*\ufffd.*",
     re.I,
@@ -38,6 +42,8 @@ def page_title(stated: str, lines: Sequence[str], headings: dict[int, int], site
     pieces = [piece for piece in _SEPARATOR.split(stated) if piece] or [stated]
     is_site = [piece == site_name or _SITE_NAME.search(piece) is not None for piece in pieces]
     suffix = pieces[-1] if len(pieces) > 1 and not (is_site[0] and not is_site[-1]) else None
+    if len(pieces) == 1 and _SCHOOL_NAME.fullmatch(stated):
+        suffix = stated
 
     shown = [
         (len(line), -headings.get(number, 9), -number)
@@ -54,12 +60,17 @@ def page_title(stated: str, lines: Sequence[str], headings: dict[int, int], site
             return line, -place
 
     if len(pieces) == 1:
-        # Many sites give every page the site's name as its title.
-        if is_site[0] and (number := next((n for n, level in headings.items() if level <= 2), None)) is not None:
+        # Many sites give every page the site's name as its title, and some the file's.
+        leading = (number for number, level in headings.items() if level <= 2 and lines[number] != stated)
+        if (is_site[0] or _SLUG.fullmatch(stated)) and (number := next(leading, None)) is not None:
             return lines[number], number
-        return stated, None
-    title = _without_site(stated, pieces, is_site)
-    return title, next((number for number in headings if title in lines[number]), None)
+    title = stated if len(pieces) == 1 else _without_site(stated, pieces, is_site)
+    return title, next((number for number in headings if _are_alike(title, lines[number])), None)
+
+
+def _are_alike(title: str, heading: str) -> bool:
+    ours, theirs = set(title), set(heading)
+    return title in heading or (not title.isascii() and len(ours & theirs) > MIN_LIKENESS * len(ours | theirs))
 
 
 def _without_site(stated: str, pieces: list[str], is_site: list[bool]) -> str:

@@ -1,18 +1,24 @@
 """An HTML page as a document."""
 
+import re
+
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kesou.transforms.reading.byline import find_author, find_date
+from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html_page import parse_html
 from kesou.transforms.reading.layout import Layout, lay_out, plain
 from kesou.transforms.reading.links import read_links
 from kesou.transforms.reading.main_text import MainText, find_main_text, whole_text
 from kesou.transforms.reading.media import read_media
-from kesou.transforms.reading.page_types import is_calendar, is_list, says_missing
+from kesou.transforms.reading.page_types import declares_archive, is_calendar, is_list, says_missing
 from kesou.transforms.reading.titles import page_title
 
 BYLINE_LINES = 8
+MAX_BREADCRUMB_CHARACTERS = 120
+
+_BREADCRUMB = re.compile("[>»›→＞]|位置")
 
 
 def read_web_page(source: Source) -> Document:
@@ -21,10 +27,11 @@ def read_web_page(source: Source) -> Document:
     stated, metadata = _read_head(page.tree)
     body = page.tree.body
     # An imported page without a single link is someone's own text in a wrapper: all of it is meant.
-    is_bare = source.origin == "import" and not document.links
+    is_bare = source.origin == "import" and not document.links and page.tree.css_first("a[href]") is None
     if body is not None and is_bare:
         _keep_line_breaks(body)
-    layout = Layout() if body is None else lay_out(body)
+    is_archive = not is_bare and declares_archive(source.url, stated, metadata)
+    layout = Layout() if body is None or is_archive else lay_out(body)
 
     title, title_line = page_title(stated, layout.lines, layout.headings, metadata.get("og:site_name", ""))
     document.title = plain([stated if is_bare and stated and title_line is None else title])
@@ -35,6 +42,7 @@ def read_web_page(source: Source) -> Document:
     bylines = _bylines(layout, main, title_line)
     document.published = find_date(metadata, bylines, source.url)
     document.author = find_author(metadata, bylines)
+    document.kind, document.grade, document.edition = describe_title(_breadcrumb(layout, main, title_line), "html")
 
     if page.forwards_to:
         document.state, document.reason = "redirect", f"forwards to {page.forwards_to}"
@@ -42,6 +50,8 @@ def read_web_page(source: Source) -> Document:
         document.state, document.reason = "noindex", "the site marks it noindex"
     elif is_bare:
         pass
+    elif is_archive:
+        document.state, document.reason = "list_page", "is a tag or archive page"
     elif says_missing(document, layout, title_line):
         document.state, document.reason = "error_page", "says that there is no such page"
     elif body is None and document.links:
@@ -76,6 +86,12 @@ def _keep_line_breaks(body: LexborNode) -> None:
     if len(holders) == 1 and holders[0].tag != "pre" and holders[0].css_first("br") is None:
         holder = holders[0]
         holder.inner_html = (holder.inner_html or "").replace("\n", "<br>")
+
+
+def _breadcrumb(layout: Layout, main: MainText, title_line: int | None) -> str:
+    top = main.start if title_line is None else title_line
+    above = (layout.lines[number] for number in range(top - 1, top - BYLINE_LINES, -1) if number in layout.targets)
+    return next((line for line in above if len(line) < MAX_BREADCRUMB_CHARACTERS and _BREADCRUMB.search(line)), "")
 
 
 def _bylines(layout: Layout, main: MainText, title_line: int | None) -> list[str]:

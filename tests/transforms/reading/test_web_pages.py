@@ -34,7 +34,8 @@ def test_main_text_without_menus_sidebars_and_comments():
     comments = '<div class="comment-list">' + "<p>写得真好，谢谢老师分享，我已经收藏了。</p>" * 9 + "</div>"
     document = on_site(
         "<h1>数列求和</h1><div>作者：数学组 发布时间：2024年3月5日 点击：12</div>"
-        f"<div>{LESSON}<h2>小结</h2>{LESSON}<p>上一篇：<a href=/11.html>数列的概念</a></p></div><ul>{HEADLINES}</ul>{comments}"
+        f"<div>{LESSON}<h2>小结</h2>{LESSON}<p>上一篇：<a href=/11.html>数列的概念</a></p></div>"
+        f"<ul>{HEADLINES}</ul>{comments}"
     )
     assert document.text.split("\n") == [*PARAGRAPHS, "小结", *PARAGRAPHS]
     assert (document.title, document.headings, document.state) == ("数列求和", ["小结"], None)
@@ -76,12 +77,14 @@ MATHML = "<msup><mi>x</mi><mn>2</mn></msup>"
         ("定理<sup>[1]</sup>", "定理[1]"),
         (
             f'<span class="katex"><span class="katex-mathml"><math><semantics>{MATHML}<annotation '
-            'encoding="application/x-tex">x^2</annotation></semantics></math></span><span class="katex-html">x2</span></span>',
+            'encoding="application/x-tex">x^2</annotation></semantics></math></span>'
+            '<span class="katex-html">x2</span></span>',
             "$x^2$",
         ),
         ('<span class="katex"><span class="katex-html">10<span class="msupsub">3</span></span></span>', "$10^{3}$"),
         (
-            '<span class="MathJax_Preview">x2</span><span class="MathJax">x2</span><script type="math/tex">x^2</script>',
+            '<span class="MathJax_Preview">x2</span><span class="MathJax">x2</span>'
+            '<script type="math/tex">x^2</script>',
             "$x^2$",
         ),
         (
@@ -90,8 +93,8 @@ MATHML = "<msup><mi>x</mi><mn>2</mn></msup>"
         ),
         ('<mjx-container><mjx-math data-latex="x^2">x2</mjx-math></mjx-container>', "$x^2$"),
         (
-            '<mjx-container><svg><g data-mml-node="msup"><g><use data-c="1D465"/></g><g><use data-c="32"/></g></g></svg>'
-            "</mjx-container>",
+            '<mjx-container><svg><g data-mml-node="msup"><g><use data-c="1D465"/></g><g><use data-c="32"/></g>'
+            "</g></svg></mjx-container>",
             "$x^{2}$",
         ),
         ("<math><mfrac><mn>1</mn><msqrt><mi>x</mi></msqrt></mfrac></math>", "$\\frac{1}{\\sqrt{x}}$"),
@@ -99,6 +102,7 @@ MATHML = "<msup><mi>x</mi><mn>2</mn></msup>"
         ('<img src="a.png" alt="\\frac{1}{2}">', "$\\frac{1}{2}$"),
         ('<img src="/equation?tex=a%2Bb">', "$a+b$"),
         ("\\(a&lt;b\\)和\\[c\\]", "$a<b$和$c$"),
+        ("$a$$b$$c$", "$a$$b$$c$"),
         ("$$a\\\\[2pt]<br>b$$", "$a\\\\[2pt] b$"),
     ],
 )
@@ -150,6 +154,11 @@ def test_media_with_their_captions():
 )
 def test_kind_grade_and_edition(title, described):
     assert describe_title(title, "html") == described
+
+
+def test_a_breadcrumb_describes_a_page_whose_title_does_not():
+    document = on_site(f'<p><a href="/">首页</a> > 苏教版 > 高二 > 教案</p><h1>数列求和</h1>{LESSON}')
+    assert (document.kind, document.grade, document.edition) == ("教案", "高二", "苏教版")
 
 
 def test_kind_from_the_shape_of_the_text():
@@ -240,6 +249,12 @@ def test_a_list_of_people_keeps_no_text(number):
 def test_big_numbers_and_a_contact_are_no_list_of_people():
     sums = "".join(f"<p>用科学记数法表示 1{n}000000000。</p>" for n in range(3, 10))
     assert on_site(f"{sums}<p>联系人：李老师 13800000000</p>").state is None
+
+
+def test_markup_that_multiplies_in_the_parser_costs_only_its_page():
+    markup = "<p>" + "".join(f"<b id={n}>" for n in range(5000)) + "<p>x" * 20_000
+    assert read(markup).state == "unreadable"
+    assert read(LESSON * 50).state is None
 
 
 def test_deep_nesting_keeps_the_text():
