@@ -1,0 +1,42 @@
+"""The frontier's table: every address that the crawler knows of, and what it means to do with it.
+
+It is a journal. A row replaces the earlier rows of its URL, and a run that finds many parts merges them into one.
+"""
+
+import pyarrow as pa
+
+from kesou.storage import schemas
+from kesou.storage.parts import Parts
+from kesou.storage.workspace import Workspace
+
+FRONTIER = schemas.table(
+    "One row for each address that the crawler knows of.",
+    ("url", schemas.TEXT, "The normalised address."),
+    ("site", schemas.TEXT, "The host, with its port if it has one."),
+    ("state", schemas.TEXT, "waiting, fetched, or refused without a request."),
+    ("reason", schemas.TEXT, "Why it is refused."),
+    ("priority", pa.float32(), "The strategy's score when the row was written; the highest is fetched first."),
+    ("depth", pa.int16(), "The fewest links from a seed."),
+    ("parent", schemas.TEXT, "The page on which it was first found."),
+    ("anchor", schemas.TEXT, "The text of that link."),
+    ("inlinks", pa.int32(), "How many fetched pages link to it."),
+    ("relevance", pa.float32(), "How well it turned out, from 0 to 1; null until it has been read."),
+)
+
+JOURNAL = pa.schema(
+    [
+        *FRONTIER,
+        pa.field("evidence", pa.list_(pa.float32())),  # what the link scorer knows of it
+        pa.field("written", pa.int64()),  # nanoseconds; the latest row of a URL counts
+    ]
+)
+
+
+def frontier_parts(workspace: Workspace) -> Parts:
+    return Parts(workspace.data / "frontier", JOURNAL)
+
+
+def frontier_view_sql(files: str) -> str:
+    """The SELECT of the `frontier` view; `files` is what to write after FROM to read the journal."""
+    latest = "row_number() OVER (PARTITION BY url ORDER BY written DESC) = 1"
+    return f"SELECT {', '.join(FRONTIER.names)} FROM {files} QUALIFY {latest}"

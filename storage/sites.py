@@ -1,0 +1,78 @@
+"""The `sites` view: how each site is doing and, if it is failing, why and what to do."""
+
+import pyarrow as pa
+
+from kesou.storage import schemas
+from kesou.storage.sql import literal
+
+SITES = schemas.table(
+    "One row for each site that was asked for a page, or has one.",
+    ("site", schemas.TEXT, "The host, with its port if it has one."),
+    ("pages", pa.int64(), "Its addresses that have a stored body."),
+    ("indexed", pa.int64(), "Its searchable pages in the snapshot."),
+    ("harvest_rate", pa.float64(), "The share of its pages in the snapshot that are indexed, or copies of such."),
+    ("waiting", pa.int64(), "Its links that wait in the frontier."),
+    ("refused", pa.int64(), "Its links that are refused without a request."),
+    ("requests", pa.int64(), "The requests ever made to it."),
+    ("failures", pa.int64(), "Those that got no answer, or an error other than 404 and 410."),
+    ("last_success", schemas.TIME, "When it last gave a page, or confirmed one."),
+    ("problem", schemas.TEXT, "Why its latest run failed, wholly or mostly; null if it is well."),
+    ("next_step", schemas.TEXT, "What to do about that."),
+)
+
+# By a pattern of the problem; the first that matches counts.
+NEXT_STEPS = {
+    "certificate": 'If you trust the site, put verify_certificate = false under [crawl.sites."SITE"] in kesou.toml.',
+    "TLS": "Use its http:// address as the seed, or ask the school to turn on TLS 1.2.",
+    "private address": "Name that host and port in seeds.txt, or set crawl.allow_private = true.",
+    "disallow": "Ask the site's owner to allow the robot Kesou in robots.txt.",
+    "host name": "Check the address, and this machine's network.",
+    "proxy": "Check http_proxy and https_proxy.",
+    "timed out": "Check that the site opens in a browser; if it is only slow, raise crawl.timeout.",
+    "HTTP 429|Retry-After": 'It asks for fewer requests: raise delay under [crawl.sites."SITE"] in kesou.toml.',
+    "HTTP 40[137]": "It refuses robots or needs a login: ask its owner for access, or for files to `kesou import`.",
+    "HTTP 4": "Check the address in a browser, and mend it in seeds.txt.",
+    "larger than": "Raise crawl.max_megabytes if you want such files.",
+    "": "Check that the site opens in a browser. Its stored pages stay, and the next run tries again.",
+}
+
+
+def sites_view_sql() -> str:
+    steps = " ".join(
+        f"WHEN regexp_matches(problem, {literal(pattern)}) THEN replace({literal(step)}, 'SITE', site)"
+        for pattern, step in NEXT_STEPS.items()
+    )
+    return f"""
+        WITH requests AS (
+            SELECT split_part(url, '/', 3) AS site, url, run, fetched_at, key, status, origin,
+                coalesce(error, 'HTTP ' || status) AS outcome,
+                error IS NULL AND status < 400 AND NOT ends_with(url, '/robots.txt')
+                    AND (status >= 200 AND status < 300 OR status = 304) AS succeeded,
+                status IS NULL OR (status >= 400 AND status NOT IN (404, 410)
+                    AND (status >= 429 OR NOT ends_with(url, '/robots.txt'))) AS failed,
+                run IS NOT DISTINCT FROM arg_max(run, fetched_at) OVER (PARTITION BY site) AS is_recent
+            FROM fetches
+        ), asked AS (
+            SELECT site, count(DISTINCT url) FILTER (key IS NOT NULL) AS pages,
+                count(*) FILTER (origin = 'crawl') AS requests, count(*) FILTER (failed) AS failures,
+                max(fetched_at) FILTER (succeeded) AS last_success,
+                CASE
+                    WHEN count(*) FILTER (is_recent AND failed) > count(*) FILTER (is_recent AND succeeded)
+                        THEN arg_max(outcome, fetched_at) FILTER (failed)
+                    WHEN last_success IS NULL
+                        THEN arg_max(outcome, fetched_at) FILTER (status >= 400 AND NOT ends_with(url, '/robots.txt'))
+                END AS failure
+            FROM requests GROUP BY site
+        ), built AS (
+            SELECT site, count(*) FILTER (state = 'indexed') AS indexed,
+                avg((state IN ('indexed', 'duplicate'))::INT) FILTER (key IS NOT NULL) AS harvest_rate
+            FROM pages GROUP BY site
+        ), known AS (
+            SELECT site, count(*) FILTER (state = 'waiting') AS waiting, count(*) FILTER (state = 'refused') AS refused,
+                min(reason) FILTER (state = 'refused' AND depth = 0) AS refusal
+            FROM frontier GROUP BY site
+        )
+        SELECT site, pages, coalesce(indexed, 0) AS indexed, harvest_rate, coalesce(waiting, 0) AS waiting,
+            coalesce(refused, 0) AS refused, requests, failures, last_success,
+            coalesce(failure, refusal) AS problem, CASE {steps} END AS next_step
+        FROM asked LEFT JOIN built USING (site) LEFT JOIN known USING (site)"""

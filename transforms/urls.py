@@ -1,0 +1,63 @@
+"""One spelling for each address, so that a page is one page however it is linked to."""
+
+import re
+from functools import lru_cache
+from urllib.parse import quote
+
+from ada_url import join_url
+
+MAX_URL_LENGTH = 4096
+
+_ABSOLUTE = ("http://", "https://")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
+_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|sessionid|session_id|sessid|cfid|cftoken"
+# The second form is that of ASP.NET without cookies.
+_PATH_SESSION = re.compile(rf"(?i);(?:{_SESSION})=[^/;]*|/\((?:[a-z]\([\w-]{{20,}}\))+\)(?=/)")
+# A short `sid` names a subject or a school; only a long random one names a session.
+_NOISE = re.compile(rf"(?i)(?:{_SESSION}|utm_[a-z]+|spm|fbclid|gclid)=.*|sid=(?=\d*[a-z])[\da-z]{{26,}}")
+
+
+def normalise_url(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
+    """The address that a browser would request, without fragment, credentials or session id.
+
+    `base` is a normalised address and `encoding` that of the page with the link. None unless it is HTTP or HTTPS.
+    """
+    if len(href) > MAX_URL_LENGTH:
+        return None
+    href = href.partition("#")[0].strip()
+    if base is None or href.startswith(_ABSOLUTE):
+        return _resolve(href, "about:blank", encoding)
+    # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
+    if href.startswith("/") and (end := base.find("/", len("https://"))) > 0:
+        return _resolve(href, base[: end + 1], encoding)
+    if href and href[0] != "?" and "?" not in base and (end := base.rfind("/")) >= len("https://"):
+        return _resolve(href, base[: end + 1], encoding)
+    return _resolve(href, base, encoding)
+
+
+def site_of(url: str) -> str:
+    """The host, with its port if it has one."""
+    return url.partition("://")[2].partition("/")[0]
+
+
+@lru_cache(maxsize=1 << 16)
+def _resolve(href: str, base: str, encoding: str) -> str | None:
+    if not href.isascii() and not encoding.startswith("utf"):
+        # Browsers escape a path as UTF-8, but a query in the page's own encoding.
+        path, mark, query = href.partition("?")
+        href = path + mark + _NOT_ASCII.sub(lambda c: quote(c[0], encoding=encoding, errors="xmlcharrefreplace"), query)
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        return None
+    if not url.startswith(_ABSOLUTE) or len(url) > MAX_URL_LENGTH:
+        return None
+    path, _, query = url.partition("?")
+    if "@" in path:
+        path = _CREDENTIALS.sub(r"\1", path)
+    if ";" in path or "(" in path:
+        path = _PATH_SESSION.sub("", path)
+    if query:
+        query = "&".join(pair for pair in _PATH_SESSION.sub("", query).split("&") if not _NOISE.fullmatch(pair))
+    return f"{path}?{query}" if query else path
