@@ -3,7 +3,7 @@
     python benchmarks/duplicates.py dup_mathpairs.parquet
 
 The file has `id_a, id_b, text_a, text_b, label`. Each text is imported once, and a pair is called `same` when both of
-its pages have one original. The rules were developed on the even rows; the odd rows were kept unseen.
+its pages have one original. The rules were developed on three rows in four; every fourth was kept unread.
 """
 
 import html
@@ -23,7 +23,8 @@ def main(pairs_file: Path) -> None:
     pairs = pq.read_table(pairs_file).to_pylist()
     original = originals({pair[f"id_{side}"]: pair[f"text_{side}"] for pair in pairs for side in "ab"})
     print("| Pairs | Precision | Recall | F1 |\n|---|---|---|---|")
-    for name, some in (("even rows", pairs[::2]), ("odd rows", pairs[1::2]), ("all", pairs)):
+    development = [pair for number, pair in enumerate(pairs) if number % 4 != 3]
+    for name, some in (("development", development), ("held out", pairs[3::4]), ("all", pairs)):
         called = [pair for pair in some if original[pair["id_a"]] == original[pair["id_b"]]]
         right, same = (sum(pair["label"] == "same" for pair in group) for group in (called, some))
         print(f"| {name} | {right / len(called):.3f} | {right / same:.3f} | {2 * right / (len(called) + same):.3f} |")

@@ -13,7 +13,7 @@ from kesou.transforms.dedup.reposts import LEAST_SIMILARITY, Reposts
 from kesou.transforms.dedup.rewording import is_rewording, read_problem
 
 # A rewording keeps few shingles, but those of its formulas are enough to pass this.
-LEAST_PROBLEM_SIMILARITY = 0.1
+LEAST_PROBLEM_SIMILARITY = 0.05
 PROBLEM_REACH = 16
 # Each page is verified against this many of the most similar earlier pages, however many are alike.
 CANDIDATES = 3

@@ -1,5 +1,6 @@
 """What the search for copies needs to know of each page, so that it seldom needs the text."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -12,21 +13,27 @@ from kesou.storage.schemas import KEY, TEXT, table
 from kesou.transforms.dedup import characters as kind
 from kesou.transforms.dedup.characters import Mask, Places, hash_spans, read_characters
 from kesou.transforms.dedup.minhash import BINS, sketch
-from kesou.transforms.dedup.wording import wording
+from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
 from kesou.transforms.words.folding import fold
 
-VERSION = 3
+VERSION = 4
 
 # Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
 # A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
 # Below the length of an article it is taken for one whatever it speaks of.
 LEAST_ARTICLE, MAX_NOTICE = 100, 700
-# A single problem is short, and a fair share of it is figures.
-MAX_PROBLEM, PROBLEM_FIGURES = 400, 0.1
+MAX_PROBLEM = 400
 # A page with this many questions and answers is an exercise sheet, on which every figure counts.
 SHEET_TASKS = 2
 BATCH_CHARACTERS = 1 << 17  # NumPy's passes over this many stay in the processor's cache
+
+# A blank, a request, or a formula.
+_POSES_PROBLEM = re.compile(
+    r"__|\( *\)|求(?<![要需追请寻力]求)|多少|几[个种]|\$|(?<![a-z])[a-z\d)] *[=<>≤≥^] *[-(a-z\d]"
+)
+# What no rewording changes, and what sets a problem apart from most others.
+_SKELETON = re.compile(rf"{NUMBER.pattern}|[-√π∪∩]|frac|sin|cos|tan|log")
 
 SIGNATURES = table(
     "The dedup stage: a sketch of each version of a page.",
@@ -36,7 +43,7 @@ SIGNATURES = table(
     ("digest", pa.uint64(), "A hash of the wording; 0 if there is too little of it to tell a copy by."),
     ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
     ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
-    ("problem", pa.uint64(), "For a single short problem, a hash of its digits; else 0."),
+    ("problem", pa.uint64(), "For a single short problem, a hash of its numbers and functions; else 0."),
     ("minhash", pa.binary(2 * BINS), "The MinHash sketch of the wording."),
     ("sentences", pa.binary(), "Eight bytes a sentence: hashes of its prose and of its figures."),
 )
@@ -63,22 +70,24 @@ def _sign_batch(documents: pa.Table) -> pa.Table:
     first_sentences = np.searchsorted(sentences, pages)
     lengths, sentence_lengths = np.diff(pages), np.diff(sentences)
 
-    is_figure, is_digit = kinds >= kind.VARIABLE, kinds == kind.DIGIT
+    is_figure = kinds >= kind.VARIABLE
     has_formula = _counts(kinds == kind.OPERATOR, sentences) > 0
     tasks = _counts(is_task, first_sentences)
     is_figure |= (kinds == kind.LETTER) & np.repeat(has_formula, sentence_lengths)
     figures_count = has_formula | np.repeat(tasks >= SHEET_TASKS, np.diff(first_sentences))
     is_substance = np.repeat(is_task, sentence_lengths) | (is_figure & np.repeat(figures_count, sentence_lengths))
 
-    has_variable = _counts(kinds == kind.VARIABLE, sentences) > 0
-    poses_problem = _counts(is_task | (has_formula & has_variable), first_sentences) > 0
-    figures = _counts(is_figure & (kinds != kind.MARK), pages)
-    is_problem = poses_problem & (lengths <= MAX_PROBLEM) & (figures >= PROBLEM_FIGURES * lengths)
+    is_problem = lengths <= MAX_PROBLEM
+    is_problem[is_problem] = [bool(_POSES_PROBLEM.search(wordings[row])) for row in np.flatnonzero(is_problem)]
+    is_problem &= _counts(is_figure, pages) > 0
+    skeletons = [
+        "".join(_SKELETON.findall(without_choices(text))) if wanted else ""
+        for text, wanted in zip(wordings, is_problem, strict=True)
+    ]
     is_telling = lengths >= np.where(is_problem, LEAST_PROBLEM, LEAST_PROSE)
     needs_title = ~is_problem & (lengths <= MAX_NOTICE)
     for row in np.flatnonzero(needs_title & (lengths >= LEAST_ARTICLE)):
         needs_title[row] = not _speaks_of(wordings[row], titles[row])
-    title_hashes = np.array([xxh3_64_intdigest(title.encode()) for title in titles], np.uint64)
     digests = [xxh3_64_intdigest(points[start:end].data) for start, end in pairwise(pages)]
     sentence_hashes = np.column_stack([hash_spans(points, part, sentences) for part in (~is_figure, is_figure)])
     sentence_bytes = (sentence_hashes >> np.uint64(32)).astype(np.uint32)
@@ -87,14 +96,18 @@ def _sign_batch(documents: pa.Table) -> pa.Table:
         "key": documents["key"],
         "title": titles,
         "needs_title": needs_title,
-        "digest": (np.array(digests, np.uint64) ^ title_hashes * needs_title) * is_telling,
+        "digest": (np.array(digests, np.uint64) ^ _hashes(titles) * needs_title) * is_telling,
         "substance": hash_spans(points, is_substance, pages),
         "figures": hash_spans(points, is_figure, pages),
-        "problem": (hash_spans(points, is_digit, pages) | 1) * is_problem,
+        "problem": (_hashes(skeletons) | 1) * is_problem,
         "minhash": [row.tobytes() for row in sketch(points, pages)],
         "sentences": [rows.tobytes() for rows in np.split(sentence_bytes, first_sentences[1:-1])],
     }
     return pa.table(columns, SIGNATURES)
+
+
+def _hashes(texts: list[str]) -> NDArray[np.uint64]:
+    return np.array([xxh3_64_intdigest(text.encode()) for text in texts], np.uint64)
 
 
 def _counts(mask: Mask, bounds: Places) -> NDArray[np.intp]:
@@ -103,5 +116,6 @@ def _counts(mask: Mask, bounds: Places) -> NDArray[np.intp]:
 
 def _speaks_of(text: str, title: str) -> bool:
     """Whether the text, past a first line that may repeat the title, has a good part of the title's bigrams."""
-    body = text.split("\n", 1)[-1]
+    first_line, _, rest = text.partition("\n")
+    body = rest if len(first_line) <= 2 * len(title) else text
     return sum(first + second in body for first, second in pairwise(title)) >= 0.4 * (len(title) - 1)

@@ -7,6 +7,7 @@ from kesou.transforms.words.tex import BLANKS, meaning_of
 
 EDGE_LINES = 4
 MAX_CREDIT_LENGTH = 160
+MAX_CHOICES_LENGTH = 80
 
 _CREDIT = re.compile(
     r"""
@@ -19,6 +20,9 @@ _CREDIT = re.compile(
 )
 # What marks a sentence as a question or an answer. 求 asks for something, but not in 要求 or 追求.
 TASK = re.compile(r"\?(?!\w+=)|__|\( *\)|求(?<![要需追请寻力]求)|答[案:】\]]|解[:】\]]|析[:】\]]")
+# Not subscripts: they number a problem's points and lines, which one wording names more often than another.
+NUMBER = re.compile(r"(?<![_\d])(?<!_\{)\d+")
+_EMPTY_BRACKETS = re.compile(r"\( *\)")
 _SOURCE_NOTE = re.compile(r"[(\[【](?:本文|文章)?(?:来源|出处|转载?自|摘自|原载)[^\n]{1,60}[)\]】]\s*$")
 _COMMAND = re.compile(rf"\\(?:(?:{BLANKS})\*?(?:\{{[\d.]+[a-z ]*\}})+|[dt]?frac *(\d)|([a-z]+)|\\)")
 # Braces are mostly optional and so ignored, but this one tells \sqrt{x+1} from \sqrt{x}+1.
@@ -34,6 +38,13 @@ def wording(text: str) -> str:
         is_credit = len(line) <= MAX_CREDIT_LENGTH and _CREDIT.search(line) and not TASK.search(line)
         lines[number] = "" if is_credit else line
     return _END_OF_SUM.sub(lambda end: end[1] + ")", _COMMAND.sub(_plain_command, "\n".join(lines)))
+
+
+def without_choices(problem: str) -> str:
+    """A multiple-choice question up to its empty brackets; any other problem as it is."""
+    stem, *choices = _EMPTY_BRACKETS.split(problem)
+    is_choice = len(choices) == 1 and len(choices[0]) <= MAX_CHOICES_LENGTH and not TASK.search(choices[0])
+    return f"{stem}()" if is_choice and not TASK.search(stem) else problem
 
 
 def _plain_command(command: re.Match[str]) -> str:

@@ -59,7 +59,8 @@ def _look_up(text: str) -> tuple[CodePoints, CodePoints]:
 def _spell(points: CodePoints, folded: CodePoints) -> str:
     places = np.flatnonzero(folded == _RESIZED)
     text = from_code_points(np.where(folded == _RESIZED, points, folded) if len(places) else folded)
-    pieces, start = [], 0
+    pieces: list[str] = []
+    start = 0
     for place in places.tolist():
         pieces += text[start:place], _fold_character(ord(text[place]))
         start = place + 1

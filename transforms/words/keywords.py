@@ -68,7 +68,8 @@ def abstract(text: str, keywords: list[str]) -> str:
         whole = 1 if sentence[-1] in "。！？.”’」" else 0.4  # not a heading or a table row
         return held * whole * min(prose, 25) * (prose / len(sentence)) ** 2 / (1 + number / 10)
 
-    chosen, room = [], ABSTRACT_LENGTH
+    chosen: list[int] = []
+    room = ABSTRACT_LENGTH
     for number in sorted(range(len(sentences)), key=worth, reverse=True)[:3]:
         if len(sentences[number]) <= room or not chosen:
             chosen.append(number)

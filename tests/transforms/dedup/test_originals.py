@@ -50,7 +50,7 @@ def prose(rng, sentences):
         ("概念教学", f"{ARTICLE}\n感谢第2组的老师提供"),
         ("概念教学", ARTICLE.replace("，", ", ").replace("\n", "\n\n").replace("学", "學")),
         ("概念教学", ARTICLE.replace("逐步", "逐渐")),
-        ("概念的边界", ARTICLE),
+        ("正例和反例：概念的边界", ARTICLE),
     ],
 )
 def test_a_repost_is_a_copy(copy):
@@ -100,6 +100,19 @@ def test_the_same_form_filled_in_otherwise_is_no_copy(one, other):
 )
 def test_a_problem_may_be_reworded_but_not_changed(other, is_copy):
     assert originals(PROBLEM, other) == [0, 0 if is_copy else 1]
+
+
+def test_choices_may_be_added_but_not_changed():
+    stem = "若直线$y=kx+1$经过点$(2,5)$，则$k$的值为"
+    choices = f"{stem}（ ）A.1 B.2 C.3 D.4"
+    assert originals(f"{stem}____。", choices) == [0, 0]
+    assert originals(choices, choices.replace("D.4", "D.5"), f"{choices} 故选B") == [0, 1, 2]
+
+
+@pytest.mark.parametrize("answer", ["直角三角形", "A", "（B）"])
+def test_a_filled_blank_is_an_answer(answer):
+    problem = "在三角形中，三条边的长分别是3、4、5，这个三角形是{}。"
+    assert originals(problem.format("____"), problem.format(answer)) == [0, 1]
 
 
 @pytest.mark.parametrize("text", ["", None, " \n", "敬请期待", "来源：第二中学\n2020-01-01"])
