@@ -22,12 +22,13 @@ RENDERED = 7
 _UNNAMED = frozenset({"section", "span", "p"})
 _UNSEEN = re.compile("editsection|sr-only|jammer")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_MENU_WORDS = re.compile(r"\b(?:\w*nav|navbar|navigation|\w*menus?|side ?bar|aside|toc|tag ?cloud|catalog)\b")
+_MENU_WORDS = re.compile(
+    r"\b(?:\w*nav|navbar|navigation|\w*menus?|side ?bar|aside|toc|tag ?cloud|catalog|related?|recommend\w*|hot|rank"
+    r"|share|sharing|social|ads?|advert\w*|login|popup|modal|toolbar|pagination|pager|reward|donate|qrcode)\b"
+)
 _COMMENT_WORDS = re.compile(r"\b(?:comments?|cmt|disqus|pinglun)\b")
 _BOILERPLATE_WORDS = re.compile(
-    r"\b(?:\w*footer|foot|copyright|\w*crumbs?|related?|recommend\w*|share|sharing|social|ads?|advert\w*|banner"
-    r"|login|popup|modal|dialog|toolbar|pagination|pager|reward|donate|subscribe|hot|rank|widget|qrcode|statement"
-    r"|disclaimer|license|noprint|sr only)\b"
+    r"\b(?:\w*footer|foot|copyright|\w*crumbs?|banner|dialog|subscribe|widget|statement|disclaimer|license|noprint)\b"
 )
 _CONTENT_WORDS = re.compile(r"\b(?:main|page) ?(?:body|content|text)\b")
 _BODY_WORDS = re.compile(r"\b(?:(?:article|post|entry|news|md|markdown) ?(?:body|content|text|entry)|trs editor)\b")

@@ -34,6 +34,7 @@ _TAGS = {
     _RAISED: "sup sub",
     _MATH: "math",
 }
+_HINTED, _FLOWING = frozenset({_BLOCK, _SPAN}), frozenset({_SPAN, _LINK})
 _blank = LexborHTMLParser("a<!---->")
 _ROLES = {_blank.create_node(tag).tag_id: role for role, tags in _TAGS.items() for tag in tags.split()} | {
     node.tag_id: _TEXT if node.is_text_node else _SKIP for node in _blank.css("body")[0].iter(include_text=True)
@@ -132,11 +133,11 @@ def lay_out(body: LexborNode) -> Layout:
                 linked += len(text.strip())
                 layout.targets[len(lines)] = node
         elif role <= _CELL and (child := node.first_child) is not None:
-            hint = hint_of(node) if role == _BLOCK or role == _SPAN else PLAIN
+            hint = hint_of(node) if role in _HINTED else PLAIN
             if hint == FORMULA:
                 parts.append(read_formula(node))
             elif hint != RENDERED and hint != MENU and (hint != HIDDEN or role != _SPAN):
-                if role == _SPAN or role == _LINK:
+                if role in _FLOWING:
                     role = _INLINE
                 elif parts and role < _SPAN:
                     end_line()

@@ -8,7 +8,6 @@ from kesou.transforms.reading.document import Medium
 from kesou.transforms.reading.html_page import HtmlPage
 from kesou.transforms.reading.layout import Layout, plain
 from kesou.transforms.reading.main_text import MainText
-from kesou.transforms.urls import normalise_url
 
 MAX_MEDIA = 100
 MAX_CAPTION_CHARACTERS = 200
@@ -32,7 +31,7 @@ def read_media(page: HtmlPage, layout: Layout, main: MainText) -> list[Medium]:
             continue
         address = _address(node)
         medium_type = _type(node, address)
-        if medium_type and (url := normalise_url(address, page.base, page.encoding)) and url not in media:
+        if medium_type and (url := page.resolve(address)) and url not in media:
             following = layout.lines[line] if line < main.end else ""
             media[url] = Medium(medium_type, url, plain([_caption(node, following)[:MAX_CAPTION_CHARACTERS]]))
             if len(media) == MAX_MEDIA:

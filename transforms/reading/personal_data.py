@@ -2,8 +2,9 @@
 
 import re
 
-MIN_ID_NUMBERS = 3
-MIN_PHONE_NUMBERS = 5
+MIN_PEOPLE = 3
+# A notice may well name a few people to call.
+MIN_CONTACTS = 5
 NAME_DISTANCE = 80
 
 # One cheap scan finds the candidates. Masked digits still tell a list of people.
@@ -22,6 +23,7 @@ _SURNAMES = (
 _NAME = re.compile(
     rf"(?:(?<![一-鿿])|(?<=姓名|学生|家长|系人|主任))[{_SURNAMES}] ?[一-鿿*]{{1,3}}(?:(?![一-鿿])|的?[电手身家联])"
 )
+_SENTENCE_END = re.compile("[。？]")
 _NAME_COLUMN = re.compile(r"姓 ?名")
 
 
@@ -31,24 +33,23 @@ def lists_people(text: str) -> bool:
     column = _NAME_COLUMN.search(text) if runs else None
     ids: set[str] = set()
     phones: set[str] = set()
+    tabulated: set[str] = set()
     names: set[int] = set()
     for run in runs:
         digits = text[max(0, run.start() - 1) : run.end()].translate(_NARROW)
-        found_ids = _ID_NUMBER.findall(digits)
-        # Round numbers belong to exercises.
-        found_phones = [number for number in _PHONE_NUMBER.findall(digits) if not number.endswith("0000000")]
-        # An office's landline is public; only a table of names makes it a person's.
-        if is_in_table := column is not None and column.start() < run.start():
-            found_phones += _LANDLINE.findall(digits)
-        if not (found_ids or found_phones):
-            continue
-        ids.update(found_ids)
-        phones.update(found_phones)
-        nearby = _NAME.finditer(text, max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE)
-        names.update(name.start() for name in nearby)
-        for numbers, enough in ((ids, MIN_ID_NUMBERS), (phones, MIN_PHONE_NUMBERS)):
-            if len(numbers) >= enough and (is_in_table or 2 * len(names) > enough):
-                return True
+        found_ids, found_phones = _ID_NUMBER.findall(digits), _PHONE_NUMBER.findall(digits)
+        before, after = max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE
+        row = text[before : run.start()].rpartition("\n")[2] + text[run.end() : after].partition("\n")[0]
+        if column is not None and column.start() < run.start() and not _SENTENCE_END.search(row):
+            # An office's landline is public; only a table of names makes it a person's.
+            tabulated.update(found_ids or found_phones or _LANDLINE.findall(digits))
+        if found_ids or found_phones:
+            ids.update(found_ids)
+            phones.update(found_phones)
+            names.update(name.start() for name in _NAME.finditer(text, before, after))
+        has_numbers = len(ids) >= MIN_PEOPLE or len(phones) >= MIN_CONTACTS
+        if len(tabulated) >= MIN_PEOPLE or (has_numbers and len(names) >= MIN_PEOPLE):
+            return True
     return False
 
 

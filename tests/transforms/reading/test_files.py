@@ -176,6 +176,11 @@ def test_a_bad_file_costs_that_file_alone(make, reason):
     assert (good["state"], good["text"]) == (None, SENTENCE)
 
 
+def test_a_roster_in_a_workbook_keeps_no_text():
+    document = read(xlsx_file([["姓名", "电话"], *(["某同学", 13800000001 + n] for n in range(3))]))
+    assert (document.state, document.text, document.filetype) == ("personal_data", "", "xlsx")
+
+
 def test_a_zip_bomb_is_refused_by_its_stated_size():
     bomb = bytearray(zipped({"word/document.xml": " " * 1000}))
     size_at = bomb.rindex(b"PK\x01\x02") + 24
