@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tantivy import Query
 
 from kesou.search.likeness import like
+from kesou.search.marks import Targets, find_marks
 from kesou.search.matching import all_of
 from kesou.search.ordering import SORTS, Ordering
 from kesou.search.query import Filter, parse
@@ -25,7 +26,7 @@ from kesou.search.results import (
     StoredPage,
 )
 from kesou.search.retrieval import ENOUGH, Retriever
-from kesou.search.snippets import Highlighter
+from kesou.search.snippets import Snipper
 from kesou.search.suggestions import Suggester
 from kesou.search.wording import Interpreter, Wording
 from kesou.storage.errors import KesouError
@@ -124,8 +125,8 @@ class Engine:
 
     @cached_property
     def _suggester(self) -> Suggester:
-        holding = self._retriever.matcher.holding
-        return Suggester(read_vocabulary(self.snapshot.index), lambda text: self._reader.count(holding(text)))
+        reader, holding = self._reader, self._retriever.matcher.holding
+        return Suggester(read_vocabulary(self.snapshot.index), lambda text: reader.count(holding(text)), reader.is_rare)
 
     @cached_property
     def _graph(self) -> "LinkGraph":
@@ -150,20 +151,21 @@ class Engine:
         if explain:
             explanations = self._ordering.explain(matches, found)
             hits = [replace(hit, explanation=parts) for hit, parts in zip(hits, explanations, strict=True)]
-        is_doubtful = (matches.partial or matches.total < ENOUGH) and 1 < len(query) <= MAX_CORRECTED_LENGTH
+        typed = sum(map(len, matches.wording.runs))
+        is_doubtful = (matches.partial or matches.total < ENOUGH) and 1 < typed <= MAX_CORRECTED_LENGTH
         return Results(
             total=matches.total,
             hits=hits,
             partial=matches.partial,
             facets={name: [FacetValue(*pair) for pair in pairs] for name, pairs in counts.items()},
-            did_you_mean=self._suggester.correct(query, self._reader.is_rare) if is_doubtful else None,
+            did_you_mean=self._suggester.correct(query) if is_doubtful else None,
         )
 
     def _hits(self, found: Found, wording: Wording) -> list[Hit]:
         pages = list(map(self._reader.page, found.addresses))
-        highlighter = Highlighter(wording)
-        snippets = [highlighter.snippet(page.text) for page in pages]
-        marks = highlighter.marks([*snippets, *(page.title for page in pages)])
+        targets = Targets.of(wording)
+        snippets = list(map(Snipper(targets).snippet, (page.text for page in pages)))
+        marks = find_marks([*snippets, *(page.title for page in pages)], targets)
         return [
             Hit(
                 **{name: getattr(page, name) for name in Page.__struct_fields__},

@@ -1,11 +1,16 @@
 """Formulas in a query, and the other ways in which pages spell them."""
 
+import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise, product
 
 from kesou.transforms.index.characters import squeeze
 from kesou.transforms.words.atoms import HAN
 from kesou.transforms.words.tex import GREEK_COMMANDS, join_scripts, meaning_of
+
+MAX_MIXTURES = 24
 
 # Text up to a Chinese character, punctuation, or a space between two words.
 _STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s,;:?!。、]| (?![a-z\d])|(?<![a-z\d]) )+")
@@ -20,14 +25,15 @@ _COMMANDS = r"""
 _SAME: defaultdict[str, list[str]] = defaultdict(list)
 for _command in [*GREEK_COMMANDS.values(), *_COMMANDS.split()]:
     _SAME[meaning_of(_command[1:])].append(_command)
-_FORMS = {form: [sign] * (len(sign) == 1) + commands for sign, commands in _SAME.items() for form in (sign, *commands)}
-_SIGN = re.compile(rf"\\[a-z]+|[{''.join(form for form in _FORMS if len(form) == 1)}]")
+_GROUPS = [(sign, *commands) if len(sign) == 1 else tuple(commands) for sign, commands in _SAME.items()]
+_FORMS = {form: forms for forms in _GROUPS for form in forms}
+_SIGN = re.compile(rf"(\\[a-z]+|[{''.join(form for form in _FORMS if len(form) == 1)}])")
 _SCRIPT = re.compile(r"([_^])(?:\{([-+a-z\d]{2,})\}|(\d{2,}))")
 
 # A problem about logarithms may never say 对数. The signs are as the analyser writes them.
 _NAMES = """
-    交集 ∩, 并集 ∪, 补集 ∁, 子集 ⊆ ⊂ ⊊, 空集 ∅, 对数 log lg ln, 正弦 sin, 余弦 cos, 正切 tan, 余切 cot, 向量 vec, 矢量 vec,
-    根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌
+    交集 ∩, 并集 ∪, 补集 ∁, 子集 ⊆ ⊂ ⊊, 空集 ∅, 对数 log lg ln, 正弦 sin, 余弦 cos, 正切 tan, 余切 cot, 向量 vec,
+    矢量 vec, 根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌
 """
 _NAMED = {name: signs for name, *signs in map(str.split, _NAMES.split(","))}
 
@@ -53,22 +59,26 @@ def split_formulas(folded: str) -> tuple[str, list[str]]:
 
 def spellings(folded: str) -> tuple[str, ...]:
     """The text squeezed: as typed, with its signs in Unicode and in TeX, and with x^{10} as x¹⁰ and the reverse."""
-    texts = {folded: None}
-    if _SIGN.search(folded):
-        # A page keeps to one style, so a few whole respellings do where all mixtures would be too many.
-        texts |= dict.fromkeys(_respell(folded, style) for style in range(4))
+    texts = dict.fromkeys([folded, *_respellings(folded)])
     for text in list(texts):
         texts |= dict.fromkeys([join_scripts(text), _SCRIPT.sub(_as_raised, text)])
     return tuple(filter(None, dict.fromkeys(map(squeeze, texts))))
 
 
-def _respell(folded: str, style: int) -> str:
-    def form(sign: re.Match[str]) -> str:
-        forms = _FORMS.get(sign[0])
-        chosen = forms[min(style, len(forms) - 1)] if forms else sign[0]
-        return f"{chosen} " if len(sign[0]) == 1 else chosen
-
-    return _SIGN.sub(form, folded)
+def _respellings(folded: str) -> Iterator[str]:
+    signs = list(dict.fromkeys(_FORMS[sign] for sign in _SIGN.findall(folded) if sign in _FORMS))
+    if not signs:
+        return
+    # A page mostly keeps to one style, so a few whole respellings do where all mixtures would be too many.
+    styles = ([forms[min(style, len(forms) - 1)] for forms in signs] for style in range(4))
+    pieces = _SIGN.split(folded)
+    for choice in product(*signs) if math.prod(map(len, signs)) <= MAX_MIXTURES else styles:
+        chosen = {form: new for forms, new in zip(signs, choice, strict=True) for form in forms}
+        # TeX needs a space between a command and a letter.
+        yield "".join(
+            chosen.get(piece, piece) + " " * (piece in chosen and len(piece) == 1 and following[:1].isalpha())
+            for piece, following in pairwise([*pieces, ""])
+        )
 
 
 def _as_raised(script: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kesou.search.matching import all_of
-from kesou.search.reader import Found, Reader, Rows
+from kesou.search.reader import NOTHING, Found, Reader, Rows
 from kesou.search.retrieval import WINDOW, Matches
 
 SORTS = ("relevance", "date", "authority")
@@ -20,7 +20,7 @@ class Ordering:
     def page(self, matches: Matches, sort: str, offset: int, limit: int) -> Found:
         end = min(offset + limit, matches.total)
         if end <= offset:
-            return matches.best.take(np.arange(0))
+            return NOTHING
         if sort == "relevance" and matches.scoring:
             return self._by_relevance(matches, offset, end)
         if sort == "date":

@@ -40,6 +40,9 @@ class Found(NamedTuple):
         return Found(self.addresses + other.addresses, rows, scores)
 
 
+NOTHING = Found([], np.empty(0, np.intp), np.empty(0))
+
+
 class Reader:
     def __init__(self, folder: Path, deny: Iterable[str]) -> None:
         self.schema, self.searcher = open_for_reading(folder)
@@ -87,8 +90,9 @@ class Reader:
         return {name: sorted(pairs, key=lambda pair: (-pair[1], pair[0])) for name, pairs in counts.items()}
 
     def is_rare(self, pair: str) -> bool:
-        pages = self.searcher.doc_freq("body_pairs", pair) or self.searcher.doc_freq("title_pairs", pair)
-        return pages <= len(self._ids) * RARE
+        """Whether a pair of characters is so seldom seen that one of them may be wrong."""
+        frequency = self.searcher.doc_freq
+        return frequency("body_pairs", pair) <= len(self._ids) * RARE and not frequency("title_pairs", pair)
 
     def values(self, field: str) -> list[str]:
         return [value for value, _ in self.searcher.terms_with_prefix(field, "")]

@@ -11,9 +11,9 @@ from tantivy import Query
 
 from kesou.search.matching import ANYWHERE, Matcher, all_of, any_of
 from kesou.search.query import Filter, ParsedQuery, Text
-from kesou.search.reader import Found, Reader
+from kesou.search.reader import NOTHING, Found, Reader
 from kesou.search.scoring import Scoring
-from kesou.search.wording import Interpreter, Wording
+from kesou.search.wording import Interpreter, Wording, is_all_han
 
 WINDOW = 100  # the best pages by text, which the priors may reorder; also the most that a partial result holds
 ENOUGH = 10  # full matches
@@ -59,9 +59,12 @@ class Retriever:
                 return Matches(query, total, best, scoring, wording)
 
         # The text as it stands matches too, even inside a longer Latin word.
-        full = any_of([full, all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])])
+        if is_literal_wider := not is_all_han(typed):
+            full = any_of([full, all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])])
         is_widened = len(loose.needs) > 1 or (not count and len(wording.words) == 1)
-        best, partial = self._closest(scoring, full, conditions if is_widened else None)
+        best, partial = self._closest(
+            scoring, full if count or is_literal_wider else None, conditions if is_widened else None
+        )
         if filters:
             passing, _ = self._reader.search(all_of([self._reader.among(best.rows), *filters]), WINDOW)
             best = best.where(np.isin(best.rows, passing.rows))
@@ -80,9 +83,9 @@ class Retriever:
             conditions.append(all_of([], but=map(self.matcher.ruled_out_by, parsed.excluded)))
         return conditions, filters
 
-    def _closest(self, scoring: Scoring, full: Query, limits: list[Query] | None) -> tuple[Found, bool]:
+    def _closest(self, scoring: Scoring, full: Query | None, limits: list[Query] | None) -> tuple[Found, bool]:
         """The full matches and, unless `limits` is None, the best partial ones; and whether there are such."""
-        whole, _ = self._reader.search(scoring.of(full), WINDOW)
+        whole = self._reader.search(scoring.of(full), WINDOW)[0] if full else NOTHING
         if limits is None:
             return whole, False
         near, _ = self._reader.search(scoring.of_partial_matches(limits), WINDOW, count=False)

@@ -13,21 +13,25 @@ from itertools import islice
 import numpy as np
 
 from kesou.search.pinyin import readings
+from kesou.transforms.index.characters import pairs_of
 from kesou.transforms.index.layout import Vocabulary
 from kesou.transforms.words.atoms import HAN
 from kesou.transforms.words.folding import fold, fold_with_offsets
 
 MAX_PREFIX_LENGTH = 60
 MAX_CANDIDATES = 200
+LIKELIER = 10  # times as many pages must hold a correction as hold what was typed
 MAX_WRONG = 2  # characters in one word
 
 _LAST = chr(0x10FFFF)
+_PINYIN = re.compile("[a-z' ]{3,}")
 _HAN_RUNS = re.compile(f"[{HAN}]{{2,}}")
 
 
 class Suggester:
-    def __init__(self, vocabulary: Vocabulary, count: Callable[[str], int]) -> None:
+    def __init__(self, vocabulary: Vocabulary, count: Callable[[str], int], is_rare: Callable[[str], bool]) -> None:
         """`count` says how many visible pages hold a text: nothing is offered that would find none."""
+        self._is_rare = is_rare
         self._entries = vocabulary.folded
         self._spellings = vocabulary.spellings
         self._weights = np.frombuffer(vocabulary.weights, np.float32)
@@ -39,19 +43,21 @@ class Suggester:
         if not prefix:
             return []
         found = list(islice(self._completions(prefix), limit))
-        if not found and " " in prefix:
+        if not found and len(typed.split()) > 1:
             before, last = typed.rsplit(None, 1)
             found = [f"{before} {word}" for word in self.complete(last, limit)]
         return found
 
-    def correct(self, query: str, is_rare: Callable[[str], bool]) -> str | None:
+    def correct(self, query: str) -> str | None:
         """The query with its doubtful words replaced by commoner ones of the same sound, if there are any."""
         folded, sources = fold_with_offsets(query)
+        if _PINYIN.fullmatch(folded):
+            stems = [] if self._count(folded) else self._spelled_by(re.sub("[ ']", "", folded))
+            rows = [row for stem in stems if self._entries[row := self._span(stem)[0]] == stem and self._count(stem)]
+            return self._spelling(max(sorted(rows), key=self._weights.item)) if rows else None
         characters = list(query)
         for run in _HAN_RUNS.finditer(folded):
-            # A wrong character makes a pair that hardly any page holds.
-            doubtful = [place for place in range(len(run[0]) - 1) if is_rare(run[0][place : place + 2])]
-            for start, word in self._corrections(run[0], doubtful):
+            for start, word in self._corrections(run[0]):
                 for place, character in enumerate(word, run.start() + start):
                     if character != folded[place]:
                         characters[sources[place]] = character
@@ -65,7 +71,10 @@ class Suggester:
         is_whole = np.isin(rows, [span[0] for span in spans if len(span) and self._entries[span[0]] in stems])
         for row in rows[np.lexsort((-self._weights[rows], ~is_whole))[:MAX_CANDIDATES]].tolist():
             if self._count(self._entries[row]):
-                yield self._spellings.get(row, self._entries[row])
+                yield self._spelling(row)
+
+    def _spelling(self, row: int) -> str:
+        return self._spellings.get(row, self._entries[row])
 
     def _spelled_by(self, typed: str) -> set[str]:
         """The beginnings of entries that `typed` spells, each character as itself, its pinyin or its initial."""
@@ -81,7 +90,9 @@ class Suggester:
                             reached[place + length].update(stem + character for character in characters)
         return reached[-1]
 
-    def _corrections(self, run: str, doubtful: list[int]) -> Iterator[tuple[int, str]]:
+    def _corrections(self, run: str) -> Iterator[tuple[int, str]]:
+        # A wrong character makes a pair that hardly any page holds.
+        doubtful = [place for place, pair in enumerate(pairs_of(run)) if self._is_rare(pair)]
         candidates = []
         for start in range(doubtful[-1] + 1 if doubtful else 0):
             for word, wrong in self._sounding_like(run[start:]):
@@ -92,12 +103,18 @@ class Suggester:
         # The longest word wins, and one that needs no change protects its characters.
         for _, wrong, _, start, word in sorted(candidates):
             places = range(start, start + len(word))
-            if settled.isdisjoint(places) and (not wrong or self._is_likelier(word, run[start : places.stop])):
+            if settled.isdisjoint(places) and (not wrong or self._is_likelier(word, run, start)):
                 settled.update(places)
                 yield start, word
 
-    def _is_likelier(self, word: str, typed: str) -> bool:
-        return self._count(word) > 10 * self._count(typed)
+    def _is_likelier(self, word: str, run: str, start: int) -> bool:
+        end = start + len(word)
+        before, after = run[:start][-1:], run[end : end + 1]
+        typed, mended = (sum(map(self._is_rare, pairs_of(before + each + after))) for each in (run[start:end], word))
+        # Two characters sound like many a word, so such a word must fit both its neighbours.
+        if mended >= (typed if len(word) > 2 else 1):
+            return False
+        return self._count(word) > LIKELIER * self._count(run[start:end])
 
     def _sounding_like(self, text: str) -> Iterator[tuple[str, int]]:
         """The entries that sound like a beginning of the text, each with how many of its characters differ."""
@@ -106,7 +123,7 @@ class Suggester:
             stems = {
                 stem + character: wrong + (character != typed)
                 for stem, wrong in stems.items()
-                for sound in readings(typed)
+                for sound in readings(typed)[:2]
                 for character in self._next_by_sound(stem).get(sound, ())
                 if wrong + (character != typed) <= MAX_WRONG
             }

@@ -16,6 +16,7 @@ SIGN_WEIGHT = 0.7
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400
 
 has_han = re.compile(f"[{HAN}]").search
+is_all_han = re.compile(f"[{HAN}]+").fullmatch
 _RUN_BREAKS = re.compile(rf"(?<=[{HAN}]){GAP}|[,;?!。、]|\.$")
 
 

@@ -53,6 +53,9 @@ def write_index(
     vocabulary = collect_vocabulary(index.searcher(), titles, words)
     (folder / layout.VOCABULARY).write_bytes(msgspec.msgpack.encode(vocabulary))
     (folder / layout.ROSTER).write_bytes(msgspec.msgpack.encode(_roster(catalog, pages, ids, synonyms)))
+    # tantivy makes its lists of segments private, which would shut out a server that runs under another account.
+    for file in (folder / layout.SEGMENTS).glob("*.json"):
+        shutil.copymode(folder / layout.ROSTER, file)
     return int(is_new.sum())
 
 

@@ -1,0 +1,73 @@
+"""nDCG@10 on judged retrieval sets, through `kesou import`, `kesou build` and `library.search`.
+
+    python benchmarks/retrieval.py ret_mathgoals ret_qbqtc ret_drcd
+
+Each folder has corpus.parquet (`id, title, text`), queries.parquet (`id, text`) and qrels.parquet (`query_id, doc_id,
+grade`). Queries are converted to simplified script; documents stay as they are. The ranking was developed on the even
+rows of the queries, and the odd rows were kept unseen.
+"""
+
+import html
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import typer
+from opencc import OpenCC
+
+import kesou
+from kesou.search.judging import ndcg
+
+
+def main(sets: list[Path]) -> None:
+    print("| Set | Queries | Even rows | Odd rows | All |\n|---|---|---|---|---|")
+    for folder in sets:
+        scores = score_set(folder)
+        means = " | ".join(f"{fmean(some):.3f}" for some in (scores[::2], scores[1::2], scores))
+        print(f"| {folder.name} | {len(scores):,} | {means} |", flush=True)
+
+
+def score_set(folder: Path) -> list[float]:
+    corpus, queries, qrels = (
+        pq.read_table(folder / f"{name}.parquet").to_pylist() for name in ("corpus", "queries", "qrels")
+    )
+    grades: defaultdict[str, dict[str, float]] = defaultdict(dict)
+    for row in qrels:
+        grades[row["query_id"]][url_of(row["doc_id"])] = row["grade"]
+    simplify = OpenCC("t2s").convert
+    with tempfile.TemporaryDirectory() as workspace:
+        build(Path(workspace), corpus)
+        library = kesou.open(workspace)
+        if missing := len(corpus) - library.search("").total:
+            print(f"{folder.name}: {missing} texts were not indexed", file=sys.stderr)
+        rankings = ([hit.url for hit in library.search(simplify(query["text"])).hits] for query in queries)
+        return [ndcg(ranking, grades[query["id"]]) for query, ranking in zip(queries, rankings, strict=True)]
+
+
+def build(workspace: Path, corpus: list[dict[str, Any]]) -> None:
+    pages = [
+        {
+            "url": url_of(row["id"]),
+            "content_type": "text/html; charset=utf-8",
+            "body": f"<title>{html.escape(row['title'])}</title><p>{html.escape(row['text'])}</p>".encode(),
+        }
+        for row in corpus
+    ]
+    pq.write_table(pa.Table.from_pylist(pages), workspace / "pages.parquet")
+    settings = ["--set", "topic.filter=false", "--set", "dedup.enabled=false"]
+    for command in (["init", "."], ["import", "pages.parquet"], ["build", *settings]):
+        subprocess.run([sys.executable, "-m", "kesou", *command], cwd=workspace, stdout=sys.stderr, check=True)
+
+
+def url_of(document: str) -> str:
+    return f"http://corpus.test/{document}.html"
+
+
+if __name__ == "__main__":
+    typer.run(main)

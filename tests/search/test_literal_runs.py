@@ -1,0 +1,72 @@
+"""Seeded properties: segmentation hides no text, and no input is an error."""
+
+import random
+
+import pytest
+
+from support.library import engine_of
+
+PIECES = [
+    *["二次函数", "方程", "的", "了", "牛頓", "定律", "𠮷", "α", "粒子", "２０℃", "Ｆ＝ｍａ", "equations", "x", "10", "3.5", "²", "³", "①", "½", "é", "İ", "ß", "，", "。", "？", "“", "”", "（", "）"],
+    *[r"$a^{2}$", r"\frac{1}{2}", r"\le", r"\alpha", r"+", r"-", r"=", r"_", r"<", r"&", r"*", r":", r"|", r"OR", r"site:"],
+    *[" ", "  ", "\n", "　", "\u200b"],
+]
+
+
+@pytest.fixture(scope="module")
+def library(tmp_path_factory):
+    generator = random.Random(1)
+    pages = [
+        {"title": "".join(generator.choices(PIECES, k=4)), "text": "".join(generator.choices(PIECES, k=80))}
+        for _ in range(30)
+    ]
+    return pages, engine_of(tmp_path_factory.mktemp("runs"), pages)
+
+
+def test_any_quoted_run_of_a_page_finds_it(library):
+    pages, engine = library
+    generator = random.Random(2)
+    for _ in range(600):
+        number = generator.randrange(len(pages))
+        text = pages[number][generator.choice(["title", "text", "text"])]
+        start = generator.randrange(len(text))
+        run = text[start : start + generator.choice([1, 2, 3, 5, 8, 30])]
+        if run.strip("{}$“” \n　\u200b"):
+            assert f"http://school.test/{number}" in [hit.url for hit in engine.search(f'"{run}"', limit=30).hits], run
+
+
+def test_quotes_and_minus_split_the_pages_exactly(tmp_path):
+    generator = random.Random(3)
+    texts = ["".join(generator.choices("函数方程ab1，", k=40)) for _ in range(40)]
+    engine = engine_of(tmp_path, texts)
+    for _ in range(150):
+        run = "".join(generator.choices("函数方程ab1，", k=generator.randint(1, 4)))
+        holders = {f"http://school.test/{number}" for number, text in enumerate(texts) if run in text}
+        assert {hit.url for hit in engine.search(f'"{run}"', limit=40).hits} == holders
+        assert engine.search(f'-"{run}"', limit=0).total == len(texts) - len(holders)
+        if not set(run) & set("ab1，"):
+            assert holders <= {hit.url for hit in engine.search(run, limit=40).hits}
+
+
+def test_no_input_is_an_error(library):
+    _, engine = library
+    generator = random.Random(4)
+    junk = [
+        *PIECES,
+        *"\"'\\([{}^$.「」¦‖␣\x00\x01\ud800",
+        " -",
+        " OR ",
+        " title:",
+        " site:",
+        " after:",
+        " kind:",
+        "0000",
+        "..",
+    ]
+    for _ in range(500):
+        query = "".join(generator.choices(junk, k=generator.randint(1, 8)))
+        results = engine.search(query, facets=True, explain=True, limit=3)
+        assert len(results.hits) == min(results.total, 3), query
+        for hit in results.hits:
+            assert all(0 <= start < end <= len(hit.snippet) for start, end in hit.snippet_marks), query
+        assert len(engine.suggest(query, 3)) <= 3

@@ -1,0 +1,163 @@
+"""Which pages a query finds."""
+
+from datetime import date
+
+import pytest
+
+from kesou.storage.errors import KesouError
+from support.library import engine_of, open_engine, publish
+
+
+def found(engine, query, **options):
+    """The places, in the list that was published, of the pages found."""
+    results = engine.search(query, limit=1000, **options)
+    assert results.total == len(results.hits)
+    return [int(hit.url.rpartition("/")[2]) for hit in results.hits]
+
+
+@pytest.mark.parametrize(
+    ("pages", "query", "expected"),
+    [
+        (["一元二次方程的解法", "勾股定理"], "二次方程", [0]),
+        (["一元二次方程的解法", "勾股定理"], "勾股", [1]),
+        (["匀速直线运动", "沿直线的运动", "直线 运动", "直线，运动", "直线\n运动"], '"直线运动"', [0]),
+        (["匀速直线运动", "沿直线的运动"], "“直线运动”", [0]),
+        (["匀速直线运动", "沿直线的运动"], "「直线运动」", [0]),
+        (["摩擦力做功", "力的合成", "电场"], "力", [1, 0]),
+        (["Ｆ＝ｍａ 第２章", "ma = f"], "F=ma", [0]),
+        (["Ｆ＝ｍａ 第２章", "电场"], "第2章", [0]),
+        (["牛頓第二定律", "电场"], "牛顿第二定律", [0]),
+        (["牛顿第二定律", "电场"], "牛頓第二定律", [0]),
+        (["实数", "时数"], "实数", [0]),
+        (["时数", "实验"], "实数", []),
+        (["x revisednight1。", "revised night 1", "revisednight2"], '"revisednight1"', [0]),
+        (["Solving equations", "equal"], "equation", [0]),
+        (["目的地", "电场"], "的", [0]),
+        (["10³ 米", "103 米"], "103", [1]),
+        (["C++ 入门", "C 入门"], "c++", [0]),
+        (["二次函数的教案", "二次函数的课件", "一次函数的教案"], "二次函数 教案", [0]),
+        (["二次函数的教案", "二次函数的课件"], "二次函数　－课件", [0]),
+        (["二次函数的教案", "二次函数的课件"], '二次函数 -"的教案"', [1]),
+        (["数学与教学", "方案"], "函数 教案", []),
+        (["直线 y = -x + 1 的斜率", "电场"], "y = -x + 1", [0]),
+    ],
+)
+def test_a_query_finds_these_pages(tmp_path, pages, query, expected):
+    assert found(engine_of(tmp_path, pages), query) == expected
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [
+        ["a^2+b^2", "a²+b²", "$a^{2} + b^{2}$"],
+        ["x^{10}=1", "x¹⁰=1"],
+        [r"\alpha \le \frac{1}{2}", r"α≤\dfrac12", r"$\alpha\leq\frac 1 2$"],
+    ],
+)
+def test_spellings_of_a_formula_find_each_other(tmp_path, forms):
+    engine = engine_of(tmp_path, [*(f"已知{form}，求值" for form in forms), "已知 b^2+a=2 且 x=10"])
+    for number, form in enumerate(forms):
+        for query in (form, f'"{form}"'):
+            pages = set(found(engine, query))
+            assert {0, number} <= pages
+            assert len(forms) not in pages
+    assert set(found(engine, forms[0])) >= {0, len(forms) - 1}
+
+
+def test_a_word_is_found_before_and_after_it_joins_the_dictionary(tmp_path):
+    publish(tmp_path, ["平抛运动的规律", "电场"])
+    (tmp_path / "dictionary.txt").write_text("平抛运动\n")
+    assert found(open_engine(tmp_path), "平抛运动") == [0]
+    assert found(engine_of(tmp_path, ["平抛运动的规律", "电场"]), "平抛运动") == [0]
+
+
+def test_synonyms_widen_words_but_not_quotes(tmp_path):
+    (tmp_path / "synonyms.txt").write_text("韦达定理,根与系数的关系\n图象,图像\n")
+    engine = engine_of(tmp_path, ["韦达定理的例题", "根与系数的关系例题", "函数图像", "地图"])
+    assert found(engine, "韦达定理 例题") == [0, 1]
+    assert found(engine, "根与系数的关系") == [1, 0]
+    assert found(engine, "函数图象") == [2]
+    assert found(engine, '"韦达定理"') == [0]
+
+
+def test_a_question_gets_the_closest_pages_and_says_so(tmp_path):
+    engine = engine_of(tmp_path, ["等比数列的通项", "等差数列前n项和公式的推导", "光合作用"])
+    results = engine.search("怎么求等差数列的前n项和？")
+    assert results.partial
+    assert found(engine, "怎么求等差数列的前n项和？")[0] == 1
+    assert 2 not in found(engine, "怎么求等差数列的前n项和？")
+    assert found(engine, "怎么求等差数列的前n项和？ -推导") == [0]
+    assert found(engine, "请问“首项”给定时等差数列前n项和的公式")[0] == 1
+
+
+def test_with_many_full_matches_the_total_counts_only_those(tmp_path):
+    engine = engine_of(tmp_path, [f"第{n}课 函数的教案" for n in range(12)] + ["函数的课件"] * 3)
+    results = engine.search("函数教案")
+    assert (results.total, results.partial) == (12, False)
+
+
+@pytest.fixture(scope="module")
+def school(tmp_path_factory):
+    pages = [
+        {"url": "http://a.test/math/0", "title": "椭圆教案", "text": "圆锥曲线", "kind": "教案", "grade": "高二"},
+        {"url": "http://www.a.test/1", "title": "双曲线", "text": "圆锥曲线，与椭圆对比", "edition": "人教A版"},
+        {"url": "http://ba.test/2", "title": "抛物线", "text": "圆锥曲线", "filetype": "docx"},
+        {"url": "http://b.test/3", "title": "扫描件", "filetype": "pdf", "anchors": "期末试卷\nFinal exams"},
+        {"url": "http://b.test/4", "text": "见图", "media": [{"type": "image", "caption": "细胞分裂示意"}]},
+    ]
+    pages[0] |= {"published": date(2023, 9, 1), "chapters": ["数学/解析几何", "物理/天体"]}
+    pages[1] |= {"published": date(2024, 1, 1), "chapters": ["数学/解析几何"]}
+    return engine_of(tmp_path_factory.mktemp("school"), pages)
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("椭圆 OR 抛物线", {0, 1, 2}),
+        ('对比 "椭圆" OR 抛物线', {1}),
+        ("title:椭圆", {0}),
+        ("TITLE：“椭圆教案”", {0}),
+        ("圆锥曲线 -title:椭圆", {1, 2}),
+        ("site:a.test", {0, 1}),
+        ("site：http://a.test/math/", {0}),
+        ("圆锥曲线 -site:a.test", {2}),
+        ("site:ba.test OR filetype:PDF", {2, 3}),
+        ("filetype:doc", {2}),
+        ("course:物理", {0}),
+        ("chapter:解析几何", {0, 1}),
+        ("chapter:物理/解析几何", set()),
+        ("kind:教案 grade:高二", {0}),
+        ("edition:人教版", {1}),
+        ("after:2024", {1}),
+        ("before:2024-01-01", {0}),
+        ("圆锥曲线 site:nowhere.test", set()),
+        ("期末试卷", {3}),
+        ("exam", {3}),
+        ("细胞分裂", {4}),
+        ("", {0, 1, 2, 3, 4}),
+    ],
+)
+def test_operators_and_fields(school, query, expected):
+    assert set(found(school, query)) == expected
+
+
+@pytest.mark.parametrize("query", ["圆锥曲线", "怎样画圆锥曲线中的椭圆和抛物线", ""])
+def test_a_facets_count_is_what_choosing_it_gives(school, query):
+    facets = school.search(query, facets=True).facets
+    assert ("数学/解析几何", 2) in [(each.value, each.count) for each in facets["chapter"]]
+    for name, values in facets.items():
+        for each in values:
+            assert school.search(query, **{name: each.value}).total == each.count
+
+
+def test_dates_as_arguments(school):
+    assert found(school, "", after=date(2023, 9, 1), before="2023年10月") == [0]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"query": "数" * 1001}, "limit is 1000"), ({"after": "soon"}, "not a date"), ({"sort": "x"}, "Choose one of")],
+)
+def test_bad_arguments_get_one_clear_line(school, options, message):
+    with pytest.raises(KesouError, match=message):
+        school.search(**options)
