@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
 from pathlib import Path
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import as_completed
-from prefect.utilities.annotations import opaque
 
 from kesou.flows.page_stages import Batch
 from kesou.flows.workers import FanOut
@@ -32,8 +33,11 @@ def dask_workers(address: str) -> Iterator[FanOut]:
         except (OSError, ValueError) as error:
             raise KesouError(f"No Dask worker answers at {address} ({error}). Start the cluster.") from None
 
+        # The cluster is sent the submitter's context, and a stage's holds the whole build. The flow's is small.
+        submit = partial(copy_context().run, runner.submit, run_batch)
+
         def fan_out(batches: Sequence[Batch]) -> Iterator[tuple[Path, int]]:
-            jobs = [{"batch": opaque(batch), "number": number} for number, batch in enumerate(batches, 1)]
-            return (future.result() for future in as_completed([runner.submit(run_batch, job) for job in jobs]))
+            jobs = [{"batch": batch, "number": number} for number, batch in enumerate(batches, 1)]
+            return (future.result() for future in as_completed([submit(job) for job in jobs]))
 
         yield fan_out

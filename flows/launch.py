@@ -6,7 +6,9 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from datetime import UTC, datetime
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -39,7 +41,10 @@ def launch(name: FlowName, workspace: Workspace, **parameters: Any) -> list[Stag
         from kesou.flows import pipeline
 
         flow = getattr(pipeline, name)
-        records: list[StageRecord] = flow(str(workspace.root), settings=list(workspace.overrides), **parameters)
+        state = flow(str(workspace.root), settings=list(workspace.overrides), return_state=True, **parameters)
+        if state.is_cancelled():
+            raise KesouError(state.message or "The run was cancelled.")
+        records: list[StageRecord] = state.result()
         return records
 
 
@@ -72,7 +77,9 @@ def _server_for(workspace: Workspace) -> Iterator[None]:
             yield
         finally:
             if _embedded:
-                _wait_until_recorded(started)
+                # In a notebook's thread, which runs an event loop, Prefect's waiting calls would not wait.
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(copy_context().run, _wait_until_recorded, started).result()
 
 
 def _api_url(workspace: Workspace) -> str:

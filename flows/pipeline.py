@@ -8,6 +8,7 @@ from typing import Any
 
 from prefect import flow
 from prefect.runtime import flow_run
+from prefect.states import Cancelled, State
 
 from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Build, Tally
@@ -19,10 +20,10 @@ from kesou.spiders.feedback import rescore
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.runs import StageRecord
 from kesou.storage.seeds import add_seeds
-from kesou.storage.workspace import Workspace
+from kesou.storage.workspace import Workspace, WorkspaceBusy
 from kesou.transforms.teaching import read_teaching
 
-Records = list[StageRecord]
+Outcome = list[StageRecord] | State[Any]
 
 
 def _run_name() -> str:
@@ -35,7 +36,7 @@ _OPTIONS: dict[str, Any] = {"flow_run_name": _run_name, "persist_result": False,
 @flow(name="kesou-run", **_OPTIONS)
 def run(
     workspace: str, urls: list[str] | None = None, refresh: bool = False, settings: list[str] | None = None
-) -> Records:
+) -> Outcome:
     """Crawl, build and tidy up.
 
     Args:
@@ -50,30 +51,34 @@ def run(
 @flow(name="kesou-crawl", **_OPTIONS)
 def crawl(
     workspace: str, urls: list[str] | None = None, refresh: bool = False, settings: list[str] | None = None
-) -> Records:
+) -> Outcome:
     """Fetch pages, and leave the library as it is."""
     return _perform(workspace, settings, lambda session: _crawl(session, urls, refresh))
 
 
 @flow(name="kesou-build", **_OPTIONS)
-def build(workspace: str, settings: list[str] | None = None) -> Records:
+def build(workspace: str, settings: list[str] | None = None) -> Outcome:
     """Bring the library up to date with the stored pages, the samples and the settings."""
     return _perform(workspace, settings, _build)
 
 
 @flow(name="kesou-housekeep", **_OPTIONS)
-def housekeep(workspace: str, settings: list[str] | None = None) -> Records:
+def housekeep(workspace: str, settings: list[str] | None = None) -> Outcome:
     """Merge small files and delete old snapshots."""
     return _perform(workspace, settings, _housekeep)
 
 
-def _perform(folder: str, settings: list[str] | None, *steps: Callable[[Session], None]) -> Records:
-    with writing(Workspace.open(folder, settings or ())) as session:
-        try:
-            for step in steps:
-                step(session)
-        finally:
-            publish_artifacts(session.workspace, session.records)
+def _perform(folder: str, settings: list[str] | None, *steps: Callable[[Session], None]) -> Outcome:
+    try:
+        with writing(Workspace.open(folder, settings or ())) as session:
+            try:
+                for step in steps:
+                    step(session)
+            finally:
+                publish_artifacts(session.workspace, session.records)
+    except WorkspaceBusy as busy:
+        # Meeting another run is no failure to wake anyone for.
+        return Cancelled(name="Skipped", message=str(busy))
     return session.records
 
 

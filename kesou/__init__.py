@@ -18,7 +18,10 @@ def open(workspace: "str | PathLike[str]" = ".", snapshot: str | None = None) ->
 
 
 def run(
-    workspace: "str | PathLike[str]" = ".", urls: "Iterable[str]" = (), refresh: bool = False, settings: "Iterable[str]" = ()
+    workspace: "str | PathLike[str]" = ".",
+    urls: "Iterable[str]" = (),
+    refresh: bool = False,
+    settings: "Iterable[str]" = (),
 ) -> "list[StageRecord]":
     """Crawl, then build, as `kesou run` does. `settings` are overrides such as "crawl.max_pages=500"."""
     from kesou.flows.launch import launch

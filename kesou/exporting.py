@@ -52,8 +52,7 @@ def export(views: Views, file: Path, query: str | None = None) -> int:
 
 def rows(result: duckdb.DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
     try:
-        while batch := result.fetchmany(2048):
-            yield from batch
+        yield from result.iter_rows()
     except duckdb.Error as error:
         raise sql_error(error) from None
 

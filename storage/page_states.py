@@ -54,4 +54,4 @@ def page_states(workspace: Workspace) -> pa.Table:
     """One row a URL, sorted. A live page has its current `key` and no `state`; `first_key` is its first version."""
     with new_connection() as connection:
         raw = relation(raw_pages(workspace).files(), schemas.RAW)
-        return connection.execute(_QUERY.replace("{raw}", raw)).to_arrow_table()
+        return connection.sql(_QUERY.replace("{raw}", raw)).to_arrow_table()

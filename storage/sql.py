@@ -9,9 +9,7 @@ import pyarrow as pa
 
 
 def new_connection() -> duckdb.DuckDBPyConnection:
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    connection.execute("SET enable_progress_bar = false")
-    return connection
+    return duckdb.connect(config={"autoinstall_known_extensions": False})
 
 
 def literal(text: str) -> str:

@@ -14,6 +14,8 @@ SPREADSHEETS = (".xlsx", ".xls", ".et", ".ods")
 HEADER_SEARCH_ROWS = 20
 MAX_CELL_CHARACTERS = 10_000_000
 
+_END = "\uffff"
+
 Row = tuple[int, list[str]]
 
 
@@ -82,10 +84,15 @@ def _record(place: str, header: list[str | None], columns: Mapping[str, object],
 
 def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    reader = csv.reader(io.StringIO(read_text(file)), delimiter=separator, skipinitialspace=True)
+    # A quote that is never closed would swallow the rows after it, this last one too.
+    reader = csv.reader(io.StringIO(f"{read_text(file)}\n{_END}"), delimiter=separator, skipinitialspace=True)
     start = 1
     try:
         for cells in reader:
+            if cells == [_END]:
+                return
+            if cells and cells[-1].endswith(_END):
+                raise csv.Error('a " opens a cell and never closes')
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
@@ -97,7 +104,7 @@ def _sheet_rows(file: Path) -> Iterator[Row]:
 
     try:
         with file.open("rb") as stream:
-            workbook = CalamineWorkbook.from_filelike(stream)
+            workbook = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
         for name in workbook.sheet_names:
             for number, cells in enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
                 yield number, [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells]

@@ -25,7 +25,9 @@ _DERIVED = {
     "pages": f"""
         SELECT {", ".join(schemas.PAGES.names)} FROM _catalog
         LEFT JOIN (SELECT key, text, headings, author, media, length FROM _documents) USING (key)
-        LEFT JOIN (SELECT key, keywords, abstract FROM _tokens) USING (key)""",
+        -- A page that has become a copy is not segmented, though its words may linger from an earlier build.
+        LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM _tokens)
+            ON segmented = if(state = 'duplicate', NULL, key)""",
     "links": """
         SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor
         FROM (

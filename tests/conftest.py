@@ -1,0 +1,43 @@
+import os
+import tempfile
+
+import pytest
+
+# Set before Prefect is imported: the tests report to no one and keep out of the user's own Prefect home.
+_home = tempfile.TemporaryDirectory(prefix="kesou-prefect-", ignore_cleanup_errors=True)
+os.environ.pop("PREFECT_API_URL", None)
+os.environ.update(PREFECT_HOME=_home.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+
+
+@pytest.fixture(scope="session")
+def prefect_server():
+    """A real Prefect server with its UI, shared by the tests that run flows."""
+    from kesou.flows.launch import reach_directly
+    from kesou.flows.server import LocalServer
+
+    server = LocalServer(full=True)
+    assert server.wait()
+    reach_directly(server.api_url)
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def prefect(prefect_server, monkeypatch):
+    """Flows report to the shared server, whether they run in this process or in a child."""
+    from prefect import get_client
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    monkeypatch.setenv("PREFECT_API_URL", prefect_server.api_url)
+    with temporary_settings({PREFECT_API_URL: prefect_server.api_url}), get_client(sync_client=True) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def demo(prefect_server, tmp_path_factory):
+    """The demo's workspace, built by the real command. Copy it before changing it."""
+    from support.commands import kesou
+
+    root = tmp_path_factory.mktemp("demo") / "我的 课件库 [1]"
+    kesou("demo", "--no-serve", "-w", root, env={"PREFECT_API_URL": prefect_server.api_url})
+    return root

@@ -1,0 +1,89 @@
+"""An incremental build must equal a build from nothing."""
+
+import random
+import shutil
+
+import pytest
+
+import kesou
+from kesou.storage.corrections import write_correction
+from kesou.storage.housekeeping import keep_house
+from kesou.storage.workspace import Workspace
+from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
+
+URLS = [f"http://{site}.example/{number}.html" for site in "ab" for number in range(9)]
+QUERIES = ["数列", "椭圆 方程", '"等差数列"', "函数 -导数", "食堂", "拓展阅读", "site:a.example", "前n项和"]
+SETTINGS = [
+    "",
+    "topic.filter = false",
+    "dedup.enabled = false",
+    'segment.method = "forward"',
+    'links.jump = "uniform"',
+    'crawl.deny = ["b.example/1"]',
+]
+NEWS = "学校食堂本周起调整供餐时间，午餐提前到十一点半，请各班按顺序就餐。"
+
+
+def random_page(rng):
+    chapter, text = rng.choice([*pack_samples()[::12], ("通知", NEWS)])
+    links = [(url, rng.choice(["拓展阅读", chapter, "下一页"])) for url in rng.sample(URLS, rng.randint(0, 3))]
+    return lesson(chapter, text, links)
+
+
+def change_something(root, rng):
+    match rng.choice(["edit", "edit", "remove", "samples", "settings", "dictionary", "correct", "housekeep"]):
+        case "edit":
+            store(root, {url: random_page(rng) for url in rng.sample(URLS, 4)})
+        case "remove":
+            store(root, dict.fromkeys(rng.sample(URLS, 2)))
+        case "samples":
+            write_samples(root, rng.sample(pack_samples(), 30))
+        case "settings":
+            (root / "kesou.toml").write_text(rng.choice(SETTINGS))
+        case "dictionary":
+            (root / "dictionary.txt").write_text(rng.choice(["前n项和", "椭圆的方程", ""]))
+        case "correct":
+            write_correction(Workspace.open(root), rng.choice(URLS), rng.choice([[], [("数学", "数列")]]))
+        case "housekeep":
+            keep_house(Workspace.open(root, ["build.keep_snapshots=1"]))
+
+
+def contents(root):
+    library = kesou.open(root)
+    tables = {view: library.sql(f"FROM {view} ORDER BY ALL").fetchall() for view in ("pages", "links", "labels")}
+    return tables | {query: {hit.url for hit in library.search(query, limit=50).hits} for query in QUERIES}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_sequence_of_changes_gives_what_a_build_from_nothing_gives(tmp_path, seed):
+    rng, root, fresh = random.Random(seed), tmp_path / "nightly", tmp_path / "fresh"
+    write_samples(root, rng.sample(pack_samples(), 30))
+    store(root, {url: random_page(rng) for url in URLS[::2]})
+    build(root)
+    for _ in range(3):
+        for _ in range(3):
+            change_something(root, rng)
+            build(root, "build.max_shrink=1")
+        shutil.rmtree(fresh, ignore_errors=True)
+        shutil.copytree(root, fresh, ignore=shutil.ignore_patterns("derived", "snapshots", "CURRENT"))
+        build(fresh)
+        nightly = contents(root)
+        assert nightly == contents(fresh)
+        assert nightly["links"] and nightly["site:a.example"]
+
+
+def test_only_what_changed_is_worked_on(tmp_path):
+    pages = lessons(20)
+    store(tmp_path, pages)
+    build(tmp_path)
+    assert build(tmp_path) == {}
+    assert build(tmp_path, "crawl.delay=5") == {}
+
+    store(tmp_path, {"http://a.example/3.html": lesson("新的一课", NEWS), "http://a.example/4.html": None})
+    tallies = build(tmp_path)
+    assert [tallies[stage].worked for stage in ("extract", "segment", "classify", "index")] == [1, 1, 1, 1]
+    assert tallies["extract"].dropped == {"gone": 1}
+
+    (tmp_path / "dictionary.txt").write_text("供餐时间")
+    tallies = build(tmp_path)
+    assert (tallies["extract"].worked, tallies["segment"].worked) == (0, 19)

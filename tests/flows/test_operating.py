@@ -1,0 +1,170 @@
+"""Flows against a real Prefect server."""
+
+import errno
+import http.client
+import json
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import psutil
+import pytest
+from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
+
+import kesou
+from kesou.flows import build as build_module
+from kesou.storage.errors import KesouError
+from kesou.storage.workspace import Workspace
+from support.commands import command, wait_for
+from support.commands import kesou as run_command
+from support.workspaces import build, lesson, lessons, store
+
+TASKS = {"extract", "dedup", "segment", "relevance", "classify", "link analysis", "index", "publish", "feedback"}
+
+
+def flow_runs(client, root):
+    named = FlowRunFilter.model_validate({"name": {"like_": root.name}})
+    return client.read_flow_runs(flow_run_filter=named, sort="START_TIME_ASC")
+
+
+def finished_tasks(client, run):
+    tasks = client.read_task_runs(flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}))
+    return {task.name for task in tasks if task.state and task.state.is_completed()}
+
+
+def indexed(root):
+    return kesou.open(root).search("site:a.example").total
+
+
+def test_a_build_shows_its_tasks_and_artifacts_with_crawled_text_as_text(prefect, tmp_path):
+    hostile = lesson("![x](http://b.example/x) | <img>", "数列的求和方法。" * 9)
+    store(tmp_path, {"http://a.example/a": hostile, "http://a.example/b": lesson("乙", "椭圆。", [("/a", "数列")])})
+    kesou.build(tmp_path)
+    (run,) = flow_runs(prefect, tmp_path)
+    wait_for(lambda: finished_tasks(prefect, run) == TASKS)
+    artifacts = prefect.read_artifacts(
+        artifact_filter=ArtifactFilter.model_validate({"flow_run_id": {"any_": [run.id]}})
+    )
+    reports = {artifact.key: artifact.data for artifact in artifacts}
+    assert {"kesou-stages", "kesou-funnel", "kesou-chapters", "kesou-hubs", "kesou-authorities"} <= set(reports)
+    assert r"\!\[x\]\(http" in reports["kesou-authorities"]
+    assert {stage for (stage,) in kesou.open(tmp_path).sql("SELECT stage FROM runs").fetchall()} == TASKS
+
+
+def test_a_flow_runs_twice_in_one_interpreter_and_from_a_thread(prefect, tmp_path):
+    store(tmp_path, lessons(2))
+    kesou.build(tmp_path)
+    store(tmp_path, lessons(3))
+    with ThreadPoolExecutor() as threads:
+        threads.submit(kesou.build, tmp_path).result()
+    assert indexed(tmp_path) == 3
+    assert kesou.build(tmp_path) == []
+
+
+def test_a_flow_runs_from_a_notebook_on_the_embedded_server(tmp_path, prefect_server):
+    import nbclient
+    import nbformat
+
+    store(tmp_path, lessons(450))
+    code = "import kesou; kesou.build(); print(kesou.open().sql('SELECT count(*) FROM pages').fetchall())"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
+    nbclient.execute(notebook, cwd=tmp_path)
+    assert "[(450,)]" in "".join(output.get("text", "") for output in notebook.cells[0].outputs)
+
+
+def test_of_two_runs_that_meet_one_says_so_and_exits(prefect, tmp_path):
+    from kesou.flows import pipeline
+
+    store(tmp_path, lessons(2))
+    with Workspace.open(tmp_path).writing():
+        assert "Another run is writing" in run_command("build", "-w", tmp_path, fails=True).stderr
+        scheduled = pipeline.build(str(tmp_path), return_state=True)
+    assert scheduled.is_cancelled()
+    assert "Another run is writing" in scheduled.message
+
+
+def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_finishes(prefect, tmp_path):
+    store(tmp_path, lessons(2))
+    build(tmp_path)
+    store(tmp_path, lessons(1500))
+    with subprocess.Popen(command("build", "-w", tmp_path), stderr=subprocess.PIPE, text=True) as run:
+        assert any(line.startswith("extract: kept") for line in run.stderr)
+        children = psutil.Process(run.pid).children(recursive=True)
+        run.kill()
+    assert children
+    wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 10)
+    assert indexed(tmp_path) == 2
+
+    records = kesou.build(tmp_path)
+    assert (records[0].worked, indexed(tmp_path)) == (0, records[-1].kept)
+    assert [run.state.name for run in flow_runs(prefect, tmp_path)] == ["Crashed", "Completed"]
+    assert len(list(tmp_path.glob("data/snapshots/*"))) == 2
+
+
+def test_a_dead_worker_costs_a_retry(prefect, tmp_path):
+    store(tmp_path, lessons(1500))
+    with subprocess.Popen(command("build", "-w", tmp_path, "--set", "build.workers=2"), stderr=subprocess.PIPE) as run:
+        wait_for(lambda: any(tmp_path.glob("data/derived/extract/*/*.parquet")))
+        workers = [child for child in psutil.Process(run.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
+        workers[0].kill()
+        assert b"Traceback" not in run.communicate()[1]
+    assert run.returncode == 0
+    assert kesou.open(tmp_path).sql("SELECT count(*), count(text) FROM pages").fetchall() == [(1500, 1500)]
+
+
+def test_a_full_disk_leaves_the_last_snapshot_and_notifies(prefect, tmp_path, monkeypatch):
+    from prefect.blocks.notifications import CustomWebhookNotificationBlock
+
+    from kesou.flows.launch import reach_directly
+
+    messages = []
+
+    class Inbox(BaseHTTPRequestHandler):
+        def do_POST(self):
+            messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    def no_space(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    store(tmp_path, lessons(2))
+    build(tmp_path)
+    store(tmp_path, lessons(3))
+    with HTTPServer(("127.0.0.1", 0), Inbox) as inbox, monkeypatch.context() as disk:
+        threading.Thread(target=inbox.handle_request, daemon=True).start()
+        reach_directly(url := f"http://127.0.0.1:{inbox.server_port}/")
+        CustomWebhookNotificationBlock(name="ops", url=url, json_data={"text": "{{body}}"}).save("ops", overwrite=True)
+        disk.setattr(build_module, "seal", no_space)
+        with pytest.raises(OSError, match="No space"):
+            kesou.build(tmp_path, ["schedule.notify=custom-webhook/ops"])
+    assert "No space left" in messages[0]["text"]
+    assert indexed(tmp_path) == 2
+    kesou.build(tmp_path)
+    assert indexed(tmp_path) == 3
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [({}, 200), ({"Origin": "http://evil.example"}, 403), ({"Origin": "null"}, 403), ({"Host": "evil.example"}, 403)],
+)
+def test_our_server_accepts_no_foreign_origin(prefect_server, headers, status):
+    connection = http.client.HTTPConnection(prefect_server.url.removeprefix("http://"))
+    connection.request("GET", "/api/admin/settings", headers=headers)
+    response = connection.getresponse()
+    assert response.status == status
+    if status == 200:
+        assert json.load(response)["server"]["analytics_enabled"] is False
+
+
+def test_a_server_that_is_not_there_is_named(tmp_path):
+    from prefect.settings import PREFECT_API_URL, temporary_settings
+
+    from kesou.storage.loopback import listen
+
+    store(tmp_path, lessons(1))
+    with listen("127.0.0.1", 0) as taken:
+        url = f"http://127.0.0.1:{taken.getsockname()[1]}/api"
+    with temporary_settings({PREFECT_API_URL: url}), pytest.raises(KesouError, match="No Prefect server answers"):
+        kesou.build(tmp_path)
