@@ -103,7 +103,7 @@ def _kinds() -> NDArray[np.uint8]:
         (LETTER, string.ascii_lowercase),
         (VARIABLE, "".join(map(chr, range(ord("α"), ord("ω") + 1)))),
         (NUMERAL, "零〇一二两三四五六七八九十百千万亿"),
-        (MARK, "()[]|/*%"),
+        (MARK, "()[]|/*%'!"),
         (DIGIT, string.digits),
         (SIGN, "-"),
         (OPERATOR, "^"),

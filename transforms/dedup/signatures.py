@@ -16,7 +16,7 @@ from kesou.transforms.dedup.minhash import BINS, sketch
 from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
 from kesou.transforms.words.folding import fold
 
-VERSION = 4
+VERSION = 5
 
 # Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
@@ -28,10 +28,8 @@ MAX_PROBLEM = 400
 SHEET_TASKS = 2
 BATCH_CHARACTERS = 1 << 17  # NumPy's passes over this many stay in the processor's cache
 
-# A blank, a request, or a formula.
-_POSES_PROBLEM = re.compile(
-    r"__|\( *\)|求(?<![要需追请寻力]求)|多少|几[个种]|\$|(?<![a-z])[a-z\d)] *[=<>≤≥^] *[-(a-z\d]"
-)
+_REQUEST = re.compile(r"求(?<![要需追请寻力]求)|多少|几[个种]")
+_BLANK_OR_FORMULA = re.compile(r"__|\( *\)|\$|(?<![a-z])[a-z\d)] *[=<>≤≥^] *[-(a-z\d]")
 # What no rewording changes, and what sets a problem apart from most others.
 _SKELETON = re.compile(rf"{NUMBER.pattern}|[-√π∪∩]|frac|sin|cos|tan|log")
 
@@ -64,7 +62,7 @@ def _batches(documents: pa.Table) -> Iterator[pa.Table]:
 
 
 def _sign_batch(documents: pa.Table) -> pa.Table:
-    titles = ["".join(filter(str.isalnum, fold(title or ""))) for title in documents["title"].to_pylist()]
+    titles = [_letters(fold(title or "")) for title in documents["title"].to_pylist()]
     wordings = [wording(text or "") for text in documents["text"].to_pylist()]
     points, kinds, pages, sentences, is_task = read_characters(wordings)
     first_sentences = np.searchsorted(sentences, pages)
@@ -77,17 +75,13 @@ def _sign_batch(documents: pa.Table) -> pa.Table:
     figures_count = has_formula | np.repeat(tasks >= SHEET_TASKS, np.diff(first_sentences))
     is_substance = np.repeat(is_task, sentence_lengths) | (is_figure & np.repeat(figures_count, sentence_lengths))
 
-    is_problem = lengths <= MAX_PROBLEM
-    is_problem[is_problem] = [bool(_POSES_PROBLEM.search(wordings[row])) for row in np.flatnonzero(is_problem)]
-    is_problem &= _counts(is_figure, pages) > 0
-    skeletons = [
-        "".join(_SKELETON.findall(without_choices(text))) if wanted else ""
-        for text, wanted in zip(wordings, is_problem, strict=True)
-    ]
+    skeletons = [_skeleton(*page) for page in zip(wordings, titles, lengths.tolist(), strict=True)]
+    is_problem = np.array([skeleton is not None for skeleton in skeletons]) & (_counts(is_figure, pages) > 0)
     is_telling = lengths >= np.where(is_problem, LEAST_PROBLEM, LEAST_PROSE)
     needs_title = ~is_problem & (lengths <= MAX_NOTICE)
     for row in np.flatnonzero(needs_title & (lengths >= LEAST_ARTICLE)):
         needs_title[row] = not _speaks_of(wordings[row], titles[row])
+
     digests = [xxh3_64_intdigest(points[start:end].data) for start, end in pairwise(pages)]
     sentence_hashes = np.column_stack([hash_spans(points, part, sentences) for part in (~is_figure, is_figure)])
     sentence_bytes = (sentence_hashes >> np.uint64(32)).astype(np.uint32)
@@ -99,7 +93,7 @@ def _sign_batch(documents: pa.Table) -> pa.Table:
         "digest": (np.array(digests, np.uint64) ^ _hashes(titles) * needs_title) * is_telling,
         "substance": hash_spans(points, is_substance, pages),
         "figures": hash_spans(points, is_figure, pages),
-        "problem": (_hashes(skeletons) | 1) * is_problem,
+        "problem": (_hashes([skeleton or "" for skeleton in skeletons]) | 1) * is_problem,
         "minhash": [row.tobytes() for row in sketch(points, pages)],
         "sentences": [rows.tobytes() for rows in np.split(sentence_bytes, first_sentences[1:-1])],
     }
@@ -112,6 +106,21 @@ def _hashes(texts: list[str]) -> NDArray[np.uint64]:
 
 def _counts(mask: Mask, bounds: Places) -> NDArray[np.intp]:
     return np.diff(np.searchsorted(np.flatnonzero(mask), bounds))
+
+
+def _skeleton(text: str, title: str, length: int) -> str | None:
+    """The numbers and functions of a short problem; None for any other text."""
+    if length > MAX_PROBLEM:
+        return None
+    # A stub whose only text is the title 求数列的通项（一） asks for nothing.
+    is_stub = length < LEAST_PROSE and _letters(text) == title
+    if _BLANK_OR_FORMULA.search(text) or (_REQUEST.search(text) and not is_stub):
+        return "".join(_SKELETON.findall(without_choices(text)))
+    return None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
 
 
 def _speaks_of(text: str, title: str) -> bool:

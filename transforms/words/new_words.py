@@ -59,8 +59,8 @@ def sample_texts(views: "Views") -> Iterator[str]:
     # About half of a lesson is Chinese characters.
     share = 2 * MAX_CHARACTERS / max(length, 1)
     texts = views.sql(f"SELECT text {indexed} AND hash(url) / 2 ** 64 < {share} ORDER BY hash(url), url")
-    while rows := texts.fetchmany(100):
-        yield from (text for (text,) in rows if text)
+    for batch in texts.to_arrow_reader(100):
+        yield from filter(None, batch["text"].to_pylist())
 
 
 def propose_words(texts: Iterable[str], analyser: Analyser, least_count: int = 5) -> Iterator[Proposal]:

@@ -69,6 +69,7 @@ def test_a_reposted_sheet_is_a_copy():
         SHEET.replace("-4x", "+4x"),
         SHEET.replace("1.5", "15"),
         SHEET.replace("{x+1}", "{x}+1"),
+        SHEET.replace("y=", "y'="),
         SHEET.replace("最小值", "最大值"),
         SHEET.replace("项是（ ）", "项是（B）"),
         f"{SHEET}\n答案：略",
@@ -118,6 +119,11 @@ def test_a_filled_blank_is_an_answer(answer):
 @pytest.mark.parametrize("text", ["", None, " \n", "敬请期待", "来源：第二中学\n2020-01-01"])
 def test_pages_with_next_to_no_text_are_never_merged(text):
     assert originals(("试卷", text), ("试卷", text), ("讲义", text)) == [0, 1, 2]
+
+
+def test_stubs_that_repeat_their_title_are_never_merged():
+    title = "求数列通项公式的常用方法（一）"
+    assert originals((title, title), (title, title)) == [0, 1]
 
 
 def test_a_sites_notice_does_not_join_pages_with_other_titles():
