@@ -7,7 +7,8 @@ from kesou.search.engine import Engine
 from kesou.search.results import FacetValue, Results
 from kesou.search.web.links import search_link
 from kesou.search.web.parameters import PageSearch
-from kesou.search.web.syllabus import Syllabus
+from kesou.search.web.syllabus import Syllabus, course_title, syllabus_of
+from kesou.transforms.index.layout import FACETS
 
 HEADINGS = {
     "course": "课程",
@@ -17,6 +18,7 @@ HEADINGS = {
     "edition": "教材版本",
     "filetype": "格式",
     "site": "来源",
+    "after": "发布时间",
 }
 YEARS_BACK = (0, 1, 3)
 
@@ -28,41 +30,44 @@ class Choice(NamedTuple):
     pages: int | None = None
 
 
-def facet_choices(engine: Engine, syllabus: Syllabus, search: PageSearch, results: Results) -> dict[str, list[Choice]]:
+def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[str, list[Choice]]:
     """The groups in which there is something to choose, by heading."""
     filters = search.filters()
     groups = {}
     for name, heading in HEADINGS.items():
         values = results.facets.get(name, [])
-        if name in filters:
+        if name in filters and name in FACETS:
             # Counted without its own filter, a group still offers the alternatives.
             values = engine.search(search.q, limit=0, facets=True, **filters | {name: None}).facets.get(name, [])
         if name == "chapter" and not search.q:
-            values = _in_teaching_order(values, syllabus)
-        if name in filters or any(each.count < results.total for each in values):
-            groups[heading] = [_choice(syllabus, search, name, each.value, each.count) for each in values if each.value]
-    if results.total:
-        years = (str(date.today().year - back) for back in YEARS_BACK)
-        groups["发布时间"] = [_choice(syllabus, search, "after", year) for year in years]
-    return {heading: choices for heading, choices in groups.items() if choices}
+            values = _in_teaching_order(values, syllabus_of(engine))
+        if name == "after" and (results.total or name in filters):
+            years = (str(date.today().year - back) for back in YEARS_BACK)
+            values = [
+                FacetValue(year, engine.search(search.q, limit=0, **filters | {name: year}).total) for year in years
+            ]
+        values = [each for each in values if each.value and each.count]
+        if values and (name in filters or any(each.count < results.total for each in values)):
+            groups[heading] = [_choice(search, name, each.value, each.count) for each in values]
+    return groups
 
 
-def chosen_filters(syllabus: Syllabus, search: PageSearch) -> list[Choice]:
-    return [_choice(syllabus, search, name, value) for name, value in search.filters().items()]
+def chosen_filters(search: PageSearch) -> list[Choice]:
+    return [_choice(search, name, value) for name, value in search.filters().items()]
 
 
-def _choice(syllabus: Syllabus, search: PageSearch, name: str, value: str, pages: int | None = None) -> Choice:
+def _choice(search: PageSearch, name: str, value: str, pages: int | None = None) -> Choice:
     is_chosen = getattr(search, name) == value
     changes = {name: None if is_chosen else value}
     if name == "course":
         changes["chapter"] = None
-    return Choice(_label(syllabus, name, value), search_link(search, **changes), is_chosen, pages)
+    return Choice(_label(name, value), search_link(search, **changes), is_chosen, pages)
 
 
-def _label(syllabus: Syllabus, name: str, value: str) -> str:
+def _label(name: str, value: str) -> str:
     match name:
         case "course":
-            return syllabus.title_of(value)
+            return course_title(value)
         case "chapter":
             return value.split("/", 1)[-1]
         case "filetype":

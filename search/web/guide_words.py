@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from kesou.search.engine import Engine
-from kesou.search.query import MAX_QUERY_LENGTH, Text, parse
-from kesou.search.web.stored_text import analyser_of
+from kesou.search.query import MAX_QUERY_LENGTH
+from kesou.search.web.query_words import analyser_of, wanted_texts
 from kesou.search.web.usage import Tally
 from kesou.storage.atomic import write_atomically
 from kesou.storage.user_files import read_text
@@ -28,7 +28,7 @@ _PLAIN_WORD = re.compile(f"[{HAN}]{{2,8}}|[a-z]{{3,20}}")
 
 def offer_guide_words(engine: Engine, unanswered: Iterable[Tally]) -> list[str]:
     """The queries' words that no page holds today, and that are neither terms nor typing slips. Most wanted first."""
-    analyser = analyser_of(engine.snapshot)
+    analyser = analyser_of(engine)
     wanted: Counter[str] = Counter()
     for tally in unanswered:
         wanted.update(dict.fromkeys(_words(tally.query, analyser), tally.searches))
@@ -58,9 +58,7 @@ def add_guide_words(workspace: Workspace, words: Iterable[str]) -> list[str]:
 
 
 def _words(query: str, analyser: Analyser) -> Iterator[str]:
-    parsed = parse(query[:MAX_QUERY_LENGTH])
-    phrases = (each.text for group in parsed.required for each in group if isinstance(each, Text))
-    for text in map(fold, (*parsed.loose, *phrases)):
+    for text in map(fold, wanted_texts(query[:MAX_QUERY_LENGTH])):
         # A short run with no stop word in it is a name, even if the dictionary does not know it yet.
         is_name = _PLAIN_WORD.fullmatch(text) and "".join(analyser.words(text)) == text
         words = [text] if is_name else filter(analyser.words, analyser.cut(text))

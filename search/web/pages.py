@@ -12,12 +12,13 @@ from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.web import links
 from kesou.search.web.facets import chosen_filters, facet_choices
 from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, PageSearch
+from kesou.search.web.query_words import marks_in
 from kesou.search.web.service import NoLibrary, service_of, stored_page
-from kesou.search.web.stored_text import marked_paragraphs, split_into_sheets
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.search.web.typesetting import typeset
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
+SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
 
 router = APIRouter(include_in_schema=False)
 
@@ -48,7 +49,6 @@ def home(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLRespon
 def results(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLResponse:
     service = service_of(request)
     engine = service.engine()
-    syllabus = syllabus_of(engine)
     offset = (search.page - 1) * PAGE_SIZE
     found = engine.search(search.q, limit=PAGE_SIZE, offset=offset, sort=search.sort, facets=True, **search.filters())
     if not offset:
@@ -61,8 +61,8 @@ def results(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLRes
         results=found,
         offset=offset,
         last_page=math.ceil(min(found.total, MAX_OFFSET) / PAGE_SIZE),
-        facets=facet_choices(engine, syllabus, search, found),
-        chosen=chosen_filters(syllabus, search),
+        facets=facet_choices(engine, search, found),
+        chosen=chosen_filters(search),
         hubs=engine.hits(subject, BESIDE).hubs if found.hits else [],
     )
 
@@ -76,14 +76,15 @@ def stored(
 ) -> HTMLResponse:
     engine = service_of(request).engine()
     document = stored_page(engine, url)
-    sheets = split_into_sheets(document.text)
+    sheets = _split_into_sheets(document.text.removeprefix(f"{document.title}\n"))
     if page > len(sheets):
         raise HTTPException(404)
+    paragraphs = [line for line in sheets[page - 1].split("\n") if line.strip()]
     return _render(
         "stored.html",
         q=q,
         document=document,
-        paragraphs=marked_paragraphs(engine, q, sheets[page - 1]),
+        paragraphs=zip(paragraphs, marks_in(paragraphs, q, engine), strict=True),
         page=page,
         last_page=len(sheets),
         similar=engine.similar(document.url, BESIDE).hits,
@@ -99,6 +100,16 @@ def similar(request: Request, url: str) -> HTMLResponse:
 
 def refusal(status: int, parameters: Sequence[str] = ()) -> HTMLResponse:
     return _render("refusal.html", status, code=status, parameters=parameters)
+
+
+def _split_into_sheets(text: str) -> list[str]:
+    sheets, start = [], 0
+    while len(text) - start > SHEET_LENGTH:
+        limit = start + SHEET_LENGTH
+        end = text.rfind("\n", start + SHEET_LENGTH // 2, limit) + 1 or limit
+        sheets.append(text[start:end])
+        start = end
+    return [*sheets, text[start:]]
 
 
 def _render(template: str, status: int = 200, **values: object) -> HTMLResponse:

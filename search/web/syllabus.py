@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from itertools import product
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 import msgspec
@@ -11,8 +10,10 @@ import msgspec
 from kesou.search.engine import Engine
 from kesou.search.results import Course
 from kesou.storage.errors import KesouError
-from kesou.storage.user_files import read_text
 from kesou.storage.word_lists import read_terms
+
+# A user's own course goes by the name of its folder.
+PACK_TITLES = {"senior-math": "高中数学", "junior-math": "初中数学", "education": "基础教育"}
 
 _UNITS = ["", *"一二三四五六七八九"]
 _TENS = ["", "十", *(f"{unit}十" for unit in _UNITS[2:])]
@@ -28,11 +29,12 @@ class Syllabus(msgspec.Struct, frozen=True):
     total: int  # all searchable pages, with or without a chapter
     courses: list[TitledCourse]
 
-    def title_of(self, name: str) -> str:
-        return next((course.title for course in self.courses if course.name == name), name)
-
 
 _known: WeakKeyDictionary[Engine, Syllabus] = WeakKeyDictionary()
+
+
+def course_title(name: str) -> str:
+    return PACK_TITLES.get(name, name)
 
 
 def syllabus_of(engine: Engine) -> Syllabus:
@@ -53,20 +55,10 @@ def _arrange(engine: Engine) -> Syllabus:
         chapters = sorted(
             course.chapters, key=lambda each: (places.get((course.name, each.name), len(places)), _counted(each.name))
         )
-        return TitledCourse(
-            course.name, course.count, chapters, _title(engine.workspace.root / "courses" / course.name)
-        )
+        return TitledCourse(course.name, course.count, chapters, course_title(course.name))
 
     directory = engine.directory()
     return Syllabus(directory.total, list(map(arranged, directory.courses)))
-
-
-def _title(folder: Path) -> str:
-    """The heading of the course's README.md, without a remark in brackets; else the folder's name."""
-    with suppress(KesouError):
-        if heading := re.match(r"# +([^(（\n]+)", read_text(folder / "README.md")):
-            return heading[1].strip()
-    return folder.name
 
 
 def _counted(name: str) -> str:
