@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import pairwise, product
 
-from kesou.transforms.index.characters import squeeze
+from kesou.transforms.index.characters import GAP, squeeze
 from kesou.transforms.words.atoms import HAN
 from kesou.transforms.words.tex import GREEK_COMMANDS, join_scripts, meaning_of
 
@@ -62,7 +62,9 @@ def spellings(folded: str) -> tuple[str, ...]:
     texts = dict.fromkeys([folded, *_respellings(folded)])
     for text in list(texts):
         texts |= dict.fromkeys([join_scripts(text), _SCRIPT.sub(_as_raised, text)])
-    return tuple(filter(None, dict.fromkeys(map(squeeze, texts))))
+    runs = list(map(squeeze, texts))
+    runs += [run.replace(GAP, "") for run in runs if "\\" in run]  # \frac 1 2 is \frac{1}{2}
+    return tuple(filter(None, dict.fromkeys(runs)))
 
 
 def _respellings(folded: str) -> Iterator[str]:

@@ -6,11 +6,9 @@ import pytest
 
 from support.library import engine_of
 
-PIECES = [
-    *["二次函数", "方程", "的", "了", "牛頓", "定律", "𠮷", "α", "粒子", "２０℃", "Ｆ＝ｍａ", "equations", "x", "10", "3.5", "²", "³", "①", "½", "é", "İ", "ß", "，", "。", "？", "“", "”", "（", "）"],
-    *[r"$a^{2}$", r"\frac{1}{2}", r"\le", r"\alpha", r"+", r"-", r"=", r"_", r"<", r"&", r"*", r":", r"|", r"OR", r"site:"],
-    *[" ", "  ", "\n", "　", "\u200b"],
-]
+WORDS = "二次函数 方程 的 了 牛頓 定律 𠮷 α 粒子 ２０℃ Ｆ＝ｍａ equations x 10 3.5 ² ³ ① ½ é İ ß OR site:"
+MARKS = r"， 。 ？ “ ” （ ） $a^{2}$ \frac{1}{2} \le \alpha + - = _ < & * : |"
+PIECES = [*WORDS.split(), *MARKS.split(), " ", "  ", "\n", "　", "\u200b"]
 
 
 @pytest.fixture(scope="module")

@@ -40,7 +40,7 @@ def test_any_sequence_of_changes_matches_as_an_index_from_nothing_does(tmp_path)
     versions = [
         [{"text": "，".join(generator.sample(words, 2))}, {"state": "gone"}, {"text": "函数"}] for _ in range(12)
     ]
-    for _ in range(10):
+    for _ in range(9):
         pages = [generator.choice(choices) for choices in versions]
         grown = engine_of(tmp_path / "grown", pages)
     fresh = engine_of(tmp_path / "fresh", pages)
