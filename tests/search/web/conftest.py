@@ -1,0 +1,49 @@
+from datetime import date
+
+import pytest
+
+from support.library import publish
+from support.served import served
+
+HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(1)">'
+PAGES = [
+    {
+        "title": "等差数列的前 $n$ 项和",
+        "text": "等差数列的求和公式是 $S_n=\\frac{n(a_1+a_n)}{2}$。\n等差数列用倒序相加法求和。",
+        "kind": "教案",
+        "chapters": ["senior-math/数列"],
+        "published": date.today(),
+    },
+    {"title": "椭圆", "text": "椭圆的方程 $" + "+".join(["x^2"] * 60) + "=1$", "chapters": ["senior-math/解析几何"]},
+    {
+        "url": 'http://school.test/"><b>?a=1&b=2',
+        "title": f"陷阱{HOSTILE}",
+        "text": f"陷阱 $\\text{{{HOSTILE}}}\\href{{javascript:alert(1)}}{{x}}$ {HOSTILE}",
+        "kind": HOSTILE,
+        "chapters": [f"<i>课/{HOSTILE}"],
+    },
+    {"url": "file:///home/teacher/%E5%90%91%E9%87%8F.docx", "text": "平面向量的数量积", "filetype": "docx"},
+    {"url": "javascript:alert(1)", "title": "陷阱二", "text": "陷阱"},
+    {"title": "资料导航", "state": "list_page"},
+    {"title": "转载", "state": "duplicate", "duplicate_of": "http://school.test/0"},
+    {"title": "长篇", "text": "\n".join(f"第{n}段，" + "很长的课文。" * 100 for n in range(70))},
+    *(
+        {"title": f"数列练习{n}", "text": "数列的习题", "kind": "试题", "chapters": ["senior-math/数列"]}
+        for n in range(12)
+    ),
+]
+
+
+@pytest.fixture(scope="session")
+def school_library(tmp_path_factory):
+    root = tmp_path_factory.mktemp("library")
+    (root / "courses/senior-math").mkdir(parents=True)
+    (root / "courses/senior-math/terms.txt").write_text("[解析几何]\n椭圆\n[数列]\n等差数列\n", "utf-8")
+    publish(root, PAGES, links=[(5, 0), (5, 8), (5, 9)])
+    return root
+
+
+@pytest.fixture(scope="session")
+def client(school_library):
+    with served(school_library) as client:
+        yield client
