@@ -19,8 +19,8 @@ _CREDITS = [
     re.compile(f"(?:{labels}){_NAME}")
     for labels in ("作者|撰稿人?|供稿人?|执教者?|授课教师|主备人", "[来來]源|出[处處]")
 ]
-_NEXT_LABEL = re.compile(r"(?:发布|更新|点击|浏览|阅读|编辑|来源|时间|日期|(?:19|20)\d\d[-/年]).*")
-_NOBODY = re.compile(r"佚名|未知|匿名|admin|本站(?:原创)?|原创|不详|https?|", re.I)
+_NEXT_LABEL = re.compile(r"(?:发布|更新|点击|浏览|阅读|编辑|来源|时间|日期|分享|我来说|(?:19|20)\d\d[-/年]).*")
+_NOBODY = re.compile(r"佚名|未知|匿名|admin|本站(?:原创)?|原创|不详|https?|\d*", re.I)
 
 
 def find_date(metadata: Mapping[str, str], lines: Iterable[str], url: str = "") -> date | None:

@@ -14,10 +14,10 @@ MAX_VIDEO_PAGE_CHARACTERS = 500
 _KIND_WORDS = re.compile(
     r"(?P<教案>教案|教[学學][设設][计計]|教[学學]案|[说說][课課]稿|教[学學]方案)"
     r"|(?P<课件>[课課]件|幻[灯燈]片|演示文稿|投影片|(?<![a-z])pptx?(?![a-z]))"
-    r"|(?P<试题>[试試考习習真赛賽][题題]|[试試考]卷|[题題][库庫]|[练練][习習]|[测測][验驗]|每日一[题題]|模[拟擬][题題卷]"
+    r"|(?P<试题>[试試考习習真赛賽][题題]|[试試考]卷|[题題][库庫]|[练練][习習]|[测測][验驗]|每日一[题題]|[专專][项項题題][训訓][练練]|模[拟擬][题題卷]"
     r"|(?:[单單]元|期中|期末|同步|[随隨]堂|章末)(?:[测測][试試]|[检檢][测測]|[训訓][练練])|[课課][后後时時]作[业業]|[全国國新课課标標甲乙]{2,3}卷)"
     r"|(?P<讲义>[讲講][义義]|[导導]?[学學]案|知[识識][点點]|[复複][习習](?:提[纲綱]|[资資]料)|[笔筆][记記]|教程|[讲講]稿)"
-    r"|(?P<视频>[视視][频頻]|微[课課]|[课課]堂[实實][录錄])",
+    r"|(?P<视频>[视視][频頻](?![一-鿿])|[视視][频頻](?:教程|[讲講]解|[课課])|微[课課]|[课課]堂[实實][录錄])",
     re.I,
 )
 _LESSON_PLAN_PARTS = re.compile(
@@ -34,6 +34,8 @@ _GRADE = re.compile(
     r"|(?<![提最升较很增身拔抬跳年月当起])(?P<short>[初高國])(?P<short_year>[一二三])(?![些点个倍次度等层尺米丈般定样直旦起种十百千]|角形)"
     r"|(?<![一-鿿])(?P<term>[七八九])[上下](?![八九])"
 )
+# A quick test, since most texts name no grade.
+_GRADE_MARK = re.compile("[级級初高國七八九]")
 _NUMERALS = "一二三四五六七八九"
 
 _EDITION = re.compile(
@@ -89,7 +91,7 @@ def _shown_kind(document: Document) -> str | None:
 
 
 def _grade(text: str) -> str | None:
-    for match in _GRADE.finditer(text):
+    for match in _GRADE.finditer(text) if _GRADE_MARK.search(text) else ():
         stage = match["stage"] or match["short"] or "小学"
         year = match["year"] or match["short_year"] or match["term"]
         index = int(year) - 1 if year.isascii() else _NUMERALS.index(year)
@@ -103,7 +105,7 @@ def _grade(text: str) -> str | None:
 
 
 def _edition(text: str) -> str | None:
-    if not (match := _EDITION.search(text)):
+    if not (match := ("版" in text or "人教" in text) and _EDITION.search(text)):
         return None
     if series := match["series"] or match["bare_series"]:
         return "人教A版" if series in "AＡa" else "人教B版"

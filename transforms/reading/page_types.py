@@ -27,7 +27,7 @@ _ERROR_TITLE = re.compile(r"(?:系统|错误|温馨|信息)?提示(?:信息|页�
 _ABOUT_ERRORS = re.compile("怎么|如何|原因|解决|处理")
 _INDEX_FILE = r"(?:/|/index\.html?)?$"
 _ARCHIVE_ADDRESS = re.compile(
-    rf"/(?:tags?|categor(?:y|ies))(?:/[^.?]*)?{_INDEX_FILE}|/archives?(?:/(?:19|20)\d\d(?:/\d\d)?)?{_INDEX_FILE}"
+    rf"/(?:tags?|categor(?:y|ies))(?:/[^.?]*)?{_INDEX_FILE}|/tags?/[^/]+\.html$|/archives?(?:/(?:19|20)\d\d(?:/\d\d)?)?{_INDEX_FILE}"
     rf"|/page/?\d+/(?:index\.html?)?$|[?&](?:tag|cat|paged)=",
     re.I,
 )
@@ -39,7 +39,7 @@ _LIST_ADDRESS = re.compile(
 _READ_MORE = re.compile(
     r"\W*(?:[阅閱][读讀](?:全文|更多)|查看全文|[继繼][续續][阅閱][读讀]|read more|continue reading)\W*", re.I
 )
-_OWN_CONTENT = re.compile("[。？$=]")
+_OWN_CONTENT = re.compile("[。？$=]|发表于|(?:发布时间|发布日期|作者|来源)[:：]")
 _ATTACHMENT = re.compile(r"\.(?:pdf|docx?|pptx?|xlsx?|zip|rar)\b|download", re.I)
 _PAGE_NAME = re.compile(r"/[^./]*$|\.s?html?$")
 _DAYS = " ".join(map(str, range(1, 29)))
@@ -107,6 +107,7 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
         return False
     headlines = sum([len(lines[n]) >= MIN_HEADLINE_CHARACTERS for n in entries])
     is_long = headlines >= MIN_ENTRIES or (title_line is not None and len(entries) >= 2 * MIN_ENTRIES)
+    is_long = is_long or (headlines >= MIN_EXCERPTS and sum(is_byline(lines[n]) for n in entries) >= MIN_EXCERPTS)
     return is_long and 2 * prose < link_text
 
 

@@ -24,7 +24,7 @@ _NAME = re.compile(
     rf"(?:(?<![一-鿿])|(?<=姓名|学生|家长|系人|主任))[{_SURNAMES}] ?[一-鿿*]{{1,3}}(?:(?![一-鿿])|的?[电手身家联])"
 )
 _SENTENCE_END = re.compile("[。？]")
-_NAME_COLUMN = re.compile(r"姓 ?名")
+_NAME_COLUMN = re.compile(r"姓 ?名(?![、，。和及与等])")
 
 
 def lists_people(text: str) -> bool:

@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes
 from kesou.storage.user_files import decode
 
 MIN_SHOWN_CHARACTERS = 2
-MIN_LIKENESS = 0.7
+MIN_LIKENESS = 0.6
 MAX_FILE_TITLE_CHARACTERS = 60
 
 # A bare hyphen or underscore separates only beside Chinese, and never in 1-2, a_n or K-均值.
@@ -24,7 +24,7 @@ _EXTENSION = re.compile(r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md
 _PRINTED_FROM = re.compile(r"^Microsoft (?:Word|PowerPoint|Excel) - ")
 _MEANINGLESS = re.compile(
     r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件"
-    r"|无标题.*|未命名.*|下载|目 ?录|(?:机密|绝密).*"
+    r"|无标题.*|未命名.*|下载|导航|菜单|搜索|目 ?录|(?:机密|绝密).*"
     r"|untitled.*|(?:PowerPoint )?presentation|slide|document|doc|book|sheet|download|file|attachment|index|main)?"
     r"[\W\d_]*|[\da-f_-]{16,}|[a-z]{0,3}[\d_-]{6,}[a-z]{0,3}|<.*>|.*\ufffd.*",
     re.I,
