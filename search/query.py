@@ -52,12 +52,15 @@ def parse(query: str) -> ParsedQuery:
     groups: list[list[Condition]] = []
     tokens = list(_TOKEN.finditer(query))
     has_mathematics = bool(_MATHEMATICS.search(query))
+    is_question = query.rstrip().endswith(("?", "？"))
     joining = False
     for token in tokens:
         if token[0] == "OR" and groups and not joining and token is not tokens[-1]:
             joining = True
             continue
         condition = _condition(token)
+        if is_question and token[0][0] in "“「『" and query[token.end() : token.end() + 1].strip():
+            condition = Text(token[0])  # “首项”指什么？ cites a word, but does not insist on it
         # In a pasted formula, such as y = -x + 1, the minus is a sign.
         is_sign = has_mathematics and not token["operator"] and _ALGEBRA.match(token["bare"] or "")
         if token["minus"] and not is_sign:

@@ -88,6 +88,7 @@ def test_a_question_gets_the_closest_pages_and_says_so(tmp_path):
     assert 2 not in found(engine, "怎么求等差数列的前n项和？")
     assert found(engine, "怎么求等差数列的前n项和？ -推导") == [0]
     assert found(engine, "请问“首项”给定时等差数列前n项和的公式")[0] == 1
+    assert found(engine, "“前n项之和”怎么推导？")[0] == 1
 
 
 def test_with_many_full_matches_the_total_counts_only_those(tmp_path):

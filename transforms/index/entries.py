@@ -14,7 +14,7 @@ from kesou.transforms.words.folding import fold
 SHOWN = ("url", "title", "site", "published", "kind", "grade", "edition", "filetype", "course", "chapter")
 FROM_CATALOG = (*SHOWN, "chapters", "anchors")
 FROM_DOCUMENTS = ("text", "media")
-FROM_TOKENS = (*WORD_FIELDS, "folded_title", "folded_text")
+FROM_TOKENS = (*WORD_FIELDS, "keywords", "folded_title", "folded_text")
 
 
 def entries(batch: pa.Table) -> Iterator[tantivy.Document]:
@@ -33,6 +33,7 @@ def entries(batch: pa.Table) -> Iterator[tantivy.Document]:
         entry = _described(page)
         for name in WORD_FIELDS:
             entry.add_text(name, page[name] or "")
+        entry.add_text("keywords", " ".join(page["keywords"] or ()))
         entry.add_text("anchor_words", anchors[row])
         if titles[row] != page["folded_title"]:  # an attachment that took its title from a link
             entry.add_text("anchor_words", titles[row])

@@ -75,6 +75,7 @@ def _schema() -> tantivy.Schema:
     builder.add_bytes_field("page", stored=True)
     for name in WORD_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("keywords", tokenizer_name="whitespace", index_option="basic")  # for suggestions
     # Link texts are not segmented: their pairs serve Chinese words, and this field the others.
     builder.add_text_field("anchor_words", tokenizer_name="latin", index_option="freq")
     for part in ("title", "body", "anchor"):

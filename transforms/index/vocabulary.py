@@ -13,8 +13,8 @@ from kesou.transforms.words.folding import fold
 
 MAX_WORDS = 50_000
 MAX_TITLE_LENGTH = 30
-# People look for what pages are about, so one title outweighs many mentions, and a course's term outweighs both.
-TITLE_WEIGHT = 20
+# People look for what pages are about, so mere mentions do not count, and a course's terms outweigh other words.
+FIELD_WEIGHTS = {"heading_words": 1, "keywords": 2, "title_words": 4}
 TERM_WEIGHT = 50
 
 
@@ -22,14 +22,14 @@ def collect_vocabulary(searcher: tantivy.Searcher, titles: Iterable[str], terms:
     weights: Counter[str] = Counter()
     # Latin words are indexed as stems, which are not fit to be shown.
     is_word = re.compile(f"[{HAN}]{{2,}}").fullmatch
-    for field, weight in (("body_words", 1), ("title_words", TITLE_WEIGHT)):
+    for field, weight in FIELD_WEIGHTS.items():
         counts = searcher.terms_with_prefix(field, "", limit=MAX_WORDS)
         weights.update({word: weight * count for word, count in counts if is_word(word)})
     spellings = _by_folded(title for title in titles if len(title) <= MAX_TITLE_LENGTH)
     weights.update(spellings.keys())
     for folded, term in _by_folded(terms).items():
         spellings[folded] = term
-        weights[folded] = (weights[folded] + TITLE_WEIGHT) * TERM_WEIGHT
+        weights[folded] = (weights[folded] + 1) * TERM_WEIGHT
     order = sorted(filter(None, weights))
     return Vocabulary(
         order,

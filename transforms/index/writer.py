@@ -16,17 +16,17 @@ from xxhash import xxh3_64_digest
 from kesou.storage.parts import Parts
 from kesou.storage.word_lists import Term
 from kesou.transforms.index import layout
-from kesou.transforms.index.entries import FROM_CATALOG, FROM_DOCUMENTS, FROM_TOKENS, entries
+from kesou.transforms.index.batches import joined_batches
+from kesou.transforms.index.entries import FROM_CATALOG, entries
 from kesou.transforms.index.layout import Ids, Roster
 from kesou.transforms.index.priors import priors
 from kesou.transforms.index.vocabulary import collect_vocabulary
 
-VERSION = 1
+VERSION = 2
 
 MAX_THREADS = 4
 HEAP_BYTES_PER_THREAD = 200_000_000
 PAGES_PER_THREAD = 1000  # each thread leaves a segment, and each segment slows every query
-BATCH_CHARACTERS = 100_000  # small enough for NumPy to work in the processor's cache
 
 
 def write_index(
@@ -45,8 +45,8 @@ def write_index(
     held = _inherit(previous, folder) if previous else ids[:0]
     is_new = ~np.isin(ids, held)
     index = layout.open_for_writing(folder)
-    batches = _batches(pages, np.flatnonzero(is_new), ids, documents, tokens)
-    _update(index, np.setdiff1d(held, ids), batches, int(is_new.sum()))
+    new = pages.select(["key", *FROM_CATALOG]).append_column("id", [ids]).filter(is_new)
+    _update(index, np.setdiff1d(held, ids), joined_batches(new, documents, tokens), len(new))
 
     titles = filter(None, pages["title"].to_pylist())
     words = [*(term.word for term in terms), *(word for group in synonyms for word in group)]
@@ -56,7 +56,7 @@ def write_index(
     # tantivy makes its lists of segments private, which would shut out a server that runs under another account.
     for file in (folder / layout.SEGMENTS).glob("*.json"):
         shutil.copymode(folder / layout.ROSTER, file)
-    return int(is_new.sum())
+    return len(new)
 
 
 def _identify(pages: pa.Table) -> Ids:
@@ -89,22 +89,6 @@ def _update(index: tantivy.Index, removed: Ids, batches: Iterator[pa.Table], cou
     writer.commit()
     writer.wait_merging_threads()
     index.reload()
-
-
-def _batches(pages: pa.Table, rows: np.ndarray, ids: Ids, documents: Parts, tokens: Parts) -> Iterator[pa.Table]:
-    """The rows' columns from all three tables, a few pages at a time."""
-    keys = np.array(pages["key"].to_pylist(), np.uint64)
-    rows = rows[np.argsort(keys[rows])]
-    sorted_keys = keys[rows]
-    for words in tokens.scan(sorted_keys, ["key", *FROM_TOKENS]):
-        found = np.array(words["key"].to_pylist(), np.uint64)
-        places = rows[np.searchsorted(sorted_keys, found)]
-        described, texts = pages.select(FROM_CATALOG).take(places), documents.fetch(found, FROM_DOCUMENTS)
-        columns = {name: table[name] for table in (words, described, texts) for name in table.column_names}
-        joined = pa.table({"id": ids[places], **columns})
-        sizes = np.cumsum([length or 0 for length in pc.utf8_length(words["folded_text"]).to_pylist()])
-        starts = np.unique(sizes // BATCH_CHARACTERS, return_index=True)[1].tolist()
-        yield from (joined[start:end] for start, end in zip(starts, [*starts[1:], len(joined)], strict=True))
 
 
 def _roster(catalog: pa.Table, pages: pa.Table, ids: Ids, synonyms: list[list[str]]) -> Roster:
