@@ -7,13 +7,15 @@ import pyarrow.json
 from kesou.storage import schemas
 from kesou.transforms.reading.document import Document, Source, UnreadableError
 from kesou.transforms.reading.formats import BINARY_TYPES, sniff
-from kesou.transforms.reading.isolation import call_isolated
+from kesou.transforms.reading.isolation import Limits, call_isolated
 
 VERSION = 1
 
 MAX_FILE_BYTES = 200 * 2**20
 MAX_TEXT_FILE_BYTES = 32 * 2**20
-# Markup this short cannot cost much, however it nests, so it is not worth a child process.
+TEXT_SECONDS = 4
+TEXT_BYTES_A_SECOND = 2**20
+# Text this short cannot cost much, however it nests, so it is not worth a child process.
 HARMLESS_BYTES = 4096
 
 _READER = "kesou.transforms.reading.readers:answer"
@@ -62,8 +64,10 @@ def _read(source: Source) -> bytes:
         if size > limit:
             raise UnreadableError(f"larger than {limit >> 20} MB")
         request = msgspec.msgpack.encode((source, filetype))
-        if size > HARMLESS_BYTES or filetype in BINARY_TYPES:
+        if filetype in BINARY_TYPES:
             return call_isolated(_READER, request)
+        if size > HARMLESS_BYTES:
+            return call_isolated(_READER, request, Limits(cpu_seconds=TEXT_SECONDS + size // TEXT_BYTES_A_SECOND))
         from kesou.transforms.reading.readers import answer
 
         return answer(request)

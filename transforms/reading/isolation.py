@@ -13,6 +13,7 @@ import os
 import pkgutil
 import resource
 import signal
+import struct
 import subprocess
 import sys
 from typing import IO, NamedTuple
@@ -21,6 +22,7 @@ from kesou.storage.errors import KesouError
 from kesou.transforms.reading.document import UnreadableError
 
 _LENGTH_BYTES = 8
+_SECONDS = struct.Struct("dd")
 _PIPE_BYTES = 2**20
 
 
@@ -35,11 +37,11 @@ LIMITS = Limits()
 
 
 class _Child:
-    def __init__(self, function: str, limits: Limits) -> None:
+    def __init__(self, function: str, megabytes: int) -> None:
         lifeline, held_end = os.pipe()
         self.lifeline = os.fdopen(held_end, "wb")
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, function, str(lifeline), *map(str, limits)],
+            [sys.executable, "-P", "-m", __name__, function, str(lifeline), str(megabytes)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -58,9 +60,10 @@ class _Child:
             self.close()
             raise KesouError("The process that reads files did not start. Check free memory, or reinstall Kesou.")
 
-    def call(self, request: bytes) -> bytes | None:
+    def call(self, request: bytes, limits: Limits) -> bytes | None:
         """The answer, or None if the child died."""
         try:
+            self.requests.write(_SECONDS.pack(limits.cpu_seconds, limits.wall_seconds))
             _send(self.requests, request)
         except BrokenPipeError:
             return None
@@ -74,19 +77,19 @@ class _Child:
                 pipe.close()
 
 
-_idle: dict[tuple[str, Limits], list[_Child]] = {}
+_idle: dict[tuple[str, int], list[_Child]] = {}
 os.register_at_fork(after_in_child=_idle.clear)
 
 
 def call_isolated(function: str, request: bytes, limits: Limits = LIMITS) -> bytes:
     """Call `module:function`, from bytes to bytes. Raises `UnreadableError` if it dies or passes a limit."""
-    idle = _idle.setdefault((function, limits), [])
+    idle = _idle.setdefault((function, limits.megabytes), [])
     # A second try in a new child keeps a file from being blamed for a kill from outside or an earlier file's leak.
     for may_reuse in (True, False):
-        child = (may_reuse and _take(idle)) or _Child(function, limits)
+        child = (may_reuse and _take(idle)) or _Child(function, limits.megabytes)
         answer = None
         try:
-            answer = child.call(request)
+            answer = child.call(request, limits)
         finally:
             if answer is None:
                 child.close()
@@ -124,7 +127,7 @@ def _receive(pipe: IO[bytes]) -> bytes | None:
     return message if len(message) == length else None
 
 
-def _serve(function: str, lifeline: int, limits: Limits) -> None:
+def _serve(function: str, lifeline: int, megabytes: int) -> None:
     # What a library prints must not reach the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -137,16 +140,17 @@ def _serve(function: str, lifeline: int, limits: Limits) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # It fails only where a stricter limit holds already, or the system has none.
     with contextlib.suppress(ValueError):
-        resource.setrlimit(resource.RLIMIT_DATA, (limits.megabytes << 20,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (megabytes << 20,) * 2)
     gc.freeze()
     _send(answers, b"")
-    while (request := _receive(sys.stdin.buffer)) is not None:
-        signal.setitimer(signal.ITIMER_PROF, limits.cpu_seconds)
-        signal.setitimer(signal.ITIMER_REAL, limits.wall_seconds)
+    requests = sys.stdin.buffer
+    while (seconds := requests.read(_SECONDS.size)) and (request := _receive(requests)) is not None:
+        for timer, limit in zip((signal.ITIMER_PROF, signal.ITIMER_REAL), _SECONDS.unpack(seconds), strict=True):
+            signal.setitimer(timer, limit)
         answer = call(request)
         signal.setitimer(signal.ITIMER_REAL, 0)
         _send(answers, answer)
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1], int(sys.argv[2]), Limits(float(sys.argv[3]), float(sys.argv[4]), int(sys.argv[5])))
+    _serve(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))

@@ -55,7 +55,7 @@ def _open_package(body: bytes) -> zipfile.ZipFile:
 def _is_heading(block: anydoc.Block) -> bool:
     """Teachers make a heading by setting a short line in bold far more often than with a style."""
     if block.kind != "paragraph":
-        return block.kind == "heading"
+        return bool(block.kind == "heading")
     runs = [run for run in block.content or () if run.kind == "text" and (run.text or "").strip()]
     return all(run.style and run.style.bold for run in runs) and 1 < len(_inline_text(runs)) <= MAX_HEADING_CHARACTERS
 

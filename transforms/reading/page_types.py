@@ -28,7 +28,7 @@ _ABOUT_ERRORS = re.compile("怎么|如何|原因|解决|处理")
 _INDEX_FILE = r"(?:/|/index\.html?)?$"
 _ARCHIVE_ADDRESS = re.compile(
     rf"/(?:tags?|categor(?:y|ies))(?:/[^.?]*)?{_INDEX_FILE}|/tags?/[^/]+\.html$|/archives?(?:/(?:19|20)\d\d(?:/\d\d)?)?{_INDEX_FILE}"
-    rf"|/page/?\d+/(?:index\.html?)?$|[?&](?:tag|cat|paged)=",
+    rf"|/page/?\d+/(?:index\.html?)?$|\?(?:tag|cat|paged)=[^&]*$",
     re.I,
 )
 _TAXONOMY = re.compile("/(?:tags|categories|archives)/")
@@ -39,7 +39,8 @@ _LIST_ADDRESS = re.compile(
 _READ_MORE = re.compile(
     r"\W*(?:[阅閱][读讀](?:全文|更多)|查看全文|[继繼][续續][阅閱][读讀]|read more|continue reading)\W*", re.I
 )
-_OWN_CONTENT = re.compile("[。？$=]|发表于|(?:发布时间|发布日期|作者|来源)[:：]")
+_CREDIT = re.compile("发表于|(?:发布时间|发布日期|作者|来源)[:：]")
+_OWN_CONTENT = re.compile(f"[。？$=]|{_CREDIT.pattern}")
 _ATTACHMENT = re.compile(r"\.(?:pdf|docx?|pptx?|xlsx?|zip|rar)\b|download", re.I)
 _PAGE_NAME = re.compile(r"/[^./]*$|\.s?html?$")
 _DAYS = " ".join(map(str, range(1, 29)))
@@ -78,25 +79,38 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
     lines, linked = layout.lines, layout.linked
     excerpts = _excerpts(layout, main)
     prose = sum([len(lines[n]) - linked[n] for n in main.kept if 3 * linked[n] < len(lines[n])])
-    if _ARCHIVE_ADDRESS.search(url) or _ARCHIVE_TITLE.match(document.title):
+    has_paragraphs = prose > MAX_LIST_PROSE and document.text.count("。") > 1
+    if document.links and (_ARCHIVE_ADDRESS.search(url) or _ARCHIVE_TITLE.match(document.title)):
         # Some sites file their articles under such addresses too.
-        is_article = title_line is not None and not linked[title_line] and len(excerpts) < 2
-        return bool(document.links) and not (is_article and document.text.count("。") > 1 and prose > MAX_LIST_PROSE)
+        if title_line is None or linked[title_line] or len(excerpts) > 1:
+            return True
+        return not (has_paragraphs or any(map(_CREDIT.search, lines[title_line + 1 : title_line + 2])))
 
     is_list_address = _LIST_ADDRESS.search(url) is not None
-    if len(excerpts) >= MIN_EXCERPTS and main.start <= excerpts[-1] + MIN_EXCERPTS:
-        is_untitled = title_line is None and not any(n < excerpts[0] for n in main.kept if n in layout.headings)
-        introduction = sum(len(lines[n]) for n in main.kept if n < excerpts[0])
-        if is_list_address and introduction < MAX_INTRODUCTION:
-            return True
-        if introduction < MAX_LIST_PROSE and (title_line in excerpts or _are_dated(layout, excerpts) or is_untitled):
-            return True
-    if _lists_its_folder(document, url):
+    if _is_blog_index(layout, main, excerpts, title_line, is_list_address) or _lists_its_folder(document, url):
         return True
-    has_article = prose > MAX_INTRODUCTION or (prose > MAX_LIST_PROSE and document.text.count("。") > 1)
-    if has_article and not is_list_address:
+    if (has_paragraphs or prose > MAX_INTRODUCTION) and not is_list_address:
         return False
+    return _is_mostly_links(document, layout, main, title_line, prose, is_list_address)
 
+
+def _is_blog_index(
+    layout: Layout, main: MainText, excerpts: list[int], title_line: int | None, is_list_address: bool
+) -> bool:
+    if len(excerpts) < MIN_EXCERPTS or main.start > excerpts[-1] + MIN_EXCERPTS:
+        return False
+    above = [number for number in main.kept if number < excerpts[0]]
+    introduction = sum(len(layout.lines[number]) for number in above)
+    if is_list_address:
+        return introduction < MAX_INTRODUCTION
+    is_untitled = title_line is None and layout.headings.keys().isdisjoint(above)
+    return introduction < MAX_LIST_PROSE and (is_untitled or title_line in excerpts or _are_dated(layout, excerpts))
+
+
+def _is_mostly_links(
+    document: Document, layout: Layout, main: MainText, title_line: int | None, prose: int, is_list_address: bool
+) -> bool:
+    lines, linked = layout.lines, layout.linked
     first = 0 if title_line is None or is_list_address else title_line + 1
     entries = [n for n in layout.targets if n >= first and not main.discounted[n] and 3 * linked[n] >= len(lines[n])]
     entries = [n for n in entries if not layout.href(n).startswith(("#", "javascript:"))]
@@ -105,9 +119,10 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
         return len(entries) >= MIN_EXCERPTS and prose < link_text
     if title_line is not None and entries and _opens_with_content(document, layout, title_line, entries[0]):
         return False
+    if title_line is not None and sum(is_byline(lines[n]) for n in entries) >= MIN_EXCERPTS and prose < MAX_LIST_PROSE:
+        return True
     headlines = sum([len(lines[n]) >= MIN_HEADLINE_CHARACTERS for n in entries])
     is_long = headlines >= MIN_ENTRIES or (title_line is not None and len(entries) >= 2 * MIN_ENTRIES)
-    is_long = is_long or (headlines >= MIN_EXCERPTS and sum(is_byline(lines[n]) for n in entries) >= MIN_EXCERPTS)
     return is_long and 2 * prose < link_text
 
 
@@ -130,7 +145,7 @@ def _lists_its_folder(document: Document, url: str) -> bool:
     folder += "/"
     below = [link for link in document.links if link.target.startswith(folder) and link.target != url]
     anchors = [link.anchor for link in below if _PAGE_NAME.search(link.target)]
-    return len(anchors) >= MIN_ENTRIES and len(document.text) < max(MAX_INTRODUCTION, 2 * len("".join(anchors)))
+    return len(anchors) >= MIN_ENTRIES and len(document.text) < max(MAX_LIST_PROSE, 2 * len("".join(anchors)))
 
 
 def _opens_with_content(document: Document, layout: Layout, title_line: int, first_link: int) -> bool:

@@ -216,6 +216,11 @@ def test_pages_that_are_not_documents(origin):
     assert read("<html></html>", origin=origin).state == "empty"
 
 
+def test_a_short_article_under_a_categorys_address_is_no_list():
+    content = "<h1>数列求和</h1><p>作者：数学组</p><p>见视频。</p>"
+    assert on_site(content, url="http://school.test/category/math/sum/").state is None
+
+
 def test_a_crawled_error_page_needs_no_link():
     assert read("<title>404 Not Found</title><h1>Not Found</h1>").state == "error_page"
 
