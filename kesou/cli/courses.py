@@ -27,15 +27,16 @@ MOST_DOUBTFUL = """
         SELECT url, course, list(chapter ORDER BY rank) AS chapters, list(score ORDER BY rank) AS scores FROM labels
         WHERE url NOT IN (SELECT unnest($labelled::VARCHAR[])) AND NOT corrected GROUP BY url, course
     ), doubts AS (
-        SELECT *, scores[1] - coalesce(scores[2], 0) AS lead, abs(scores[1] - $threshold) AS clearance,
+        SELECT *, (scores[1] - coalesce(scores[2], 0)) / 2 AS lead, abs(scores[1] - $threshold) AS clearance,
             if(scores[1] < $threshold, clearance, least(lead, clearance)) AS margin
         FROM polls QUALIFY row_number() OVER (PARTITION BY url ORDER BY margin, course) = 1
     )
     SELECT url, title, doubts.course, doubts.chapters[1] AS chapter, round(scores[1]::DOUBLE, 4) AS score,
-        if(margin < clearance, doubts.chapters[2], 'none') AS "or"
+        coalesce(if(margin < clearance, doubts.chapters[2], NULL), 'none') AS "or"
     FROM doubts JOIN pages USING (url)
-    WINDOW turn AS (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url)
-    ORDER BY margin + 0.02 * row_number() OVER turn, url LIMIT $limit"""
+    ORDER BY margin + 0.02 * row_number() OVER (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url),
+        url
+    LIMIT $limit"""
 LABELS_OF_PAGE = """
     SELECT course, chapter, round(score::DOUBLE, 4) AS score, accepted, corrected,
         array_to_string([voter.sample FOR voter IN nearest], ', ') AS nearest
@@ -119,12 +120,13 @@ def _stored_url(views: "Views", typed: str) -> str:
     query = """
         SELECT url, state FROM pages
         WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE url IN ($typed, $normal) LIMIT 1)"""
-    page = views.sql(query, {"typed": typed, "normal": normalise_url(typed)}).fetchone()
-    if not page:
+    pages = views.sql(query, {"typed": typed, "normal": normalise_url(typed)}).fetchall()
+    if not pages:
         raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
-    if page[1] not in ("indexed", "off_topic", "duplicate"):
-        raise KesouError(f"{page[0]} takes no label, as its state is {page[1]}. `kesou why URL` tells why.")
-    return str(page[0])
+    url, state = pages[0]
+    if state not in ("indexed", "off_topic", "duplicate"):
+        raise KesouError(f"{url} takes no label, as its state is {state}. `kesou why URL` tells why.")
+    return str(url)
 
 
 def _correct(workspace: "Workspace", url: str, names: Sequence[str]) -> None:
@@ -143,8 +145,6 @@ def _correct(workspace: "Workspace", url: str, names: Sequence[str]) -> None:
 
 
 def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None:
-    import msgspec
-
     from kesou.search.engine import Engine
     from kesou.search.judging import score_judged_queries
     from kesou.storage.snapshots import open_snapshot
@@ -152,8 +152,14 @@ def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None
     scores = score_judged_queries(Engine(workspace, open_snapshot(workspace)), file)
     if as_json:
         _print_json(scores)
-    else:
-        print_table(("measure", "value"), msgspec.to_builtins(scores).items())
+        return
+    print(f"nDCG@10 {scores.ndcg:.3f} over {scores.queries:,} queries.")
+    if scores.worst:
+        rows = ((score.query, score.ndcg, score.total, " ".join(score.missed[:3])) for score in scores.worst)
+        print_table(("query", "nDCG@10", "results", "missed"), rows, "The worst")
+    if scores.not_indexed:
+        title = f"Judged relevant but not in the library ({len(scores.not_indexed):,})"
+        print_table(["url"], ([url] for url in scores.not_indexed[:ROWS_SHOWN]), title)
 
 
 def _print_evaluation(result: "Evaluation", source: str) -> None:

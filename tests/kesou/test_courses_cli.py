@@ -14,7 +14,7 @@ CHAPTERS = [(chapter, text) for chapter, text in pack_samples() if chapter in PR
 PAGES = {
     "http://a.example/sequence": PROBLEMS["数列"],
     "http://a.example/ellipse": PROBLEMS["解析几何"],
-    "http://a.example/torn": "样本的平均数和方差。等差数列的公差。",
+    "http://a.example/torn": "求样本的平均数和方差。已知等差数列的首项和公差，求通项。",
     "http://a.example/news": NEWS[0],
 }
 
@@ -28,7 +28,7 @@ def run_json(root, *arguments):
 
 
 def chapter_of(root, url):
-    return kesou.open(root).sql(f"select state, chapters from pages where url = '{url}'").fetchone()
+    return kesou.open(root).sql(f"select state, chapters from pages where url = '{url}'").fetchall()[0]
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +84,13 @@ def test_evaluate_names_what_is_missing(built, tmp_path):
     (tmp_path / "test.csv").write_text("chapter,text\n数例,等差数列\n", "utf-8")
     with pytest.raises(KesouError, match=r"line 2: .*数学/数列"):
         run(built, "evaluate", tmp_path / "test.csv")
+
+
+def test_judged_queries_measure_search(built, tmp_path):
+    (tmp_path / "q.csv").write_text("query,url\n椭圆,http://a.example/ellipse\n公差,http://a.example/lost\n", "utf-8")
+    printed = run(built, "evaluate", "--queries", tmp_path / "q.csv")
+    assert printed.startswith("nDCG@10 0.500 over 2 queries.")
+    assert "http://a.example/lost" in printed
 
 
 def test_the_most_doubtful_page_comes_first_until_it_is_labelled(root):

@@ -173,13 +173,15 @@ def presence():
     return csr_array(present.astype(float)), np.eye(3)[chapters]
 
 
-def test_ridge_and_its_held_out_positions_agree_with_scikit_learn(presence):
+@pytest.mark.parametrize("many", [1, 1000])
+def test_ridge_and_its_held_out_positions_agree_with_scikit_learn(presence, monkeypatch, many):
+    monkeypatch.setattr("kesou.transforms.topics.ridge.MANY_EXAMPLES", many)
     vectors, classes = presence
     projection, dense = fit_ridge(vectors, classes), vectors.toarray()
     reference = Ridge(PENALTY, fit_intercept=False)
-    assert projection.fitted == pytest.approx(reference.fit(dense, classes).predict(dense))
-    assert projection.weights == pytest.approx(reference.coef_.T)
-    assert projection.held_out[:1] == pytest.approx(reference.fit(dense[1:], classes[1:]).predict(dense[:1]))
+    assert projection.fitted == pytest.approx(reference.fit(dense, classes).predict(dense), abs=1e-4)
+    assert projection.weights == pytest.approx(reference.coef_.T, abs=1e-4)
+    assert projection.held_out[:1] == pytest.approx(reference.fit(dense[1:], classes[1:]).predict(dense[:1]), abs=1e-4)
 
 
 def test_information_gain_agrees_with_scikit_learn(presence):

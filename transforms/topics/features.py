@@ -63,7 +63,8 @@ def _occurrences(texts: Sequence[str], words: Sequence[str]) -> NDArray[np.int64
     rows, atoms = _hash_atoms(texts)
     paired = rows[1:] == rows[:-1]
     pairs = _mixed(atoms[:-1] * _MULTIPLIER + atoms[1:])[paired]
-    return np.concatenate([word_rows, rows, rows[1:][paired]]) << 32 | np.concatenate([word_hashes, atoms, pairs])
+    places = np.concatenate([word_rows, rows, rows[1:][paired]])
+    return np.asarray(places << 32 | np.concatenate([word_hashes, atoms, pairs]))
 
 
 def hash_words(words: Sequence[str]) -> tuple[Rows, Hashes]:
