@@ -77,6 +77,10 @@ def revise(data: Path, percentage: int, file: Path) -> Path:
     return file
 
 
+def cpu_seconds(server: psutil.Process) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in [server, *server.children()])
+
+
 def load(server: psutil.Process, host: str, paths: list[str], clients: int, work: Callable[[], None]) -> str:
     """Keep every client asking for the next path until `work` is done."""
     turns, done = itertools.cycle(paths), threading.Event()
@@ -101,7 +105,7 @@ def load(server: psutil.Process, host: str, paths: list[str], clients: int, work
                 errors.append(answer.status)
 
     threads = [threading.Thread(target=ask) for _ in range(clients)]
-    started, cpu_before = time.perf_counter(), sum(server.cpu_times()[:2])
+    started, cpu_before = time.perf_counter(), cpu_seconds(server)
     for thread in threads:
         thread.start()
     try:
@@ -110,7 +114,7 @@ def load(server: psutil.Process, host: str, paths: list[str], clients: int, work
         done.set()
         for thread in threads:
             thread.join()
-    seconds, cpu = time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu_before
+    seconds, cpu = time.perf_counter() - started, cpu_seconds(server) - cpu_before
     cuts = statistics.quantiles(waits, n=100)
     return (
         f"{len(waits) / seconds:.0f} a second for {seconds:.1f} s, {len(errors)} errors, p50 {cuts[49] * 1000:.0f} ms, "

@@ -21,13 +21,14 @@ QUERY_WIDTH = 40
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     host: Annotated[str, typer.Option(help="0.0.0.0 opens the library to the whole network.")] = "127.0.0.1",
+    workers: Annotated[int, typer.Option(min=0, max=64, help="Processes that answer. 0: one a core, up to 4.")] = 0,
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
     """Serve the search page and its JSON API."""
     from kesou.search.web import server
 
-    server.serve(open_workspace(folder, overrides), host, port)
+    server.serve(open_workspace(folder, overrides), host, port, workers)
 
 
 @app.command()

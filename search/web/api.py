@@ -39,8 +39,9 @@ router = APIRouter(
 )
 
 
+# A search takes milliseconds, so it runs on the event loop: threads would lose more than that to the GIL.
 @router.get("/search", responses={200: _answer(Results, "The pages found.")})
-def search(request: Request, asked: Annotated[ApiSearch, Query()]) -> Response:
+async def search(request: Request, asked: Annotated[ApiSearch, Query()]) -> Response:
     """Find pages or, with no query, browse them. Marks are [start, end) in code points."""
     service = service_of(request)
     engine = service.engine()

@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kesou.search.web import api, pages
 from kesou.search.web.service import Service
 from kesou.storage.errors import KesouError
+from kesou.storage.workspace import Workspace
 
 _HEADERS = [
     (
@@ -32,9 +33,12 @@ _HEADERS = [
 ]
 
 
-def create_app(service: Service, hosts: Sequence[str]) -> FastAPI:
+def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
+    service = Service(workspace)
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.warm_up()
         with service.log.flushing():
             yield
 

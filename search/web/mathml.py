@@ -23,6 +23,10 @@ _REWRITES = [
         r"\\(begin|end) ?\{(?:aligned|align|eqnarray\*?|flalign\*?)\}": r"\\\1{align*}",
         r"\\(begin|end) ?\{(?:gathered|gather\*?|multline\*?)\}": r"\\\1{matrix}",
         r"\\(begin|end) ?\{dcases\}": r"\\\1{cases}",
+        r"(?<!\\)\\([NZQRC])(?![a-zA-Z])": r"\\mathbb{\1}",
+        r"\\exist(?![a-zA-Z])": r"\\exists ",
+        r"\\(?:pu|ce)(?![a-zA-Z])": r"\\mathrm",
+        r"\\arg(?![a-zA-Z])": r"\\operatorname{arg}",
         r"\\(?:begin|end) ?\{equation\*?\}|\\label ?\{[^{}]*\}": " ",
     }.items()
 ]

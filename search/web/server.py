@@ -1,39 +1,92 @@
-"""Serving the search page until the process is told to stop."""
+"""Serving the search page until the process is told to stop.
+
+A search is mostly Python, so each core needs a process of its own. They share one listening socket.
+"""
 
 import ipaddress
+import multiprocessing
+import os
+import signal
+import socket
 import sys
-from contextlib import suppress
+import threading
+from functools import partial
+from typing import TYPE_CHECKING
 
-import uvicorn
+from uvicorn import Config
+from uvicorn.supervisors import Multiprocess
 
-from kesou.search.web.app import create_app
-from kesou.search.web.service import Service
+from kesou.storage.errors import KesouError
 from kesou.storage.loopback import listen
+from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
 
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+MAX_WORKERS = 4
+MAX_REQUEST_BYTES = 64 << 10
+PATIENCE_SECONDS = 120  # for a worker to start or to show life, on a machine that a build may be keeping busy
 GRACE_SECONDS = 5
 
 
-def serve(workspace: Workspace, host: str, port: int) -> None:
-    with listen(host, port) as socket, suppress(KeyboardInterrupt):
-        address, port = socket.getsockname()[:2]
+def serve(workspace: Workspace, host: str, port: int, workers: int = 0) -> None:
+    """Call it from the main thread. With `workers` 0 there is one a core, up to MAX_WORKERS."""
+    with listen(host, port) as listener:
+        # asyncio omits this on a socket that it did not open, and each answer would then wait 40 ms for an ACK.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        address, port = listener.getsockname()[:2]
         name = f"[{host}]" if ":" in host else host or address
-        is_local = ipaddress.ip_address(address).is_loopback
         # On loopback, any other name is a hostile site that has pointed its DNS here to read the library.
-        hosts = ["localhost", "127.0.0.1", "[::1]", name] if is_local else ["*"]
-        service = Service(workspace)
-        if fault := service.warm_up():
-            print(f"{fault} The page will pick it up.", file=sys.stderr)
-        if not is_local:
+        hosts = ["localhost", "127.0.0.1", "[::1]", name]
+        if not ipaddress.ip_address(address).is_loopback:
+            hosts = ["*"]
             print("There is no login: whoever can reach this port can read the whole library.", file=sys.stderr)
-        print(f"Serving at http://{name}:{port}/ (Ctrl-C stops it)", flush=True)
-        config = uvicorn.Config(
-            create_app(service, hosts),
+        if not current_snapshot(workspace):
+            print(f"{workspace.root} has no library yet. The page will show what `kesou run` builds.", file=sys.stderr)
+        config = Config(
+            partial(_start_worker, workspace, hosts),
+            factory=True,
+            workers=workers or min(os.cpu_count() or 1, MAX_WORKERS),
+            http="h11",  # httptools would buffer a request of any size
+            h11_max_incomplete_event_size=MAX_REQUEST_BYTES,
             ws="none",
+            lifespan="on",
             log_level="warning",
             access_log=False,  # it would hold addresses
             server_header=False,
             proxy_headers=False,
+            timeout_worker_healthcheck=PATIENCE_SECONDS,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
-        uvicorn.Server(config).run([socket])
+        _Supervisor(config, listener, f"http://{name}:{port}/").run()
+
+
+class _Supervisor(Multiprocess):
+    def __init__(self, config: Config, listener: socket.socket, address: str) -> None:
+        on_hangup = signal.getsignal(signal.SIGHUP)
+        super().__init__(config, [listener])
+        signal.signal(signal.SIGHUP, on_hangup)  # or the server would outlive its terminal
+        self._address = address
+
+    def init_processes(self) -> None:
+        super().init_processes()
+        if all(process.wait_until_ready(PATIENCE_SECONDS) for process in self.processes):
+            print(f"Serving at {self._address} (Ctrl-C stops it)", flush=True)
+        elif signal.SIGINT not in self.signal_queue:
+            self.terminate_all()
+            raise KesouError("The server did not start. If the library is damaged, run `kesou rollback`.")
+
+
+def _start_worker(workspace: Workspace, hosts: list[str]) -> "FastAPI":
+    from kesou.search.web.app import create_app  # the supervisor has no use for it
+
+    threading.Thread(target=_stop_with_parent, daemon=True).start()
+    return create_app(workspace, hosts)
+
+
+def _stop_with_parent() -> None:
+    """A supervisor that is killed outright must not leave its workers holding the port."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)

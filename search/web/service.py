@@ -1,5 +1,7 @@
 """What the page and the API share: the engine in service, and the log of their use."""
 
+from contextlib import suppress
+
 from fastapi import HTTPException, Request
 
 from kesou.search.engine import Engine
@@ -22,13 +24,10 @@ class Service:
         self._live = LiveEngine(workspace)
         self.log = QueryLog(query_log(workspace))
 
-    def warm_up(self) -> KesouError | None:
-        """Load what the first visitor would otherwise wait for. Returns the reason if there is no library."""
-        try:
-            self._live.current().search("数学")
-        except KesouError as error:
-            return error
-        return None
+    def warm_up(self) -> None:
+        """Load what the first visitor would otherwise wait for."""
+        with suppress(NoLibrary):
+            self.engine().search("数学")
 
     def engine(self) -> Engine:
         """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""

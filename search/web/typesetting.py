@@ -14,10 +14,10 @@ from kesou.transforms.words.atoms import HAN
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
 
 _DOLLARS = re.compile(r"(?<!\\)(\$\$?)((?:[^$\\\n]|\\.)+)\1")
-_TEX = re.compile(r"\\[a-zA-Z{]|\^|_\{")
-# Between two prices or two shell variables stands prose, or half of a path.
-_PROSE = re.compile(rf"[{HAN}，。；]|[A-Za-z]{{2}} [A-Za-z]{{2}}|^\S.*\s$|^[({{]?[A-Z_]{{5}}|^\{{")
-_WORD = re.compile("[A-Za-z0-9]")
+_TEX = re.compile(rf"\\[a-zA-Z{{]|\^|_[{{{HAN}]")
+# Between two prices or two shell variables stands prose, and the second sign has its name or number after it.
+_PROSE = re.compile(rf"[{HAN}，。；]|[A-Za-z]{{2}} [A-Za-z]{{2}}|^\S.*[^=]\s$")
+_NAME_OR_PRICE = re.compile("[A-Za-z0-9_{]")
 # Raised and lowered text outside formulas, as in 10^{-3} and H_2O, but not snake_case.
 _SCRIPT = re.compile(
     r"(?<=[\w)}])(?:[_^]\{[^{}$]{1,30}\}|\^(?:[0-9]+|[a-zA-Z+-](?![a-z])))"
@@ -62,7 +62,7 @@ def _rendered_spans(text: str) -> Iterator[tuple[int, int, str]]:
 def _formulas(text: str) -> Iterator[re.Match[str]]:
     place = 0
     while found := _DOLLARS.search(text, place):
-        is_doubtful = _PROSE.search(found[2]) or _WORD.match(text, found.end()) or found[2].isspace()
+        is_doubtful = _PROSE.search(found[2]) or _NAME_OR_PRICE.match(text, found.end()) or found[2].isspace()
         if _TEX.search(found[2]) or not is_doubtful:
             yield found
             place = found.end()

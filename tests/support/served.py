@@ -7,7 +7,6 @@ import httpx
 import uvicorn
 
 from kesou.search.web.app import create_app
-from kesou.search.web.service import Service
 from kesou.storage.loopback import listen
 from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
@@ -16,7 +15,7 @@ from kesou.storage.workspace import Workspace
 @contextmanager
 def served(root, *overrides):
     """Yields a client of the workspace's server. By the end, the server has written its log."""
-    app = create_app(Service(Workspace.open(root, overrides)), ["127.0.0.1"])
+    app = create_app(Workspace.open(root, overrides), ["127.0.0.1"])
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     with listen("127.0.0.1", 0) as socket:
         address = f"http://127.0.0.1:{socket.getsockname()[1]}"

@@ -57,9 +57,9 @@ def test_a_log_that_cannot_be_written_fails_nothing_and_catches_up(root, caplog)
     assert logged(root, "query") == [("数列",)]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
 def test_the_command_serves_loopback_quietly_and_saves_its_log_when_stopped(root, stop):
-    serve = command("serve", "--port", "0", "-w", root)
+    serve = command("serve", "--port", "0", "--workers", 1 + (stop == signal.SIGTERM), "-w", root)
     with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             address = server.stdout.readline().split()[2]
@@ -69,7 +69,7 @@ def test_the_command_serves_loopback_quietly_and_saves_its_log_when_stopped(root
                 assert client.get("/", headers={"Host": "rebound.test"}).status_code == 400
         finally:
             server.send_signal(stop)
-        assert server.stdout.read() == ""
+        assert server.stdout.read() == ""  # and it ends only when the workers have
     assert logged(root, "query") == [("数列",)]
 
 

@@ -26,6 +26,7 @@ def assert_inert(html):
         ("设 $x$ 与$ a+b $相等", "设 [math] 与[math]相等"),
         ("$a$$b$ 和 $$c^2$$", "[math][math] 和 [math]"),
         (r"$v_{初}=\text{速度}$", "[math]"),
+        ("${S_n}$、$ABCDE$、$P_上$、$k = $", "[math]、[math]、[math]、[math]"),
         ("售价$5，会员$3，设 $x$", "售价$5，会员$3，设 [math]"),
         ("from $5-$10 or $7 and $8", "from $5-$10 or $7 and $8"),
         ("cd $HOME/$USER; echo ${a}${b}", "cd $HOME/$USER; echo ${a}${b}"),
