@@ -1,6 +1,6 @@
 """The frontier's table: every address that the crawler knows of, and what it means to do with it.
 
-It is a journal. A row replaces the earlier rows of its URL, and a run that finds many parts merges them into one.
+It is a journal. A row replaces the earlier rows of its URL, and each run ends by merging the parts into one.
 """
 
 import pyarrow as pa
@@ -23,11 +23,15 @@ FRONTIER = schemas.table(
     ("relevance", pa.float32(), "How well it turned out, from 0 to 1; null until it has been read."),
 )
 
+# Beside those, what the crawler needs to carry on. `spiders/frontier.py` says what each means.
 JOURNAL = pa.schema(
     [
         *FRONTIER,
-        pa.field("evidence", pa.list_(pa.float32())),  # what the link scorer knows of it
-        pa.field("written", pa.int64()),  # nanoseconds; the latest row of a URL counts
+        *((name, pa.int32()) for name in ("number", "parent_number", "forwards_to")),
+        *((name, pa.float32()) for name in ("detour", "hub", "mentions", "context")),
+        ("words", pa.list_(pa.int32())),
+        ("links", pa.list_(pa.int32())),
+        ("written", pa.int64()),
     ]
 )
 

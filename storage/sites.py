@@ -1,5 +1,7 @@
 """The `sites` view: how each site is doing and, if it is failing, why and what to do."""
 
+import re
+
 import pyarrow as pa
 
 from kesou.storage import schemas
@@ -26,6 +28,7 @@ NEXT_STEPS = {
     "TLS": "Use its http:// address as the seed, or ask the school to turn on TLS 1.2.",
     "private address": "Name that host and port in seeds.txt, or set crawl.allow_private = true.",
     "disallow": "Ask the site's owner to allow the robot Kesou in robots.txt.",
+    "crawl.deny": "Remove the seed, or the pattern in crawl.deny.",
     "host name": "Check the address, and this machine's network.",
     "proxy": "Check http_proxy and https_proxy.",
     "timed out": "Check that the site opens in a browser; if it is only slow, raise crawl.timeout.",
@@ -35,6 +38,10 @@ NEXT_STEPS = {
     "larger than": "Raise crawl.max_megabytes if you want such files.",
     "": "Check that the site opens in a browser. Its stored pages stay, and the next run tries again.",
 }
+
+
+def next_step(problem: str, site: str) -> str:
+    return next(step for pattern, step in NEXT_STEPS.items() if re.search(pattern, problem)).replace("SITE", site)
 
 
 def sites_view_sql() -> str:

@@ -1,6 +1,7 @@
 """One spelling for each address, so that a page is one page however it is linked to."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -23,17 +24,25 @@ def normalise_url(href: str, base: str | None = None, encoding: str = "utf-8") -
 
     `base` is a normalised address and `encoding` that of the page with the link. None unless it is HTTP or HTTPS.
     """
-    if len(href) > MAX_URL_LENGTH:
-        return None
-    href = href.partition("#")[0].strip()
-    if base is None or href.startswith(_ABSOLUTE):
-        return _resolve(href, "about:blank", encoding)
-    # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
-    if href.startswith("/") and (end := base.find("/", len("https://"))) > 0:
-        return _resolve(href, base[: end + 1], encoding)
-    if href and href[0] != "?" and "?" not in base and (end := base.rfind("/")) >= len("https://"):
-        return _resolve(href, base[: end + 1], encoding)
-    return _resolve(href, base, encoding)
+    return link_resolver(base or "about:blank", encoding)(href)
+
+
+def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
+    """`normalise_url` for the many links of one page."""
+    root = folder = base
+    if base.startswith(_ABSOLUTE) and (path := base.partition("?")[0]).count("/") > 2:
+        root, folder = path[: path.index("/", len("https://")) + 1], path[: path.rindex("/") + 1]
+
+    def resolve(href: str) -> str | None:
+        if len(href) > MAX_URL_LENGTH:
+            return None
+        href = href.partition("#")[0].strip()
+        # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
+        if not href or href[0] == "?":
+            return _resolve(href, base, encoding)
+        return _resolve(href, root if href[0] == "/" or href.startswith(_ABSOLUTE) else folder, encoding)
+
+    return resolve
 
 
 def site_of(url: str) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from kesou.transforms.reading.html_page import HtmlPage
-from kesou.transforms.urls import normalise_url
+from kesou.transforms.urls import link_resolver
 
 MAX_LINKS = 10_000
 MAX_ANCHOR_CHARACTERS = 200
@@ -24,6 +24,7 @@ _NAVIGATION = re.compile(
 )
 _LITERAL = re.compile(rf"""["']([^"'\s<>+\\{{}}*$]{{1,300}}?{_PAGE_SUFFIX}(?:\?[^"'\s<>+\\{{}}]*)?)\\?["'](?!\s*\+)""")
 _MENTIONS_PAGE = re.compile(rf"""{_PAGE_SUFFIX}["'?\\]""")
+_LOADS_SCRIPT = re.compile(r"""(?:<|%3C|createElement\(["'])script""")
 
 
 class Link(msgspec.Struct, gc=False):
@@ -32,44 +33,41 @@ class Link(msgspec.Struct, gc=False):
 
 
 def read_links(page: HtmlPage) -> list[Link]:
-    """The links that may be followed, one for each target, in the page's order. Call it before the tree is changed."""
-    return [Link(target, anchor) for target, (anchor, _) in link_elements(page).items()]
+    """The links that may be followed, in the page's order: one for each target, with its longest text.
 
-
-def link_elements(page: HtmlPage) -> dict[str, tuple[str, LexborNode | None]]:
-    """For each target, its longest text and the element that has it."""
-    links: dict[str, tuple[str, LexborNode | None]] = {}
+    Call it before the tree is changed.
+    """
+    anchors: dict[str, str] = {}
     if forward := page.forwards_to or (not page.nofollow and page.refreshes_to):
-        links[forward] = ("", None)
-    if page.nofollow:
-        return links
-    base, encoding, own = page.base, page.encoding, page.url
+        anchors[forward] = ""
+    if not page.nofollow:
+        _add_anchors(page, anchors)
+        for href, text in _other_links(page):
+            if len(anchors) <= MAX_LINKS and (target := page.resolve(href)):
+                anchors.setdefault(target, " ".join(text.split())[:MAX_ANCHOR_CHARACTERS])
+    anchors.pop(page.url, None)
+    return list(map(Link, anchors, anchors.values()))[:MAX_LINKS]
+
+
+def _add_anchors(page: HtmlPage, anchors: dict[str, str]) -> None:
+    resolve = link_resolver(page.base, page.encoding)
     for node in page.tree.tags("a"):
         attributes = node.attributes
         href = attributes.get("href")
         if not href or href[0] == "#" or ("rel" in attributes and "nofollow" in (attributes["rel"] or "").lower()):
             continue
-        target = normalise_url(href, base, encoding)
+        target = resolve(href)
         if target is None and href[:11].lower() == "javascript:":
             target = page.resolve(next(_script_addresses(href), None))
         if target is None:
             continue
-        anchor = " ".join(node.text().split())
-        if not anchor or ("title" in attributes and anchor.endswith(("..", "…"))):
-            anchor = _label(node) or anchor
-        if (known := links.get(target)) is None:
-            if len(links) > MAX_LINKS:
-                break
-        elif len(anchor) <= len(known[0]):
-            continue
-        links[target] = (anchor[:MAX_ANCHOR_CHARACTERS], node)
-    for href, anchor, node in _other_links(page):
-        if len(links) <= MAX_LINKS and (target := page.resolve(href)):
-            links.setdefault(target, (" ".join(anchor.split())[:MAX_ANCHOR_CHARACTERS], node))
-    links.pop(own, None)
-    if len(links) > MAX_LINKS:
-        links.popitem()
-    return links
+        text = " ".join(node.text().split())
+        if not text or ("title" in attributes and text.endswith(("..", "…"))):
+            text = _label(node) or text
+        if target not in anchors or len(text) > len(anchors[target]):
+            anchors[target] = text[:MAX_ANCHOR_CHARACTERS]
+            if len(anchors) > MAX_LINKS:
+                return
 
 
 def _label(node: LexborNode) -> str:
@@ -80,28 +78,29 @@ def _label(node: LexborNode) -> str:
     return " ".join(label.split())
 
 
-def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, LexborNode]]:
+def _other_links(page: HtmlPage) -> Iterator[tuple[str, str]]:
     for node in page.tree.css(_OTHERS):
         tag, attributes = node.tag, node.attrs
         if tag == "script":
             if "json" not in attributes.sget("type"):
-                yield from ((address, "", node) for address in _script_addresses(node.text()))
+                yield from ((address, "") for address in _script_addresses(node.text()))
         elif "nofollow" in attributes.sget("rel").lower():
             continue
         elif tag in _SOURCES:
             address = attributes.sget(_SOURCES[tag])
             if tag == "option":
                 if _ADDRESS.fullmatch(address):
-                    yield address, node.text(), node
+                    yield address, node.text()
             elif tag not in ("embed", "object") or _DOCUMENT.search(address):
-                yield address, attributes.sget("title") or attributes.sget("alt"), node
+                yield address, attributes.sget("title") or attributes.sget("alt")
         else:
             for address in _script_addresses(attributes.sget("onclick")):
-                yield address, node.text() or attributes.sget("value"), node
+                yield address, node.text() or attributes.sget("value")
 
 
 def _script_addresses(code: str) -> Iterator[str]:
     if "location" in code or "window.open" in code:
         yield from _NAVIGATION.findall(code)
-    if _MENTIONS_PAGE.search(code):
+    # A script that loads another, as visitor counters do, names no page.
+    if _MENTIONS_PAGE.search(code) and not _LOADS_SCRIPT.search(code):
         yield from (found for found in _LITERAL.findall(code.replace("\\/", "/")) if not found.endswith("="))

@@ -1,0 +1,97 @@
+"""Pages a second of the real spider with scoring on, beside a peer, and with a frontier of a million addresses.
+
+python benchmarks/crawl_speed.py REPLAY_SCRIPT WEB_FOLDER [--peer plain_scrapy.py] [--pages N] [--frontier N]
+"""
+
+import argparse
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import psutil
+from replay_proxy import replay_proxy
+
+from kesou.scaffold import create_workspace
+from kesou.spiders.frontier import Frontier
+from kesou.spiders.process import CrawlProgress, crawl
+from kesou.storage.raw import raw_pages
+from kesou.storage.workspace import Workspace
+from kesou.transforms.teaching import read_teaching
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def fill_frontier(workspace: Workspace, size: int) -> None:
+    """Waiting links on the seeds' sites, a hundred to a parent, with anchors and words. They rank below real ones."""
+    frontier, rng = Frontier(), np.random.default_rng(0)
+    sites = [seed.split("/")[2] for seed in (workspace.root / "seeds.txt").read_text().split()]
+    for number in range(size):
+        url = f"http://{sites[number % len(sites)]}/archive/{number // 5000}/notice-{number}.html"
+        frontier.add(url, number // 100 * 100, f"关于第{number}次会议的通知")
+    frontier["depth"][:], frontier["detour"][:] = 9, 9
+    frontier["words"][:, :5] = rng.integers(1, 1 << 20, (size, 5))
+    for parent in range(0, size - 100, 100):
+        frontier.links[parent] = np.arange(parent + 1, parent + 100, dtype=np.int32)
+        frontier["relevance"][parent] = 0
+    frontier.save(workspace)
+
+
+def measure(web: Path, pages: int, frontier: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        create_workspace(Path(folder), ["senior-math"])
+        shutil.copyfile(web / "seeds.txt", Path(folder, "seeds.txt"))
+        workspace = Workspace.open(folder, ["crawl.delay=0", "topic.filter=false", f"crawl.max_pages={pages}"])
+        moments, memory = [], [0]
+
+        def watch(progress: CrawlProgress) -> None:
+            if not progress.stopped_by:
+                moments.append((time.monotonic(), progress.fetched))
+                spider = psutil.Process().children()[-1]
+                memory.append(spider.memory_info().rss)
+
+        with workspace.writing():
+            if frontier:
+                with ProcessPoolExecutor(1) as pool:
+                    pool.submit(fill_frontier, workspace, frontier).result()
+            teaching, started, used = read_teaching(workspace), time.monotonic(), children_seconds()
+            done = crawl(workspace, teaching, run="speed", on_progress=watch)
+        seconds, used = time.monotonic() - started, children_seconds() - used
+        raw = raw_pages(workspace)
+        share = sum(file.stat().st_size for file in raw.files()) / np.nansum(raw.read(["size"])["size"].to_numpy())
+    print(
+        f"kesou, {frontier:,} more links waiting: {done.stored} pages of {done.fetched} requests in {seconds:.1f} s: "
+        f"{done.stored / seconds:.0f} pages/s, {done.stored / used:.0f} a CPU-second; "
+        f"{moments[-1][1] / (moments[-1][0] - moments[0][0]):.0f} requests/s once started; "
+        f"{max(memory) / 2**20:.0f} MB; raw parts {share:.1%} of the bodies"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("replay", type=Path)
+    parser.add_argument("web", type=Path)
+    parser.add_argument("--peer", type=Path)
+    parser.add_argument("--pages", type=int, default=20_000)
+    parser.add_argument("--frontier", type=int, nargs="+", default=[0, 1_000_000])
+    options = parser.parse_args()
+    with replay_proxy(options.replay, options.web) as proxy:
+        for size in options.frontier:
+            measure(options.web, options.pages, size)
+        if options.peer:
+            used = children_seconds()
+            command = [sys.executable, options.peer, proxy, options.web / "seeds.txt", str(options.pages)]
+            result = subprocess.check_output(command, text=True).strip()
+            print(f"peer: {result}, {int(result.split()[0]) / (children_seconds() - used):.0f} a CPU-second")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""What is known of a link before it is fetched: its words, its parents, and how its like have turned out."""
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kesou.spiders.frontier import Frontier, Numbers, Scores
+from kesou.spiders.guide_words import GuideWords
+
+# What each signal is believed to be worth before the crawl has taught anything.
+PRIOR_WEIGHTS = {
+    "constant": 0.0,
+    "mean word": 0.5,
+    "best word": 0.2,
+    "text around": 0.5,
+    "parents": 0.3,
+    "good parents": 0.1,
+    "bad parents": -0.05,
+    "endorsement": 0.1,
+    "siblings": 0.3,
+    "hubs": 0.1,
+    "same template": 0.2,
+    "same site": 0.1,
+    "detour": -0.05,
+}
+# What a page passes to each address that it links to.
+_COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _HUB = range(6)
+
+
+class Evidence:
+    """Sums over each address's parents. `add_parent` keeps them roughly right between calls of `recount`."""
+
+    def __init__(self, frontier: Frontier, guide: GuideWords) -> None:
+        self._frontier, self._guide = frontier, guide
+        self.recount()
+
+    def recount(self) -> None:
+        frontier = self._frontier
+        parents = np.fromiter(frontier.links, np.int32, len(frontier.links))
+        starts = np.cumsum([0, *map(len, frontier.links.values())], dtype=np.int32)
+        targets = np.concatenate([np.zeros(0, np.int32), *frontier.links.values()])
+        self.parents = parents
+        self.graph = csr_array((np.ones(len(targets), np.float32), targets, starts), (len(parents), len(frontier)))
+        known = ~np.isnan(frontier["relevance"])
+        relevance = np.nan_to_num(frontier["relevance"])
+        # A menu's targets are every page's children, and say nothing of any one page.
+        voice = known / np.maximum(frontier["inlinks"] / 10, 1).astype(np.float32)
+        outcomes = self.graph @ (voice * relevance), self.graph @ voice
+        self._sums = self.graph.T @ self._passed_on(parents, np.diff(starts), *outcomes)
+        frontier["inlinks"][:] = self._sums[:, _COUNT]
+        self._outcomes = {
+            name: [np.bincount(frontier[name][known], weights) for weights in (relevance[known], None)]
+            for name in ("site_number", "shape_number")
+        }
+        self._usual = float(relevance.sum() / (known.sum() + 1))
+
+    def add_parent(self, parent: int, targets: Numbers) -> None:
+        nothing = np.zeros(1, np.float32)
+        self._make_room()
+        self._sums[targets] += self._passed_on(np.array([parent]), np.array([len(targets)]), nothing, nothing)
+
+    def parents_relevance(self, numbers: Numbers) -> Scores:
+        self._make_room()
+        sums = self._sums[numbers]
+        return np.asarray(sums[:, _RELEVANCE] / np.maximum(sums[:, _COUNT], 1))
+
+    def word_weights(self, numbers: Numbers) -> Scores:
+        return self._guide.weights(self._frontier["words"][numbers])
+
+    def signals(self, numbers: Numbers) -> Scores:
+        """A row for each address, in the order of `PRIOR_WEIGHTS`."""
+        self._make_room()
+        frontier, sums, words = self._frontier, self._sums[numbers].T, self.word_weights(numbers)
+        site = self._outcome("site_number", numbers, self._usual)
+        signals = [
+            np.ones(len(numbers)),
+            words.sum(axis=1) / np.maximum(np.count_nonzero(words, axis=1), 1),
+            words.max(axis=1),
+            frontier["context"][numbers] / (frontier["mentions"][numbers] + 0.5),
+            sums[_RELEVANCE] / (sums[_COUNT] + 0.5),
+            np.log1p(np.minimum(sums[_SQUARED], 10)),
+            np.log1p(np.clip(sums[_COUNT] - 2 * sums[_RELEVANCE] + sums[_SQUARED], 0, 10)),
+            np.sqrt(np.minimum(sums[_SHARE], 1)),
+            sums[_SIBLINGS] / (sums[_COUNT] + 0.5),
+            sums[_HUB] / (sums[_COUNT] + 0.5),
+            self._outcome("shape_number", numbers, site),
+            site,
+            np.minimum(frontier["detour"][numbers], 4) / 4,
+        ]
+        return np.array(signals, np.float32).T
+
+    def _passed_on(self, parents: Numbers, degrees: Numbers, gained: Scores, tried: Scores) -> Scores:
+        relevance = np.nan_to_num(self._frontier["relevance"][parents])
+        siblings = (gained + 2 * relevance) / (tried + 2)
+        passed = [np.ones(len(parents)), relevance, relevance**2, relevance / np.maximum(degrees, 1), siblings]
+        return np.array([*passed, self._frontier["hub"][parents]], np.float32).T
+
+    def _outcome(self, column: str, numbers: Numbers, expected: Scores | float) -> Scores:
+        """The mean relevance of the fetched pages of each address's group, drawn to `expected` while they are few."""
+        groups, (gained, tried) = self._frontier[column][numbers], self._outcomes[column]
+        is_tried = groups < len(tried)
+        totals = np.zeros((2, len(numbers)), np.float32)
+        totals[:, is_tried] = gained[groups[is_tried]], tried[groups[is_tried]]
+        return np.asarray((totals[0] + 3 * expected) / (totals[1] + 3))
+
+    def _make_room(self) -> None:
+        if (missing := len(self._frontier) - len(self._sums)) > 0:
+            self._sums = np.pad(self._sums, ((0, missing + len(self._sums) // 8), (0, 0)))

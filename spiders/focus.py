@@ -1,0 +1,162 @@
+"""The crawl's mind: it learns from each fetched page, and turns the page's links into scored addresses."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from kesou.spiders.frontier import BUSY, FETCHED, LINK_WORDS, REFUSED, WAITING, Frontier, Numbers, Scores
+from kesou.spiders.judge import Judge
+from kesou.spiders.link_scorer import LinkScorer
+from kesou.spiders.ranking import Ranking
+from kesou.spiders.scope import Scope
+from kesou.spiders.traps import TRAP, Traps
+from kesou.storage.settings import Settings
+from kesou.storage.teaching import Teaching
+from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.links import Link
+from kesou.transforms.words.analyser import Analyser
+
+# Later links to an address seldom say anything new, and a menu has thousands.
+MAX_READINGS = 12
+MAX_CONTEXT_CHARACTERS = 100_000
+# A list is a way to other pages, so crossing one counts for less than crossing an off-topic article.
+LIST_DETOUR = 0.5
+# A link with a word of this weight is followed however long the detour.
+PROMISING_WORD = 0.5
+
+
+class Focus:
+    def __init__(
+        self,
+        frontier: Frontier,
+        scorer: LinkScorer,
+        teaching: Teaching,
+        analyser: Analyser,
+        settings: Settings,
+        seeds: Sequence[str],
+    ) -> None:
+        self.frontier, self.scope = frontier, Scope(settings.crawl, seeds)
+        self.judge = Judge(teaching, analyser, settings.topic)
+        if scorer.topic != self.judge.topic:
+            scorer = LinkScorer(self.judge.topic)
+            self.judge.teach(scorer.guide)
+            # What was a detour for the old topic may not be one for the new.
+            frontier["detour"][:] = 0
+        self.scorer = scorer
+        self.ranking = Ranking(frontier, scorer, settings.crawl.strategy)
+        self._tunnel = settings.crawl.tunnel if teaching.filters(settings.topic.filter) else None
+        self._traps = Traps()
+        self._predictions: dict[int, Scores] = {}
+
+    def refusal(self, number: int) -> str | None:
+        """Why an address that has reached the head of its queue is not to be fetched."""
+        frontier = self.frontier
+        if reason := self.scope.refusal(frontier.urls[number], frontier["depth"][number]):
+            return reason
+        if self._tunnel is None or frontier["detour"][number] <= self._tunnel or frontier["was_fetched"][number]:
+            return None
+        if self.ranking.evidence.word_weights(np.array([number])).max() >= PROMISING_WORD:
+            return None
+        return f"pruned: more than {self._tunnel} off-topic pages in a row lead to it (crawl.tunnel)"
+
+    def refuse(self, number: int, reason: str) -> None:
+        self.frontier.set_state(number, REFUSED, reason)
+        self.ranking.queues.discard(number)
+
+    def take(self, number: int) -> None:
+        """Note that an address is being fetched, and what was expected of it."""
+        if np.isnan(self.frontier["pin"][number]):
+            self._predictions[number] = self.ranking.evidence.signals(np.array([number]))[0]
+        self.frontier.set_state(number, BUSY)
+        self.ranking.queues.discard(number)
+
+    def settle(self, number: int, relevance: float | None = None) -> None:
+        """Note that an address has been fetched and, if that is known, how good it was."""
+        self.frontier.set_state(number, FETCHED)
+        signals = self._predictions.pop(number, None)
+        if relevance is not None:
+            self.frontier["relevance"][number] = relevance
+            if signals is not None:
+                self.scorer.learn(signals, relevance)
+
+    def read(self, number: int, document: Document) -> bool:
+        """Learn from a page and queue its links. Returns whether it is on the topic."""
+        frontier, verdict = self.frontier, self.judge.read(document)
+        if verdict.words and np.isnan(frontier["relevance"][number]):
+            self.scorer.guide.learn(verdict.words, verdict.relevance)
+        self.settle(number, verdict.relevance)
+        frontier["forwards_to"][number] = -1
+        step = LIST_DETOUR if document.state == "list_page" else 1
+        detour = 0 if verdict.is_on_topic else frontier["detour"][number] + step
+        trap = self._traps.inspect(frontier.urls[number], document) if frontier["depth"][number] else None
+        targets = self.offer(document.links, number, frontier["depth"][number] + 1, detour, document.text, trap)
+        if number not in frontier.links:
+            self.ranking.evidence.add_parent(number, targets)
+        frontier.links[number] = targets
+        self.ranking.rank(targets)
+        return verdict.is_on_topic and document.state is None
+
+    def forward(self, number: int, url: str) -> int:
+        """Let the address that a page redirects to stand in its place. Returns its number."""
+        frontier = self.frontier
+        depth, link = frontier["depth"][number], Link(url, frontier.anchors[number])
+        if not depth:
+            self.scope.widen(url)
+        target = int(self.offer([link], number, depth, frontier["detour"][number])[0])
+        frontier["forwards_to"][number] = target
+        if number in self._predictions:
+            self._predictions[target] = self._predictions.pop(number)
+        self.settle(number)
+        return target
+
+    def offer(
+        self,
+        links: Sequence[Link],
+        parent: int,
+        depth: int,
+        detour: float,
+        text: str = "",
+        trap: tuple[str, Callable[[Link], bool]] | None = None,
+    ) -> Numbers:
+        """Put links in the frontier, with what they say of their targets. The caller ranks them."""
+        frontier, first_new = self.frontier, len(self.frontier)
+        known = frontier.numbers
+        targets = np.array(
+            [known.get(link.target) or frontier.add(link.target, parent, link.anchor) for link in links], np.int32
+        )
+        is_nearer = (frontier["depth"][targets] > depth) | (frontier["detour"][targets] > detour)
+        nearer = targets[is_nearer]
+        frontier["depth"][nearer] = np.minimum(frontier["depth"][nearer], depth)
+        frontier["detour"][nearer] = np.minimum(frontier["detour"][nearer], detour)
+        frontier["is_changed"][nearer] = True
+        for row in np.flatnonzero((targets >= first_new) | (frontier["state"][targets] == REFUSED)).tolist():
+            number, link = int(targets[row]), links[row]
+            was_trapped = frontier.reasons.get(number, "").startswith(TRAP)
+            if number >= first_new or is_nearer[row] or was_trapped:
+                is_trapped = trap and (number >= first_new or was_trapped) and trap[1](link)
+                reason = self.scope.refusal(link.target, frontier["depth"][number])
+                reason = reason or (trap[0] if trap and is_trapped else None)
+                frontier.set_state(number, REFUSED if reason else WAITING, reason)
+        frontier["inlinks"][targets] += 1
+        is_unread = (frontier["state"][targets] == WAITING) & (frontier["inlinks"][targets] <= MAX_READINGS)
+        if rows := np.flatnonzero(is_unread & ~frontier["was_fetched"][targets]).tolist():
+            self._read_links([links[row] for row in rows], targets[rows], text[:MAX_CONTEXT_CHARACTERS])
+        return targets
+
+    def _read_links(self, links: list[Link], numbers: Numbers, text: str) -> None:
+        frontier, judge = self.frontier, self.judge
+        words = frontier["words"][numbers].tolist()
+        for row, link in enumerate(links):
+            anchor = judge.words(link.anchor)
+            known = list(filter(None, words[row])) or [*anchor[: LINK_WORDS - 3], *judge.address_words(link.target)]
+            words[row] = [*dict.fromkeys([*known, *anchor]), *[0] * LINK_WORDS][:LINK_WORDS]
+        frontier["words"][numbers] = words
+        frontier["is_changed"][numbers] = True
+
+        contexts = list(judge.contexts(text, [link.anchor for link in links]))
+        lengths = np.array(list(map(len, contexts)))
+        if lengths.any():
+            weights = self.scorer.guide.weights(np.array([word for context in contexts for word in context]))
+            sums = np.bincount(np.repeat(np.arange(len(links)), lengths), weights, len(links))
+            frontier["context"][numbers] += sums / (lengths + 2)
+            frontier["mentions"][numbers] += lengths > 0

@@ -1,0 +1,111 @@
+"""Judging a fetched page by the topic, and reading the words of its links."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote_to_bytes
+
+import msgspec
+import xxhash
+from w3lib.encoding import html_to_unicode
+
+from kesou.spiders import guide_words
+from kesou.spiders.guide_words import GuideWords, hashed
+from kesou.storage.model_settings import Topic
+from kesou.storage.teaching import Sample, Teaching
+from kesou.transforms.reading.document import Document
+from kesou.transforms.topics.relevance import fit_topic
+from kesou.transforms.words.analyser import Analyser
+
+# A page says what it is about early. Chinese says it in fewer characters.
+READ_BYTES = 6000
+CONTEXT_BYTES = 80
+MAX_SAMPLES = 400
+
+_ADDRESS_NOISE = re.compile(r"\.\w{1,5}(?=$|\?)|\b(?:index|default)\b|[\d_\W]+")
+
+
+class Verdict(NamedTuple):
+    relevance: float  # from 0 to 1
+    is_on_topic: bool
+    words: list[int]
+
+
+class Judge:
+    def __init__(self, teaching: Teaching, analyser: Analyser, settings: Topic) -> None:
+        self._teaching, self._analyser, self._settings = teaching, analyser, settings
+        self._model = fit_topic(teaching, analyser)
+        self._seeds: list[Sample] = []
+        self.words = lru_cache(1 << 15)(self._words)
+        # A topic that the seed pages gave is the same topic on the night that it is first learned.
+        taught = (teaching.topic if teaching.has_samples else (), teaching.terms)
+        self.topic = xxhash.xxh32_intdigest(msgspec.json.encode(taught))
+
+    def teach(self, guide: GuideWords) -> None:
+        """Start the guide words from the samples and the user's terms."""
+        samples = self._teaching.topic[:: 1 + len(self._teaching.topic) // MAX_SAMPLES]
+        for sample in samples:
+            words = self._analyser.words(f"{sample.title}\n{sample.text[: 10 * READ_BYTES]}")
+            guide.count(hashed(words), 1, guide_words.SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
+        for term in self._teaching.terms:
+            guide.count(self.words(term.word), term.weight > 0, guide_words.TERM_PAGES * abs(term.weight))
+        guide.count(self.words(guide_words.TEACHING_WORDS), 1, guide_words.DOUBT)
+        guide.count(self.words(guide_words.CHORE_WORDS), 0, guide_words.TERM_PAGES)
+
+    def meet_seed(self, url: str, document: Document, seeds: int) -> None:
+        """With no samples, the topic is what the seed pages say."""
+        if self._teaching.topic:
+            return
+        self._seeds.append(Sample(url, _content(document), document.title))
+        # Fitting at each doubling keeps the cost linear in the seeds.
+        if len(self._seeds) >= seeds or len(self._seeds).bit_count() == 1:
+            self._model = fit_topic(msgspec.structs.replace(self._teaching, topic=tuple(self._seeds)), self._analyser)
+
+    def read(self, document: Document) -> Verdict:
+        if document.state == "error_page":
+            return Verdict(0, False, [])
+        title, body = map(self._analyser.words, (document.title, _head(_content(document), READ_BYTES)))
+        similarity = self._model.similarity(body, title)
+        threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
+        midpoint = max(self._model.threshold, HALF * self._model.typical, 0.01)
+        relevance = similarity**POWER / (similarity**POWER + midpoint**POWER)
+        return Verdict(relevance, similarity >= threshold, hashed([*title, *body]))
+
+    def address_words(self, url: str) -> list[int]:
+        """The words of the last two steps of the path, and of the query."""
+        path = "/".join(url.rstrip("/").split("/")[3:][-2:])
+        if "%" in path:
+            path = html_to_unicode(None, unquote_to_bytes(path), url="http://a.cn/")[1]
+        steps = [_ADDRESS_NOISE.sub(" ", step) for step in reversed(path.split("/"))]
+        return [word for step in steps for word in self.words(step)]
+
+    def contexts(self, text: str, anchors: list[str]) -> Iterator[list[int]]:
+        """The words around each anchor in the main text; none for one that is not in it."""
+        for anchor in anchors:
+            start = text.find(anchor) if len(anchor) > 1 else -1
+            if start < 0:
+                yield []
+                continue
+            end = start + len(anchor)
+            before = _head(text[max(start - CONTEXT_BYTES, 0) : start][::-1], CONTEXT_BYTES)[::-1]
+            after = _head(text[end : end + CONTEXT_BYTES], CONTEXT_BYTES)
+            yield self._words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
+
+    def _words(self, text: str) -> list[int]:
+        return hashed(self._analyser.words(text)) if text.strip() else []
+
+
+HALF = 0.6
+POWER = 3
+
+
+def _content(document: Document) -> str:
+    """A list page is about what it lists."""
+    if document.state == "list_page" or not document.text:
+        return "\n".join([document.text, *(link.anchor for link in document.links)])
+    return document.text
+
+
+def _head(text: str, size: int) -> str:
+    return text[:size].encode(errors="ignore")[:size].decode(errors="ignore")

@@ -1,0 +1,55 @@
+"""The learned link scorer: ridge regression from a link's signals to the relevance of the page that it led to."""
+
+import io
+import zipfile
+from contextlib import suppress
+
+import numpy as np
+
+from kesou.spiders.evidence import PRIOR_WEIGHTS
+from kesou.spiders.frontier import Scores
+from kesou.spiders.guide_words import GuideWords
+from kesou.storage.atomic import write_atomically
+from kesou.storage.workspace import Workspace
+
+# How firmly the weights are held to their prior values.
+STIFFNESS = 2.0
+# Each fetch fades the earlier ones, since what predicts well changes as the best pages are used up.
+MEMORY = 0.999
+
+_PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
+
+
+class LinkScorer:
+    def __init__(self, topic: int = 0) -> None:
+        self.topic = topic  # a hash of the samples and terms that it was taught with
+        self.guide = GuideWords()
+        # The normal equations: the signals' products with each other and, in the last column, with the outcome.
+        self._moments = np.zeros((len(_PRIOR), len(_PRIOR) + 1))
+        self._weights: Scores | None = None
+
+    def learn(self, signals: Scores, relevance: float) -> None:
+        self._moments = MEMORY * self._moments + np.outer(signals, np.append(signals, relevance))
+        self._weights = None
+
+    def weights(self) -> Scores:
+        if self._weights is None:
+            products = self._moments[:, :-1] + STIFFNESS * np.eye(len(_PRIOR))
+            self._weights = np.linalg.solve(products, self._moments[:, -1] + STIFFNESS * _PRIOR).astype(np.float32)
+        return self._weights
+
+    def save(self, workspace: Workspace) -> None:
+        file, words = io.BytesIO(), np.flatnonzero(self.guide.counts[:, 0])
+        np.savez(file, topic=self.topic, moments=self._moments, words=words, counts=self.guide.counts[words])
+        write_atomically(workspace.data / "link_scorer.npz", file.getvalue())
+
+    @classmethod
+    def load(cls, workspace: Workspace) -> "LinkScorer":
+        """What earlier runs learned. It can be learned again, so a missing or damaged file is a fresh start."""
+        scorer = cls()
+        with suppress(FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError):
+            with np.load(workspace.data / "link_scorer.npz", allow_pickle=False) as saved:
+                if saved["moments"].shape == scorer._moments.shape:
+                    scorer.guide.counts[saved["words"]] = saved["counts"]
+                    scorer.topic, scorer._moments = int(saved["topic"]), saved["moments"]
+        return scorer
