@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from kesou.search.results import LinkAnalysis, Results
     from kesou.storage.views import Views
     from kesou.transforms.topics.classify import Classifier, Label
+    from kesou.transforms.topics.evaluation import Evaluation
     from kesou.transforms.words.analyser import Analyser
 
 
@@ -73,6 +74,13 @@ class Library:
         from kesou.transforms.topics.classify import classify_texts
 
         return classify_texts(self._classifier, self._analyser, [texts] if isinstance(texts, str) else list(texts))
+
+    def evaluate(self) -> "Evaluation":
+        """The classifier's scores, confusions and suspect samples, by cross-validation."""
+        from kesou.transforms.teaching import read_teaching
+        from kesou.transforms.topics.evaluation import evaluate
+
+        return evaluate(read_teaching(self.workspace), self._analyser, [self.workspace.settings.classify])[0]
 
     @cached_property
     def _views(self) -> "Views":

@@ -36,10 +36,21 @@ def create_workspace(root: Path, courses: Sequence[str] = ()) -> None:
         if not (root / name).exists():
             (root / name).write_text(text, "utf-8")
     for course in courses:
-        (root / "courses" / course).mkdir(exist_ok=True)
-        for file in (PACKS / course).iterdir():
-            if not (copy := root / "courses" / course / file.name).exists():
-                shutil.copyfile(file, copy)
+        _copy_missing(PACKS / course, root / "courses" / course)
+
+
+def install_notebooks(root: Path) -> Path:
+    from kesou import notebooks
+
+    return _copy_missing(Path(notebooks.__file__).parent, root / "notebooks")
+
+
+def _copy_missing(source: Path, folder: Path) -> Path:
+    folder.mkdir(exist_ok=True)
+    for file in source.glob("[!._]*"):
+        if not (folder / file.name).exists():
+            shutil.copyfile(file, folder / file.name)
+    return folder
 
 
 def settings_template() -> str:

@@ -11,7 +11,7 @@ from kesou.storage.workspace import Workspace
 
 Chapter = tuple[str, str]  # (course, chapter)
 
-_NONE = ("", "none", "无")
+_NONE = ("none", "无")
 
 
 def read_corrections(workspace: Workspace) -> dict[str, list[Chapter]]:
@@ -45,6 +45,6 @@ def _records(workspace: Workspace) -> list[dict[str, str]]:
     columns = {"url": ("网址", "链接", "地址"), "course": ("课程",), "chapter": ("章节", "单元", "章")}
     records = read_table(file, columns, {"note": ("备注", "说明")})
     for number, record in records:
-        if not record["url"] or not (record["course"] or record["chapter"].lower() in _NONE):
+        if not (record["url"] and record["chapter"] and (record["course"] or record["chapter"].lower() in _NONE)):
             raise KesouError(f"{file}, line {number}: give a URL, then a course and a chapter, or the chapter none.")
     return [record for _, record in records]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
-from kesou.storage.user_files import Row, read_lines, read_rows, read_text
+from kesou.storage.user_files import Row, read_lines, read_sheets, read_text
 from kesou.storage.workspace import Workspace
 
 _HOST = r"localhost|\[[\da-f:]+\]|\d{1,3}(?:\.\d{1,3}){3}|(?:[\w-]+\.)+(?:[a-z][a-z\d-]+|中国|公司|网络)"
@@ -20,10 +20,16 @@ _BETWEEN_CELLS = re.compile(r"[\s，；、\"]+|[,;]+(?=https?:|www\.|[^!-~]|$)|(
 def read_seeds(workspace: Workspace) -> list[str]:
     """The addresses in seeds.txt, seeds.csv and seeds.xlsx, in order, each with a scheme."""
     text = workspace.root / "seeds.txt"
-    seeds = list(_addresses(text, [(number, [line.partition(" #")[0]]) for number, line in read_lines(text)]))
+    files = {text: [[(number, [line.partition(" #")[0]]) for number, line in read_lines(text)]]}
     for suffix in ("csv", "xlsx", "xls"):
         if (table := workspace.root / f"seeds.{suffix}").exists():
-            seeds += _addresses(table, read_rows(table))
+            files[table] = [[row for row in rows if not row[1][0].startswith("#")] for rows in read_sheets(table)]
+    seeds = []
+    for file, sheets in files.items():
+        found = [address for rows in sheets for address in _addresses(file, rows)]
+        if any(sheets) and not found:
+            raise KesouError(f"{file} holds no web address. Write one like https://www.school.example/.")
+        seeds += found
     return list(dict.fromkeys(seeds))
 
 
@@ -48,14 +54,11 @@ def _addresses(file: Path, rows: list[Row]) -> Iterator[str]:
     for number, cells in rows:
         pieces = [piece for cell in cells for piece in _BETWEEN_CELLS.split(cell) if piece]
         addresses = [address for piece in pieces if (address := _address(piece))]
-        is_remark = cells[0].startswith("#") or cells == rows[0][1] or not started
-        if not addresses and (not is_remark or any(map(_ATTEMPT.match, pieces))):
+        is_heading = cells == rows[0][1] or not started
+        if not addresses and (not is_heading or any(map(_ATTEMPT.match, pieces))):
             raise KesouError(f"{file}, line {number}: no web address in “{' '.join(cells)}”. Mend or remove the line.")
-        if not cells[0].startswith("#"):
-            started = started or bool(addresses)
-            yield from addresses
-    if not started and (unread := [row for row in rows if not row[1][0].startswith("#")]):
-        raise KesouError(f"{file}, line {unread[-1][0]}: no web address. Write one like https://www.school.example/.")
+        started = started or bool(addresses)
+        yield from addresses
 
 
 def _address(text: str) -> str | None:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from w3lib.encoding import html_to_unicode
@@ -17,6 +17,7 @@ MAX_CELL_CHARACTERS = 10_000_000
 _END = "\uffff"
 
 Row = tuple[int, list[str]]
+Record = tuple[int, dict[str, str]]
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -50,29 +51,33 @@ def read_lines(file: Path) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def read_rows(file: Path, separator: str = ",") -> list[Row]:
-    """The numbered rows of a CSV file or of a workbook's sheets, without the blank ones."""
-    rows = _sheet_rows(file) if file.suffix.lower() in SPREADSHEETS else _csv_rows(file, separator)
-    stripped = ((number, [cell.strip() for cell in cells]) for number, cells in rows)
-    return [row for row in stripped if any(row[1])]
+def read_sheets(file: Path, separator: str = ",") -> list[list[Row]]:
+    """The numbered rows of each sheet of a workbook, without the blank ones. A CSV file is one sheet."""
+    sheets = _workbook_sheets(file) if file.suffix.lower() in SPREADSHEETS else [_csv_rows(file, separator)]
+    stripped = ([(number, [cell.strip() for cell in cells]) for number, cells in rows] for rows in sheets)
+    return [[row for row in rows if any(row[1])] for rows in stripped]
 
 
 def read_table(
     file: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] | None = None
-) -> list[tuple[int, dict[str, str]]]:
+) -> list[Record]:
     """The numbered records under a table's header. Each column is given with the other names that it may go by."""
     columns = {**required, **(optional or {})}
     names = {alias: column for column, aliases in columns.items() for alias in (column, *aliases)}
-    # The separator is the one under which the header appears.
-    for separator in ",\t;":
-        rows = read_rows(file, separator)
+
+    def records(rows: list[Row]) -> list[Record] | None:
         for start, (_, titles) in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
             header = [names.get(title.lower()) for title in titles]
             if set(required) <= set(header):
                 body = (row for row in rows[start:] if row[1] != titles)
                 return [(number, _record(f"{file}, line {number}", header, columns, cells)) for number, cells in body]
-    if not rows:
-        return []
+        return None
+
+    # The separator is the one under which the header appears, and a sheet with no header holds notes.
+    for separator in ",\t;":
+        sheets = read_sheets(file, separator)
+        if (tables := [table for table in map(records, sheets) if table is not None]) or not any(sheets):
+            return [record for table in tables for record in table]
     raise KesouError(f"{file}: no header row names the columns {', '.join(required)}. Add one above the data.")
 
 
@@ -99,14 +104,17 @@ def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
         raise KesouError(f"{file}, line {start}: {error}.") from None
 
 
-def _sheet_rows(file: Path) -> Iterator[Row]:
+def _workbook_sheets(file: Path) -> Iterator[Iterable[Row]]:
     from python_calamine import CalamineError, CalamineWorkbook
+
+    def text(cell: object) -> str:
+        return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
 
     try:
         with file.open("rb") as stream:
-            workbook = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+            workbook = CalamineWorkbook.from_filelike(stream)
         for name in workbook.sheet_names:
-            for number, cells in enumerate(workbook.get_sheet_by_name(name).to_python(skip_empty_area=False), 1):
-                yield number, [str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell) for cell in cells]
+            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            yield [(number, list(map(text, cells))) for number, cells in enumerate(rows, 1)]
     except (CalamineError, OSError) as error:
         raise KesouError(f"{file} is not a readable workbook ({error}). Save it again as .xlsx or .csv.") from None

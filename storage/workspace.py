@@ -16,6 +16,7 @@ OWN_NAMES = (
     "data",
     "topic",
     "courses",
+    "notebooks",
     "kesou",
     "seeds",
     "terms",

@@ -38,7 +38,11 @@ def read_teaching(workspace: Workspace) -> Teaching:
 
 def corrected_chapters(workspace: Workspace) -> dict[str, list[Chapter]]:
     """The corrections, under the addresses that the pages are stored by."""
-    return {normalise_url(url) or url: chapters for url, chapters in read_corrections(workspace).items()}
+    return {
+        normalise_url(address) or address: chapters
+        for url, chapters in read_corrections(workspace).items()
+        for address in ([url] if ":/" in url else [f"http://{url}", f"https://{url}"])
+    }
 
 
 def _course(workspace: Workspace, course: Path) -> Iterator[Sample]:

@@ -20,6 +20,9 @@ for commands in (pipeline, searching, serving, tables, sites, operations, course
 
 
 def main() -> None:
+    # cron and systemd may start us with no locale.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
         app()
     except BrokenPipeError:

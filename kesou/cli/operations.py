@@ -38,12 +38,12 @@ def rollback(
     overrides: Overrides = None,
 ) -> None:
     """Put an earlier snapshot back in service."""
-    from kesou.storage.snapshots import all_snapshots, current_snapshot, roll_back
+    from kesou.storage.snapshots import all_snapshots, open_snapshot, roll_back
     from kesou.storage.views import write_views_file
 
     workspace = open_workspace(folder, overrides)
+    current = open_snapshot(workspace)
     if list_only:
-        current = current_snapshot(workspace)
         rows = [
             (kept.id, kept.manifest().states.get("indexed", 0), "in service" * (kept == current))
             for kept in all_snapshots(workspace)

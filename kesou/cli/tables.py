@@ -1,5 +1,6 @@
 """Commands that query and export the tables."""
 
+import os
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -9,6 +10,7 @@ import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable_lines
+from kesou.storage.errors import KesouError
 
 app = typer.Typer()
 
@@ -70,6 +72,22 @@ def export(
 
     with open_views(open_workspace(folder, overrides), snapshot) as views:
         print(f"Wrote {exporting.export(views, file, query):,} rows to {file}.", file=sys.stderr)
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def notebooks(context: typer.Context, folder: Folder = HERE) -> None:
+    """Open the analysts' notebooks in JupyterLab, which takes any further options."""
+    from importlib.util import find_spec
+
+    from kesou.scaffold import install_notebooks
+    from kesou.storage.snapshots import open_snapshot
+
+    if not (find_spec("jupyterlab") and find_spec("matplotlib")):
+        raise KesouError("The notebooks need Kesou's notebooks extra. In a clone: pip install '.[notebooks]'")
+    workspace = open_workspace(folder, None)
+    open_snapshot(workspace)
+    os.chdir(install_notebooks(workspace.root))
+    os.execv(sys.executable, [sys.executable, "-m", "jupyterlab", *context.args])
 
 
 def _clipped(value: object) -> object:

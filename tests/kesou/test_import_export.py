@@ -1,5 +1,4 @@
 import csv
-import io
 import json
 
 import duckdb
@@ -111,10 +110,8 @@ def test_spreadsheets_keep_text_as_text_and_lose_none(library, tmp_path):
         (row,) = csv.DictReader(file)
     assert (row["title"], row["text"], row["n"]) == (f"'{FORMULA}", LONG, "-1")
 
-    workbook = CalamineWorkbook.from_filelike(
-        io.BytesIO(exported(library, tmp_path / "p.xlsx", query).read_bytes()), load_merged_cells=False
-    )
-    (_, cells), (_, rest) = (workbook.get_sheet_by_name(name).to_python() for name in ("data", "continued"))
+    workbook = CalamineWorkbook.from_path(exported(library, tmp_path / "p.xlsx", query))
+    (_, cells), (_, rest) = (workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in ("data", "continued"))
     assert (cells[0], cells[1] + rest[2], cells[2]) == (FORMULA, LONG, row["key"])
 
 

@@ -35,6 +35,7 @@ def test_seeds_as_people_save_them(workspace, name, text, encoding):
 def test_seeds_in_a_workbook(workspace):
     with xlsxwriter.Workbook(workspace.root / "seeds.xlsx") as workbook:
         sheet = workbook.add_worksheet()
+        workbook.add_worksheet().write(0, 0, "填表说明")
         for number, row in enumerate(
             [["名单"], [], ["学校", "网址"], [1.5, SEEDS[0]], ["二中", "www.b.example/math/"]]
         ):

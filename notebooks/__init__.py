@@ -1,0 +1,1 @@
+"""The analysts' notebooks, which `kesou notebooks` copies into a workspace."""
