@@ -1,34 +1,25 @@
 """Search over one snapshot."""
 
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
+from weakref import proxy
 
 import msgspec
 from msgspec.structs import replace
 from tantivy import Query
 
 from kesou.search.likeness import like
-from kesou.search.marks import Targets, find_marks
+from kesou.search.marks import Targets
 from kesou.search.matching import all_of
 from kesou.search.ordering import SORTS, Ordering
+from kesou.search.presenting import present
 from kesou.search.query import Filter, parse
-from kesou.search.reader import Found, Reader
-from kesou.search.results import (
-    Chapter,
-    Course,
-    Directory,
-    FacetValue,
-    Hit,
-    LinkAnalysis,
-    Page,
-    Results,
-    StoredPage,
-)
+from kesou.search.reader import Reader
+from kesou.search.results import Chapter, Course, Directory, FacetValue, LinkAnalysis, Results, StoredPage
 from kesou.search.retrieval import ENOUGH, Retriever
-from kesou.search.snippets import Snipper
 from kesou.search.suggestions import Suggester
-from kesou.search.wording import Interpreter, Wording
+from kesou.search.wording import Interpreter
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.word_lists import Lexicon
@@ -39,6 +30,7 @@ from kesou.transforms.words.analyser import load_analyser
 if TYPE_CHECKING:
     from kesou.search.neighbourhood import LinkGraph
 
+MAX_CACHED_HITS = 100
 MAX_CORRECTED_LENGTH = 20
 MAX_FACET_VALUES = 30
 MAX_CHAPTERS = 10_000
@@ -55,8 +47,8 @@ class Engine:
         self._interpreter = Interpreter(analyser, self._reader.roster.synonyms)
         self._retriever = Retriever(self._reader, self._interpreter)
         self._ordering = Ordering(self._reader)
-        self._cached_search = lru_cache(workspace.settings.search.cache_size)(self._search)
-        self._cached_analysis = lru_cache(workspace.settings.search.cache_size)(self._analyse)
+        # The cache must not keep the engine alive, or a replaced snapshot would stay pinned.
+        self._cached_search = lru_cache(workspace.settings.search.cache_size)(partial(Engine._search, proxy(self)))
 
     def search(
         self,
@@ -85,7 +77,9 @@ class Engine:
         values = (course, chapter, kind, grade, edition, site, filetype, after, before)
         named = zip((*FACETS, "after", "before"), values, strict=True)
         filters = tuple(Filter(name, str(value), exact=True) for name, value in named if value)
-        return self._cached_search(query, filters, sort, offset, limit, facets, explain)
+        search = self._cached_search if limit <= MAX_CACHED_HITS else self._search
+        results = search(query, filters, sort, offset, limit, facets, explain)
+        return replace(results, hits=list(results.hits))  # callers sort and trim their lists
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         """Words and titles that begin with the prefix, which may be pinyin or its initials."""
@@ -96,12 +90,14 @@ class Engine:
         if (row := self._reader.row_of(url)) is None or not (page := self.stored(url)) or limit < 1:
             return Results(total=0, hits=[])
         query = all_of([like(page, self._reader, self._interpreter.analyser)], but=[self._reader.among([row])])
-        hits = self._hits(self._reader.search(query, limit, count=False)[0], self._interpreter.read(""))
+        hits = present(self._reader, self._reader.search(query, limit, count=False)[0], Targets([], [], []))
         return Results(total=len(hits), hits=hits)
 
     def hits(self, query: str, limit: int = 10) -> LinkAnalysis:
         """The authorities and hubs among the query's best pages and the pages linked with them."""
-        return self._cached_analysis(query, max(limit, 0))
+        roots = self._retriever.find(parse(query)).best
+        urls = (self._reader.roster.urls[row] for row in roots.rows.tolist())
+        return self._graph.analyse(dict(zip(urls, roots.scores.tolist(), strict=True)), max(limit, 0))
 
     def stored(self, url: str) -> StoredPage | None:
         """The stored text of an indexed page, or of its original if it is a copy."""
@@ -134,11 +130,6 @@ class Engine:
 
         return LinkGraph(self.snapshot, self._reader.deny)
 
-    def _analyse(self, query: str, limit: int) -> LinkAnalysis:
-        roots = self._retriever.find(parse(query)).best
-        urls = (self._reader.roster.urls[row] for row in roots.rows.tolist())
-        return self._graph.analyse(dict(zip(urls, roots.scores.tolist(), strict=True)), limit)
-
     def _search(
         self, query: str, filters: tuple[Filter, ...], sort: str, offset: int, limit: int, facets: bool, explain: bool
     ) -> Results:
@@ -147,32 +138,13 @@ class Engine:
         matches = self._retriever.find(parsed)
         counts = self._reader.tally(matches.query, FACETS, MAX_FACET_VALUES) if facets else {}
         found = self._ordering.page(matches, sort, offset, limit)
-        hits = self._hits(found, matches.wording)
-        if explain:
-            explanations = self._ordering.explain(matches, found)
-            hits = [replace(hit, explanation=parts) for hit, parts in zip(hits, explanations, strict=True)]
+        explanations = self._ordering.explain(matches, found) if explain else None
         typed = sum(map(len, matches.wording.runs))
         is_doubtful = (matches.partial or matches.total < ENOUGH) and 1 < typed <= MAX_CORRECTED_LENGTH
         return Results(
             total=matches.total,
-            hits=hits,
+            hits=present(self._reader, found, Targets.of(matches.wording), explanations),
             partial=matches.partial,
             facets={name: [FacetValue(*pair) for pair in pairs] for name, pairs in counts.items()},
             did_you_mean=self._suggester.correct(query) if is_doubtful else None,
         )
-
-    def _hits(self, found: Found, wording: Wording) -> list[Hit]:
-        pages = list(map(self._reader.page, found.addresses))
-        targets = Targets.of(wording)
-        snippets = list(map(Snipper(targets).snippet, (page.text for page in pages)))
-        marks = find_marks([*snippets, *(page.title for page in pages)], targets)
-        return [
-            Hit(
-                **{name: getattr(page, name) for name in Page.__struct_fields__},
-                snippet=snippets[number],
-                score=found.scores.item(number),
-                snippet_marks=marks[number],
-                title_marks=marks[len(pages) + number],
-            )
-            for number, page in enumerate(pages)
-        ]

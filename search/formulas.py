@@ -4,7 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise, product
+from itertools import product
 
 from kesou.transforms.index.characters import GAP, squeeze
 from kesou.transforms.words.atoms import HAN
@@ -63,7 +63,7 @@ def spellings(folded: str) -> tuple[str, ...]:
     for text in list(texts):
         texts |= dict.fromkeys([join_scripts(text), _SCRIPT.sub(_as_raised, text)])
     runs = list(map(squeeze, texts))
-    runs += [run.replace(GAP, "") for run in runs if "\\" in run]  # \frac 1 2 is \frac{1}{2}
+    runs += [run.replace(GAP, "") for run in runs if "\\" in run]  # \sqrt 2 is also \sqrt{2}
     return tuple(filter(None, dict.fromkeys(runs)))
 
 
@@ -76,11 +76,9 @@ def _respellings(folded: str) -> Iterator[str]:
     pieces = _SIGN.split(folded)
     for choice in product(*signs) if math.prod(map(len, signs)) <= MAX_MIXTURES else styles:
         chosen = {form: new for forms, new in zip(signs, choice, strict=True) for form in forms}
-        # TeX needs a space between a command and a letter.
-        yield "".join(
-            chosen.get(piece, piece) + " " * (piece in chosen and len(piece) == 1 and following[:1].isalpha())
-            for piece, following in pairwise([*pieces, ""])
-        )
+        pieces[1::2] = (chosen.get(sign, sign) for sign in pieces[1::2])
+        # The space ends a command, and is the one that pages write in \sqrt 2.
+        yield "".join(f"{piece} " if number % 2 else piece for number, piece in enumerate(pieces))
 
 
 def _as_raised(script: re.Match[str]) -> str:

@@ -16,8 +16,8 @@ from kesou.search.scoring import Scoring
 from kesou.search.wording import Interpreter, Wording, is_all_han
 
 WINDOW = 100  # the best pages by text, which the priors may reorder; also the most that a partial result holds
-ENOUGH = 10  # full matches
-KEYWORD_LENGTH = 8
+ENOUGH = 10  # full matches of a sentence
+KEYWORD_LENGTH = 8  # longer text between spaces is a sentence
 CLOSE = 0.3  # a partial match needs this share of the best score
 
 
@@ -45,32 +45,38 @@ class Retriever:
         conditions, filters = self._limits(parsed)
         if typed and not loose.needs and not texts:
             conditions.append(Query.empty_query())
-        full = all_of([*conditions, self.matcher.satisfying(loose.needs)])
+        full, count = self._full_matches(typed, loose, conditions)
 
         # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
         are_keywords = len(parsed.loose) + len(texts) > 1 and all(len(word) <= KEYWORD_LENGTH for word in parsed.loose)
         is_sentence = len(loose.needs) > 1 and not are_keywords
         # Filters only narrow what the words find, so that a facet's count is what choosing it gives.
-        count = self._reader.count(full) if loose.needs else ENOUGH
-        if count >= (1 if are_keywords else ENOUGH):
+        if not loose.needs or count >= (ENOUGH if is_sentence else 1):
             query = all_of([full, *filters])
             best, total = self._reader.search(scoring.of(query), WINDOW)
             if total or not is_sentence:
                 return Matches(query, total, best, scoring, wording)
 
-        # The text as it stands matches too, even inside a longer Latin word.
-        if is_literal_wider := not is_all_han(typed):
-            full = any_of([full, all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])])
-        is_widened = len(loose.needs) > 1 or (not count and len(wording.words) == 1)
-        best, partial = self._closest(
-            scoring, full if count or is_literal_wider else None, conditions if is_widened else None
-        )
+        whole = self._reader.search(scoring.of(full), ENOUGH)[0] if count else NOTHING
+        best = self._with_closest(whole, scoring, conditions)
         if filters:
             passing, _ = self._reader.search(all_of([self._reader.among(best.rows), *filters]), WINDOW)
             best = best.where(np.isin(best.rows, passing.rows))
             if is_sentence and not len(best.rows):
-                best, partial = self._closest(scoring, all_of([full, *filters]), [*conditions, *filters])
+                best = self._with_closest(NOTHING, scoring, [*conditions, *filters])
+        partial = not set(best.rows.tolist()) <= set(whole.rows.tolist())
         return Matches(self._reader.among(best.rows), len(best.rows), best, scoring, wording, partial)
+
+    def _full_matches(self, typed: str, loose: Wording, conditions: list[Query]) -> tuple[Query, int]:
+        """The pages that hold all the loose words and, if there are such words, their number."""
+        full = all_of([*conditions, self.matcher.satisfying(loose.needs)])
+        if not loose.needs:
+            return full, 0
+        if (count := self._reader.count(full)) or is_all_han(typed):
+            return full, count
+        # The text may begin or end inside a Latin word.
+        literal = all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])
+        return literal, self._reader.count(literal)
 
     def _limits(self, parsed: ParsedQuery) -> tuple[list[Query], list[Query]]:
         """What every result must meet: the conditions on its text, and the filters."""
@@ -83,12 +89,7 @@ class Retriever:
             conditions.append(all_of([], but=map(self.matcher.ruled_out_by, parsed.excluded)))
         return conditions, filters
 
-    def _closest(self, scoring: Scoring, full: Query | None, limits: list[Query] | None) -> tuple[Found, bool]:
-        """The full matches and, unless `limits` is None, the best partial ones; and whether there are such."""
-        whole = self._reader.search(scoring.of(full), WINDOW)[0] if full else NOTHING
-        if limits is None:
-            return whole, False
+    def _with_closest(self, whole: Found, scoring: Scoring, limits: list[Query]) -> Found:
         near, _ = self._reader.search(scoring.of_partial_matches(limits), WINDOW, count=False)
         is_close = (near.scores >= CLOSE * near.scores.max(initial=0)) & ~np.isin(near.rows, whole.rows)
-        near = near.where(is_close & (is_close.cumsum() <= WINDOW - len(whole.rows)))
-        return whole.followed_by(near), bool(len(near.rows))
+        return whole.followed_by(near.where(is_close & (is_close.cumsum() <= WINDOW - len(whole.rows))))

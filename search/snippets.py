@@ -9,20 +9,19 @@ from kesou.transforms.words.folding import fold, fold_with_offsets
 
 LENGTH = 110
 LEAD_IN = 24  # characters before the first word, at most
-MAX_FORMULA = 400  # a dollar sign with no partner within this many characters is just a dollar sign
+MAX_FORMULA = 300
 MAX_PROBES = 8
 MAX_PLACES = 6  # of one probe
 
 _SENTENCE_END = re.compile(r"(?s).*(?:[\n。！？；]|[.!?;] )")
-_FORMULA = re.compile(rf"\$\$[^$]{{1,{MAX_FORMULA}}}\$\$|(?<!\\)\$[^$\n]{{1,{MAX_FORMULA}}}\$")
+_FORMULA = re.compile(r"(?<!\\)(\$\$?)((?:[^$\n\\]++|\\.)++)\1")
 
 
 class Snipper:
     def __init__(self, targets: Targets) -> None:
-        texts = (*targets.runs, *targets.stems, *targets.fragments)
-        self._probes = sorted(dict.fromkeys(text.replace(GAP, " ") for text in texts), key=len, reverse=True)[
-            :MAX_PROBES
-        ]
+        texts = dict.fromkeys(text.replace(GAP, " ") for text in (*targets.runs, *targets.stems, *targets.fragments))
+        self._probes = sorted(texts, key=len, reverse=True)[:MAX_PROBES]
+        # The length of the query's words, without the probes that only join them.
         self._needed = sum(len(probe) for probe in self._probes if sum(other in probe for other in self._probes) == 1)
 
     def snippet(self, text: str) -> str:
@@ -66,12 +65,19 @@ class Snipper:
 
 
 def _whole_formulas(text: str, start: int, end: int) -> tuple[int, int]:
-    """Widen a passage so that it cuts no formula."""
-    for formula in _FORMULA.finditer(text, text.rfind("\n", 0, start) + 1, end + MAX_FORMULA + 3):
+    """Move a passage's edges out of formulas. Part of a very long one is shown without its dollar signs."""
+    line_end = text.find("\n", end)
+    for formula in _FORMULA.finditer(text, text.rfind("\n", 0, start) + 1, len(text) if line_end < 0 else line_end):
         if formula.start() >= end:
             break
-        if formula.start() < start < formula.end():
-            start = formula.start()
-        if formula.start() < end < formula.end():
-            end = formula.end()
+        if formula.end() <= start:
+            continue
+        if len(formula[0]) <= MAX_FORMULA:
+            start, end = min(start, formula.start()), max(end, formula.end())
+        elif formula.start() > start + LEAD_IN:
+            end = formula.start()
+        elif formula.end(2) <= start + LEAD_IN:
+            start = formula.end()
+        else:
+            start, end = max(start, formula.start(2)), min(end, formula.end(2))
     return start, end

@@ -36,7 +36,7 @@ class Suggester:
         self._spellings = vocabulary.spellings
         self._weights = np.frombuffer(vocabulary.weights, np.float32)
         self._count = lru_cache(1 << 14)(count)
-        self._next_by_sound = lru_cache(1 << 14)(self._list_next_by_sound)
+        self._following: dict[str, dict[str, list[str]]] = {}
 
     def complete(self, typed: str, limit: int) -> list[str]:
         prefix = " ".join(fold(typed).split()) if len(typed) <= MAX_PREFIX_LENGTH else ""
@@ -133,7 +133,10 @@ class Suggester:
                 if wrong < len(stem) > 1 and self._entries[bisect_left(self._entries, stem)] == stem:
                     yield stem, wrong
 
-    def _list_next_by_sound(self, stem: str) -> dict[str, list[str]]:
+    def _next_by_sound(self, stem: str) -> dict[str, list[str]]:
+        """The characters that follow the stem in some entry, by their readings."""
+        if stem in self._following:
+            return self._following[stem]
         following: dict[str, list[str]] = {}
         row, end = self._span(stem)
         row += row < end and self._entries[row] == stem
@@ -142,6 +145,7 @@ class Suggester:
             for sound in readings(character):
                 following.setdefault(sound, []).append(character)
             row = bisect_left(self._entries, stem + character + _LAST, row + 1, end)
+        self._following[stem] = following
         return following
 
     def _begins(self, stem: str) -> bool:

@@ -79,8 +79,8 @@ def test_a_deny_rule_takes_a_site_out_of_every_answer(root, deny):
 
 def test_results_are_cached_unless_the_cache_is_off(root):
     cached, uncached = open_engine(root), open_engine(root, "search.cache_size=0")
-    assert cached.search("椭圆") is cached.search("椭圆")
-    assert uncached.search("椭圆") is not uncached.search("椭圆")
+    assert cached.search("椭圆").hits.pop() is cached.search("椭圆").hits.pop()
+    assert uncached.search("椭圆").hits[0] is not uncached.search("椭圆").hits[0]
 
 
 def test_an_empty_library_answers(tmp_path):

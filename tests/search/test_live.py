@@ -8,6 +8,7 @@ import pytest
 
 from kesou.search.live import LiveEngine
 from kesou.storage.errors import KesouError
+from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
 from support.library import publish
 
@@ -37,6 +38,17 @@ def test_no_search_fails_while_snapshots_are_published(tmp_path):
     assert all(searcher.result() == sorted(searcher.result()) != [] for searcher in searchers)
     assert live.current().search("椭圆").total == 4
     assert LiveEngine(Workspace.open(tmp_path), first.snapshot.id).current().search("椭圆").total == 1
+
+
+def test_a_replaced_snapshot_is_let_go_at_once(tmp_path):
+    publish(tmp_path, ["椭圆"])
+    live = LiveEngine(Workspace.open(tmp_path))
+    live.current().search("椭园")
+    old = Snapshot(live.current().snapshot.folder)
+    publish(tmp_path, ["数列"])
+    live.current()
+    old.retire()
+    assert not old.manifest_file.exists()
 
 
 def test_a_deny_rule_applies_at_once_and_outlives_a_broken_edit(tmp_path):

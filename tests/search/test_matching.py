@@ -51,17 +51,14 @@ def test_a_query_finds_these_pages(tmp_path, pages, query, expected):
     [
         ["a^2+b^2", "a²+b²", "$a^{2} + b^{2}$"],
         ["x^{10}=1", "x¹⁰=1"],
-        [r"\alpha \le \frac{1}{2}", r"α≤\dfrac12", r"$\alpha\leq\frac 1 2$"],
+        [r"\alpha \le \frac{1}{2}", r"α≤\dfrac12", r"$\alpha\leq\frac 12$"],
     ],
 )
 def test_spellings_of_a_formula_find_each_other(tmp_path, forms):
     engine = engine_of(tmp_path, [*(f"已知{form}，求值" for form in forms), "已知 b^2+a=2 且 x=10"])
-    for number, form in enumerate(forms):
+    for form in forms:
         for query in (form, f'"{form}"'):
-            pages = set(found(engine, query))
-            assert {0, number} <= pages
-            assert len(forms) not in pages
-    assert set(found(engine, forms[0])) >= {0, len(forms) - 1}
+            assert sorted(found(engine, query)) == list(range(len(forms)))
 
 
 def test_a_word_is_found_before_and_after_it_joins_the_dictionary(tmp_path):

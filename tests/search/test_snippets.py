@@ -39,6 +39,15 @@ def test_a_snippet_never_cuts_a_formula(tmp_path):
         assert hit.snippet.count("$") == 2 * hit.snippet.count(formula) > 0
 
 
+def test_a_very_long_formula_is_left_out_or_shown_bare(tmp_path):
+    formula = f"${'x+' * 400}qq{'+y' * 400}$"
+    engine = engine_of(tmp_path, [f"{formula}椭圆的方程是焦点在轴上时所得到的如下这个很长很长的式子{formula}"])
+    for query in ("椭圆", "qq"):
+        (hit,) = engine.search(query).hits
+        assert query in hit.snippet
+        assert "$" not in hit.snippet
+
+
 def test_notebooks_get_a_table_and_escaped_html(tmp_path):
     page = {"title": "<i>動能定理", "text": "𠮷老师讲……２０℃时的动能定理<b>", "url": 'http://school.test/"><script>'}
     results = engine_of(tmp_path, [page, {"text": "动能定理", "url": "javascript:alert(1)"}]).search("动能定理")

@@ -21,6 +21,7 @@ def entries(batch: pa.Table) -> Iterator[tantivy.Document]:
     """A document for each row, which has an `id` and the columns named above."""
     pages = batch.to_pylist()
     titles = _fold_each([page["title"] for page in pages])
+    keywords = _fold_each([" ".join(page["keywords"] or ()) for page in pages])
     anchors = _fold_each([page["anchors"] for page in pages])
     captions = _fold_each(["\n".join(medium["caption"] or "" for medium in page["media"] or ()) for page in pages])
     # The bar keeps a run from spanning the end of the text and a caption.
@@ -33,7 +34,7 @@ def entries(batch: pa.Table) -> Iterator[tantivy.Document]:
         entry = _described(page)
         for name in WORD_FIELDS:
             entry.add_text(name, page[name] or "")
-        entry.add_text("keywords", " ".join(page["keywords"] or ()))
+        entry.add_text("keywords", keywords[row])
         entry.add_text("anchor_words", anchors[row])
         if titles[row] != page["folded_title"]:  # an attachment that took its title from a link
             entry.add_text("anchor_words", titles[row])
