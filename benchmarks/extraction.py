@@ -19,7 +19,11 @@ import pyarrow.parquet as pq
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
 from kesou.transforms.reading.extract import extract, read_document
+from kesou.transforms.reading.html_page import parse_html
 from kesou.transforms.reading.isolation import stop_children
+from kesou.transforms.reading.layout import lay_out, plain
+from kesou.transforms.reading.main_text import find_main_text
+from kesou.transforms.reading.titles import page_title
 
 SPEED_ROUNDS = 10
 HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -63,6 +67,15 @@ def raw_table(rows: list[tuple[str, str, bytes]]) -> pa.Table:
     return pa.Table.from_pylist([page_row(*row) for row in rows], schemas.RAW)
 
 
+def main_text(body: bytes, content_type: str, url: str) -> str:
+    """The job that other extractors do: no links, media, descriptions or child process."""
+    tree = parse_html(body, content_type, url).tree
+    layout = lay_out(tree.css_first("body"))
+    stated = tree.css_first("title")
+    _, title_line = page_title(stated.text() if stated else "", layout.lines, layout.headings, "")
+    return plain([layout.lines[number] for number in find_main_text(layout, title_line).kept])
+
+
 def measure_pages(file: Path) -> None:
     pages = pq.read_table(file).to_pylist()
     urls = (page["url"] or f"http://a.test/{page['name']}.html" for page in pages)
@@ -75,7 +88,10 @@ def measure_pages(file: Path) -> None:
     for group, values in sorted(scores.items()):
         print(f"main text F1, {group} ({len(values)} pages): {mean(values):.3f}")
     seconds = cpu_seconds(lambda: [extract(raw) for _ in range(SPEED_ROUNDS)])
-    print(f"pages per CPU-second: {SPEED_ROUNDS * len(pages) / seconds:.0f}")
+    print(f"pages per CPU-second, whole stage: {SPEED_ROUNDS * len(pages) / seconds:.0f}")
+    rows = raw.to_pylist() * SPEED_ROUNDS
+    seconds = cpu_seconds(lambda: [main_text(row["body"], row["content_type"], row["url"]) for row in rows])
+    print(f"pages per CPU-second, title and main text only: {len(rows) / seconds:.0f}")
 
 
 def measure_documents(folder: Path) -> None:

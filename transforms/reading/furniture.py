@@ -1,0 +1,77 @@
+"""What a site puts in and around an article: bylines, buttons, notices, link lists and the start of the comments."""
+
+import re
+from itertools import accumulate
+
+from kesou.transforms.reading.layout import Layout
+
+EDGE_LINES = 12
+MAX_LABEL_CHARACTERS = 60
+MAX_BYLINE_CHARACTERS = 100
+MAX_NOTICE_CHARACTERS = 200
+MIN_ARTICLE_CHARACTERS = 200
+LINK_LIST_SHARE = 0.6
+
+is_prose = re.compile(r"[，。．；？！、$=\\]|[,.?!;](?: |$)").search
+
+_BYLINE = re.compile(r"(?:19|20)\d\d ?[-/.年] ?\d\d? ?[-/.月]|(?:作者|来源|浏览|阅读|点击|字数).{0,2}[:：]")
+_NOTICE = re.compile(
+    r"版[权權](?:所有|声明)|免责声明|ICP[备证]|公网安备|All [Rr]ights [Rr]eserved|Copyright|©|Powered by"
+    r"|未经.{0,12}(?:授权|许可)|转载请"
+)
+_LABEL = re.compile(
+    r"[\W_]{0,3}(?:[上下前后]一[篇条页章](?:\W|$)|分享到|责任编辑|责编|[您你]?(?:当前|现在|所在)的?位置 ?[:：]|打印本页|关闭窗口"
+    r"|返回(?:顶部|页首)|点击[数量]|浏览[次量]|字[号体][：:]|扫一扫|扫码|(?:打印|关闭)\W*$|(?:相关|推荐)(?:阅读|文章|新闻|报道)\W*$)"
+)
+_COMMENTS_START = re.compile(
+    r"\W{0,2}(?:(?:发表|网友|最新|热门|全部|读者|相关)(?:评论|留言)|我要评论|评论列表)[\W\d]*$|.*[已共]有 ?\d+ ?[条件个篇]评论"
+)
+
+
+def is_byline(line: str) -> bool:
+    return len(line) < MAX_BYLINE_CHARACTERS and "。" not in line and "，" not in line and bool(_BYLINE.search(line))
+
+
+def is_notice(line: str) -> bool:
+    return len(line) < MAX_NOTICE_CHARACTERS and _NOTICE.search(line) is not None
+
+
+def without_furniture(layout: Layout, start: int, end: int, boilerplate: bytearray) -> list[int]:
+    """The lines of a block that are its own text."""
+    lines = layout.lines
+    dropped = boilerplate.copy()
+    linked = [0, *accumulate(layout.linked)]
+    lengths = [0, *accumulate(map(len, lines))]
+    for first, last, _ in layout.blocks if linked[end] > linked[start] else ():
+        is_inner = start <= first and last <= end and 2 < last - first < end - start
+        if is_inner and linked[last] - linked[first] > LINK_LIST_SHARE * (lengths[last] - lengths[first]):
+            dropped[first:last] = b"\1" * (last - first)
+    kept = [number for number in range(start, end) if not dropped[number]]
+
+    for place, number in enumerate(kept):
+        line = lines[number]
+        is_late = ("评论" in line or "留言" in line) and lengths[number] - lengths[start] > MIN_ARTICLE_CHARACTERS
+        if is_late and len(line) < MAX_LABEL_CHARACTERS and _COMMENTS_START.match(line):
+            del kept[place:]
+            break
+
+    edges = kept[:EDGE_LINES] + kept[-EDGE_LINES:]
+    furniture = {n for n in edges if len(lines[n]) < MAX_LABEL_CHARACTERS and _LABEL.match(lines[n])}
+    furniture.update(n for n in kept[-EDGE_LINES // 2 :] if n not in layout.data and is_notice(lines[n]))
+    return _without_buttons(layout, [number for number in kept if number not in furniture])
+
+
+def _without_buttons(layout: Layout, kept: list[int]) -> list[int]:
+    """Where the text is set in paragraphs, the short lines before and after it that are not are the site's."""
+    lines, loose = layout.lines, layout.loose
+    if 2 * sum([len(lines[number]) for number in kept if number in loose]) > sum([len(lines[n]) for n in kept]):
+        return kept
+
+    def is_text(number: int) -> bool:
+        line = lines[number]
+        return number not in loose or (bool(is_prose(line)) and not is_byline(line)) or len(line) > MAX_LABEL_CHARACTERS
+
+    first = next((place for place, number in enumerate(kept) if is_text(number)), 0)
+    while len(kept) > first + 1 and not is_text(kept[-1]):
+        kept.pop()
+    return kept[first:]
