@@ -46,6 +46,7 @@ def new_words(
     """Propose words that the library uses and the dictionary lacks, best first, ready for dictionary.txt."""
     import json
 
+    from kesou.storage.snapshots import open_snapshot
     from kesou.storage.views import open_views
     from kesou.storage.word_lists import read_lexicon
     from kesou.transforms.words.analyser import Analyser
@@ -53,7 +54,7 @@ def new_words(
 
     workspace = open_workspace(folder, overrides)
     analyser = Analyser(read_lexicon(workspace))
-    with open_views(workspace) as views:
+    with open_views(workspace, open_snapshot(workspace).id) as views:
         proposals = list(islice(propose_words(sample_texts(views), analyser, min_count), limit))
     if as_json:
         print(json.dumps([proposal._asdict() for proposal in proposals], ensure_ascii=False, indent=2))

@@ -16,13 +16,13 @@ from kesou.transforms.dedup.minhash import BINS, sketch
 from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
 from kesou.transforms.words.folding import fold
 
-VERSION = 5
+VERSION = 6
 
 # Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
 # A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
 # Below the length of an article it is taken for one whatever it speaks of.
-LEAST_ARTICLE, MAX_NOTICE = 100, 700
+LEAST_ARTICLE, MAX_NOTICE = 150, 700
 MAX_PROBLEM = 400
 # A page with this many questions and answers is an exercise sheet, on which every figure counts.
 SHEET_TASKS = 2

@@ -29,9 +29,10 @@ LEAST_COHESION, LEAST_FREEDOM = 1.0, 1.0  # in nats
 _PAUSE, _OTHER, _NEW_PAGE = " ", "#", "\f"
 _PAUSES = re.compile(r"[,。、;:?!“”「」《》【】]+")
 _OTHERS = re.compile(f"[^{HAN}{_PAUSE}]+")
-# A term neither starts nor ends with a preposition, conjunction, pronoun or particle, and ends with no adverb,
-# place word or measure.
-_NO_START, _NO_END = tuple("pcruye"), tuple("pcruyedfmq")
+# By jieba's tags: a term neither starts nor ends with a preposition, conjunction, pronoun, particle or measure word,
+# and ends with no adverb, place word or number.
+_NO_START, _NO_END = tuple("pcruyeq"), tuple("pcruyeqdfm")
+_POINTERS = tuple("这那每某该此各")
 
 
 class Proposal(NamedTuple):
@@ -71,7 +72,9 @@ def propose_words(texts: Iterable[str], analyser: Analyser, least_count: int = 5
         if word not in analyser.dictionary and word not in unwanted:
             parts = analyser.tag(word)
             is_phrase = len(parts) > 1 and (parts[0][1].startswith(_NO_START) or parts[-1][1].startswith(_NO_END))
-            if not is_phrase and analyser.stop_words.isdisjoint(part for part, _ in parts):
+            if not (is_phrase or word.startswith(_POINTERS)) and analyser.stop_words.isdisjoint(
+                part for part, _ in parts
+            ):
                 yield proposal
 
 
