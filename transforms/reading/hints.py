@@ -48,7 +48,7 @@ def hint_of(node: LexborNode) -> int:
         get = attributes.get
         hint = _named(tag, get("class"), None if tag in _UNNAMED else get("id"), get("role") or get("itemprop"))
         if "hidden" in attributes or ((style := get("style")) and _HIDDEN.search(style)):
-            if "math" in (get("class") or ""):
+            if "mathml" in (get("class") or ""):
                 return RENDERED
             # Exercise pages hide their answers until asked.
             if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text()):

@@ -13,6 +13,7 @@ from kesou.transforms.reading.formulas import formula, pictured_formula, script,
 from kesou.transforms.reading.hints import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
 from kesou.transforms.reading.math_markup import read_formula
 
+# The order matters: those up to _CELL hold text and are entered, and _ITEM to _HEADING start a line.
 (_TEXT, _LINK, _ITEM, _BLOCK, _HEADING, _SPAN, _INLINE, _CELL, _BREAK, _SKIP) = range(10)
 (_PRE, _CODE, _IMAGE, _PLAYER, _SCRIPT, _RAISED, _MATH, _OTHER) = range(10, 18)
 _TAGS = {
@@ -76,8 +77,10 @@ class Layout:
 
 def plain(lines: list[str]) -> str:
     """Lines of a layout as finished text."""
-    text = unify_delimiters(_INVISIBLE.sub("", "\n".join(lines)))
-    return text.replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").strip()
+    text, removed = _INVISIBLE.subn("", "\n".join(lines))
+    if removed:
+        text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
+    return unify_delimiters(text).replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").strip()
 
 
 def lay_out(body: LexborNode) -> Layout:
@@ -210,7 +213,8 @@ def _add_preformatted(layout: Layout, node: LexborNode) -> None:
         for line_end in node.css("br") or node.css("div"):
             line_end.insert_after("\n")
         text = node.text()
-    if _LINE_NUMBERS.fullmatch(text) and node.parent is not None and node.parent.tag != "body":
+    cell = node.parent
+    if cell is not None and cell.tag == "td" and cell.next is not None and _LINE_NUMBERS.fullmatch(text):
         return
     is_code = "。" not in text or node.css_first("code, span") is not None
     start = len(layout.lines)

@@ -21,7 +21,6 @@ _SITE_NAME = re.compile(
 _SCHOOL_NAME = re.compile(r"\w{2,12}(?:中学|小学|学校|学院|教育网)")
 _SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _EXTENSION = re.compile(r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi)$", re.I)
-_PRINTED_FROM = re.compile(r"^Microsoft (?:Word|PowerPoint|Excel) - ")
 _MEANINGLESS = re.compile(
     r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件"
     r"|无标题.*|未命名.*|下载|导航|菜单|搜索|目 ?录|(?:机密|绝密).*"
@@ -83,7 +82,7 @@ def _without_site(stated: str, pieces: list[str], is_site: list[bool]) -> str:
 
 def credible_title(text: str) -> str:
     """The text if it could be a file's title, else nothing."""
-    title = _EXTENSION.sub("", _PRINTED_FROM.sub("", " ".join(text.split())))
+    title = " ".join(text.split())
     is_sentence = len(title) > MAX_FILE_TITLE_CHARACTERS or "。" in title or title.endswith(("，", "：", ":", "；"))
     return "" if is_sentence or len(title) < 2 or _MEANINGLESS.fullmatch(title) or _SECTION.match(title) else title
 
@@ -97,7 +96,7 @@ def file_title(disposition: bytes, url: str) -> str:
     name = re.split("[?#]", url)[0].rpartition("/")[2]
     title = _title_of_name(name.encode())
     # On the web, names such as jxsj2.doc and download.jsp say less than the link's text.
-    is_words = not title.isascii() or re.fullmatch(r"[A-Za-z]{3,}(?:[ _-]\w+)* [\w ]+", title)
+    is_words = not title.isascii() or re.search(r"[A-Za-z]{3}[ _-][A-Za-z]{3}", title)
     return title if is_words or url.startswith("file:") else ""
 
 

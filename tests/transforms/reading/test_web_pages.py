@@ -55,6 +55,11 @@ def test_a_lesson_of_formulas_tables_and_code_is_kept_whole():
     assert PARAGRAPHS[0] in text
 
 
+def test_line_numbers_go_and_numbers_that_are_output_stay():
+    listing = "<table><tr><td><pre>1<br>2</pre></td><td><pre>a = 1<br>print(a)</pre></td></tr></table><pre>1</pre>"
+    assert f"{PARAGRAPHS[-1]}\na = 1\nprint(a)\n1\n" in on_site(LESSON + listing + LESSON).text
+
+
 def test_hidden_answers_stay_and_hidden_watermarks_go():
     text = on_site(
         f'{LESSON}<p>求<span style="display:none">某某网</span>公差。</p><div hidden>【答案】公差是二。</div>'
