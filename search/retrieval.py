@@ -45,38 +45,38 @@ class Retriever:
         conditions, filters = self._limits(parsed)
         if typed and not loose.needs and not texts:
             conditions.append(Query.empty_query())
-        full, count = self._full_matches(typed, loose, conditions)
+        full = all_of([*conditions, self.matcher.satisfying(loose.needs)])
+
+        def matching(pages: Query) -> Matches:
+            query = all_of([pages, *filters])
+            best, total = self._reader.search(scoring.of(query), WINDOW)
+            return Matches(query, total, best, scoring, wording)
 
         # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
         are_keywords = len(parsed.loose) + len(texts) > 1 and all(len(word) <= KEYWORD_LENGTH for word in parsed.loose)
         is_sentence = len(loose.needs) > 1 and not are_keywords
-        # Filters only narrow what the words find, so that a facet's count is what choosing it gives.
-        if not loose.needs or count >= (ENOUGH if is_sentence else 1):
-            query = all_of([full, *filters])
-            best, total = self._reader.search(scoring.of(query), WINDOW)
-            if total or not is_sentence:
-                return Matches(query, total, best, scoring, wording)
+        if not is_sentence and ((matches := matching(full)).total or not loose.needs):
+            return matches
 
+        # Filters only narrow what the words find, so that a facet's count is what choosing it gives.
+        count = self._reader.count(full)
+        if not count and not is_all_han(typed):  # the text may begin or end inside a Latin word
+            full = all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])
+            count = self._reader.count(full)
+        if count >= (ENOUGH if is_sentence else 1) and ((matches := matching(full)).total or not is_sentence):
+            return matches
         whole = self._reader.search(scoring.of(full), ENOUGH)[0] if count else NOTHING
-        best = self._with_closest(whole, scoring, conditions)
-        if filters:
-            passing, _ = self._reader.search(all_of([self._reader.among(best.rows), *filters]), WINDOW)
-            best = best.where(np.isin(best.rows, passing.rows))
-            if is_sentence and not len(best.rows):
-                best = self._with_closest(NOTHING, scoring, [*conditions, *filters])
+        best = self._passing(self._with_closest(whole, scoring, conditions), filters)
+        if is_sentence and filters and not len(best.rows):
+            best = self._with_closest(NOTHING, scoring, [*conditions, *filters])
         partial = not set(best.rows.tolist()) <= set(whole.rows.tolist())
         return Matches(self._reader.among(best.rows), len(best.rows), best, scoring, wording, partial)
 
-    def _full_matches(self, typed: str, loose: Wording, conditions: list[Query]) -> tuple[Query, int]:
-        """The pages that hold all the loose words and, if there are such words, their number."""
-        full = all_of([*conditions, self.matcher.satisfying(loose.needs)])
-        if not loose.needs:
-            return full, 0
-        if (count := self._reader.count(full)) or is_all_han(typed):
-            return full, count
-        # The text may begin or end inside a Latin word.
-        literal = all_of([*conditions, self.matcher.holding(typed, ANYWHERE)])
-        return literal, self._reader.count(literal)
+    def _passing(self, found: Found, filters: list[Query]) -> Found:
+        if not filters:
+            return found
+        passing, _ = self._reader.search(all_of([self._reader.among(found.rows), *filters]), WINDOW)
+        return found.where(np.isin(found.rows, passing.rows))
 
     def _limits(self, parsed: ParsedQuery) -> tuple[list[Query], list[Query]]:
         """What every result must meet: the conditions on its text, and the filters."""

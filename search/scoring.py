@@ -1,7 +1,6 @@
 """A query's score: BM25 over words, character pairs and characters in each field, plus phrases and proximity."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -10,9 +9,8 @@ from tantivy import Occur, Query
 
 from kesou.search.matching import any_of, run_query
 from kesou.search.reader import Reader
-from kesou.search.wording import Wording, has_han
+from kesou.search.wording import HAN_RUN, Wording, has_han
 from kesou.transforms.index.characters import pairs_of
-from kesou.transforms.words.atoms import HAN
 
 PAIR_WEIGHT = 0.5
 CHARACTER_WEIGHT = 0.6
@@ -23,9 +21,6 @@ TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
 SYNONYM_WEIGHT = 1.0
 PHRASE_WEIGHT = 0.3
 NEAR = 12  # characters between two parts of the query
-
-_HAN_RUNS = re.compile(f"[{HAN}]+")
-_OTHER_PAIRS = re.compile(f"(?=([a-z\\d][a-z\\d{HAN}]|[{HAN}][a-z\\d]))")
 
 
 class Clause(NamedTuple):
@@ -40,8 +35,8 @@ class Scoring:
 
     def __init__(self, reader: Reader, wording: Wording) -> None:
         self._clauses = [
-            clause._replace(query=Query.boost_query(clause.query, clause.weight))
-            for clause in _clauses(reader, wording)
+            (part, Query.boost_query(query, weight), suffices)
+            for part, query, weight, suffices in _clauses(reader, wording)
         ]
 
     def __bool__(self) -> bool:
@@ -49,20 +44,20 @@ class Scoring:
 
     def of(self, pages: Query, part: str | None = None) -> Query:
         """These pages, with their score or one part of it."""
-        clauses = [(Occur.Should, clause.query) for clause in self._clauses if part in (None, clause.part)]
+        clauses = [(Occur.Should, query) for name, query, _ in self._clauses if part in (None, name)]
         return Query.boolean_query([(Occur.Must, Query.const_score_query(pages, 0)), *clauses])
 
     def of_partial_matches(self, limits: list[Query]) -> Query:
         return Query.boolean_query(
             [
-                (Occur.Must, any_of(clause.query for clause in self._clauses if clause.suffices)),
+                (Occur.Must, any_of(query for _, query, suffices in self._clauses if suffices)),
                 *((Occur.Must, Query.const_score_query(limit, 0)) for limit in limits),
-                *((Occur.Should, clause.query) for clause in self._clauses if not clause.suffices),
+                *((Occur.Should, query) for _, query, suffices in self._clauses if not suffices),
             ]
         )
 
     def parts(self) -> list[str]:
-        return list(dict.fromkeys(clause.part for clause in self._clauses))
+        return list(dict.fromkeys(name for name, _, _ in self._clauses))
 
 
 def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
@@ -70,7 +65,7 @@ def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
     words = wording.words | wording.signs
     pairs, characters = _weigh_characters(wording)
     # Pairs of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
-    title_pairs = dict.fromkeys(_OTHER_PAIRS.findall(" ".join(wording.runs)), PAIR_WEIGHT) | pairs
+    title_pairs = {pair: PAIR_WEIGHT for run in wording.runs for pair in pairs_of(run) if pair.isalnum()} | pairs
     for part, unit, terms, weight in (
         ("title", "words", words, title),
         ("title", "pairs", title_pairs, title),
@@ -100,12 +95,9 @@ def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
 
 def _weigh_characters(wording: Wording) -> tuple[dict[str, float], dict[str, float]]:
     """The Chinese pairs and characters, each as important as the words that it stands in."""
-    of = {
-        character: weight
-        for word, weight in sorted(wording.words.items(), key=lambda item: item[1])
-        for character in word
-    }
-    han = _HAN_RUNS.findall(" ".join(wording.runs))
+    lightest_first = sorted(wording.words, key=wording.words.__getitem__)
+    of = {character: wording.words[word] for word in lightest_first for character in word}
+    han = HAN_RUN.findall(" ".join(wording.runs))
     characters = {character: of.get(character, STOP_WORD_WEIGHT) for character in "".join(han)}
     pairs = {pair: math.sqrt(characters[pair[0]] * characters[pair[1]]) for run in han for pair in pairs_of(run)}
     return (

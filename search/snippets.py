@@ -32,7 +32,7 @@ class Snipper:
     def _passage(self, text: str) -> tuple[int, int]:
         # Folding a long page costs more than the search did, and most pages spell the words as the query does.
         best, found = self._densest(text)
-        if self._probes and 2 * found <= self._needed:
+        if self._probes and 3 * found <= self._needed:
             folded = fold(text)
             best, found = self._densest(folded)
             if found and len(folded) != len(text):

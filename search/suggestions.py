@@ -13,19 +13,19 @@ from itertools import islice
 import numpy as np
 
 from kesou.search.pinyin import readings
+from kesou.search.wording import HAN_RUN
 from kesou.transforms.index.characters import pairs_of
 from kesou.transforms.index.layout import Vocabulary
-from kesou.transforms.words.atoms import HAN
 from kesou.transforms.words.folding import fold, fold_with_offsets
 
 MAX_PREFIX_LENGTH = 60
 MAX_CANDIDATES = 200
 LIKELIER = 10  # times as many pages must hold a correction as hold what was typed
+LONG_WORD = 4  # characters; so many seldom sound like other text by chance
 MAX_WRONG = 2  # characters in one word
 
 _LAST = chr(0x10FFFF)
 _PINYIN = re.compile("[a-z' ]{3,}")
-_HAN_RUNS = re.compile(f"[{HAN}]{{2,}}")
 
 
 class Suggester:
@@ -56,7 +56,7 @@ class Suggester:
             rows = [row for stem in stems if self._entries[row := self._span(stem)[0]] == stem and self._count(stem)]
             return self._spelling(max(sorted(rows), key=self._weights.item)) if rows else None
         characters = list(query)
-        for run in _HAN_RUNS.finditer(folded):
+        for run in HAN_RUN.finditer(folded):
             for start, word in self._corrections(run[0]):
                 for place, character in enumerate(word, run.start() + start):
                     if character != folded[place]:
@@ -94,10 +94,10 @@ class Suggester:
         # A wrong character makes a pair that hardly any page holds.
         doubtful = [place for place, pair in enumerate(pairs_of(run)) if self._is_rare(pair)]
         candidates = []
-        for start in range(doubtful[-1] + 1 if doubtful else 0):
+        for start in range(max(doubtful[-1] + 1 if doubtful else 0, len(run) - LONG_WORD + 1)):
             for word, wrong in self._sounding_like(run[start:]):
                 end = start + len(word)
-                if wrong == 0 or any(start <= place < end - 1 for place in doubtful):
+                if wrong == 0 or len(word) >= LONG_WORD or any(start <= place < end - 1 for place in doubtful):
                     candidates.append((-len(word), wrong, -self._weights[self._span(word)[0]], start, word))
         settled: set[int] = set()
         # The longest word wins, and one that needs no change protects its characters.
@@ -112,7 +112,7 @@ class Suggester:
         before, after = run[:start][-1:], run[end : end + 1]
         typed, mended = (sum(map(self._is_rare, pairs_of(before + each + after))) for each in (run[start:end], word))
         # Two characters sound like many a word, so such a word must fit both its neighbours.
-        if mended >= (typed if len(word) > 2 else 1):
+        if len(word) < LONG_WORD and mended >= (typed if len(word) > 2 else 1):
             return False
         return self._count(word) > LIKELIER * self._count(run[start:end])
 

@@ -15,9 +15,9 @@ SIGN_WEIGHT = 0.7
 # In jieba's word counts: their sum, and the count up to which a word has full weight.
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400
 
-has_han = re.compile(f"[{HAN}]").search
-is_all_han = re.compile(f"[{HAN}]+").fullmatch
-_RUN_BREAKS = re.compile(rf"(?<=[{HAN}]){GAP}|[,;?!。、]|\.$")
+HAN_RUN = re.compile(f"[{HAN}]+")
+has_han, is_all_han = HAN_RUN.search, HAN_RUN.fullmatch
+_RUN_BREAKS = re.compile(rf"(?<![a-z\d]){GAP}|[,;?!。、]|\.$")
 
 
 class Need(NamedTuple):

@@ -1,5 +1,6 @@
 """Commands that search the library."""
 
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -90,6 +91,8 @@ def hits(
 
 
 def _open_engine(folder: Path, overrides: list[str] | None) -> "Engine":
+    # Search does no linear algebra, and starting the threads for it is a noticeable part of the command's time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from kesou.search.engine import Engine
     from kesou.storage.snapshots import open_snapshot
 

@@ -8,10 +8,10 @@ from support.library import engine_of
 @pytest.fixture(scope="module")
 def engine(tmp_path_factory):
     root = tmp_path_factory.mktemp("suggestions")
-    (root / "terms.txt").write_text("等差数列\n单调性\n等比数列\n概率\n")
+    (root / "terms.txt").write_text("等差数列\n单调性\n等比数列\n概率\n导数的几何意义\n")
     pages = [
         {"title": "等差数列的前n项和", "text": "等差数列的通项。函数的单调性。概率。实数。"},
-        {"title": "Python 入門", "text": "等待输入"},
+        {"title": "Python 入門", "text": "等待输入。导数的几何意义。倒数的定义。"},
     ]
     return engine_of(root, pages)
 
@@ -44,6 +44,7 @@ def test_nothing_is_offered_that_would_find_nothing(engine, typed):
         ("等差数烈", "等差数列"),
         ("等差树烈教案 site:school.test", "等差数列教案 site:school.test"),
         ("函数的单掉性", "函数的单调性"),
+        ("倒数的几何意义", "导数的几何意义"),
         ("时数", "实数"),
         ("dengchashulie", "等差数列"),
         ("等差数列", None),

@@ -22,7 +22,7 @@ _CLASSES[code_points('{}$"“”')] = _IGNORED
 
 
 def squeeze(folded: str) -> str:
-    return squeeze_with_offsets(folded)[0]
+    return folded if folded.isalnum() else squeeze_with_offsets(folded)[0]
 
 
 def squeeze_with_offsets(folded: str) -> tuple[str, NDArray[np.intp]]:
