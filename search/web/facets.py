@@ -8,7 +8,6 @@ from kesou.search.results import FacetValue, Results
 from kesou.search.web.links import search_link
 from kesou.search.web.parameters import PageSearch
 from kesou.search.web.syllabus import Syllabus, course_title, syllabus_of
-from kesou.transforms.index.layout import FACETS
 
 HEADINGS = {
     "course": "课程",
@@ -32,28 +31,29 @@ class Choice(NamedTuple):
 
 def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[str, list[Choice]]:
     """The groups in which there is something to choose, by heading."""
-    filters = search.filters()
     groups = {}
     for name, heading in HEADINGS.items():
-        values = results.facets.get(name, [])
-        if name in filters and name in FACETS:
-            # Counted without its own filter, a group still offers the alternatives.
-            values = engine.search(search.q, limit=0, facets=True, **filters | {name: None}).facets.get(name, [])
+        values = [each for each in _counted_values(engine, search, results, name) if each.value and each.count]
         if name == "chapter" and not search.q:
             values = _in_teaching_order(values, syllabus_of(engine))
-        if name == "after" and (results.total or name in filters):
-            years = (str(date.today().year - back) for back in YEARS_BACK)
-            values = [
-                FacetValue(year, engine.search(search.q, limit=0, **filters | {name: year}).total) for year in years
-            ]
-        values = [each for each in values if each.value and each.count]
-        if values and (name in filters or any(each.count < results.total for each in values)):
+        if values and (getattr(search, name) or any(each.count < results.total for each in values)):
             groups[heading] = [_choice(search, name, each.value, each.count) for each in values]
     return groups
 
 
 def chosen_filters(search: PageSearch) -> list[Choice]:
     return [_choice(search, name, value) for name, value in search.filters().items()]
+
+
+def _counted_values(engine: Engine, search: PageSearch, results: Results, name: str) -> list[FacetValue]:
+    def searched_with(value: str) -> Results:
+        return engine.search(search.q, limit=0, facets=not value, **search.filters(**{name: value}))
+
+    if name == "after":
+        years = (str(date.today().year - back) for back in YEARS_BACK)
+        return [FacetValue(year, searched_with(year).total) for year in years]
+    # Counted without its own filter, a group still offers the alternatives.
+    return (searched_with("") if getattr(search, name) else results).facets.get(name, [])
 
 
 def _choice(search: PageSearch, name: str, value: str, pages: int | None = None) -> Choice:

@@ -19,6 +19,7 @@ _EXPANDING = re.compile(r"\\(?:def(?![a-zA-Z])|newcommand|newenvironment|Declare
 _REWRITES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in {
+        r"(?<!\\)\$([^$]*)\$": r"}\1\\text{",  # a formula inside \text
         r"(?<!\\)%": r"\\%",
         r"\\(begin|end) ?\{(?:aligned|align|eqnarray\*?|flalign\*?)\}": r"\\\1{align*}",
         r"\\(begin|end) ?\{(?:gathered|gather\*?|multline\*?)\}": r"\\\1{matrix}",

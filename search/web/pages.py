@@ -15,7 +15,7 @@ from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, PageSearch
 from kesou.search.web.query_words import marks_in
 from kesou.search.web.service import NoLibrary, service_of, stored_page
 from kesou.search.web.syllabus import Syllabus, syllabus_of
-from kesou.search.web.typesetting import typeset
+from kesou.search.web.typesetting import typeset, typeset_snippet
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
 SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
@@ -30,7 +30,9 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(links=links, typeset=typeset, MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, q="")
+_templates.globals.update(
+    links=links, typeset=typeset, typeset_snippet=typeset_snippet, MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, q=""
+)
 _templates.filters["grouped"] = "{:,}".format
 
 

@@ -35,8 +35,8 @@ class Criteria(BaseModel):
             raise ValueError("write the date as 2024, 2024-09 or 2024-09-01")
         return text
 
-    def filters(self) -> dict[str, Any]:
-        return {name: value for name in FILTERS if (value := getattr(self, name))}
+    def filters(self, **changes: str) -> dict[str, Any]:
+        return {name: value for name in FILTERS if (value := changes.get(name, getattr(self, name)))}
 
     def as_query(self) -> str:
         """The text with its filters as operators, so that the log does not blame the words for a narrow filter."""

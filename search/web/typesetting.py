@@ -7,17 +7,18 @@ from html import escape
 
 from markupsafe import Markup
 
-from kesou.search.results import Marks, split_at_marks
+from kesou.search.results import Hit, Marks, split_at_marks
 from kesou.search.web.mathml import to_mathml
 from kesou.transforms.words.atoms import HAN
 
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
 
-_DOLLARS = re.compile(r"(?<!\\)(\$\$?)((?:[^$\\\n]|\\.)+)\1")
+_TEXT = r"\\text\{(?:[^{}\n]++|\{[^{}\n]*+\})*+\}"  # it may hold dollar signs of its own
+_DOLLARS = re.compile(rf"(?<!\\)(\$\$?)((?:[^$\\\n]++|{_TEXT}|\\.){{1,1000}}+)\1")
 _TEX = re.compile(rf"\\[a-zA-Z{{]|\^|_[{{{HAN}]")
 # Between two prices or two shell variables stands prose, and the second sign has its name or number after it.
 _PROSE = re.compile(rf"[{HAN}，。；]|[A-Za-z]{{2}} [A-Za-z]{{2}}|^\S.*[^=]\s$")
-_NAME_OR_PRICE = re.compile("[A-Za-z0-9_{]")
+_NAME_OR_PRICE = re.compile("_?[A-Za-z0-9{]")
 # Raised and lowered text outside formulas, as in 10^{-3} and H_2O, but not snake_case.
 _SCRIPT = re.compile(
     r"(?<=[\w)}])(?:[_^]\{[^{}$]{1,30}\}|\^(?:[0-9]+|[a-zA-Z+-](?![a-z])))"
@@ -30,13 +31,19 @@ def typeset(text: str, marks: Marks = ()) -> Markup:
     pieces, place = [], 0
     for start, end, rendered in _rendered_spans(text):
         pieces.append(_plain(text, place, start, marks))
-        pieces.append(f"<mark>{rendered}</mark>" if marks_within(marks, start, end) else rendered)
+        pieces.append(f"<mark>{rendered}</mark>" if _marks_within(marks, start, end) else rendered)
         place = end
     pieces.append(_plain(text, place, len(text), marks))
     return Markup("".join(pieces))
 
 
-def marks_within(marks: Marks, start: int, end: int) -> Marks:
+def typeset_snippet(hit: Hit) -> Markup:
+    """A text often opens with its title, which already stands above the snippet."""
+    text = hit.snippet.removeprefix(f"{hit.title} ")
+    return typeset(text, _marks_within(hit.snippet_marks, len(hit.snippet) - len(text), len(hit.snippet)))
+
+
+def _marks_within(marks: Marks, start: int, end: int) -> Marks:
     """The marks of `text[start:end]`."""
     first = bisect_right(marks, start, key=lambda mark: mark[1])
     last = bisect_right(marks, end - 1, key=lambda mark: mark[0])
@@ -44,7 +51,7 @@ def marks_within(marks: Marks, start: int, end: int) -> Marks:
 
 
 def _plain(text: str, start: int, end: int, marks: Marks) -> str:
-    pieces = split_at_marks(text[start:end], marks_within(marks, start, end))
+    pieces = split_at_marks(text[start:end], _marks_within(marks, start, end))
     return "".join(f"<mark>{escape(piece)}</mark>" if marked else escape(piece) for piece, marked in pieces if piece)
 
 

@@ -1,9 +1,12 @@
+import gc
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
 
 from kesou.search.results import Results
+from kesou.storage.snapshots import current_snapshot
+from kesou.storage.workspace import Workspace
 from support.library import open_engine, publish
 from support.served import served
 
@@ -99,3 +102,15 @@ def test_chapters_without_terms_follow_their_numbers(tmp_path):
     with served(tmp_path) as client:
         [course] = client.get("/api/directory").json()["courses"]
     assert (course["title"], [chapter["name"] for chapter in course["chapters"]]) == ("物理", names)
+
+
+def test_a_snapshot_out_of_service_is_let_go(tmp_path):
+    publish(tmp_path, ["数列"])
+    first = current_snapshot(Workspace.open(tmp_path))
+    with served(tmp_path) as client:
+        client.get("/api/search?q=数列")
+        gc.collect()  # as a day's use would, this leaves the engine among the objects that are seldom examined
+        publish(tmp_path, ["数列", "椭圆"])
+        client.get("/api/search?q=数列")
+        first.retire()
+        assert not first.manifest_file.exists()

@@ -27,6 +27,7 @@ def assert_inert(html):
         ("$a$$b$ 和 $$c^2$$", "[math][math] 和 [math]"),
         (r"$v_{初}=\text{速度}$", "[math]"),
         ("${S_n}$、$ABCDE$、$P_上$、$k = $", "[math]、[math]、[math]、[math]"),
+        (r"则 $a_6=$____，$f\text{在 $\mathbb{R}$ 上递增}$", "则 [math]____，[math]"),
         ("售价$5，会员$3，设 $x$", "售价$5，会员$3，设 [math]"),
         ("from $5-$10 or $7 and $8", "from $5-$10 or $7 and $8"),
         ("cd $HOME/$USER; echo ${a}${b}", "cd $HOME/$USER; echo ${a}${b}"),
@@ -45,6 +46,7 @@ def test_a_formula_keeps_its_meaning():
     assert [node.text() for node in tree.css("mfrac > *")] == ["a", "2"]
     assert tree.text() == "a2<50%≤x=1y=2"
     assert len(tree.css("mtr")) == 2
+    assert LexborHTMLParser(typeset(r"$\text{在$x^2$处}$")).css_first("msup").text() == "x2"
 
 
 def test_marks_stay_in_place_around_formulas():
@@ -105,8 +107,9 @@ def test_tex_cannot_bring_markup_links_or_styles():
         "$" * 30_000,
         "$" + "\\$" * 15_000,
         "$" + "a " * 15_000 + "a$",
+        "$" + r"\text{$}" * 4000,
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_no_text_is_slow_or_swells(text):
     started = time.process_time()
