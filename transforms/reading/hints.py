@@ -52,7 +52,10 @@ def hint_of(node: LexborNode) -> int:
                 return RENDERED
             # Exercise pages hide their answers until asked.
             if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text()):
-                return HIDDEN if _has_sentence(text) else MENU
+                if not _has_sentence(text):
+                    return MENU
+                # The attribute marks tabs that a script shows; a style hides watermarks and dialogs too.
+                return hint if "hidden" in attributes else HIDDEN
     if hint == MENU and _may_hold_content(node):
         return BOILERPLATE
     if hint == RENDERED and not _has_source(node):

@@ -60,6 +60,10 @@ def test_line_numbers_go_and_numbers_that_are_output_stay():
     assert f"{PARAGRAPHS[-1]}\na = 1\nprint(a)\n1\n" in on_site(LESSON + listing + LESSON).text
 
 
+def test_a_closed_tab_is_part_of_the_lesson():
+    assert "第二种方法是配对。" in on_site(f"{LESSON}<div hidden>第二种方法是配对。</div>{LESSON}").text
+
+
 def test_hidden_answers_stay_and_hidden_watermarks_go():
     text = on_site(
         f'{LESSON}<p>求<span style="display:none">某某网</span>公差。</p><div hidden>【答案】公差是二。</div>'
