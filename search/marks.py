@@ -28,7 +28,7 @@ class Targets(NamedTuple):
     def of(cls, wording: Wording) -> "Targets":
         runs = [run for need in wording.needs for run in need.runs]
         # The stem of "property" is "properti".
-        stems = [re.sub("(?<=...)i$", "", need.word) for need in wording.needs if need.word and need.word.isalnum()]
+        stems = [re.sub("(?<=...)i$", "", word) for need in wording.needs for word in need.words if word.isalnum()]
         # Single characters are marked only where they are much of the query.
         least = 2 if sum(len(text) > 1 for text in (*runs, *stems)) > 2 else 1
         fragments = [run for run in wording.runs if run.isascii() and run.isalnum()]

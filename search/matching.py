@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import product
 
 from tantivy import FieldType, Occur, Query
 
@@ -74,8 +75,8 @@ class Matcher:
 
     def _forms(self, need: Need, part: str) -> list[Query]:
         forms = [run_query(self._reader, part, run) for run in need.runs]
-        if need.word:
-            forms += [Query.term_query(self._reader.schema, name, need.word, "basic") for name in _WORD_FIELDS[part]]
+        for field, word in product(_WORD_FIELDS[part], need.words):
+            forms.append(Query.term_query(self._reader.schema, field, word, "basic"))
         return forms
 
     def _filter(self, condition: Filter) -> Query:

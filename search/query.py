@@ -90,6 +90,8 @@ def read_date(text: str) -> date | None:
 def _condition(token: re.Match[str]) -> Condition:
     value = token["bare"] or token["straight"] or token["curly"] or token["corner"] or ""
     operator = (token["operator"] or "").lower()
+    if not value.strip():
+        return Text(token[0])
     if operator in FACETS or (operator in ("after", "before") and read_date(value)):
         return Filter(operator, value)
     if operator in ("", "title"):

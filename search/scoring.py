@@ -62,7 +62,7 @@ class Scoring:
 
 def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
     title = max(TITLE_WEIGHT / max(len(wording.words), 1), LEAST_TITLE_WEIGHT)
-    words = wording.words | wording.signs
+    words = wording.related | wording.words
     pairs, characters = _weigh_characters(wording)
     # Pairs of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
     title_pairs = {pair: PAIR_WEIGHT for run in wording.runs for pair in pairs_of(run) if pair.isalnum()} | pairs

@@ -23,16 +23,19 @@ _RUN_BREAKS = re.compile(rf"(?<![a-z\d]){GAP}|[,;?!。、]|\.$")
 class Need(NamedTuple):
     """One thing that a full match holds, in any of these forms."""
 
-    word: str | None  # a term of the word fields
+    words: tuple[str, ...]  # terms of the word fields
     runs: tuple[str, ...]  # squeezed text
+
+    def or_else(self, other: "Need") -> "Need":
+        return Need(self.words + other.words, self.runs + other.runs)
 
 
 class Wording(NamedTuple):
     words: dict[str, float]  # with how much each matters
-    signs: dict[str, float]  # the notation that the words name
+    related: dict[str, float]  # Latin synonyms, and the notation that the words name
     runs: list[str]  # the squeezed text between spaces and punctuation
     formulas: list[str]  # in every spelling
-    synonyms: list[str]
+    synonyms: list[str]  # as squeezed text
     needs: list[Need]
 
 
@@ -53,18 +56,19 @@ class Interpreter:
         rest, typed = split_formulas(folded)
         formulas = list(map(spellings, typed))
         prose = self._words(rest) if formulas else words
-        runs = list(filter(None, _RUN_BREAKS.split(squeezed)))
-        needs = {word: Need(None, (word,)) if has_han(word) else Need(word, ()) for word in prose}
+        runs = list(dict.fromkeys(filter(None, _RUN_BREAKS.split(squeezed))))
+        needs = {word: Need((), (word,)) if has_han(word) else Need((word,), ()) for word in prose}
         synonyms = self._add_synonyms(squeezed, needs)
-        every_need = [*needs.values(), *(Need(None, forms) for forms in formulas)]
+        signs = {sign: SIGN_WEIGHT / math.sqrt(len(named)) for named in signs_named_in(squeezed) for sign in named}
+        every_need = [*needs.values(), *(Need((), forms) for forms in formulas)]
         return Wording(
             {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
-            {sign: SIGN_WEIGHT / math.sqrt(len(signs)) for signs in signs_named_in(squeezed) for sign in signs},
+            signs | dict.fromkeys(synonyms.words, 1.0),
             runs,
             [form for forms in formulas for form in forms],
-            synonyms,
+            list(dict.fromkeys(synonyms.runs)),
             # Text that is all stop words or punctuation is looked for as it stands.
-            every_need or [Need(None, (run,)) for run in runs or filter(None, [squeezed])],
+            every_need or [Need((), (run,)) for run in runs or filter(None, [squeezed])],
         )
 
     def _words(self, folded: str) -> Counter[str]:
@@ -78,9 +82,9 @@ class Interpreter:
         rarity = math.log(GENERAL_WORDS / dictionary._trie.suggest_freq(word)) / math.log(GENERAL_WORDS / RARE_WORD)
         return math.pow(min(max(rarity, 0.1), 1), 1.5)
 
-    def _add_synonyms(self, squeezed: str, needs: dict[str, Need]) -> list[str]:
+    def _add_synonyms(self, squeezed: str, needs: dict[str, Need]) -> Need:
         """Let a synonym meet the needs of the words that it stands for, and return the synonyms that apply."""
-        added = []
+        added = Need((), ())
         for typed in filter(squeezed.__contains__, self._synonyms):
             covered = self._words(typed.replace(GAP, " "))
             for word, need in needs.items():
@@ -90,6 +94,10 @@ class Interpreter:
                     others = [word.replace(typed, other) for other in self._synonyms[typed]]
                 else:
                     continue
-                needs[word] = need._replace(runs=(*need.runs, *others))
-                added += others
-        return list(dict.fromkeys(added))
+                # As a run, AI would be found in "train".
+                latin = [other for other in others if other.isascii() and other.isalnum()]
+                forms = Need(
+                    tuple(self._words(" ".join(latin))), tuple(other for other in others if other not in latin)
+                )
+                needs[word], added = need.or_else(forms), added.or_else(forms)
+        return added

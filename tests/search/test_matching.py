@@ -38,6 +38,7 @@ def found(engine, query, **options):
         (["二次函数的教案", "二次函数的课件", "一次函数的教案"], "二次函数 教案", [0]),
         (["二次函数的教案", "二次函数的课件"], "二次函数　－课件", [0]),
         (["二次函数的教案", "二次函数的课件"], '二次函数 -"的教案"', [1]),
+        (["椭圆", "数列"], '椭圆 ""', [0]),
         (["数学与教学", "方案"], "函数 教案", []),
         (["直线 y = -x + 1 的斜率", "电场"], "y = -x + 1", [0]),
     ],
@@ -69,8 +70,9 @@ def test_a_word_is_found_before_and_after_it_joins_the_dictionary(tmp_path):
 
 
 def test_synonyms_widen_words_but_not_quotes(tmp_path):
-    (tmp_path / "synonyms.txt").write_text("韦达定理,根与系数的关系\n图象,图像\n")
-    engine = engine_of(tmp_path, ["韦达定理的例题", "根与系数的关系例题", "函数图像", "地图"])
+    (tmp_path / "synonyms.txt").write_text("韦达定理,根与系数的关系\n图象,图像\n人工智能,AI\n")
+    engine = engine_of(tmp_path, ["韦达定理的例题", "根与系数的关系例题", "函数图像", "地图", "AI 入门", "train"])
+    assert found(engine, "人工智能") == [4]
     assert found(engine, "韦达定理 例题") == [0, 1]
     assert found(engine, "根与系数的关系") == [1, 0]
     assert found(engine, "函数图象") == [2]

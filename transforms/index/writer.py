@@ -22,7 +22,7 @@ from kesou.transforms.index.layout import Ids, Roster
 from kesou.transforms.index.priors import priors
 from kesou.transforms.index.vocabulary import collect_vocabulary
 
-VERSION = 2
+VERSION = 3
 
 MAX_THREADS = 4
 HEAP_BYTES_PER_THREAD = 200_000_000
@@ -39,7 +39,7 @@ def write_index(
     synonyms: list[list[str]],
 ) -> int:
     """Write the index of the catalog's `indexed` pages into `folder`. Returns how many pages had to be added."""
-    pages = catalog.filter(pc.match_like(catalog["state"], "indexed"))
+    pages = catalog.filter(pc.equal(catalog["state"], "indexed"))
     ids = _identify(pages)
     (folder / layout.SEGMENTS).mkdir(parents=True)
     held = _inherit(previous, folder) if previous else ids[:0]
@@ -96,9 +96,8 @@ def _roster(catalog: pa.Table, pages: pa.Table, ids: Ids, synonyms: list[list[st
         return np.nan_to_num(np.array(pages[name].to_pylist(), np.float64))
 
     copies = defaultdict(list)
-    for copy in (
-        catalog.select(["url", "duplicate_of"]).filter(pc.match_like(catalog["state"], "duplicate")).to_pylist()
-    ):
+    duplicates = catalog.select(["url", "duplicate_of"]).filter(pc.equal(catalog["state"], "duplicate"))
+    for copy in duplicates.to_pylist():
         copies[copy["duplicate_of"]].append(copy["url"])
     return Roster(
         urls=pages["url"].to_pylist(),
