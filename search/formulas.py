@@ -33,7 +33,8 @@ _SCRIPT = re.compile(r"([_^])(?:\{([-+a-z\d]{2,})\}|(\d{2,}))")
 # A problem about logarithms may never say 对数. The signs are as the analyser writes them.
 _NAMES = """
     交集 ∩, 并集 ∪, 补集 ∁, 子集 ⊆ ⊂ ⊊, 空集 ∅, 对数 log lg ln, 正弦 sin, 余弦 cos, 正切 tan, 余切 cot, 向量 vec,
-    矢量 vec, 根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌
+    矢量 vec, 根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌,
+    三角函数 sin cos tan, 分式 frac, 属于 ∈, 弧度 π, 共轭 bar, 幂 ^, 指数 ^, 乘方 ^
 """
 _NAMED = {name: signs for name, *signs in map(str.split, _NAMES.split(","))}
 

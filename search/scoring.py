@@ -13,7 +13,7 @@ from kesou.search.wording import HAN_RUN, Wording, has_han
 from kesou.transforms.index.characters import pairs_of
 
 PAIR_WEIGHT = 0.5
-CHARACTER_WEIGHT = 0.6
+CHARACTER_WEIGHT = 0.8
 STOP_WORD_WEIGHT = 0.5  # of their characters, which still tell 怎么求 from 求
 MINOR_FIELD_WEIGHT = 0.3  # headings, captions and anchors
 # A title can hold all of a short query, but only a stray word of a long one.

@@ -11,9 +11,17 @@ from kesou.transforms.words.analyser import Analyser
 from kesou.transforms.words.atoms import HAN
 from kesou.transforms.words.folding import fold
 
-SIGN_WEIGHT = 0.7
+SIGN_WEIGHT = 1.5
+LEAST_IMPORTANCE = 0.1
 # In jieba's word counts: their sum, and the count up to which a word has full weight.
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400
+
+# The wording of a lesson's aims and of a request, as opposed to their subject.
+_FRAMING = """
+    了解 理解 掌握 知道 认识 体会 经历 学会 能够 熟练 初步 运用 利用 应用 解决 求解 根据 通过 进行
+    问题 概念 方法 过程 简单 具体 有关 相关 请问
+"""
+FRAMING_WORDS = frozenset(_FRAMING.split())
 
 HAN_RUN = re.compile(f"[{HAN}]+")
 has_han, is_all_han = HAN_RUN.search, HAN_RUN.fullmatch
@@ -79,8 +87,10 @@ class Interpreter:
         dictionary = self.analyser.dictionary
         if word in dictionary.own or word not in dictionary:
             return 1
+        if word in FRAMING_WORDS:
+            return LEAST_IMPORTANCE
         rarity = math.log(GENERAL_WORDS / dictionary._trie.suggest_freq(word)) / math.log(GENERAL_WORDS / RARE_WORD)
-        return math.pow(min(max(rarity, 0.1), 1), 1.5)
+        return math.pow(min(max(rarity, LEAST_IMPORTANCE), 1), 1.5)
 
     def _add_synonyms(self, squeezed: str, needs: dict[str, Need]) -> Need:
         """Let a synonym meet the needs of the words that it stands for, and return the synonyms that apply."""
