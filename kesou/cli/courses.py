@@ -31,8 +31,8 @@ MOST_DOUBTFUL = """
             if(scores[1] < $threshold, clearance, least(lead, clearance)) AS margin
         FROM polls QUALIFY row_number() OVER (PARTITION BY url ORDER BY margin, course) = 1
     )
-    SELECT url, title, doubts.course, doubts.chapters[1] AS chapter, round(scores[1]::DOUBLE, 4) AS score,
-        coalesce(if(margin < clearance, doubts.chapters[2], NULL), 'none') AS "or"
+    SELECT title, doubts.course, doubts.chapters[1] AS chapter, round(scores[1]::DOUBLE, 4) AS score,
+        coalesce(if(margin < clearance, doubts.chapters[2], NULL), 'none') AS "or", url
     FROM doubts JOIN pages USING (url)
     ORDER BY margin + 0.02 * row_number() OVER (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url),
         url

@@ -33,7 +33,7 @@ HIGHEST_SHARE = 0.6
 # Chance matches reach this, however few the samples.
 LEAST_THRESHOLD = 0.01
 # Samples by one author are so alike that a share of their relevance would ask too much of real pages.
-ENOUGH = 0.025
+LOWEST_CAP = 0.025
 # How far past the geometric mean of the off-topic pages and the samples the threshold goes.
 CLEARANCE = 2.5
 
@@ -70,7 +70,7 @@ def fit_topic(teaching: Teaching, analyser: Analyser) -> TopicModel:
     scales = np.r_[np.ones(topic.vectors.shape[1] - LANGUAGES), _everyday_weights(topic.samples)]
     inside, outside = ([*map(_relevance, (rows * scales).tolist())] for rows in (topic.samples, topic.counter_examples))
     typical = float(np.median(inside or 0))
-    threshold = max(min(LOWEST_SHARE * typical, ENOUGH), float(np.quantile(outside, 0.9)), LEAST_THRESHOLD)
+    threshold = max(min(LOWEST_SHARE * typical, LOWEST_CAP), float(np.quantile(outside, 0.9)), LEAST_THRESHOLD)
     is_empty = not topic.vectors[:, :-LANGUAGES].any()
     vectors = np.pad(topic.vectors * scales, ((0, 1), (0, 0)))
     return TopicModel(topic.words, vectors, 0.0 if is_empty else threshold, typical)
