@@ -29,6 +29,7 @@ def main() -> None:
     from kesou.spiders.process import CrawlProgress, Job
     from kesou.spiders.spider import run_spider
     from kesou.storage.errors import KesouError
+    from kesou.transforms.reading.isolation import stop_children
 
     def report(progress: CrawlProgress) -> None:
         if not started.is_set():
@@ -50,6 +51,7 @@ def main() -> None:
         traceback.print_exc()
         os._exit(1)
     # All is on disk. Requests that were abandoned, and name lookups, are not worth waiting for.
+    stop_children()
     os._exit(0)
 
 

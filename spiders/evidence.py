@@ -4,23 +4,28 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kesou.spiders.frontier import Frontier, Numbers, Scores
-from kesou.spiders.guide_words import GuideWords
+from kesou.spiders.guide_words import MENTIONED, REPEATED, TITLED, GuideWords
 
 # What each signal is believed to be worth before the crawl has taught anything.
 PRIOR_WEIGHTS = {
-    "constant": 0.0,
-    "mean word": 0.5,
-    "best word": 0.2,
-    "text around": 0.5,
-    "parents": 0.3,
-    "good parents": 0.1,
-    "bad parents": -0.05,
-    "endorsement": 0.1,
-    "siblings": 0.3,
+    "constant": 0.1,
+    "mean word": 0.0,
+    "best word": 0.15,
+    "worst word": 0.3,
+    "repeated words": 0.3,
+    "title words": 0.6,
+    "anchor": 0.2,
+    "text around": 0.3,
+    "parents": 0.0,
+    "good parents": 0.15,
+    "all parents": -0.2,
+    "endorsement": 0.3,
+    "siblings": 0.5,
+    "neighbours": 0.3,
     "hubs": 0.1,
-    "same template": 0.2,
+    "same template": 0.3,
     "same site": 0.1,
-    "detour": -0.05,
+    "detour": 0.0,
 }
 # What a page passes to each address that it links to.
 _COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _HUB = range(6)
@@ -52,6 +57,8 @@ class Evidence:
             for name in ("site_number", "shape_number")
         }
         self._usual = float(relevance.sum() / (known.sum() + 1))
+        surprise, heard = (_around(values, targets) for values in (voice * (relevance - self._usual), voice))
+        self._neighbours = np.append(surprise / (heard + 1), 0)
 
     def add_parent(self, parent: int, targets: Numbers) -> None:
         nothing = np.zeros(1, np.float32)
@@ -69,18 +76,26 @@ class Evidence:
     def signals(self, numbers: Numbers) -> Scores:
         """A row for each address, in the order of `PRIOR_WEIGHTS`."""
         self._make_room()
-        frontier, sums, words = self._frontier, self._sums[numbers].T, self.word_weights(numbers)
+        frontier, sums, words = self._frontier, self._sums[numbers].T, self._frontier["words"][numbers]
+        mentioned, repeated, titled = (self._guide.weights(words, use) for use in (MENTIONED, REPEATED, TITLED))
+        # The words that a site's addresses all share would water down the rest, were this the plain count.
+        lengths = np.sqrt(np.count_nonzero(words, axis=1) + 1)
         site = self._outcome("site_number", numbers, self._usual)
         signals = [
             np.ones(len(numbers)),
-            words.sum(axis=1) / np.maximum(np.count_nonzero(words, axis=1), 1),
-            words.max(axis=1),
+            mentioned.sum(axis=1) / lengths,
+            mentioned.max(axis=1),
+            np.minimum(mentioned.min(axis=1), 0),
+            repeated.sum(axis=1) / lengths,
+            titled.sum(axis=1) / lengths,
+            frontier["likeness"][numbers],
             frontier["context"][numbers] / (frontier["mentions"][numbers] + 0.5),
             sums[_RELEVANCE] / (sums[_COUNT] + 0.5),
             np.log1p(np.minimum(sums[_SQUARED], 10)),
-            np.log1p(np.clip(sums[_COUNT] - 2 * sums[_RELEVANCE] + sums[_SQUARED], 0, 10)),
+            np.log1p(np.minimum(sums[_COUNT], 20)),
             np.sqrt(np.minimum(sums[_SHARE], 1)),
             sums[_SIBLINGS] / (sums[_COUNT] + 0.5),
+            self._neighbours.take(numbers, mode="clip"),
             sums[_HUB] / (sums[_COUNT] + 0.5),
             self._outcome("shape_number", numbers, site),
             site,
@@ -105,3 +120,9 @@ class Evidence:
     def _make_room(self) -> None:
         if (missing := len(self._frontier) - len(self._sums)) > 0:
             self._sums = np.pad(self._sums, ((0, missing + len(self._sums) // 8), (0, 0)))
+
+
+def _around(values: Scores, targets: Numbers) -> Scores:
+    """For each address, the sum of the values of the links that stand just before and after those to it."""
+    beside = np.convolve(np.append(values[targets], [0]), [1, 1, 0, 1, 1])[2 : len(targets) + 2]
+    return np.bincount(targets, beside, len(values)).astype(np.float32)

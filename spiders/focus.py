@@ -81,8 +81,8 @@ class Focus:
 
     def read(self, number: int, document: Document) -> bool:
         """Learn from a page and queue its links. Returns whether it is on the topic."""
-        frontier, verdict = self.frontier, self.judge.read(document)
-        if verdict.words and np.isnan(frontier["relevance"][number]):
+        frontier, verdict = self.frontier, self.judge.read(document, self.scorer.guide)
+        if len(verdict.words) and np.isnan(frontier["relevance"][number]):
             self.scorer.guide.learn(verdict.words, verdict.relevance)
         self.settle(number, verdict.relevance)
         frontier["forwards_to"][number] = -1
@@ -151,6 +151,8 @@ class Focus:
             known = list(filter(None, words[row])) or [*anchor[: LINK_WORDS - 3], *judge.address_words(link.target)]
             words[row] = [*dict.fromkeys([*known, *anchor]), *[0] * LINK_WORDS][:LINK_WORDS]
         frontier["words"][numbers] = words
+        likeness = [judge.likeness(link.anchor) for link in links]
+        frontier["likeness"][numbers] = np.maximum(frontier["likeness"][numbers], likeness)
         frontier["is_changed"][numbers] = True
 
         contexts = list(judge.contexts(text, [link.anchor for link in links]))

@@ -39,6 +39,7 @@ _COLUMNS: dict[str, tuple[Any, float]] = {
     "relevance": (np.float32, np.nan),
     "hub": (np.float32, 0),  # from 0 to 1, by the last build's HITS
     "detour": (np.float32, FAR),  # the fewest off-topic pages in a row that lead here
+    "likeness": (np.float32, 0),  # of its best anchor to the topic
     "mentions": (np.float32, 0),  # the links to it that stand in running text
     "context": (np.float32, 0),  # the sum of the scores of the text around those
     "words": ((np.int32, LINK_WORDS), 0),  # of its anchors and address, hashed; 0 is none

@@ -1,22 +1,26 @@
 """Guide words: how much each word of a link promises. The user's are joined by the samples' and the best pages'."""
 
 import zlib
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
 from kesou.spiders.frontier import Numbers, Scores
 
-BUCKETS = 1 << 20
+# A word is counted apart for each use that a page makes of it: one that it repeats, or is titled with, says more.
+BUCKETS = 1 << 19
+MENTIONED, REPEATED, TITLED = 0, BUCKETS, 2 * BUCKETS
+MIN_REPEATS = 3
 # A word is taken for an ordinary one until it has been seen on about this many pages.
-DOUBT = 4.0
+DOUBT = {MENTIONED: 4.0, REPEATED: 2.0, TITLED: 2.0}
 # A sample counts as this many fetched pages that are wholly on the topic, and a term of weight 1 as this many.
 SAMPLE_PAGES = 2.0
 TERM_PAGES = 12.0
-# What almost any school calls its teaching material, and what it calls the rest.
-TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教学设计 教学资源 教研 学科 课程"
-CHORE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login logout register"
+# What almost any school calls its teaching material, and what it calls its chores.
+TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教研 学科"
+CHORE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login logout"
 
 
 @lru_cache(1 << 18)
@@ -29,23 +33,41 @@ def hashed(words: Iterable[str]) -> list[int]:
     return list(map(_bucket, dict.fromkeys(words)))
 
 
+def uses(title: Sequence[str], body: Sequence[str]) -> Numbers:
+    """A page's words, numbered by use."""
+    counts = Counter(body)
+    words = np.fromiter(map(_bucket, counts), np.int32, len(counts))
+    repeated = words[np.fromiter(counts.values(), np.int32, len(counts)) >= MIN_REPEATS]
+    return np.concatenate([words, repeated + REPEATED, stressed(hashed(title))])
+
+
+def stressed(words: list[int]) -> Numbers:
+    """Words that count in every use."""
+    return np.add.outer(list(DOUBT), words).ravel().astype(np.int32)
+
+
 class GuideWords:
-    """A word's weight is how far the pages that hold it are more relevant than pages at large."""
+    """A word's weight is how far the pages that use it are more relevant than pages at large."""
 
     def __init__(self) -> None:
-        # For each word, the pages that hold it and the sum of their relevance. Row 0 counts all pages.
-        self.counts = np.zeros((BUCKETS, 2), np.float32)
+        # For each use of a word, the pages that make it and the sum of their relevance. Row 0 counts all pages.
+        self.counts = np.zeros((len(DOUBT) * BUCKETS, 2), np.float32)
 
-    def count(self, words: list[int], relevance: float, pages: float = 1) -> None:
-        self.counts[words] += (pages, pages * relevance)
+    def count(self, words: Numbers, relevance: float, pages: float = 1) -> None:
+        self.counts[words] += np.array([pages, pages * relevance], np.float32)
 
-    def learn(self, words: list[int], relevance: float) -> None:
-        self.count([0, *words], relevance)
+    def learn(self, words: Numbers, relevance: float) -> None:
+        self.count(np.append(words, 0), relevance)
 
-    def weights(self, words: Numbers) -> Scores:
+    def promise(self, words: Numbers) -> float:
+        """The mean weight of the words that a page repeats."""
+        repeated = words[words // BUCKETS == REPEATED // BUCKETS] - REPEATED
+        return float(self.weights(repeated, REPEATED).sum() / (len(repeated) + 5))
+
+    def weights(self, words: Numbers, use: int = MENTIONED) -> Scores:
         """From -1 to 1."""
-        pages, relevance = self.counts[0]
+        pages, relevance = self.counts[0].tolist()
         usual = (relevance + 1) / (pages + 4)
-        counts = self.counts[words]
-        weights = (counts[..., 1] - usual * counts[..., 0]) / (counts[..., 0] + DOUBT)
-        return np.where(words > 0, weights / max(usual, 1 - usual), 0).astype(np.float32)
+        counts = self.counts.take(words + use, axis=0)
+        weights = (counts[..., 1] - usual * counts[..., 0]) / (counts[..., 0] + DOUBT[use])
+        return np.asarray(weights * (words > 0) / max(usual, 1 - usual))

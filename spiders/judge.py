@@ -1,17 +1,21 @@
 """Judging a fetched page by the topic, and reading the words of its links."""
 
+import math
 import re
+from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
 import msgspec
+import numpy as np
 import xxhash
 from w3lib.encoding import html_to_unicode
 
 from kesou.spiders import guide_words
-from kesou.spiders.guide_words import GuideWords, hashed
+from kesou.spiders.frontier import Numbers
+from kesou.spiders.guide_words import GuideWords, hashed, stressed, uses
 from kesou.storage.model_settings import Topic
 from kesou.storage.teaching import Sample, Teaching
 from kesou.transforms.reading.document import Document
@@ -22,6 +26,15 @@ from kesou.transforms.words.analyser import Analyser
 READ_BYTES = 6000
 CONTEXT_BYTES = 80
 MAX_SAMPLES = 400
+# The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
+POWER = 2
+EVEN_SHARE = 0.9
+# What each standard deviation of the guide words' opinion adds to the log odds.
+FEEDBACK = 1.2
+LEAST_DEVIATION = 0.02
+RECENT_PAGES = 50
+# Any page is worth more than a dead link.
+LEAST_RELEVANCE = 0.03
 
 _ADDRESS_NOISE = re.compile(r"\.\w{1,5}(?=$|\?)|\b(?:index|default)\b|[\d_\W]+")
 
@@ -29,7 +42,7 @@ _ADDRESS_NOISE = re.compile(r"\.\w{1,5}(?=$|\?)|\b(?:index|default)\b|[\d_\W]+")
 class Verdict(NamedTuple):
     relevance: float  # from 0 to 1
     is_on_topic: bool
-    words: list[int]
+    words: Numbers
 
 
 class Judge:
@@ -37,7 +50,9 @@ class Judge:
         self._teaching, self._analyser, self._settings = teaching, analyser, settings
         self._model = fit_topic(teaching, analyser)
         self._seeds: list[Sample] = []
+        self._promises: deque[float] = deque(maxlen=RECENT_PAGES)
         self.words = lru_cache(1 << 15)(self._words)
+        self.likeness = lru_cache(1 << 15)(self._likeness)
         # A topic that the seed pages gave is the same topic on the night that it is first learned.
         taught = (teaching.topic if teaching.has_samples else (), teaching.terms)
         self.topic = xxhash.xxh32_intdigest(msgspec.json.encode(taught))
@@ -46,12 +61,12 @@ class Judge:
         """Start the guide words from the samples and the user's terms."""
         samples = self._teaching.topic[:: 1 + len(self._teaching.topic) // MAX_SAMPLES]
         for sample in samples:
-            words = self._analyser.words(f"{sample.title}\n{sample.text[: 10 * READ_BYTES]}")
-            guide.count(hashed(words), 1, guide_words.SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
+            words = uses(*map(self._analyser.words, (sample.title, sample.text[: 3 * READ_BYTES])))
+            guide.count(words, 1, guide_words.SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
         for term in self._teaching.terms:
-            guide.count(self.words(term.word), term.weight > 0, guide_words.TERM_PAGES * abs(term.weight))
-        guide.count(self.words(guide_words.TEACHING_WORDS), 1, guide_words.DOUBT)
-        guide.count(self.words(guide_words.CHORE_WORDS), 0, guide_words.TERM_PAGES)
+            guide.count(stressed(self.words(term.word)), term.weight > 0, guide_words.TERM_PAGES * abs(term.weight))
+        guide.count(stressed(self.words(guide_words.TEACHING_WORDS)), 1, guide_words.SAMPLE_PAGES)
+        guide.count(stressed(self.words(guide_words.CHORE_WORDS)), 0, guide_words.TERM_PAGES)
 
     def meet_seed(self, url: str, document: Document, seeds: int) -> None:
         """With no samples, the topic is what the seed pages say."""
@@ -61,16 +76,22 @@ class Judge:
         # Fitting at each doubling keeps the cost linear in the seeds.
         if len(self._seeds) >= seeds or len(self._seeds).bit_count() == 1:
             self._model = fit_topic(msgspec.structs.replace(self._teaching, topic=tuple(self._seeds)), self._analyser)
+            self.likeness.cache_clear()
 
-    def read(self, document: Document) -> Verdict:
+    def read(self, document: Document, guide: GuideWords) -> Verdict:
         if document.state == "error_page":
-            return Verdict(0, False, [])
+            return Verdict(0, False, uses([], []))
         title, body = map(self._analyser.words, (document.title, _head(_content(document), READ_BYTES)))
         similarity = self._model.similarity(body, title)
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
-        midpoint = max(self._model.threshold, HALF * self._model.typical, 0.01)
-        relevance = similarity**POWER / (similarity**POWER + midpoint**POWER)
-        return Verdict(relevance, similarity >= threshold, hashed([*title, *body]))
+        even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
+        # A few samples cover only part of a broad topic. Likeness to the best pages so far fills in the rest.
+        words = uses(title, body)
+        self._promises.append(promise := guide.promise(words))
+        recent = np.array(self._promises)
+        opinion = (promise - recent.mean()) / (recent.std() + LEAST_DEVIATION)
+        odds = (similarity / even) ** POWER * math.exp(FEEDBACK * opinion)
+        return Verdict(max(odds / (1 + odds), LEAST_RELEVANCE), similarity >= threshold, words)
 
     def address_words(self, url: str) -> list[int]:
         """The words of the last two steps of the path, and of the query."""
@@ -92,12 +113,13 @@ class Judge:
             after = _head(text[end : end + CONTEXT_BYTES], CONTEXT_BYTES)
             yield self._words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
 
+    def _likeness(self, anchor: str) -> float:
+        """How like the topic a link's text is, from 0 to 1."""
+        words = self._analyser.words(anchor)
+        return float(min(self._model.similarity(words) / max(self._model.typical, 0.1), 1) ** 0.5) if words else 0
+
     def _words(self, text: str) -> list[int]:
         return hashed(self._analyser.words(text)) if text.strip() else []
-
-
-HALF = 0.6
-POWER = 3
 
 
 def _content(document: Document) -> str:

@@ -13,7 +13,7 @@ from kesou.storage.atomic import write_atomically
 from kesou.storage.workspace import Workspace
 
 # How firmly the weights are held to their prior values.
-STIFFNESS = 2.0
+STIFFNESS = 8.0
 # Each fetch fades the earlier ones, since what predicts well changes as the best pages are used up.
 MEMORY = 0.999
 

@@ -41,6 +41,7 @@ class Outcomes:
         self.feeds: defaultdict[str, deque[str]] = defaultdict(deque)
         self._known_feeds: defaultdict[str, set[str]] = defaultdict(set)
         self._asked: Counter[int] = Counter()
+        self._failing: set[int] = set()
         self._hops: dict[int, int] = {}
         # Pages are read in a process of their own. Waiting for it in a thread lets it use a second core.
         self._reader = ThreadPoolExecutor(1)
@@ -52,6 +53,7 @@ class Outcomes:
 
     async def page(self, number: int, answer: Answer) -> None:
         self._asked[number] += 1
+        self._failing.discard(number)
         visit = self._history.visits.get(answer.url)
         if answer.has_body:
             await self._body(number, answer, visit.key if visit else None)
@@ -64,6 +66,7 @@ class Outcomes:
             self.answered += 1
         else:
             self._failure(number, answer, is_stored=bool(visit and visit.key and visit.misses < 2))
+        self.progress.failed = len(self._failing)
 
     def add_feed(self, url: str) -> None:
         known = self._known_feeds[site_of(url)]
@@ -137,15 +140,15 @@ class Outcomes:
 
     def _failure(self, number: int, answer: Answer, is_stored: bool) -> None:
         self._recorder.note(answer)
+        self.note_problem(answer.url, answer.problem)
+        self._failing.add(number)
         # One 404 may be a slip of the server's, and a stored page leaves the library only on the second.
         deserves_retry = (answer.is_missing and is_stored) or (answer.may_pass and "timed out" not in answer.problem)
         if deserves_retry and self._asked[number] < (4 if answer.status == 429 else 2):
             heapq.heappush(self.second_tries, (time.monotonic() + SECOND_TRY_SECONDS, number))
             return
         self._focus.settle(number, None if answer.may_pass or (is_stored and not answer.is_missing) else 0)
-        self.progress.failed += 1
         self.answered += answer.is_missing and (is_stored or bool(self._frontier["depth"][number]))
-        self.note_problem(answer.url, answer.problem)
 
     def note_problem(self, url: str, problem: str) -> None:
         self.first_problem = self.first_problem or (url, problem)

@@ -16,16 +16,17 @@ class Queues:
 
     def __init__(self, frontier: Frontier) -> None:
         self._frontier = frontier
-        self._sorted: dict[int, Iterator[np.int32]] = {}
+        self._sorted: dict[int, Iterator[tuple[np.float32, np.int32]]] = {}
         self._heaps: dict[int, list[Entry]] = {}
         self._heads: dict[int, Entry] = {}
         self._unsettled: set[int] = set()
 
     def rebuild(self, waiting: Numbers) -> None:
-        sites = self._frontier["site_number"][waiting]
-        order = np.lexsort((-self._frontier["priority"][waiting], sites))
+        sites, keys = self._frontier["site_number"][waiting], -self._frontier["priority"][waiting]
+        order = np.lexsort((keys, sites))
         present, starts = np.unique(sites[order], return_index=True)
-        self._sorted = dict(zip(present.tolist(), map(iter, np.split(waiting[order], starts)[1:]), strict=True))
+        runs = map(zip, np.split(keys[order], starts)[1:], np.split(waiting[order], starts)[1:])
+        self._sorted = dict(zip(present.tolist(), runs, strict=True))
         self._heaps = {site: [] for site in self._sorted}
         self._heads, self._unsettled = {}, set(self._sorted)
         for site in self._sorted:
@@ -58,5 +59,5 @@ class Queues:
         return [number for _, number, _ in sorted(self._heads.values())]
 
     def _advance(self, site: int) -> None:
-        if (number := next(self._sorted[site], None)) is not None:
-            heapq.heappush(self._heaps[site], (-float(self._frontier["priority"][number]), int(number), True))
+        if entry := next(self._sorted[site], None):
+            heapq.heappush(self._heaps[site], (float(entry[0]), int(entry[1]), True))

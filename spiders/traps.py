@@ -14,6 +14,7 @@ from kesou.transforms.urls import site_of
 # A refusal that begins so stands until an ordinary page links to the address.
 TRAP = "linked only from"
 MAX_SEGMENTS = 30
+MAX_REPEATS = 3
 MAX_PARAMETERS = 30
 # How many addresses may give the very same page before its links are no longer followed.
 MAX_ALIASES = 3
@@ -21,7 +22,6 @@ MAX_CALENDAR_CHARACTERS = 400
 MAX_STEP_CHARACTERS = 4
 
 _DIGITS = re.compile(r"\d+")
-_LOOP = re.compile(r"((?:/[^/]*[^/\d][^/]*){1,4}?)\1{3}")
 _DATE = re.compile(r"(?i)(?<!\d)(?:19|20)\d\d[-/_]\d\d?(?!\d)|[?&](?:year|month|date|day|week|ym|y)=\d|calendar|rili")
 _YEAR = re.compile(r"(?i)[?&](?:year|date|month|ym)=(2\d\d\d)")
 _NAME = re.compile(r"[^/]+(?=\.\w+$)|[^/.]+/?$")
@@ -38,8 +38,10 @@ def shape_of(url: str) -> str:
 
 def endless_address(url: str) -> str | None:
     path, _, query = url.partition("?")
-    segments = path.count("/") - 2
-    if segments > MAX_SEGMENTS or query.count("&") > MAX_PARAMETERS or (segments > 3 and _LOOP.search(path)):
+    # Numbers repeat in honest paths, as in /1/1/1/1.html.
+    names = [segment for segment in path.split("/")[3:] if not segment.isdecimal()]
+    is_looping = len(names) - len(set(names)) >= MAX_REPEATS and max(Counter(names).values()) > MAX_REPEATS
+    if is_looping or path.count("/") - 2 > MAX_SEGMENTS or query.count("&") > MAX_PARAMETERS:
         return "an address that grows without end"
     if query and (year := _YEAR.search(url)) and int(year[1]) > date.today().year + 3:
         return "a calendar's far future"

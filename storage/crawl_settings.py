@@ -27,7 +27,7 @@ class Crawl(Section, frozen=True):
     delay: Annotated[
         float, Meta(ge=0, le=86_400, description="Seconds between requests to one server. 0: no throttling.")
     ] = 1.0
-    max_pages: Annotated[int, Meta(ge=1, description="Pages to fetch in one run.")] = 20_000
+    max_pages: Annotated[int, Meta(ge=1, description="Pages to fetch in one run.")] = 50_000
     max_minutes: Annotated[float, Meta(gt=0, description="Minutes that one run may crawl for.")] = 360.0
     concurrency: Annotated[int, Meta(ge=1, description="Requests in flight, over all sites.")] = 16
     strategy: Annotated[Strategy, Meta(description="The order in which links are fetched.")] = "learned"

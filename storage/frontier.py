@@ -28,7 +28,7 @@ JOURNAL = pa.schema(
     [
         *FRONTIER,
         *((name, pa.int32()) for name in ("number", "parent_number", "forwards_to")),
-        *((name, pa.float32()) for name in ("detour", "hub", "mentions", "context")),
+        *((name, pa.float32()) for name in ("detour", "hub", "likeness", "mentions", "context")),
         ("words", pa.list_(pa.int32())),
         ("links", pa.list_(pa.int32())),
         ("written", pa.int64()),

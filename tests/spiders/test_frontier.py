@@ -1,0 +1,161 @@
+"""The frontier, its order and its rules, without a network."""
+
+import random
+
+import numpy as np
+import pytest
+
+from kesou.spiders.addresses import is_private
+from kesou.spiders.evidence import PRIOR_WEIGHTS
+from kesou.spiders.feeds import read_feed
+from kesou.spiders.focus import Focus
+from kesou.spiders.frontier import FETCHED, REFUSED, WAITING, Frontier
+from kesou.spiders.history import DAY, Visit
+from kesou.spiders.link_scorer import LinkScorer
+from kesou.spiders.queues import Queues
+from kesou.spiders.ranking import SEED
+from kesou.spiders.scope import Scope
+from kesou.storage.crawl_settings import Crawl, Site
+from kesou.storage.frontier import frontier_parts
+from kesou.storage.model_settings import Topic
+from kesou.storage.settings import Settings
+from kesou.storage.teaching import Sample, Teaching
+from kesou.storage.word_lists import Lexicon, Term
+from kesou.storage.workspace import Workspace
+from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.links import Link
+from kesou.transforms.words.analyser import load_analyser
+from support.school import LESSON, NEWS
+
+HOME = "http://a.test/"
+
+
+def walk(web, budget=99, terms=(), topic=None, **crawl):
+    """The order in which a web of {name: (text, {name: anchor})} is fetched from its page ""."""
+    teaching = Teaching((Sample("1", LESSON), Sample("2", f"等比数列与{LESSON[:30]}")), terms=terms, has_samples=True)
+    settings = Settings(crawl=Crawl(**crawl), topic=Topic(filter=topic))
+    focus, order = Focus(Frontier(), LinkScorer(), teaching, load_analyser(Lexicon()), settings, [HOME]), []
+    focus.ranking.pin(focus.offer([Link(HOME, "")], -1, 0, 0)[0], SEED)
+    while len(order) < budget and (heads := focus.ranking.queues.heads()):
+        if reason := focus.refusal(heads[0]):
+            focus.refuse(heads[0], reason)
+            continue
+        focus.take(heads[0])
+        order.append(focus.frontier.urls[heads[0]].removeprefix(HOME))
+        text, links = web.get(order[-1], (NEWS, {}))
+        focus.read(heads[0], Document(text=text, links=[Link(HOME + name, anchor) for name, anchor in links.items()]))
+        focus.ranking.rank_all()
+    return order
+
+
+def plain(names):
+    return dict.fromkeys(names, "")
+
+
+@pytest.mark.parametrize(
+    ("strategy", "order"),
+    [("breadth-first", "abcdef"), ("depth-first", "adebfc"), ("best-first", "abfecd"), ("pagerank", "adebfc")],
+)
+def test_each_strategy_has_its_order(strategy, order):
+    web = {"": (NEWS, plain("abc")), "a": ("食堂", plain("de")), "b": (LESSON, plain("ef"))}
+    assert "".join(walk(web, strategy=strategy)) == order
+
+
+def test_the_scorer_learns_which_folder_pays_when_the_anchors_say_nothing():
+    names = [f"{folder}/{number}.html" for number in range(40) for folder in ("xw", "zy")]
+    web = {name: (LESSON + name, {}) for name in names if name.startswith("zy")} | {"": (NEWS, plain(names))}
+    assert sum(name.startswith("zy") for name in walk(web, 31)) >= 27
+
+
+def test_the_users_guide_words_lead():
+    web = {"": (NEWS, {"a": "围棋", "b": "书法", "c": "合唱"})}
+    assert walk(web, 2, terms=(Term("书法", 2),)) == ["", "b"]
+
+
+def test_a_few_off_topic_pages_are_crossed_and_more_are_not():
+    chain = {name: (NEWS + name, plain(after)) for name, after in zip(["", *"abcdef"], "abcdefg", strict=True)}
+    assert "".join(walk(chain)) == "abc"
+    assert "".join(walk(chain | {"c": (LESSON, plain("d"))})) == "abcdefg"
+    assert "".join(walk(chain | {"c": (NEWS, {"d": "等差数列"})})) == "abcd"
+    assert "".join(walk(chain, topic=False)) == "abcdefg"
+
+
+def test_the_scorer_keeps_what_it_learned(tmp_path):
+    workspace, scorer = Workspace.open(tmp_path), LinkScorer(7)
+    workspace.data.mkdir()
+    scorer.learn(np.ones(len(PRIOR_WEIGHTS), np.float32), 0)
+    scorer.guide.learn(np.array([5]), 1)
+    scorer.save(workspace)
+    loaded = LinkScorer.load(workspace)
+    assert (loaded.weights() == scorer.weights()).all()
+    assert (loaded.weights() != LinkScorer().weights()).all()
+    assert (loaded.topic, loaded.guide.weights(np.array([5]))[0] > 0) == (7, True)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_queues_and_the_journal_agree_with_the_frontier(tmp_path, seed):
+    rng, workspace, frontier = random.Random(seed), Workspace.open(tmp_path), Frontier()
+    queues = Queues(frontier)
+    for step in range(300):
+        number = frontier.add(f"http://{rng.choice('abc')}.test/{rng.randrange(40)}")
+        state = rng.choice([WAITING, WAITING, FETCHED, REFUSED])
+        frontier.set_state(number, state, "why" if state == REFUSED else None)
+        frontier["was_fetched"][number] = state == FETCHED
+        frontier["priority"][number] = rng.randrange(9)
+        frontier.links[number] = np.arange(rng.randint(1, len(frontier)), dtype=np.int32)
+        queues.push(np.array([number]))
+        if rng.random() < 0.05:
+            queues.rebuild(frontier.in_state(WAITING))
+            frontier_parts(workspace).append(frontier.take_changes())
+        if step == 150:
+            frontier.save(workspace)
+        best = {}
+        for waiting in sorted(frontier.in_state(WAITING), key=lambda n: (-frontier["priority"][n], n)):
+            best.setdefault(frontier["site_number"][waiting], waiting)
+        assert queues.heads() == list(best.values())
+    frontier_parts(workspace).append(frontier.take_changes())
+    loaded = Frontier.load(workspace)
+    assert (loaded.urls, loaded.reasons) == (frontier.urls, frontier.reasons)
+    assert all((loaded[name] == frontier[name]).all() for name in ("state", "priority", "shape_number"))
+    assert {n: len(links) for n, links in loaded.links.items()} == {n: len(v) for n, v in frontier.links.items()}
+
+
+@pytest.mark.parametrize(
+    ("url", "settings", "reason"),
+    [
+        ("https://www.a.test/x", {}, None),
+        ("http://math.a.test/", {}, "outside"),
+        ("http://math.a.test/", {"scope": "domains"}, None),
+        ("http://b.test/", {"scope": "web"}, None),
+        ("http://localhost:81/", {"scope": "web"}, "private"),
+        ("http://localhost:81/", {"scope": "web", "allow_private": True}, None),
+        ("http://a.test/news/1", {"allow": ("a.test/math/",)}, "crawl.allow"),
+        ("http://a.test/x", {"max_depth": 1}, "max_depth"),
+        ("http://a.test/x", {"max_depth": 1, "sites": {"a.test": Site(max_depth=2)}}, None),
+        ("http://a.test/a/b/a/b/a/b/a/b/", {}, "without end"),
+        ("http://a.test/1/1/1/1/1.html", {}, None),
+        ("http://a.test/cal?year=2999", {}, "calendar"),
+        ("http://a.test/教案.docx", {}, None),
+    ],
+)
+def test_scope(url, settings, reason):
+    refusal = Scope(Crawl(**settings), [HOME]).refusal(url, 2)
+    assert reason in refusal if reason else refusal is None
+
+
+def test_private_addresses_are_known_in_any_form():
+    assert all(map(is_private, ["127.0.0.1", "::1", "::ffff:127.0.0.1", "64:ff9b::7f00:1", "a.localhost", "10.0.0.1"]))
+    assert not is_private("school.example")
+
+
+def test_hubs_and_changing_pages_are_revisited_sooner():
+    steady = Visit(1, {}, 1, 0, 20 * DAY, 20 * DAY, True, 0)
+    assert steady._replace(versions=20).due_at(0) < 21 * DAY < steady.due_at(1) < 23 * DAY < steady.due_at(0)
+    assert steady._replace(misses=1).due_at(0) == 0
+
+
+def test_atom_entries_give_their_pages_and_dates():
+    entry = '<entry><title>课</title><link rel="edit" href="/e"/><link href="/a"/><updated>1970-01-02</updated></entry>'
+    feed = f'<feed xmlns="http://www.w3.org/2005/Atom">{entry}</feed>'
+    assert read_feed(feed.encode(), HOME) == [(f"{HOME}a", "课", DAY, False)]
+    assert read_feed(b"\x1f\x8b broken", HOME) is None
