@@ -89,10 +89,9 @@ class Build:
         catalog, options = self._catalog(), self._inputs.settings.topic
         rows, keys, worked = self._work("relevance", catalog)
         store = self._results("relevance")
-        scores = store.fetch(keys, store.schema.names)
-        catalog = verdicts.mark_relevance(catalog, rows, scores["relevance"])
+        catalog = verdicts.mark_relevance(catalog, rows, store.fetch(keys, ["relevance"])["relevance"])
         if self._inputs.teaching.filters(options.filter):
-            passes, threshold = on_topic(scores, options)
+            passes, threshold = on_topic(store.fetch(keys, store.schema.names), options)
             catalog = verdicts.mark_off_topic(catalog, rows[~passes], threshold, self._inputs.corrections)
         return self._save(catalog, worked)
 

@@ -52,9 +52,9 @@ def reach_directly(api_url: str) -> None:
     """The crawl's `http_proxy` must not come between Prefect and a server on this machine."""
     address = urlsplit(api_url)
     if address.hostname in ("127.0.0.1", "localhost"):
-        exempt = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")  # noqa: SIM112
+        exempt = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
         if address.netloc not in exempt and "*" not in exempt:
-            os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, address.netloc]))  # noqa: SIM112
+            os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, address.netloc]))
 
 
 def check_server(api_url: str) -> None:

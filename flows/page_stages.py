@@ -78,10 +78,10 @@ def page_stages(workspace: Workspace, inputs: Inputs) -> dict[str, PageStage]:
 
     lexicon, teaching, text = inputs.lexicon, inputs.teaching, ["key", "title", "text"]
     documents = add("extract", raw_pages(workspace), None, schemas.DOCUMENTS, extract.VERSION, partial(extract.extract))
-    add("dedup", documents, text, signatures.SIGNATURES, signatures.VERSION, partial(signatures.sign))
+    add("dedup", documents, text, schemas.SIGNATURES, signatures.VERSION, partial(signatures.sign))
     segmenting = partial(_segment, lexicon)
     tokens = add("segment", documents, [*text, "headings", "media"], schemas.TOKENS, segment.VERSION, segmenting)
-    add("relevance", tokens, None, relevance.RELEVANCE, relevance.VERSION, partial(_score, lexicon, teaching))
+    add("relevance", tokens, None, schemas.RELEVANCE, relevance.VERSION, partial(_score, lexicon, teaching))
     classifying = partial(_classify, lexicon, teaching, inputs.settings.classify)
     add("classify", tokens, None, schemas.LABELS, classify.VERSION, classifying)
     return stages

@@ -78,6 +78,19 @@ DOCUMENTS = table(
     ("reason", TEXT, "Why it is kept out, or why an indexable file has no text."),
 )
 
+SIGNATURES = table(
+    "The dedup stage: a sketch of each version of a page.",
+    _KEY,
+    ("title", TEXT, "The folded title's letters and digits."),
+    ("needs_title", pa.bool_(), "Whether the text may be a notice, so that a copy must have a like title."),
+    ("digest", pa.uint64(), "A hash of the wording; 0 if there is too little of it to tell a copy by."),
+    ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
+    ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
+    ("problem", pa.uint64(), "For a single short problem, a hash of its numbers and functions; else 0."),
+    ("minhash", pa.binary(), "The MinHash sketch of the wording."),
+    ("sentences", pa.binary(), "Eight bytes a sentence: hashes of its prose and of its figures."),
+)
+
 TOKENS = table(
     "The segment stage. Words are folded, stemmed, free of stop words and joined by spaces.",
     _KEY,
@@ -89,6 +102,16 @@ TOKENS = table(
     ("folded_text", TEXT, "The main text with width, case and script folded."),
     ("keywords", TEXTS, "The page's most telling words, best first."),
     ("abstract", TEXT, "Its most telling sentences."),
+)
+
+RELEVANCE = table(
+    "The relevance stage: how close each version of a page is to the topic.",
+    _KEY,
+    ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
+    ("cosine", pa.float64(), "The same, before it is discounted for likeness to everyday text."),
+    ("vector", pa.binary(), "The page's TF-IDF vector over hashed words."),
+    ("threshold", pa.float64(), "The lowest threshold: a page under it is plainly off the topic."),
+    ("typical", pa.float64(), "The median relevance of the samples, each judged by the others."),
 )
 
 _NEAREST = pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))

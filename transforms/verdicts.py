@@ -38,7 +38,8 @@ def mark_off_topic(catalog: pa.Table, rows: Rows, threshold: float, corrections:
     unread = rows_where(catalog["reason"].is_valid())
     rows = np.setdiff1d(rows, np.append(unread, np.array(vouched_for, np.intp)))
     scores = catalog["relevance"].take(rows).to_pylist()
-    reasons = [f"relevance {score:.3f}, against a threshold of {threshold:.3f}" for score in scores]
+    under, alike = f"is under the threshold {threshold:.3f}", "is low, and it is more like the off-topic pages"
+    reasons = [f"relevance {score:.3f} {under if score < threshold else alike}" for score in scores]
     return assign(catalog, rows, state="off_topic", reason=reasons)
 
 

@@ -5,8 +5,9 @@ import pyarrow as pa
 import pytest
 
 from kesou.storage.model_settings import Topic
+from kesou.storage.schemas import RELEVANCE
 from kesou.storage.word_lists import Term
-from kesou.transforms.topics.relevance import RELEVANCE, fit_topic, on_topic
+from kesou.transforms.topics.relevance import fit_topic, on_topic
 from kesou.transforms.topics.topic_vectors import fit_vectors
 from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, teaching, tokens
 
@@ -40,11 +41,18 @@ def test_the_threshold_holds_from_a_poor_crawl_to_a_perfect_one():
 
 def test_the_threshold_rises_only_for_a_heap_of_near_misses():
     def threshold(scores):
-        columns = [np.arange(len(scores)), scores, [0.03] * len(scores), [0.2] * len(scores)]
+        columns = [np.arange(len(scores)), scores, scores, *([value] * len(scores) for value in (b"", 0.03, 0.2))]
         return on_topic(pa.table(columns, schema=RELEVANCE), Topic())[1]
 
     assert threshold([0.04] * 50 + [0.5] * 50) == threshold([0.0] * 95 + [0.2] * 5) == 0.03
     assert 0.06 < threshold([0.02] * 80 + [0.04] * 15 + [0.2] * 5) <= 0.12
+
+
+def test_a_near_miss_goes_once_the_crawl_shows_what_it_belongs_with(model):
+    manual = "在工作表中选定单元格区域，打开插入菜单，在对话框中填写参数，单击确定按钮。"
+    near_miss = f"求和函数。{manual}函数的最大值与最小值。"
+    assert kept(model, near_miss) == [True]
+    assert kept(model, near_miss, *PROBLEMS.values(), *[manual] * 40)[:5] == [False] + [True] * 4
 
 
 def test_the_user_can_set_the_threshold(model):

@@ -9,14 +9,14 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from kesou.storage.schemas import KEY, TEXT, table
+from kesou.storage.schemas import SIGNATURES
 from kesou.transforms.dedup import characters as kind
 from kesou.transforms.dedup.characters import Mask, Places, hash_spans, read_characters
-from kesou.transforms.dedup.minhash import BINS, sketch
+from kesou.transforms.dedup.minhash import sketch
 from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
 from kesou.transforms.words.folding import fold
 
-VERSION = 6
+VERSION = 7
 
 # Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
@@ -32,19 +32,6 @@ _REQUEST = re.compile(r"求(?<![要需追请寻力]求)|多少|几[个种]")
 _BLANK_OR_FORMULA = re.compile(r"__|\( *\)|\$|(?<![a-z])[a-z\d)] *[=<>≤≥^] *[-(a-z\d]")
 # What no rewording changes, and what sets a problem apart from most others.
 _SKELETON = re.compile(rf"{NUMBER.pattern}|[-√π∪∩]|frac|sin|cos|tan|log")
-
-SIGNATURES = table(
-    "The dedup stage: a sketch of each version of a page.",
-    ("key", KEY, "The version of the page."),
-    ("title", TEXT, "The folded title's letters and digits."),
-    ("needs_title", pa.bool_(), "Whether the text may be a notice, so that a copy must have a like title."),
-    ("digest", pa.uint64(), "A hash of the wording; 0 if there is too little of it to tell a copy by."),
-    ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
-    ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
-    ("problem", pa.uint64(), "For a single short problem, a hash of its numbers and functions; else 0."),
-    ("minhash", pa.binary(2 * BINS), "The MinHash sketch of the wording."),
-    ("sentences", pa.binary(), "Eight bytes a sentence: hashes of its prose and of its figures."),
-)
 
 
 def sign(documents: pa.Table) -> pa.Table:

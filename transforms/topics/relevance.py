@@ -9,21 +9,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from kesou.storage import schemas
 from kesou.storage.model_settings import Topic
+from kesou.storage.schemas import RELEVANCE
 from kesou.storage.teaching import Teaching
-from kesou.transforms.topics.word_vectors import LANGUAGES, MAX_WORDS, word_vector
+from kesou.transforms.topics.contrast import packed, resembles_the_rest
+from kesou.transforms.topics.word_vectors import LANGUAGES, MAX_WORDS, WordVector, word_vector
 from kesou.transforms.words.analyser import Analyser
 
-VERSION = 3
-
-RELEVANCE = schemas.table(
-    "The relevance stage: how close each version of a page is to the topic.",
-    ("key", schemas.KEY, "The version of the page."),
-    ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
-    ("threshold", pa.float64(), "The lowest threshold: a page under it is plainly off the topic."),
-    ("typical", pa.float64(), "The median relevance of the samples, each judged by the others."),
-)
+VERSION = 4
 
 # The most that likeness to everyday text can count, beside likeness to the topic.
 EVERYDAY_WEIGHT = 3.0
@@ -49,17 +42,28 @@ class TopicModel:
     def similarity(
         self, words: Sequence[str], title_words: Sequence[str] = (), heading_words: Sequence[str] = ()
     ) -> float:
-        vector = word_vector(words, title_words, heading_words)
-        rows = np.fromiter(map(self.words.get, vector.words, repeat(-1)), np.intp, len(vector.words))
-        return _relevance((vector.values @ self.vectors.take(rows, axis=0)).tolist())
+        return _relevance(self._cosines(word_vector(words, title_words, heading_words)))
 
     def score(self, tokens: pa.Table) -> pa.Table:
-        scores = []
-        for batch in tokens.select(["body_words", "title_words", "heading_words"]).to_batches(256):
-            for fields in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-                scores.append(self.similarity(*((text or "").split(maxsplit=MAX_WORDS) for text in fields)))
-        constants = (np.full(len(scores), value) for value in (self.threshold, self.typical))
-        return pa.table([tokens["key"], np.array(scores, float), *constants], schema=RELEVANCE)
+        vectors = [
+            word_vector(*((text or "").split(maxsplit=MAX_WORDS) for text in fields))
+            for batch in tokens.select(["body_words", "title_words", "heading_words"]).to_batches(256)
+            for fields in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+        ]
+        cosines = list(map(self._cosines, vectors))
+        columns = {
+            "key": tokens["key"],
+            "relevance": np.array(list(map(_relevance, cosines)), float),
+            "cosine": np.array([round(max(row[:-LANGUAGES]), 6) for row in cosines], float),
+            "vector": list(map(packed, vectors)),
+            "threshold": np.full(len(vectors), self.threshold),
+            "typical": np.full(len(vectors), self.typical),
+        }
+        return pa.table(columns, RELEVANCE)
+
+    def _cosines(self, vector: WordVector) -> list[float]:
+        rows = np.fromiter(map(self.words.get, vector.words, repeat(-1)), np.intp, len(vector.words))
+        return list((vector.values @ self.vectors.take(rows, axis=0)).tolist())
 
 
 def fit_topic(teaching: Teaching, analyser: Analyser) -> TopicModel:
@@ -79,12 +83,16 @@ def fit_topic(teaching: Teaching, analyser: Analyser) -> TopicModel:
 def on_topic(scores: pa.Table, settings: Topic) -> tuple[NDArray[np.bool], float]:
     """Which of the candidate pages are on the topic, and the threshold that decided it."""
     relevance = scores["relevance"].to_numpy()
-    threshold = settings.threshold
-    if threshold is None:
-        lowest, typical = (float(scores[name].to_numpy().max(initial=0)) for name in ("threshold", "typical"))
-        threshold = _threshold(relevance, lowest, typical)
-    # An empty topic gives no grounds to drop a page, whatever the setting.
-    return (relevance >= threshold) | (scores["threshold"].to_numpy() == 0), threshold
+    lowest, typical = (float(scores[name].to_numpy().max(initial=0)) for name in ("threshold", "typical"))
+    if not lowest:
+        # An empty topic gives no grounds to drop a page, whatever the setting.
+        return np.ones(len(scores), bool), 0
+    if settings.threshold is not None:
+        return relevance >= settings.threshold, settings.threshold
+    threshold = _threshold(relevance, lowest, typical)
+    passes = relevance >= threshold
+    doubtful = passes & (relevance < typical)
+    return passes & ~resembles_the_rest(scores, doubtful, ~passes), threshold
 
 
 def _threshold(relevance: NDArray[np.float64], lowest: float, typical: float) -> float:

@@ -4,10 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from kesou.storage.schemas import SIGNATURES
 from kesou.transforms.dedup import reposts
 from kesou.transforms.dedup.minhash import BINS, similarity
 from kesou.transforms.dedup.originals import CANDIDATES, find_originals
-from kesou.transforms.dedup.signatures import SIGNATURES, sign
+from kesou.transforms.dedup.signatures import sign
 from support.prose import pack_texts
 
 ARTICLE = """概念教学要从学生熟悉的情境出发，让他们在观察和比较中发现共同的特征。
