@@ -14,21 +14,23 @@ PRIOR_WEIGHTS = {
     "worst word": 0.3,
     "repeated words": 0.3,
     "title words": 0.6,
-    "anchor": 0.2,
+    "anchor": 0.15,
     "text around": 0.3,
     "parents": 0.0,
-    "good parents": 0.15,
-    "all parents": -0.2,
+    "good parents": 0.05,
+    "all parents": -0.1,
     "endorsement": 0.3,
     "siblings": 0.5,
+    "fetched siblings": 0.3,
     "neighbours": 0.3,
     "hubs": 0.1,
-    "same template": 0.3,
+    "same look": 0.3,
+    "same template": 0.5,
     "same site": 0.1,
     "detour": 0.0,
 }
 # What a page passes to each address that it links to.
-_COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _HUB = range(6)
+_COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _EXPLORED, _HUB = range(7)
 
 
 class Evidence:
@@ -54,7 +56,7 @@ class Evidence:
         frontier["inlinks"][:] = self._sums[:, _COUNT]
         self._outcomes = {
             name: [np.bincount(frontier[name][known], weights) for weights in (relevance[known], None)]
-            for name in ("site_number", "shape_number")
+            for name in ("site_number", "shape_number", "form_number")
         }
         self._usual = float(relevance.sum() / (known.sum() + 1))
         surprise, heard = (_around(values, targets) for values in (voice * (relevance - self._usual), voice))
@@ -95,8 +97,10 @@ class Evidence:
             np.log1p(np.minimum(sums[_COUNT], 20)),
             np.sqrt(np.minimum(sums[_SHARE], 1)),
             sums[_SIBLINGS] / (sums[_COUNT] + 0.5),
+            sums[_EXPLORED] / (sums[_COUNT] + 0.5),
             self._neighbours.take(numbers, mode="clip"),
             sums[_HUB] / (sums[_COUNT] + 0.5),
+            self._outcome("form_number", numbers, self._usual),
             self._outcome("shape_number", numbers, site),
             site,
             np.minimum(frontier["detour"][numbers], 4) / 4,
@@ -107,7 +111,7 @@ class Evidence:
         relevance = np.nan_to_num(self._frontier["relevance"][parents])
         siblings = (gained + 2 * relevance) / (tried + 2)
         passed = [np.ones(len(parents)), relevance, relevance**2, relevance / np.maximum(degrees, 1), siblings]
-        return np.array([*passed, self._frontier["hub"][parents]], np.float32).T
+        return np.array([*passed, tried / (degrees + 5), self._frontier["hub"][parents]], np.float32).T
 
     def _outcome(self, column: str, numbers: Numbers, expected: Scores | float) -> Scores:
         """The mean relevance of the fetched pages of each address's group, drawn to `expected` while they are few."""

@@ -81,7 +81,8 @@ class Focus:
 
     def read(self, number: int, document: Document) -> bool:
         """Learn from a page and queue its links. Returns whether it is on the topic."""
-        frontier, verdict = self.frontier, self.judge.read(document, self.scorer.guide)
+        frontier = self.frontier
+        verdict = self.judge.read(frontier.urls[number], document, self.scorer.guide)
         if len(verdict.words) and np.isnan(frontier["relevance"][number]):
             self.scorer.guide.learn(verdict.words, verdict.relevance)
         self.settle(number, verdict.relevance)
@@ -147,7 +148,7 @@ class Focus:
         frontier, judge = self.frontier, self.judge
         words = frontier["words"][numbers].tolist()
         for row, link in enumerate(links):
-            anchor = judge.words(link.anchor)
+            anchor = judge.link_words(link.anchor)
             known = list(filter(None, words[row])) or [*anchor[: LINK_WORDS - 3], *judge.address_words(link.target)]
             words[row] = [*dict.fromkeys([*known, *anchor]), *[0] * LINK_WORDS][:LINK_WORDS]
         frontier["words"][numbers] = words

@@ -30,6 +30,7 @@ _COLUMNS: dict[str, tuple[Any, float]] = {
     "is_changed": (np.bool_, True),  # since the journal was last written
     "site_number": (np.int32, 0),
     "shape_number": (np.int32, 0),
+    "form_number": (np.int8, 0),
     "priority": (np.float32, 0),
     "pin": (np.float32, np.nan),  # a priority for this run that overrides the strategy's
     "depth": (np.int16, FAR),
@@ -127,6 +128,7 @@ class Frontier:
         if site not in self._site_numbers:
             self._site_numbers[site] = len(self.sites)
             self.sites.append(site)
+        self._columns["form_number"][number] = _form_of(anchor)
         self._columns["site_number"][number] = self._site_numbers[site]
         self._columns["shape_number"][number] = self._shape_numbers.setdefault(shape_of(url), len(self._shape_numbers))
 
@@ -175,6 +177,14 @@ class Frontier:
 
 
 _NO_LINKS = np.zeros(0, np.int32)
+
+
+def _form_of(anchor: str) -> int:
+    """A class of link texts by their look: page numbers, menu items, headlines, common nouns, names."""
+    if anchor.isascii():
+        look = 1 if anchor.islower() else 2 if anchor[1:].islower() else 3
+        return 0 if anchor.lower() == anchor.upper() else 2 * look + (" " in anchor)
+    return 8 + min(len(anchor) // 5, 3)
 
 
 def _lists(values: Numbers, lengths: list[int]) -> pa.ListArray:

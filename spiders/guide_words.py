@@ -33,12 +33,12 @@ def hashed(words: Iterable[str]) -> list[int]:
     return list(map(_bucket, dict.fromkeys(words)))
 
 
-def uses(title: Sequence[str], body: Sequence[str]) -> Numbers:
-    """A page's words, numbered by use."""
+def uses(title: list[int], body: Sequence[str]) -> Numbers:
+    """A page's words, numbered by use. Those of its title and address are hashed already."""
     counts = Counter(body)
     words = np.fromiter(map(_bucket, counts), np.int32, len(counts))
     repeated = words[np.fromiter(counts.values(), np.int32, len(counts)) >= MIN_REPEATS]
-    return np.concatenate([words, repeated + REPEATED, stressed(hashed(title))])
+    return np.concatenate([words, repeated + REPEATED, stressed(title)])
 
 
 def stressed(words: list[int]) -> Numbers:

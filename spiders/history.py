@@ -20,7 +20,8 @@ WITH requests AS (
     SELECT url, epoch(fetched_at) AS moment, status, key, origin, error IS NULL AND status IN (200, 203, 304) AS alive,
         coalesce(status < 500 AND status NOT IN (408, 429), starts_with(error, 'larger')) AS answered,
         if(status IN (200, 203), headers, NULL) AS headers,
-        max(epoch(fetched_at)) FILTER (error IS NULL AND status IN (200, 203, 304)) OVER (PARTITION BY url) AS last_alive
+        max(epoch(fetched_at)) FILTER (error IS NULL AND status IN (200, 203, 304))
+            OVER (PARTITION BY url) AS last_alive
     FROM {raw}
 )
 SELECT url, arg_max(key, moment), arg_max(headers, moment) FILTER (alive), count(key), min(moment), max(moment),

@@ -23,9 +23,10 @@ from kesou.transforms.topics.relevance import fit_topic
 from kesou.transforms.words.analyser import Analyser
 
 # A page says what it is about early. Chinese says it in fewer characters.
-READ_BYTES = 6000
+READ_BYTES = 4500
 CONTEXT_BYTES = 80
 MAX_SAMPLES = 400
+SAME_TITLE = 3
 # The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
 POWER = 2
 EVEN_SHARE = 0.9
@@ -52,6 +53,8 @@ class Judge:
         self._seeds: list[Sample] = []
         self._promises: deque[float] = deque(maxlen=RECENT_PAGES)
         self.words = lru_cache(1 << 15)(self._words)
+        self.link_words = lru_cache(1 << 15)(self._link_words)
+        self._titles = {tuple(analyser.words(sample.title)) for sample in teaching.topic if teaching.has_samples}
         self.likeness = lru_cache(1 << 15)(self._likeness)
         # A topic that the seed pages gave is the same topic on the night that it is first learned.
         taught = (teaching.topic if teaching.has_samples else (), teaching.terms)
@@ -61,7 +64,7 @@ class Judge:
         """Start the guide words from the samples and the user's terms."""
         samples = self._teaching.topic[:: 1 + len(self._teaching.topic) // MAX_SAMPLES]
         for sample in samples:
-            words = uses(*map(self._analyser.words, (sample.title, sample.text[: 3 * READ_BYTES])))
+            words = uses(self.link_words(sample.title), self._analyser.words(sample.text[: 4 * READ_BYTES]))
             guide.count(words, 1, guide_words.SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
         for term in self._teaching.terms:
             guide.count(stressed(self.words(term.word)), term.weight > 0, guide_words.TERM_PAGES * abs(term.weight))
@@ -78,7 +81,7 @@ class Judge:
             self._model = fit_topic(msgspec.structs.replace(self._teaching, topic=tuple(self._seeds)), self._analyser)
             self.likeness.cache_clear()
 
-    def read(self, document: Document, guide: GuideWords) -> Verdict:
+    def read(self, url: str, document: Document, guide: GuideWords) -> Verdict:
         if document.state == "error_page":
             return Verdict(0, False, uses([], []))
         title, body = map(self._analyser.words, (document.title, _head(_content(document), READ_BYTES)))
@@ -86,7 +89,7 @@ class Judge:
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
         even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
         # A few samples cover only part of a broad topic. Likeness to the best pages so far fills in the rest.
-        words = uses(title, body)
+        words = uses([*self.link_words(document.title), *self.address_words(url)], body)
         self._promises.append(promise := guide.promise(words))
         recent = np.array(self._promises)
         opinion = (promise - recent.mean()) / (recent.std() + LEAST_DEVIATION)
@@ -114,9 +117,17 @@ class Judge:
             yield self._words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
 
     def _likeness(self, anchor: str) -> float:
-        """How like the topic a link's text is, from 0 to 1."""
-        words = self._analyser.words(anchor)
-        return float(min(self._model.similarity(words) / max(self._model.typical, 0.1), 1) ** 0.5) if words else 0
+        """How like the topic a link's text is, from 0 to 1; more if it is a sample's very title."""
+        if not (words := self._analyser.words(anchor)):
+            return 0
+        if tuple(words) in self._titles:
+            return SAME_TITLE
+        return math.sqrt(min(self._model.similarity(words) / max(self._model.typical, 0.1), 1))
+
+    def _link_words(self, name: str) -> list[int]:
+        """A name's words and its ending, which often tells the kind of thing: 定理, 数列, -ium, -ism."""
+        ending = name.lower()[-3:] if name.isascii() else name[-1:]
+        return [*self._words(name), *hashed([f"-{ending}"] if ending.isalpha() else [])]
 
     def _words(self, text: str) -> list[int]:
         return hashed(self._analyser.words(text)) if text.strip() else []

@@ -12,6 +12,7 @@ from kesou.spiders.guide_words import GuideWords
 from kesou.storage.atomic import write_atomically
 from kesou.storage.workspace import Workspace
 
+FILE_NAME = "link_scorer.npz"
 # How firmly the weights are held to their prior values.
 STIFFNESS = 8.0
 # Each fetch fades the earlier ones, since what predicts well changes as the best pages are used up.
@@ -41,15 +42,17 @@ class LinkScorer:
     def save(self, workspace: Workspace) -> None:
         file, words = io.BytesIO(), np.flatnonzero(self.guide.counts[:, 0])
         np.savez(file, topic=self.topic, moments=self._moments, words=words, counts=self.guide.counts[words])
-        write_atomically(workspace.data / "link_scorer.npz", file.getvalue())
+        write_atomically(workspace.data / FILE_NAME, file.getvalue())
 
     @classmethod
     def load(cls, workspace: Workspace) -> "LinkScorer":
         """What earlier runs learned. It can be learned again, so a missing or damaged file is a fresh start."""
         scorer = cls()
-        with suppress(FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError):
-            with np.load(workspace.data / "link_scorer.npz", allow_pickle=False) as saved:
-                if saved["moments"].shape == scorer._moments.shape:
-                    scorer.guide.counts[saved["words"]] = saved["counts"]
-                    scorer.topic, scorer._moments = int(saved["topic"]), saved["moments"]
+        with (
+            suppress(FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError),
+            np.load(workspace.data / FILE_NAME, allow_pickle=False) as saved,
+        ):
+            if saved["moments"].shape == scorer._moments.shape:
+                scorer.guide.counts[saved["words"]] = saved["counts"]
+                scorer.topic, scorer._moments = int(saved["topic"]), saved["moments"]
         return scorer

@@ -14,7 +14,7 @@ from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
 from kesou.transforms.teaching import read_teaching
 
-LESSON = "等差数列从第二项起，每一项与前一项的差等于同一个常数，这个常数叫做公差。由首项和公差可以写出通项公式，再求前n项和。"
+LESSON = "等差数列从第二项起，每一项与前一项的差等于同一个常数，这个常数叫做公差。由首项和公差可写出通项公式。"
 NEWS = "本周五学校举行了秋季运动会，同学们在操场上奋力拼搏。校长出席开幕式并讲话，食堂为大家准备了午餐。"
 
 
@@ -34,7 +34,8 @@ def page(title, text="", links=(), head=""):
     """`links` are addresses, or pairs of an address and its text."""
     pairs = [(link, "链接") if isinstance(link, str) else link for link in links]
     items = "".join(f'<li><a href="{escape(href)}">{anchor}</a></li>' for href, anchor in pairs)
-    return f"<html><head><title>{title}</title>{head}</head><body><h1>{title}</h1><p>{text}</p><ul>{items}</ul></body></html>"
+    body = f"<h1>{title}</h1><p>{text}</p><ul>{items}</ul>"
+    return f"<html><head><title>{title}</title>{head}</head><body>{body}</body></html>"
 
 
 def moved(location, status=301):
