@@ -19,6 +19,7 @@ from replay_proxy import replay_proxy
 
 from kesou.scaffold import create_workspace
 from kesou.spiders.frontier import Frontier
+from kesou.spiders.guide_words import BUCKETS
 from kesou.spiders.process import CrawlProgress, crawl
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
@@ -38,7 +39,7 @@ def fill_frontier(workspace: Workspace, size: int) -> None:
         url = f"http://{sites[number % len(sites)]}/archive/{number // 5000}/notice-{number}.html"
         frontier.add(url, number // 100 * 100, f"关于第{number}次会议的通知")
     frontier["depth"][:], frontier["detour"][:] = 9, 9
-    frontier["words"][:, :5] = rng.integers(1, 1 << 20, (size, 5))
+    frontier["words"][:, :5] = rng.integers(1, BUCKETS, (size, 5))
     for parent in range(0, size - 100, 100):
         frontier.links[parent] = np.arange(parent + 1, parent + 100, dtype=np.int32)
         frontier["relevance"][parent] = 0
@@ -55,8 +56,8 @@ def measure(web: Path, pages: int, frontier: int) -> None:
         def watch(progress: CrawlProgress) -> None:
             if not progress.stopped_by:
                 moments.append((time.monotonic(), progress.fetched))
-                spider = psutil.Process().children()[-1]
-                memory.append(spider.memory_info().rss)
+                spider = next(child for child in psutil.Process().children() if "-m" in child.cmdline())
+                memory.append(sum(process.memory_info().rss for process in [spider, *spider.children()]))
 
         with workspace.writing():
             if frontier:
@@ -80,7 +81,7 @@ def main() -> None:
     parser.add_argument("replay", type=Path)
     parser.add_argument("web", type=Path)
     parser.add_argument("--peer", type=Path)
-    parser.add_argument("--pages", type=int, default=20_000)
+    parser.add_argument("--pages", type=int, default=50_000)
     parser.add_argument("--frontier", type=int, nargs="+", default=[0, 1_000_000])
     options = parser.parse_args()
     with replay_proxy(options.replay, options.web) as proxy:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kesou.spiders.focus import Focus
-from kesou.spiders.frontier import FETCHED, REFUSED, WAITING
+from kesou.spiders.frontier import FAR, FETCHED, REFUSED, WAITING
 from kesou.spiders.history import History
 from kesou.spiders.ranking import LAST, REVISIT, SEED
 from kesou.spiders.traps import TRAP
@@ -72,7 +72,8 @@ def _plan_revisits(focus: Focus, history: History, max_pages: int, refresh: bool
     hubs = np.where(frontier["depth"] == 0, 1, frontier["hub"])
     for number in frontier.in_state(FETCHED).tolist():
         visit, hub = history.visits[frontier.urls[number]], float(hubs[number])
-        if refresh or visit.due_at(hub) <= now:
+        # Sitemaps and feeds have no depth, and are read in every run anyway.
+        if frontier["depth"][number] < FAR and (refresh or visit.due_at(hub) <= now):
             # Good hubs first, since they lead to what is new; but no page waits for ever behind them.
             due.append((not visit.is_alive, (visit.last_asked - now) * (1 + 10 * hub), number))
     ahead = len(due) if refresh else max(1, int(REVISIT_SHARE * max_pages))

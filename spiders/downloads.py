@@ -56,7 +56,9 @@ class GuardedHandler(BaseDownloadHandler):
             proxy=proxy,
             ssl=host.verifies_certificate,
             allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(total=host.timeout, sock_connect=CONNECT_SECONDS),
+            timeout=aiohttp.ClientTimeout(
+                total=host.timeout, sock_connect=CONNECT_SECONDS, sock_read=_patience(host.timeout)
+            ),
         ) as reply:
             request.meta["header_lines"] = b"".join(b"%b: %b\r\n" % pair for pair in reply.raw_headers)
             body = b"" if reply.content_type.startswith(_MEDIA) else await self._read(reply)
@@ -77,6 +79,11 @@ class GuardedHandler(BaseDownloadHandler):
 
     async def close(self) -> None:
         await self._session.close()
+
+
+def _patience(timeout: float) -> float:
+    """How long a server may stay silent. The whole time is for large files that keep coming."""
+    return max(timeout / 4, 30)
 
 
 def _guarded_socket(address: tuple[Any, ...]) -> socket.socket:
@@ -107,6 +114,8 @@ def explain(error: BaseException, timeout: float, megabytes: float) -> str:
             return "host name not found"
         case aiohttp.ConnectionTimeoutError():
             return f"timed out connecting, after {CONNECT_SECONDS} s"
+        case aiohttp.SocketTimeoutError():
+            return f"timed out: silent for {_patience(timeout):g} s"
         case TimeoutError():
             return f"timed out after {timeout:g} s"
         case aiohttp.ClientConnectorError():

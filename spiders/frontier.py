@@ -1,6 +1,9 @@
 """Every address that the crawler knows, and the links between them, in arrays: a million take a few hundred MB."""
 
+import itertools
+import sys
 import time
+import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,7 +24,8 @@ WAITING, FETCHED, REFUSED, BUSY = range(4)
 STATE_NAMES = ("waiting", "fetched", "refused", "waiting")
 LINK_WORDS = 10
 FAR = 30_000
-_SAVED_AT_ONCE = 100_000
+SHAPES = 1 << 16
+_SAVED_AT_ONCE = 50_000
 
 # Each column's type, and its value for a new address.
 _COLUMNS: dict[str, tuple[Any, float]] = {
@@ -29,8 +33,8 @@ _COLUMNS: dict[str, tuple[Any, float]] = {
     "was_fetched": (np.bool_, False),
     "is_changed": (np.bool_, True),  # since the journal was last written
     "site_number": (np.int32, 0),
-    "shape_number": (np.int32, 0),
-    "form_number": (np.int8, 0),
+    "shape_number": (np.int32, 0),  # a hash of its template
+    "form_number": (np.int8, 0),  # the look of its first anchor
     "priority": (np.float32, 0),
     "pin": (np.float32, np.nan),  # a priority for this run that overrides the strategy's
     "depth": (np.int16, FAR),
@@ -59,7 +63,6 @@ class Frontier:
         self.links: dict[int, Numbers] = {}
         self.sites: list[str] = []
         self._site_numbers: dict[str, int] = {}
-        self._shape_numbers: dict[str, int] = {}
         self._columns = {name: np.zeros(0, kind) for name, (kind, _) in _COLUMNS.items()}
 
     def __len__(self) -> int:
@@ -73,7 +76,12 @@ class Frontier:
         if (number := self.numbers.get(url)) is None:
             number = len(self.urls)
             self._reserve(number + 1)
-            self._name(url, anchor)
+            self.numbers[url] = number
+            self.urls.append(url)
+            self.anchors.append(anchor)
+            self._columns["site_number"][number] = self._site_number(site_of(url))
+            self._columns["shape_number"][number] = zlib.crc32(shape_of(url).encode()) % SHAPES
+            self._columns["form_number"][number] = _form_of(anchor)
             self._columns["parent_number"][number] = parent
         return number
 
@@ -120,17 +128,11 @@ class Frontier:
                 spare[:] = blank
                 self._columns[name] = np.concatenate([column, spare])
 
-    def _name(self, url: str, anchor: str) -> None:
-        number, site = len(self.urls), site_of(url)
-        self.numbers[url] = number
-        self.urls.append(url)
-        self.anchors.append(anchor)
+    def _site_number(self, site: str) -> int:
         if site not in self._site_numbers:
             self._site_numbers[site] = len(self.sites)
             self.sites.append(site)
-        self._columns["form_number"][number] = _form_of(anchor)
-        self._columns["site_number"][number] = self._site_numbers[site]
-        self._columns["shape_number"][number] = self._shape_numbers.setdefault(shape_of(url), len(self._shape_numbers))
+        return self._site_numbers[site]
 
     def _rows(self, numbers: NDArray[np.intp]) -> pa.Table:
         listed = numbers.tolist()
@@ -157,14 +159,16 @@ class Frontier:
     def _replay(self, batch: pa.RecordBatch) -> None:
         numbers = batch["number"].to_numpy()
         self._reserve(int(numbers.max()) + 1)
-        texts = (batch[name].to_pylist() for name in ("url", "anchor", "reason"))
-        reasons: dict[str, str] = {}
-        for number, url, anchor, reason in zip(numbers.tolist(), *texts, strict=True):
-            if number == len(self.urls):
-                self._name(url, anchor)
+        # A part is in order of number, so its new addresses are its last rows.
+        new = batch.slice(int(np.searchsorted(numbers, known := len(self))))
+        self.urls += new["url"].to_pylist()
+        self.anchors += new["anchor"].to_pylist()
+        self.numbers.update(zip(self.urls[known:], itertools.count(known)))
+        self["site_number"][known:] = list(map(self._site_number, new["site"].to_pylist()))
+        for number, reason in zip(numbers.tolist(), batch["reason"].to_pylist(), strict=True):
             if reason:
-                self.reasons[number] = reasons.setdefault(reason, reason)
-            else:
+                self.reasons[number] = sys.intern(reason)
+            elif number < known:
                 self.reasons.pop(number, None)
         for name in _NUMERIC:
             self[name][numbers] = batch[name].to_numpy(zero_copy_only=False)

@@ -27,7 +27,7 @@ FRONTIER = schemas.table(
 JOURNAL = pa.schema(
     [
         *FRONTIER,
-        *((name, pa.int32()) for name in ("number", "parent_number", "forwards_to")),
+        *((name, pa.int32()) for name in ("number", "parent_number", "forwards_to", "shape_number", "form_number")),
         *((name, pa.float32()) for name in ("detour", "hub", "likeness", "mentions", "context")),
         ("words", pa.list_(pa.int32())),
         ("links", pa.list_(pa.int32())),

@@ -53,10 +53,9 @@ def sites_view_sql() -> str:
         WITH requests AS (
             SELECT split_part(url, '/', 3) AS site, url, run, fetched_at, key, status, origin,
                 coalesce(error, 'HTTP ' || status) AS outcome,
-                error IS NULL AND status < 400 AND NOT ends_with(url, '/robots.txt')
-                    AND (status >= 200 AND status < 300 OR status = 304) AS succeeded,
-                status IS NULL OR (status >= 400 AND status NOT IN (404, 410)
-                    AND (status >= 429 OR NOT ends_with(url, '/robots.txt'))) AS failed,
+                NOT (ends_with(url, '/robots.txt') OR ends_with(url, '/sitemap.xml')) AS is_page,
+                is_page AND error IS NULL AND status IN (200, 203, 304) AS succeeded,
+                status IS NULL OR status >= 429 OR (is_page AND status >= 400 AND status NOT IN (404, 410)) AS failed,
                 run IS NOT DISTINCT FROM arg_max(run, fetched_at) OVER (PARTITION BY site) AS is_recent
             FROM fetches
         ), asked AS (
@@ -66,8 +65,7 @@ def sites_view_sql() -> str:
                 CASE
                     WHEN count(*) FILTER (is_recent AND failed) > count(*) FILTER (is_recent AND succeeded)
                         THEN arg_max(outcome, fetched_at) FILTER (failed)
-                    WHEN last_success IS NULL
-                        THEN arg_max(outcome, fetched_at) FILTER (status >= 400 AND NOT ends_with(url, '/robots.txt'))
+                    WHEN last_success IS NULL THEN arg_max(outcome, fetched_at) FILTER (is_page AND status >= 400)
                 END AS failure
             FROM requests GROUP BY site
         ), built AS (

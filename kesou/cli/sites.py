@@ -119,7 +119,7 @@ def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
         return "not in the index: no fetched page links to it. Add it to seeds.txt to have it fetched."
     facts = [
         page["title"] and f"title “{page['title']}”",
-        page["relevance"] is not None and f"relevance {page['relevance']:.3f}",
+        None if page["relevance"] is None else f"relevance {page['relevance']:.3f}",
         page["chapter"] and f"filed under {page['course']}/{page['chapter']}",
         page["duplicate_of"] and f"original {page['duplicate_of']}",
     ]
