@@ -65,7 +65,7 @@ class Build:
         catalog = pages.new_catalog(self._states, self._inputs.settings.crawl.deny)
         rows, keys, worked = self._work("extract", catalog)
         catalog = pages.describe(catalog, rows, self._results("extract").fetch(keys, pages.FROM_DOCUMENTS))
-        return self._save(adopt_attachments(catalog, self._links(catalog)), worked)
+        return self._save(verdicts.mark_empty(adopt_attachments(catalog, self._links(catalog))), worked)
 
     def dedup(self) -> Tally:
         catalog = self._catalog()

@@ -10,6 +10,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from kesou.flows.lifeline import live_and_die_with
+from kesou.flows.startup import trim_startup
 from kesou.storage.loopback import listen
 
 if TYPE_CHECKING:
@@ -90,4 +91,5 @@ def _serve(listener: socket.socket, full: bool) -> None:
 
 if __name__ == "__main__":
     live_and_die_with(int(sys.argv[1]))
+    trim_startup()
     _serve(socket.socket(fileno=int(sys.argv[2])), "--full" in sys.argv)

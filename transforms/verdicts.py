@@ -1,4 +1,4 @@
-"""Entering the verdicts of dedup, relevance and classification in the catalog. A person's correction outranks them."""
+"""Entering the stages' verdicts in the catalog. A person's correction outranks them."""
 
 from collections.abc import Mapping
 
@@ -11,6 +11,12 @@ from kesou.transforms.catalog import Rows, assign, rows_of, rows_where
 from kesou.transforms.graph.links import representatives
 
 Corrections = Mapping[str, list[Chapter]]
+
+
+def mark_empty(catalog: pa.Table) -> pa.Table:
+    """A file whose text could not be read is found by its title, so one that no link gave a title is lost."""
+    unread = pc.and_(catalog["state"].is_null(), catalog["reason"].is_valid())
+    return assign(catalog, rows_where(pc.and_(unread, pc.equal(catalog["title"].fill_null(""), ""))), state="empty")
 
 
 def in_order_of_precedence(catalog: pa.Table, rows: Rows) -> Rows:

@@ -1,5 +1,6 @@
 """The `kesou` command. Commands import what they need when they run, so that each starts quickly."""
 
+import gc
 import os
 import sys
 
@@ -32,3 +33,6 @@ def main() -> None:
         from kesou.cli.output import printable
 
         sys.exit(f"kesou: {printable(str(error))}")
+    finally:
+        # Spares the exit a last collection of every object, which takes longer than some commands do.
+        gc.freeze()

@@ -92,14 +92,12 @@ def import_pages(
 
 
 def run_flow(name: "FlowName", workspace: "Workspace", **parameters: Any) -> None:
-    quiet_prefect()
     from kesou.flows.launch import launch
+    from kesou.flows.startup import trim_startup
 
+    trim_startup()
+    # Prefect's log, tracebacks included, still goes to the UI; the terminal gets progress and one-line errors.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if records := launch(name, workspace, **parameters):
         rows = [(r.stage, f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
         print_table(("stage", "seconds", "worked on", "kept", "dropped"), rows)
-
-
-def quiet_prefect() -> None:
-    """Its log, tracebacks included, still goes to the UI; the terminal gets our progress and one-line errors."""
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")

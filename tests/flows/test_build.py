@@ -46,6 +46,13 @@ def test_links_to_a_script_stub_count_for_where_it_leads(tmp_path):
     assert kesou.open(tmp_path).sql("SELECT target FROM links WHERE source = ?", [C]).fetchall() == [(B,)]
 
 
+def test_a_link_to_a_folder_counts_for_its_index_file(tmp_path):
+    index = "http://a.example/sequences/index.html"
+    store(tmp_path, {index: lesson("数列", SEQUENCES), C: lesson("通知", CANTEEN, [("/sequences/", "名师讲义")])})
+    build(tmp_path)
+    assert page(tmp_path, index, "anchors") == ("名师讲义",)
+
+
 def test_an_attachment_takes_its_date_from_the_page_that_offers_it(tmp_path):
     file = "http://a.example/download.jsp?id=3"
     offer = lesson("教案下载", f"发布时间：2026-09-01\n{CANTEEN}", [(file, "高二数列教案")])

@@ -45,6 +45,7 @@ def test_a_cron_tick_starts_the_run_and_cancel_stops_its_spider(prefect, tmp_pat
             assert set(deployments) == {"nightly", "rebuild", "housekeeping"}
             assert set(deployments["nightly"].parameter_openapi_schema["properties"]) >= {"refresh", "settings"}
 
+            wait_for(lambda: any(root.glob("data/raw/*.parquet")))
             # The ticks that meet the run are dropped.
             wait_for(lambda: any(run.state.is_cancelled() for run in runs_of(prefect, deployments["nightly"])))
             (running,) = [run for run in runs_of(prefect, deployments["nightly"]) if run.state.is_running()]

@@ -89,7 +89,7 @@ def test_bad_sql_gets_one_line(demo, query):
     assert len(run_command("sql", query, "-w", demo, fails=True).stderr.splitlines()) == 1
 
 
-def test_an_empty_chapter_is_named(tmp_path):
+def test_an_empty_chapter_is_named(prefect, tmp_path):
     store(tmp_path, lessons(1))
     (tmp_path / "courses" / "物理" / "力学").mkdir(parents=True)
     assert "力学 is empty" in run_command("build", "-w", tmp_path, fails=True).stderr

@@ -11,6 +11,7 @@ from kesou.transforms.catalog import Rows, rows_of, rows_where
 
 # Doubling this often follows a chain of 32 forwards; what still moves after that is a loop.
 DOUBLINGS = 5
+INDEX_FILES = ("/index.html", "/index.htm")
 
 
 class Links(NamedTuple):
@@ -44,6 +45,8 @@ def resolve(catalog: pa.Table, documents: Iterable[pa.Table]) -> Iterator[Links]
     # The extra entry is where row -1, an unknown URL, lands.
     stands_for = np.append(representatives(catalog), -1)
     row_of = {url: row for row, url in enumerate(catalog["url"].to_pylist())}
+    # A mirror that was imported holds a folder's page under its file name, while links name the folder.
+    row_of = {url.rpartition("index.")[0]: row for url, row in row_of.items() if url.endswith(INDEX_FILES)} | row_of
 
     def rows(urls: pa.Array) -> Rows:
         return np.fromiter((row_of.get(url, -1) for url in urls.to_pylist()), np.intp, len(urls))
