@@ -37,6 +37,8 @@ def launch(name: FlowName, workspace: Workspace, **parameters: Any) -> list[Stag
         raise KesouError(f"{workspace.root} has no pages yet. Run `kesou run URL` or `kesou import PATH` first.")
     with workspace.writing():
         pass
+    # Prefect's log, tracebacks included, still goes to the UI; the terminal gets progress and one-line errors.
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with _server_for(workspace):
         from kesou.flows import pipeline
 

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from prefect import get_run_logger
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
+from prefect.runtime import deployment
 
 REPORT_SECONDS = 5
 
@@ -16,15 +17,18 @@ class Progress:
     def __init__(self) -> None:
         self._reported = time.monotonic()
         self._bars: dict[str, UUID] = {}
+        # A deployment's log is printed by Prefect.
+        self._is_manual = deployment.id is None
+        self._is_terminal = self._is_manual and sys.stderr.isatty()
 
     def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
         line = f"{stage}: {done:,} of {total:,} pages{detail}"
-        if sys.stderr.isatty():
+        if self._is_terminal:
             print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
         if time.monotonic() - self._reported < REPORT_SECONDS:
             return
         self._reported = time.monotonic()
-        if not sys.stderr.isatty():
+        if self._is_manual and not self._is_terminal:
             print(line, file=sys.stderr)
         get_run_logger().info(line)
         if stage not in self._bars:
@@ -38,5 +42,6 @@ class Progress:
         self.say(f"{stage}: {summary}")
 
     def say(self, line: str) -> None:
-        print("\r\x1b[K" * sys.stderr.isatty() + line, file=sys.stderr)
+        if self._is_manual:
+            print("\r\x1b[K" * self._is_terminal + line, file=sys.stderr)
         get_run_logger().info(line)

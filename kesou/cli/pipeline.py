@@ -1,6 +1,5 @@
 """Commands that make a workspace and fill it."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -96,8 +95,6 @@ def run_flow(name: "FlowName", workspace: "Workspace", **parameters: Any) -> Non
     from kesou.flows.startup import trim_startup
 
     trim_startup()
-    # Prefect's log, tracebacks included, still goes to the UI; the terminal gets progress and one-line errors.
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     if records := launch(name, workspace, **parameters):
         rows = [(r.stage, f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
         print_table(("stage", "seconds", "worked on", "kept", "dropped"), rows)
