@@ -19,7 +19,8 @@ GRACE_SECONDS = 30
 def main() -> None:
     # Ctrl-C reaches the parent too, which then closes the pipe.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    # The thread that feeds the page reader needs the interpreter often and briefly.
+    sys.setswitchinterval(0.0003)
     reports = os.dup(sys.stdout.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     order = sys.stdin.buffer.readline()

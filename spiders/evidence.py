@@ -1,6 +1,9 @@
 """What is known of a link before it is fetched: its words, its parents, and how its like have turned out."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kesou.spiders.frontier import Frontier, Numbers, Scores
@@ -15,22 +18,37 @@ PRIOR_WEIGHTS = {
     "repeated words": 0.3,
     "title words": 0.6,
     "anchor": 0.15,
-    "text around": 0.3,
+    "text around": 0.4,
     "parents": 0.0,
-    "good parents": 0.05,
+    "good parents": 0.15,
     "all parents": -0.1,
-    "endorsement": 0.3,
+    "endorsement": 0.4,
     "siblings": 0.5,
     "fetched siblings": 0.3,
     "neighbours": 0.3,
     "hubs": 0.1,
-    "same look": 0.3,
+    "same look": 0.2,
     "same template": 0.5,
+    "dead template": -0.3,
     "same site": 0.1,
     "detour": 0.0,
 }
 # What a page passes to each address that it links to.
 _COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _EXPLORED, _HUB = range(7)
+
+
+class _Groups:
+    """How the fetched pages of each group turned out."""
+
+    def __init__(self, groups: Numbers, outcomes: NDArray[Any]) -> None:
+        # The last entry stands for every group that nothing was fetched from.
+        size = int(groups.max(initial=0)) + 2
+        self._gained, self._tried = np.bincount(groups, outcomes, size), np.bincount(groups, minlength=size)
+
+    def mean(self, groups: Numbers, expected: Scores | float) -> Scores:
+        """Drawn towards `expected` while a group's pages are few."""
+        gained, tried = self._gained.take(groups, mode="clip"), self._tried.take(groups, mode="clip")
+        return np.asarray((gained + 3 * expected) / (tried + 3))
 
 
 class Evidence:
@@ -54,10 +72,10 @@ class Evidence:
         outcomes = self.graph @ (voice * relevance), self.graph @ voice
         self._sums = self.graph.T @ self._passed_on(parents, np.diff(starts), *outcomes)
         frontier["inlinks"][:] = self._sums[:, _COUNT]
-        self._outcomes = {
-            name: [np.bincount(frontier[name][known], weights) for weights in (relevance[known], None)]
-            for name in ("site_number", "shape_number", "form_number")
-        }
+        self._site, self._template, self._look = (
+            _Groups(frontier[name][known], relevance[known]) for name in ("site_number", "shape_number", "form_number")
+        )
+        self._dead = _Groups(frontier["shape_number"][known], relevance[known] == 0)
         self._usual = float(relevance.sum() / (known.sum() + 1))
         surprise, heard = (_around(values, targets) for values in (voice * (relevance - self._usual), voice))
         self._neighbours = np.append(surprise / (heard + 1), 0)
@@ -82,7 +100,8 @@ class Evidence:
         mentioned, repeated, titled = (self._guide.weights(words, use) for use in (MENTIONED, REPEATED, TITLED))
         # The words that a site's addresses all share would water down the rest, were this the plain count.
         lengths = np.sqrt(np.count_nonzero(words, axis=1) + 1)
-        site = self._outcome("site_number", numbers, self._usual)
+        site = self._site.mean(frontier["site_number"][numbers], self._usual)
+        templates = frontier["shape_number"][numbers]
         signals = [
             np.ones(len(numbers)),
             mentioned.sum(axis=1) / lengths,
@@ -100,8 +119,9 @@ class Evidence:
             sums[_EXPLORED] / (sums[_COUNT] + 0.5),
             self._neighbours.take(numbers, mode="clip"),
             sums[_HUB] / (sums[_COUNT] + 0.5),
-            self._outcome("form_number", numbers, self._usual),
-            self._outcome("shape_number", numbers, site),
+            self._look.mean(frontier["form_number"][numbers], self._usual),
+            self._template.mean(templates, site),
+            self._dead.mean(templates, 0),
             site,
             np.minimum(frontier["detour"][numbers], 4) / 4,
         ]
@@ -112,14 +132,6 @@ class Evidence:
         siblings = (gained + 2 * relevance) / (tried + 2)
         passed = [np.ones(len(parents)), relevance, relevance**2, relevance / np.maximum(degrees, 1), siblings]
         return np.array([*passed, tried / (degrees + 5), self._frontier["hub"][parents]], np.float32).T
-
-    def _outcome(self, column: str, numbers: Numbers, expected: Scores | float) -> Scores:
-        """The mean relevance of the fetched pages of each address's group, drawn to `expected` while they are few."""
-        groups, (gained, tried) = self._frontier[column][numbers], self._outcomes[column]
-        is_tried = groups < len(tried)
-        totals = np.zeros((2, len(numbers)), np.float32)
-        totals[:, is_tried] = gained[groups[is_tried]], tried[groups[is_tried]]
-        return np.asarray((totals[0] + 3 * expected) / (totals[1] + 3))
 
     def _make_room(self) -> None:
         if (missing := len(self._frontier) - len(self._sums)) > 0:

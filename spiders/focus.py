@@ -100,7 +100,7 @@ class Focus:
     def forward(self, number: int, url: str) -> int:
         """Let the address that a page redirects to stand in its place. Returns its number."""
         frontier = self.frontier
-        depth, link = frontier["depth"][number], Link(url, frontier.anchors[number])
+        depth, link = frontier["depth"][number], Link(url, frontier.anchors[number].decode())
         if not depth:
             self.scope.widen(url)
         target = int(self.offer([link], number, depth, frontier["detour"][number])[0])

@@ -57,7 +57,7 @@ class Frontier:
 
     def __init__(self) -> None:
         self.urls: list[str] = []
-        self.anchors: list[str] = []
+        self.anchors: list[bytes] = []  # in UTF-8, which takes half the room
         self.numbers: dict[str, int] = {}
         self.reasons: dict[int, str] = {}
         self.links: dict[int, Numbers] = {}
@@ -78,7 +78,7 @@ class Frontier:
             self._reserve(number + 1)
             self.numbers[url] = number
             self.urls.append(url)
-            self.anchors.append(anchor)
+            self.anchors.append(anchor.encode(errors="replace"))
             self._columns["site_number"][number] = self._site_number(site_of(url))
             self._columns["shape_number"][number] = zlib.crc32(shape_of(url).encode()) % SHAPES
             self._columns["form_number"][number] = _form_of(anchor)
@@ -124,7 +124,7 @@ class Frontier:
     def _reserve(self, size: int) -> None:
         if size > len(self._columns["state"]):
             for name, (kind, blank) in _COLUMNS.items():
-                column, spare = self._columns[name], np.zeros(size * 5 // 4 + 1024 - len(self._columns[name]), kind)
+                column, spare = self._columns[name], np.zeros(size * 9 // 8 + 1024 - len(self._columns[name]), kind)
                 spare[:] = blank
                 self._columns[name] = np.concatenate([column, spare])
 
@@ -162,7 +162,7 @@ class Frontier:
         # A part is in order of number, so its new addresses are its last rows.
         new = batch.slice(int(np.searchsorted(numbers, known := len(self))))
         self.urls += new["url"].to_pylist()
-        self.anchors += new["anchor"].to_pylist()
+        self.anchors += new["anchor"].cast(pa.binary()).to_pylist()
         self.numbers.update(zip(self.urls[known:], itertools.count(known)))
         self["site_number"][known:] = list(map(self._site_number, new["site"].to_pylist()))
         for number, reason in zip(numbers.tolist(), batch["reason"].to_pylist(), strict=True):

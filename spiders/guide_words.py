@@ -14,9 +14,9 @@ BUCKETS = 1 << 19
 MENTIONED, REPEATED, TITLED = 0, BUCKETS, 2 * BUCKETS
 MIN_REPEATS = 3
 # A word is taken for an ordinary one until it has been seen on about this many pages.
-DOUBT = {MENTIONED: 4.0, REPEATED: 2.0, TITLED: 2.0}
+DOUBT = {MENTIONED: 4.0, REPEATED: 3.0, TITLED: 4.0}
 # A sample counts as this many fetched pages that are wholly on the topic, and a term of weight 1 as this many.
-SAMPLE_PAGES = 2.0
+SAMPLE_PAGES = 1.5
 TERM_PAGES = 12.0
 # What almost any school calls its teaching material, and what it calls its chores.
 TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教研 学科"

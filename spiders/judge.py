@@ -29,9 +29,9 @@ MAX_SAMPLES = 400
 SAME_TITLE = 3
 # The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
 POWER = 2
-EVEN_SHARE = 0.9
+EVEN_SHARE = 0.7
 # What each standard deviation of the guide words' opinion adds to the log odds.
-FEEDBACK = 1.2
+FEEDBACK = 1.3
 LEAST_DEVIATION = 0.02
 RECENT_PAGES = 50
 # Any page is worth more than a dead link.

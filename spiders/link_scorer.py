@@ -14,7 +14,7 @@ from kesou.storage.workspace import Workspace
 
 FILE_NAME = "link_scorer.npz"
 # How firmly the weights are held to their prior values.
-STIFFNESS = 8.0
+STIFFNESS = 2.5
 # Each fetch fades the earlier ones, since what predicts well changes as the best pages are used up.
 MEMORY = 0.999
 

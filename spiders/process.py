@@ -1,5 +1,6 @@
 """Running the spider in a child process, which stops when its standard input closes: it cannot outlive its parent."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,9 @@ from kesou.storage.settings import Settings
 from kesou.storage.teaching import Teaching
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import normalise_url
+
+# Left alone, the allocators keep the buffers of every part that was written, and NumPy starts a thread a core.
+_FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "MALLOC_MMAP_THRESHOLD_": "1048576", "OMP_NUM_THREADS": "1"}
 
 
 class CrawlProgress(msgspec.Struct):
@@ -53,9 +57,10 @@ def crawl(
     progress = CrawlProgress()
     # -P keeps a workspace's own files, should it be the current folder, from being imported.
     command = [sys.executable, "-P", "-m", "kesou.spiders.child"]
+    environment = _FRUGAL | dict(os.environ)
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log) as child,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=environment) as child,
     ):
         assert child.stdin and child.stdout
         try:

@@ -15,7 +15,7 @@ from kesou.storage.frontier import frontier_parts
 from kesou.storage.raw import page_key, page_row, raw_pages
 from kesou.storage.workspace import Workspace
 
-PART_BYTES = 32 << 20
+PART_BYTES = 16 << 20
 # A kill costs the requests since the last save. Saves grow rarer as the run goes on, since large parts compress best.
 FIRST_SAVE_SECONDS = 1
 MAX_SAVE_SECONDS = 60
