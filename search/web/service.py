@@ -1,6 +1,5 @@
 """What the page and the API share: the engine in service, and the log of their use."""
 
-import gc
 from contextlib import suppress
 
 from fastapi import HTTPException, Request
@@ -23,7 +22,6 @@ class NoLibrary(HTTPException):
 class Service:
     def __init__(self, workspace: Workspace) -> None:
         self._live = LiveEngine(workspace)
-        self._last: Engine | None = None
         self.log = QueryLog(query_log(workspace))
 
     def warm_up(self) -> None:
@@ -34,13 +32,9 @@ class Service:
     def engine(self) -> Engine:
         """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""
         try:
-            engine = self._live.current()
+            return self._live.current()
         except KesouError:
             raise NoLibrary from None
-        if engine is not self._last:
-            self._last = engine
-            gc.collect()  # an old engine is a reference cycle, which could keep its memory and its snapshot for weeks
-        return engine
 
     def note_search(self, request: Request, engine: Engine, criteria: Criteria, total: int) -> None:
         if criteria.q.strip() and _is_logged(request, engine):
