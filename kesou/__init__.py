@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from kesou.storage.runs import StageRecord
 
 
-def open(workspace: "str | PathLike[str]" = ".", snapshot: str | None = None) -> "Library":
+def open(
+    workspace: "str | PathLike[str]" = ".", snapshot: str | None = None, settings: "Iterable[str]" = ()
+) -> "Library":
     """Open a workspace's library for search and SQL: the current snapshot, or an earlier one by its id."""
     from kesou.library import Library
 
-    return Library(workspace, snapshot)
+    return Library(workspace, snapshot, settings)
 
 
 def run(

@@ -35,7 +35,7 @@ def export(views: Views, file: Path, query: str | None = None) -> int:
         if suffix.startswith(".warc"):
             from kesou.warc import write_warc
 
-            return write_warc(stream, _raw_rows(views, query), gzip=suffix.endswith(".gz"))
+            return write_warc(stream, _raw_rows(views, query), compress=suffix.endswith(".gz"))
         result = views.sql(query or INDEXED_PAGES)
         if result is None:
             raise KesouError("That statement has no result to export. Give a SELECT.")

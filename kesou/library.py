@@ -23,8 +23,10 @@ if TYPE_CHECKING:
 class Library:
     """One snapshot of a workspace. It holds still through the nightly run; `latest` gives the one in service."""
 
-    def __init__(self, workspace: str | PathLike[str] = ".", snapshot: str | None = None) -> None:
-        self.workspace = Workspace.open(workspace)
+    def __init__(
+        self, workspace: str | PathLike[str] = ".", snapshot: str | None = None, settings: Iterable[str] = ()
+    ) -> None:
+        self.workspace = Workspace.open(workspace, settings)
         self._snapshot = open_snapshot(self.workspace, snapshot) if snapshot or all_snapshots(self.workspace) else None
 
     def __repr__(self) -> str:
@@ -40,15 +42,15 @@ class Library:
         return [snapshot.id for snapshot in all_snapshots(self.workspace)]
 
     def at(self, snapshot: str) -> "Library":
-        return Library(self.workspace.root, snapshot)
+        return Library(self.workspace.root, snapshot, self.workspace.overrides)
 
     def latest(self) -> "Library":
-        return Library(self.workspace.root)
+        return Library(self.workspace.root, settings=self.workspace.overrides)
 
     def sql(self, query: str, parameters: object = None) -> "DuckDBPyRelation":
         """Query the views. Call `.df()`, `.fetchall()` or `.to_arrow_table()` on the result."""
         # Settings are read again, so that a new deny rule applies at once.
-        self._views.workspace = Workspace.open(self.workspace.root)
+        self._views.workspace = Workspace.open(self.workspace.root, self.workspace.overrides)
         return self._views.sql(query, parameters)
 
     def search(self, query: str = "", limit: int = 10, **options: Any) -> "Results":

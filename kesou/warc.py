@@ -1,5 +1,6 @@
 """Raw pages to and from WARC, the web archives' format."""
 
+import gzip
 import io
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -48,12 +49,14 @@ def read_warc(file: Path, max_bytes: int, skip: Callable[[str, str], None]) -> I
         raise KesouError(f"{file} is not a readable WARC file: {' '.join(str(error).split())[:200]}") from None
 
 
-def write_warc(stream: BinaryIO, rows: Iterator[dict[str, Any]], gzip: bool) -> int:
+def write_warc(stream: BinaryIO, rows: Iterator[dict[str, Any]], compress: bool) -> int:
     from warcio.statusandheaders import StatusAndHeaders
     from warcio.warcwriter import WARCWriter
 
-    writer, count = WARCWriter(stream, gzip=gzip, warc_version="1.1"), 0
+    count = 0
     for row in rows:
+        written = io.BytesIO()
+        writer = WARCWriter(written, gzip=False, warc_version="1.1")
         body = row["body"] or b""
         http = None
         if row["url"].startswith(("http:", "https:")):
@@ -68,6 +71,8 @@ def write_warc(stream: BinaryIO, rows: Iterator[dict[str, Any]], gzip: bool) -> 
             warc_headers_dict={"WARC-Date": f"{row['fetched_at'].astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"},
         )
         writer.write_record(record)
+        # warcio's own gzip is fixed at level 9, which takes three times as long to save a tenth.
+        stream.write(gzip.compress(written.getvalue(), 4) if compress else written.getvalue())
         count += 1
     return count
 
