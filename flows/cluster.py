@@ -23,7 +23,7 @@ def run_batch(batch: Batch, number: int) -> tuple[Path, int]:
 @contextmanager
 def dask_workers(address: str) -> Iterator[FanOut]:
     try:
-        from prefect_dask import DaskTaskRunner
+        from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
         raise KesouError("build.dask_address needs Kesou's dask extra. Install it, or unset the setting.") from None
 
@@ -34,10 +34,11 @@ def dask_workers(address: str) -> Iterator[FanOut]:
             raise KesouError(f"No Dask worker answers at {address} ({error}). Start the cluster.") from None
 
         # The cluster is sent the submitter's context, and a stage's holds the whole build. The flow's is small.
-        submit = partial(copy_context().run, runner.submit, run_batch)
+        submit = partial(runner.submit, run_batch)
+        context = copy_context()
 
         def fan_out(batches: Sequence[Batch]) -> Iterator[tuple[Path, int]]:
             jobs = [{"batch": batch, "number": number} for number, batch in enumerate(batches, 1)]
-            return (future.result() for future in as_completed([submit(job) for job in jobs]))
+            return (future.result() for future in as_completed([context.run(submit, job) for job in jobs]))
 
         yield fan_out

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from prefect import flow
+from prefect.client.schemas.objects import State
 from prefect.runtime import flow_run
-from prefect.states import Cancelled, State
+from prefect.states import Cancelled
 
 from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Build, Tally

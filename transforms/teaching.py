@@ -13,7 +13,7 @@ from kesou.storage.raw import raw_pages
 from kesou.storage.seeds import read_seeds
 from kesou.storage.teaching import Sample, Teaching
 from kesou.storage.user_files import read_table, visible_files
-from kesou.storage.word_lists import read_terms
+from kesou.storage.word_lists import Term, read_terms
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import normalise_url
 
@@ -25,7 +25,8 @@ def read_teaching(workspace: Workspace) -> Teaching:
     terms = read_terms(workspace)
     topic = [_file_sample(workspace, file) for file in visible_files(workspace.root / "topic")]
     chapters = [sample for course in _folders(workspace.root / "courses") for sample in _course(workspace, course)]
-    _check_chapters_are_taught(workspace, {(item.course, item.chapter) for item in (*chapters, *terms)})
+    lessons: list[Sample | Term] = [*chapters, *terms]
+    _check_chapters_are_taught(workspace, {(item.course, item.chapter) for item in lessons})
     has_samples = bool(topic or chapters)
 
     corrections = corrected_chapters(workspace)

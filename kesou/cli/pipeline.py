@@ -32,7 +32,7 @@ def demo(
 
     with demo_workspace(folder) as home_pages:
         workspace = open_workspace(folder, ["crawl.delay=0", *(overrides or ())])
-        run_flow("run", workspace, urls=home_pages)
+        run_flow("run", workspace, in_background=False, urls=home_pages)
         print(f"\nTry: kesou search 等差数列 -w {shlex.quote(str(folder))}", file=sys.stderr)
         if serve:
             from kesou.search.web.server import serve as serve_page
@@ -90,11 +90,13 @@ def import_pages(
     print(f"import: {outcomes}. `kesou build` makes them searchable.", file=sys.stderr)
 
 
-def run_flow(name: "FlowName", workspace: "Workspace", **parameters: Any) -> None:
+def run_flow(name: "FlowName", workspace: "Workspace", in_background: bool = True, **parameters: Any) -> None:
     from kesou.flows.launch import launch
-    from kesou.flows.startup import trim_startup
+    from kesou.flows.startup import give_way, trim_startup
 
     trim_startup()
+    if in_background:
+        give_way()
     if records := launch(name, workspace, **parameters):
         rows = [(r.stage, f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
         print_table(("stage", "seconds", "worked on", "kept", "dropped"), rows)
