@@ -90,9 +90,6 @@ class Evidence:
         sums = self._sums[numbers]
         return np.asarray(sums[:, _RELEVANCE] / np.maximum(sums[:, _COUNT], 1))
 
-    def word_weights(self, numbers: Numbers) -> Scores:
-        return self._guide.weights(self._frontier["words"][numbers])
-
     def signals(self, numbers: Numbers) -> Scores:
         """A row for each address, in the order of `PRIOR_WEIGHTS`."""
         self._make_room()

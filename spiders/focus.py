@@ -21,8 +21,8 @@ MAX_READINGS = 12
 MAX_CONTEXT_CHARACTERS = 100_000
 # A list is a way to other pages, so crossing one counts for less than crossing an off-topic article.
 LIST_DETOUR = 0.5
-# A link with a word of this weight is followed however long the detour.
-PROMISING_WORD = 0.5
+# A link whose text is this like the topic, or has a word of this weight, is followed however long the detour.
+PROMISING = 0.5
 
 
 class Focus:
@@ -55,7 +55,7 @@ class Focus:
             return reason
         if self._tunnel is None or frontier["detour"][number] <= self._tunnel or frontier["was_fetched"][number]:
             return None
-        if self.ranking.evidence.word_weights(np.array([number])).max() >= PROMISING_WORD:
+        if max(frontier["likeness"][number], self.scorer.guide.weights(frontier["words"][number]).max()) >= PROMISING:
             return None
         return f"pruned: more than {self._tunnel} off-topic pages in a row lead to it (crawl.tunnel)"
 
