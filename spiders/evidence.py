@@ -9,29 +9,29 @@ from scipy.sparse import csr_array
 from kesou.spiders.frontier import Frontier, Numbers, Scores
 from kesou.spiders.guide_words import MENTIONED, REPEATED, TITLED, GuideWords
 
-# What each signal is believed to be worth before the crawl has taught anything.
-PRIOR_WEIGHTS = {
-    "constant": 0.1,
-    "mean word": 0.0,
-    "best word": 0.15,
-    "worst word": 0.3,
-    "repeated words": 0.3,
-    "title words": 0.6,
-    "anchor": 0.15,
-    "text around": 0.4,
-    "parents": 0.0,
-    "good parents": 0.15,
-    "all parents": -0.1,
-    "endorsement": 0.4,
-    "siblings": 0.5,
-    "fetched siblings": 0.3,
-    "neighbours": 0.3,
-    "hubs": 0.1,
-    "same look": 0.2,
-    "same template": 0.5,
-    "dead template": -0.3,
-    "same site": 0.1,
-    "detour": 0.0,
+# Whether each signal speaks for a link or against it. How loudly is for each crawl to learn.
+SIGNALS = {
+    "constant": 0,
+    "mean word": 1,
+    "best word": 1,
+    "worst word": 1,
+    "repeated words": 1,
+    "title words": 1,
+    "anchor": 1,
+    "text around": 1,
+    "parents": 1,
+    "good parents": 1,
+    "all parents": -1,  # what every page links to is a menu
+    "endorsement": 1,
+    "siblings": 1,
+    "fetched siblings": 1,
+    "neighbours": 1,
+    "hubs": 1,
+    "same look": 1,
+    "same template": 1,
+    "dead template": -1,
+    "same site": 1,
+    "detour": -1,
 }
 # What a page passes to each address that it links to.
 _COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _EXPLORED, _HUB = range(7)
@@ -91,7 +91,7 @@ class Evidence:
         return np.asarray(sums[:, _RELEVANCE] / np.maximum(sums[:, _COUNT], 1))
 
     def signals(self, numbers: Numbers) -> Scores:
-        """A row for each address, in the order of `PRIOR_WEIGHTS`."""
+        """A row for each address, in the order of `SIGNALS`."""
         self._make_room()
         frontier, sums, words = self._frontier, self._sums[numbers].T, self._frontier["words"][numbers]
         mentioned, repeated, titled = (self._guide.weights(words, use) for use in (MENTIONED, REPEATED, TITLED))

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from kesou.spiders.traps import shape_of
-from kesou.storage.frontier import JOURNAL, frontier_parts
+from kesou.storage.frontier import frontier_parts
+from kesou.storage.schemas import JOURNAL
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import site_of
 

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from kesou.storage import schemas
-from kesou.storage.raw import header, raw_pages
+from kesou.storage.headers import header
+from kesou.storage.raw import raw_pages
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from kesou.spiders.evidence import PRIOR_WEIGHTS
+from kesou.spiders.evidence import SIGNALS
 from kesou.spiders.frontier import Scores
 from kesou.spiders.guide_words import GuideWords
 from kesou.storage.atomic import write_atomically
@@ -18,7 +18,8 @@ STIFFNESS = 2.5
 # Each fetch fades the earlier ones, since what predicts well changes as the best pages are used up.
 MEMORY = 0.999
 
-_PRIOR = np.array(list(PRIOR_WEIGHTS.values()))
+# Before the first fetch, every signal counts the same.
+_PRIOR = np.array(list(SIGNALS.values())) / 4
 
 
 class LinkScorer:

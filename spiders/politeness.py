@@ -13,7 +13,7 @@ from protego import Protego
 from kesou.spiders.addresses import host_name
 from kesou.spiders.answers import Answer
 from kesou.storage.crawl_settings import Crawl
-from kesou.storage.raw import header
+from kesou.storage.headers import header
 
 # A site that asks for a longer wait than this does not keep a run from ending.
 MAX_WAIT_SECONDS = 300

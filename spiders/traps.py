@@ -7,7 +7,7 @@ from datetime import date
 
 import xxhash
 
-from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.document import CALENDAR, Document
 from kesou.transforms.reading.links import Link
 from kesou.transforms.urls import site_of
 
@@ -68,7 +68,7 @@ class Traps:
             steps = {link.target for link in document.links if _goes_deeper(link.target, url, folder)}
             if steps:
                 return f"{TRAP} a page that many addresses repeat", lambda link: link.target in steps
-        if document.reason == "is a calendar" or self._only_dates_differ(url, document, content):
+        if document.reason == CALENDAR or self._only_dates_differ(url, document, content):
             return f"{TRAP} a calendar", lambda link: _is_calendar_step(link, url)
         return None
 

@@ -24,7 +24,7 @@ WITH requests AS (
         max(fetched_at) FILTER (key IS NOT NULL) AS changed_at,
         count(*) FILTER (status IN (404, 410) AND fetched_at > last_alive) AS misses,
         arg_max(status, fetched_at) FILTER (status IN (404, 410)) AS miss,
-        arg_max(location, fetched_at) AS last_location,
+        arg_max_null(location, fetched_at) AS last_location,
         arg_max(location, fetched_at) FILTER (status IN (301, 308) AND fetched_at > last_alive) AS moved_to,
         arg_max(coalesce(error, 'HTTP ' || status), fetched_at) AS problem,
         max(last_alive) IS NOT NULL AS answered

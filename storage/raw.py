@@ -1,12 +1,12 @@
 """Raw pages: the record of every request, from which all else is derived."""
 
-import re
 from datetime import UTC, datetime
 from typing import Any
 
 import xxhash
 
 from kesou.storage import schemas
+from kesou.storage.headers import header
 from kesou.storage.parts import Parts
 from kesou.storage.workspace import Workspace
 
@@ -16,12 +16,6 @@ MEANINGFUL_HEADERS = (b"content-disposition", b"x-robots-tag")
 
 def raw_pages(workspace: Workspace) -> Parts:
     return Parts(workspace.data / "raw", schemas.RAW, compression_level=6)
-
-
-def header(headers: bytes | None, name: bytes) -> bytes:
-    """A header's value, undecoded, with repeats joined by commas; empty if it is absent."""
-    values = re.findall(rb"(?im)^%b:[ \t]*([^\r\n]*)" % re.escape(name), headers or b"")
-    return b", ".join(values)
 
 
 def page_key(url: str, content_type: str, body: bytes, headers: bytes = b"", origin: str = "crawl") -> int:

@@ -167,6 +167,47 @@ EDGES = table(
     ("weight", pa.float32(), "1 for a link in content, less the more that its site repeats it."),
 )
 
+FRONTIER = table(
+    "One row for each address that the crawler knows of.",
+    ("url", TEXT, "The normalised address."),
+    ("site", TEXT, "The host, with its port if it has one."),
+    ("state", TEXT, "waiting, fetched, or refused without a request."),
+    ("reason", TEXT, "Why it is refused."),
+    ("priority", pa.float32(), "The strategy's score when the row was written; the highest is fetched first."),
+    ("depth", pa.int16(), "The fewest links from a seed."),
+    ("parent", TEXT, "The page on which it was first found."),
+    ("anchor", TEXT, "The text of that link."),
+    ("inlinks", pa.int32(), "How many fetched pages link to it."),
+    ("relevance", pa.float32(), "How well it turned out, from 0 to 1; null until it has been read."),
+)
+
+# Beside those, what the crawler needs to carry on. `spiders/frontier.py` says what each means.
+JOURNAL = pa.schema(
+    [
+        *FRONTIER,
+        *((name, pa.int32()) for name in ("number", "parent_number", "forwards_to", "shape_number", "form_number")),
+        *((name, pa.float32()) for name in ("detour", "hub", "likeness", "mentions", "context")),
+        ("words", pa.list_(pa.int32())),
+        ("links", pa.list_(pa.int32())),
+        ("written", pa.int64()),
+    ]
+)
+
+SITES = table(
+    "One row for each site that was asked for a page, or has one.",
+    ("site", TEXT, "The host, with its port if it has one."),
+    ("pages", pa.int64(), "Its addresses that have a stored body."),
+    ("indexed", pa.int64(), "Its searchable pages in the snapshot."),
+    ("harvest_rate", pa.float64(), "The share of its pages in the snapshot that are indexed, or copies of such."),
+    ("waiting", pa.int64(), "Its links that wait in the frontier."),
+    ("refused", pa.int64(), "Its links that are refused without a request."),
+    ("requests", pa.int64(), "The requests ever made to it."),
+    ("failures", pa.int64(), "Those that got no answer, or an error other than 404 and 410."),
+    ("last_success", TIME, "When it last gave a page, or confirmed one."),
+    ("problem", TEXT, "Why its latest run failed, wholly or mostly; null if it is well."),
+    ("next_step", TEXT, "What to do about that."),
+)
+
 QUERIES = table(
     "The search page's log: one row a search or click. It holds no addresses.",
     ("at", TIME, "When it happened."),
@@ -243,6 +284,8 @@ VIEWS = {
         ("count", pa.int64(), "Its occurrences there."),
         ("positions", pa.list_(pa.int64()), "Its places among the field's words, from 0."),
     ),
+    "frontier": FRONTIER,
+    "sites": SITES,
     "runs": RUNS,
     "queries": QUERIES,
 }

@@ -69,9 +69,9 @@ class Schedule(Section, frozen=True):
     cron: Annotated[str, Meta(description="When the nightly run starts.")] = "0 2 * * *"
     housekeeping_cron: Annotated[str, Meta(description="When housekeeping starts.")] = "0 14 * * *"
     timezone: Annotated[str, Meta(description="The time zone of both.")] = "Asia/Shanghai"
-    notify: Annotated[
-        str | None, Meta(description="A Prefect notification block told of failures, as TYPE/NAME.")
-    ] = None
+    notify: Annotated[str | None, Meta(description="A Prefect notification block told of failures, as TYPE/NAME.")] = (
+        None
+    )
 
 
 class Settings(Section, frozen=True):

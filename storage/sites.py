@@ -2,25 +2,7 @@
 
 import re
 
-import pyarrow as pa
-
-from kesou.storage import schemas
 from kesou.storage.sql import literal
-
-SITES = schemas.table(
-    "One row for each site that was asked for a page, or has one.",
-    ("site", schemas.TEXT, "The host, with its port if it has one."),
-    ("pages", pa.int64(), "Its addresses that have a stored body."),
-    ("indexed", pa.int64(), "Its searchable pages in the snapshot."),
-    ("harvest_rate", pa.float64(), "The share of its pages in the snapshot that are indexed, or copies of such."),
-    ("waiting", pa.int64(), "Its links that wait in the frontier."),
-    ("refused", pa.int64(), "Its links that are refused without a request."),
-    ("requests", pa.int64(), "The requests ever made to it."),
-    ("failures", pa.int64(), "Those that got no answer, or an error other than 404 and 410."),
-    ("last_success", schemas.TIME, "When it last gave a page, or confirmed one."),
-    ("problem", schemas.TEXT, "Why its latest run failed, wholly or mostly; null if it is well."),
-    ("next_step", schemas.TEXT, "What to do about that."),
-)
 
 # By a pattern of the problem; the first that matches counts.
 NEXT_STEPS = {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from kesou.spiders.addresses import is_private
-from kesou.spiders.evidence import PRIOR_WEIGHTS
+from kesou.spiders.evidence import SIGNALS
 from kesou.spiders.feeds import read_feed
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, REFUSED, WAITING, Frontier
@@ -83,7 +83,7 @@ def test_a_few_off_topic_pages_are_crossed_and_more_are_not():
 def test_the_scorer_keeps_what_it_learned(tmp_path):
     workspace, scorer = Workspace.open(tmp_path), LinkScorer(7)
     workspace.data.mkdir()
-    scorer.learn(np.ones(len(PRIOR_WEIGHTS), np.float32), 0)
+    scorer.learn(np.ones(len(SIGNALS), np.float32), 0)
     scorer.guide.learn(np.array([5]), 1)
     scorer.save(workspace)
     loaded = LinkScorer.load(workspace)

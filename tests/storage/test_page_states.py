@@ -34,6 +34,7 @@ def state_after(tmp_path, *answers):
         ((b"a", 301), "redirect"),
         ((b"a", 301, 503), "redirect"),
         ((302,), "redirect"),
+        ((302, 500), "failed"),
         ((404, 404), "failed"),
     ],
 )

@@ -6,6 +6,9 @@ import msgspec
 
 from kesou.transforms.reading.links import Link
 
+# The reason that a calendar is given, by which the spider knows one.
+CALENDAR = "is a calendar"
+
 
 class UnreadableError(Exception):
     """A file cannot be read. The message is the reason that its row will carry."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
 
-from kesou.storage.raw import header
+from kesou.storage.headers import header
 from kesou.transforms.urls import normalise_url
 
 ROBOT_NAME = "kesou"

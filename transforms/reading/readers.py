@@ -2,7 +2,7 @@
 
 import msgspec
 
-from kesou.storage.raw import header
+from kesou.storage.headers import header
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
 from kesou.transforms.reading.document import Document, Source, UnreadableError

@@ -6,7 +6,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
-from kesou.transforms.reading.document import Document, Source
+from kesou.transforms.reading.document import CALENDAR, Document, Source
 from kesou.transforms.reading.html_page import parse_html
 from kesou.transforms.reading.layout import Layout, lay_out, plain
 from kesou.transforms.reading.links import read_links
@@ -57,7 +57,7 @@ def read_web_page(source: Source) -> Document:
     elif body is None and document.links:
         document.state, document.reason = "list_page", "only holds frames"
     elif is_calendar(document, layout):
-        document.state, document.reason = "list_page", "is a calendar"
+        document.state, document.reason = "list_page", CALENDAR
     elif is_list(document, layout, main, title_line, source.url):
         document.state, document.reason = "list_page", "mostly lists other pages"
     return document
