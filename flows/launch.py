@@ -14,9 +14,11 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from kesou.flows.server import LocalServer
+from kesou.flows.workers import local_workers
 from kesou.storage.errors import KesouError
 from kesou.storage.runs import StageRecord
 from kesou.storage.seeds import read_seeds, seed_address
+from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
 
 FlowName = Literal["run", "crawl", "build", "housekeep"]
@@ -24,6 +26,7 @@ FlowName = Literal["run", "crawl", "build", "housekeep"]
 # Where `kesou schedule` leaves its server's address, so that manual runs show in the same UI.
 SERVER_FILE = "PREFECT_API_URL"
 RECORDING_SECONDS = 10
+LARGE_BYTES = 2 << 20
 
 _embedded: LocalServer | None = None
 _starting = threading.Lock()
@@ -39,15 +42,24 @@ def launch(name: FlowName, workspace: Workspace, **parameters: Any) -> list[Stag
         pass
     # Prefect's log, tracebacks included, still goes to the UI; the terminal gets progress and one-line errors.
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
-    with _server_for(workspace):
-        from kesou.flows import pipeline
+    with local_workers(workspace) as workers:
+        if name == "build" and _is_large_first_build(workspace):
+            # They get ready on the cores that are idle while Prefect is imported.
+            workers.warm_up(workspace)
+        with _server_for(workspace):
+            from kesou.flows import pipeline
 
-        flow = getattr(pipeline, name)
-        state = flow(str(workspace.root), settings=list(workspace.overrides), return_state=True, **parameters)
-        if state.is_cancelled():
-            raise KesouError(state.message or "The run was cancelled.")
-        records: list[StageRecord] = state.result()
-        return records
+            flow = getattr(pipeline, name)
+            state = flow(str(workspace.root), settings=list(workspace.overrides), return_state=True, **parameters)
+    if state.is_cancelled():
+        raise KesouError(state.message or "The run was cancelled.")
+    records: list[StageRecord] = state.result()
+    return records
+
+
+def _is_large_first_build(workspace: Workspace) -> bool:
+    stored = sum(file.stat().st_size for file in workspace.data.glob("raw/*.parquet"))
+    return stored > LARGE_BYTES and not (current_snapshot(workspace) or workspace.settings.build.dask_address)
 
 
 def reach_directly(api_url: str) -> None:

@@ -23,7 +23,7 @@ from kesou.transforms.words.analyser import load_analyser
 
 Transform = Callable[[pa.Table], pa.Table]
 
-BATCH_BYTES = 32 << 20
+LEAST_BATCH_BYTES, BATCH_BYTES = 32 << 10, 32 << 20
 # Several batches for each worker, so that none is left working alone at the end.
 LEAST_BATCHES = 24
 
@@ -38,7 +38,7 @@ class PageStage:
 
     def batches(self, slices: Sequence[Slice]) -> Iterator["Batch"]:
         """Heaviest first, which evens out the workers."""
-        budget = min(BATCH_BYTES, sum(piece.weight for piece in slices) // LEAST_BATCHES)
+        budget = min(max(sum(piece.weight for piece in slices) // LEAST_BATCHES, LEAST_BATCH_BYTES), BATCH_BYTES)
         batch: list[Slice] = []
         for piece in sorted(slices, key=lambda piece: -piece.weight):
             if batch and sum(member.weight for member in batch) + piece.weight > budget:
@@ -56,9 +56,13 @@ class Batch:
     stage: PageStage
     slices: Sequence[Slice]
 
+    @property
+    def pages(self) -> int:
+        return sum(len(piece.rows) for piece in self.slices)
+
     def __call__(self) -> tuple[Path, int]:
         results = (self.stage.transform(piece.read(self.stage.columns)) for piece in self.slices)
-        return self.stage.results.draft(results), sum(len(piece.rows) for piece in self.slices)
+        return self.stage.results.draft(results), self.pages
 
 
 def page_stages(workspace: Workspace, inputs: Inputs) -> dict[str, PageStage]:

@@ -15,7 +15,7 @@ from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Build, Tally
 from kesou.flows.notify import notify_failure
 from kesou.flows.session import Session, writing
-from kesou.flows.workers import FanOut, LocalWorkers
+from kesou.flows.workers import FanOut, local_workers
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
 from kesou.storage.housekeeping import keep_house
@@ -126,4 +126,4 @@ def _workers(workspace: Workspace) -> AbstractContextManager[FanOut]:
         from kesou.flows.cluster import dask_workers
 
         return dask_workers(address)
-    return closing(LocalWorkers(workspace.settings.build.workers))
+    return local_workers(workspace)

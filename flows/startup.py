@@ -5,11 +5,20 @@ import os
 import sys
 
 NICENESS = 10
+# Other libraries load these if they are installed, and a run needs neither: Arrow loads pandas (0.4 s), and Prefect's
+# jsonschema an IRI grammar that comes with Jupyter (1 s).
+UNNEEDED = ("pandas", "rfc3987_syntax")
+
+
+class _Decliner:
+    @staticmethod
+    def find_spec(name: str, *_: object, **__: object) -> None:
+        if name in UNNEEDED:
+            raise ModuleNotFoundError(f"{name} is not loaded during a run", name=name)
 
 
 def trim_startup() -> None:
-    # If Jupyter is installed, jsonschema compiles this IRI grammar as Prefect is imported: a second, for nothing.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _Decliner)
     # Imports make many objects and no garbage, so the collector need not run so often.
     gc.set_threshold(100_000)
 

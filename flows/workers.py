@@ -3,20 +3,32 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import loky
 
 from kesou.flows.lifeline import live_and_die_with
-from kesou.flows.page_stages import Batch
+from kesou.flows.startup import trim_startup
+from kesou.storage.workspace import Workspace
 
-FanOut = Callable[[Sequence[Batch]], Iterator[tuple[Path, int]]]
+if TYPE_CHECKING:
+    from kesou.flows.page_stages import Batch
+
+FanOut = Callable[[Sequence["Batch"]], Iterator[tuple[Path, int]]]
 
 MAX_WORKERS = 8
 # Fewer pages than this are done before a worker could have started.
 WORTH_A_WORKER = 400
-# The cores are shared out by process, so the libraries' own threads would only fight.
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+_ENVIRONMENT = {
+    # The cores are shared out by process, so the libraries' own threads would only fight.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    # loky would take the dictionaries and models for a leak.
+    "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**30),
+}
 
 
 class LocalWorkers:
@@ -26,11 +38,9 @@ class LocalWorkers:
         self._count = count or min(loky.cpu_count(), MAX_WORKERS)
         self._pool: loky.ProcessPoolExecutor | None = None
 
-    def __call__(self, batches: Sequence[Batch]) -> Iterator[tuple[Path, int]]:
-        slices = [piece for batch in batches for piece in batch.slices]
-        if self._count == 1 or sum(len(piece.rows) for piece in slices) < WORTH_A_WORKER:
-            if slices:
-                yield Batch(batches[0].stage, slices)()
+    def __call__(self, batches: Sequence["Batch"]) -> Iterator[tuple[Path, int]]:
+        if self._count == 1 or sum(batch.pages for batch in batches) < WORTH_A_WORKER:
+            yield from (batch() for batch in batches)
             return
         try:
             for future in as_completed([self._started().submit(batch) for batch in batches]):
@@ -38,6 +48,11 @@ class LocalWorkers:
         except BaseException:
             self.close()
             raise
+
+    def warm_up(self, workspace: Workspace) -> None:
+        """Have the workers load their models in the background. A fault will show again when there is work."""
+        for _ in range(self._count if self._count > 1 else 0):
+            self._started().submit(_load_models, workspace)
 
     def close(self) -> None:
         if self._pool:
@@ -47,7 +62,34 @@ class LocalWorkers:
     def _started(self) -> Executor:
         if not self._pool:
             self._pool = loky.ProcessPoolExecutor(
-                self._count, initializer=live_and_die_with, initargs=(os.getpid(),), env=_ONE_THREAD
+                self._count, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
             )
         pool: Executor = self._pool
         return pool
+
+
+_enclosing: ContextVar[LocalWorkers | None] = ContextVar("workers", default=None)
+
+
+@contextmanager
+def local_workers(workspace: Workspace) -> Iterator[LocalWorkers]:
+    """Nested uses share one pool, so that it can be started before the flow is."""
+    with closing(_enclosing.get() or LocalWorkers(workspace.settings.build.workers)) as workers:
+        token = _enclosing.set(workers)
+        try:
+            yield workers
+        finally:
+            _enclosing.reset(token)
+
+
+def _start_worker(parent: int) -> None:
+    live_and_die_with(parent)
+    trim_startup()
+
+
+def _load_models(workspace: Workspace) -> None:
+    from kesou.flows.inputs import read_inputs
+    from kesou.flows.page_stages import page_stages
+
+    for stage in page_stages(workspace, read_inputs(workspace)).values():
+        stage.transform(stage.source.schema.empty_table())

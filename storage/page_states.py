@@ -43,7 +43,8 @@ WITH requests AS (
         OR NOT (page.answered OR regexp_matches(page.url, '/(robots\.txt|sitemap[^/]*\.xml(\.gz)?)$'))
 )
 SELECT url, if(state IS NULL, stored, NULL) AS key, state,
-    CASE state WHEN 'failed' THEN problem WHEN 'gone' THEN 'HTTP ' || miss WHEN 'redirect' THEN 'redirects to ' || target
+    CASE state
+        WHEN 'failed' THEN problem WHEN 'gone' THEN 'HTTP ' || miss WHEN 'redirect' THEN 'redirects to ' || target
     END AS reason,
     if(state = 'redirect', target, NULL) AS redirects_to, first_stored, changed_at, first_key
 FROM verdicts ORDER BY url

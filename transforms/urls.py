@@ -29,9 +29,8 @@ def normalise_url(href: str, base: str | None = None, encoding: str = "utf-8") -
 
 def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
     """`normalise_url` for the many links of one page."""
-    root = folder = base
-    if base.startswith(_ABSOLUTE) and (path := base.partition("?")[0]).count("/") > 2:
-        root, folder = path[: path.index("/", len("https://")) + 1], path[: path.rindex("/") + 1]
+    steps = base.partition("?")[0].split("/") if base.startswith(_ABSOLUTE) else []
+    folders = ["/".join(steps[:depth]) + "/" for depth in range(len(steps) - 1, 2, -1)] or [base]
 
     def resolve(href: str) -> str | None:
         if len(href) > MAX_URL_LENGTH:
@@ -40,7 +39,12 @@ def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
         # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
         if not href or href[0] == "?":
             return _resolve(href, base, encoding)
-        return _resolve(href, root if href[0] == "/" or href.startswith(_ABSOLUTE) else folder, encoding)
+        if href[0] == "/" or href.startswith(_ABSOLUTE):
+            return _resolve(href, folders[-1], encoding)
+        ups = 0
+        while href.startswith("../", 3 * ups) and ups + 1 < len(folders):
+            ups += 1
+        return _resolve(href[3 * ups - 2 :] if ups else href, folders[ups], encoding)
 
     return resolve
 

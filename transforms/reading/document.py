@@ -1,6 +1,7 @@
 """What reading one file gives."""
 
 from datetime import date
+from typing import NamedTuple
 
 import msgspec
 
@@ -49,3 +50,8 @@ class Source(msgspec.Struct, array_like=True):
     url: str
     headers: bytes
     origin: str
+
+
+class File(NamedTuple):
+    source: Source
+    filetype: str | None

@@ -1,11 +1,14 @@
 """The extract stage: raw pages to documents."""
 
+from collections.abc import Iterator
+from contextlib import suppress
+
 import msgspec
 import pyarrow as pa
 import pyarrow.json
 
 from kesou.storage import schemas
-from kesou.transforms.reading.document import Document, Source, UnreadableError
+from kesou.transforms.reading.document import Document, File, Source, UnreadableError
 from kesou.transforms.reading.formats import BINARY_TYPES, sniff
 from kesou.transforms.reading.isolation import Limits, call_isolated
 
@@ -17,6 +20,7 @@ TEXT_SECONDS = 4
 TEXT_BYTES_A_SECOND = 2**20
 # Text this short cannot cost much, however it nests, so it is not worth a child process.
 HARMLESS_BYTES = 4096
+BUNDLE_BYTES = 900_000  # fits in the pipe
 
 _READER = "kesou.transforms.reading.readers:answer"
 _ROWS_AT_ONCE = 64
@@ -32,14 +36,7 @@ def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
     """One `DOCUMENTS` row for each `RAW` row, in order. A bad file gets a state and a reason, and costs no other."""
     if not len(raw):
         return schemas.DOCUMENTS.empty_table()
-    rows = raw.select(Source.__struct_fields__)
-    answers = [
-        _read(Source(body or b"", content_type or "", url, headers or b"", origin or "crawl"))
-        for start in range(0, len(rows), _ROWS_AT_ONCE)
-        for body, content_type, url, headers, origin in zip(
-            *rows.slice(start, _ROWS_AT_ONCE).to_pydict().values(), strict=True
-        )
-    ]
+    answers = [answer for files in _bundles(raw) for answer in _read_together(files)]
     # The answers are JSON, which Arrow reads without making a Python object of each link.
     lines = b"\n".join(answers)
     documents = pyarrow.json.read_json(
@@ -53,23 +50,57 @@ def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
 
 def read_document(body: bytes, content_type: str, url: str, headers: bytes = b"", origin: str = "crawl") -> Document:
     """Read one file of any type, as the stage does."""
-    return msgspec.json.decode(_read(Source(body, content_type, url, headers, origin)), type=Document)
+    file = _typed(Source(body, content_type, url, headers, origin))
+    return msgspec.json.decode(_read_alone(file), type=Document)
 
 
-def _read(source: Source) -> bytes:
-    size = len(source.body)
-    filetype = sniff(source.body, source.content_type, source.url)
-    limit = MAX_FILE_BYTES if filetype is None or filetype in BINARY_TYPES else MAX_TEXT_FILE_BYTES
+def _bundles(raw: pa.Table | pa.RecordBatch) -> Iterator[list[File]]:
+    """Web pages travel to the reader's process in bundles, since a round trip costs a tenth of reading one."""
+    bundle: list[File] = []
+    size = 0
+    rows = raw.select(Source.__struct_fields__)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        for body, content_type, url, headers, origin in zip(
+            *rows.slice(start, _ROWS_AT_ONCE).to_pydict().values(), strict=True
+        ):
+            file = _typed(Source(body or b"", content_type or "", url, headers or b"", origin or "crawl"))
+            weight = len(file.source.body) + HARMLESS_BYTES if file.filetype == "html" else BUNDLE_BYTES
+            if bundle and size + weight > BUNDLE_BYTES:
+                yield bundle
+                bundle, size = [], 0
+            bundle.append(file)
+            size += weight
+    yield bundle
+
+
+def _typed(source: Source) -> File:
+    return File(source, sniff(source.body, source.content_type, source.url))
+
+
+def _read_together(files: list[File]) -> list[bytes]:
+    # A bundle has the time of one page. If it fails, reading each alone finds the culprit.
+    if len(files) > 1:
+        with suppress(UnreadableError):
+            return [_ask_reader(files)]
+    return list(map(_read_alone, files))
+
+
+def _read_alone(file: File) -> bytes:
+    limit = MAX_FILE_BYTES if file.filetype is None or file.filetype in BINARY_TYPES else MAX_TEXT_FILE_BYTES
     try:
-        if size > limit:
+        if len(file.source.body) > limit:
             raise UnreadableError(f"larger than {limit >> 20} MB")
-        request = msgspec.msgpack.encode((source, filetype))
-        if filetype in BINARY_TYPES:
-            return call_isolated(_READER, request)
-        if size > HARMLESS_BYTES:
-            return call_isolated(_READER, request, Limits(cpu_seconds=TEXT_SECONDS + size // TEXT_BYTES_A_SECOND))
-        from kesou.transforms.reading.readers import answer
-
-        return answer(request)
+        return _ask_reader([file])
     except UnreadableError as error:
-        return msgspec.json.encode(Document(filetype=filetype, state="unreadable", reason=str(error)))
+        return msgspec.json.encode(Document(filetype=file.filetype, state="unreadable", reason=str(error)))
+
+
+def _ask_reader(files: list[File]) -> bytes:
+    request, size = msgspec.msgpack.encode(files), max(len(file.source.body) for file in files)
+    if files[0].filetype in BINARY_TYPES:
+        return call_isolated(_READER, request)
+    if size > HARMLESS_BYTES:
+        return call_isolated(_READER, request, Limits(cpu_seconds=TEXT_SECONDS + size // TEXT_BYTES_A_SECOND))
+    from kesou.transforms.reading.readers import answer
+
+    return answer(request)

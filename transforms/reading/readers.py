@@ -5,7 +5,7 @@ import msgspec
 from kesou.storage.headers import header
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
-from kesou.transforms.reading.document import Document, Source, UnreadableError
+from kesou.transforms.reading.document import Document, File, Source, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE
 from kesou.transforms.reading.links import Link
 from kesou.transforms.reading.personal_data import lists_people, without_numbers
@@ -18,12 +18,15 @@ OPENING_CHARACTERS = 500
 OPENING_LINES = 4
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
-_requests = msgspec.msgpack.Decoder(tuple[Source, str | None])
+_requests = msgspec.msgpack.Decoder(list[File])
 
 
 def answer(request: bytes) -> bytes:
-    """A source and its type in MessagePack, to its document in JSON."""
-    source, filetype = _requests.decode(request)
+    """Files in MessagePack, to their documents in JSON Lines."""
+    return b"\n".join(_document(*file) for file in _requests.decode(request))
+
+
+def _document(source: Source, filetype: str | None) -> bytes:
     try:
         return msgspec.json.encode(_finish(_read(source, filetype), source, filetype))
     except UnreadableError as error:
