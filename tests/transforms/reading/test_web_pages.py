@@ -2,10 +2,13 @@ import html
 import random
 from datetime import date
 
+import pyarrow as pa
 import pytest
 
+from kesou.storage.raw import page_row
+from kesou.storage.schemas import RAW
 from kesou.transforms.reading.description import describe_title
-from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.extract import extract, read_document
 
 URL = "http://school.test/math/12.html"
 PARAGRAPHS = [
@@ -267,8 +270,11 @@ def test_big_numbers_and_a_contact_are_no_list_of_people():
 
 def test_markup_that_multiplies_in_the_parser_costs_only_its_page():
     markup = "<p>" + "".join(f"<b id={n}>" for n in range(5000)) + "<p>x" * 20_000
-    assert read(markup).state == "unreadable"
-    assert read(LESSON * 50).state is None
+    pages = [
+        page_row(f"http://a.example/{n}", "text/html", page.encode())
+        for n, page in enumerate([LESSON, markup, LESSON * 50])
+    ]
+    assert extract(pa.Table.from_pylist(pages, RAW))["state"].to_pylist() == [None, "unreadable", None]
 
 
 def test_deep_nesting_keeps_the_text():
