@@ -43,6 +43,7 @@ class Build:
         self._fan_out = fan_out
         self._on_progress = on_progress
         self._inputs = read_inputs(workspace)
+        self.notes = self._inputs.teaching.skipped
         self._stages = page_stages(workspace, self._inputs)
         self._states = page_states(workspace)
         self._previous = current_snapshot(workspace)

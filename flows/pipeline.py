@@ -102,6 +102,8 @@ def _crawl(session: Session, urls: list[str] | None, refresh: bool) -> None:
 def _build(session: Session) -> None:
     workspace = session.workspace
     with _workers(workspace) as fan_out, closing(Build(workspace, fan_out, session.progress)) as build:
+        for note in build.notes:
+            session.progress.say(note)
         if not build.has_news():
             session.progress.say("build: nothing has changed, so the library is up to date")
             return

@@ -14,7 +14,7 @@ PACKS = Path(__file__).with_name("packs")
 
 _LISTS = {
     "seeds.txt": "Where the crawl starts, one address a line, such as https://www.school.example/\n每行一个网址。",
-    "terms.txt": "Guide words for the crawler, each with an optional weight, such as: 教案 2\n每行一个导向词，可加权重。",
+    "terms.txt": "Guide words for the crawler, with optional weights, such as: 教案 2\n每行一个导向词，可加权重。",
     "dictionary.txt": "Words to keep whole, in jieba's format: word [frequency] [tag]\n每行一个词，可加词频和词性。",
     "stopwords.txt": "Words to ignore, beside the built-in ones.\n每行一个停用词。",
     "synonyms.txt": "One group a line, such as: 教案,教学设计\n每行一组同义词，用逗号分隔。",

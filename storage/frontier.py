@@ -15,4 +15,5 @@ def frontier_parts(workspace: Workspace) -> Parts:
 def frontier_view_sql(files: str) -> str:
     """The SELECT of the `frontier` view; `files` is what to write after FROM to read the journal."""
     latest = "row_number() OVER (PARTITION BY url ORDER BY written DESC) = 1"
-    return f"SELECT {', '.join(FRONTIER.names)} FROM {files} QUALIFY {latest}"
+    rows = f"SELECT {', '.join(FRONTIER.names)} FROM {files} QUALIFY {latest}"
+    return f"SELECT * REPLACE (if(_denied(url) OR _denied(parent), NULL, anchor) AS anchor) FROM ({rows})"

@@ -25,6 +25,8 @@ class Teaching(msgspec.Struct, frozen=True):
     terms: tuple[Term, ...] = ()
     # False if the topic is only what the seed pages happen to say.
     has_samples: bool = False
+    # A note on each sample file that has no text.
+    skipped: tuple[str, ...] = ()
 
     def filters(self, setting: bool | None) -> bool:
         """Whether off-topic pages are left out, given `topic.filter`."""

@@ -136,7 +136,8 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
         return relation((file.relative_to(base) if base else file for file in files), schema)
 
     def results(stage: str, schema: pa.Schema) -> str:
-        return f"SELECT * FROM {read(snapshot.parts(stage) if snapshot else (), schema)}"
+        # Parts also hold the results for denied pages, and for versions that have since been replaced.
+        return f"FROM {read(snapshot.parts(stage) if snapshot else (), schema)} SEMI JOIN _catalog USING (key)"
 
     # A denied page keeps its row, but nothing that it said, in every snapshot.
     marks = {"state": "'denied'", "reason": "'matches crawl.deny'"}

@@ -15,7 +15,8 @@ from kesou.storage.teaching import Sample, Teaching
 from kesou.storage.user_files import read_table, visible_files
 from kesou.storage.word_lists import Term, read_terms
 from kesou.storage.workspace import Workspace
-from kesou.transforms.urls import normalise_url
+from kesou.transforms.reading.extract import extract, read_document
+from kesou.transforms.urls import normalise_url, typed_addresses
 
 SAMPLE_COLUMNS = {"chapter": ("章节", "单元", "章", "类别", "label"), "text": ("文本", "正文", "内容", "样本", "题目")}
 MAX_FORWARDS = 10
@@ -23,8 +24,11 @@ MAX_FORWARDS = 10
 
 def read_teaching(workspace: Workspace) -> Teaching:
     terms = read_terms(workspace)
-    topic = [_file_sample(workspace, file) for file in visible_files(workspace.root / "topic")]
-    chapters = [sample for course in _folders(workspace.root / "courses") for sample in _course(workspace, course)]
+    files = _SampleFiles(workspace)
+    topic = files.read(workspace.root / "topic")
+    chapters = [
+        sample for course in _folders(workspace.root / "courses") for sample in _course(workspace, course, files)
+    ]
     lessons: list[Sample | Term] = [*chapters, *terms]
     _check_chapters_are_taught(workspace, {(item.course, item.chapter) for item in lessons})
     has_samples = bool(topic or chapters)
@@ -34,19 +38,39 @@ def read_teaching(workspace: Workspace) -> Teaching:
     corrected, rejected = pages.corrected(corrections) if pages else ([], [])
     # A correction sharpens a topic that has samples, but must not replace one learned from the seed pages.
     topic = topic or chapters or (pages.seeds() if pages else [])
-    return Teaching((*topic, *corrected), (*chapters, *corrected), tuple(rejected), tuple(terms), has_samples)
+    return Teaching(
+        (*topic, *corrected), (*chapters, *corrected), tuple(rejected), tuple(terms), has_samples, tuple(files.skipped)
+    )
 
 
 def corrected_chapters(workspace: Workspace) -> dict[str, list[Chapter]]:
     """The corrections, under the addresses that the pages are stored by."""
-    return {
-        normalise_url(address) or address: chapters
-        for url, chapters in read_corrections(workspace).items()
-        for address in ([url] if ":/" in url else [f"http://{url}", f"https://{url}"])
-    }
+    corrections = read_corrections(workspace).items()
+    return {address: chapters for url, chapters in corrections for address in typed_addresses(url)}
 
 
-def _course(workspace: Workspace, course: Path) -> Iterator[Sample]:
+class _SampleFiles:
+    """A teacher's folder also holds pictures and scans. They are passed over, unless they are all that it holds."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._root = workspace.root
+        self.skipped: list[str] = []
+
+    def read(self, folder: Path, course: str | None = None, chapter: str | None = None) -> list[Sample]:
+        samples, files = [], visible_files(folder)
+        for file in files:
+            name = file.relative_to(self._root).as_posix()
+            document = read_document(file.read_bytes(), "", file.as_uri(), origin="import")
+            if document.text.strip():
+                samples.append(Sample(name, document.text, document.title, course, chapter))
+            else:
+                self.skipped.append(f"{name} is no sample: {document.reason or 'it has no text'}")
+        if files and not samples:
+            raise KesouError(f"{self.skipped[-1]}. Put a document with text in {folder}, or empty it.")
+        return samples
+
+
+def _course(workspace: Workspace, course: Path, files: _SampleFiles) -> Iterator[Sample]:
     for table in sorted(course.glob("samples.*")):
         if table.suffix.lower() not in (".csv", ".xlsx", ".xls"):
             continue
@@ -56,17 +80,7 @@ def _course(workspace: Workspace, course: Path) -> Iterator[Sample]:
             name = f"{table.relative_to(workspace.root).as_posix()}:{number}"
             yield Sample(name, record["text"], record["title"], course.name, record["chapter"])
     for chapter in _folders(course):
-        yield from (_file_sample(workspace, file, course.name, chapter.name) for file in visible_files(chapter))
-
-
-def _file_sample(workspace: Workspace, file: Path, course: str | None = None, chapter: str | None = None) -> Sample:
-    from kesou.transforms.reading.extract import read_document
-
-    document = read_document(file.read_bytes(), "", file.as_uri(), origin="import")
-    if not document.text.strip():
-        reason = document.reason or "it has no text"
-        raise KesouError(f"{file} cannot be a sample: {reason.rstrip('.')}. Replace it or remove it.")
-    return Sample(file.relative_to(workspace.root).as_posix(), document.text, document.title or "", course, chapter)
+        yield from files.read(chapter, course.name, chapter.name)
 
 
 def _check_chapters_are_taught(workspace: Workspace, taught: set[tuple[str | None, str | None]]) -> None:
@@ -115,8 +129,6 @@ class _StoredPages:
     def _documents(self, urls: Set[str | None], key_column: str) -> list[dict[str, Any]]:
         if not (keys := [key for url in urls if (key := self._value(url, key_column))]):
             return []
-        from kesou.transforms.reading.extract import extract
-
         raw = raw_pages(self.workspace).scan(np.array(keys, np.uint64))
         return sorted((document for rows in raw for document in extract(rows).to_pylist()), key=lambda d: d["url"])
 

@@ -1,8 +1,10 @@
 """One spelling for each address, so that a page is one page however it is linked to."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from pathlib import Path
 from urllib.parse import quote
 
 from ada_url import join_url
@@ -47,6 +49,16 @@ def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
         return _resolve(href[3 * ups - 2 :] if ups else href, folders[ups], encoding)
 
     return resolve
+
+
+def typed_addresses(typed: str) -> list[str]:
+    """The addresses that what a person typed may be stored under, likeliest first. An imported file's path will do."""
+    if ":/" not in typed and os.path.isfile(typed):  # noqa: PTH113 - pathlib raises for a name that is too long
+        return [Path(typed).resolve().as_uri()]
+    urls = [typed] if ":/" in typed else [f"http://{typed}", f"https://{typed}"]
+    # The query of a link on a GBK page is stored in GBK.
+    spellings = [normalise_url(url, encoding=encoding) for encoding in ("utf-8", "gb18030") for url in urls]
+    return list(dict.fromkeys(filter(None, [*spellings, typed])))
 
 
 def site_of(url: str) -> str:

@@ -68,6 +68,8 @@ def evaluate(
     from kesou.transforms.words.analyser import load_analyser
 
     teaching, settings = read_teaching(workspace), workspace.settings.classify
+    for note in teaching.skipped:
+        print(printable(note), file=sys.stderr)
     tests = evaluation.read_tests(table, teaching) if table else None
     variants = evaluation.every_variant(settings) if compare else [settings]
     results = evaluation.evaluate(teaching, load_analyser(read_lexicon(workspace)), variants, tests)
@@ -115,12 +117,12 @@ def label(
 
 
 def _stored_url(views: "Views", typed: str) -> str:
-    from kesou.transforms.urls import normalise_url
+    from kesou.transforms.urls import typed_addresses
 
     query = """
         SELECT url, state FROM pages
-        WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE url IN ($typed, $normal) LIMIT 1)"""
-    pages = views.sql(query, {"typed": typed, "normal": normalise_url(typed)}).fetchall()
+        WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE list_contains(?, url) LIMIT 1)"""
+    pages = views.sql(query, [typed_addresses(typed)]).fetchall()
     if not pages:
         raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
     url, state = pages[0]

@@ -27,7 +27,7 @@ def demo(
     folder: Annotated[Path, typer.Option("--workspace", "-w", help="The demo's folder.")] = Path("kesou-demo"),
     overrides: Overrides = None,
 ) -> None:
-    """Crawl a small bundled school web, build its library and serve the search page."""
+    """Crawl a bundled school web and serve its search page."""
     from kesou.demo import demo_workspace
 
     with demo_workspace(folder) as home_pages:

@@ -4,6 +4,7 @@ import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import unquote
 
 import typer
 
@@ -107,7 +108,12 @@ def _print_json(value: object) -> None:
 
 
 def _print_hit(rank: int, hit: "Hit") -> None:
-    facts = (hit.url, hit.published, hit.kind, hit.chapter)
+    facts = (
+        unquote(hit.url.removeprefix("file://")) if hit.url.startswith("file:") else hit.url,
+        hit.published,
+        hit.kind,
+        hit.chapter,
+    )
     lines = [_marked(hit.snippet, hit.snippet_marks), printable("  ".join(str(fact) for fact in facts if fact))]
     lines += (printable(f"also at {url}") for url in hit.duplicates)
     if hit.explanation:

@@ -42,7 +42,10 @@ def queries(
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Report the top queries, those with no result or no click, and guide words for the next crawl."""
+    """Report on what people searched for.
+
+    The top queries, those with no result or no click, and guide words for the next crawl.
+    """
     import msgspec
 
     from kesou.search.engine import Engine

@@ -43,18 +43,19 @@ def status(as_json: AsJson = False, folder: Folder = HERE, overrides: Overrides 
 
 @app.command()
 def why(
-    url: Annotated[str, typer.Argument(help="The address.")], folder: Folder = HERE, overrides: Overrides = None
+    url: Annotated[str, typer.Argument(help="The address, or an imported file.")],
+    folder: Folder = HERE,
+    overrides: Overrides = None,
 ) -> None:
-    """Tell an address's story, from who linked to it to why it is or is not in the index."""
+    """Tell why an address is or is not in the index."""
     from kesou.storage.views import open_views
-    from kesou.transforms.urls import normalise_url
+    from kesou.transforms.urls import typed_addresses
 
-    address = normalise_url(url if ":/" in url else f"http://{url}") or url
+    spellings = typed_addresses(url)
     with open_views(open_workspace(folder, overrides)) as views:
-        # The query of a link on a GBK page is stored in GBK.
-        spellings = [address, normalise_url(url, encoding="gb18030") or address, url]
-        known = "SELECT url FROM (SELECT url FROM frontier UNION ALL SELECT url FROM fetches) WHERE url IN (?, ?, ?)"
-        address = next((row["url"] for row in _rows(views, f"{known} LIMIT 1", *spellings)), address)
+        query = "FROM (SELECT url FROM frontier UNION ALL SELECT url FROM fetches) WHERE list_contains(?, url)"
+        known = {found for (found,) in views.sql(query, [spellings]).fetchall()}
+        address = next(filter(known.__contains__, spellings), spellings[0])
         for line in [address, *_story(views, address)]:
             print(printable(line))
 
@@ -129,7 +130,14 @@ def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
 
 def _site_cells(site: Row) -> tuple[object, ...]:
     harvest = None if site["harvest_rate"] is None else f"{site['harvest_rate']:.0%}"
-    return site["site"], site["pages"], site["indexed"], harvest, site["waiting"], _time(site["last_success"])
+    return (
+        site["site"] or "(files)",
+        site["pages"],
+        site["indexed"],
+        harvest,
+        site["waiting"],
+        _time(site["last_success"]),
+    )
 
 
 def _rows(views: "Views", query: str, *parameters: str) -> list[Row]:

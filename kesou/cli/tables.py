@@ -66,7 +66,7 @@ def export(
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Write the indexed pages, a query's result or the raw pages to a file."""
+    """Write pages, a query's result or raw pages to a file."""
     from kesou import exporting
     from kesou.storage.views import open_views
 
@@ -76,7 +76,7 @@ def export(
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def notebooks(context: typer.Context, folder: Folder = HERE) -> None:
-    """Open the analysts' notebooks in JupyterLab, which takes any further options."""
+    """Open the analysts' notebooks. JupyterLab takes any further options."""
     from importlib.util import find_spec
 
     from kesou.scaffold import install_notebooks

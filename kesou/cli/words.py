@@ -24,7 +24,7 @@ def segment(
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Cut lines into words, separated by spaces and spelled as in the input."""
+    """Cut lines into words. They are separated by spaces and spelled as in the input."""
     from kesou.cli.output import printable
     from kesou.storage.word_lists import read_lexicon
     from kesou.transforms.words.analyser import Analyser
@@ -43,7 +43,7 @@ def new_words(
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Propose words that the library uses and the dictionary lacks, best first, ready for dictionary.txt."""
+    """Propose words for dictionary.txt. The library uses them and the dictionary lacks them; best first."""
     import json
 
     from kesou.storage.snapshots import open_snapshot

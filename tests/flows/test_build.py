@@ -9,6 +9,7 @@ from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.snapshots import all_snapshots, roll_back
 from kesou.storage.workspace import Workspace
+from kesou.transforms.teaching import read_teaching
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
 
 A, B, C = (f"http://a.example/{name}.html" for name in "abc")
@@ -76,6 +77,24 @@ def test_a_correction_beats_the_filter_and_the_classifier_and_becomes_a_sample(t
     library = kesou.open(tmp_path)
     assert library.sql("SELECT url, chapter FROM labels WHERE accepted").fetchall() == [(B, "统计")]
     assert library.classify([CANTEEN])[0][0].chapter == "统计"
+
+
+def test_a_picture_among_the_samples_is_passed_over_unless_it_is_the_only_one(tmp_path):
+    chapter = tmp_path / "courses" / "数学" / "数列"
+    chapter.mkdir(parents=True)
+    (chapter / "板书.png").write_bytes(b"\x89PNG" + bytes(100))
+    with pytest.raises(KesouError, match="板书.png is no sample"):
+        read_teaching(Workspace.open(tmp_path))
+    (chapter / "讲义.txt").write_text(SEQUENCES)
+    teaching = read_teaching(Workspace.open(tmp_path))
+    assert ([sample.title for sample in teaching.chapters], len(teaching.skipped)) == (["讲义"], 1)
+
+
+def test_a_topic_from_the_seed_pages_is_pinned_to_their_first_fetch(tmp_path):
+    (tmp_path / "seeds.txt").write_text(A)
+    store(tmp_path, {A: f'<script>location.href="{B}"</script>', B: lesson("数列", SEQUENCES)})
+    store(tmp_path, {B: lesson("通知", CANTEEN)})
+    assert [sample.title for sample in read_teaching(Workspace.open(tmp_path)).topic] == ["数列"]
 
 
 def test_a_collapse_is_held_back_unless_the_user_asked_for_it(tmp_path):

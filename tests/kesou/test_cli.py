@@ -45,6 +45,13 @@ def test_postings_agree_with_terms_and_with_the_text(demo):
     assert rows(demo, "SELECT count(*) FROM pages WHERE state = 'indexed' AND text LIKE '%二面角%'") == [(pages,)]
 
 
+def test_a_denied_page_s_title_is_in_no_view(demo):
+    library, title = kesou.open(demo, settings=['crawl.deny=["*/ellipse.html"]']), "椭圆及其标准方程（教案）"
+    assert title in str(rows(demo, "FROM frontier"))
+    for (view,) in library.sql("SHOW TABLES").fetchall():
+        assert title not in str(library.sql(f"FROM {view}").fetchall()), view
+
+
 def test_sql_prints_each_format(demo):
     query = "SELECT '=1' AS a, DATE '2027-01-01' AS b, 1.5 AS c, chr(27) || '[2J' AS a"
     printed = {

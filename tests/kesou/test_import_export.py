@@ -111,7 +111,9 @@ def test_spreadsheets_keep_text_as_text_and_lose_none(library, tmp_path):
     assert (row["title"], row["text"], row["n"]) == (f"'{FORMULA}", LONG, "-1")
 
     workbook = CalamineWorkbook.from_path(exported(library, tmp_path / "p.xlsx", query))
-    (_, cells), (_, rest) = (workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in ("data", "continued"))
+    (_, cells), (_, rest) = (
+        workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in ("data", "continued")
+    )
     assert (cells[0], cells[1] + rest[2], cells[2]) == (FORMULA, LONG, row["key"])
 
 
