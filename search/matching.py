@@ -10,9 +10,10 @@ from tantivy import FieldType, Occur, Query
 from kesou.search.formulas import spellings
 from kesou.search.query import Condition, Filter, Text, read_date
 from kesou.search.reader import Reader
-from kesou.search.wording import Interpreter, Need, has_han
+from kesou.search.wording import HAN_RUN, Interpreter, Need, Wording, has_han, is_all_han
 from kesou.storage.errors import KesouError
 from kesou.storage.url_patterns import pattern_regex
+from kesou.transforms.index.characters import pairs_of
 from kesou.transforms.words.folding import fold
 
 TITLE = ("title",)
@@ -26,6 +27,10 @@ _FILETYPES = {"word": "doc", "powerpoint": "ppt", "excel": "xls", "htm": "html"}
 
 def any_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
+def at_least(count: int, queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries], count)
 
 
 def all_of(queries: Iterable[Query], but: Iterable[Query] = ()) -> Query:
@@ -72,6 +77,15 @@ class Matcher:
 
     def satisfying(self, needs: list[Need], parts: Sequence[str] = ANYWHERE) -> Query:
         return all_of(any_of(form for part in parts for form in self._forms(need, part)) for need in needs)
+
+    def clues(self, wording: Wording) -> list[Query]:
+        """The pages that hold each piece of a query: a pair of Chinese characters, another word or a formula."""
+        pairs = [pair for run in HAN_RUN.findall(" ".join(wording.runs)) for pair in pairs_of(run)]
+        others = [run for run in wording.runs if len(run) > 1 and not is_all_han(run)]
+        runs = dict.fromkeys([*pairs, *others, *wording.formulas, *wording.synonyms])
+        words = [word for word in wording.related | wording.words if len(word) > 1 and not is_all_han(word)]
+        needs = [*(Need((), (run,)) for run in runs), *(Need((word,), ()) for word in words)]
+        return [any_of(form for part in ANYWHERE for form in self._forms(need, part)) for need in needs]
 
     def _forms(self, need: Need, part: str) -> list[Query]:
         forms = [run_query(self._reader, part, run) for run in need.runs]

@@ -32,9 +32,6 @@ class Found(NamedTuple):
     def take(self, places: Rows) -> "Found":
         return Found([self.addresses[place] for place in places.tolist()], self.rows[places], self.scores[places])
 
-    def where(self, mask: NDArray[np.bool_]) -> "Found":
-        return self.take(np.flatnonzero(mask))
-
     def followed_by(self, other: "Found") -> "Found":
         rows, scores = np.concatenate([self.rows, other.rows]), np.concatenate([self.scores, other.scores])
         return Found(self.addresses + other.addresses, rows, scores)

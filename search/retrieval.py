@@ -1,24 +1,25 @@
 """From a parsed query to the pages that it finds.
 
 A page matches in full if it holds every word. A question or a pasted problem seldom has such pages, so when there
-are few, the best-scoring of the rest join them. Quotes, exclusions, OR and filters always hold.
+are few, those that share enough of its pieces join them. Quotes, exclusions, OR and filters always hold.
+
+Scores never decide what matches: tantivy's statistics count replaced pages, so they depend on an index's history.
 """
 
 from typing import NamedTuple
 
-import numpy as np
 from tantivy import Query
 
-from kesou.search.matching import ANYWHERE, Matcher, all_of, any_of
+from kesou.search.matching import ANYWHERE, Matcher, all_of, any_of, at_least
 from kesou.search.query import Filter, ParsedQuery, Text
-from kesou.search.reader import NOTHING, Found, Reader
+from kesou.search.reader import Found, Reader
 from kesou.search.scoring import Scoring
 from kesou.search.wording import Interpreter, Wording, is_all_han
 
-WINDOW = 100  # the best pages by text, which the priors may reorder; also the most that a partial result holds
+WINDOW = 100  # the best pages by text, which the priors may reorder; also the fewest partial matches sought
 ENOUGH = 10  # full matches of a sentence
 KEYWORD_LENGTH = 8  # longer text between spaces is a sentence
-CLOSE = 0.3  # a partial match needs this share of the best score
+CLUES_PER_SHARED = 24  # a partial match shares one of the query's pieces, and one more for each so many
 
 
 class Matches(NamedTuple):
@@ -65,18 +66,20 @@ class Retriever:
             count = self._reader.count(full)
         if count >= (ENOUGH if is_sentence else 1) and ((matches := matching(full)).total or not is_sentence):
             return matches
-        whole = self._reader.search(scoring.of(full), ENOUGH)[0] if count else NOTHING
-        best = self._passing(self._with_closest(whole, scoring, conditions), filters)
-        if is_sentence and filters and not len(best.rows):
-            best = self._with_closest(NOTHING, scoring, [*conditions, *filters])
-        partial = not set(best.rows.tolist()) <= set(whole.rows.tolist())
-        return Matches(self._reader.among(best.rows), len(best.rows), best, scoring, wording, partial)
+        clues = self.matcher.clues(wording)
 
-    def _passing(self, found: Found, filters: list[Query]) -> Found:
-        if not filters:
-            return found
-        passing, _ = self._reader.search(all_of([self._reader.among(found.rows), *filters]), WINDOW)
-        return found.where(np.isin(found.rows, passing.rows))
+        def sharing(least: int) -> Query:
+            return any_of([full, all_of([at_least(least, clues), *conditions])]) if clues else full
+
+        least = 1 + len(clues) // CLUES_PER_SHARED
+        matches = matching(sharing(least))
+        if least > 1 and matches.total < WINDOW:
+            is_scarce = not filters or self._reader.count(sharing(least)) < WINDOW
+            if is_scarce or (is_sentence and not matches.total):
+                matches = matching(sharing(1))
+        if count and filters:
+            count = self._reader.count(all_of([full, *filters]))
+        return matches._replace(partial=matches.total > count)
 
     def _limits(self, parsed: ParsedQuery) -> tuple[list[Query], list[Query]]:
         """What every result must meet: the conditions on its text, and the filters."""
@@ -88,8 +91,3 @@ class Retriever:
         if parsed.excluded:
             conditions.append(all_of([], but=map(self.matcher.ruled_out_by, parsed.excluded)))
         return conditions, filters
-
-    def _with_closest(self, whole: Found, scoring: Scoring, limits: list[Query]) -> Found:
-        near, _ = self._reader.search(scoring.of_partial_matches(limits), WINDOW, count=False)
-        is_close = (near.scores >= CLOSE * near.scores.max(initial=0)) & ~np.isin(near.rows, whole.rows)
-        return whole.followed_by(near.where(is_close & (is_close.cumsum() <= WINDOW - len(whole.rows))))

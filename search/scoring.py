@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query
 
-from kesou.search.matching import any_of, run_query
+from kesou.search.matching import run_query
 from kesou.search.reader import Reader
 from kesou.search.wording import HAN_RUN, Wording, has_han
 from kesou.transforms.index.characters import pairs_of
@@ -27,37 +27,24 @@ class Clause(NamedTuple):
     part: str  # what an explanation calls it
     query: Query
     weight: float
-    suffices: bool = True  # for a partial match; a shared character does not
 
 
 class Scoring:
     """A page's score is the sum over the clauses that it matches."""
 
     def __init__(self, reader: Reader, wording: Wording) -> None:
-        self._clauses = [
-            (part, Query.boost_query(query, weight), suffices)
-            for part, query, weight, suffices in _clauses(reader, wording)
-        ]
+        self._clauses = [(part, Query.boost_query(query, weight)) for part, query, weight in _clauses(reader, wording)]
 
     def __bool__(self) -> bool:
         return bool(self._clauses)
 
     def of(self, pages: Query, part: str | None = None) -> Query:
         """These pages, with their score or one part of it."""
-        clauses = [(Occur.Should, query) for name, query, _ in self._clauses if part in (None, name)]
+        clauses = [(Occur.Should, query) for name, query in self._clauses if part in (None, name)]
         return Query.boolean_query([(Occur.Must, Query.const_score_query(pages, 0)), *clauses])
 
-    def of_partial_matches(self, limits: list[Query]) -> Query:
-        return Query.boolean_query(
-            [
-                (Occur.Must, any_of(query for _, query, suffices in self._clauses if suffices)),
-                *((Occur.Must, Query.const_score_query(limit, 0)) for limit in limits),
-                *((Occur.Should, query) for _, query, suffices in self._clauses if not suffices),
-            ]
-        )
-
     def parts(self) -> list[str]:
-        return list(dict.fromkeys(name for name, _, _ in self._clauses))
+        return list(dict.fromkeys(name for name, _ in self._clauses))
 
 
 def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
@@ -80,8 +67,7 @@ def _clauses(reader: Reader, wording: Wording) -> Iterator[Clause]:
     ):
         field = f"{part}_{unit}"
         for term, importance in terms.items():
-            suffices = term in pairs or (unit == "words" and len(term) > 1)
-            yield Clause(part, Query.term_query(reader.schema, field, term, "freq"), weight * importance, suffices)
+            yield Clause(part, Query.term_query(reader.schema, field, term, "freq"), weight * importance)
     for part, weight in (("title", title), ("body", 1)):
         for run in dict.fromkeys([*wording.runs, *wording.formulas]):
             if len(run) > 2 or (len(run) == 2 and not has_han(run)):

@@ -89,7 +89,7 @@ class Interpreter:
             return 1
         if word in FRAMING_WORDS:
             return LEAST_IMPORTANCE
-        rarity = math.log(GENERAL_WORDS / dictionary._trie.suggest_freq(word)) / math.log(GENERAL_WORDS / RARE_WORD)
+        rarity = math.log(GENERAL_WORDS / dictionary.frequency(word)) / math.log(GENERAL_WORDS / RARE_WORD)
         return math.pow(min(max(rarity, LEAST_IMPORTANCE), 1), 1.5)
 
     def _add_synonyms(self, squeezed: str, needs: dict[str, Need]) -> Need:

@@ -1,5 +1,6 @@
 """Which pages a query finds."""
 
+import random
 from datetime import date
 
 import pytest
@@ -161,3 +162,21 @@ def test_dates_as_arguments(school):
 def test_bad_arguments_get_one_clear_line(school, options, message):
     with pytest.raises(KesouError, match=message):
         school.search(**options)
+
+
+def test_partial_matches_do_not_depend_on_replaced_pages(tmp_path):
+    generator = random.Random(3)
+    words = ["等差数列", "前n项和", "公式", "椭圆", "离心率", "函数", "导数", "vector", "光合作用", "推导"]
+    pages = ["，".join(generator.choices(words, k=generator.randint(1, 3))) for _ in range(200)]
+    # The pages that are replaced make half of the words seem common.
+    engine_of(tmp_path / "grown", [*pages, *["，".join(words[::2])] * 400])
+    grown, fresh = (engine_of(tmp_path / name, pages) for name in ("grown", "fresh"))
+    totals = []
+    for size in (2, 3, 4, 6, 8, 10):
+        query = "怎么求" + "的".join(generator.sample(words, size)) + "难点"
+        whole = fresh.search(query, limit=len(pages))
+        paged = [grown.search(query, limit=30, offset=offset) for offset in range(0, len(pages), 30)]
+        assert {(results.total, results.partial) for results in paged} == {(len(whole.hits), True)}
+        assert sorted(hit.url for results in paged for hit in results.hits) == sorted(hit.url for hit in whole.hits)
+        totals.append(whole.total)
+    assert 100 < max(totals) < len(pages)

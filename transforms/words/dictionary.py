@@ -37,10 +37,14 @@ class Dictionary:
         # Short words come first, so that a long one is given enough to outweigh those inside it.
         for entry in sorted(own, key=lambda entry: len(entry.word)):
             if entry.word not in self.mixed:
-                self._trie.add_word(entry.word, self._frequency(entry), entry.tag)
+                self._trie.add_word(entry.word, self._frequency_to_add(entry), entry.tag)
 
     def __contains__(self, word: str) -> bool:
         return word not in self.removed and bool(self._trie.has_word(word))
+
+    def frequency(self, word: str) -> int:
+        """The word's count in the word list, or the least that would keep it whole if that is more."""
+        return int(self._trie.suggest_freq(word))
 
     def cut(self, runs: str) -> list[str]:
         """The words of runs of Chinese characters, one a line. Each line break comes back as a word."""
@@ -56,10 +60,10 @@ class Dictionary:
         # jieba's model of unknown words can put a removed word together again.
         return [piece for word in words for piece in (word if word in self.removed else [word])]
 
-    def _frequency(self, entry: Entry) -> int:
+    def _frequency_to_add(self, entry: Entry) -> int:
         if entry.frequency is not None:
             return entry.frequency
-        return max(int(self._trie.suggest_freq(entry.word)), TERM_FREQUENCY)
+        return max(self.frequency(entry.word), TERM_FREQUENCY)
 
     def _spans(self, run: str) -> Spans:
         # The trie lists every word in the run by start, then by length, but does not say where each one is.
