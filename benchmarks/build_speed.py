@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from timing import kesou, prefect_server, timed
 
-COMMON_CHARACTERS = "的一是在不了有和人这中大为上个我以要他时来用们生到作地于出就分对成会可主发年动同工也能下过子说种面而方后多定行学法所"
+COMMON_CHARACTERS = "的一是在不了有和人这中大为上个我以要他时来用们生到作地于出就分对成会可主发年动同工也能"
 
 
 def write_copies(files: list[Path], copies: int, folder: Path) -> list[Path]:

@@ -74,7 +74,8 @@ def main(options: argparse.Namespace, root: Path) -> None:
                 time.sleep(0.1)
             finished = [line for line in run.communicate()[1].decode().splitlines() if ": kept" in line]
         moments[finished[-1].partition(":")[0] if finished else "start"] += 1
-        assert stored <= on_disk <= (stored := stored_pages(root)), "a stored page is lost"
+        before, stored = stored, stored_pages(root)
+        assert before <= on_disk <= stored, "a stored page is lost"
         check_snapshots(root)
     timed(command)
     check_snapshots(root)

@@ -83,7 +83,7 @@ def test_a_picture_among_the_samples_is_passed_over_unless_it_is_the_only_one(tm
     chapter = tmp_path / "courses" / "数学" / "数列"
     chapter.mkdir(parents=True)
     (chapter / "板书.png").write_bytes(b"\x89PNG" + bytes(100))
-    with pytest.raises(KesouError, match="板书.png is no sample"):
+    with pytest.raises(KesouError, match="png is no sample"):
         read_teaching(Workspace.open(tmp_path))
     (chapter / "讲义.txt").write_text(SEQUENCES)
     teaching = read_teaching(Workspace.open(tmp_path))

@@ -45,11 +45,14 @@ def test_postings_agree_with_terms_and_with_the_text(demo):
     assert rows(demo, "SELECT count(*) FROM pages WHERE state = 'indexed' AND text LIKE '%二面角%'") == [(pages,)]
 
 
-def test_a_denied_page_s_title_is_in_no_view(demo):
-    library, title = kesou.open(demo, settings=['crawl.deny=["*/ellipse.html"]']), "椭圆及其标准方程（教案）"
-    assert title in str(rows(demo, "FROM frontier"))
+def test_a_denied_page_s_words_are_in_no_view(demo):
+    ((title, sentence),) = rows(demo, "SELECT title, text[200:220] FROM pages WHERE url LIKE '%/ellipse.html'")
+    library = kesou.open(demo, settings=['crawl.deny=["*/ellipse.html"]'])
+    for query, words in (("FROM frontier", title), ("FROM links", title), ("FROM pages", repr(sentence)[1:-1])):
+        assert words in str(rows(demo, query))
+        assert words not in str(library.sql(query).fetchall())
     for (view,) in library.sql("SHOW TABLES").fetchall():
-        assert title not in str(library.sql(f"FROM {view}").fetchall()), view
+        assert repr(sentence)[1:-1] not in str(library.sql(f"FROM {view}").fetchall()), view
 
 
 def test_sql_prints_each_format(demo):
