@@ -11,7 +11,8 @@ from kesou.spiders.frontier import Numbers, Scores
 
 # A word is counted apart for each use that a page makes of it: one that it repeats, or is titled with, says more.
 BUCKETS = 1 << 19
-MENTIONED, REPEATED, TITLED = 0, BUCKETS, 2 * BUCKETS
+USES = 3
+MENTIONED, REPEATED, TITLED = range(USES)
 MIN_REPEATS = 3
 # A word is taken for an ordinary one until it has been seen on about this many pages.
 DOUBT = {MENTIONED: 4.0, REPEATED: 3.0, TITLED: 4.0}
@@ -25,7 +26,8 @@ CHORE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login log
 
 @lru_cache(1 << 18)
 def _bucket(word: str) -> int:
-    return zlib.crc32(word.encode(errors="replace")) % (BUCKETS - 1) + 1
+    """A word's uses have consecutive numbers, so that one read of memory fetches them all."""
+    return USES * (zlib.crc32(word.encode(errors="replace")) % (BUCKETS - 1) + 1)
 
 
 def hashed(words: Iterable[str]) -> list[int]:
@@ -33,12 +35,14 @@ def hashed(words: Iterable[str]) -> list[int]:
     return list(map(_bucket, dict.fromkeys(words)))
 
 
-def uses(title: list[int], body: Sequence[str]) -> Numbers:
-    """A page's words, numbered by use. Those of its title and address are hashed already."""
+def uses(title: list[int], body: Sequence[str], linked: Sequence[int] = ()) -> Numbers:
+    """A page's words, numbered by use. Those of its title, address and links are hashed already."""
     counts = Counter(body)
     words = np.fromiter(map(_bucket, counts), np.int32, len(counts))
     repeated = words[np.fromiter(counts.values(), np.int32, len(counts)) >= MIN_REPEATS]
-    return np.concatenate([words, repeated + REPEATED, stressed(title)])
+    # An author who links a word stresses it as much as one who repeats it.
+    marked = np.array(linked, np.int32)
+    return np.concatenate([words, marked, np.union1d(repeated, marked) + REPEATED, stressed(title)])
 
 
 def stressed(words: list[int]) -> Numbers:
@@ -51,7 +55,7 @@ class GuideWords:
 
     def __init__(self) -> None:
         # For each use of a word, the pages that make it and the sum of their relevance. Row 0 counts all pages.
-        self.counts = np.zeros((len(DOUBT) * BUCKETS, 2), np.float32)
+        self.counts = np.zeros((USES * BUCKETS, 2), np.float32)
 
     def count(self, words: Numbers, relevance: float, pages: float = 1) -> None:
         self.counts[words] += np.array([pages, pages * relevance], np.float32)
@@ -61,7 +65,7 @@ class GuideWords:
 
     def promise(self, words: Numbers) -> float:
         """The mean weight of the words that a page repeats."""
-        repeated = words[words // BUCKETS == REPEATED // BUCKETS] - REPEATED
+        repeated = words[words % USES == REPEATED] - REPEATED
         return float(self.weights(repeated, REPEATED).sum() / (len(repeated) + 5))
 
     def weights(self, words: Numbers, use: int = MENTIONED) -> Scores:

@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes
 
@@ -24,6 +25,8 @@ from kesou.transforms.words.analyser import Analyser
 
 # A page says what it is about early. Chinese says it in fewer characters.
 READ_BYTES = 4500
+SKIMMED_CHARACTERS = 4 * READ_BYTES
+READ_LINKS = 100
 CONTEXT_BYTES = 80
 MAX_SAMPLES = 400
 SAME_TITLE = 3
@@ -64,7 +67,7 @@ class Judge:
         """Start the guide words from the samples and the user's terms."""
         samples = self._teaching.topic[:: 1 + len(self._teaching.topic) // MAX_SAMPLES]
         for sample in samples:
-            words = uses(self.link_words(sample.title), self._analyser.words(sample.text[: 4 * READ_BYTES]))
+            words = uses(self.link_words(sample.title), self._analyser.words(sample.text[:SKIMMED_CHARACTERS]))
             guide.count(words, 1, guide_words.SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
         for term in self._teaching.terms:
             guide.count(stressed(self.words(term.word)), term.weight > 0, guide_words.TERM_PAGES * abs(term.weight))
@@ -89,7 +92,7 @@ class Judge:
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
         even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
         # A few samples cover only part of a broad topic. Likeness to the best pages so far fills in the rest.
-        words = uses([*self.link_words(document.title), *self.address_words(url)], body)
+        words = uses([*self.link_words(document.title), *self.address_words(url)], body, self._linked_words(document))
         self._promises.append(promise := guide.promise(words))
         recent = np.array(self._promises)
         opinion = (promise - recent.mean()) / (recent.std() + LEAST_DEVIATION)
@@ -115,6 +118,12 @@ class Judge:
             before = _head(text[max(start - CONTEXT_BYTES, 0) : start][::-1], CONTEXT_BYTES)[::-1]
             after = _head(text[end : end + CONTEXT_BYTES], CONTEXT_BYTES)
             yield self._words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
+
+    def _linked_words(self, document: Document) -> list[int]:
+        """The words of the first links in the main text. A menu's say nothing of the page."""
+        text = document.text[:SKIMMED_CHARACTERS]
+        anchors = islice((link.anchor for link in document.links if link.anchor in text), READ_LINKS)
+        return [word for anchor in anchors for word in self.words(anchor)]
 
     def _likeness(self, anchor: str) -> float:
         """How like the topic a link's text is, from 0 to 1; more if it is a sample's very title."""

@@ -18,7 +18,7 @@ STIFFNESS = 2.5
 # Each fetch fades the earlier ones, since what predicts well changes as the best pages are used up.
 MEMORY = 0.999
 
-# Before the first fetch, every signal counts the same.
+# Before the first fetch, every signal has the same say.
 _PRIOR = np.array(list(SIGNALS.values())) / 4
 
 
@@ -28,7 +28,15 @@ class LinkScorer:
         self.guide = GuideWords()
         # The normal equations: the signals' products with each other and, in the last column, with the outcome.
         self._moments = np.zeros((len(_PRIOR), len(_PRIOR) + 1))
+        self._spreads = np.ones(len(_PRIOR))
         self._weights: Scores | None = None
+
+    def standardise(self, signals: Scores) -> None:
+        """Measure each signal by its spread among these links, so that its unit does not decide its say."""
+        if len(signals) and (spreads := signals.std(axis=0, dtype=float)).any():
+            # A signal that hardly varies is not to be magnified without bound.
+            spreads += spreads.mean() / 4
+            self._spreads, self._weights = spreads / spreads.mean(), None
 
     def learn(self, signals: Scores, relevance: float) -> None:
         self._moments = MEMORY * self._moments + np.outer(signals, np.append(signals, relevance))
@@ -36,8 +44,9 @@ class LinkScorer:
 
     def weights(self) -> Scores:
         if self._weights is None:
-            products = self._moments[:, :-1] + STIFFNESS * np.eye(len(_PRIOR))
-            self._weights = np.linalg.solve(products, self._moments[:, -1] + STIFFNESS * _PRIOR).astype(np.float32)
+            products = self._moments[:, :-1] + np.diag(STIFFNESS * self._spreads**2)
+            outcomes = self._moments[:, -1] + STIFFNESS * self._spreads * _PRIOR
+            self._weights = np.linalg.solve(products, outcomes).astype(np.float32)
         return self._weights
 
     def save(self, workspace: Workspace) -> None:

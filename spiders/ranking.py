@@ -17,7 +17,8 @@ URGENT, SEED, REVISIT, LAST = 4e5, 3e5, 1e5, -2e5
 # Each fetch pays for ranking this many links anew, so ranking takes the same share of the time at any size.
 LINKS_PER_FETCH = 12_000
 LINKS_PER_ADDRESS = 20
-_RANKED_AT_ONCE = 50_000
+_RANKED_AT_ONCE = 5000
+_SAMPLED = 500
 
 
 class Ranking:
@@ -34,6 +35,7 @@ class Ranking:
         self.evidence.recount()
         self._pagerank, self._credit = None, 0
         waiting = self.frontier.in_state(WAITING)
+        self.scorer.standardise(self.evidence.signals(waiting[:: 1 + len(waiting) // _SAMPLED]))
         for start in range(0, len(waiting), _RANKED_AT_ONCE):
             self._score(waiting[start : start + _RANKED_AT_ONCE])
         self.queues.rebuild(waiting)

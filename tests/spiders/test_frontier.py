@@ -10,7 +10,9 @@ from kesou.spiders.evidence import SIGNALS
 from kesou.spiders.feeds import read_feed
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, REFUSED, WAITING, Frontier
+from kesou.spiders.guide_words import REPEATED, GuideWords
 from kesou.spiders.history import DAY, Visit
+from kesou.spiders.judge import Judge
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.queues import Queues
 from kesou.spiders.ranking import SEED
@@ -70,6 +72,23 @@ def test_the_scorer_learns_which_folder_pays_when_the_anchors_say_nothing():
 def test_the_users_guide_words_lead():
     web = {"": (NEWS, {"a": "围棋", "b": "书法", "c": "合唱"})}
     assert walk(web, 2, terms=(Term("书法", 2),)) == ["", "b"]
+
+
+def test_a_page_stresses_the_words_that_its_text_links_but_not_its_menu():
+    analyser, guide = load_analyser(Lexicon()), GuideWords()
+    judge = Judge(Teaching((Sample("1", LESSON),), has_samples=True), analyser, Topic())
+    page = Document(text=f"{LESSON}另见围棋。", links=[Link(HOME + "a", "书法"), Link(HOME + "b", "围棋")])
+    guide.learn(judge.read(HOME, page, guide).words, 1)
+    linked, in_menu = guide.weights(np.array(judge.words("围棋 书法")), REPEATED)
+    assert linked > in_menu == 0
+
+
+def test_a_signals_unit_does_not_decide_its_say():
+    signals, scorer = np.random.default_rng(0).normal(size=(500, len(SIGNALS))).astype(np.float32), LinkScorer()
+    signals[:, 1] *= 10
+    scorer.standardise(signals)
+    says = (signals * scorer.weights()).std(axis=0)
+    assert says[1] < 1.5 * says[2]
 
 
 def test_a_few_off_topic_pages_are_crossed_and_more_are_not():
