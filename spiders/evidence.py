@@ -137,5 +137,7 @@ class Evidence:
 
 def _around(values: Scores, targets: Numbers) -> Scores:
     """For each address, the sum of the values of the links that stand just before and after those to it."""
-    beside = np.convolve(np.append(values[targets], [0]), [1, 1, 0, 1, 1])[2 : len(targets) + 2]
-    return np.bincount(targets, beside, len(values)).astype(np.float32)
+    links = np.pad(values.take(targets), 2)
+    sums = np.zeros_like(values)
+    np.add.at(sums, targets, links[:-4] + links[1:-3] + links[3:-1] + links[4:])
+    return sums

@@ -47,6 +47,7 @@ class Focus:
         self._tunnel = settings.crawl.tunnel if teaching.filters(settings.topic.filter) else None
         self._traps = Traps()
         self._predictions: dict[int, Scores] = {}
+        self._unpredicted: list[int] = []
 
     def refusal(self, number: int) -> str | None:
         """Why an address that has reached the head of its queue is not to be fetched."""
@@ -64,15 +65,16 @@ class Focus:
         self.ranking.queues.discard(number)
 
     def take(self, number: int) -> None:
-        """Note that an address is being fetched, and what was expected of it."""
+        """Note that an address is being fetched."""
         if np.isnan(self.frontier["pin"][number]):
-            self._predictions[number] = self.ranking.evidence.signals(np.array([number]))[0]
+            self._unpredicted.append(number)
         self.frontier.set_state(number, BUSY)
         self.ranking.queues.discard(number)
 
     def settle(self, number: int, relevance: float | None = None) -> None:
         """Note that an address has been fetched and, if that is known, how good it was."""
         self.frontier.set_state(number, FETCHED)
+        self._predict(number)
         signals = self._predictions.pop(number, None)
         if relevance is not None:
             self.frontier["relevance"][number] = relevance
@@ -82,6 +84,7 @@ class Focus:
     def read(self, number: int, document: Document) -> bool:
         """Learn from a page and queue its links. Returns whether it is on the topic."""
         frontier = self.frontier
+        self._predict(number)
         verdict = self.judge.read(frontier.urls[number], document, self.scorer.guide)
         if len(verdict.words) and np.isnan(frontier["relevance"][number]):
             self.scorer.guide.learn(verdict.words, verdict.relevance)
@@ -105,6 +108,7 @@ class Focus:
             self.scope.widen(url)
         target = int(self.offer([link], number, depth, frontier["detour"][number])[0])
         frontier["forwards_to"][number] = target
+        self._predict(number)
         if number in self._predictions:
             self._predictions[target] = self._predictions.pop(number)
         self.settle(number)
@@ -143,6 +147,13 @@ class Focus:
         if rows := np.flatnonzero(is_unread & ~frontier["was_fetched"][targets]).tolist():
             self._read_links([links[row] for row in rows], targets[rows], text[:MAX_CONTEXT_CHARACTERS])
         return targets
+
+    def _predict(self, number: int) -> None:
+        """Keep an address's signals from before its page is known. All in flight go at once, for the price of one."""
+        if number in self._unpredicted:
+            signals = self.ranking.evidence.signals(np.array(self._unpredicted))
+            self._predictions.update(zip(self._unpredicted, signals, strict=True))
+            self._unpredicted.clear()
 
     def _read_links(self, links: list[Link], numbers: Numbers, text: str) -> None:
         frontier, judge = self.frontier, self.judge

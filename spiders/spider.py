@@ -9,6 +9,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.http import Response
 
 from kesou.spiders.answers import Answer
 from kesou.spiders.dispatcher import Dispatcher
@@ -37,12 +38,14 @@ class FocusedSpider(Spider):
         yield
 
     async def download(self, url: str, host: Host, conditions: dict[str, str]) -> Answer:
-        meta = {"verbatim_url": True, "host": host, "download_slot": host.site}
-        request = Request(url, headers=conditions, meta=meta)
+        request = Request(url, headers=conditions, meta={"verbatim_url": True, "host": host})
+        downloader = self.crawler.engine.downloader
         try:
-            response = await self.crawler.engine.download_async(request)
+            # The dispatcher has paced this request. The engine's own queues would only add to its cost.
+            response = await downloader.middleware.download_async(downloader.handlers.download_request_async, request)
         except Exception as error:
             return Answer(url, error=explain(error, host.timeout, self.dispatcher.settings.max_megabytes))
+        assert isinstance(response, Response)
         content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
         answer = Answer(url, response.status, content_type, request.meta["header_lines"], response.body)
         if response.status in REDIRECTS and (location := response.headers.get("Location")):
@@ -55,6 +58,8 @@ def run_spider(job: Job, stop: threading.Event, report: Callable[[CrawlProgress]
     dispatcher = Dispatcher(job, stop, report)
     # The frontier and the dictionary last as long as the process, so the collector need not walk them.
     gc.freeze()
+    # Reading a page makes thousands of objects and no cycles.
+    gc.set_threshold(20_000)
 
     async def crawl() -> None:
         finished = asyncio.get_running_loop().create_future()
@@ -82,8 +87,5 @@ def _scrapy_settings(crawl: Crawl) -> dict[str, Any]:
         | dict.fromkeys(["http", "https"], GuardedHandler),
         "DOWNLOAD_MAXSIZE": int(crawl.max_megabytes * 2**20),
         "DOWNLOAD_WARNSIZE": 0,
-        "DOWNLOAD_DELAY": 0,
-        "CONCURRENT_REQUESTS": crawl.concurrency,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": crawl.concurrency,
         "RESPONSE_MAX_ACTIVE_SIZE": 0,
     }
