@@ -1,7 +1,7 @@
 """The flows. Each stage is a task of its own."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -101,7 +101,10 @@ def _crawl(session: Session, urls: list[str] | None, refresh: bool) -> None:
 
 def _build(session: Session) -> None:
     workspace = session.workspace
-    with _workers(workspace) as fan_out, closing(Build(workspace, fan_out, session.progress)) as build:
+    with (
+        ExitStack() as pool,
+        closing(Build(workspace, pool.enter_context(_workers(workspace)), session.progress)) as build,
+    ):
         for note in build.notes:
             session.progress.say(note)
         if not build.has_news():
@@ -112,6 +115,7 @@ def _build(session: Session) -> None:
         session.stage("segment", build.segment)
         session.stage("relevance", build.relevance)
         session.stage("classify", build.classify)
+        pool.close()  # the index needs the memory
         session.stage("link analysis", build.links)
         session.stage("index", build.index)
         session.stage("publish", build.publish)
