@@ -14,7 +14,7 @@ from prefect.states import Cancelled
 from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Build, Tally
 from kesou.flows.notify import notify_failure
-from kesou.flows.session import Session, writing
+from kesou.flows.run_context import RunContext, writing
 from kesou.flows.workers import FanOut, local_workers
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
@@ -46,7 +46,7 @@ def run(
         refresh: Revisit every stored page now.
         settings: Overrides such as crawl.max_pages=500.
     """
-    return _perform(workspace, settings, lambda session: _crawl(session, urls, refresh), _build, _housekeep)
+    return _perform(workspace, settings, lambda context: _crawl(context, urls, refresh), _build, _housekeep)
 
 
 @flow(name="kesou-crawl", **_OPTIONS)
@@ -54,7 +54,7 @@ def crawl(
     workspace: str, urls: list[str] | None = None, refresh: bool = False, settings: list[str] | None = None
 ) -> Outcome:
     """Fetch pages, and leave the library as it is."""
-    return _perform(workspace, settings, lambda session: _crawl(session, urls, refresh))
+    return _perform(workspace, settings, lambda context: _crawl(context, urls, refresh))
 
 
 @flow(name="kesou-build", **_OPTIONS)
@@ -69,62 +69,62 @@ def housekeep(workspace: str, settings: list[str] | None = None) -> Outcome:
     return _perform(workspace, settings, _housekeep)
 
 
-def _perform(folder: str, settings: list[str] | None, *steps: Callable[[Session], None]) -> Outcome:
+def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunContext], None]) -> Outcome:
     try:
-        with writing(Workspace.open(folder, settings or ())) as session:
+        with writing(Workspace.open(folder, settings or ())) as context:
             try:
                 for step in steps:
-                    step(session)
+                    step(context)
             finally:
-                publish_artifacts(session.workspace, session.records)
+                publish_artifacts(context.workspace, context.records)
     except WorkspaceBusy as busy:
         # Meeting another run is no failure to wake anyone for.
         return Cancelled(name="Skipped", message=str(busy))
-    return session.records
+    return context.records
 
 
-def _crawl(session: Session, urls: list[str] | None, refresh: bool) -> None:
-    workspace = session.workspace
+def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
+    workspace = context.workspace
 
     def show(progress: process.CrawlProgress) -> None:
         detail = f", {progress.on_topic:,} on topic, {progress.queued:,} links waiting"
-        session.progress("crawl", progress.fetched, workspace.settings.crawl.max_pages, detail)
+        context.progress("crawl", progress.fetched, workspace.settings.crawl.max_pages, detail)
 
     def fetch_pages() -> Tally:
         add_seeds(workspace, urls or ())
-        done = process.crawl(workspace, read_teaching(workspace), run=session.run, refresh=refresh, on_progress=show)
-        session.progress.say(f"crawl: stopped by {done.stopped_by}, with {done.queued:,} links waiting")
+        done = process.crawl(workspace, read_teaching(workspace), run=context.run, refresh=refresh, on_progress=show)
+        context.progress.say(f"crawl: stopped by {done.stopped_by}, with {done.queued:,} links waiting")
         return Tally(done.fetched, done.stored, {"failed": done.failed} if done.failed else {})
 
-    session.stage("crawl", fetch_pages)
+    context.stage("crawl", fetch_pages)
 
 
-def _build(session: Session) -> None:
-    workspace = session.workspace
+def _build(context: RunContext) -> None:
+    workspace = context.workspace
     with (
         ExitStack() as pool,
-        closing(Build(workspace, pool.enter_context(_workers(workspace)), session.progress)) as build,
+        closing(Build(workspace, pool.enter_context(_workers(workspace)), context.progress)) as build,
     ):
         for note in build.notes:
-            session.progress.say(note)
+            context.progress.say(note)
         if not build.has_news():
-            session.progress.say("build: nothing has changed, so the library is up to date")
+            context.progress.say("build: nothing has changed, so the library is up to date")
             return
-        session.stage("extract", build.extract)
-        session.stage("dedup", build.dedup)
-        session.stage("segment", build.segment)
-        session.stage("relevance", build.relevance)
-        session.stage("classify", build.classify)
+        context.stage("extract", build.extract)
+        context.stage("dedup", build.dedup)
+        context.stage("segment", build.segment)
+        context.stage("relevance", build.relevance)
+        context.stage("classify", build.classify)
         pool.close()  # the index needs the memory
-        session.stage("link analysis", build.links)
-        session.stage("index", build.index)
-        session.stage("publish", build.publish)
-    indexed = session.records[-1].kept
-    session.stage("feedback", lambda: Tally(rescore(workspace, build.snapshot), indexed, {}))
+        context.stage("link analysis", build.links)
+        context.stage("index", build.index)
+        context.stage("publish", build.publish)
+    indexed = context.records[-1].kept
+    context.stage("feedback", lambda: Tally(rescore(workspace, build.snapshot), indexed, {}))
 
 
-def _housekeep(session: Session) -> None:
-    session.stage("housekeeping", lambda: Tally(0, keep_house(session.workspace), {}))
+def _housekeep(context: RunContext) -> None:
+    context.stage("housekeeping", lambda: Tally(0, keep_house(context.workspace), {}))
 
 
 def _workers(workspace: Workspace) -> AbstractContextManager[FanOut]:

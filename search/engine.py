@@ -43,8 +43,8 @@ class Engine:
         self.workspace = workspace
         self.snapshot = snapshot
         self._reader = Reader(snapshot.index, workspace.settings.crawl.deny)
-        analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
-        self._interpreter = Interpreter(analyser, self._reader.roster.synonyms)
+        self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
+        self._interpreter = Interpreter(self.analyser, self._reader.roster.synonyms)
         self._retriever = Retriever(self._reader, self._interpreter)
         self._ordering = Ordering(self._reader)
         # The cache must not keep the engine alive, or a replaced snapshot would stay pinned.
@@ -89,7 +89,7 @@ class Engine:
         """The pages most like this one; none if it is not in the library."""
         if (row := self._reader.row_of(url)) is None or not (page := self.stored(url)) or limit < 1:
             return Results(total=0, hits=[])
-        query = all_of([like(page, self._reader, self._interpreter.analyser)], but=[self._reader.among([row])])
+        query = all_of([like(page, self._reader, self.analyser)], but=[self._reader.among([row])])
         hits = present(self._reader, self._reader.search(query, limit, count=False)[0], Targets([], [], []))
         return Results(total=len(hits), hits=hits)
 

@@ -117,13 +117,6 @@ def open_views(workspace: Workspace, snapshot_id: str | None = None) -> Views:
     return Views(workspace, open_snapshot(workspace, snapshot_id) if snapshot_id else None)
 
 
-def connect(workspace: Workspace, snapshot: Snapshot | None = None) -> duckdb.DuckDBPyConnection:
-    connection = new_connection()
-    for statement in definitions(workspace, snapshot or current_snapshot(workspace)).values():
-        connection.execute(statement)
-    return connection
-
-
 def sql_error(error: duckdb.Error) -> KesouError:
     cause = " ".join(str(error).partition("\n\nLINE")[0].split())
     return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")

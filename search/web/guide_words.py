@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from kesou.search.engine import Engine
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web.query_words import analyser_of, wanted_texts
+from kesou.search.web.query_words import wanted_texts
 from kesou.search.web.usage import Tally
 from kesou.storage.atomic import write_atomically
 from kesou.storage.user_files import read_text
@@ -28,7 +28,7 @@ _PLAIN_WORD = re.compile(f"[{HAN}]{{2,8}}|[a-z]{{3,20}}")
 
 def offer_guide_words(engine: Engine, unanswered: Iterable[Tally]) -> list[str]:
     """The queries' words that no page holds today, and that are neither terms nor typing slips. Most wanted first."""
-    analyser = analyser_of(engine)
+    analyser = engine.analyser
     wanted: Counter[str] = Counter()
     for tally in unanswered:
         wanted.update(dict.fromkeys(_words(tally.query, analyser), tally.searches))

@@ -23,7 +23,7 @@ from kesou.storage.views import write_views_file
 from kesou.storage.workspace import Workspace
 
 
-class Session:
+class RunContext:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.run = new_run_id()
@@ -60,21 +60,21 @@ _RETRY_DEAD_WORKERS: dict[str, Any] = {"retries": 2, "retry_condition_fn": _a_wo
 
 
 @contextmanager
-def writing(workspace: Workspace) -> Iterator[Session]:
-    session, marker = Session(workspace), workspace.data / "RUNNING"
+def writing(workspace: Workspace) -> Iterator[RunContext]:
+    context, marker = RunContext(workspace), workspace.data / "RUNNING"
     with workspace.writing():
         if marker.exists():
             _declare_crashed(marker.read_text("ascii"))
         sweep_litter(workspace)
         marker.write_text(flow_run.id, "ascii")
         try:
-            yield session
+            yield context
         finally:
             marker.unlink()
             # A full disk must not hide the error that it caused.
             with suppress(OSError):
-                if session.records:
-                    save_run(workspace, session.records)
+                if context.records:
+                    save_run(workspace, context.records)
                 write_views_file(workspace)
 
 
