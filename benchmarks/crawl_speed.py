@@ -1,6 +1,8 @@
 """Pages a second of the real spider with scoring on, beside a peer, and with a frontier of a million addresses.
 
 python benchmarks/crawl_speed.py REPLAY_SCRIPT WEB_FOLDER [--peer plain_scrapy.py] [--pages N] [--frontier N]
+
+Compare with the peer on the whole web: under `--pages` the two meet different shares of dead links.
 """
 
 import argparse
@@ -19,11 +21,15 @@ from replay_proxy import replay_proxy
 
 from kesou.scaffold import create_workspace
 from kesou.spiders.frontier import Frontier
-from kesou.spiders.guide_words import BUCKETS
+from kesou.spiders.guide_words import BUCKETS, USES
 from kesou.spiders.process import CrawlProgress, crawl
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
 from kesou.transforms.teaching import read_teaching
+
+# The added links are loaded, scored, queued and saved like any others. Their site, "archive", has no budget, so that
+# both crawls spend their requests on the stored web.
+SETTINGS = ["crawl.delay=0", "topic.filter=false", "crawl.sites={archive={max_pages=0}}"]
 
 
 def children_seconds() -> float:
@@ -32,17 +38,15 @@ def children_seconds() -> float:
 
 
 def fill_frontier(workspace: Workspace, size: int) -> None:
-    """Waiting links on the seeds' sites, a hundred to a parent, with anchors and words. They rank below real ones."""
+    """Waiting links with anchors and words, a hundred to a parent."""
     frontier, rng = Frontier(), np.random.default_rng(0)
-    sites = [seed.split("/")[2] for seed in (workspace.root / "seeds.txt").read_text().split()]
     for number in range(size):
-        url = f"http://{sites[number % len(sites)]}/archive/{number // 5000}/notice-{number}.html"
+        url = f"http://archive/notices/{number // 5000}/notice-{number}.html"
         frontier.add(url, number // 100 * 100, f"关于第{number}次会议的通知")
     frontier["depth"][:], frontier["detour"][:] = 9, 9
-    frontier["words"][:, :5] = rng.integers(1, BUCKETS, (size, 5))
+    frontier["words"][:, :5] = USES * rng.integers(1, BUCKETS, (size, 5))
     for parent in range(0, size - 100, 100):
         frontier.links[parent] = np.arange(parent + 1, parent + 100, dtype=np.int32)
-        frontier["relevance"][parent] = 0
     frontier.save(workspace)
 
 
@@ -50,14 +54,16 @@ def measure(web: Path, pages: int, frontier: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         create_workspace(Path(folder), ["senior-math"])
         shutil.copyfile(web / "seeds.txt", Path(folder, "seeds.txt"))
-        workspace = Workspace.open(folder, ["crawl.delay=0", "topic.filter=false", f"crawl.max_pages={pages}"])
+        workspace = Workspace.open(folder, [*SETTINGS, f"crawl.max_pages={pages}"])
         moments, memory = [], [0]
 
         def watch(progress: CrawlProgress) -> None:
-            if not progress.stopped_by:
-                moments.append((time.monotonic(), progress.fetched))
+            if not progress.stopped_by and (not moments or time.monotonic() - moments[-1][0] > 1):
                 spider = next(child for child in psutil.Process().children() if "-m" in child.cmdline())
-                memory.append(sum(process.memory_info().rss for process in [spider, *spider.children()]))
+                processes = [spider, *spider.children()]
+                cpu_seconds = sum(sum(process.cpu_times()[:2]) for process in processes)
+                moments.append((time.monotonic(), cpu_seconds, progress.fetched))
+                memory.append(sum(process.memory_info().rss for process in processes))
 
         with workspace.writing():
             if frontier:
@@ -68,10 +74,11 @@ def measure(web: Path, pages: int, frontier: int) -> None:
         seconds, used = time.monotonic() - started, children_seconds() - used
         raw = raw_pages(workspace)
         share = sum(file.stat().st_size for file in raw.files()) / np.nansum(raw.read(["size"])["size"].to_numpy())
+    running, busy, requests = np.subtract(moments[-1], moments[0])
     print(
         f"kesou, {frontier:,} more links waiting: {done.stored} pages of {done.fetched} requests in {seconds:.1f} s: "
         f"{done.stored / seconds:.0f} pages/s, {done.stored / used:.0f} a CPU-second; "
-        f"{moments[-1][1] / (moments[-1][0] - moments[0][0]):.0f} requests/s once started; "
+        f"once started, {requests / running:.0f} requests/s at {1000 * busy / requests:.2f} CPU-ms each; "
         f"{max(memory) / 2**20:.0f} MB; raw parts {share:.1%} of the bodies"
     )
 

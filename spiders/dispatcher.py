@@ -188,7 +188,7 @@ class Dispatcher:
             return
         await self._outcomes.page(number, answer)
         if self._focus.ranking.note_fetch():
-            self._rank_all()
+            self._rank_all(in_haste=True)
 
     async def _fetch_feed(self, url: str, host: Host) -> None:
         answer = await self._ask(url, host)
@@ -227,9 +227,9 @@ class Dispatcher:
         own_seeds = [seed for seed in self._seeds if site_of(seed) == site_of(origin)]
         return all(seed.startswith(origin) for seed in own_seeds)
 
-    def _rank_all(self) -> None:
+    def _rank_all(self, in_haste: bool = False) -> None:
         """Also finds the least priority that the rest of the budget would reach, were all the sites always ready."""
-        priorities = self._frontier["priority"][self._focus.ranking.rank_all()]
+        priorities = self._frontier["priority"][self._focus.ranking.rank_all(in_haste)]
         left = max(self.settings.max_pages - self._progress.fetched, 1)
         self._least_priority = np.partition(priorities, -left)[-left] if len(priorities) > left else -math.inf
 

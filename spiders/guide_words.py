@@ -24,7 +24,7 @@ TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教
 CHORE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login logout"
 
 
-@lru_cache(1 << 18)
+@lru_cache(1 << 16)
 def _bucket(word: str) -> int:
     """A word's uses have consecutive numbers, so that one read of memory fetches them all."""
     return USES * (zlib.crc32(word.encode(errors="replace")) % (BUCKETS - 1) + 1)

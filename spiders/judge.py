@@ -55,6 +55,8 @@ class Judge:
         self._model = fit_topic(teaching, analyser)
         self._seeds: list[Sample] = []
         self._promises: deque[float] = deque(maxlen=RECENT_PAGES)
+        # An anchor is read in three ways, one soon after another.
+        self._analyse = lru_cache(1 << 12)(analyser.words)
         self.words = lru_cache(1 << 15)(self._words)
         self.link_words = lru_cache(1 << 15)(self._link_words)
         self._titles = {tuple(analyser.words(sample.title)) for sample in teaching.topic if teaching.has_samples}
@@ -87,7 +89,7 @@ class Judge:
     def read(self, url: str, document: Document, guide: GuideWords) -> Verdict:
         if document.state == "error_page":
             return Verdict(0, False, uses([], []))
-        title, body = map(self._analyser.words, (document.title, _head(_content(document), READ_BYTES)))
+        title, body = self._analyse(document.title), self._analyser.words(_head(_content(document), READ_BYTES))
         similarity = self._model.similarity(body, title)
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
         even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
@@ -127,7 +129,7 @@ class Judge:
 
     def _likeness(self, anchor: str) -> float:
         """How like the topic a link's text is, from 0 to 1; more if it is a sample's very title."""
-        if not (words := self._analyser.words(anchor)):
+        if not (words := self._analyse(anchor)):
             return 0
         if tuple(words) in self._titles:
             return SAME_TITLE
@@ -139,7 +141,7 @@ class Judge:
         return [*self._words(name), *hashed([f"-{ending}"] if ending.isalpha() else [])]
 
     def _words(self, text: str) -> list[int]:
-        return hashed(self._analyser.words(text)) if text.strip() else []
+        return hashed(self._analyse(text)) if text.strip() else []
 
 
 def _content(document: Document) -> str:

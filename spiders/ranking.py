@@ -17,6 +17,8 @@ URGENT, SEED, REVISIT, LAST = 4e5, 3e5, 1e5, -2e5
 # Each fetch pays for ranking this many links anew, so ranking takes the same share of the time at any size.
 LINKS_PER_FETCH = 12_000
 LINKS_PER_ADDRESS = 20
+# As many as a run fetches by default.
+CONTENDERS = 50_000
 _RANKED_AT_ONCE = 5000
 _SAMPLED = 500
 
@@ -28,16 +30,17 @@ class Ranking:
         self.queues = Queues(frontier)
         self._strategy = STRATEGIES[strategy]
         self._pagerank: NDArray[np.float64] | None = None
-        self._credit = 0
+        self._credit = self._turn = 0
 
-    def rank_all(self) -> Numbers:
-        """Score every waiting address by all that is known now. Returns them."""
+    def rank_all(self, in_haste: bool = False) -> Numbers:
+        """Score the waiting addresses by all that is known now; in haste, only the contenders. Returns them all."""
         self.evidence.recount()
         self._pagerank, self._credit = None, 0
         waiting = self.frontier.in_state(WAITING)
         self.scorer.standardise(self.evidence.signals(waiting[:: 1 + len(waiting) // _SAMPLED]))
-        for start in range(0, len(waiting), _RANKED_AT_ONCE):
-            self._score(waiting[start : start + _RANKED_AT_ONCE])
+        due = self._contenders(waiting) if in_haste else waiting
+        for start in range(0, len(due), _RANKED_AT_ONCE):
+            self._score(due[start : start + _RANKED_AT_ONCE])
         self.queues.rebuild(waiting)
         return waiting
 
@@ -66,6 +69,15 @@ class Ranking:
             graph = csr_array((links.data.astype(float), (self.evidence.parents[links.row], links.col)), (size, size))
             self._pagerank = np.append(pagerank(graph, np.ones(size) / size, 0.85) if links.nnz else [], 0)
         return self._pagerank.take(numbers, mode="clip")
+
+    def _contenders(self, waiting: Numbers) -> Numbers:
+        """The best addresses, and a share of the rest, so that each of those has its turn."""
+        if len(waiting) <= CONTENDERS:
+            return waiting
+        self._turn += 1
+        is_due = (waiting + self._turn) % (len(waiting) // CONTENDERS) == 0
+        is_due[np.argpartition(self.frontier["priority"][waiting], -CONTENDERS)[-CONTENDERS:]] = True
+        return waiting[is_due]
 
     def _score(self, numbers: Numbers) -> None:
         pins = self.frontier["pin"][numbers]

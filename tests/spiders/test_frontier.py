@@ -15,7 +15,7 @@ from kesou.spiders.history import DAY, Visit
 from kesou.spiders.judge import Judge
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.queues import Queues
-from kesou.spiders.ranking import SEED
+from kesou.spiders.ranking import SEED, Ranking
 from kesou.spiders.scope import Scope
 from kesou.storage.crawl_settings import Crawl, Site
 from kesou.storage.frontier import frontier_parts
@@ -97,6 +97,21 @@ def test_a_few_off_topic_pages_are_crossed_and_more_are_not():
     assert "".join(walk(chain | {"c": (LESSON, plain("d"))})) == "abcdefg"
     assert "".join(walk(chain | {"c": (NEWS, {"d": "等差数列"})})) == "abcd"
     assert "".join(walk(chain, topic=False)) == "abcdefg"
+
+
+def test_hasty_ranking_scores_the_best_at_once_and_the_rest_in_turn(monkeypatch):
+    monkeypatch.setattr("kesou.spiders.ranking.CONTENDERS", 10)
+    frontier = Frontier()
+    for number in range(50):
+        frontier.add(f"{HOME}{number}")
+    frontier["depth"][:], frontier["priority"][:] = 99, np.arange(50)
+    ranking = Ranking(frontier, LinkScorer(), "depth-first")
+    ranking.rank_all(in_haste=True)
+    assert (frontier["priority"][40:] == 99).all()
+    assert (frontier["priority"][:40] == 99).sum() == 8
+    for _ in range(4):
+        ranking.rank_all(in_haste=True)
+    assert (frontier["priority"] == 99).all()
 
 
 def test_the_scorer_keeps_what_it_learned(tmp_path):
