@@ -51,7 +51,8 @@ class LinkScorer:
 
     def save(self, workspace: Workspace) -> None:
         file, words = io.BytesIO(), np.flatnonzero(self.guide.counts[:, 0])
-        np.savez(file, topic=self.topic, moments=self._moments, words=words, counts=self.guide.counts[words])
+        counts = self.guide.counts[words]
+        np.savez(file, topic=self.topic, moments=self._moments, spreads=self._spreads, words=words, counts=counts)
         write_atomically(workspace.data / FILE_NAME, file.getvalue())
 
     @classmethod
@@ -62,7 +63,8 @@ class LinkScorer:
             suppress(FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError),
             np.load(workspace.data / FILE_NAME, allow_pickle=False) as saved,
         ):
-            if saved["moments"].shape == scorer._moments.shape:
+            if "spreads" in saved and saved["moments"].shape == scorer._moments.shape:
                 scorer.guide.counts[saved["words"]] = saved["counts"]
                 scorer.topic, scorer._moments = int(saved["topic"]), saved["moments"]
+                scorer._spreads = saved["spreads"]
         return scorer

@@ -77,7 +77,7 @@ class Ranking:
         self._turn += 1
         is_due = (waiting + self._turn) % (len(waiting) // CONTENDERS) == 0
         is_due[np.argpartition(self.frontier["priority"][waiting], -CONTENDERS)[-CONTENDERS:]] = True
-        return waiting[is_due]
+        return np.compress(is_due, waiting)
 
     def _score(self, numbers: Numbers) -> None:
         pins = self.frontier["pin"][numbers]
