@@ -14,6 +14,7 @@ from kesou.transforms.graph.hits import hits
 MAX_NEIGHBOURS = 50  # of one root page, in each direction
 # A neighbour that does not match the query counts for little, or a site's menus would win every query.
 NEIGHBOUR_WEIGHT = 0.05
+LEANING_POWER = 4  # so that a hundred weak matches do not outweigh the few good ones
 LEAST_SCORE = 1e-6
 
 
@@ -41,15 +42,20 @@ class LinkGraph:
         relevance = np.full(len(base), NEIGHBOUR_WEIGHT)
         if best := max(scores.values()):
             relevance[base.searchsorted(roots)] = np.maximum(np.array([*scores.values()]) / best, NEIGHBOUR_WEIGHT)
-        hubs, authorities = hits(self._outbound[base][:, base] @ sparse.diags_array(relevance))
+        links = self._outbound[base][:, base] @ sparse.diags_array(relevance)
+        hubs, authorities = hits(links, leaning=relevance**LEANING_POWER)
         return LinkAnalysis(self._best(base, authorities, limit), self._best(base, hubs, limit))
 
     def _best(self, base: NDArray[np.intp], scores: NDArray[np.float64], limit: int) -> list[LinkedPage]:
-        best = []
-        for place in np.argsort(-scores, kind="stable")[: min(limit, int((scores >= LEAST_SCORE).sum()))].tolist():
+        best: dict[tuple[str, str], LinkedPage] = {}
+        for place in np.argsort(-scores, kind="stable")[: int((scores >= LEAST_SCORE).sum())].tolist():
+            if len(best) >= limit:
+                break
             url, title, site, state = (column[base[place]].as_py() for column in self._pages.columns)
-            best.append(LinkedPage(url, title or "", site or "", scores.item(place), state == "indexed"))
-        return best
+            page = LinkedPage(url, title or "", site or "", scores.item(place), state == "indexed")
+            # Lists are not deduplicated, and one list often has several pages or addresses.
+            best.setdefault((page.site, title if title and not page.indexed else url), page)
+        return list(best.values())
 
 
 def _neighbours(links: sparse.csr_array, roots: NDArray[np.intp]) -> list[NDArray[np.int32]]:

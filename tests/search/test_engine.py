@@ -53,6 +53,19 @@ def test_a_querys_hubs_and_authorities(root):
     assert open_engine(root).hits("光合作用").hubs == []
 
 
+def test_one_closely_linked_site_does_not_take_a_whole_query(tmp_path):
+    lessons = [
+        {"url": "http://a.test/lesson", "title": "椭圆", "text": "椭圆的定义"},
+        {"url": "http://blog.test/post", "title": "椭圆随笔", "text": "今天画了椭圆"},
+        {"url": "http://a.test/", "title": "解析几何", "state": "list_page"},
+    ]
+    tags = [{"url": f"http://blog.test/tags/{n}", "title": "标签", "state": "list_page"} for n in range(4)]
+    publish(tmp_path, lessons + tags, [(2, 0), *((3 + n, 1) for n in range(4))])
+    analysis = open_engine(tmp_path).hits("椭圆")
+    assert {page.title for page in analysis.authorities if page.score > 0.1} == {"椭圆", "椭圆随笔"}
+    assert sorted(page.title for page in analysis.hubs) == ["标签", "解析几何"]
+
+
 def test_the_directory(root):
     assert open_engine(root).directory() == Directory(4, [Course("数学", 3, [Chapter("几何", 3), Chapter("函数", 1)])])
 
