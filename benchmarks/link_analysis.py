@@ -25,6 +25,6 @@ if __name__ == "__main__":
     started = time.perf_counter()
     matrix = link_matrix(sources, targets, np.arange(pages) // PAGES_A_SITE)
     pagerank(matrix)
-    hits(matrix)
+    hits(matrix, leaning=rng.random(pages))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{links:,} links among {pages:,} pages: {time.perf_counter() - started:.1f} s, {megabytes:.0f} MB")

@@ -33,6 +33,14 @@ def test_hits_agrees_with_networkx(seed):
         assert ours == pytest.approx(list(expected.values()), abs=1e-5)
 
 
+def test_leaning_leaves_a_share_to_a_smaller_site_but_none_to_a_page_without_links():
+    matrix = sparse.csr_array((np.ones(4), ([0, 0, 0, 4], [1, 2, 3, 5])), (7, 7))
+    assert hits(matrix)[0][4] < 1e-6
+    hubs, authorities = hits(matrix, leaning=np.ones(7))
+    assert hubs[0] > hubs[4] > 0.1
+    assert np.flatnonzero(authorities).tolist() == [1, 2, 3, 5]
+
+
 def test_a_graph_without_links_has_even_ranks_and_no_hubs():
     matrix = sparse.csr_array((4, 4))
     assert pagerank(matrix) == pytest.approx([0.25] * 4)

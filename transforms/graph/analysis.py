@@ -51,7 +51,7 @@ def analyse_links(
 
     ranks = pagerank(matrix, jump, options.damping)
     # The topic's graph: links to pages that were kept, weighted by how relevant those are.
-    hubs, authorities = hits(matrix @ sparse.diags_array(topical))
+    hubs, authorities = hits(matrix @ sparse.diags_array(topical), leaning=topical)
     catalog = assign(catalog, pages, pagerank=ranks[pages], hub=hubs[pages], authority=authorities[pages])
     catalog = assign(catalog, kept, anchors=[anchors.of(row) for row in kept.tolist()])
     edges = matrix.tocoo()
