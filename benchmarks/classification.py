@@ -17,13 +17,13 @@ from labelled import Text, draw, read_split, run, workspace_of
 from sklearn.metrics import f1_score
 
 import kesou
-from kesou.storage.model_settings import Classify
-from kesou.storage.teaching import Sample, Teaching
-from kesou.storage.word_lists import Lexicon, read_lexicon
+from kesou.inputs.training_set import Sample, TrainingSet
+from kesou.inputs.word_lists import Lexicon, read_lexicon
+from kesou.samples import read_training_set
+from kesou.settings import Classify
 from kesou.storage.workspace import Workspace
-from kesou.transforms.teaching import read_teaching
-from kesou.transforms.topics.evaluation import evaluate, every_variant
-from kesou.transforms.words.analyser import load_analyser
+from kesou.transforms.classify.evaluation import evaluate, every_variant
+from kesou.transforms.text.analyser import load_analyser
 
 app = typer.Typer()
 
@@ -58,14 +58,14 @@ def pipeline(folder: Path, draws: int = 5) -> None:
 def methods(folder: Path, draws: int = 5) -> None:
     for name in SETS:
         train, test = (read_split(folder / f"cls_{name}.parquet", split) for split in ("train", "test"))
-        teachings = [Teaching(chapters=samples(draw(train, seed), name)) for seed in range(draws)]
+        teachings = [TrainingSet(chapters=samples(draw(train, seed), name)) for seed in range(draws)]
         compare(f"{name}, 20 a class", teachings, Lexicon(), samples(test, name))
     # Only a pack has feature words to select.
     for pack, name in PACKS.items():
         test = read_split(folder / f"cls_{name}.parquet", "test")
         with workspace_of(test[:1], "--course", pack) as root:
             workspace = Workspace.open(root)
-            compare(f"{name}, {pack}", [read_teaching(workspace)], read_lexicon(workspace), samples(test, pack))
+            compare(f"{name}, {pack}", [read_training_set(workspace)], read_lexicon(workspace), samples(test, pack))
 
 
 def built_chapters(root: Path) -> dict[str, str]:
@@ -86,10 +86,10 @@ def samples(texts: Sequence[Text], course: str) -> tuple[Sample, ...]:
     return tuple(Sample(text.url, text.text, "", course, text.label) for text in texts)
 
 
-def compare(title: str, teachings: Sequence[Teaching], lexicon: Lexicon, tests: Sequence[Sample]) -> None:
+def compare(title: str, teachings: Sequence[TrainingSet], lexicon: Lexicon, tests: Sequence[Sample]) -> None:
     table: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for teaching in teachings:
-        for result in evaluate(teaching, load_analyser(lexicon), every_variant(Classify()), tests):
+    for training_set in teachings:
+        for result in evaluate(training_set, load_analyser(lexicon), every_variant(Classify()), tests):
             table[result.classifier][result.settings.selection].append(result.macro_f1)
     selections = list(next(iter(table.values())))
     print(f"\n| {title} | {' | '.join(selections)} |\n|---{'|---' * len(selections)}|")

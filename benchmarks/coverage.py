@@ -16,13 +16,13 @@ from typing import get_args
 from harvest import fetch_order
 from replay_proxy import replay_proxy
 
+from kesou.samples import read_training_set
 from kesou.scaffold import create_workspace
+from kesou.settings import Strategy
 from kesou.spiders.process import crawl
-from kesou.storage.crawl_settings import Strategy
 from kesou.storage.snapshots import current_snapshot
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
-from kesou.transforms.teaching import read_teaching
 
 SHARES = (0.10, 0.25)
 
@@ -32,7 +32,7 @@ def crawl_into(root: Path, web: Path, *settings: str) -> Workspace:
     shutil.copyfile(web / "seeds.txt", root / "seeds.txt")
     workspace = Workspace.open(root, ["crawl.delay=0", *settings])
     with workspace.writing():
-        crawl(workspace, read_teaching(workspace), run="coverage")
+        crawl(workspace, read_training_set(workspace), run="coverage")
     return workspace
 
 

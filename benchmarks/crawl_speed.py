@@ -19,13 +19,13 @@ import numpy as np
 import psutil
 from replay_proxy import replay_proxy
 
+from kesou.samples import read_training_set
 from kesou.scaffold import create_workspace
 from kesou.spiders.frontier import Frontier
 from kesou.spiders.guide_words import BUCKETS, USES
 from kesou.spiders.process import CrawlProgress, crawl
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
-from kesou.transforms.teaching import read_teaching
 
 # The added links are loaded, scored, queued and saved like any others. Their site, "archive", has no budget, so that
 # both crawls spend their requests on the stored web.
@@ -69,8 +69,8 @@ def measure(web: Path, pages: int, frontier: int) -> None:
             if frontier:
                 with ProcessPoolExecutor(1) as pool:
                     pool.submit(fill_frontier, workspace, frontier).result()
-            teaching, started, used = read_teaching(workspace), time.monotonic(), children_seconds()
-            done = crawl(workspace, teaching, run="speed", on_progress=watch)
+            training_set, started, used = read_training_set(workspace), time.monotonic(), children_seconds()
+            done = crawl(workspace, training_set, run="speed", on_progress=watch)
         seconds, used = time.monotonic() - started, children_seconds() - used
         raw = raw_pages(workspace)
         share = sum(file.stat().st_size for file in raw.files()) / np.nansum(raw.read(["size"])["size"].to_numpy())

@@ -12,12 +12,12 @@ from typing import get_args
 import numpy as np
 from replay_proxy import replay_proxy
 
+from kesou.samples import read_training_set
+from kesou.settings import Strategy
 from kesou.spiders.process import crawl
-from kesou.storage.crawl_settings import Strategy
 from kesou.storage.parts import read_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
-from kesou.transforms.teaching import read_teaching
 from kesou.transforms.urls import normalise_url
 
 TOPICS = ["Mathematics", "Science.Physics", "Science.Chemistry", "Science.Biology", "History"]
@@ -40,7 +40,7 @@ def harvest_curve(members: list[str], bodies: dict[str, bytes], strategy: str, c
         settings = {"delay": 0, "concurrency": concurrency, "max_pages": len(members), "strategy": strategy}
         workspace = Workspace.open(folder, [f"crawl.{name}={value}" for name, value in settings.items()])
         with workspace.writing():
-            crawl(workspace, read_teaching(workspace), SEEDS, run="harvest")
+            crawl(workspace, read_training_set(workspace), SEEDS, run="harvest")
         wanted = set(map(normalise_url, members))
         found = np.cumsum([url in wanted for url in fetch_order(workspace)])
     fetches = np.ceil(STEPS * len(members)).astype(int)

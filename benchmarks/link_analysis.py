@@ -6,9 +6,9 @@ import time
 
 import numpy as np
 
-from kesou.transforms.graph.analysis import link_matrix
-from kesou.transforms.graph.hits import hits
-from kesou.transforms.graph.pagerank import pagerank
+from kesou.transforms.links.analysis import link_matrix
+from kesou.transforms.links.hits import hits
+from kesou.transforms.links.pagerank import pagerank
 
 LINKS_A_PAGE, PAGES_A_SITE = 20, 500
 

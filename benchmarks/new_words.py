@@ -12,12 +12,12 @@ from pathlib import Path
 import jieba
 import typer
 
+from kesou.inputs.word_lists import Lexicon, read_dictionary, read_terms
 from kesou.storage.views import open_views
-from kesou.storage.word_lists import Lexicon, read_dictionary, read_terms
 from kesou.storage.workspace import Workspace
-from kesou.transforms.words.analyser import Analyser
-from kesou.transforms.words.folding import fold
-from kesou.transforms.words.new_words import propose_words, sample_texts
+from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.folding import fold
+from kesou.transforms.text.new_words import propose_words, sample_texts
 
 PROPOSALS, LEAST_OCCURRENCES = 500, 10
 

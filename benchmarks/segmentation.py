@@ -10,9 +10,9 @@ from typing import get_args
 
 import typer
 
-from kesou.storage.settings import Method
-from kesou.storage.word_lists import Lexicon, read_dictionary
-from kesou.transforms.words.analyser import Analyser
+from kesou.inputs.word_lists import Lexicon, read_dictionary
+from kesou.settings import Method
+from kesou.transforms.text.analyser import Analyser
 
 
 def main(gold_file: Path, word_list: Path) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from kesou.scaffold import default_text, explain
+from kesou.settings import declarations
 from kesou.storage import schemas
-from kesou.storage.settings import declarations
 from kesou.storage.sql import sql_type
 
 NOTE = "<!-- Written by docs/generate.py; edit the declarations in storage/. -->"

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from kesou.flows.inputs import fingerprint, read_inputs
 from kesou.flows.page_stages import page_stages
+from kesou.flows.shrink_guard import check_shrinkage
 from kesou.flows.workers import FanOut
 from kesou.storage.errors import KesouError
 from kesou.storage.page_states import page_states
@@ -20,12 +21,11 @@ from kesou.storage.workspace import Workspace
 from kesou.transforms import catalog as pages
 from kesou.transforms import verdicts
 from kesou.transforms.dedup.originals import find_originals
-from kesou.transforms.graph.analysis import analyse_links
-from kesou.transforms.graph.anchors import adopt_attachments
-from kesou.transforms.graph.links import Links, linking_rows, resolve
 from kesou.transforms.index import writer
-from kesou.transforms.shrinkage import check_shrinkage
-from kesou.transforms.topics.relevance import on_topic
+from kesou.transforms.links.analysis import analyse_links
+from kesou.transforms.links.anchors import adopt_attachments
+from kesou.transforms.links.graph import Links, linking_rows, resolve
+from kesou.transforms.relevance.model import on_topic
 
 # Raise it when a whole-library step changes, so that an unchanged workspace is built again.
 VERSION = 1
@@ -43,7 +43,7 @@ class Build:
         self._fan_out = fan_out
         self._on_progress = on_progress
         self._inputs = read_inputs(workspace)
-        self.notes = self._inputs.teaching.skipped
+        self.notes = self._inputs.training_set.skipped
         self._stages = page_stages(workspace, self._inputs)
         self._states = page_states(workspace)
         self._previous = current_snapshot(workspace)
@@ -91,7 +91,7 @@ class Build:
         rows, keys, worked = self._work("relevance", catalog)
         store = self._results("relevance")
         catalog = verdicts.mark_relevance(catalog, rows, store.fetch(keys, ["relevance"])["relevance"])
-        if self._inputs.teaching.filters(options.filter):
+        if self._inputs.training_set.filters(options.filter):
             passes, threshold = on_topic(store.fetch(keys, store.schema.names), options)
             catalog = verdicts.mark_off_topic(catalog, rows[~passes], threshold, self._inputs.corrections)
         return self._save(catalog, worked)
@@ -120,7 +120,7 @@ class Build:
             catalog,
             self._results("extract"),
             self._results("segment"),
-            list(self._inputs.teaching.terms),
+            list(self._inputs.training_set.terms),
             self._inputs.synonyms,
         )
         return self._save(catalog, added)

@@ -15,9 +15,9 @@ from urllib.parse import urlsplit
 
 from kesou.flows.server import LocalServer
 from kesou.flows.workers import local_workers
+from kesou.inputs.seeds import read_seeds, seed_address
 from kesou.storage.errors import KesouError
 from kesou.storage.runs import StageRecord
-from kesou.storage.seeds import read_seeds, seed_address
 from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
 

@@ -8,18 +8,19 @@ from pathlib import Path
 import pyarrow as pa
 
 from kesou.flows.inputs import Inputs, fingerprint
+from kesou.inputs.training_set import TrainingSet
+from kesou.inputs.word_lists import Lexicon
+from kesou.settings import Classify
 from kesou.storage import schemas
-from kesou.storage.model_settings import Classify
 from kesou.storage.parts import Parts, Slice
 from kesou.storage.raw import raw_pages
-from kesou.storage.teaching import Teaching
-from kesou.storage.word_lists import Lexicon
 from kesou.storage.workspace import Workspace
+from kesou.transforms.classify import classifier as classify
 from kesou.transforms.dedup import signatures
 from kesou.transforms.reading import extract
-from kesou.transforms.topics import classify, relevance
-from kesou.transforms.words import segment
-from kesou.transforms.words.analyser import load_analyser
+from kesou.transforms.relevance import model as relevance
+from kesou.transforms.segment import tokens as segment
+from kesou.transforms.text.analyser import load_analyser
 
 Transform = Callable[[pa.Table], pa.Table]
 
@@ -80,13 +81,13 @@ def page_stages(workspace: Workspace, inputs: Inputs) -> dict[str, PageStage]:
         stages[name] = PageStage(name, source, columns, Parts(folder, schema), transform)
         return stages[name].results
 
-    lexicon, teaching, text = inputs.lexicon, inputs.teaching, ["key", "title", "text"]
+    lexicon, training_set, text = inputs.lexicon, inputs.training_set, ["key", "title", "text"]
     documents = add("extract", raw_pages(workspace), None, schemas.DOCUMENTS, extract.VERSION, partial(extract.extract))
     add("dedup", documents, text, schemas.SIGNATURES, signatures.VERSION, partial(signatures.sign))
     segmenting = partial(_segment, lexicon)
     tokens = add("segment", documents, [*text, "headings", "media"], schemas.TOKENS, segment.VERSION, segmenting)
-    add("relevance", tokens, None, schemas.RELEVANCE, relevance.VERSION, partial(_score, lexicon, teaching))
-    classifying = partial(_classify, lexicon, teaching, inputs.settings.classify)
+    add("relevance", tokens, None, schemas.RELEVANCE, relevance.VERSION, partial(_score, lexicon, training_set))
+    classifying = partial(_classify, lexicon, training_set, inputs.settings.classify)
     add("classify", tokens, None, schemas.LABELS, classify.VERSION, classifying)
     return stages
 
@@ -95,20 +96,20 @@ def _segment(lexicon: Lexicon, documents: pa.Table) -> pa.Table:
     return segment.segment(documents, load_analyser(lexicon))
 
 
-def _score(lexicon: Lexicon, teaching: Teaching, tokens: pa.Table) -> pa.Table:
-    return _topic(lexicon, teaching).score(tokens)
+def _score(lexicon: Lexicon, training_set: TrainingSet, tokens: pa.Table) -> pa.Table:
+    return _topic(lexicon, training_set).score(tokens)
 
 
-def _classify(lexicon: Lexicon, teaching: Teaching, options: Classify, tokens: pa.Table) -> pa.Table:
-    return _classifier(lexicon, teaching, options).classify(tokens)
+def _classify(lexicon: Lexicon, training_set: TrainingSet, options: Classify, tokens: pa.Table) -> pa.Table:
+    return _classifier(lexicon, training_set, options).classify(tokens)
 
 
 # Fitting is quick and deterministic, so each worker fits its own models, and no pickle is kept in a workspace.
 @lru_cache(1)
-def _topic(lexicon: Lexicon, teaching: Teaching) -> relevance.TopicModel:
-    return relevance.fit_topic(teaching, load_analyser(lexicon))
+def _topic(lexicon: Lexicon, training_set: TrainingSet) -> relevance.TopicModel:
+    return relevance.fit_topic(training_set, load_analyser(lexicon))
 
 
 @lru_cache(1)
-def _classifier(lexicon: Lexicon, teaching: Teaching, options: Classify) -> classify.Classifier:
-    return classify.fit_classifier(teaching, load_analyser(lexicon), options)
+def _classifier(lexicon: Lexicon, training_set: TrainingSet, options: Classify) -> classify.Classifier:
+    return classify.fit_classifier(training_set, load_analyser(lexicon), options)

@@ -16,13 +16,13 @@ from kesou.flows.build import Build, Tally
 from kesou.flows.notify import notify_failure
 from kesou.flows.run_context import RunContext, writing
 from kesou.flows.workers import FanOut, local_workers
+from kesou.inputs.seeds import add_seeds
+from kesou.samples import read_training_set
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.runs import StageRecord
-from kesou.storage.seeds import add_seeds
 from kesou.storage.workspace import Workspace, WorkspaceBusy
-from kesou.transforms.teaching import read_teaching
 
 Outcome = list[StageRecord] | State[Any]
 
@@ -92,7 +92,9 @@ def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
 
     def fetch_pages() -> Tally:
         add_seeds(workspace, urls or ())
-        done = process.crawl(workspace, read_teaching(workspace), run=context.run, refresh=refresh, on_progress=show)
+        done = process.crawl(
+            workspace, read_training_set(workspace), run=context.run, refresh=refresh, on_progress=show
+        )
         context.progress.say(f"crawl: stopped by {done.stopped_by}, with {done.queued:,} links waiting")
         return Tally(done.fetched, done.stored, {"failed": done.failed} if done.failed else {})
 

@@ -9,9 +9,8 @@ import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-from kesou.flows.lifeline import live_and_die_with
-from kesou.flows.startup import trim_startup
-from kesou.storage.loopback import listen
+from kesou.processes import die_with_parent, trim_startup
+from kesou.sockets import listen
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp, Receive, Scope, Send
@@ -90,6 +89,6 @@ def _serve(listener: socket.socket, full: bool) -> None:
 
 
 if __name__ == "__main__":
-    live_and_die_with(int(sys.argv[1]))
+    die_with_parent(int(sys.argv[1]))
     trim_startup()
     _serve(socket.socket(fileno=int(sys.argv[2])), "--full" in sys.argv)

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 import loky
 
-from kesou.flows.lifeline import live_and_die_with
-from kesou.flows.startup import trim_startup
+from kesou.processes import die_with_parent, trim_startup
 from kesou.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -83,7 +82,7 @@ def local_workers(workspace: Workspace) -> Iterator[LocalWorkers]:
 
 
 def _start_worker(parent: int) -> None:
-    live_and_die_with(parent)
+    die_with_parent(parent)
     trim_startup()
 
 

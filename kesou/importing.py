@@ -17,11 +17,11 @@ from kesou.storage.page_states import page_states
 from kesou.storage.parts import ROW_GROUP_BYTES
 from kesou.storage.raw import page_row, raw_pages
 from kesou.storage.runs import new_run_id
-from kesou.storage.user_files import visible_files
 from kesou.storage.views import write_views_file
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.formats import sniff
 from kesou.transforms.urls import normalise_url
+from kesou.user_files import visible_files
 from kesou.warc import read_warc
 
 Row = dict[str, Any]

@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from kesou.search.live import LiveEngine
     from kesou.search.results import LinkAnalysis, Results
     from kesou.storage.views import Views
-    from kesou.transforms.topics.classify import Classifier, Label
-    from kesou.transforms.topics.evaluation import Evaluation
-    from kesou.transforms.words.analyser import Analyser
+    from kesou.transforms.classify.classifier import Classifier, Label
+    from kesou.transforms.classify.evaluation import Evaluation
+    from kesou.transforms.text.analyser import Analyser
 
 
 class Library:
@@ -73,16 +73,16 @@ class Library:
 
     def classify(self, texts: str | Iterable[str]) -> "list[list[Label]]":
         """Each text's chapters, best first, by the workspace's samples."""
-        from kesou.transforms.topics.classify import classify_texts
+        from kesou.transforms.classify.classifier import classify_texts
 
         return classify_texts(self._classifier, self._analyser, [texts] if isinstance(texts, str) else list(texts))
 
     def evaluate(self) -> "Evaluation":
         """The classifier's scores, confusions and suspect samples, by cross-validation."""
-        from kesou.transforms.teaching import read_teaching
-        from kesou.transforms.topics.evaluation import evaluate
+        from kesou.samples import read_training_set
+        from kesou.transforms.classify.evaluation import evaluate
 
-        return evaluate(read_teaching(self.workspace), self._analyser, [self.workspace.settings.classify])[0]
+        return evaluate(read_training_set(self.workspace), self._analyser, [self.workspace.settings.classify])[0]
 
     @cached_property
     def _views(self) -> "Views":
@@ -102,14 +102,14 @@ class Library:
 
     @cached_property
     def _analyser(self) -> "Analyser":
-        from kesou.storage.word_lists import read_lexicon
-        from kesou.transforms.words.analyser import load_analyser
+        from kesou.inputs.word_lists import read_lexicon
+        from kesou.transforms.text.analyser import load_analyser
 
         return load_analyser(read_lexicon(self.workspace))
 
     @cached_property
     def _classifier(self) -> "Classifier":
-        from kesou.transforms.teaching import read_teaching
-        from kesou.transforms.topics.classify import fit_classifier
+        from kesou.samples import read_training_set
+        from kesou.transforms.classify.classifier import fit_classifier
 
-        return fit_classifier(read_teaching(self.workspace), self._analyser, self.workspace.settings.classify)
+        return fit_classifier(read_training_set(self.workspace), self._analyser, self.workspace.settings.classify)

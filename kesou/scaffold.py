@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
+from kesou.settings import Declaration, declarations
 from kesou.storage.errors import KesouError
-from kesou.storage.settings import Declaration, declarations
 
 PACKS = Path(__file__).with_name("packs")
 

@@ -10,8 +10,8 @@ from typing import Any, BinaryIO
 
 from kesou.storage.errors import KesouError
 from kesou.storage.raw import page_row
-from kesou.storage.user_files import decode
 from kesou.transforms.urls import normalise_url
+from kesou.user_files import decode
 
 # Bodies are stored decoded, so these would describe bytes that are no longer there.
 _TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding")

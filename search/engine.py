@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 from tantivy import Query
 
+from kesou.inputs.word_lists import Lexicon
 from kesou.search.likeness import like
 from kesou.search.marks import Targets
 from kesou.search.matching import all_of
@@ -22,10 +23,9 @@ from kesou.search.suggestions import Suggester
 from kesou.search.wording import Interpreter
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import Snapshot
-from kesou.storage.word_lists import Lexicon
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.layout import FACETS, read_vocabulary
-from kesou.transforms.words.analyser import load_analyser
+from kesou.transforms.text.analyser import load_analyser
 
 if TYPE_CHECKING:
     from kesou.search.neighbourhood import LinkGraph

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from kesou.transforms.index.characters import GAP, squeeze
-from kesou.transforms.words.atoms import HAN
-from kesou.transforms.words.tex import GREEK_COMMANDS, join_scripts, meaning_of
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.tex import GREEK_COMMANDS, join_scripts, meaning_of
 
 MAX_MIXTURES = 24
 

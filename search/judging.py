@@ -10,8 +10,8 @@ import msgspec
 
 from kesou.search.engine import Engine
 from kesou.storage.errors import KesouError
-from kesou.storage.user_files import read_table
 from kesou.transforms.urls import normalise_url
+from kesou.user_files import read_table
 
 DEPTH = 10
 WORST_SHOWN = 10

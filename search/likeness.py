@@ -8,7 +8,7 @@ from tantivy import Query
 from kesou.search.matching import any_of
 from kesou.search.reader import Reader
 from kesou.search.results import StoredPage
-from kesou.transforms.words.analyser import Analyser
+from kesou.transforms.text.analyser import Analyser
 
 MAX_TEXT = 5000  # characters read from the start of the page
 MAX_WORDS = 20

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kesou.search.results import Marks
 from kesou.search.wording import Wording, has_han
 from kesou.transforms.index.characters import squeeze_with_offsets
-from kesou.transforms.words.folding import fold_with_offsets
+from kesou.transforms.text.folding import fold_with_offsets
 
 SHORT_STEM = 3  # such a stem is marked only as a whole word
 

@@ -14,7 +14,7 @@ from kesou.search.wording import HAN_RUN, Interpreter, Need, Wording, has_han, i
 from kesou.storage.errors import KesouError
 from kesou.storage.url_patterns import pattern_regex
 from kesou.transforms.index.characters import pairs_of
-from kesou.transforms.words.folding import fold
+from kesou.transforms.text.folding import fold
 
 TITLE = ("title",)
 ON_THE_PAGE = ("title", "body")

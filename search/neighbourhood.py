@@ -9,7 +9,7 @@ from scipy import sparse
 from kesou.search.results import LinkAnalysis, LinkedPage
 from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot
-from kesou.transforms.graph.hits import hits
+from kesou.transforms.links.hits import hits
 
 MAX_NEIGHBOURS = 50  # of one root page, in each direction
 # A neighbour that does not match the query counts for little, or a site's menus would win every query.

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from kesou.search.marks import Targets
 from kesou.transforms.index.characters import GAP
-from kesou.transforms.words.folding import fold, fold_with_offsets
+from kesou.transforms.text.folding import fold, fold_with_offsets
 
 LENGTH = 110
 LEAD_IN = 24  # characters before the first word, at most

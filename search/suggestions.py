@@ -16,7 +16,7 @@ from kesou.search.pinyin import readings
 from kesou.search.wording import HAN_RUN
 from kesou.transforms.index.characters import pairs_of
 from kesou.transforms.index.layout import Vocabulary
-from kesou.transforms.words.folding import fold, fold_with_offsets
+from kesou.transforms.text.folding import fold, fold_with_offsets
 
 MAX_PREFIX_LENGTH = 60
 MAX_CANDIDATES = 200

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from kesou.search.formulas import signs_named_in, spellings, split_formulas
 from kesou.transforms.index.characters import GAP, squeeze
-from kesou.transforms.words.analyser import Analyser
-from kesou.transforms.words.atoms import HAN
-from kesou.transforms.words.folding import fold
+from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import fold
 
 SIGN_WEIGHT = 1.5
 LEAST_IMPORTANCE = 0.1

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from kesou.inputs.word_lists import read_lexicon
 from kesou.spiders.addresses import PRIVATE
 from kesou.spiders.agenda import draw_up
 from kesou.spiders.answers import Answer, Download
@@ -25,11 +26,10 @@ from kesou.spiders.ranking import URGENT
 from kesou.spiders.recorder import Recorder
 from kesou.spiders.robots import DISALLOWED, fetch_robots
 from kesou.storage.sites import next_step
-from kesou.storage.word_lists import read_lexicon
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.html_page import ROBOT_NAME
+from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.urls import normalise_url, site_of
-from kesou.transforms.words.analyser import load_analyser
 
 TICK_SECONDS = 0.1
 REPORT_SECONDS = 0.25
@@ -41,7 +41,9 @@ class Dispatcher:
         self._workspace = workspace = Workspace(Path(job.root), job.settings)
         self._frontier, history = Frontier.load(workspace), History(workspace)
         analyser = load_analyser(read_lexicon(workspace))
-        self._focus = Focus(self._frontier, LinkScorer.load(workspace), job.teaching, analyser, job.settings, job.seeds)
+        self._focus = Focus(
+            self._frontier, LinkScorer.load(workspace), job.training_set, analyser, job.settings, job.seeds
+        )
         draw_up(self._focus, history, job.seeds, self.settings.max_pages, job.refresh)
         self._recorder = Recorder(workspace, self._frontier, job.run)
         self._outcomes = Outcomes(self._focus, history, self._recorder, len(job.seeds))

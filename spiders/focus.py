@@ -4,17 +4,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from kesou.inputs.training_set import TrainingSet
+from kesou.settings import Settings
 from kesou.spiders.frontier import BUSY, FETCHED, LINK_WORDS, REFUSED, WAITING, Frontier, Numbers, Scores
 from kesou.spiders.judge import Judge
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.ranking import Ranking
 from kesou.spiders.scope import Scope
 from kesou.spiders.traps import TRAP, Traps
-from kesou.storage.settings import Settings
-from kesou.storage.teaching import Teaching
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.links import Link
-from kesou.transforms.words.analyser import Analyser
+from kesou.transforms.text.analyser import Analyser
 
 # Later links to an address seldom say anything new, and a menu has thousands.
 MAX_READINGS = 12
@@ -30,13 +30,13 @@ class Focus:
         self,
         frontier: Frontier,
         scorer: LinkScorer,
-        teaching: Teaching,
+        training_set: TrainingSet,
         analyser: Analyser,
         settings: Settings,
         seeds: Sequence[str],
     ) -> None:
         self.frontier, self.scope = frontier, Scope(settings.crawl, seeds)
-        self.judge = Judge(teaching, analyser, settings.topic)
+        self.judge = Judge(training_set, analyser, settings.topic)
         if scorer.topic != self.judge.topic:
             scorer = LinkScorer(self.judge.topic)
             self.judge.teach(scorer.guide)
@@ -44,7 +44,7 @@ class Focus:
             frontier["detour"][:] = 0
         self.scorer = scorer
         self.ranking = Ranking(frontier, scorer, settings.crawl.strategy)
-        self._tunnel = settings.crawl.tunnel if teaching.filters(settings.topic.filter) else None
+        self._tunnel = settings.crawl.tunnel if training_set.filters(settings.topic.filter) else None
         self._traps = Traps()
         self._predictions: dict[int, Scores] = {}
         self._unpredicted: list[int] = []

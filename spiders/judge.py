@@ -14,14 +14,14 @@ import numpy as np
 import xxhash
 from w3lib.encoding import html_to_unicode
 
+from kesou.inputs.training_set import Sample, TrainingSet
+from kesou.settings import Topic
 from kesou.spiders import guide_words
 from kesou.spiders.frontier import Numbers
 from kesou.spiders.guide_words import GuideWords, hashed, stressed, uses
-from kesou.storage.model_settings import Topic
-from kesou.storage.teaching import Sample, Teaching
 from kesou.transforms.reading.document import Document
-from kesou.transforms.topics.relevance import fit_topic
-from kesou.transforms.words.analyser import Analyser
+from kesou.transforms.relevance.model import fit_topic
+from kesou.transforms.text.analyser import Analyser
 
 # A page says what it is about early. Chinese says it in fewer characters.
 READ_BYTES = 4500
@@ -50,19 +50,21 @@ class Verdict(NamedTuple):
 
 
 class Judge:
-    def __init__(self, teaching: Teaching, analyser: Analyser, settings: Topic) -> None:
-        self._teaching, self._analyser, self._settings = teaching, analyser, settings
-        self._model = fit_topic(teaching, analyser)
+    def __init__(self, training_set: TrainingSet, analyser: Analyser, settings: Topic) -> None:
+        self._teaching, self._analyser, self._settings = training_set, analyser, settings
+        self._model = fit_topic(training_set, analyser)
         self._seeds: list[Sample] = []
         self._promises: deque[float] = deque(maxlen=RECENT_PAGES)
         # An anchor is read in three ways, one soon after another.
         self._analyse = lru_cache(1 << 12)(analyser.words)
         self.words = lru_cache(1 << 15)(self._words)
         self.link_words = lru_cache(1 << 15)(self._link_words)
-        self._titles = {tuple(analyser.words(sample.title)) for sample in teaching.topic if teaching.has_samples}
+        self._titles = {
+            tuple(analyser.words(sample.title)) for sample in training_set.topic if training_set.has_samples
+        }
         self.likeness = lru_cache(1 << 15)(self._likeness)
         # A topic that the seed pages gave is the same topic on the night that it is first learned.
-        taught = (teaching.topic if teaching.has_samples else (), teaching.terms)
+        taught = (training_set.topic if training_set.has_samples else (), training_set.terms)
         self.topic = xxhash.xxh32_intdigest(msgspec.json.encode(taught))
 
     def teach(self, guide: GuideWords) -> None:

@@ -10,9 +10,9 @@ from urllib.request import getproxies, proxy_bypass
 
 from protego import Protego
 
+from kesou.settings import Crawl
 from kesou.spiders.addresses import host_name
 from kesou.spiders.answers import Answer
-from kesou.storage.crawl_settings import Crawl
 from kesou.storage.headers import header
 
 # A site that asks for a longer wait than this does not keep a run from ending.

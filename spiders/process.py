@@ -9,10 +9,10 @@ from contextlib import suppress
 
 import msgspec
 
+from kesou.inputs.seeds import read_seeds, seed_address
+from kesou.inputs.training_set import TrainingSet
+from kesou.settings import Settings
 from kesou.storage.errors import KesouError
-from kesou.storage.seeds import read_seeds, seed_address
-from kesou.storage.settings import Settings
-from kesou.storage.teaching import Teaching
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import normalise_url
 
@@ -37,7 +37,7 @@ class Job(msgspec.Struct):
 
     root: str
     settings: Settings
-    teaching: Teaching
+    training_set: TrainingSet
     seeds: list[str]
     run: str
     refresh: bool
@@ -45,7 +45,7 @@ class Job(msgspec.Struct):
 
 def crawl(
     workspace: Workspace,
-    teaching: Teaching,
+    training_set: TrainingSet,
     urls: Iterable[str] = (),
     *,
     run: str,
@@ -53,7 +53,7 @@ def crawl(
     on_progress: Callable[[CrawlProgress], None] | None = None,
 ) -> CrawlProgress:
     """Crawl from the workspace's seeds and `urls`. The caller holds the writer's lock."""
-    job = Job(str(workspace.root), workspace.settings, teaching, _seeds(workspace, urls), run, refresh)
+    job = Job(str(workspace.root), workspace.settings, training_set, _seeds(workspace, urls), run, refresh)
     progress = CrawlProgress()
     # -P keeps a workspace's own files, should it be the current folder, from being imported.
     command = [sys.executable, "-P", "-m", "kesou.spiders.child"]

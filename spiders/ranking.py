@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from kesou.settings import Strategy
 from kesou.spiders.evidence import Evidence
 from kesou.spiders.frontier import WAITING, Frontier, Numbers
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.queues import Queues
 from kesou.spiders.strategies import STRATEGIES
-from kesou.storage.crawl_settings import Strategy
-from kesou.transforms.graph.pagerank import pagerank
+from kesou.transforms.links.pagerank import pagerank
 
 # Pins: priorities above and below any that a strategy gives.
 URGENT, SEED, REVISIT, LAST = 4e5, 3e5, 1e5, -2e5

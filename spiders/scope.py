@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from kesou.settings import Crawl
 from kesou.spiders.addresses import PRIVATE, host_name, is_private
 from kesou.spiders.traps import endless_address
-from kesou.storage.crawl_settings import Crawl
 from kesou.storage.url_patterns import pattern_regex
 from kesou.transforms.urls import site_of
 

@@ -11,12 +11,12 @@ from scrapy import Request, Spider
 from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.http import Response
 
+from kesou.settings import Crawl
 from kesou.spiders.answers import Answer
 from kesou.spiders.dispatcher import Dispatcher
 from kesou.spiders.downloads import GuardedHandler, explain
 from kesou.spiders.politeness import Host
 from kesou.spiders.process import CrawlProgress, Job
-from kesou.storage.crawl_settings import Crawl
 from kesou.transforms.urls import normalise_url
 
 REDIRECTS = (301, 302, 303, 307, 308)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from kesou.settings import Strategy
 from kesou.spiders.frontier import Numbers
-from kesou.storage.crawl_settings import Strategy
 
 if TYPE_CHECKING:
     from kesou.spiders.ranking import Ranking

@@ -1,1 +1,1 @@
-"""What is on disk: settings, the workspace, table schemas, Parquet parts, snapshots and DuckDB views."""
+"""What is on disk: the workspace, table schemas, Parquet parts, snapshots and DuckDB views."""

@@ -60,6 +60,8 @@ RAW = table(
 
 LINK = pa.struct([("target", TEXT), ("anchor", TEXT)])
 MEDIUM = pa.struct([("type", TEXT), ("url", TEXT), ("caption", TEXT)])
+_RANGE = [("start", pa.int32()), ("end", pa.int32())]
+SPAN = pa.struct([*_RANGE, ("type", TEXT), ("page", pa.int32()), ("picture", TEXT)])
 
 DOCUMENTS = table(
     "The extract stage: what each version of a page says.",
@@ -68,6 +70,7 @@ DOCUMENTS = table(
     *_DESCRIPTION,
     ("text", TEXT, "The main text, a paragraph a line, with formulas as TeX between dollar signs."),
     ("headings", TEXTS, "The headings of the main text."),
+    ("spans", pa.list_(SPAN), "The text's paragraphs, headings, table rows and pictures, each with its page."),
     ("author", TEXT, "The author or source that the page states."),
     ("media", pa.list_(MEDIUM), "The images, audio and video of the main text, with their captions."),
     ("links", pa.list_(LINK), "The links that may be followed, one for each target."),

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from kesou.settings import Settings, load_settings
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
-from kesou.storage.settings import Settings, load_settings
 
 FORMAT_VERSION = 1
 OWN_NAMES = (

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kesou.storage.corrections import Chapter
+from kesou.inputs.corrections import Chapter
 from kesou.transforms.catalog import Rows, assign, rows_of, rows_where
-from kesou.transforms.graph.links import representatives
+from kesou.transforms.links.graph import representatives
 
 Corrections = Mapping[str, list[Chapter]]
 

@@ -14,7 +14,7 @@ from kesou.storage.errors import KesouError
 if TYPE_CHECKING:
     from kesou.storage.views import Views
     from kesou.storage.workspace import Workspace
-    from kesou.transforms.topics.evaluation import Evaluation
+    from kesou.transforms.classify.evaluation import Evaluation
 
 app = typer.Typer()
 
@@ -62,17 +62,17 @@ def evaluate(
         _evaluate_queries(workspace, queries, as_json)
         return
 
-    from kesou.storage.word_lists import read_lexicon
-    from kesou.transforms.teaching import read_teaching
-    from kesou.transforms.topics import evaluation
-    from kesou.transforms.words.analyser import load_analyser
+    from kesou.inputs.word_lists import read_lexicon
+    from kesou.samples import read_training_set
+    from kesou.transforms.classify import evaluation
+    from kesou.transforms.text.analyser import load_analyser
 
-    teaching, settings = read_teaching(workspace), workspace.settings.classify
-    for note in teaching.skipped:
+    training_set, settings = read_training_set(workspace), workspace.settings.classify
+    for note in training_set.skipped:
         print(printable(note), file=sys.stderr)
-    tests = evaluation.read_tests(table, teaching) if table else None
+    tests = evaluation.read_tests(table, training_set) if table else None
     variants = evaluation.every_variant(settings) if compare else [settings]
-    results = evaluation.evaluate(teaching, load_analyser(read_lexicon(workspace)), variants, tests)
+    results = evaluation.evaluate(training_set, load_analyser(read_lexicon(workspace)), variants, tests)
     if as_json:
         _print_json(results if compare else results[0])
     elif compare:
@@ -93,9 +93,9 @@ def label(
     overrides: Overrides = None,
 ) -> None:
     """Correct a page's chapter. The correction wins, survives every build and becomes a sample."""
+    from kesou.samples import corrected_chapters
     from kesou.storage.snapshots import open_snapshot
     from kesou.storage.views import Views
-    from kesou.transforms.teaching import corrected_chapters
 
     workspace = open_workspace(folder, overrides)
     with Views(workspace, open_snapshot(workspace)) as views:
@@ -132,11 +132,11 @@ def _stored_url(views: "Views", typed: str) -> str:
 
 
 def _correct(workspace: "Workspace", url: str, names: Sequence[str]) -> None:
-    from kesou.storage.corrections import write_correction
-    from kesou.transforms.teaching import read_teaching
-    from kesou.transforms.topics.chapters import course_chapters, find_chapter
+    from kesou.inputs.corrections import write_correction
+    from kesou.samples import read_training_set
+    from kesou.transforms.classify.chapters import course_chapters, find_chapter
 
-    courses = course_chapters(read_teaching(workspace))
+    courses = course_chapters(read_training_set(workspace))
     found = dict.fromkeys(find_chapter(courses, name) for name in names)
     if None in found and len(found) > 1:
         raise KesouError("A page cannot have both a chapter and none. Give one or the other.")

@@ -20,7 +20,7 @@ def schedule(
 ) -> None:
     """Run every night, with the Prefect UI to watch it in."""
     from kesou.flows.schedule import serve_deployments
-    from kesou.flows.startup import give_way
+    from kesou.processes import give_way
 
     give_way()
     serve_deployments(open_workspace(folder, overrides), port)

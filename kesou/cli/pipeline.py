@@ -92,7 +92,7 @@ def import_pages(
 
 def run_flow(name: "FlowName", workspace: "Workspace", in_background: bool = True, **parameters: Any) -> None:
     from kesou.flows.launch import launch
-    from kesou.flows.startup import give_way, trim_startup
+    from kesou.processes import give_way, trim_startup
 
     trim_startup()
     if in_background:

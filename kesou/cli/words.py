@@ -26,8 +26,8 @@ def segment(
 ) -> None:
     """Cut lines into words. They are separated by spaces and spelled as in the input."""
     from kesou.cli.output import printable
-    from kesou.storage.word_lists import read_lexicon
-    from kesou.transforms.words.analyser import Analyser
+    from kesou.inputs.word_lists import read_lexicon
+    from kesou.transforms.text.analyser import Analyser
 
     chosen = [f"segment.method={method}"] if method else []
     analyser = Analyser(read_lexicon(open_workspace(folder, [*(overrides or ()), *chosen])))
@@ -46,11 +46,11 @@ def new_words(
     """Propose words for dictionary.txt. The library uses them and the dictionary lacks them; best first."""
     import json
 
+    from kesou.inputs.word_lists import read_lexicon
     from kesou.storage.snapshots import open_snapshot
     from kesou.storage.views import open_views
-    from kesou.storage.word_lists import read_lexicon
-    from kesou.transforms.words.analyser import Analyser
-    from kesou.transforms.words.new_words import propose_words, sample_texts
+    from kesou.transforms.text.analyser import Analyser
+    from kesou.transforms.text.new_words import propose_words, sample_texts
 
     workspace = open_workspace(folder, overrides)
     analyser = Analyser(read_lexicon(workspace))
@@ -67,7 +67,7 @@ def new_words(
 def _lines(files: list[Path]) -> Iterator[str]:
     import io
 
-    from kesou.storage.user_files import decode, read_text
+    from kesou.user_files import decode, read_text
 
     if not files and sys.stdin.isatty():
         yield from sys.stdin  # answer each line as it is typed

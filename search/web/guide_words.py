@@ -11,17 +11,17 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from kesou.inputs.word_lists import Term, read_terms
 from kesou.search.engine import Engine
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.web.query_words import wanted_texts
 from kesou.search.web.usage import Tally
 from kesou.storage.atomic import write_atomically
-from kesou.storage.user_files import read_text
-from kesou.storage.word_lists import Term, read_terms
 from kesou.storage.workspace import Workspace
-from kesou.transforms.words.analyser import Analyser
-from kesou.transforms.words.atoms import HAN
-from kesou.transforms.words.folding import fold
+from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import fold
+from kesou.user_files import read_text
 
 _PLAIN_WORD = re.compile(f"[{HAN}]{{2,8}}|[a-z]{{3,20}}")
 

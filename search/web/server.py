@@ -16,8 +16,8 @@ from typing import TYPE_CHECKING
 from uvicorn import Config
 from uvicorn.supervisors import Multiprocess
 
+from kesou.sockets import listen
 from kesou.storage.errors import KesouError
-from kesou.storage.loopback import listen
 from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
 

@@ -7,10 +7,10 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
+from kesou.inputs.word_lists import read_terms
 from kesou.search.engine import Engine
 from kesou.search.results import Course
 from kesou.storage.errors import KesouError
-from kesou.storage.word_lists import read_terms
 
 # A user's own course goes by the name of its folder.
 PACK_TITLES = {"senior-math": "高中数学", "junior-math": "初中数学", "education": "基础教育"}

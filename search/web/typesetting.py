@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from kesou.search.results import Hit, Marks, split_at_marks
 from kesou.search.web.mathml import to_mathml
-from kesou.transforms.words.atoms import HAN
+from kesou.transforms.text.atoms import HAN
 
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
 

@@ -4,12 +4,12 @@ import shutil
 import pytest
 
 import kesou
-from kesou.storage.corrections import write_correction
+from kesou.inputs.corrections import write_correction
+from kesou.samples import read_training_set
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.snapshots import all_snapshots, roll_back
 from kesou.storage.workspace import Workspace
-from kesou.transforms.teaching import read_teaching
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
 
 A, B, C = (f"http://a.example/{name}.html" for name in "abc")
@@ -84,17 +84,17 @@ def test_a_picture_among_the_samples_is_passed_over_unless_it_is_the_only_one(tm
     chapter.mkdir(parents=True)
     (chapter / "板书.png").write_bytes(b"\x89PNG" + bytes(100))
     with pytest.raises(KesouError, match="png is no sample"):
-        read_teaching(Workspace.open(tmp_path))
+        read_training_set(Workspace.open(tmp_path))
     (chapter / "讲义.txt").write_text(SEQUENCES)
-    teaching = read_teaching(Workspace.open(tmp_path))
-    assert ([sample.title for sample in teaching.chapters], len(teaching.skipped)) == (["讲义"], 1)
+    training_set = read_training_set(Workspace.open(tmp_path))
+    assert ([sample.title for sample in training_set.chapters], len(training_set.skipped)) == (["讲义"], 1)
 
 
 def test_a_topic_from_the_seed_pages_is_pinned_to_their_first_fetch(tmp_path):
     (tmp_path / "seeds.txt").write_text(A)
     store(tmp_path, {A: f'<script>location.href="{B}"</script>', B: lesson("数列", SEQUENCES)})
     store(tmp_path, {B: lesson("通知", CANTEEN)})
-    assert [sample.title for sample in read_teaching(Workspace.open(tmp_path)).topic] == ["数列"]
+    assert [sample.title for sample in read_training_set(Workspace.open(tmp_path)).topic] == ["数列"]
 
 
 def test_a_collapse_is_held_back_unless_the_user_asked_for_it(tmp_path):

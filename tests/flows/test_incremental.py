@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import kesou
-from kesou.storage.corrections import write_correction
+from kesou.inputs.corrections import write_correction
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import Workspace
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples

@@ -161,7 +161,7 @@ def test_our_server_accepts_no_foreign_origin(prefect_server, headers, status):
 def test_a_server_that_is_not_there_is_named(tmp_path):
     from prefect.settings import PREFECT_API_URL, temporary_settings
 
-    from kesou.storage.loopback import listen
+    from kesou.sockets import listen
 
     store(tmp_path, lessons(1))
     with listen("127.0.0.1", 0) as taken:

@@ -5,6 +5,9 @@ import random
 import numpy as np
 import pytest
 
+from kesou.inputs.training_set import Sample, TrainingSet
+from kesou.inputs.word_lists import Lexicon, Term
+from kesou.settings import Crawl, Settings, Site, Topic
 from kesou.spiders.addresses import is_private
 from kesou.spiders.evidence import SIGNALS
 from kesou.spiders.feeds import read_feed
@@ -17,16 +20,11 @@ from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.queues import Queues
 from kesou.spiders.ranking import SEED, Ranking
 from kesou.spiders.scope import Scope
-from kesou.storage.crawl_settings import Crawl, Site
 from kesou.storage.frontier import frontier_parts
-from kesou.storage.model_settings import Topic
-from kesou.storage.settings import Settings
-from kesou.storage.teaching import Sample, Teaching
-from kesou.storage.word_lists import Lexicon, Term
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.links import Link
-from kesou.transforms.words.analyser import load_analyser
+from kesou.transforms.text.analyser import load_analyser
 from support.school import LESSON, NEWS
 
 HOME = "http://a.test/"
@@ -34,9 +32,11 @@ HOME = "http://a.test/"
 
 def walk(web, budget=99, terms=(), topic=None, **crawl):
     """The order in which a web of {name: (text, {name: anchor})} is fetched from its page ""."""
-    teaching = Teaching((Sample("1", LESSON), Sample("2", f"等比数列与{LESSON[:30]}")), terms=terms, has_samples=True)
+    training_set = TrainingSet(
+        (Sample("1", LESSON), Sample("2", f"等比数列与{LESSON[:30]}")), terms=terms, has_samples=True
+    )
     settings = Settings(crawl=Crawl(**crawl), topic=Topic(filter=topic))
-    focus, order = Focus(Frontier(), LinkScorer(), teaching, load_analyser(Lexicon()), settings, [HOME]), []
+    focus, order = Focus(Frontier(), LinkScorer(), training_set, load_analyser(Lexicon()), settings, [HOME]), []
     focus.ranking.pin(focus.offer([Link(HOME, "")], -1, 0, 0)[0], SEED)
     while len(order) < budget and (heads := focus.ranking.queues.heads()):
         if reason := focus.refusal(heads[0]):
@@ -76,7 +76,7 @@ def test_the_users_guide_words_lead():
 
 def test_a_page_stresses_the_words_that_its_text_links_but_not_its_menu():
     analyser, guide = load_analyser(Lexicon()), GuideWords()
-    judge = Judge(Teaching((Sample("1", LESSON),), has_samples=True), analyser, Topic())
+    judge = Judge(TrainingSet((Sample("1", LESSON),), has_samples=True), analyser, Topic())
     page = Document(text=f"{LESSON}另见围棋。", links=[Link(HOME + "a", "书法"), Link(HOME + "b", "围棋")])
     guide.learn(judge.read(HOME, page, guide).words, 1)
     linked, in_menu = guide.weights(np.array(judge.words("围棋 书法")), REPEATED)

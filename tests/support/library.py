@@ -8,15 +8,15 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
+from kesou.inputs.word_lists import read_lexicon, read_synonyms, read_terms
 from kesou.search.engine import Engine
 from kesou.storage import schemas
 from kesou.storage.parts import Parts, write_part
 from kesou.storage.snapshots import Manifest, current_snapshot, new_snapshot, open_snapshot, seal, switch_to
-from kesou.storage.word_lists import read_lexicon, read_synonyms, read_terms
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.writer import write_index
-from kesou.transforms.words.analyser import load_analyser
-from kesou.transforms.words.segment import segment
+from kesou.transforms.segment.tokens import segment
+from kesou.transforms.text.analyser import load_analyser
 
 
 def publish(root, pages, links=()):

@@ -4,7 +4,7 @@ import csv
 from functools import cache
 from importlib.resources import files
 
-from kesou.storage.word_rows import read_word_rows
+from kesou.inputs.word_rows import read_word_rows
 
 _PACK = files("kesou") / "packs" / "senior-math"
 

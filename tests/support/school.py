@@ -7,12 +7,12 @@ from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from kesou.samples import read_training_set
 from kesou.spiders.process import crawl as run_crawl
 from kesou.storage.page_states import page_states
 from kesou.storage.runs import new_run_id
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
-from kesou.transforms.teaching import read_teaching
 
 LESSON = "等差数列从第二项起，每一项与前一项的差等于同一个常数，这个常数叫做公差。由首项和公差可写出通项公式。"
 NEWS = "本周五学校举行了秋季运动会，同学们在操场上奋力拼搏。校长出席开幕式并讲话，食堂为大家准备了午餐。"
@@ -85,7 +85,7 @@ class _Handler(BaseHTTPRequestHandler):
 def crawl(root, seeds, *settings, **options):
     workspace = Workspace.open(root, ["crawl.delay=0", *settings])
     with workspace.writing():
-        return run_crawl(workspace, read_teaching(workspace), seeds, run=new_run_id(), **options)
+        return run_crawl(workspace, read_training_set(workspace), seeds, run=new_run_id(), **options)
 
 
 def sql(root, query, *parameters):

@@ -7,7 +7,7 @@ import httpx
 import uvicorn
 
 from kesou.search.web.app import create_app
-from kesou.storage.loopback import listen
+from kesou.sockets import listen
 from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
 

@@ -2,10 +2,10 @@
 
 import pyarrow as pa
 
-from kesou.storage.teaching import Sample, Teaching
-from kesou.storage.word_lists import Lexicon
-from kesou.transforms.words.analyser import load_analyser
-from kesou.transforms.words.segment import segment
+from kesou.inputs.training_set import Sample, TrainingSet
+from kesou.inputs.word_lists import Lexicon
+from kesou.transforms.segment.tokens import segment
+from kesou.transforms.text.analyser import load_analyser
 from support.workspaces import pack_samples
 
 PROBLEMS = {
@@ -39,9 +39,9 @@ def loose(texts):
     return [Sample(f"topic/{number}.txt", text) for number, text in enumerate(texts)]
 
 
-def teaching(samples=(), rejected=(), terms=()):
+def training_set(samples=(), rejected=(), terms=()):
     chapters = tuple(sample for sample in samples if sample.chapter)
-    return Teaching(tuple(samples), chapters, tuple(loose(rejected)), tuple(terms), bool(samples))
+    return TrainingSet(tuple(samples), chapters, tuple(loose(rejected)), tuple(terms), bool(samples))
 
 
 def tokens(*pages):

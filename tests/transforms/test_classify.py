@@ -12,17 +12,17 @@ from scipy.sparse import csr_array
 from sklearn.feature_selection import mutual_info_classif
 from sklearn.linear_model import Ridge
 
+from kesou.inputs.training_set import Sample
+from kesou.inputs.word_lists import Term
+from kesou.settings import Classify
 from kesou.storage.errors import KesouError
-from kesou.storage.model_settings import Classify
 from kesou.storage.schemas import LABELS
-from kesou.storage.teaching import Sample
-from kesou.storage.word_lists import Term
-from kesou.transforms.topics import selection
-from kesou.transforms.topics.classify import classify_texts, fit_classifier
-from kesou.transforms.topics.course import MAX_SAMPLES
-from kesou.transforms.topics.evaluation import evaluate, every_variant
-from kesou.transforms.topics.features import Passage, count_features
-from kesou.transforms.topics.ridge import PENALTY, fit_ridge
+from kesou.transforms.classify import selection
+from kesou.transforms.classify.classifier import classify_texts, fit_classifier
+from kesou.transforms.classify.course import MAX_SAMPLES
+from kesou.transforms.classify.evaluation import evaluate, every_variant
+from kesou.transforms.classify.features import Passage, count_features
+from kesou.transforms.classify.ridge import PENALTY, fit_ridge
 from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, teaching, tokens
 
 
@@ -175,7 +175,7 @@ def presence():
 
 @pytest.mark.parametrize("many", [1, 1000])
 def test_ridge_and_its_held_out_positions_agree_with_scikit_learn(presence, monkeypatch, many):
-    monkeypatch.setattr("kesou.transforms.topics.ridge.MANY_EXAMPLES", many)
+    monkeypatch.setattr("kesou.transforms.classify.ridge.MANY_EXAMPLES", many)
     vectors, classes = presence
     projection, dense = fit_ridge(vectors, classes), vectors.toarray()
     reference = Ridge(PENALTY, fit_intercept=False)

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from kesou.storage.model_settings import Topic
+from kesou.inputs.word_lists import Term
+from kesou.settings import Topic
 from kesou.storage.schemas import RELEVANCE
-from kesou.storage.word_lists import Term
-from kesou.transforms.topics.relevance import fit_topic, on_topic
-from kesou.transforms.topics.topic_vectors import fit_vectors
+from kesou.transforms.relevance.model import fit_topic, on_topic
+from kesou.transforms.relevance.topic_vectors import fit_vectors
 from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, teaching, tokens
 
 

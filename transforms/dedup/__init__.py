@@ -1,1 +1,1 @@
-"""Exact and near duplicates."""
+"""The dedup stage: exact and near duplicates."""

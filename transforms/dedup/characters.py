@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kesou.transforms.dedup.wording import TASK
-from kesou.transforms.words.folding import CodePoints, code_points
+from kesou.transforms.text.folding import CodePoints, code_points
 
 # A character's kind. Those up to BREAK are dropped, and those from VARIABLE on are the figures of a text.
 IGNORED, BREAK, PROSE, LETTER, VARIABLE, NUMERAL, MARK, DIGIT, SIGN, OPERATOR = range(10)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kesou.transforms.dedup.characters import Places, mix
-from kesou.transforms.words.folding import CodePoints
+from kesou.transforms.text.folding import CodePoints
 
 SHINGLE = 5
 BIN_BITS = 7

@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
-from kesou.transforms.words.atoms import HAN
+from kesou.transforms.text.atoms import HAN
 
 # How many characters a rewording may add and drop: a few, or this share of the longer text.
 FEW_CHANGED, SHARE_CHANGED = 6, 0.35

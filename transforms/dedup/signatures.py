@@ -14,7 +14,7 @@ from kesou.transforms.dedup import characters as kind
 from kesou.transforms.dedup.characters import Mask, Places, hash_spans, read_characters
 from kesou.transforms.dedup.minhash import sketch
 from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
-from kesou.transforms.words.folding import fold
+from kesou.transforms.text.folding import fold
 
 VERSION = 7
 

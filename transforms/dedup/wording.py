@@ -2,8 +2,8 @@
 
 import re
 
-from kesou.transforms.words.folding import fold
-from kesou.transforms.words.tex import BLANKS, meaning_of
+from kesou.transforms.text.folding import fold
+from kesou.transforms.text.tex import BLANKS, meaning_of
 
 EDGE_LINES = 4
 MAX_CREDIT_LENGTH = 160

@@ -1,1 +1,1 @@
-"""Writing the inverted index."""
+"""The index stage: the inverted index."""

@@ -8,7 +8,7 @@ on its neighbours alone, so a run of a text is still a run of the squeezed text.
 import numpy as np
 from numpy.typing import NDArray
 
-from kesou.transforms.words.folding import CodePoints, code_points, from_code_points
+from kesou.transforms.text.folding import CodePoints, code_points, from_code_points
 
 GAP = "␣"  # white space that stayed
 END = "\x01"  # follows the last character, so that every character begins a pair; folded text never holds it

@@ -9,7 +9,7 @@ import tantivy
 
 from kesou.transforms.index.characters import spell_out
 from kesou.transforms.index.layout import WORD_FIELDS
-from kesou.transforms.words.folding import fold
+from kesou.transforms.text.folding import fold
 
 SHOWN = ("url", "title", "site", "published", "kind", "grade", "edition", "filetype", "course", "chapter")
 FROM_CATALOG = (*SHOWN, "chapters", "anchors")

@@ -8,8 +8,8 @@ import numpy as np
 import tantivy
 
 from kesou.transforms.index.layout import Vocabulary
-from kesou.transforms.words.atoms import HAN
-from kesou.transforms.words.folding import fold
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import fold
 
 MAX_WORDS = 50_000
 MAX_TITLE_LENGTH = 30

@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 import tantivy
 from xxhash import xxh3_64_digest
 
+from kesou.inputs.word_lists import Term
 from kesou.storage.parts import Parts
-from kesou.storage.word_lists import Term
 from kesou.transforms.index import layout
 from kesou.transforms.index.batches import joined_batches
 from kesou.transforms.index.entries import FROM_CATALOG, entries

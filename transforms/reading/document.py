@@ -1,7 +1,8 @@
 """What reading one file gives."""
 
+from collections.abc import Iterable, Iterator
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -13,6 +14,28 @@ CALENDAR = "is a calendar"
 
 class UnreadableError(Exception):
     """A file cannot be read. The message is the reason that its row will carry."""
+
+
+BlockType = Literal["paragraph", "heading", "row", "picture"]
+
+
+class Block(NamedTuple):
+    """A piece of a document, with its place."""
+
+    text: str  # a table's row has a tab between its cells; a picture has no text
+    type: BlockType = "paragraph"
+    page: int | None = None  # the page, slide or sheet, from 1
+    picture: str | None = None  # a hash of the picture's bytes, by which it is found in the file again
+
+
+class Span(msgspec.Struct):
+    """Blocks as they are stored: a range of the document's text. Neighbouring paragraphs or rows share one."""
+
+    start: int
+    end: int
+    type: BlockType = "paragraph"
+    page: int | None = None
+    picture: str | None = None
 
 
 class Medium(msgspec.Struct):
@@ -32,6 +55,7 @@ class Document(msgspec.Struct):
     edition: str | None = None
     text: str = ""
     headings: list[str] = []
+    spans: list[Span] = []
     author: str | None = None
     media: list[Medium] = []
     links: list[Link] = []
@@ -40,6 +64,32 @@ class Document(msgspec.Struct):
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None
+
+    def set_blocks(self, blocks: Iterable[Block]) -> None:
+        """Make the text, a block a line, with its headings and spans."""
+        lines: list[str] = []
+        self.headings, self.spans, start = [], [], 0
+        for text, kind, page, picture in blocks:
+            if picture:
+                self.spans.append(Span(max(start - 1, 0), max(start - 1, 0), "picture", page, picture))
+            if not text:
+                continue
+            last = self.spans[-1] if self.spans else None
+            if last and kind != "heading" and (last.type, last.page) == (kind, page):
+                last.end = start + len(text)
+            else:
+                self.spans.append(Span(start, start + len(text), kind, page))
+            if kind == "heading":
+                self.headings.append(text)
+            lines.append(text)
+            start += len(text) + 1
+        self.text = "\n".join(lines)
+
+
+def blocks_of(text: str, spans: Iterable[Span]) -> Iterator[Block]:
+    """The blocks that `Document.set_blocks` was given, a line each."""
+    for span in spans:
+        yield from (Block(line, span.type, span.page, span.picture) for line in text[span.start : span.end].split("\n"))
 
 
 class Source(msgspec.Struct, array_like=True):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from kesou.transforms.reading.furniture import is_byline, is_notice, is_prose, without_furniture
+from kesou.transforms.reading.boilerplate import is_byline, is_notice, is_prose, without_furniture
 from kesou.transforms.reading.hints import BODY, BOILERPLATE, CONTENT, PLAIN
 from kesou.transforms.reading.layout import Layout
 

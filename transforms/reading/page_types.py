@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from kesou.transforms.reading.boilerplate import is_byline
 from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.furniture import is_byline
 from kesou.transforms.reading.layout import Layout
 from kesou.transforms.reading.main_text import MainText
 

@@ -5,7 +5,7 @@ import msgspec
 from kesou.storage.headers import header
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
-from kesou.transforms.reading.document import Document, File, Source, UnreadableError
+from kesou.transforms.reading.document import Document, File, Source, Span, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE
 from kesou.transforms.reading.links import Link
 from kesou.transforms.reading.personal_data import lists_people, without_numbers
@@ -66,6 +66,8 @@ def _finish(document: Document, source: Source, filetype: str | None) -> Documen
         document.title = file_title(b"", source.url)
     document.title = document.title[:MAX_TITLE_CHARACTERS]
     document.text = document.text[:MAX_TEXT_CHARACTERS]
+    if document.text and not document.spans:
+        document.spans = [Span(0, len(document.text))]
     if lists_people(document.text):
         return Document(
             title=without_numbers(document.title),

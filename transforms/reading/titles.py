@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote_to_bytes
 
-from kesou.storage.user_files import decode
+from kesou.user_files import decode
 
 MIN_SHOWN_CHARACTERS = 2
 MIN_LIKENESS = 0.6

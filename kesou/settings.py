@@ -1,0 +1,238 @@
+"""Every setting, with its type, default and help; `kesou.toml` and `--set` are checked against these."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
+
+import msgspec
+from msgspec import Meta
+
+from kesou.storage.errors import KesouError
+from kesou.user_files import read_text
+
+Method = Literal["jieba", "forward", "reverse", "bidirectional", "fewest"]
+ClassifierName = Literal["knn", "svm", "bayes", "llsf"]
+Metric = Literal["cosine", "euclidean"]
+Selection = Literal["none", "df", "ig", "mi", "chi2", "kl", "terms"]
+Strategy = Literal["learned", "best-first", "pagerank", "breadth-first", "depth-first"]
+Seconds = Annotated[float, Meta(ge=0, le=86_400)]
+Count = Annotated[int, Meta(ge=0)]
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Declare a setting once, as `name: Annotated[type, Meta(description=...)] = default`."""
+
+
+class Site(Section, frozen=True):
+    """What one site does differently. Unset values are the crawl's."""
+
+    delay: Seconds | None = None
+    timeout: Annotated[float, Meta(gt=0, le=86_400)] | None = None
+    max_depth: Count | None = None
+    max_pages: Count | None = None
+    verify_certificate: bool = True
+
+
+class Crawl(Section, frozen=True):
+    """Fetching pages."""
+
+    delay: Annotated[
+        float, Meta(ge=0, le=86_400, description="Seconds between requests to one server. 0: no throttling.")
+    ] = 1.0
+    max_pages: Annotated[int, Meta(ge=1, description="Pages to fetch in one run.")] = 50_000
+    max_minutes: Annotated[float, Meta(gt=0, description="Minutes that one run may crawl for.")] = 360.0
+    concurrency: Annotated[int, Meta(ge=1, description="Requests in flight, over all sites.")] = 16
+    strategy: Annotated[Strategy, Meta(description="The order in which links are fetched.")] = "learned"
+    scope: Annotated[
+        Literal["sites", "domains", "web"],
+        Meta(description="Keep to the seeds' sites, take in their subdomains, or follow links anywhere."),
+    ] = "sites"
+    allow: Annotated[tuple[str, ...], Meta(description="If not empty, fetch only URLs that match a pattern.")] = ()
+    deny: Annotated[
+        tuple[str, ...],
+        Meta(description="Never fetch or show URLs that match a pattern: a host, a URL prefix, or either with *."),
+    ] = ()
+    max_depth: Annotated[Count | None, Meta(description="The most links from a seed. Unset: no limit.")] = None
+    max_site_pages: Annotated[
+        Count | None, Meta(description="Pages to fetch from one site in one run. Unset: no limit.")
+    ] = None
+    tunnel: Annotated[
+        int, Meta(ge=0, description="Off-topic pages in a row to cross while the topic filter is on.")
+    ] = 3
+    allow_private: Annotated[bool, Meta(description="Fetch from private addresses that no seed names.")] = False
+    timeout: Annotated[float, Meta(gt=0, le=86_400, description="Seconds that one request may take in all.")] = 180.0
+    max_megabytes: Annotated[
+        float, Meta(gt=0, le=1000, description="The largest body, before and after decompression.")
+    ] = 100.0
+    contact: Annotated[
+        Annotated[str, Meta(pattern=r"^[ -~]*\Z")] | None,
+        Meta(description="A web or mail address that the user agent gives to the sites' owners."),
+    ] = None
+    sites: Annotated[
+        dict[str, Site],
+        Meta(
+            description='Overrides, each under a heading such as [crawl.sites."www.school.example"]: delay, timeout, '
+            "max_depth, max_pages, verify_certificate."
+        ),
+    ] = {}
+
+    def for_site(self, site: str) -> Site:
+        """The overrides named for a host with its port, or else for the host, with or without www."""
+        named = {name.lower().split("://")[-1].rstrip("/"): overrides for name, overrides in self.sites.items()}
+        host = site.rpartition(":")[0] or site
+        return next((named[name] for name in (site, host, host.removeprefix("www.")) if name in named), Site())
+
+
+class Segment(Section, frozen=True):
+    """Cutting text into words."""
+
+    method: Annotated[Method, Meta(description="The segmenter.")] = "jieba"
+    base_dictionary: Annotated[
+        str | None, Meta(description="A word list in jieba's format that replaces the built-in one.")
+    ] = None
+
+
+class Dedup(Section, frozen=True):
+    """Folding copies under their original."""
+
+    enabled: Annotated[bool, Meta(description="Find exact and near duplicates.")] = True
+
+
+class Topic(Section, frozen=True):
+    """Telling pages on the topic from the rest."""
+
+    filter: Annotated[
+        bool | None, Meta(description="Leave off-topic pages out. Unset: on when the workspace has samples.")
+    ] = None
+    threshold: Annotated[
+        Annotated[float, Meta(ge=0, le=1)] | None, Meta(description="The least relevance kept. Unset: it sets itself.")
+    ] = None
+
+
+class Classify(Section, frozen=True):
+    """Sorting pages into courses and chapters."""
+
+    method: Annotated[
+        ClassifierName, Meta(description="Nearest neighbours, linear SVM, naive Bayes or linear least-squares fit.")
+    ] = "knn"
+    neighbours: Annotated[int, Meta(ge=1, description="How many of each chapter's nearest samples vote.")] = 5
+    metric: Annotated[Metric, Meta(description="How nearness to a sample is measured.")] = "cosine"
+    threshold: Annotated[float, Meta(gt=0, le=1, description="The least score that gives a page a chapter.")] = 0.5
+    selection: Annotated[
+        Selection,
+        Meta(
+            description="Choose features by document frequency, information gain, mutual information, chi-square or "
+            "relative entropy, or use only the words of terms.txt."
+        ),
+    ] = "none"
+    features: Annotated[int, Meta(ge=1, description="How many features the selection keeps for a course.")] = 3000
+
+
+class Links(Section, frozen=True):
+    """Link analysis."""
+
+    jump: Annotated[
+        Literal["uniform", "seeds", "topic"], Meta(description="Where PageRank's random surfer jumps to.")
+    ] = "topic"
+    damping: Annotated[float, Meta(gt=0, lt=1, description="The chance that the surfer follows a link.")] = 0.85
+
+
+class Search(Section, frozen=True):
+    """Answering queries."""
+
+    cache_size: Annotated[int, Meta(ge=0, description="Result pages remembered for a snapshot. 0: no cache.")] = 1024
+    log_queries: Annotated[bool, Meta(description="Log the search page's queries and clicks, with no address.")] = True
+
+
+class Build(Section, frozen=True):
+    """Turning raw pages into a snapshot."""
+
+    workers: Annotated[int, Meta(ge=0, description="Processes for the per-page stages. 0: one a core, up to 8.")] = 0
+    dask_address: Annotated[
+        str | None, Meta(description="Run the per-page stages on this Dask scheduler, such as tcp://host:8786.")
+    ] = None
+    max_shrink: Annotated[
+        float, Meta(ge=0, le=1, description="Hold back a snapshot that loses more than this share of the library.")
+    ] = 0.3
+    keep_snapshots: Annotated[int, Meta(ge=1, description="Snapshots that housekeeping keeps.")] = 7
+
+
+class Schedule(Section, frozen=True):
+    """Scheduled runs."""
+
+    cron: Annotated[str, Meta(description="When the nightly run starts.")] = "0 2 * * *"
+    housekeeping_cron: Annotated[str, Meta(description="When housekeeping starts.")] = "0 14 * * *"
+    timezone: Annotated[str, Meta(description="The time zone of both.")] = "Asia/Shanghai"
+    notify: Annotated[str | None, Meta(description="A Prefect notification block told of failures, as TYPE/NAME.")] = (
+        None
+    )
+
+
+class Settings(Section, frozen=True):
+    crawl: Crawl = Crawl()
+    segment: Segment = Segment()
+    dedup: Dedup = Dedup()
+    topic: Topic = Topic()
+    classify: Classify = Classify()
+    links: Links = Links()
+    search: Search = Search()
+    build: Build = Build()
+    schedule: Schedule = Schedule()
+
+
+class Declaration(NamedTuple):
+    key: str
+    default: Any
+    help: str
+    choices: tuple[str, ...]
+
+
+def declarations() -> Iterator[Declaration]:
+    for section in msgspec.structs.fields(Settings):
+        for name, hint in get_type_hints(section.type, include_extras=True).items():
+            kind, *metas = get_args(hint)
+            choices = get_args(kind) if get_origin(kind) is Literal else ()
+            yield Declaration(f"{section.name}.{name}", getattr(section.default, name), metas[-1].description, choices)
+
+
+def load_settings(file: Path, overrides: Iterable[str] = ()) -> Settings:
+    """Read `file`, if it exists, then apply `key=value` overrides."""
+    try:
+        values = tomllib.loads(read_text(file)) if file.exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise KesouError(f'{file}: {error}. Write each setting as name = value, with text in "quotes".') from None
+    settings = _checked(values, str(file))
+    for override in overrides:
+        key, equals, text = override.partition("=")
+        section, dot, name = key.strip().partition(".")
+        if not (equals and dot):
+            raise KesouError(f"--set {override}: write it as section.name=value, such as crawl.delay=2.")
+        values.setdefault(section, {})[name] = _override_value(text.strip())
+        settings = _checked(values, f"--set {override}")
+    return settings
+
+
+def _override_value(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
+def _checked(values: dict[str, Any], source: str) -> Settings:
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+    key = place.rstrip("`")
+    declared = {declaration.key: declaration for declaration in declarations()}
+    if unknown := re.search("unknown field `(.*)`", problem):
+        key = f"{key}.{unknown[1]}".lstrip(".")
+        hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(key, declared, 1, 0.5))
+        raise KesouError(f"{source}: there is no setting {key}.{hint}")
+    if key in declared and declared[key].choices:
+        problem = f"choose one of {', '.join(declared[key].choices)}"
+    raise KesouError(f"{source}: wrong value for {key}: {problem[0].lower()}{problem[1:].replace('`', '')}.")

@@ -1,0 +1,1 @@
+"""The classify stage: each document's course and chapter, by k nearest neighbours."""

@@ -1,1 +1,0 @@
-"""Link analysis: PageRank, HITS and anchor text."""

@@ -1,0 +1,1 @@
+"""The links stage: PageRank, HITS and anchor text."""

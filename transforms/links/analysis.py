@@ -1,0 +1,75 @@
+"""The link analysis stage: from the documents' links to edges, anchor text, PageRank and HITS."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from scipy import sparse
+
+from kesou import settings
+from kesou.storage import schemas
+from kesou.transforms.catalog import Rows, assign, rows_of, running
+from kesou.transforms.links.anchors import AnchorTexts
+from kesou.transforms.links.graph import Links, representatives
+from kesou.transforms.links.hits import hits
+from kesou.transforms.links.pagerank import pagerank
+
+# One site gives one target at most this many whole votes, and a link on no more pages than this is no menu.
+VOTES_A_SITE = 4
+LEAST_WEIGHT = 0.01
+# Keeps pages with no relevance, such as lists, within reach of a topical surfer.
+RELEVANCE_FLOOR = 0.01
+
+
+def analyse_links(
+    catalog: pa.Table, batches: Iterable[Links], seeds: Sequence[str], options: settings.Links
+) -> tuple[pa.Table, pa.Table]:
+    """The catalog with anchors and link scores, and the `EDGES` behind them."""
+    stands_for = representatives(catalog)
+    anchors = AnchorTexts()
+    sources, targets = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    for links in batches:
+        anchors.add(links)
+        # A copy passes on its inbound links, but its outbound ones would be its original's votes again.
+        own = stands_for[links.sources] == links.sources
+        sources.append(links.sources[own].astype(np.int32))
+        targets.append(links.targets[own].astype(np.int32))
+    sites = np.asarray(catalog["site"].combine_chunks().dictionary_encode().indices)
+    matrix = link_matrix(np.concatenate(sources), np.concatenate(targets), sites)
+
+    pages = np.flatnonzero(stands_for == np.arange(len(catalog)))
+    kept = running(catalog)
+    topical = np.zeros(len(catalog))
+    topical[kept] = np.asarray(catalog["relevance"].fill_null(0))[kept] + RELEVANCE_FLOOR
+    jump = np.zeros(len(catalog))
+    seed_rows = rows_of(catalog, pa.array(seeds, pa.string()))
+    seed_pages = np.setdiff1d(stands_for[seed_rows[seed_rows >= 0]], [-1])
+    if options.jump == "topic":
+        jump[pages] = np.maximum(topical[pages], RELEVANCE_FLOOR)
+    else:
+        jump[seed_pages if options.jump == "seeds" and len(seed_pages) else pages] = 1
+
+    ranks = pagerank(matrix, jump, options.damping)
+    # The topic's graph: links to pages that were kept, weighted by how relevant those are.
+    hubs, authorities = hits(matrix @ sparse.diags_array(topical), leaning=topical)
+    catalog = assign(catalog, pages, pagerank=ranks[pages], hub=hubs[pages], authority=authorities[pages])
+    catalog = assign(catalog, kept, anchors=[anchors.of(row) for row in kept.tolist()])
+    edges = matrix.tocoo()
+    return catalog, pa.table([edges.row, edges.col, edges.data], schema=schemas.EDGES)
+
+
+def link_matrix(sources: NDArray[np.int32], targets: NDArray[np.int32], sites: Rows) -> sparse.csr_array:
+    """Links weighted so that navigation does not decide the scores. `sites` numbers each page's site."""
+    size = len(sites)
+    matrix = sparse.csr_array((np.ones(len(sources), np.float32), (sources, targets)), shape=(size, size))
+    site_of_link = np.repeat(sites, np.diff(matrix.indptr)).astype(np.int64)
+    _, pair, repeats = np.unique(site_of_link * size + matrix.indices, return_inverse=True, return_counts=True)
+    repeats = repeats[pair]
+    linking_pages = np.bincount(sites, np.diff(matrix.indptr) > 0, minlength=1)[site_of_link]
+    others = linking_pages - (sites[matrix.indices] == site_of_link)
+    site_wide = np.minimum(repeats / np.maximum(others, 1), 1) ** 2
+    weights = np.where(repeats <= VOTES_A_SITE, 1, VOTES_A_SITE / repeats * (1 - site_wide))
+    matrix.data = np.where(weights < LEAST_WEIGHT, 0, weights).astype(np.float32)
+    matrix.eliminate_zeros()
+    return matrix

@@ -1,0 +1,74 @@
+"""Anchor text: what other pages call a page."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from kesou.transforms.catalog import assign, rows_where
+from kesou.transforms.links.graph import Links
+
+MAX_ANCHORS = 8
+MAX_ANCHOR_LENGTH = 120
+
+_SAYS_NOTHING = re.compile(
+    r"(?i)[\W\d_]*(?:(?:点击|点此|立即|免费|本地|附件|这里|此处|下载|查看|阅读|浏览|预览|全文|原文|更多|详情|详细|链接|继续|进入"
+    r"|返回|[上下前后]一?[页篇章节条]|[首尾末]页|download|read|more|click|here|next|prev|previous|link)[\W\d_]*)*"
+)
+
+
+def is_telling(anchor: str | None) -> bool:
+    return anchor is not None and len(anchor) <= MAX_ANCHOR_LENGTH and not _SAYS_NOTHING.fullmatch(anchor)
+
+
+class AnchorTexts:
+    def __init__(self) -> None:
+        self._counts: defaultdict[int, Counter[str]] = defaultdict(Counter)
+
+    def add(self, links: Links) -> None:
+        texts = links.anchors.dictionary.to_pylist()
+        pairs = links.targets * len(texts) + np.asarray(links.anchors.indices)
+        for pair, count in zip(*(part.tolist() for part in np.unique(pairs, return_counts=True)), strict=True):
+            target, text = divmod(pair, len(texts))
+            self._counts[target][texts[text]] += count
+
+    def of(self, row: int) -> str | None:
+        """The commonest texts, in an order that does not shift with their counts, which would mean indexing again."""
+        counts = self._counts.get(row, Counter())
+        commonest = sorted(filter(is_telling, counts), key=lambda text: (-counts[text], text))
+        return "\n".join(sorted(commonest[:MAX_ANCHORS])) or None
+
+
+def adopt_attachments(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
+    """Tie each attachment to the page that offers it, and take from there the title and date that it lacks."""
+    is_attachment = np.zeros(len(catalog), bool)
+    is_attachment[rows_where(pc.not_equal(catalog["filetype"], "html"))] = True
+    if not is_attachment.any():
+        return catalog
+    from kesou.transforms.reading.description import describe_title
+
+    # An article says more about its attachment than a list that also links to it.
+    is_list = np.asarray(pc.equal(catalog["state"], "list_page").fill_null(False))
+    offers: dict[int, tuple[bool, int, str]] = {}
+    for batch in batches:
+        links = batch.where(is_attachment[batch.targets])
+        for source, target, anchor in zip(links.sources, links.targets, links.anchors.to_pylist(), strict=True):
+            offer = (bool(is_list[source]), int(source), anchor)
+            offers[target] = min(offers.get(target, offer), offer)
+
+    rows = np.array(list(offers), np.intp)
+    pages = catalog.take(np.array([source for _, source, _ in offers.values()], np.intp)).to_pylist()
+    files = catalog.take(rows).to_pylist()
+    for file, page, (_, _, anchor) in zip(files, pages, offers.values(), strict=True):
+        file["title"] = file["title"] or (anchor if is_telling(anchor) else page["title"])
+        kind, grade, edition = describe_title(f"{file['title'] or ''} {anchor}", file["filetype"])
+        file["kind"] = kind if file["kind"] in (None, "其他") else file["kind"]
+        file["grade"] = file["grade"] or grade or page["grade"]
+        file["edition"] = file["edition"] or edition or page["edition"]
+        file["published"] = file["published"] or page["published"]
+        file["offered_by"] = page["url"]
+    inherited = ("title", "kind", "grade", "edition", "published", "offered_by")
+    return assign(catalog, rows, **{name: [file[name] for file in files] for name in inherited})

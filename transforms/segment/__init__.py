@@ -1,0 +1,1 @@
+"""The segment stage: each document's passages, words and keywords."""

@@ -1,0 +1,1 @@
+"""Text as the stages, the spider and queries share it: folding, words and formulas."""

@@ -1,1 +1,0 @@
-"""What a page is about: topic relevance and course classification."""

@@ -1,1 +1,0 @@
-"""Text to words: folding, segmentation, keywords and new words."""
