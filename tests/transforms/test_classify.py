@@ -23,11 +23,11 @@ from kesou.transforms.classify.course import MAX_SAMPLES
 from kesou.transforms.classify.evaluation import evaluate, every_variant
 from kesou.transforms.classify.features import Passage, count_features
 from kesou.transforms.classify.ridge import PENALTY, fit_ridge
-from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, teaching, tokens
+from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, tokens, training_set
 
 
 def fit(samples, rejected=(), terms=(), **settings):
-    return fit_classifier(teaching(samples, rejected, terms), analyser(), Classify(**settings))
+    return fit_classifier(training_set(samples, rejected, terms), analyser(), Classify(**settings))
 
 
 def accepted(classifier, *texts):
@@ -125,7 +125,7 @@ def test_every_classifier_and_selection_learns_and_can_say_none():
     tests += [Sample("news", text) for text in NEWS]
     words = {"数列": "公差", "解析几何": "椭圆", "立体几何": "二面角", "统计": "样本"}
     terms = [Term(word, 1, "数学", chapter) for chapter, word in words.items()]
-    results = evaluate(teaching(maths(), terms=terms), analyser(), every_variant(Classify()), tests)
+    results = evaluate(training_set(maths(), terms=terms), analyser(), every_variant(Classify()), tests)
     assert len(results) == 35
     assert [result.settings for result in results if result.accuracy < 1] == []
 

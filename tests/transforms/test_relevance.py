@@ -9,12 +9,12 @@ from kesou.settings import Topic
 from kesou.storage.schemas import RELEVANCE
 from kesou.transforms.relevance.model import fit_topic, on_topic
 from kesou.transforms.relevance.topic_vectors import fit_vectors
-from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, teaching, tokens
+from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, tokens, training_set
 
 
 @pytest.fixture(scope="module")
 def model():
-    return fit_topic(teaching(maths()), analyser())
+    return fit_topic(training_set(maths()), analyser())
 
 
 def relevance(model, *pages):
@@ -31,7 +31,7 @@ def test_every_chapter_is_on_topic_and_everyday_text_is_not(model):
 
 def test_the_threshold_holds_from_a_poor_crawl_to_a_perfect_one():
     samples = maths()
-    model, lessons = fit_topic(teaching(samples[::2]), analyser()), [sample.text for sample in samples[1::2]]
+    model, lessons = fit_topic(training_set(samples[::2]), analyser()), [sample.text for sample in samples[1::2]]
     assert np.mean(kept(model, *lessons)) > 0.95
     poor = kept(model, *lessons, *(NEWS + RECIPES) * 250)
     assert np.mean(poor[: len(lessons)]) > 0.95
@@ -75,17 +75,19 @@ def test_a_score_depends_on_the_page_alone_and_the_spider_gets_the_same(model):
 
 def test_a_small_subject_is_not_lost_among_unsorted_samples():
     sequences = [sample.text for sample in maths() if sample.chapter == "数列"]
-    alone, mixed = (fit_topic(teaching(loose(texts)), analyser()) for texts in (RECIPES[:3], sequences + RECIPES[:3]))
+    alone, mixed = (
+        fit_topic(training_set(loose(texts)), analyser()) for texts in (RECIPES[:3], sequences + RECIPES[:3])
+    )
     assert relevance(mixed, RECIPES[3])[0] > 0.8 * relevance(alone, RECIPES[3])[0]
 
 
 def test_an_everyday_subject_can_be_the_topic():
-    model = fit_topic(teaching(loose(RECIPES[:3])), analyser())
+    model = fit_topic(training_set(loose(RECIPES[:3])), analyser())
     assert kept(model, RECIPES[3], *NEWS, PROBLEMS["数列"]) == [True] + [False] * 4
 
 
 def test_one_sample_is_a_topic():
-    model = fit_topic(teaching(loose([PROBLEMS["数列"]])), analyser())
+    model = fit_topic(training_set(loose([PROBLEMS["数列"]])), analyser())
     assert kept(model, "等比数列的通项公式与前n项和", *NEWS) == [True, False, False, False]
 
 
@@ -96,24 +98,24 @@ def test_an_english_topic():
         "Two integers are coprime if their greatest common divisor is one, which Euclid's algorithm can tell.",
     ]
     pages = "Fermat's theorem concerns primes that divide an integer.", "The city is known for its many old buildings."
-    assert kept(fit_topic(teaching(loose(samples)), analyser()), *pages) == [True, False]
+    assert kept(fit_topic(training_set(loose(samples)), analyser()), *pages) == [True, False]
 
 
 def test_guide_words_count_by_their_weight_even_without_samples():
-    model = fit_topic(teaching(terms=[Term("抛物线", 3), Term("双曲线")]), analyser())
+    model = fit_topic(training_set(terms=[Term("抛物线", 3), Term("双曲线")]), analyser())
     heavy, light, other = relevance(model, "抛物线", "双曲线", "白菜")
     assert heavy > 2 * light > other == 0
 
 
 def test_a_rejected_page_lowers_those_like_it(model):
     page = "函数指针与回调函数：编译器如何传递函数的参数"
-    corrected = fit_topic(teaching(maths(), rejected=[f"{page}和返回值"]), analyser())
+    corrected = fit_topic(training_set(maths(), rejected=[f"{page}和返回值"]), analyser())
     assert relevance(corrected, page) < relevance(model, page)
 
 
 @pytest.mark.parametrize("samples", [[], loose(["", "。。。"])])
 def test_an_empty_topic_drops_nothing(samples):
-    model = fit_topic(teaching(samples), analyser())
+    model = fit_topic(training_set(samples), analyser())
     assert relevance(model, NEWS[0], "") == [0, 0]
     assert kept(model, NEWS[0], "") == kept(model, NEWS[0], "", threshold=0.5) == [True, True]
     assert not len(on_topic(model.score(tokens("").slice(0, 0)), Topic())[0])
@@ -121,8 +123,8 @@ def test_an_empty_topic_drops_nothing(samples):
 
 def test_leaving_a_sample_out_equals_fitting_without_it():
     samples = [sample for sample in maths() if sample.chapter == "数列"]
-    whole, rest = (fit_vectors(teaching(some), analyser()) for some in (samples, samples[1:]))
-    alone = fit_vectors(teaching(samples[:1]), analyser())
+    whole, rest = (fit_vectors(training_set(some), analyser()) for some in (samples, samples[1:]))
+    alone = fit_vectors(training_set(samples[:1]), analyser())
     shared = alone.words.keys() & rest.words.keys()
     cosine = sum(alone.vectors[alone.words[word], 0] * rest.vectors[rest.words[word], 0] for word in shared)
     assert whole.samples[0, 0] == pytest.approx(cosine)
