@@ -19,10 +19,10 @@ import pyarrow.parquet as pq
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
 from kesou.transforms.reading.extract import extract, read_document
-from kesou.transforms.reading.html_page import parse_html
+from kesou.transforms.reading.html.layout import lay_out, plain
+from kesou.transforms.reading.html.main_text import find_main_text
+from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.reading.isolation import stop_children
-from kesou.transforms.reading.layout import lay_out, plain
-from kesou.transforms.reading.main_text import find_main_text
 from kesou.transforms.reading.titles import page_title
 
 SPEED_ROUNDS = 10

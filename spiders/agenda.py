@@ -10,7 +10,7 @@ from kesou.spiders.frontier import FAR, FETCHED, REFUSED, WAITING
 from kesou.spiders.history import History
 from kesou.spiders.ranking import LAST, REVISIT, SEED
 from kesou.spiders.traps import TRAP
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.urls import normalise_url
 
 # While there are new links, revisits that nobody asked for get at most this share of the budget.

@@ -27,7 +27,7 @@ from kesou.spiders.recorder import Recorder
 from kesou.spiders.robots import DISALLOWED, fetch_robots
 from kesou.storage.sites import next_step
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.html_page import ROBOT_NAME
+from kesou.transforms.reading.html.parsing import ROBOT_NAME
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.urls import normalise_url, site_of
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
-from kesou.transforms.reading.html_page import HtmlPage
+from kesou.transforms.reading.html.parsing import HtmlPage
 from kesou.transforms.urls import normalise_url
 
 # The limits of the sitemap protocol.

@@ -13,7 +13,7 @@ from kesou.spiders.ranking import Ranking
 from kesou.spiders.scope import Scope
 from kesou.spiders.traps import TRAP, Traps
 from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.text.analyser import Analyser
 
 # Later links to an address seldom say anything new, and a menu has thousands.

@@ -19,8 +19,8 @@ from kesou.spiders.recorder import Recorder
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.formats import sniff
-from kesou.transforms.reading.html_page import parse_html
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.urls import site_of
 
 MAX_REDIRECTS = 10

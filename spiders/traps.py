@@ -8,7 +8,7 @@ from datetime import date
 import xxhash
 
 from kesou.transforms.reading.document import CALENDAR, Document
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.urls import site_of
 
 # A refusal that begins so stands until an ordinary page links to the address.

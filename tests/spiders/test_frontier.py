@@ -23,7 +23,7 @@ from kesou.spiders.scope import Scope
 from kesou.storage.frontier import frontier_parts
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.text.analyser import load_analyser
 from support.school import LESSON, NEWS
 

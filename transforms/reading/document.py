@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
 
 # The reason that a calendar is given, by which the spider knows one.
 CALENDAR = "is a calendar"

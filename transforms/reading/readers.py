@@ -7,10 +7,10 @@ from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
 from kesou.transforms.reading.document import Document, File, Source, Span, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE
-from kesou.transforms.reading.links import Link
+from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.personal_data import lists_people, without_numbers
 from kesou.transforms.reading.titles import credible_title, file_title
-from kesou.transforms.reading.web_page import read_web_page
 
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_TITLE_CHARACTERS = 300
@@ -42,7 +42,7 @@ def _read(source: Source, filetype: str | None) -> Document:
         case "html":
             return read_web_page(source)
         case "txt" | "md":
-            from kesou.transforms.reading.plain_text import read_markdown, read_plain_text
+            from kesou.transforms.reading.html.plain_text import read_markdown, read_plain_text
 
             return read_markdown(source) if filetype == "md" else read_plain_text(source)
         case "pdf":

@@ -5,9 +5,9 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kesou.transforms.reading.document import Medium
-from kesou.transforms.reading.html_page import HtmlPage
-from kesou.transforms.reading.layout import Layout, plain
-from kesou.transforms.reading.main_text import MainText
+from kesou.transforms.reading.html.layout import Layout, plain
+from kesou.transforms.reading.html.main_text import MainText
+from kesou.transforms.reading.html.parsing import HtmlPage
 
 MAX_MEDIA = 100
 MAX_CAPTION_CHARACTERS = 200

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 from selectolax.lexbor import LexborNode
 
-from kesou.transforms.reading.html_page import HtmlPage
+from kesou.transforms.reading.html.parsing import HtmlPage
 from kesou.transforms.urls import link_resolver
 
 MAX_LINKS = 10_000

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from kesou.transforms.reading.boilerplate import is_byline
 from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.layout import Layout
-from kesou.transforms.reading.main_text import MainText
+from kesou.transforms.reading.html.boilerplate import is_byline
+from kesou.transforms.reading.html.layout import Layout
+from kesou.transforms.reading.html.main_text import MainText
 
 MAX_ERROR_CHARACTERS = 200
 MAX_ERROR_PREAMBLE = 30

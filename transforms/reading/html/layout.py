@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kesou.transforms.reading.formulas import formula, pictured_formula, script, unify_delimiters
-from kesou.transforms.reading.hints import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
-from kesou.transforms.reading.math_markup import read_formula
+from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
+from kesou.transforms.reading.html.math_markup import read_formula
 
 # The order matters: those up to _CELL hold text and are entered, and _ITEM to _HEADING start a line.
 (_TEXT, _LINK, _ITEM, _BLOCK, _HEADING, _SPAN, _INLINE, _CELL, _BREAK, _SKIP) = range(10)

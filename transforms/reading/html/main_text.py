@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from kesou.transforms.reading.boilerplate import is_byline, is_notice, is_prose, without_furniture
-from kesou.transforms.reading.hints import BODY, BOILERPLATE, CONTENT, PLAIN
-from kesou.transforms.reading.layout import Layout
+from kesou.transforms.reading.html.boilerplate import is_byline, is_notice, is_prose, without_furniture
+from kesou.transforms.reading.html.class_names import BODY, BOILERPLATE, CONTENT, PLAIN
+from kesou.transforms.reading.html.layout import Layout
 
 PLAIN_WEIGHT = 0.4
 LINK_COST = 0.7

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.formulas import unify_delimiters
-from kesou.transforms.reading.layout import lay_out, plain
+from kesou.transforms.reading.html.layout import lay_out, plain
 from kesou.user_files import decode
 
 _FRONT_MATTER = re.compile(r"---\n((?:\w+:.*\n(?:[ -] .*\n)*)+)---\n")

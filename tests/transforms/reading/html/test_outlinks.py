@@ -1,7 +1,7 @@
 import pytest
 
-from kesou.transforms.reading.html_page import header_rules, parse_html
-from kesou.transforms.reading.links import MAX_LINKS, read_links
+from kesou.transforms.reading.html.outlinks import MAX_LINKS, read_links
+from kesou.transforms.reading.html.parsing import header_rules, parse_html
 
 URL = "http://a.test/dir/"
 

@@ -3,7 +3,7 @@
 import re
 from itertools import accumulate
 
-from kesou.transforms.reading.layout import Layout
+from kesou.transforms.reading.html.layout import Layout
 
 EDGE_LINES = 12
 MAX_LABEL_CHARACTERS = 60

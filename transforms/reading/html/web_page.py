@@ -7,12 +7,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import CALENDAR, Document, Source
-from kesou.transforms.reading.html_page import parse_html
-from kesou.transforms.reading.layout import Layout, lay_out, plain
-from kesou.transforms.reading.links import read_links
-from kesou.transforms.reading.main_text import MainText, find_main_text, whole_text
-from kesou.transforms.reading.media import read_media
-from kesou.transforms.reading.page_types import declares_archive, is_calendar, is_list, says_missing
+from kesou.transforms.reading.html.layout import Layout, lay_out, plain
+from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
+from kesou.transforms.reading.html.media import read_media
+from kesou.transforms.reading.html.outlinks import read_links
+from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, says_missing
+from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.reading.titles import page_title
 
 BYLINE_LINES = 8

@@ -1,0 +1,1 @@
+"""HTML, Markdown and plain text to documents: links, main text, title and byline."""
