@@ -75,6 +75,7 @@ DOCUMENTS = table(
     ("media", pa.list_(MEDIUM), "The images, audio and video of the main text, with their captions."),
     ("links", pa.list_(LINK), "The links that may be followed, one for each target."),
     ("length", pa.int32(), "The text's length in characters."),
+    ("unread", pa.int32(), "How many formulas, objects, characters and pages are only a mark such as ⟦公式⟧."),
     ("canonical", TEXT, "The address in rel=canonical: only a hint."),
     ("forwards_to", TEXT, "Where a page that is only a script or meta refresh leads."),
     ("state", TEXT, "Null if the page may be indexed, else the state that keeps it out."),
@@ -249,7 +250,7 @@ PAGES = table(
     *_columns(CATALOG, "url", "site", "title"),
     *_columns(DOCUMENTS, "text"),
     *_columns(CATALOG, *(name for name in CATALOG.names if name not in ("url", "site", "title"))),
-    *_columns(DOCUMENTS, "headings", "author", "media", "length"),
+    *_columns(DOCUMENTS, "headings", "author", "media", "length", "unread"),
     *_columns(TOKENS, "keywords", "abstract"),
 )
 

@@ -24,7 +24,7 @@ from kesou.storage.workspace import Workspace
 _DERIVED = {
     "pages": f"""
         SELECT {", ".join(schemas.PAGES.names)} FROM _catalog
-        LEFT JOIN (SELECT key, text, headings, author, media, length FROM _documents) USING (key)
+        LEFT JOIN (SELECT key, text, headings, author, media, length, unread FROM _documents) USING (key)
         -- A page that has become a copy is not segmented, though its words may linger from an earlier build.
         LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM _tokens)
             ON segmented = if(state = 'duplicate', NULL, key)""",
@@ -130,7 +130,9 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
 
     def results(stage: str, schema: pa.Schema) -> str:
         # Parts also hold the results for denied pages, and for versions that have since been replaced.
-        return f"FROM {read(snapshot.parts(stage) if snapshot else (), schema)} SEMI JOIN _catalog USING (key)"
+        parts = read(snapshot.parts(stage) if snapshot else (), schema)
+        # The empty relation supplies the columns that a snapshot of an older release lacks.
+        return f"FROM (FROM {read((), schema)} UNION ALL BY NAME FROM {parts}) SEMI JOIN _catalog USING (key)"
 
     # A denied page keeps its row, but nothing that it said, in every snapshot.
     marks = {"state": "'denied'", "reason": "'matches crawl.deny'"}

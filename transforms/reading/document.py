@@ -1,15 +1,24 @@
 """What reading one file gives."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Literal, NamedTuple
 
 import msgspec
+import xxhash
 
 from kesou.transforms.reading.html.outlinks import Link
 
 # The reason that a calendar is given, by which the spider knows one.
 CALENDAR = "is a calendar"
+
+# What a file shows and a reader cannot read leaves one of these marks in its place in the text.
+UNREAD_FORMULA = "⟦公式⟧"
+UNREAD_OBJECT = "⟦对象⟧"  # an embedded object or a part of the file
+UNREAD_CHARACTER = "⟦字符⟧"  # a character that only its font knows
+UNREAD_PAGE = "⟦页面⟧"  # a page or slide that is only a picture, until OCR has read it
+UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, UNREAD_PAGE)))
 
 
 class UnreadableError(Exception):
@@ -26,6 +35,10 @@ class Block(NamedTuple):
     type: BlockType = "paragraph"
     page: int | None = None  # the page, slide or sheet, from 1
     picture: str | None = None  # a hash of the picture's bytes, by which it is found in the file again
+
+
+def picture_name(picture: bytes) -> str:
+    return xxhash.xxh3_64_hexdigest(picture)
 
 
 class Span(msgspec.Struct):
@@ -60,13 +73,14 @@ class Document(msgspec.Struct):
     media: list[Medium] = []
     links: list[Link] = []
     length: int = 0
+    unread: int = 0
     canonical: str | None = None
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None
 
     def set_blocks(self, blocks: Iterable[Block]) -> None:
-        """Make the text, a block a line, with its headings and spans."""
+        """Make the text, a block a line, with its headings, its spans and the count of its unread marks."""
         lines: list[str] = []
         self.headings, self.spans, start = [], [], 0
         for text, kind, page, picture in blocks:
@@ -84,6 +98,7 @@ class Document(msgspec.Struct):
             lines.append(text)
             start += len(text) + 1
         self.text = "\n".join(lines)
+        self.unread = len(UNREAD.findall(self.text))
 
 
 def blocks_of(text: str, spans: Iterable[Span]) -> Iterator[Block]:
