@@ -30,7 +30,8 @@ def sql_type(kind: pa.DataType) -> str:
     if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
         return f"{sql_type(kind.value_type)}[]"
     if pa.types.is_struct(kind):
-        return f"STRUCT({', '.join(f'{field.name} {sql_type(field.type)}' for field in kind)})"
+        fields = ", ".join(f'"{field.name}" {sql_type(field.type)}' for field in kind)
+        return f"STRUCT({fields})"
     names = {"string": "varchar", "binary": "blob", "int8": "tinyint", "date32": "date", "timestamp": "timestamptz"}
     name = str(kind).partition("[")[0]
     return names.get(name, name).upper()
