@@ -1,6 +1,6 @@
 """A Prefect server on loopback that answers no foreign page, reports no usage and dies with the process that began it.
 
-Run as `python -m kesou.flows.server PARENT SOCKET [--full]`, it serves on an inherited socket.
+Run as `python -m kesou.flows.server SOCKET [--full]`, it serves on an inherited socket.
 """
 
 import os
@@ -9,7 +9,7 @@ import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-from kesou.processes import die_with_parent, trim_startup
+from kesou.processes import die_with_parent, start_child, trim_startup
 from kesou.sockets import listen
 
 if TYPE_CHECKING:
@@ -31,13 +31,14 @@ class LocalServer:
                 "PREFECT_SERVER_UI_API_URL": "/api",
                 "PREFECT_SERVER_UI_ENABLED": str(full),
             }
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(os.getpid()), str(listener.fileno()), *["--full"] * full],
+            self._process = start_child(
+                __name__,
+                listener.fileno(),
+                *["--full"] * full,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 pass_fds=[listener.fileno()],
-                env=os.environ | private,
-                start_new_session=True,
+                env=private,
             )
 
     def wait(self) -> bool:
@@ -89,6 +90,6 @@ def _serve(listener: socket.socket, full: bool) -> None:
 
 
 if __name__ == "__main__":
-    die_with_parent(int(sys.argv[1]))
+    die_with_parent()
     trim_startup()
-    _serve(socket.socket(fileno=int(sys.argv[2])), "--full" in sys.argv)
+    _serve(socket.socket(fileno=int(sys.argv[1])), "--full" in sys.argv)

@@ -1,16 +1,16 @@
 """Running a stage's batches on this machine's cores."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
 from contextlib import closing, contextmanager
 from contextvars import ContextVar
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import loky
 
-from kesou.processes import die_with_parent, trim_startup
+from kesou.processes import die_with_parent, parent_pipe, trim_startup
 from kesou.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class LocalWorkers:
     def _started(self) -> Executor:
         if not self._pool:
             self._pool = loky.ProcessPoolExecutor(
-                self._count, initializer=_start_worker, initargs=(os.getpid(),), env=_ENVIRONMENT
+                self._count, initializer=_start_worker, initargs=(parent_pipe(),), env=_ENVIRONMENT
             )
         pool: Executor = self._pool
         return pool
@@ -81,7 +81,7 @@ def local_workers(workspace: Workspace) -> Iterator[LocalWorkers]:
             _enclosing.reset(token)
 
 
-def _start_worker(parent: int) -> None:
+def _start_worker(parent: Connection) -> None:
     die_with_parent(parent)
     trim_startup()
 

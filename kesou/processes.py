@@ -1,27 +1,29 @@
-"""Setting up a process that is wholly ours, and so not a notebook's."""
+"""Starting child processes that cannot outlive their parent, and setting up a process that is wholly ours."""
 
+import fcntl
 import gc
 import os
+import select
 import signal
+import subprocess
 import sys
 import threading
-import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 NICENESS = 10
-# Other libraries load these if they are installed, and a run needs neither: Arrow loads pandas (0.4 s), and Prefect's
-# jsonschema an IRI grammar that comes with Jupyter (1 s).
-UNNEEDED = ("pandas", "rfc3987_syntax")
-
-
-class _Decliner:
-    @staticmethod
-    def find_spec(name: str, *_: object, **__: object) -> None:
-        if name in UNNEEDED:
-            raise ModuleNotFoundError(f"{name} is not loaded during a run", name=name)
+# How long a child that was asked to stop may take to save its work.
+GRACE_SECONDS = 10
+_PIPE_VARIABLE = "KESOU_PARENT_PIPE"
 
 
 def trim_startup() -> None:
-    sys.meta_path.insert(0, _Decliner)
+    # Prefect's jsonschema loads this grammar if Jupyter has installed it, which takes a second. Nothing here uses it.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     # Imports make many objects and no garbage, so the collector need not run so often.
     gc.set_threshold(100_000)
 
@@ -31,13 +33,62 @@ def give_way() -> None:
     os.nice(NICENESS)
 
 
-def die_with_parent(parent: int) -> None:
-    """Exit when the parent has gone, and leave Ctrl-C to the parent, which stops its children in order."""
+def parent_pipe() -> "Connection":
+    """The reading end of a pipe that closes when this process ends. A process pool hands it to `die_with_parent`."""
+    return _pipe()[0]
+
+
+@cache
+def _pipe() -> "tuple[Connection, Connection]":
+    from multiprocessing import Pipe
+
+    return Pipe(duplex=False)
+
+
+def start_child(
+    module: str, *arguments: object, env: Mapping[str, str] | None = None, pass_fds: Sequence[int] = (), **options: Any
+) -> "subprocess.Popen[bytes]":
+    """Run a module that begins with `die_with_parent()`. `env` adds to our environment; `options` are Popen's."""
+    pipe = parent_pipe().fileno()
+    return subprocess.Popen(
+        # -P keeps a workspace's own files, should it be the current folder, from being imported.
+        [sys.executable, "-P", "-m", module, *map(str, arguments)],
+        env={**os.environ, **(env or {}), _PIPE_VARIABLE: str(pipe)},
+        pass_fds=[pipe, *pass_fds],
+        # Ctrl-C is for the parent, which stops its children in order.
+        start_new_session=True,
+        **options,
+    )
+
+
+def die_with_parent(pipe: "Connection | None" = None, stop: Callable[[], None] | None = None) -> None:
+    """End this process when its parent has gone. Call it from the main thread.
+
+    A child with work to save gives `stop`. That is called when the parent has gone or on SIGTERM, possibly in another
+    thread, and the process is killed `GRACE_SECONDS` later if it has not exited.
+    """
+    inherited = os.dup(pipe.fileno()) if pipe else int(os.environ.pop(_PIPE_VARIABLE))
+
+    def leave(*_: object) -> None:
+        if not stop:
+            os._exit(1)
+        signal.alarm(signal.alarm(0) or GRACE_SECONDS)
+        stop()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.1)
-        os._exit(0)
+        closing = select.poll()
+        closing.register(inherited, select.POLLIN)
+        closing.poll()
+        leave()
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if stop:
+        signal.signal(signal.SIGTERM, leave)
+    elif sys.platform == "linux":
+        # Native code may never give the thread a turn; the closing pipe's SIGIO needs none. The pipe is opened anew,
+        # since siblings share the inherited end and an open file signals only one process.
+        own = os.open(f"/proc/self/fd/{inherited}", os.O_RDONLY | os.O_NONBLOCK)
+        signal.signal(signal.SIGIO, signal.SIG_DFL)
+        fcntl.fcntl(own, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(own, fcntl.F_SETFL, os.O_ASYNC)
     threading.Thread(target=watch, daemon=True).start()
