@@ -6,6 +6,7 @@ from bisect import bisect_right
 from kesou.search.marks import Targets
 from kesou.transforms.index.characters import GAP
 from kesou.transforms.text.folding import fold, fold_with_offsets
+from kesou.transforms.text.tex import find_formulas
 
 LENGTH = 110
 LEAD_IN = 24  # characters before the first word, at most
@@ -14,7 +15,6 @@ MAX_PROBES = 8
 MAX_PLACES = 6  # of one probe
 
 _SENTENCE_END = re.compile(r"(?s).*(?:[\n。！？；]|[.!?;] )")
-_FORMULA = re.compile(r"(?<!\\)(\$\$?)((?:[^$\n\\]++|\\.)++)\1")
 
 
 class Snipper:
@@ -67,17 +67,17 @@ class Snipper:
 def _whole_formulas(text: str, start: int, end: int) -> tuple[int, int]:
     """Move a passage's edges out of formulas. Part of a very long one is shown without its dollar signs."""
     line_end = text.find("\n", end)
-    for formula in _FORMULA.finditer(text, text.rfind("\n", 0, start) + 1, len(text) if line_end < 0 else line_end):
-        if formula.start() >= end:
+    for formula in find_formulas(text, text.rfind("\n", 0, start) + 1, len(text) if line_end < 0 else line_end):
+        if formula.start >= end:
             break
-        if formula.end() <= start:
+        if formula.end <= start:
             continue
-        if len(formula[0]) <= MAX_FORMULA:
-            start, end = min(start, formula.start()), max(end, formula.end())
-        elif formula.start() > start + LEAD_IN:
-            end = formula.start()
-        elif formula.end(2) <= start + LEAD_IN:
-            start = formula.end()
+        if formula.end - formula.start <= MAX_FORMULA:
+            start, end = min(start, formula.start), max(end, formula.end)
+        elif formula.start > start + LEAD_IN:
+            end = formula.start
+        elif formula.end - 1 <= start + LEAD_IN:
+            start = formula.end
         else:
-            start, end = max(start, formula.start(2)), min(end, formula.end(2))
+            start, end = max(start, formula.start + 1), min(end, formula.end - 1)
     return start, end

@@ -9,16 +9,10 @@ from markupsafe import Markup
 
 from kesou.search.results import Hit, Marks, split_at_marks
 from kesou.search.web.mathml import to_mathml
-from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.tex import find_formulas
 
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
 
-_TEXT = r"\\text\{(?:[^{}\n]++|\{[^{}\n]*+\})*+\}"  # it may hold dollar signs of its own
-_DOLLARS = re.compile(rf"(?<!\\)(\$\$?)((?:[^$\\\n]++|{_TEXT}|\\.){{1,1000}}+)\1")
-_TEX = re.compile(rf"\\[a-zA-Z{{]|\^|_[{{{HAN}]")
-# Between two prices or two shell variables stands prose, and the second sign has its name or number after it.
-_PROSE = re.compile(rf"[{HAN}，。；]|[A-Za-z]{{2}} [A-Za-z]{{2}}|^\S.*[^=]\s$")
-_NAME_OR_PRICE = re.compile("_?[A-Za-z0-9{]")
 # Raised and lowered text outside formulas, as in 10^{-3} and H_2O, but not snake_case.
 _SCRIPT = re.compile(
     r"(?<=[\w)}])(?:[_^]\{[^{}$]{1,30}\}|\^(?:[0-9]+|[a-zA-Z+-](?![a-z])))"
@@ -57,24 +51,13 @@ def _plain(text: str, start: int, end: int, marks: Marks) -> str:
 
 def _rendered_spans(text: str) -> Iterator[tuple[int, int, str]]:
     place = 0
-    for formula in _formulas(text):
-        yield from _scripts(text, place, formula.start())
-        tex = formula[2].strip()
+    for formula in find_formulas(text):
+        yield from _scripts(text, place, formula.start)
+        tex = formula.tex.strip()
         rendered = to_mathml(tex) or f"<code>{escape(tex)}</code>"
-        yield *formula.span(), f'<span class="wide">{rendered}</span>' if len(tex) > WIDE else rendered
-        place = formula.end()
+        yield formula.start, formula.end, f'<span class="wide">{rendered}</span>' if len(tex) > WIDE else rendered
+        place = formula.end
     yield from _scripts(text, place, len(text))
-
-
-def _formulas(text: str) -> Iterator[re.Match[str]]:
-    place = 0
-    while found := _DOLLARS.search(text, place):
-        is_doubtful = _PROSE.search(found[2]) or _NAME_OR_PRICE.match(text, found.end()) or found[2].isspace()
-        if _TEX.search(found[2]) or not is_doubtful:
-            yield found
-            place = found.end()
-        else:
-            place = found.end(2)  # its closing sign may open a real one
 
 
 def _scripts(text: str, start: int, end: int) -> Iterator[tuple[int, int, str]]:

@@ -7,6 +7,7 @@ from itertools import islice
 
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.background import background_idf
+from kesou.transforms.text.tex import find_formulas
 
 KEYWORDS = 8
 CANDIDATES = 32  # only the most frequent words are weighed
@@ -19,7 +20,6 @@ ABSTRACT_LENGTH = 160
 KEYWORD_REACH, ABSTRACT_REACH = 3000, 1000
 
 _SENTENCES = re.compile(r"[^\s。！？](?:[^\n。！？.]+|\.(?! [A-Z]))*[。！？.]?[”’」）]?")
-_FORMULAS = re.compile(r"\$[^$]*\$?")
 _LATIN_WORD = re.compile("[a-z0-9]+")
 
 
@@ -63,7 +63,7 @@ def abstract(text: str, keywords: list[str]) -> str:
 
     def worth(number: int) -> float:
         sentence = sentences[number]
-        prose = len(_FORMULAS.sub("", sentence)) if "$" in sentence else len(sentence)
+        prose = len(sentence) - sum(end - start for start, end, _ in find_formulas(sentence))
         held = 1 + sum([1 - rank / (2 * KEYWORDS) for rank, word in enumerate(keywords) if word in sentence])
         whole = 1 if sentence[-1] in "。！？.”’」" else 0.4  # not a heading or a table row
         return held * whole * min(prose, 25) * (prose / len(sentence)) ** 2 / (1 + number / 10)

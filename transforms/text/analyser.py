@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
-from typing import Any
 
 from kesou.inputs.word_lists import Lexicon
 from kesou.transforms.text.atoms import HAN, AtomWords, cut_atoms
-from kesou.transforms.text.dictionary import Dictionary, new_jieba
+from kesou.transforms.text.dictionary import Dictionary
 from kesou.transforms.text.folding import fold, fold_with_offsets
 from kesou.transforms.text.memo import Memo
 from kesou.transforms.text.mixed_words import MixedWords
+from kesou.transforms.text.normal_form import close_up
 from kesou.transforms.text.stop_words import STOP_WORDS
 
 _HAN_RUNS = re.compile(f"([{HAN}]+)")
@@ -42,7 +42,7 @@ class Analyser:
     def joined_words(self, folded: str) -> str:
         """`words` for text that is folded already, joined by spaces."""
         words: list[str] = []
-        for between, _, mixed in self._split_at_mixed(folded):
+        for between, _, mixed in self._split_at_mixed(close_up(folded)):
             runs = _PROSE_RUNS.split(between)
             runs[::2] = map(self.atom_words.__getitem__, runs[::2])
             runs[1::2] = self._words_of_runs(runs[1::2])
@@ -85,7 +85,7 @@ class Analyser:
 
     @cached_property
     def _tags(self) -> Memo[str]:
-        tagger: Any = new_jieba()
+        import rjieba as tagger  # its own segmenter, which knows none of the lexicon's words
 
         def tag(word: str) -> str:
             if word in self.dictionary.tags:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 import Stemmer
 
 from kesou.transforms.text.memo import Memo
-from kesou.transforms.text.tex import join_scripts, meaning_of
+from kesou.transforms.text.tex import SAME_SYMBOL, join_scripts, meaning_of
 
 HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 
@@ -24,7 +24,6 @@ _PIECES = re.compile(_ATOMS + r"| [_^]\d(?:[_^]\d)+ | \s+ | .", re.VERBOSE | re.
 _CANDIDATES = re.compile(rf"(?![ \n,.$(){{}}])(?:{_ATOMS} | (?<=[^\W_]|}})_(?=[^\W_]|[{{\\]) | [^\s_])", re.VERBOSE)
 # Marks that Unicode does not class as mathematical but formulas use, and the reverse.
 _SYMBOLS, _PUNCTUATION = "^_%‰°△⊙", "|~"
-_SAME_SYMBOL = str.maketrans("⇒⟹⟶⇐⇔⟺∆∙∽≌⫋⟂∘∣", "→→→←↔↔△⋅∼≅⊊⊥°|")
 
 
 def cut_atoms(folded: str) -> list[str]:
@@ -53,7 +52,7 @@ class AtomWords:
     def _word(self, atom: str) -> str:
         if atom.startswith("\\"):
             atom = meaning_of(atom[1:])
-        atom = atom.translate(_SAME_SYMBOL)
+        atom = atom.translate(SAME_SYMBOL)
         if not atom or atom in self._stop_words:
             return ""
         if atom[0].isalnum():

@@ -1,11 +1,6 @@
 """The words that all methods share, in jieba-rs's trie."""
 
 import re
-import sys
-from functools import cache
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
-from typing import Any
 
 from kesou.inputs.word_lists import Entry, Lexicon
 from kesou.transforms.text.atoms import HAN
@@ -22,8 +17,10 @@ class Dictionary:
     """A lexicon's words, folded. It cuts runs of Chinese characters and sets aside the words that are not such runs."""
 
     def __init__(self, lexicon: Lexicon) -> None:
+        from rjieba import Jieba  # importing it builds a segmenter, which takes 0.1 s
+
         self._matcher = MATCHERS.get(lexicon.method)
-        self._trie = new_jieba() if lexicon.base is None else _jieba_class().empty()
+        self._trie = Jieba() if lexicon.base is None else Jieba.empty()
         base = _folded(entries_beyond_reach() if lexicon.base is None else list(lexicon.base))
         own = _folded(list(lexicon.words))
         self.tags = {entry.word: entry.tag for entry in base + own if entry.tag}
@@ -73,24 +70,6 @@ class Dictionary:
                 start, length = run.index(word, start + (len(word) <= length)), len(word)
                 spans.append((start, start + length))
         return spans
-
-
-def new_jieba() -> Any:
-    """A jieba-rs segmenter of the caller's own, with jieba's word list."""
-    return _jieba_class()()
-
-
-@cache
-def _jieba_class() -> Any:
-    # Importing the package spends 0.1 s on a segmenter that the whole process shares, so load its extension alone.
-    if loaded := sys.modules.get("rjieba"):
-        return loaded.Jieba
-    package = find_spec("rjieba")
-    spec = package and PathFinder.find_spec("rjieba.rjieba", package.submodule_search_locations)
-    assert spec and spec.loader
-    extension = module_from_spec(spec)
-    spec.loader.exec_module(extension)
-    return extension.Jieba
 
 
 def _folded(entries: list[Entry]) -> list[Entry]:

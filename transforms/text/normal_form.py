@@ -1,0 +1,215 @@
+r"""The normal form in which literal text and formulas are compared, for the index, queries and copies alike.
+
+`\dfrac{x^{2}}{4}`, `x^2/4`, `x²/4` and AsciiMath's `(x^2)/(4)` have one *exact* form, `x^2/4`: TeX is made linear,
+and only the brackets around a sum or a list stay. The *loose* form, `x2/4`, is what is left when a drawn formula is
+copied: it has no round or curly brackets, script marks, accents or multiplication signs, except between two numbers,
+so that `10^3` is not 103.
+
+White space stays, as GAP, only between two numbers, two Latin words or two Chinese words.
+"""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import CodePoints, code_points, from_code_points
+from kesou.transforms.text.memo import Memo
+from kesou.transforms.text.tex import BLANKS, SAME_SYMBOL, meaning_of
+
+GAP = "␣"
+
+# Every rewrite is padded to the length of what it replaces, so that offsets into the folded text stay true.
+_PAD = "\x02"
+_JOIN = "\x03"  # padding that also removes the white space around it
+
+_GROUP = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+_ARGUMENT = rf" *+({_GROUP}|\\[a-z]++|\w)"
+_FRACTION = re.compile(rf"\\[dtc]?frac(?![a-z]){_ARGUMENT}{_ARGUMENT}")
+_MAX_NESTING = 4
+_COMMAND = re.compile(
+    rf"""(\\(?: begin\ ?\{{(?:array|tabular)\}}\ ?\{{[lcr|\ ]*\}} | (?:begin|end|label|tag|color)\ ?\{{[^{{}}\n]*\}}
+             | (?:{BLANKS})\*?(?:\{{[\d.]+[a-z\ ]*\}})+ | (?:left|right)\. | [a-z]+ | [\\,;:!\ {{}}%|()\[\]] ))""",
+    re.VERBOSE,
+)
+_SIGNS = {"vec": "⃗", "bar": "¯", "hat": "ˆ", "lbrace": "{", "rbrace": "}", "colon": ":", "over": "/", "frac": ""}
+_SIGNS |= {"{": "{", "}": "}", "%": "%", "|": "∥", "dots": "⋯", "cdots": "⋯", "ldots": "⋯", "ast": "*"}
+_TYPED_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "...": "⋯", "sqrt": "√", "+oo": "+∞", "-oo": "-∞"}
+# Each pattern begins with a literal, which `re` finds many times faster than a choice of words.
+_TYPED_NAMES = {
+    re.compile(rf"{name}(?<![a-z]{name})(?![a-z])"): meaning_of(name)
+    for name in ("pi", "alpha", "beta", "gamma", "theta", "lambda", "omega")
+}
+_ASCIIMATH = re.compile(r"`[^`\n]{1,1000}`")
+_ASCIIMATH_NAME = re.compile(r"(?<![a-z])(?:[a-z]{2,})|_\|_|/_|-:|\+-|->")
+_ASCIIMATH_SIGNS = {"xx": "×", "oo": "∞", "nn": "∩", "uu": "∪", "sube": "⊆", "_|_": "⊥", "/_": "∠", "-:": "÷"}
+_ASCIIMATH_SIGNS |= {"+-": "±", "->": "→"}
+_SPACED_OUT = re.compile(rf" (?<=[{HAN}] )(?<![{HAN}]{{2}} ) *+(?=[{HAN}](?![{HAN}]))")
+
+# The classes up to _HAN are in both forms; those up to _CLOSE may be in the exact one.
+_SYMBOL, _SIGN, _DIGIT, _LETTER, _HAN, _SCRIPT, _TIMES, _ACCENT, _OPEN, _CLOSE, _SPACE, _JOINER, _IGNORED = range(13)
+_CLASSES = np.zeros(0x110000, np.uint8)
+_CLASSES[0x3400:0x4DC0] = _CLASSES[0x4E00:0xA000] = _CLASSES[0x20000:0x323B0] = _HAN
+for _class, _members in {
+    _SIGN: "+-±,",
+    _DIGIT: "0123456789",
+    _LETTER: "abcdefghijklmnopqrstuvwxyz",
+    _SCRIPT: "^_",
+    _TIMES: "*×·⋅∙•",
+    _ACCENT: "⃗¯ˆ",
+    _OPEN: "({",
+    _CLOSE: ")}",
+    _SPACE: " \n",
+    _JOINER: _JOIN,
+    _IGNORED: f'$`"“”&{_PAD}',
+}.items():
+    _CLASSES[code_points(_members)] = _class
+_SPELLING = np.arange(0x110000, dtype=np.uint32)
+_SPELLING[list(SAME_SYMBOL)] = list(SAME_SYMBOL.values())
+_SPELLING[code_points("*×·⋅∙•{} \n")] = code_points(f"······(){GAP}{GAP}")
+
+
+class Form(NamedTuple):
+    points: CodePoints
+    offsets: NDArray[np.intp]  # of each character in the folded text; inside a fraction, only nearly
+
+    @property
+    def text(self) -> str:
+        return from_code_points(self.points)
+
+
+class NormalForms:
+    """Both forms of a folded text. Many short texts are best joined, since a call costs as much as 2,000 characters."""
+
+    def __init__(self, folded: str) -> None:
+        self._points = code_points(_linear(folded))
+        self._classes = classes = _CLASSES.take(self._points)
+        self._kept = classes <= _HAN
+        solid = np.flatnonzero(self._kept)
+        # The stretches of other characters, each known by the solid characters on its two sides.
+        between = np.flatnonzero(solid[1:] - solid[:-1] > 1)
+        left, right = solid.take(between), solid.take(between + 1)
+        alike = (classes.take(left) == classes.take(right)) & (classes.take(left) >= _DIGIT)
+        if alike.any():
+            self._keep_separators(left[alike], right[alike])
+
+    def loose(self) -> Form:
+        return self._form(self._kept)
+
+    def exact(self) -> Form:
+        classes, points = self._classes, self._points
+        kept = self._kept | (classes == _ACCENT)
+        kept[self._brackets_of_sums()] = True
+        places = np.flatnonzero(kept | (classes == _SCRIPT))
+        run = np.concatenate([_BLANK, points.take(places), _BLANK])
+        marks = np.flatnonzero(classes.take(places) == _SCRIPT) + 2
+        mark, following = run.take(marks), run.take(marks + 1)
+        # x¹⁰ is folded to x^1^0, 30° is also written 30^\circ, and a row of underscores is a blank to fill in.
+        is_idle = (mark == run.take(marks - 2)) | (mark == run.take(marks - 1)) | (mark == following)
+        is_idle |= (following == ord("°")) | (following == ord("'"))
+        kept[places.take(marks[~is_idle] - 2)] = True
+        return self._form(kept)
+
+    def _form(self, kept: NDArray[np.bool]) -> Form:
+        offsets = np.flatnonzero(kept)
+        return Form(_SPELLING.take(self._points.take(offsets)), offsets)
+
+    def _keep_separators(self, left: NDArray[np.intp], right: NDArray[np.intp]) -> None:
+        """Keep one character of each stretch that parts two numbers or two words."""
+        classes = np.concatenate([self._classes, np.zeros(2, np.uint8)])
+        kind = classes.take(left)
+
+        def first(wanted: NDArray[np.bool]) -> NDArray[np.intp]:
+            places = np.append(np.flatnonzero(wanted), len(classes))
+            return places.take(places.searchsorted(left))
+
+        space = first(classes == _SPACE)
+        are_words = (classes.take(left - 1) == kind) & (classes.take(right + 1) == kind)
+        parted = (space < right) & (first(classes == _JOINER) > right) & ((kind == _HAN) | are_words)
+        before = classes.take(left - 1)
+        is_script = (before == _SCRIPT) | ((before == _OPEN) & (classes.take(left - 2) == _SCRIPT))
+        numbers = (kind == _DIGIT) & ~is_script
+        operator = first((classes == _SCRIPT) | (classes == _TIMES))
+        gaps = np.concatenate([space[parted & (kind != _DIGIT)], left[numbers & (operator > right)] + 1])
+        self._points = self._points.copy()
+        self._points[gaps] = ord(GAP)
+        self._kept[gaps] = self._kept[operator[numbers & (operator < right)]] = True
+
+    def _brackets_of_sums(self) -> NDArray[np.intp]:
+        places = np.flatnonzero((self._classes < _SPACE) & (self._classes != _SYMBOL))
+        classes = self._classes.take(places)
+        is_event = (classes >= _OPEN) | (classes == _SIGN)
+        is_event[1:] &= (classes[1:] != _SIGN) | (classes[:-1] != _OPEN) | (places[1:] - places[:-1] > 1)  # not in (-1)
+        places, classes = places[is_event], classes[is_event]
+        # In the order of their depth, the signs of a sum stand directly between its brackets.
+        depths = np.cumsum((classes == _OPEN).astype(np.intp) - (classes == _CLOSE)) + (classes == _CLOSE)
+        order = np.argsort(depths, kind="stable")
+        places, classes = places.take(order), classes.take(order)
+        opening = (classes[:-1] == _OPEN) & (classes[1:] == _SIGN)
+        closing = (classes[:-1] == _SIGN) & (classes[1:] == _CLOSE)
+        return np.concatenate([places[:-1][opening], places[1:][closing]])
+
+
+_BLANK = code_points("  ")
+
+
+def loose_form(folded: str) -> str:
+    return folded if _is_plain(folded) else NormalForms(folded).loose().text
+
+
+def exact_form(folded: str) -> str:
+    return folded if _is_plain(folded) else NormalForms(folded).exact().text
+
+
+def is_han(points: CodePoints) -> NDArray[np.bool]:
+    return np.asarray(_CLASSES.take(points) == _HAN)
+
+
+def close_up(folded: str) -> str:
+    """Without the spaces between single Chinese characters, as in a spaced-out title or a scan's text: 导 数."""
+    return _SPACED_OUT.sub("", folded)
+
+
+_is_plain = re.compile(f"[{HAN}\\d]*").fullmatch
+
+
+def _linear(folded: str) -> str:
+    text = _SPACED_OUT.sub(lambda spaces: _PAD * len(spaces[0]), folded)
+    if "`" in text:
+        text = _ASCIIMATH.sub(lambda formula: _ASCIIMATH_NAME.sub(_asciimath_sign, formula[0]), text)
+    if "\\" in text:
+        for _ in range(_MAX_NESTING):
+            text, count = _FRACTION.subn(_slashed, text)
+            if not count:
+                break
+        pieces = _COMMAND.split(text)
+        pieces[1::2] = map(_COMMAND_SIGNS.__getitem__, pieces[1::2])
+        text = "".join(pieces)
+    for typed, sign in _TYPED_SIGNS.items():
+        text = text.replace(typed, sign.ljust(len(typed), _PAD))
+    for name, sign in _TYPED_NAMES.items():
+        text = name.sub(lambda found: sign.ljust(len(found[0]), _PAD), text)  # noqa: B023 (called at once)
+    return text
+
+
+def _slashed(fraction: re.Match[str]) -> str:
+    # The padding comes first, so that the denominator keeps its place.
+    return f"{fraction[1]}/{fraction[2]}".rjust(len(fraction[0]), _PAD)
+
+
+def _command_sign(command: str) -> str:
+    name = command[1:]
+    meaning = meaning_of(name)
+    sign = _SIGNS.get(name) or _SIGNS.get(meaning, meaning if name.isalpha() else "")
+    return f"{sign}{_JOIN}".rjust(len(command), _JOIN)
+
+
+def _asciimath_sign(name: re.Match[str]) -> str:
+    meaning = meaning_of(name[0])
+    sign = _ASCIIMATH_SIGNS.get(name[0]) or _SIGNS.get(meaning, meaning) or name[0]
+    return sign.ljust(len(name[0]), _JOIN)
+
+
+_COMMAND_SIGNS = Memo(_command_sign)
