@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from kesou.transforms.text.tex import replace_formulas
+
 _NOT_A_SCRIPT = re.compile(r"\[.*\]|[①-⑳®™©*†°′]+|st|nd|rd|th|TM|[一-鿿]{3,}.*")
-# The last choice steps over finished formulas, so that the middle of $a$$b$$c$ is not taken for one.
-_DELIMITED = re.compile(
-    r"\$\$([^$]{1,4000})\$\$|\\\(((?:[^\\]++|\\[^()]){1,1000}+)\\\)|\\(?<!\\\\)\[(.{1,4000}?)\\\]|\$[^$\n]+\$", re.S
-)
 _ENVIRONMENT = re.compile(r"(?ms)^\\begin\{(equation|align|gather|eqnarray|multline)(\*?)\}[^$]{1,4000}?\\end\{\1\2\}")
 _FORMULA_IMAGE = re.compile(
     r"(?<![a-z])(?:la|ka|mime|math)?tex(?![a-z])|equation|formula|math-(?:fallback|inline)|codecogs"
@@ -40,7 +38,7 @@ def script(mark: str, text: str) -> str:
 def unify_delimiters(text: str) -> str:
     r"""Put the formulas that wait for MathJax in $$…$$, \(…\), \[…\] or an environment between single dollar signs."""
     if "$$" in text or "\\(" in text or "\\[" in text:
-        text = _DELIMITED.sub(lambda match: formula(match[match.lastindex]) if match.lastindex else match[0], text)
+        text = replace_formulas(text, lambda found: formula(found.tex))
     return _ENVIRONMENT.sub(lambda match: formula(match[0]), text) if "\\begin{" in text else text
 
 

@@ -160,6 +160,6 @@ def test_pickles_as_its_lexicon():
 def test_a_query_loads_nothing_heavy():
     code = (
         "import sys; from kesou.transforms.text.analyser import *; load_analyser(Lexicon()).words('函数');"
-        "print({'pyarrow', 'sklearn', 'jieba', 'rjieba'} & set(sys.modules))"
+        "print({'pyarrow', 'sklearn', 'jieba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

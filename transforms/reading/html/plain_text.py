@@ -9,11 +9,11 @@ from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.formulas import unify_delimiters
 from kesou.transforms.reading.html.layout import lay_out, plain
+from kesou.transforms.text.tex import Formula, replace_formulas
 from kesou.user_files import decode
 
 _FRONT_MATTER = re.compile(r"---\n((?:\w+:.*\n(?:[ -] .*\n)*)+)---\n")
 _FIELD = re.compile(r"""(?m)^(\w+):[ \t]*["']?(.*?)["']?$""")
-_TEX = re.compile(r"\$\$[^$]{1,4000}\$\$|\$[^$\n]{1,1000}\$|\\\(.{1,1000}?\\\)|\\\[(?s:.{1,4000}?)\\\]")
 _STAND_IN = re.compile("\ufdd2([0-9]+)\ufdd2")
 # In "0<a 且 b>1" there is no tag.
 _NOT_A_TAG = re.compile(
@@ -36,11 +36,12 @@ def read_markdown(source: Source) -> Document:
     # Markdown would read a formula's backslashes and asterisks as its own marks.
     formulas: list[str] = []
 
-    def set_aside(match: re.Match[str]) -> str:
-        formulas.append(html.escape(match[0]))
+    def set_aside(found: Formula) -> str:
+        formulas.append(html.escape(text[found.start : found.end]))
         return f"\ufdd2{len(formulas) - 1}\ufdd2"
 
-    text = _NOT_A_TAG.sub("\ufdd3", _TEX.sub(set_aside, text.replace("\ufdd2", "")))
+    text = text.replace("\ufdd2", "")
+    text = _NOT_A_TAG.sub("\ufdd3", replace_formulas(text, set_aside))
     markup = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
     markup = _STAND_IN.sub(lambda match: formulas[int(match[1])], markup).replace("\ufdd3", "&lt;")
     layout = lay_out(LexborHTMLParser(markup).css("body")[0])
