@@ -18,7 +18,8 @@ import pyarrow.parquet as pq
 
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
-from kesou.transforms.reading.extract import extract, read_document
+from kesou.transforms.extract.documents import extract
+from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.html.layout import lay_out, plain
 from kesou.transforms.reading.html.main_text import find_main_text
 from kesou.transforms.reading.html.parsing import parse_html

@@ -1,34 +1,28 @@
-"""One build: each method is a stage, which reads the draft snapshot's catalog, fills in its part and saves it."""
+"""One build: the stages in turn fill in a catalog, and the snapshot that they made is published."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from datetime import UTC, datetime
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 
-from kesou.flows.inputs import fingerprint, read_inputs
-from kesou.flows.page_stages import page_stages
+from kesou.flows import stages
+from kesou.flows.plan import Plan, plan_build, read_inputs, start_afresh
 from kesou.flows.shrink_guard import check_shrinkage
+from kesou.flows.versions import fingerprint
 from kesou.flows.workers import FanOut
-from kesou.storage.errors import KesouError
+from kesou.storage.errors import DamagedError
 from kesou.storage.page_states import page_states
-from kesou.storage.parts import Keys, Parts, read_part, write_part
-from kesou.storage.snapshots import Manifest, current_snapshot, new_snapshot, seal, switch_to
+from kesou.storage.parts import read_part, write_part
+from kesou.storage.repair import repair, set_aside
+from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, seal, switch_to
 from kesou.storage.workspace import Workspace
-from kesou.transforms import catalog as pages
-from kesou.transforms import verdicts
-from kesou.transforms.dedup.originals import find_originals
-from kesou.transforms.index import writer
-from kesou.transforms.links.analysis import analyse_links
-from kesou.transforms.links.anchors import adopt_attachments
-from kesou.transforms.links.graph import Links, linking_rows, resolve
-from kesou.transforms.relevance.model import on_topic
-
-# Raise it when a whole-library step changes, so that an unchanged workspace is built again.
-VERSION = 1
+from kesou.transforms.catalog import count_states, keys_of, new_catalog, pending
+from kesou.transforms.stage import Corpus, Stage
 
 
 class Tally(NamedTuple):
@@ -37,141 +31,123 @@ class Tally(NamedTuple):
     dropped: dict[str, int]
 
 
-class Build:
-    def __init__(self, workspace: Workspace, fan_out: FanOut, on_progress: Callable[[str, int, int], None]) -> None:
-        self.workspace = workspace
-        self._fan_out = fan_out
-        self._on_progress = on_progress
-        self._inputs = read_inputs(workspace)
-        self.notes = self._inputs.training_set.skipped
-        self._stages = page_stages(workspace, self._inputs)
-        self._states = page_states(workspace)
-        self._previous = current_snapshot(workspace)
-        versions = {name: stage.results.folder.name for name, stage in self._stages.items()}
-        self._manifest = Manifest(
-            created=datetime.now(UTC),
-            versions=versions | {"index": fingerprint(versions["segment"], writer.VERSION), "build": str(VERSION)},
-            choices=self._inputs.fingerprint(),
-            pages=fingerprint(self._states.select(["url", "key", "reason"]).to_pydict()),
-        )
-        self.snapshot = new_snapshot(workspace)
+class Progress(Protocol):
+    def __call__(self, stage: str, done: int, total: int) -> None: ...
 
-    def has_news(self) -> bool:
-        if not self._previous:
-            return True
-        old, new = self._previous.manifest(), self._manifest
-        return (old.versions, old.choices, old.pages) != (new.versions, new.choices, new.pages)
+    def say(self, line: str) -> None: ...
 
-    def extract(self) -> Tally:
-        catalog = pages.new_catalog(self._states, self._inputs.settings.crawl.deny)
-        rows, keys, worked = self._work("extract", catalog)
-        catalog = pages.describe(catalog, rows, self._results("extract").fetch(keys, pages.FROM_DOCUMENTS))
-        return self._save(verdicts.mark_empty(adopt_attachments(catalog, self._links(catalog))), worked)
 
-    def dedup(self) -> Tally:
-        catalog = self._catalog()
-        if not self._inputs.settings.dedup.enabled:
-            return self._save(catalog, 0)
-        rows, _, worked = self._work("dedup", catalog)
-        rows = verdicts.in_order_of_precedence(catalog, rows)
-        store = self._results("dedup")
-        originals = find_originals(
-            store.fetch(pages.keys_of(catalog, rows), store.schema.names),
-            lambda keys: self._results("extract").fetch(keys, ["text"])["text"].to_pylist(),
-        )
-        return self._save(verdicts.mark_duplicates(catalog, rows, rows[originals]), worked)
+# Runs a named step: a flow does so as a Prefect task.
+RunTask = Callable[[str, Callable[[], Tally]], None]
+Workers = Callable[[], AbstractContextManager[FanOut]]
 
-    def segment(self) -> Tally:
-        catalog = self._catalog()
-        self.snapshot.lexicon.write_bytes(msgspec.json.encode(self._inputs.lexicon))
-        return self._save(catalog, self._work("segment", catalog)[2])
 
-    def relevance(self) -> Tally:
-        catalog, options = self._catalog(), self._inputs.settings.topic
-        rows, keys, worked = self._work("relevance", catalog)
-        store = self._results("relevance")
-        catalog = verdicts.mark_relevance(catalog, rows, store.fetch(keys, ["relevance"])["relevance"])
-        if self._inputs.training_set.filters(options.filter):
-            passes, threshold = on_topic(store.fetch(keys, store.schema.names), options)
-            catalog = verdicts.mark_off_topic(catalog, rows[~passes], threshold, self._inputs.corrections)
-        return self._save(catalog, worked)
+def build_library(
+    workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress, fresh: bool = False
+) -> Snapshot | None:
+    """The new snapshot; None if the one in service is up to date. The caller holds the writer's lock."""
+    if fresh:
+        start_afresh(workspace)
+    while True:
+        for note in repair(workspace):
+            progress.say(note)
+        try:
+            return _build(workspace, workers, run_task, progress)
+        except DamagedError as damage:
+            # Damage inside a file shows only when it is read. Each round removes one such file.
+            if not (damage.file.is_relative_to(workspace.data) and damage.file.exists()):
+                raise
+            progress.say(set_aside(workspace, damage.file))
 
-    def classify(self) -> Tally:
-        catalog = self._catalog()
-        rows, keys, worked = self._work("classify", catalog)
-        labels = self._results("classify").fetch(keys, ["labels"])["labels"]
-        return self._save(verdicts.mark_chapters(catalog, rows, labels, self._inputs.corrections), worked)
 
-    def links(self) -> Tally:
-        catalog = self._catalog()
-        catalog, edges = analyse_links(catalog, self._links(catalog), self._inputs.seeds, self._inputs.settings.links)
-        write_part(self.snapshot.edges, edges)
-        return self._save(catalog, len(linking_rows(catalog)))
+def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress) -> Snapshot | None:
+    plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
+    for note in plan.inputs.training_set.skipped:
+        progress.say(note)
+    pages = fingerprint(states.select(["url", "key", "reason"]).to_pydict())
+    manifest = Manifest(created=datetime.now(UTC), versions=plan.versions, choices=plan.choices(), pages=pages)
+    catalog = new_catalog(states, plan.inputs.settings.crawl.deny)
+    previous = current_snapshot(workspace)
+    reusable = previous if previous and previous.is_whole() else None
+    if reusable and _is_up_to_date(reusable, manifest, plan, catalog):
+        progress.say("build: nothing has changed, so the library is up to date")
+        return None
 
-    def index(self) -> Tally:
-        catalog = self._catalog()
-        catalog = pages.assign(catalog, pages.running(catalog), state="indexed")
-        previous = self._previous
-        if previous and previous.manifest().versions["index"] != self._manifest.versions["index"]:
-            previous = None
-        added = writer.write_index(
-            self.snapshot.index,
-            previous.index if previous else None,
-            catalog,
-            self._results("extract"),
-            self._results("segment"),
-            list(self._inputs.training_set.terms),
-            self._inputs.synonyms,
-        )
-        return self._save(catalog, added)
+    snapshot = new_snapshot(workspace)
+    made_by = reusable.manifest().versions if reusable else {}
 
-    def publish(self) -> Tally:
-        catalog = self._catalog()
-        if self._previous:
-            user_chose = self._previous.manifest().choices != self._manifest.choices
-            before = read_part(self._previous.catalog, ["url", "state"])
-            check_shrinkage(before, catalog, self._inputs.settings.build.max_shrink, user_chose)
-        parts = {
-            name: [file.relative_to(self.workspace.data).as_posix() for file in stage.results.files()]
-            for name, stage in self._stages.items()
-        }
-        states = pages.count_states(catalog)
-        seal(self.snapshot, msgspec.structs.replace(self._manifest, parts=parts, states=states))
-        switch_to(self.workspace, self.snapshot)
-        return Tally(0, states.get("indexed", 0), {})
+    def advance(stage: Stage, fan_out: FanOut) -> Tally:
+        nonlocal catalog
+        is_same = made_by.get(stage.name) == plan.versions[stage.name]
+        corpus = Corpus(catalog, plan.inputs, plan.results, snapshot, reusable if is_same else None)
+        catalog, worked = run_stage(stage, corpus, plan, fan_out, progress)
+        # The first stage also reports the pages that had no body to read.
+        return _tally(count_states(corpus.catalog) if stage is not stages.STAGES[0] else {}, catalog, worked)
 
-    def close(self) -> None:
-        if not self.snapshot.manifest_file.exists():
-            shutil.rmtree(self.snapshot.folder, ignore_errors=True)
+    try:
+        with ExitStack() as pool:
+            fan_out = pool.enter_context(workers())
+            for number, stage in enumerate(stages.STAGES):
+                if not any(later.transform for later in stages.STAGES[number:]):
+                    pool.close()  # the index needs the memory
+                run_task(stage.name, partial(advance, stage, fan_out))
+        run_task("publish", lambda: publish(workspace, snapshot, manifest, plan, catalog))
+    finally:
+        if not snapshot.manifest_file.exists():
+            shutil.rmtree(snapshot.folder, ignore_errors=True)
+    return snapshot
 
-    def _work(self, name: str, catalog: pa.Table) -> tuple[pages.Rows, Keys, int]:
-        """Run a per-page stage on those pages in the running that it has no result for."""
-        stage, rows = self._stages[name], pages.running(catalog)
-        keys = pages.keys_of(catalog, rows)
-        new = np.setdiff1d(keys, stage.results.read(["key"])["key"].to_numpy())
-        done = 0
-        for draft, count in self._fan_out(list(stage.batches(stage.source.locate(new)))):
-            stage.results.commit(draft)
+
+def run_stage(stage: Stage, corpus: Corpus, plan: Plan, fan_out: FanOut, progress: Progress) -> tuple[pa.Table, int]:
+    """The catalog with the stage's columns, and how many pages it worked on."""
+    catalog, done = corpus.catalog, 0
+    if not stage.enabled(corpus.inputs):
+        return catalog, done
+    if work := plan.work.get(stage.name):
+        keys = work.missing(keys_of(catalog, pending(catalog)))
+        for draft, count in fan_out(work.batches(keys)):
+            work.results.commit(draft)
             done += count
-            self._on_progress(name, done, len(new))
-        if done != len(new):
-            raise KesouError(f"{len(new) - done} pages are missing from {stage.source.folder}. Restore its files.")
-        return rows, keys, done
+            progress(stage.name, done, len(keys))
+        if done != len(keys):
+            raise DamagedError(work.source.folder / "*.parquet")
+    if not stage.finish:
+        return catalog, done
+    finished, worked = stage.finish(corpus)
+    own = {name: finished[name] for name in ("state", "reason", *stage.writes)}
+    return pa.table(dict(zip(catalog.column_names, catalog.columns, strict=True)) | own), done + worked
 
-    def _results(self, name: str) -> Parts:
-        return self._stages[name].results
 
-    def _links(self, catalog: pa.Table) -> Iterator[Links]:
-        slices = self._results("extract").locate(pages.keys_of(catalog, linking_rows(catalog)))
-        yield from resolve(catalog, (piece.read(["url", "links"], coded=True) for piece in slices))
+def publish(workspace: Workspace, snapshot: Snapshot, manifest: Manifest, plan: Plan, catalog: pa.Table) -> Tally:
+    previous = current_snapshot(workspace)
+    if previous and previous.is_whole(previous.catalog):
+        user_chose = previous.manifest().choices != manifest.choices
+        before = read_part(previous.catalog, ["url", "state"])
+        check_shrinkage(before, catalog, plan.inputs.settings.build.max_shrink, user_chose)
+    write_part(snapshot.catalog, catalog)
+    parts = {
+        name: [file.relative_to(workspace.data).as_posix() for file in work.results.files()]
+        for name, work in plan.work.items()
+    }
+    states = count_states(catalog)
+    seal(
+        snapshot, msgspec.structs.replace(manifest, parts=parts, states=states, columns=catalog.column_names), previous
+    )
+    switch_to(workspace, snapshot)
+    return Tally(0, states.get("indexed", 0), {})
 
-    def _catalog(self) -> pa.Table:
-        return read_part(self.snapshot.catalog)
 
-    def _save(self, catalog: pa.Table, worked: int) -> Tally:
-        saved = self.snapshot.catalog
-        before = pages.count_states(read_part(saved, ["state"])) if saved.exists() else {}
-        write_part(saved, catalog)
-        counts = pages.count_states(catalog)
-        kept = catalog["state"].null_count + counts.pop("indexed", 0)
-        return Tally(worked, kept, {state: count for state, count in counts.items() if state not in before})
+def _is_up_to_date(snapshot: Snapshot, wanted: Manifest, plan: Plan, catalog: pa.Table) -> bool:
+    made = snapshot.manifest()
+    if (made.versions, made.choices, made.pages) != (wanted.versions, wanted.choices, wanted.pages):
+        return False
+    has_results = all(file.exists() for stage in made.parts for file in snapshot.parts(stage))
+    keys = keys_of(catalog, pending(catalog))
+    return has_results and not any(len(work.due(keys)) for work in plan.work.values())
+
+
+def _tally(before: dict[str, int], catalog: pa.Table, worked: int) -> Tally:
+    counts = count_states(catalog)
+    kept = catalog["state"].null_count + counts.pop("indexed", 0)
+    dropped = {state: count - before.get(state, 0) for state, count in counts.items()}
+    return Tally(worked, kept, {state: count for state, count in dropped.items() if count > 0})

@@ -10,12 +10,12 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import as_completed
 
-from kesou.flows.page_stages import Batch
+from kesou.flows.batches import Batch
 from kesou.flows.workers import FanOut
 from kesou.storage.errors import KesouError
 
 
-@task(name="batch", task_run_name="{batch.stage.name} batch {number}", cache_policy=NO_CACHE, persist_result=False)
+@task(name="batch", task_run_name="{batch.work.stage} batch {number}", cache_policy=NO_CACHE, persist_result=False)
 def run_batch(batch: Batch, number: int) -> tuple[Path, int]:
     return batch()
 

@@ -1,7 +1,7 @@
 """The flows. Each stage is a task of its own."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from prefect.runtime import flow_run
 from prefect.states import Cancelled
 
 from kesou.flows.artifacts import publish_artifacts
-from kesou.flows.build import Build, Tally
+from kesou.flows.build import Tally, build_library
 from kesou.flows.notify import notify_failure
 from kesou.flows.run_context import RunContext, writing
 from kesou.flows.workers import FanOut, local_workers
@@ -58,9 +58,15 @@ def crawl(
 
 
 @flow(name="kesou-build", **_OPTIONS)
-def build(workspace: str, settings: list[str] | None = None) -> Outcome:
-    """Bring the library up to date with the stored pages, the samples and the settings."""
-    return _perform(workspace, settings, _build)
+def build(workspace: str, settings: list[str] | None = None, fresh: bool = False) -> Outcome:
+    """Bring the library up to date with the stored pages, the samples and the settings.
+
+    Args:
+        workspace: The workspace's folder.
+        settings: Overrides such as build.workers=4.
+        fresh: Make everything again from the raw pages.
+    """
+    return _perform(workspace, settings, lambda context: _build(context, fresh))
 
 
 @flow(name="kesou-housekeep", **_OPTIONS)
@@ -101,28 +107,11 @@ def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
     context.stage("crawl", fetch_pages)
 
 
-def _build(context: RunContext) -> None:
+def _build(context: RunContext, fresh: bool = False) -> None:
     workspace = context.workspace
-    with (
-        ExitStack() as pool,
-        closing(Build(workspace, pool.enter_context(_workers(workspace)), context.progress)) as build,
-    ):
-        for note in build.notes:
-            context.progress.say(note)
-        if not build.has_news():
-            context.progress.say("build: nothing has changed, so the library is up to date")
-            return
-        context.stage("extract", build.extract)
-        context.stage("dedup", build.dedup)
-        context.stage("segment", build.segment)
-        context.stage("relevance", build.relevance)
-        context.stage("classify", build.classify)
-        pool.close()  # the index needs the memory
-        context.stage("link analysis", build.links)
-        context.stage("index", build.index)
-        context.stage("publish", build.publish)
-    indexed = context.records[-1].kept
-    context.stage("feedback", lambda: Tally(rescore(workspace, build.snapshot), indexed, {}))
+    if snapshot := build_library(workspace, lambda: _workers(workspace), context.stage, context.progress, fresh):
+        indexed = context.records[-1].kept
+        context.stage("feedback", lambda: Tally(rescore(workspace, snapshot), indexed, {}))
 
 
 def _housekeep(context: RunContext) -> None:

@@ -18,6 +18,7 @@ from prefect.states import Crashed
 from kesou.flows.build import Tally
 from kesou.flows.progress import Progress
 from kesou.storage.housekeeping import sweep_litter
+from kesou.storage.repair import repair
 from kesou.storage.runs import StageRecord, new_run_id, save_run
 from kesou.storage.views import write_views_file
 from kesou.storage.workspace import Workspace
@@ -65,6 +66,8 @@ def writing(workspace: Workspace) -> Iterator[RunContext]:
     with workspace.writing():
         if marker.exists():
             _declare_crashed(marker.read_text("ascii"))
+        for note in repair(workspace):
+            context.progress.say(note)
         sweep_litter(workspace)
         marker.write_text(flow_run.id, "ascii")
         try:

@@ -15,9 +15,9 @@ from prefect.settings import PREFECT_API_URL, get_current_settings, temporary_se
 from prefect.types.entrypoint import EntrypointType
 
 from kesou.flows import pipeline
-from kesou.flows.inputs import fingerprint
 from kesou.flows.launch import SERVER_FILE, check_server
 from kesou.flows.server import LocalServer
+from kesou.flows.versions import fingerprint
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 

@@ -14,7 +14,7 @@ from kesou.processes import die_with_parent, parent_pipe, trim_startup
 from kesou.storage.workspace import Workspace
 
 if TYPE_CHECKING:
-    from kesou.flows.page_stages import Batch
+    from kesou.flows.batches import Batch
 
 FanOut = Callable[[Sequence["Batch"]], Iterator[tuple[Path, int]]]
 
@@ -87,8 +87,7 @@ def _start_worker(parent: Connection) -> None:
 
 
 def _load_models(workspace: Workspace) -> None:
-    from kesou.flows.inputs import read_inputs
-    from kesou.flows.page_stages import page_stages
+    from kesou.flows.plan import plan_build, read_inputs
 
-    for stage in page_stages(workspace, read_inputs(workspace)).values():
-        stage.transform(stage.source.schema.empty_table())
+    for work in plan_build(workspace, read_inputs(workspace)).work.values():
+        work(work.source.schema.empty_table())

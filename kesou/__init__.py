@@ -32,9 +32,11 @@ def run(
     return launch("run", Workspace.open(workspace, settings), urls=list(urls), refresh=refresh)
 
 
-def build(workspace: "str | PathLike[str]" = ".", settings: "Iterable[str]" = ()) -> "list[StageRecord]":
+def build(
+    workspace: "str | PathLike[str]" = ".", settings: "Iterable[str]" = (), fresh: bool = False
+) -> "list[StageRecord]":
     """Bring the library up to date with the stored pages, as `kesou build` does."""
     from kesou.flows.launch import launch
     from kesou.storage.workspace import Workspace
 
-    return launch("build", Workspace.open(workspace, settings))
+    return launch("build", Workspace.open(workspace, settings), fresh=fresh)

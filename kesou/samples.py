@@ -14,7 +14,8 @@ from kesou.storage.errors import KesouError
 from kesou.storage.page_states import page_states
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.extract import extract, read_document
+from kesou.transforms.extract.documents import extract
+from kesou.transforms.reading.extract import read_document
 from kesou.transforms.urls import normalise_url, typed_addresses
 from kesou.user_files import read_table, visible_files
 
@@ -35,10 +36,10 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
     corrections = corrected_chapters(workspace)
     pages = _StoredPages(workspace) if corrections or not has_samples else None
     corrected, rejected = pages.corrected(corrections) if pages else ([], [])
-    # A correction sharpens a topic that has samples, but must not replace one learned from the seed pages.
+    # Corrections teach the classifier alone, so that one does not change every page's relevance or the crawler's topic.
     topic = topic or chapters or (pages.seeds() if pages else [])
     return TrainingSet(
-        (*topic, *corrected), (*chapters, *corrected), tuple(rejected), tuple(terms), has_samples, tuple(files.skipped)
+        tuple(topic), (*chapters, *corrected), tuple(rejected), tuple(terms), has_samples, tuple(files.skipped)
     )
 
 

@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numpy.typing import NDArray
 
+from kesou.batching import batched_by_size
 from kesou.storage.atomic import DRAFT_SUFFIX
-from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, read_part
+from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, conform, open_part, read_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
+from kesou.storage.schemas import CATALOG
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot
 from kesou.storage.workspace import Workspace
 
@@ -29,7 +32,7 @@ def keep_house(workspace: Workspace) -> int:
             snapshot.retire()
     sweep_litter(workspace)
     _tidy_records(workspace)
-    if current:
+    if current and current.is_whole(workspace.data):
         _tidy_results(workspace, current)
     return len(all_snapshots(workspace))
 
@@ -61,18 +64,15 @@ def _tidy_records(workspace: Workspace) -> None:
 
 def _tidy_results(workspace: Workspace, current: Snapshot) -> None:
     """The per-page stages' results: only those of today's pages and settings are worth keeping."""
-    keys = read_part(current.catalog, ["key"])["key"].drop_null().to_numpy()
+    catalog = conform(read_part(current.catalog), CATALOG, ["key", "raw_key"])
+    keys = np.unique(np.concatenate([column.drop_null().to_numpy() for column in catalog.columns]))
     wanted = {
         workspace.data / name for s in all_snapshots(workspace) for part in s.manifest().parts.values() for name in part
     }
     for files in filter(None, map(current.parts, current.manifest().parts)):
         parts = Parts(files[0].parent, pq.read_schema(files[0]))
         for group in _neighbours(parts.files()):
-            if (
-                len(group) > 1
-                or np.isin(read_part(group[0], ["key"])["key"], keys, invert=True).sum() * 2
-                > pq.read_metadata(group[0]).num_rows
-            ):
+            if len(group) > 1 or _is_in_use(read_part(group[0], ["key", "raw_key"]), keys).mean() < 0.5:
                 _merge(parts, group, keys)
         wanted.update(parts.files())
     for folder in workspace.data.glob("derived/*/*/"):
@@ -82,26 +82,25 @@ def _tidy_results(workspace: Workspace, current: Snapshot) -> None:
             folder.rmdir()
 
 
+def _is_in_use(rows: pa.Table, keys: Keys) -> NDArray[np.bool]:
+    """A document that is part of a stored file stays as long as that file does."""
+    names = {"key", "raw_key"}.intersection(rows.column_names)
+    return np.asarray(np.any([np.isin(rows[name].fill_null(0), keys) for name in names], axis=0))
+
+
 def _neighbours(files: Iterable[Path]) -> Iterator[list[Path]]:
     """Runs of parts that together are no larger than one part should be."""
-    group: list[Path] = []
-    for file in files:
-        if group and sum(member.stat().st_size for member in (*group, file)) > PART_BYTES:
-            yield group
-            group = []
-        group.append(file)
-    if group:
-        yield group
+    return batched_by_size(files, lambda file: file.stat().st_size, PART_BYTES)
 
 
 def _merge(parts: Parts, files: list[Path], keep: Keys | None = None) -> None:
     def row_groups() -> Iterator[pa.Table]:
         pending = parts.schema.empty_table()
         for file in files:
-            with pq.ParquetFile(file) as part:
+            with open_part(file) as part:
                 for number in range(part.num_row_groups):
-                    rows = part.read_row_group(number).cast(parts.schema)
-                    rows = rows if keep is None else rows.filter(np.isin(rows["key"], keep))
+                    rows = conform(part.read_row_group(number), parts.schema)
+                    rows = rows if keep is None else rows.filter(_is_in_use(rows, keep))
                     if pending.nbytes + rows.nbytes > ROW_GROUP_BYTES:
                         yield pending
                         pending = parts.schema.empty_table()

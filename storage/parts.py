@@ -4,8 +4,10 @@ A part is named FIRST-LAST-LEVEL after the range of appends that it holds. Mergi
 ranges of its sources, which hides them in one rename; they stay on disk for the snapshots that name them.
 """
 
+import errno
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +18,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from kesou.storage.atomic import commit, draft_path
+from kesou.storage.errors import DamagedError
 
 Keys = NDArray[np.uint64]
 
@@ -31,11 +34,13 @@ class Slice(NamedTuple):
     row_group: int
     rows: NDArray[np.intp]
     weight: int  # the rows' share of the group's bytes
+    schema: pa.Schema
 
     def read(self, columns: Sequence[str] | None = None, coded: bool = False) -> pa.Table:
-        with pq.ParquetFile(self.file, read_dictionary=CODED_COLUMNS if coded else None) as part:
+        with open_part(self.file, coded) as part:
             group = part.read_row_group(self.row_group, columns, use_threads=False)
-        return group if len(group) == len(self.rows) else group.take(self.rows)
+        group = group if len(group) == len(self.rows) else group.take(self.rows)
+        return group if coded else conform(group, self.schema, columns)
 
 
 @dataclass(frozen=True)
@@ -55,26 +60,29 @@ class Parts:
         return live
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
-        empty = self.schema.empty_table().select(columns or self.schema.names)
-        return pa.concat_tables([empty, *(read_part(file, columns).cast(empty.schema) for file in self.files())])
+        tables = (self.schema.empty_table(), *(read_part(file, columns) for file in self.files()))
+        return pa.concat_tables(conform(table, self.schema, columns) for table in tables)
 
     def locate(self, keys: Keys) -> list[Slice]:
-        """Where the rows with these keys are, each key once."""
+        """Where the newest row with each of these keys is."""
         slices = []
         wanted = np.unique(keys)
         pending = np.ones(len(wanted), bool)
-        for file in self.files() if len(wanted) else ():
-            with pq.ParquetFile(file) as part:
-                for number in range(part.num_row_groups):
+        for file in reversed(self.files()):
+            if not pending.any():
+                break
+            with open_part(file) as part:
+                for number in reversed(range(part.num_row_groups)):
                     stored = part.read_row_group(number, ["key"], use_threads=False)["key"].fill_null(0).to_numpy()
-                    distinct, rows = np.unique(stored, return_index=True)
+                    distinct, from_end = np.unique(stored[::-1], return_index=True)
                     places = np.searchsorted(wanted, distinct).clip(max=len(wanted) - 1)
                     found = (wanted[places] == distinct) & pending[places]
                     if found.any():
                         pending[places[found]] = False
                         weight = part.metadata.row_group(number).total_byte_size * int(found.sum()) // len(stored)
-                        slices.append(Slice(file, number, np.sort(rows[found]), weight))
-        return slices
+                        rows = np.sort(len(stored) - 1 - from_end[found])
+                        slices.append(Slice(file, number, rows, weight, self.schema))
+        return slices[::-1]
 
     def scan(self, keys: Keys, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The rows with these keys, a row group at a time, in no promised order."""
@@ -85,8 +93,7 @@ class Parts:
         import pyarrow.compute as pc
 
         names = list(dict.fromkeys(["key", *columns]))
-        empty = self.schema.empty_table().select(names)
-        found = pa.concat_tables([empty, *(rows.cast(empty.schema) for rows in self.scan(keys, names))])
+        found = pa.concat_tables([self.schema.empty_table().select(names), *self.scan(keys, names)])
         return found.take(pc.index_in(pa.array(keys, pa.uint64()), found["key"])).select(columns)
 
     def append(self, table: pa.Table) -> Path:
@@ -107,10 +114,11 @@ class Parts:
                 dictionary_pagesize_limit=ROW_GROUP_BYTES,
                 write_statistics=[name for name in ("key", "fetched_at") if name in self.schema.names],
                 data_page_size=ROW_GROUP_BYTES,
+                write_page_checksum=True,
             ) as writer:
                 for table in filter(len, tables):
                     rows = max(1, len(table) * ROW_GROUP_BYTES // max(table.nbytes, 1))
-                    writer.write_table(table.select(self.schema.names).cast(self.schema), rows)
+                    writer.write_table(conform(table, self.schema), rows)
         except BaseException:
             file.unlink(missing_ok=True)
             raise
@@ -129,14 +137,36 @@ class Parts:
         return commit(draft, self.folder / f"{first}-{last}-{level}.parquet")
 
 
+@contextmanager
+def open_part(file: Path, coded: bool = False) -> Iterator[pq.ParquetFile]:
+    """Damage, whether it shows on opening or on reading, is raised as `DamagedError`."""
+    try:
+        # `pq.read_table` would import the dataset machinery, which costs more than most reads.
+        with pq.ParquetFile(
+            file, read_dictionary=CODED_COLUMNS if coded else None, page_checksum_verification=True
+        ) as part:
+            yield part
+    except (pa.ArrowInvalid, OSError) as error:
+        # Arrow's own complaints have no number. A file that is merely locked away or on a failing mount is not damaged.
+        if getattr(error, "errno", None) not in (None, errno.ENOENT):
+            raise
+        raise DamagedError(file) from None
+
+
 def read_part(file: Path, columns: Sequence[str] | None = None) -> pa.Table:
-    # `pq.read_table` would import the dataset machinery and pandas, which costs more than most reads.
-    with pq.ParquetFile(file) as part:
+    with open_part(file) as part:
         return part.read(columns)
 
 
 def write_part(file: Path, table: pa.Table) -> None:
-    pq.write_table(table, file, compression="zstd")
+    pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+
+
+def conform(table: pa.Table, schema: pa.Schema, columns: Sequence[str] | None = None) -> pa.Table:
+    """The table under today's schema: a column that was added since it was written is null."""
+    fields, present = [schema.field(name) for name in columns or schema.names], table.column_names
+    arrays = [table[field.name] if field.name in present else pa.nulls(len(table), field.type) for field in fields]
+    return pa.Table.from_arrays(arrays, schema=pa.schema(fields, schema.metadata))
 
 
 def _span(file: Path) -> tuple[int, ...]:

@@ -2,7 +2,8 @@
 
 import pyarrow as pa
 
-TEXT = pa.string()
+# The plain types overflow when a column passes 2 GiB.
+TEXT, BYTES = pa.large_string(), pa.large_binary()
 TEXTS = pa.list_(TEXT)
 TIME = pa.timestamp("us", "UTC")
 KEY = pa.uint64()
@@ -32,6 +33,8 @@ STATES = {
 }
 
 _KEY: Column = ("key", KEY, "Names one version of one page: a hash of its URL, content type and body.")
+_DOCUMENT: Column = ("key", KEY, "Names a document: its `raw_key`, unless it is part of a file or was revised.")
+_RAW_KEY: Column = ("raw_key", KEY, "The stored version that it was read from.")
 _URL: Column = ("url", TEXT, "The page's normalised address.")
 _DESCRIPTION: tuple[Column, ...] = (
     ("title", TEXT, "The title, without the site's name."),
@@ -54,8 +57,8 @@ RAW = table(
     ("origin", TEXT, "crawl or import."),
     ("run", TEXT, "The run that made the request."),
     ("key", KEY, "The version of the page that this row stores; null if it stores no body."),
-    ("headers", pa.binary(), "The response's header lines, as sent."),
-    ("body", pa.binary(), "The body of a successful answer; null if it is the same as the last one stored."),
+    ("headers", BYTES, "The response's header lines, as sent."),
+    ("body", BYTES, "The body of a successful answer; null if it is the same as the last one stored."),
 )
 
 LINK = pa.struct([("target", TEXT), ("anchor", TEXT)])
@@ -65,7 +68,8 @@ SPAN = pa.struct([*_RANGE, ("type", TEXT), ("page", pa.int32()), ("picture", TEX
 
 DOCUMENTS = table(
     "The extract stage: what each version of a page says.",
-    _KEY,
+    _DOCUMENT,
+    _RAW_KEY,
     _URL,
     *_DESCRIPTION,
     ("text", TEXT, "The main text, a paragraph a line, with formulas as TeX between dollar signs."),
@@ -80,6 +84,7 @@ DOCUMENTS = table(
     ("forwards_to", TEXT, "Where a page that is only a script or meta refresh leads."),
     ("state", TEXT, "Null if the page may be indexed, else the state that keeps it out."),
     ("reason", TEXT, "Why it is kept out, or why an indexable file has no text."),
+    ("deferred_at", TIME, "When reading it ran out of time, which is no verdict: a later build tries again."),
 )
 
 SIGNATURES = table(
@@ -91,8 +96,20 @@ SIGNATURES = table(
     ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
     ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
     ("problem", pa.uint64(), "For a single short problem, a hash of its numbers and functions; else 0."),
-    ("minhash", pa.binary(), "The MinHash sketch of the wording."),
-    ("sentences", pa.binary(), "Eight bytes a sentence: hashes of its prose and of its figures."),
+    ("minhash", BYTES, "The MinHash sketch of the wording."),
+    ("sentences", BYTES, "Eight bytes a sentence: hashes of its prose and of its figures."),
+)
+
+PASSAGE = pa.struct(
+    [
+        ("number", pa.int32()),
+        ("type", TEXT),
+        ("label", TEXT),
+        ("page", pa.int32()),
+        ("ranges", pa.list_(pa.struct([("role", TEXT), *_RANGE]))),
+        ("words", TEXT),
+        ("folded_text", TEXT),
+    ]
 )
 
 TOKENS = table(
@@ -106,6 +123,7 @@ TOKENS = table(
     ("folded_text", TEXT, "The main text with width, case and script folded."),
     ("keywords", TEXTS, "The page's most telling words, best first."),
     ("abstract", TEXT, "Its most telling sentences."),
+    ("passages", pa.list_(PASSAGE), "Its problems, slides, pages or sections, each with its ranges of the text."),
 )
 
 RELEVANCE = table(
@@ -113,7 +131,7 @@ RELEVANCE = table(
     _KEY,
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
     ("cosine", pa.float64(), "The same, before it is discounted for likeness to everyday text."),
-    ("vector", pa.binary(), "The page's TF-IDF vector over hashed words."),
+    ("vector", BYTES, "The page's TF-IDF vector over hashed words."),
     ("threshold", pa.float64(), "The lowest threshold: a page under it is plainly off the topic."),
     ("typical", pa.float64(), "The median relevance of the samples, each judged by the others."),
 )
@@ -143,7 +161,8 @@ LABELS = table(
 CATALOG = table(
     "One row a URL: what a snapshot decided about it.",
     _URL,
-    _KEY,
+    _DOCUMENT,
+    _RAW_KEY,
     ("site", TEXT, "The host, with its port if it has one."),
     *_DESCRIPTION,
     ("state", TEXT, "`indexed`, or why not: see the states."),
@@ -249,7 +268,8 @@ PAGES = table(
     "One row a URL.",
     *_columns(CATALOG, "url", "site", "title"),
     *_columns(DOCUMENTS, "text"),
-    *_columns(CATALOG, *(name for name in CATALOG.names if name not in ("url", "site", "title"))),
+    _KEY,
+    *_columns(CATALOG, *(name for name in CATALOG.names if name not in ("url", "site", "title", "key", "raw_key"))),
     *_columns(DOCUMENTS, "headings", "author", "media", "length", "unread"),
     *_columns(TOKENS, "keywords", "abstract"),
 )
@@ -257,6 +277,18 @@ PAGES = table(
 VIEWS = {
     "fetches": FETCHES,
     "pages": PAGES,
+    "passages": table(
+        "One row for each problem, slide, page or section of each indexed page.",
+        _URL,
+        ("number", pa.int32(), "Its order in the document, from 1."),
+        ("type", TEXT, "problem, slide, page or section."),
+        ("label", TEXT, "The number that the document shows."),
+        ("page", pa.int32(), "The page, slide or sheet on which it starts."),
+        ("text", TEXT, "Its text. A problem's has the text that it shares with others, and its answer."),
+        ("answer", TEXT, "A problem's answer alone, wherever in the document it stands."),
+        ("course", TEXT, "The course of its chapter."),
+        ("chapter", TEXT, "Its best chapter, or null."),
+    ),
     "links": table(
         "One row for each link of each page, whether or not its target was fetched.",
         ("source", TEXT, "The page that links."),

@@ -2,16 +2,42 @@
 
 import fcntl
 import os
+import re
 import weakref
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import msgspec
+import xxhash
 
 from kesou.storage.atomic import sync, write_atomically
-from kesou.storage.errors import KesouError
+from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.workspace import FORMAT_VERSION, Workspace, try_exclusive
+
+_ID_FORMAT = "%Y%m%d-%H%M%S-%f"
+
+
+class Checksum(msgspec.Struct, frozen=True, array_like=True):
+    size: int
+    modified: int
+    digest: str
+
+    @classmethod
+    def of(cls, file: Path, known: "Checksum | None" = None) -> "Checksum":
+        """Files are never changed, so one whose size and time are the `known` ones is not read again."""
+        status = file.stat()
+        if known and (known.size, known.modified) == (status.st_size, status.st_mtime_ns):
+            return known
+        digest = xxhash.xxh3_64()
+        with file.open("rb") as stream:
+            while chunk := stream.read(1 << 20):
+                digest.update(chunk)
+        return cls(status.st_size, status.st_mtime_ns, digest.hexdigest())
+
+    def matches(self, file: Path) -> bool:
+        return file.is_file() and Checksum.of(file, self).digest == self.digest
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -25,6 +51,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     # The parts of each per-page stage, relative to `data/`, so that a workspace can be moved.
     parts: dict[str, list[str]] = {}
     states: dict[str, int] = {}
+    columns: list[str] = []  # of the catalog
+    files: dict[str, Checksum] = {}  # of those parts and of the snapshot's own files, likewise relative
 
 
 @dataclass(frozen=True)
@@ -58,13 +86,34 @@ class Snapshot:
         return self.folder / "manifest.json"
 
     def manifest(self) -> Manifest:
-        return msgspec.json.decode(self.manifest_file.read_bytes(), type=Manifest)
+        try:
+            return msgspec.json.decode(self.manifest_file.read_bytes(), type=Manifest)
+        except (FileNotFoundError, NotADirectoryError, ValueError, msgspec.DecodeError):
+            raise DamagedError(self.manifest_file) from None
 
     def parts(self, stage: str) -> list[Path]:
         return [self.folder.parents[1] / name for name in self.manifest().parts.get(stage, ())]
 
+    def files(self) -> dict[Path, Checksum]:
+        return {self.folder.parents[1] / name: checksum for name, checksum in self.manifest().files.items()}
+
+    def check(self, below: Path) -> None:
+        """Raise if one of its files there is missing or cut short. This is quick enough for every reader."""
+        for file, checksum in self.files().items():
+            if file.is_relative_to(below) and not (file.is_file() and file.stat().st_size == checksum.size):
+                raise DamagedError(file)
+
+    def is_whole(self, below: Path | None = None) -> bool:
+        """Whether its manifest reads, and its own files, or those at a path, hold what was written."""
+        try:
+            files = self.files().items()
+        except DamagedError:
+            return False
+        return all(checksum.matches(file) for file, checksum in files if file.is_relative_to(below or self.folder))
+
     def pin(self) -> "Snapshot":
         """Keep housekeeping from deleting this snapshot while this object lives. It never makes a writer wait."""
+        self.check(self.folder)
         descriptor = os.open(self.manifest_file, os.O_RDONLY)
         weakref.finalize(self, os.close, descriptor)
         fcntl.flock(descriptor, fcntl.LOCK_SH)
@@ -84,9 +133,10 @@ def all_snapshots(workspace: Workspace) -> list[Snapshot]:
 
 def current_snapshot(workspace: Workspace) -> Snapshot | None:
     try:
-        return Snapshot(workspace.data / "snapshots" / (workspace.data / "CURRENT").read_text("ascii").strip())
+        name = (workspace.data / "CURRENT").read_text("ascii", "replace").strip()
     except FileNotFoundError:
         return None
+    return Snapshot(workspace.data / "snapshots" / (re.sub(r"[^\w-]", "", name) or "unnamed"))
 
 
 def open_snapshot(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
@@ -102,15 +152,29 @@ def open_snapshot(workspace: Workspace, snapshot_id: str | None = None) -> Snaps
 
 
 def new_snapshot(workspace: Workspace) -> Snapshot:
-    snapshot = Snapshot(workspace.data / "snapshots" / datetime.now(UTC).strftime("%Y%m%d-%H%M%S-%f")[:-3])
+    moment = datetime.now(UTC)
+    # Ids give the order, so they go on rising after a run with a wrong clock.
+    for newest in all_snapshots(workspace)[-1:]:
+        with suppress(ValueError):
+            made = datetime.strptime(newest.id, _ID_FORMAT).replace(tzinfo=UTC)
+            moment = max(moment, made + timedelta(milliseconds=1))
+    snapshot = Snapshot(workspace.data / "snapshots" / moment.strftime(_ID_FORMAT)[:-3])
     snapshot.folder.mkdir(parents=True)
     return snapshot
 
 
-def seal(snapshot: Snapshot, manifest: Manifest) -> None:
-    for path in snapshot.folder.rglob("*"):
+def seal(snapshot: Snapshot, manifest: Manifest, previous: Snapshot | None = None) -> None:
+    """Write the manifest, with a checksum of each file. Those shared with the previous snapshot are not read again."""
+    data, own = snapshot.folder.parents[1], list(snapshot.folder.rglob("*"))
+    inherited = previous.files() if previous and previous.manifest_file.exists() else {}
+    known = {file.name: checksum for file, checksum in inherited.items()}
+    for path in own:
         sync(path)
-    write_atomically(snapshot.manifest_file, msgspec.json.format(msgspec.json.encode(manifest)))
+    files = [*(file for file in own if file.is_file() and file.suffix != ".lock")]
+    files += (data / name for names in manifest.parts.values() for name in names)
+    checksums = {file.relative_to(data).as_posix(): Checksum.of(file, known.get(file.name)) for file in files}
+    content = msgspec.json.encode(msgspec.structs.replace(manifest, files=checksums))
+    write_atomically(snapshot.manifest_file, msgspec.json.format(content))
     sync(snapshot.folder.parent)
 
 

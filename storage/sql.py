@@ -17,11 +17,13 @@ def literal(text: str) -> str:
 
 
 def relation(files: Iterable[Path], schema: pa.Schema) -> str:
-    """What to write after FROM to read these Parquet files, even if there are none."""
-    if paths := [literal(glob.escape(file.as_posix())) for file in files]:
-        return f"read_parquet([{', '.join(paths)}], hive_partitioning = false)"
+    """What to write after FROM to read these Parquet files, even if there are none or some lack a later column."""
     columns = ", ".join(f'NULL::{sql_type(field.type)} AS "{field.name}"' for field in schema)
-    return f"(SELECT {columns} WHERE false)"
+    empty = f"SELECT {columns} WHERE false"
+    if not (paths := [literal(glob.escape(file.as_posix())) for file in files]):
+        return f"({empty})"
+    parts = f"read_parquet([{', '.join(paths)}], hive_partitioning = false, union_by_name = true)"
+    return f"({empty} UNION ALL BY NAME FROM {parts})"
 
 
 def sql_type(kind: pa.DataType) -> str:
@@ -33,5 +35,5 @@ def sql_type(kind: pa.DataType) -> str:
         fields = ", ".join(f'"{field.name}" {sql_type(field.type)}' for field in kind)
         return f"STRUCT({fields})"
     names = {"string": "varchar", "binary": "blob", "int8": "tinyint", "date32": "date", "timestamp": "timestamptz"}
-    name = str(kind).partition("[")[0]
+    name = str(kind).partition("[")[0].removeprefix("large_")
     return names.get(name, name).upper()

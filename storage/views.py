@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
-from kesou.storage.errors import KesouError
+from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
@@ -20,14 +20,27 @@ from kesou.storage.sql import literal, new_connection, relation
 from kesou.storage.url_patterns import pattern_regex
 from kesou.storage.workspace import Workspace
 
+_FROM_DOCUMENTS = [
+    name for name in schemas.PAGES.names if name in {*schemas.DOCUMENTS.names} - {*schemas.CATALOG.names}
+]
+_RANGES = "nullif(array_to_string([text[part.start + 1 : part.end] FOR part IN passage.ranges IF {}], chr(10)), '')"
 # Views whose names begin with _ are steps towards the others.
 _DERIVED = {
     "pages": f"""
-        SELECT {", ".join(schemas.PAGES.names)} FROM _catalog
-        LEFT JOIN (SELECT key, text, headings, author, media, length, unread FROM _documents) USING (key)
+        SELECT PAGE_COLUMNS FROM _catalog
+        LEFT JOIN (SELECT key, {", ".join(_FROM_DOCUMENTS)} FROM _documents) USING (key)
         -- A page that has become a copy is not segmented, though its words may linger from an earlier build.
         LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM _tokens)
             ON segmented = if(state = 'duplicate', NULL, key)""",
+    "passages": f"""
+        SELECT url, passage.number, passage.type, passage.label, passage.page,
+            coalesce({_RANGES.format("true")}, '') AS text, {_RANGES.format("part.role = 'answer'")} AS answer,
+            course, chapter
+        FROM (
+            SELECT url, course, chapter, text, unnest(passages) AS passage
+            FROM _catalog JOIN _tokens USING (key) JOIN (SELECT key, text FROM _documents) USING (key)
+            WHERE state = 'indexed'
+        )""",
     "links": """
         SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor
         FROM (
@@ -63,6 +76,7 @@ _DERIVED = {
         SELECT term, count(*) AS document_frequency, sum(count)::BIGINT AS count
         FROM (SELECT term, url, count(*) AS count FROM _words GROUP BY ALL) GROUP BY term""",
 }
+_DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
 _KEPT_WHEN_DENIED = ("url", "site", "first_stored", "changed_at")
 
 
@@ -78,6 +92,8 @@ class Views:
         self._resources.enter_context(workspace.reading())
         current = snapshot or current_snapshot(workspace)
         self.snapshot = current.pin() if current else None
+        if self.snapshot:
+            self.snapshot.check(workspace.data / "derived")
         self.connection = self._resources.enter_context(new_connection())
         self._created: dict[str, str] = {}
 
@@ -93,9 +109,11 @@ class Views:
         statements = definitions(self.workspace, self.snapshot)
         lists_views = query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query)
         needed = set(statements) if lists_views else _names(query or "") | set(self._created)
+        earlier = set(statements)
         for name in reversed(statements):
+            earlier.remove(name)
             if name in needed:
-                needed |= _names(statements[name])
+                needed |= _names(statements[name]) & earlier
         for name, statement in statements.items():
             if name in needed and self._created.get(name) != statement:
                 self.connection.execute(statement)
@@ -118,6 +136,8 @@ def open_views(workspace: Workspace, snapshot_id: str | None = None) -> Views:
 
 
 def sql_error(error: duckdb.Error) -> KesouError:
+    if damaged := _DAMAGED_PART.search(str(error)):
+        return DamagedError(Path(damaged[1]))
     cause = " ".join(str(error).partition("\n\nLINE")[0].split())
     return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")
 
@@ -131,22 +151,25 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
     def results(stage: str, schema: pa.Schema) -> str:
         # Parts also hold the results for denied pages, and for versions that have since been replaced.
         parts = read(snapshot.parts(stage) if snapshot else (), schema)
-        # The empty relation supplies the columns that a snapshot of an older release lacks.
-        return f"FROM (FROM {read((), schema)} UNION ALL BY NAME FROM {parts}) SEMI JOIN _catalog USING (key)"
+        return f"FROM {parts} SEMI JOIN _catalog USING (key)"
 
+    # A stage of the user's own may have added columns.
+    added = [name for name in (snapshot.manifest().columns if snapshot else ()) if name not in schemas.CATALOG.names]
+    shown = ["coalesce(raw_key, key) AS key" if name == "key" else name for name in (*schemas.PAGES.names, *added)]
     # A denied page keeps its row, but nothing that it said, in every snapshot.
     marks = {"state": "'denied'", "reason": "'matches crawl.deny'"}
     masked = [
         name if name in _KEPT_WHEN_DENIED else f"if(_denied(url), {marks.get(name, 'NULL')}, {name}) AS {name}"
-        for name in schemas.CATALOG.names
+        for name in (*schemas.CATALOG.names, *added)
     ]
     frontier = frontier_parts(workspace)
     views = {
         "_catalog": f"SELECT {', '.join(masked)} FROM {read([snapshot.catalog] if snapshot else (), schemas.CATALOG)}",
-        "_documents": results("extract", schemas.DOCUMENTS),
+        "_documents": results("extract", schemas.DOCUMENTS) + " WHERE deferred_at IS NULL",
         "_tokens": results("segment", schemas.TOKENS),
         "_labels": results("classify", schemas.LABELS),
         **_DERIVED,
+        "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
         "fetches": f"SELECT {', '.join(schemas.FETCHES.names)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
         "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
         "sites": sites_view_sql(),

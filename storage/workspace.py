@@ -103,7 +103,10 @@ def try_exclusive(handle: int) -> bool:
 
 
 def _check_format(file: Path) -> None:
-    if file.exists() and (version := file.read_text("ascii", "replace").strip()) != str(FORMAT_VERSION):
+    if file.exists() and (version := file.read_text("ascii", "replace").strip("\0 \n")) not in (
+        "",
+        str(FORMAT_VERSION),
+    ):
         raise KesouError(
             f"{file.parent} has format {version}, and this Kesou reads format {FORMAT_VERSION}. Upgrade Kesou."
         )

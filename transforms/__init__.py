@@ -1,1 +1,1 @@
-"""The stages' logic, as plain functions over Arrow tables that know nothing of Prefect or Scrapy."""
+"""The stages, a folder each, and what they share: `reading` and `text`. They know nothing of Prefect or Scrapy."""

@@ -1,6 +1,6 @@
-"""The catalog: one row a URL, which each stage fills in. A page is in the running while it has no state."""
+"""The catalog: one row a URL, which each stage fills in. A page is pending while it has no state."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kesou.inputs.corrections import Chapter
 from kesou.storage import schemas
 from kesou.storage.parts import Keys
 from kesou.storage.url_patterns import pattern_regex
 
 Rows = NDArray[np.intp]
 
-DESCRIPTION = ("title", "filetype", "published", "kind", "grade", "edition")
-FROM_DOCUMENTS = (*DESCRIPTION, "state", "reason", "forwards_to")
+# Doubling this often follows a chain of 32 forwards; what still moves after that is a loop.
+DOUBLINGS = 5
 
 
 def new_catalog(states: pa.Table, deny: Iterable[str]) -> pa.Table:
@@ -24,19 +25,15 @@ def new_catalog(states: pa.Table, deny: Iterable[str]) -> pa.Table:
         field.name: states[field.name] if field.name in states.column_names else pa.nulls(len(states), field.type)
         for field in schemas.CATALOG
     }
+    columns["raw_key"] = states["key"]
     columns["site"] = pc.replace_substring_regex(states["url"], r"^[^:/]+:(?://)?([^/?#]*).*", r"\1")
     catalog = pa.table(columns).cast(schemas.CATALOG)
     if regex := pattern_regex(deny):
         denied = rows_where(pc.match_substring_regex(catalog["url"], regex))
-        catalog = assign(catalog, denied, key=None, redirects_to=None, state="denied", reason="matches crawl.deny")
+        catalog = assign(
+            catalog, denied, key=None, raw_key=None, redirects_to=None, state="denied", reason="matches crawl.deny"
+        )
     return catalog
-
-
-def describe(catalog: pa.Table, rows: Rows, documents: pa.Table) -> pa.Table:
-    """Copy what extraction found, the columns `FROM_DOCUMENTS`, to the rows that the documents belong to."""
-    found = {name: documents[name] for name in FROM_DOCUMENTS}
-    forwards_to = pc.if_else(pc.equal(found["state"], "redirect"), found.pop("forwards_to"), None)
-    return assign(catalog, rows, redirects_to=forwards_to, **found)
 
 
 def assign(catalog: pa.Table, rows: Rows, **columns: Any) -> pa.Table:
@@ -49,7 +46,9 @@ def assign(catalog: pa.Table, rows: Rows, **columns: Any) -> pa.Table:
             values = pa.repeat(pa.scalar(values, field.type), len(rows))
         elif isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
-        merged = pa.chunked_array([*catalog[name].chunks, pa.array(values, field.type)]).take(positions)
+        merged = pa.chunked_array([*catalog[name].chunks, pa.array(values, field.type).cast(field.type)]).take(
+            positions
+        )
         catalog = catalog.set_column(catalog.schema.get_field_index(name), field, merged)
     return catalog
 
@@ -58,7 +57,7 @@ def rows_where(mask: pa.ChunkedArray) -> Rows:
     return np.flatnonzero(mask.fill_null(False).to_numpy())
 
 
-def running(catalog: pa.Table) -> Rows:
+def pending(catalog: pa.Table) -> Rows:
     return rows_where(catalog["state"].is_null())
 
 
@@ -74,3 +73,30 @@ def rows_of(catalog: pa.Table, urls: pa.Array | pa.ChunkedArray) -> Rows:
 def count_states(catalog: pa.Table) -> dict[str, int]:
     counts = pc.value_counts(catalog["state"].drop_null()).to_pylist()
     return {count["values"]: count["counts"] for count in sorted(counts, key=lambda c: (-c["counts"], c["values"]))}
+
+
+def linking_rows(catalog: pa.Table) -> Rows:
+    """The pages whose links count. A list of people could leak through its link texts."""
+    silent = pc.is_in(catalog["state"], pa.array(["personal_data", "error_page", "redirect"]))
+    return rows_where(pc.and_(catalog["key"].is_valid(), pc.invert(silent)))
+
+
+def representatives(catalog: pa.Table) -> Rows:
+    """For each row, the page that stands for it once redirects and copies are followed; -1 if there is none."""
+    heir = rows_of(catalog, pc.coalesce(catalog["redirects_to"], catalog["duplicate_of"]))
+    heir = np.where(heir < 0, np.arange(len(catalog)), heir)
+    for _ in range(DOUBLINGS):
+        heir = heir[heir]
+    is_page = np.zeros(len(catalog), bool)
+    is_page[linking_rows(catalog)] = True
+    return np.where(is_page[heir], heir, -1)
+
+
+def corrected_rows(catalog: pa.Table, corrections: Mapping[str, list[Chapter]]) -> dict[int, list[Chapter]]:
+    """A correction follows its page to a new address, and from a copy to the original, unless that has its own."""
+    if not corrections:
+        return {}
+    stands_for = representatives(catalog)
+    rows = rows_of(catalog, pa.array(list(corrections), schemas.TEXT)).tolist()
+    own = {row: chapters for row, chapters in zip(rows, corrections.values(), strict=True) if row >= 0}
+    return {int(stands_for[row]): chapters for row, chapters in own.items()} | own

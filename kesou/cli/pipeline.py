@@ -70,9 +70,13 @@ def crawl(urls: Urls = None, refresh: Refresh = False, folder: Folder = HERE, ov
 
 
 @app.command()
-def build(folder: Folder = HERE, overrides: Overrides = None) -> None:
+def build(
+    fresh: Annotated[bool, typer.Option("--fresh", help="Make everything again from the raw pages.")] = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
     """Bring the library up to date with the stored pages."""
-    run_flow("build", open_workspace(folder, overrides))
+    run_flow("build", open_workspace(folder, overrides), fresh=fresh)
 
 
 @app.command("import")

@@ -16,7 +16,6 @@ from kesou.storage.snapshots import Manifest, current_snapshot, new_snapshot, op
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.writer import write_index
 from kesou.transforms.segment.tokens import segment
-from kesou.transforms.text.analyser import load_analyser
 
 
 def publish(root, pages, links=()):
@@ -39,7 +38,7 @@ def publish(root, pages, links=()):
     tokens = Parts(workspace.data / "derived" / snapshot.id / "tokens", schemas.TOKENS)
     table = pa.Table.from_pylist(rows, schemas.DOCUMENTS)
     documents.append(table)
-    tokens.append(segment(table, load_analyser(lexicon)))
+    tokens.append(segment(table, lexicon))
 
     order = sorted(range(len(rows)), key=lambda number: rows[number]["url"])
     catalog = pa.Table.from_pylist([rows[number] for number in order], schemas.CATALOG)

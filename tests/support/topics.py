@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon
+from kesou.storage.schemas import DOCUMENTS
 from kesou.transforms.segment.tokens import segment
 from kesou.transforms.text.analyser import load_analyser
 from support.workspaces import pack_samples
@@ -48,4 +49,4 @@ def tokens(*pages):
     """A page is its text, or a dict with any of title, text and headings."""
     rows = [{"text": page} if isinstance(page, str) else page for page in pages]
     rows = [{"key": key, "title": "", "text": "", "headings": [], "media": [], **row} for key, row in enumerate(rows)]
-    return segment(pa.Table.from_pylist(rows), analyser())
+    return segment(pa.Table.from_pylist(rows, DOCUMENTS), analyser().lexicon)

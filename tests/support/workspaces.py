@@ -9,13 +9,11 @@ from html import escape
 
 import pyarrow as pa
 
-from kesou.flows.build import Build
+from kesou.flows.build import build_library
 from kesou.flows.workers import LocalWorkers
 from kesou.scaffold import PACKS
 from kesou.storage.raw import page_row, raw_pages
 from kesou.storage.workspace import Workspace
-
-STAGES = ("extract", "dedup", "segment", "relevance", "classify", "links", "index", "publish")
 
 
 @cache
@@ -54,11 +52,22 @@ def store(root, pages):
         raw_pages(workspace).append(pa.Table.from_pylist(rows, raw_pages(workspace).schema))
 
 
-def build(root, *overrides):
+class Notes(list):
+    """A build's progress, of which only its lines are kept."""
+
+    say = list.append
+
+    def __call__(self, *_):
+        pass
+
+
+def build(root, *overrides, fresh=False, notes=None):
     """Every stage's tally; empty if there was nothing to do."""
-    workspace = Workspace.open(root, overrides)
-    with workspace.writing(), closing(Build(workspace, LocalWorkers(1), lambda *_: None)) as building:
-        return {stage: getattr(building, stage)() for stage in STAGES} if building.has_news() else {}
+    workspace, tallies = Workspace.open(root, overrides), {}
+    with workspace.writing():
+        workers, progress = lambda: closing(LocalWorkers(1)), Notes() if notes is None else notes
+        build_library(workspace, workers, lambda name, work: tallies.update({name: work()}), progress, fresh)
+    return tallies
 
 
 def write_samples(root, samples, course="数学"):

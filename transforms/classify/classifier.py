@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 
 from kesou.inputs.training_set import TrainingSet
+from kesou.inputs.word_lists import Lexicon
 from kesou.settings import Classify
 from kesou.storage.schemas import LABELS
 from kesou.transforms.classify.chapters import course_chapters
 from kesou.transforms.classify.course import CourseModel, CourseTraining
 from kesou.transforms.classify.examples import read_passage
 from kesou.transforms.classify.features import MAX_CHARACTERS, Frequencies, Passage, count_features
-from kesou.transforms.text.analyser import Analyser
-
-VERSION = 3
+from kesou.transforms.text.analyser import Analyser, load_analyser
 
 # Few enough pages for their features to stay in the processor's cache.
 BATCH_PAGES = 64
@@ -81,6 +81,15 @@ class Classifier:
 def fit_classifier(training_set: TrainingSet, analyser: Analyser, settings: Classify) -> Classifier:
     courses = [CourseTraining(name, training_set, analyser).model(settings) for name in course_chapters(training_set)]
     return Classifier(courses, settings.threshold)
+
+
+def classify(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet, settings: Classify) -> pa.Table:
+    return _fitted(lexicon, training_set, settings).classify(tokens)
+
+
+@lru_cache(1)
+def _fitted(lexicon: Lexicon, training_set: TrainingSet, settings: Classify) -> Classifier:
+    return fit_classifier(training_set, load_analyser(lexicon), settings)
 
 
 def classify_texts(classifier: Classifier, analyser: Analyser, texts: Sequence[str]) -> list[list[Label]]:

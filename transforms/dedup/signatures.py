@@ -16,8 +16,6 @@ from kesou.transforms.dedup.minhash import sketch
 from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
 from kesou.transforms.text.folding import fold
 
-VERSION = 7
-
 # Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
 # A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.

@@ -22,8 +22,6 @@ from kesou.transforms.index.layout import Ids, Roster
 from kesou.transforms.index.priors import priors
 from kesou.transforms.index.vocabulary import collect_vocabulary
 
-VERSION = 3
-
 MAX_THREADS = 4
 HEAP_BYTES_PER_THREAD = 200_000_000
 PAGES_PER_THREAD = 1000  # each thread leaves a segment, and each segment slows every query

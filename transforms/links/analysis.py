@@ -9,9 +9,9 @@ from scipy import sparse
 
 from kesou import settings
 from kesou.storage import schemas
-from kesou.transforms.catalog import Rows, assign, rows_of, running
+from kesou.transforms.catalog import Rows, assign, pending, representatives, rows_of
 from kesou.transforms.links.anchors import AnchorTexts
-from kesou.transforms.links.graph import Links, representatives
+from kesou.transforms.links.graph import Links
 from kesou.transforms.links.hits import hits
 from kesou.transforms.links.pagerank import pagerank
 
@@ -39,7 +39,7 @@ def analyse_links(
     matrix = link_matrix(np.concatenate(sources), np.concatenate(targets), sites)
 
     pages = np.flatnonzero(stands_for == np.arange(len(catalog)))
-    kept = running(catalog)
+    kept = pending(catalog)
     topical = np.zeros(len(catalog))
     topical[kept] = np.asarray(catalog["relevance"].fill_null(0))[kept] + RELEVANCE_FLOOR
     jump = np.zeros(len(catalog))

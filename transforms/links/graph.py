@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from kesou.transforms.catalog import Rows, rows_of, rows_where
+from kesou.storage.parts import Parts
+from kesou.transforms.catalog import Rows, keys_of, linking_rows, representatives
 
-# Doubling this often follows a chain of 32 forwards; what still moves after that is a loop.
-DOUBLINGS = 5
 INDEX_FILES = ("/index.html", "/index.htm")
 
 
@@ -23,21 +21,9 @@ class Links(NamedTuple):
         return Links(self.sources[mask], self.targets[mask], self.anchors.filter(mask))
 
 
-def linking_rows(catalog: pa.Table) -> Rows:
-    """The pages whose links count. A list of people could leak through its link texts."""
-    silent = pc.is_in(catalog["state"], pa.array(["personal_data", "error_page", "redirect"]))
-    return rows_where(pc.and_(catalog["key"].is_valid(), pc.invert(silent)))
-
-
-def representatives(catalog: pa.Table) -> Rows:
-    """For each row, the page that stands for it once redirects and copies are followed; -1 if there is none."""
-    heir = rows_of(catalog, pc.coalesce(catalog["redirects_to"], catalog["duplicate_of"]))
-    heir = np.where(heir < 0, np.arange(len(catalog)), heir)
-    for _ in range(DOUBLINGS):
-        heir = heir[heir]
-    is_page = np.zeros(len(catalog), bool)
-    is_page[linking_rows(catalog)] = True
-    return np.where(is_page[heir], heir, -1)
+def links_of(catalog: pa.Table, documents: Parts) -> Iterator[Links]:
+    slices = documents.locate(keys_of(catalog, linking_rows(catalog)))
+    yield from resolve(catalog, (piece.read(["url", "links"], coded=True) for piece in slices))
 
 
 def resolve(catalog: pa.Table, documents: Iterable[pa.Table]) -> Iterator[Links]:

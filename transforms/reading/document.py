@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import date
+from datetime import date, datetime
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -23,6 +23,10 @@ UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, U
 
 class UnreadableError(Exception):
     """A file cannot be read. The message is the reason that its row will carry."""
+
+
+class TimedOutError(UnreadableError):
+    """Reading took too long, which may be the machine's fault and not the file's."""
 
 
 BlockType = Literal["paragraph", "heading", "row", "picture"]
@@ -78,6 +82,7 @@ class Document(msgspec.Struct):
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None
+    deferred_at: datetime | None = None
 
     def set_blocks(self, blocks: Iterable[Block]) -> None:
         """Make the text, a block a line, with its headings, its spans and the count of its unread marks."""

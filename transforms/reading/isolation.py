@@ -18,8 +18,9 @@ import subprocess
 import sys
 from typing import IO, NamedTuple
 
+from kesou.processes import die_with_parent, start_child
 from kesou.storage.errors import KesouError
-from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.document import TimedOutError, UnreadableError
 
 _LENGTH_BYTES = 8
 _SECONDS = struct.Struct("dd")
@@ -38,19 +39,15 @@ LIMITS = Limits()
 
 class _Child:
     def __init__(self, function: str, megabytes: int) -> None:
-        lifeline, held_end = os.pipe()
-        self.lifeline = os.fdopen(held_end, "wb")
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__, function, str(lifeline), str(megabytes)],
+        self.process = start_child(
+            __name__,
+            function,
+            megabytes,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            pass_fds=[lifeline],
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_NUM_THREADS": "1"},
-            # Ctrl-C is for the parent: here it would pass for a crash.
-            start_new_session=True,
+            env={"PYTHONPATH": os.pathsep.join(filter(None, sys.path)), "OMP_NUM_THREADS": "1"},
         )
-        os.close(lifeline)
         assert self.process.stdin and self.process.stdout
         self.requests, self.answers = self.process.stdin, self.process.stdout
         if sys.platform == "linux":
@@ -72,7 +69,7 @@ class _Child:
     def close(self) -> None:
         self.process.kill()
         self.process.wait()
-        for pipe in (self.requests, self.answers, self.lifeline):
+        for pipe in (self.requests, self.answers):
             with contextlib.suppress(BrokenPipeError):
                 pipe.close()
 
@@ -97,7 +94,7 @@ def call_isolated(function: str, request: bytes, limits: Limits = LIMITS) -> byt
             idle.append(child)
             return answer
         if child.process.returncode in (-signal.SIGPROF, -signal.SIGALRM):
-            raise UnreadableError(f"took more than {limits.cpu_seconds:g} seconds to read")
+            raise TimedOutError(f"took more than {limits.cpu_seconds:g} seconds to read")
     raise UnreadableError(f"crashed its reader, or needs more than {limits.megabytes} MB of memory")
 
 
@@ -127,15 +124,12 @@ def _receive(pipe: IO[bytes]) -> bytes | None:
     return message if len(message) == length else None
 
 
-def _serve(function: str, lifeline: int, megabytes: int) -> None:
+def _serve(function: str, megabytes: int) -> None:
     # What a library prints must not reach the answers.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    for fatal in (signal.SIGIO, signal.SIGPROF, signal.SIGALRM):
+    for fatal in (signal.SIGPROF, signal.SIGALRM):
         signal.signal(fatal, signal.SIG_DFL)
-    # When the parent dies its end of the lifeline closes, and the resulting SIGIO ends this process in mid-call.
-    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     call = pkgutil.resolve_name(function)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # It fails only where a stricter limit holds already, or the system has none.
@@ -153,4 +147,5 @@ def _serve(function: str, lifeline: int, megabytes: int) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1], int(sys.argv[2]), int(sys.argv[3]))
+    die_with_parent()
+    _serve(sys.argv[1], int(sys.argv[2]))

@@ -22,8 +22,8 @@ _requests = msgspec.msgpack.Decoder(list[File])
 
 
 def answer(request: bytes) -> bytes:
-    """Files in MessagePack, to their documents in JSON Lines."""
-    return b"\n".join(_document(*file) for file in _requests.decode(request))
+    """Files in MessagePack, to their documents in JSON."""
+    return b"[%b]" % b",".join(_document(*file) for file in _requests.decode(request))
 
 
 def _document(source: Source, filetype: str | None) -> bytes:
@@ -31,7 +31,9 @@ def _document(source: Source, filetype: str | None) -> bytes:
         return msgspec.json.encode(_finish(_read(source, filetype), source, filetype))
     except UnreadableError as error:
         reason = str(error)
-    except Exception as error:
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # a panic in a Rust library is no Exception
         # The libraries' own messages may quote the file, and so its personal data.
         reason = f"could not be read ({type(error).__name__})"
     return msgspec.json.encode(Document(filetype=filetype, state="unreadable", reason=reason))

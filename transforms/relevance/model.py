@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import repeat
 
 import numpy as np
@@ -10,13 +11,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kesou.inputs.training_set import TrainingSet
+from kesou.inputs.word_lists import Lexicon
 from kesou.settings import Topic
 from kesou.storage.schemas import RELEVANCE
 from kesou.transforms.relevance.contrast import packed, resembles_the_rest
 from kesou.transforms.relevance.word_vectors import LANGUAGES, MAX_WORDS, WordVector, word_vector
-from kesou.transforms.text.analyser import Analyser
-
-VERSION = 4
+from kesou.transforms.text.analyser import Analyser, load_analyser
 
 # The most that likeness to everyday text can count, beside likeness to the topic.
 EVERYDAY_WEIGHT = 3.0
@@ -78,6 +78,16 @@ def fit_topic(training_set: TrainingSet, analyser: Analyser) -> TopicModel:
     is_empty = not topic.vectors[:, :-LANGUAGES].any()
     vectors = np.pad(topic.vectors * scales, ((0, 1), (0, 0)))
     return TopicModel(topic.words, vectors, 0.0 if is_empty else threshold, typical)
+
+
+def score(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet) -> pa.Table:
+    return _fitted(lexicon, training_set).score(tokens)
+
+
+# Fitting is quick and deterministic, so each worker fits its own model, and no pickle is kept in a workspace.
+@lru_cache(1)
+def _fitted(lexicon: Lexicon, training_set: TrainingSet) -> TopicModel:
+    return fit_topic(training_set, load_analyser(lexicon))
 
 
 def on_topic(scores: pa.Table, settings: Topic) -> tuple[NDArray[np.bool], float]:

@@ -11,7 +11,8 @@ from docx.oxml import parse_xml
 
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
-from kesou.transforms.reading.extract import MAX_TEXT_FILE_BYTES, extract, read_document
+from kesou.transforms.extract.documents import extract
+from kesou.transforms.reading.extract import MAX_TEXT_FILE_BYTES, read_document
 from kesou.transforms.reading.formats import sniff
 from support.sample_files import (
     compound_file,

@@ -4,13 +4,12 @@ from kesou.inputs.word_lists import Entry, Lexicon
 from kesou.storage.schemas import DOCUMENTS, TOKENS
 from kesou.transforms.segment.keywords import ABSTRACT_LENGTH
 from kesou.transforms.segment.tokens import segment
-from kesou.transforms.text.analyser import load_analyser
 from support.prose import pack_texts
 
 
 def tokens(*pages):
     documents = pa.Table.from_pylist([{"key": key, **page} for key, page in enumerate(pages)], DOCUMENTS)
-    table = segment(documents, load_analyser(Lexicon(words=(Entry("二次函数"),))))
+    table = segment(documents, Lexicon(words=(Entry("二次函数"),)))
     assert table.schema == TOKENS
     return table.drop(["key"]).to_pylist()
 
@@ -24,7 +23,7 @@ def test_each_field_is_cut():
 
 
 def test_an_empty_page_and_no_pages():
-    assert not any(tokens({})[0].values())
+    assert [name for name, value in tokens({})[0].items() if value] == ["passages"]
     assert tokens() == []
 
 

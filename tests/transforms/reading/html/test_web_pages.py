@@ -7,8 +7,9 @@ import pytest
 
 from kesou.storage.raw import page_row
 from kesou.storage.schemas import RAW
+from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.description import describe_title
-from kesou.transforms.reading.extract import extract, read_document
+from kesou.transforms.reading.extract import read_document
 
 URL = "http://school.test/math/12.html"
 PARAGRAPHS = [

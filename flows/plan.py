@@ -1,0 +1,65 @@
+"""What a build works from: the user's inputs, and each stage's version and stored results."""
+
+import uuid
+from typing import NamedTuple
+
+from kesou.flows import stages
+from kesou.flows.batches import Work
+from kesou.flows.versions import code_version, fingerprint
+from kesou.inputs.seeds import read_seeds
+from kesou.inputs.word_lists import read_lexicon, read_synonyms
+from kesou.samples import corrected_chapters, read_training_set
+from kesou.storage.atomic import write_atomically
+from kesou.storage.parts import Parts
+from kesou.storage.raw import raw_pages
+from kesou.storage.workspace import Workspace
+from kesou.transforms.stage import RAW, Inputs
+from kesou.transforms.urls import normalise_url
+
+
+class Plan(NamedTuple):
+    inputs: Inputs
+    versions: dict[str, str]  # of each stage, and as "build" of all their code
+    work: dict[str, Work]  # of the stages that have a per-batch function
+    results: dict[str, Parts]  # theirs, and the raw pages
+
+    def choices(self) -> str:
+        """A hash of the inputs that shape the library. How fast to crawl, or when, does not."""
+        inputs, settings = self.inputs, self.inputs.settings
+        shaping = (settings.crawl.deny, settings.dedup, settings.topic, settings.classify, settings.links)
+        return fingerprint(
+            shaping, inputs.lexicon, inputs.training_set, inputs.synonyms, inputs.corrections, inputs.seeds
+        )
+
+
+def read_inputs(workspace: Workspace) -> Inputs:
+    return Inputs(
+        workspace.settings,
+        read_lexicon(workspace),
+        read_training_set(workspace),
+        read_synonyms(workspace),
+        corrected_chapters(workspace),
+        [url for seed in read_seeds(workspace) if (url := normalise_url(seed))],
+    )
+
+
+def plan_build(workspace: Workspace, inputs: Inputs) -> Plan:
+    generation = workspace.data / "GENERATION"
+    versions = {RAW: generation.read_text("ascii", "replace") if generation.exists() else ""}
+    plan = Plan(inputs, versions, {}, {RAW: raw_pages(workspace)})
+    for stage in stages.STAGES:
+        settings = stage.settings(inputs)
+        code = code_version((stage.transform or stage.finish).__module__)
+        columns = [f"{field.name} {field.type}" for field in stage.schema or ()]
+        versions[stage.name] = fingerprint(versions[stage.source], code, settings, stage.reads, columns)
+        if stage.transform:
+            results = Parts(workspace.data / "derived" / stage.name / versions[stage.name], stage.schema)
+            source, plan.results[stage.name] = plan.results[stage.source], results
+            plan.work[stage.name] = Work(stage.name, stage.transform, settings, stage.reads, source, results)
+    versions["build"] = code_version(stages.__name__)
+    return plan
+
+
+def start_afresh(workspace: Workspace) -> None:
+    """Give every stage a new version. The old results stay for the snapshots that read them, until housekeeping."""
+    write_atomically(workspace.data / "GENERATION", uuid.uuid4().hex.encode())

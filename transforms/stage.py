@@ -1,0 +1,68 @@
+"""The contract of a stage. Each stage's folder declares one, as `STAGE` in its `stage.py`."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import msgspec
+import pyarrow as pa
+
+from kesou.inputs.corrections import Chapter
+from kesou.inputs.training_set import TrainingSet
+from kesou.inputs.word_lists import Lexicon
+from kesou.settings import Settings
+from kesou.storage.parts import Parts
+from kesou.storage.snapshots import Snapshot
+
+RAW = "raw"  # the source of the first stage
+
+
+class Inputs(msgspec.Struct, frozen=True):
+    """All that the user decided, read once at the start of a build, so that an edit in mid-run cannot tear it."""
+
+    settings: Settings
+    lexicon: Lexicon
+    training_set: TrainingSet
+    synonyms: list[list[str]]
+    corrections: dict[str, list[Chapter]]
+    seeds: list[str]
+
+
+class Corpus(NamedTuple):
+    """What a whole-library step works on."""
+
+    catalog: pa.Table  # as the stage before left it
+    inputs: Inputs
+    results: Mapping[str, Parts]  # the raw pages and each stage's per-batch results, by name
+    snapshot: Snapshot  # the draft, for the files that a stage adds to it
+    previous: Snapshot | None  # the snapshot in service, if it is whole and this stage's version made it
+
+
+class Outcome(NamedTuple):
+    catalog: pa.Table
+    worked: int = 0  # pages that the step worked on, beside those of the batches
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stage:
+    """A per-batch function, a whole-library step, or both.
+
+    `transform(batch, *settings(inputs))` is given the columns `reads` of the `source` stage's rows, for the pending
+    pages that it has not seen, and returns one or more rows of `schema` for each `key`. They are stored under a hash of
+    the code and libraries that `transform` imports, of its settings and of the source's hash. So it must depend on
+    nothing else, and must live in a module apart from `finish`. A row with a time in `deferred_at` is made again later.
+
+    `finish` runs in every build. Of the catalog that it returns, `state`, `reason` and the columns `writes` are kept.
+    """
+
+    name: str
+    source: str
+    enabled: Callable[[Inputs], bool] = lambda inputs: True
+    settings: Callable[[Inputs], tuple[Any, ...]] = lambda inputs: ()
+
+    transform: Callable[..., pa.Table] | None = None
+    reads: Sequence[str] | None = None  # None: all
+    schema: pa.Schema | None = None
+
+    finish: Callable[[Corpus], Outcome] | None = None
+    writes: Sequence[str] = ()
