@@ -1,0 +1,131 @@
+"""A PDF's blocks. Each page is judged alone: one without usable text leaves its picture and a mark, for OCR."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+
+import pypdfium2
+
+from kesou.transforms.reading.document import (
+    UNREAD_CHARACTER,
+    UNREAD_OBJECT,
+    UNREAD_PAGE,
+    Block,
+    Document,
+    UnreadableError,
+)
+from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
+from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name
+from kesou.transforms.reading.pdf.text_lines import text_lines
+from kesou.transforms.reading.pdf.text_runs import text_runs
+from kesou.transforms.reading.symbol_font import from_symbol_font
+
+MAX_PAGES = 1000
+# A scan may carry a scanner's stamp or a typed heading: up to this many characters if pictures fill the page.
+MAX_SCAN_CHARACTERS = 120
+MIN_SCAN_COVER = 0.25
+# Text that was turned into outlines is a path for each character or word.
+MIN_OUTLINES = 60
+MAX_NONSENSE_SHARE = 0.08
+MIN_COMMON_SHARE = 0.45
+MIN_FIGURE_POINTS = 24
+
+# What comes out when a font has no map to Unicode: control codes, private use and accented Latin.
+_NONSENSE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\xaf\xc0-\xd6\xd8-\xf6\xf8-\xff\ue000-\uf8ff\ufffd]")
+_IDEOGRAPHS = re.compile("[\u3400-\u9fff]+")
+_UNKNOWN = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+")
+# PDFium's code for a hyphen at the end of a line.
+_BROKEN_WORD = "\x02"
+
+
+def read_pdf(body: bytes) -> Document:
+    with open_pdf(body) as pdf:
+        if not len(pdf):
+            raise UnreadableError("corrupt")
+        read = [_read_page(pdf, number) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
+        rest = [Block(UNREAD_OBJECT, page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []
+    pages = [page for page, _ in read]
+    drop_running_heads(pages)
+    size = usual_size(pages)
+    blocks = [block for page, unread in read for block in (*page_blocks(page, size), *unread)]
+    document = Document()
+    document.set_blocks([*_without_watermarks(blocks, len(pages)), *rest])
+    return document
+
+
+def _read_page(pdf: pypdfium2.PdfDocument, number: int) -> tuple[Page, list[Block]]:
+    """The page's lines, and the blocks that stand for what they lack."""
+    try:
+        sheet = pdf[number - 1]
+    except pypdfium2.PdfiumError:
+        return Page(number, 1, []), [Block(UNREAD_OBJECT, page=number)]
+    with closing(sheet):
+        left, bottom, right, top = sheet.get_bbox()
+        runs = list(text_runs(sheet))
+        text = from_symbol_font("".join(run.text for run in runs)).replace(_BROKEN_WORD, "")
+        is_sideways = 2 * sum(run.turn % 2 for run in runs) > len(runs)
+        height = max(right - left if is_sideways else top - bottom, 1)
+        lines = [] if (is_nonsense := _is_nonsense(text)) else list(filter(_clean, text_lines(runs)))
+        pictures = list(figures(sheet))
+        if is_nonsense or _is_scan(sheet, len(text), pictures):
+            unread = [Block("", "picture", number, page_name(sheet)), Block(UNREAD_PAGE, page=number)]
+            return Page(number, height, lines), unread
+        for figure in pictures:
+            _place(figure, lines)
+        return Page(number, height, lines), []
+
+
+def _clean(line: Line) -> bool:
+    """Mark the line's unknown characters. False if it has no text."""
+    texts = (from_symbol_font(piece.text.replace(_BROKEN_WORD, "-").replace("\t", " ")) for piece in line.pieces)
+    pieces = zip((_UNKNOWN.sub(UNREAD_CHARACTER, text).strip() for text in texts), line.pieces, strict=True)
+    line.pieces = [piece._replace(text=text) for text, piece in pieces if text]
+    return bool(line.pieces)
+
+
+def _is_nonsense(text: str) -> bool:
+    # GB 2312 has a third of all ideographs, but most of those in any real text, traditional too.
+    ideographs = "".join(_IDEOGRAPHS.findall(text))
+    common = len(ideographs.encode("gb2312", "ignore")) // 2
+    is_random = len(ideographs) > 50 and common < MIN_COMMON_SHARE * len(ideographs)
+    return is_random or len(_NONSENSE.findall(text)) > max(2, MAX_NONSENSE_SHARE * len(text))
+
+
+def _is_scan(sheet: pypdfium2.PdfPage, characters: int, pictures: list[Figure]) -> bool:
+    if characters > MAX_SCAN_CHARACTERS:
+        return False
+    width, height = sheet.get_size()
+    cover = sum((figure.right - figure.left) * (figure.bottom - figure.top) for figure in pictures) / (width * height)
+    if cover > (MIN_SCAN_COVER if characters else 0) and characters <= cover * MAX_SCAN_CHARACTERS:
+        return True
+    return count_paths(sheet) > max(MIN_OUTLINES, 10 * characters)
+
+
+def _place(figure: Figure, lines: list[Line]) -> None:
+    """After the nearest line that starts above the figure's middle and to the left of its end."""
+    if min(figure.right - figure.left, figure.bottom - figure.top) < MIN_FIGURE_POINTS:
+        return
+    middle = (figure.top + figure.bottom) / 2
+    distances = [
+        (middle - line.y + max(0, figure.left - line.right), -index)
+        for index, line in enumerate(lines, 1)
+        if line.y <= middle and line.left < figure.right
+    ]
+    place = -min(distances)[1] if distances else 0
+    lines.insert(place, Line([Piece("", figure.left, figure.right)], middle, 0, figure.name))
+
+
+def _without_watermarks(blocks: list[Block], pages: int) -> Iterator[Block]:
+    """A picture on most pages is a logo or a background. A heading on most pages is kept only once."""
+    on_pages = {(block.picture or block.text, block.page) for block in blocks if block.type in ("picture", "heading")}
+    counts = Counter(content for content, _ in on_pages)
+    scans = {block.page for block in blocks if block.text == UNREAD_PAGE}
+    seen = set()
+    for block in blocks:
+        content = block.picture or block.text
+        if counts[content] <= max(2, pages / 2) or (block.picture and block.page in scans):
+            yield block
+        elif not block.picture and content not in seen:
+            seen.add(content)
+            yield block
