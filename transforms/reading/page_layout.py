@@ -13,6 +13,7 @@ from kesou.transforms.reading.document import Block, BlockType
 CELL_GAP = 0.75
 MAX_ROW_PITCH = 4.5
 ALIGNMENT = 0.6
+MAX_ROW_INK = 0.8  # of the line's width
 MAX_COLUMNS = 100
 # Justified lines end together, but one may stop short by a character and the punctuation that must stay with it.
 MARGIN_SLACK = 2.2
@@ -111,11 +112,11 @@ def page_blocks(page: Page, body_size: float) -> Iterator[Block]:
     text, above = "", None
     kind: BlockType = "paragraph"
     pictures: list[Block] = []
-    for line in page.lines:
+    for index, line in enumerate(page.lines):
         if line.picture:
             pictures.append(Block("", "picture", page.number, line.picture))
             continue
-        if above and kind == "paragraph" and _continues(above, line, page.lines):
+        if above and kind == "paragraph" and _continues(above, line, page.lines[max(0, index - 6) : index + 5]):
             text = f"{text} {line.text}" if text[-1].isascii() and line.text[0].isascii() else text + line.text
         else:
             if text:
@@ -130,7 +131,7 @@ def page_blocks(page: Page, body_size: float) -> Iterator[Block]:
 
 def _find_rows(lines: list[Line]) -> None:
     """A line is a row if most of its pieces line up with those of a line next to it."""
-    lines = [line for line in lines if not _is_listed(line)]
+    lines = [line for line in lines if not _is_listed(line) and not _is_prose(line)]
     for above, below in pairwise(lines):
         fewest = min(len(above.pieces), len(below.pieces))
         if 0 < below.y - above.y < MAX_ROW_PITCH * above.size and fewest <= MAX_COLUMNS:
@@ -143,6 +144,12 @@ def _is_listed(line: Line) -> bool:
     """A problem's options, or an item whose label hangs."""
     first, second, *others = line.pieces
     return bool(_OPTION.match(first.text) or (_OPTION.match(second.text) or (not others and _BULLET.fullmatch(first.text))))
+
+
+def _is_prose(line: Line) -> bool:
+    """Long pieces with short gaps, as where a blank is left or a font's widths are wrong."""
+    inked = sum(piece.right - piece.left for piece in line.pieces)
+    return inked > MAX_ROW_INK * (line.right - line.left) and inked > 5 * line.size * len(line.pieces)
 
 
 def _align(one: Piece, other: Piece, slack: float) -> bool:
@@ -183,7 +190,7 @@ def _block_type(line: Line, body_size: float) -> BlockType:
     return "heading" if is_large and _WORD.search(line.text) else "paragraph"
 
 
-def _continues(above: Line, line: Line, lines: list[Line]) -> bool:
+def _continues(above: Line, line: Line, nearby: list[Line]) -> bool:
     size = above.size
     if line.cells or len(above.pieces) > 3 or abs(size - line.size) > 0.2 * size or not 0 < line.y - above.y < 2.6 * size:
         return False
@@ -193,6 +200,6 @@ def _continues(above: Line, line: Line, lines: list[Line]) -> bool:
         return False
     if above.text[-1] in "。？！.?!;；:：{}" or _LABEL.match(line.text):
         return False
-    # The margin is where the lines of this column end, but for a few that run over.
-    ends = sorted(other.right for other in lines if abs(other.left - above.left) < 4 * size)
-    return above.right > ends[len(ends) * 9 // 10] - MARGIN_SLACK * size
+    # The margin is where the lines of this column end, but for one that may run over.
+    ends = sorted(other.right for other in (above, *nearby) if abs(other.left - above.left) < 4 * size)
+    return above.right > ends[-2 if len(ends) > 5 else -1] - MARGIN_SLACK * size

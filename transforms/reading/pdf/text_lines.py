@@ -87,8 +87,10 @@ def _leaves(run: Run, anchor: Run, right: float) -> bool:
     shift, gap = abs(run.y - anchor.y) / size, (run.left - right) / size
     if gap > CELL_GAP:
         return shift > 0.75
-    if gap > -0.5 or ((run.hangs or run.size < SCRIPT_SCALE * size) and gap > -4):
+    if gap > -0.5 or (run.hangs and gap > -4):
         return shift > 2
+    if run.size < SCRIPT_SCALE * size and gap > -4:
+        return shift > 1.4
     return shift > LINE_PITCH
 
 

@@ -1,0 +1,103 @@
+import io
+import random
+
+import pytest
+from PIL import Image
+
+from kesou.transforms.reading.document import UNREAD_PAGE, UnreadableError, blocks_of
+from kesou.transforms.reading.pdf.figures import pdf_picture
+from kesou.transforms.reading.pdf.reader import read_pdf
+from support.sample_pdfs import latin_pdf, pdf_pages, scanned
+
+RED, BLUE = (Image.new("RGB", (60, 80), colour) for colour in ("red", "blue"))
+
+
+def blocks(body):
+    document = read_pdf(body)
+    return list(blocks_of(document.text, document.spans))
+
+
+def test_running_heads_and_page_numbers_are_left_out():
+    bodies = ["等差数列", "等比数列", "数列求和"]
+    pages = [
+        [("高二数学校本作业", 50, 810, 9), (body, 50, 600, 12), (f"数列 第{n + 6}面", 280, 40, 9)]
+        for n, body in enumerate(bodies)
+    ]
+    assert [(block.page, block.text) for block in blocks(pdf_pages(*pages))] == list(enumerate(bodies, 1))
+    assert read_pdf(pdf_pages([("答案是", 50, 600, 12), ("42", 50, 580, 12), ("- 1 -", 280, 40, 9)])).text == "答案是\n42"
+
+
+def test_problems_that_open_their_pages_are_no_running_heads():
+    pages = [[(f"第{n}题", 50, 790, 12), ("求和", 50, 600, 12)] for n in (1, 2)]
+    assert read_pdf(pdf_pages(*pages)).text == "第1题\n求和\n第2题\n求和"
+
+
+def test_a_table_gives_rows_and_options_do_not():
+    rows = [("姓名", "语文", "数学"), ("甲同学", "98", "102"), ("乙同学", "87", "95"), ("A.一", "B.二"), ("C.三", "D.四")]
+    runs = [(cell, 50 + 90 * x, 700 - 20 * y, 12) for y, row in enumerate(rows) for x, cell in enumerate(row)]
+    assert [(block.type, block.text) for block in blocks(pdf_pages(runs))] == [
+        *(("row", "\t".join(row)) for row in rows[:3]),
+        *(("paragraph", " ".join(row)) for row in rows[3:]),
+    ]
+
+
+def test_scripts_and_fractions_are_kept():
+    runs = [("设a", 50, 700, 12), ("n", 74, 697, 8), ("=", 84, 700, 12), ("x", 100, 708, 12), ("2", 112, 713, 8)]
+    runs += [("4", 104, 692, 12), ("，求和", 124, 700, 12)]
+    assert read_pdf(pdf_pages(runs)).text.replace(" ", "") == "设a_n=x^2/4，求和"
+
+
+def test_the_fonts_of_tex_leave_no_debris():
+    brace = "".join(f"BT /X 10 Tf 100 {715 - 6 * n} Td ({piece}) Tj ET " for n, piece in enumerate("8>><>>:"))
+    content = f"BT /R 10 Tf 80 700 Td (f =) Tj ET {brace} BT /R 10 Tf 112 700 Td (x) Tj /S 10 Tf (2) Tj /R 10 Tf (A) Tj ET"
+    text = read_pdf(latin_pdf(content, R="Times-Roman", X="ABCDEF+CMEX10", S="ABCDEF+CMSY10")).text
+    assert "".join(text.split()) == "f={x∈A"
+
+
+def test_a_slanted_watermark_goes_and_a_sideways_page_is_read():
+    content = "BT /R 40 Tf .7 .7 -.7 .7 99 99 Tm (DRAFT) Tj /R 10 Tf 0 1 -1 0 200 99 Tm (one) Tj 0 -14 Td (two) Tj ET"
+    assert read_pdf(latin_pdf(content, R="Times-Roman")).text == "one\ntwo"
+
+
+def test_each_page_is_judged_alone():
+    stamped = [*scanned(BLUE), ("手机扫描", 400, 200, 9)]
+    body = pdf_pages(scanned(RED), [("正弦定理", 50, 700, 12)], [("ÍnêßB¡¡ÚòÑêß" * 3, 50, 700, 12)], [], stamped)
+    found = blocks(body)
+    assert [(block.page, block.text) for block in found if block.text] == [
+        (1, UNREAD_PAGE),
+        (2, "正弦定理"),
+        (3, UNREAD_PAGE),
+        (5, "手机扫描"),
+        (5, UNREAD_PAGE),
+    ]
+    assert [block.page for block in found if block.picture] == [1, 3, 5]
+    assert Image.open(io.BytesIO(pdf_picture(body, found[0].picture))).getpixel((500, 900))[:3] == (255, 0, 0)
+    # The same scan has the same name in another file.
+    assert blocks(pdf_pages([], scanned(RED)))[0].picture == found[0].picture
+
+
+def test_a_figure_stands_after_its_problem_and_is_found_again():
+    body = pdf_pages([("1. 如图，求角", 50, 700, 12), ("2. 求面积", 50, 500, 12), (BLUE, 60, 580, 60, 80)])
+    _, figure, second = blocks(body)
+    assert second.text == "2. 求面积"
+    assert Image.open(io.BytesIO(pdf_picture(body, figure.picture, 1))).getpixel((9, 9))[:3] == (0, 0, 255)
+    assert pdf_picture(body, "0" * 16) is None
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_text_in_any_place_is_neither_lost_nor_doubled(seed):
+    draw = random.Random(seed)
+    characters = "数学物理化生历史地政语文英"
+    runs = [(c, draw.uniform(50, 150), draw.uniform(400, 450), draw.choice((6, 9, 12, 20))) for c in characters]
+    assert sorted(c for c in read_pdf(pdf_pages(runs)).text if c in characters) == sorted(characters)
+
+
+def test_a_damaged_file_is_read_or_refused():
+    whole, draw, outcomes = pdf_pages([("余弦定理", 50, 700, 12), (RED, 50, 500, 60, 80)]), random.Random(1), set()
+    for _ in range(100):
+        at = draw.randrange(len(whole))
+        try:
+            outcomes.add(read_pdf(whole[:at] + draw.randbytes(20) + whole[at + 20 :]).text)
+        except UnreadableError as error:
+            outcomes.add(str(error))
+    assert {"余弦定理", "corrupt"} <= outcomes
