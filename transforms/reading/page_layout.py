@@ -143,7 +143,9 @@ def _find_rows(lines: list[Line]) -> None:
 def _is_listed(line: Line) -> bool:
     """A problem's options, or an item whose label hangs."""
     first, second, *others = line.pieces
-    return bool(_OPTION.match(first.text) or (_OPTION.match(second.text) or (not others and _BULLET.fullmatch(first.text))))
+    return bool(
+        _OPTION.match(first.text) or (_OPTION.match(second.text) or (not others and _BULLET.fullmatch(first.text)))
+    )
 
 
 def _is_prose(line: Line) -> bool:
@@ -192,7 +194,12 @@ def _block_type(line: Line, body_size: float) -> BlockType:
 
 def _continues(above: Line, line: Line, nearby: list[Line]) -> bool:
     size = above.size
-    if line.cells or len(above.pieces) > 3 or abs(size - line.size) > 0.2 * size or not 0 < line.y - above.y < 2.6 * size:
+    if (
+        line.cells
+        or len(above.pieces) > 3
+        or abs(size - line.size) > 0.2 * size
+        or not 0 < line.y - above.y < 2.6 * size
+    ):
         return False
     if max(above.right - above.left, line.right - line.left, abs(above.left - line.left)) < 1.5 * size:
         return bool(_IDEOGRAPH.fullmatch(above.text) and _IDEOGRAPH.match(line.text))  # written downwards

@@ -48,7 +48,7 @@ def _read(source: Source, filetype: str | None) -> Document:
 
             return read_markdown(source) if filetype == "md" else read_plain_text(source)
         case "pdf":
-            from kesou.transforms.reading.pdf import read_pdf
+            from kesou.transforms.reading.pdf.reader import read_pdf
 
             return read_pdf(source.body)
         case None:

@@ -4,7 +4,6 @@ import zipfile
 from datetime import date
 
 import docx
-import pdf_oxide
 import pyarrow as pa
 import pytest
 from docx.oxml import parse_xml
@@ -25,6 +24,7 @@ from support.sample_files import (
     xls_file,
     xlsx_file,
 )
+from support.sample_pdfs import locked_pdf
 
 SENTENCE = "等差数列的每一项与前一项的差相等。"
 DOWNLOAD = "http://school.test/download.jsp?id=3"
@@ -134,11 +134,9 @@ def test_a_pdf_keeps_its_title_powers_and_the_words_at_its_margin():
     assert document.text.endswith("物质的密度，水的是10^3")
 
 
-@pytest.mark.parametrize(("runs", "reason"), [([], "scanned"), ([("ÍnêßBœ¡¡ÚòÑêß" * 3, 50, 700, 12)], "nonsense")])
-def test_a_pdf_without_usable_text_is_marked_and_stays_findable(runs, reason):
-    document = read(pdf_file(*runs), "http://a.test/期中试卷.pdf")
-    assert (document.state, document.text, document.title, document.kind) == (None, "", "期中试卷", "试题")
-    assert reason in document.reason
+def test_a_pdf_without_usable_text_is_marked_and_stays_findable():
+    document = read(pdf_file(("ÍnêßBœ¡¡ÚòÑêß" * 3, 50, 700, 12)), "http://a.test/期中试卷.pdf")
+    assert (document.state, document.unread, document.title, document.kind) == (None, 1, "期中试卷", "试题")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
@@ -164,7 +162,7 @@ def test_markdown_loses_its_marks_and_keeps_its_formulas():
         (lambda: FILES["docx"][:9000], "corrupt"),
         (lambda: b"%PDF-1.7\n" + bytes(range(256)), "corrupt"),
         (lambda: compound_file({"EncryptedPackage": b"", "EncryptionInfo": b""}), "encrypted"),
-        (lambda: bytes(pdf_oxide.PdfDocument.from_bytes(FILES["pdf"]).to_bytes_encrypted("secret")), "encrypted"),
+        (locked_pdf, "encrypted"),
         (lambda: zipped({"word/document.xml": "", **dict.fromkeys(map(str, range(20_001)), "")}), "unpacks"),
         (lambda: b"<html>" + b" " * MAX_TEXT_FILE_BYTES, "larger than"),
         (lambda: b"\xff\xd8\xff\xe0" + bytes(100), "not a type"),

@@ -24,7 +24,9 @@ def test_running_heads_and_page_numbers_are_left_out():
         for n, body in enumerate(bodies)
     ]
     assert [(block.page, block.text) for block in blocks(pdf_pages(*pages))] == list(enumerate(bodies, 1))
-    assert read_pdf(pdf_pages([("答案是", 50, 600, 12), ("42", 50, 580, 12), ("- 1 -", 280, 40, 9)])).text == "答案是\n42"
+    assert (
+        read_pdf(pdf_pages([("答案是", 50, 600, 12), ("42", 50, 580, 12), ("- 1 -", 280, 40, 9)])).text == "答案是\n42"
+    )
 
 
 def test_problems_that_open_their_pages_are_no_running_heads():
@@ -33,7 +35,13 @@ def test_problems_that_open_their_pages_are_no_running_heads():
 
 
 def test_a_table_gives_rows_and_options_do_not():
-    rows = [("姓名", "语文", "数学"), ("甲同学", "98", "102"), ("乙同学", "87", "95"), ("A.一", "B.二"), ("C.三", "D.四")]
+    rows = [
+        ("姓名", "语文", "数学"),
+        ("甲同学", "98", "102"),
+        ("乙同学", "87", "95"),
+        ("A.一", "B.二"),
+        ("C.三", "D.四"),
+    ]
     runs = [(cell, 50 + 90 * x, 700 - 20 * y, 12) for y, row in enumerate(rows) for x, cell in enumerate(row)]
     assert [(block.type, block.text) for block in blocks(pdf_pages(runs))] == [
         *(("row", "\t".join(row)) for row in rows[:3]),
@@ -49,7 +57,9 @@ def test_scripts_and_fractions_are_kept():
 
 def test_the_fonts_of_tex_leave_no_debris():
     brace = "".join(f"BT /X 10 Tf 100 {715 - 6 * n} Td ({piece}) Tj ET " for n, piece in enumerate("8>><>>:"))
-    content = f"BT /R 10 Tf 80 700 Td (f =) Tj ET {brace} BT /R 10 Tf 112 700 Td (x) Tj /S 10 Tf (2) Tj /R 10 Tf (A) Tj ET"
+    content = (
+        f"BT /R 10 Tf 80 700 Td (f =) Tj ET {brace} BT /R 10 Tf 112 700 Td (x) Tj /S 10 Tf (2) Tj /R 10 Tf (A) Tj ET"
+    )
     text = read_pdf(latin_pdf(content, R="Times-Roman", X="ABCDEF+CMEX10", S="ABCDEF+CMSY10")).text
     assert "".join(text.split()) == "f={x∈A"
 

@@ -58,7 +58,11 @@ def _attach_limits(line: list[Run]) -> None:
         if _TAKES_LIMITS.search(operator.text):
             for side in (line[index + 1 : index + MAX_LIMIT_RUNS], line[max(0, index - MAX_LIMIT_RUNS) : index][::-1]):
                 limit = list(takewhile(partial(_is_smaller, operator), side))
-                if limit and min(r.left for r in limit) < operator.right and max(r.right for r in limit) > operator.left:
+                if (
+                    limit
+                    and min(r.left for r in limit) < operator.right
+                    and max(r.right for r in limit) > operator.left
+                ):
                     for run in limit:
                         run.left = run.right = operator.right - operator.size / 100
 
@@ -126,7 +130,11 @@ def _linear(runs: list[Run], baseline: float, size: float, depth: int = 0) -> st
                 if not (run.hangs and run.left < right - SPACE * size and text.endswith(run.text[0])):
                     piece = _REPEATED_BAR.sub(r"\1", run.text) if run.hangs else run.text
                     # Or it would read as part of the script or the denominator before it.
-                    would_merge = run is group[0] and text[-1:].isalnum() and (piece[0].isalnum() if is_fraction else piece[0].isdigit())
+                    would_merge = (
+                        run is group[0]
+                        and text[-1:].isalnum()
+                        and (piece[0].isalnum() if is_fraction else piece[0].isdigit())
+                    )
                     text = _joined(text, piece, run.is_spaced or would_merge or run.left - right > SPACE * size)
                 right = max(right, run.right)
             continue
@@ -137,7 +145,9 @@ def _linear(runs: list[Run], baseline: float, size: float, depth: int = 0) -> st
             drop = max((run.y for run in below), default=baseline) - baseline
             is_fraction = bool(upper) and drop > MIN_DENOMINATOR_DROP * size and not _TAKES_LIMITS.search(text)
             if is_fraction:
-                text = _joined(text, f"{_term(upper, _NUMERATOR)}/{_term(lower, _DENOMINATOR)}", is_apart or text[-1:].isalnum())
+                text = _joined(
+                    text, f"{_term(upper, _NUMERATOR)}/{_term(lower, _DENOMINATOR)}", is_apart or text[-1:].isalnum()
+                )
             elif text and stack[0].left - right < size / 2 and max(run.size for run in stack) < SCRIPT_SCALE * size:
                 text += script("_", lower) + ("°" if upper in ("◦", "∘") else script("^", upper))
             else:
