@@ -22,7 +22,7 @@ from replay_proxy import replay_proxy
 from kesou.samples import read_training_set
 from kesou.scaffold import create_workspace
 from kesou.spiders.frontier import Frontier
-from kesou.spiders.guide_words import BUCKETS, USES
+from kesou.spiders.link_scorer import BUCKETS, USES
 from kesou.spiders.process import CrawlProgress, crawl
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
@@ -43,10 +43,10 @@ def fill_frontier(workspace: Workspace, size: int) -> None:
     for number in range(size):
         url = f"http://archive/notices/{number // 5000}/notice-{number}.html"
         frontier.add(url, number // 100 * 100, f"关于第{number}次会议的通知")
-    frontier["depth"][:], frontier["detour"][:] = 9, 9
-    frontier["words"][:, :5] = USES * rng.integers(1, BUCKETS, (size, 5))
+    frontier.reach(np.arange(size), 9, 9)
+    frontier.add_anchors(np.arange(size), np.pad(USES * rng.integers(1, BUCKETS, (size, 5)), ((0, 0), (0, 5))), 0)
     for parent in range(0, size - 100, 100):
-        frontier.links[parent] = np.arange(parent + 1, parent + 100, dtype=np.int32)
+        frontier.set_links(parent, np.arange(parent + 1, parent + 100, dtype=np.int32))
     frontier.save(workspace)
 
 

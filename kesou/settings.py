@@ -78,6 +78,9 @@ class Crawl(Section, frozen=True):
             "max_depth, max_pages, verify_certificate."
         ),
     ] = {}
+    scrapy: Annotated[
+        dict[str, Any], Meta(description="Scrapy settings of your own, under [crawl.scrapy], merged over Kesou's.")
+    ] = {}
 
     def for_site(self, site: str) -> Site:
         """The overrides named for a host with its port, or else for the host, with or without www."""

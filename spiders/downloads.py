@@ -1,4 +1,4 @@
-"""Scrapy's download handler, with what the stock ones lack: a guard on each connection, and TLS settings by site."""
+"""The download handler, with what Scrapy's own lack: a guard on each connection, and TLS settings by site."""
 
 import os
 import re
@@ -9,17 +9,19 @@ from typing import Any
 
 import aiohttp
 from scrapy import Request
-from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import DecompressionError, IgnoreRequest
 from scrapy.http import Headers, Response
+from scrapy.responsetypes import responsetypes
 from yarl import URL
 
-from kesou.spiders.addresses import PRIVATE, is_private
-from kesou.spiders.politeness import Host
+from kesou.spiders.items import Component
+from kesou.spiders.scope import PRIVATE
+from kesou.transforms.urls import is_private, site_of
 
 CONNECT_SECONDS = 20
 MAX_HEADER_BYTES = 64 << 10
+DROPPED = "dropped by a middleware"
 
 _MEDIA = ("image/", "audio/", "video/", "font/")
 _OLD_TLS = re.compile("PROTOCOL|VERSION|HANDSHAKE|LEGACY|TOO_SMALL|CIPHER")
@@ -27,45 +29,44 @@ _may_be_private: ContextVar[bool] = ContextVar("may_be_private", default=False)
 
 
 class TooLarge(Exception):
-    pass
+    """The body passed `crawl.max_megabytes`."""
 
 
-class GuardedHandler(BaseDownloadHandler):
+class GuardedHandler(Component):
     lazy = True
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
+        connector = aiohttp.TCPConnector(limit=0, resolver=aiohttp.ThreadedResolver(), socket_factory=_guarded_socket)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, socket_factory=_guarded_socket),
+            connector=connector,
             # Some sites redirect until their cookie comes back. Cookies last for one run.
             cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False),
-            headers={"User-Agent": crawler.settings["USER_AGENT"], "Accept-Language": "zh-CN,zh;q=0.9,*;q=0.5"},
             auto_decompress=False,
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
         )
 
     async def download_request(self, request: Request) -> Response:
-        host: Host = request.meta["host"]
-        proxy = host.proxies.get(request.url.partition(":")[0])
+        host, proxy = self.spider.hosts[site_of(request.url)], request.meta.get("proxy")
+        timeout = request.meta["download_timeout"]
         _may_be_private.set(host.may_be_private or proxy is not None)
-        async with self._session.get(
+        async with self._session.request(
+            request.method,
             URL(request.url, encoded=True),
-            headers={name.decode(): values[0].decode() for name, values in request.headers.items()},
+            data=request.body or None,
+            headers=[(name.decode(), value.decode()) for name, values in request.headers.items() for value in values],
             proxy=proxy,
             ssl=host.verifies_certificate,
             allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(
-                total=host.timeout, sock_connect=CONNECT_SECONDS, sock_read=_patience(host.timeout)
-            ),
+            timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS, sock_read=_max_silence(timeout)),
         ) as reply:
-            request.meta["header_lines"] = b"".join(b"%b: %b\r\n" % pair for pair in reply.raw_headers)
             body = b"" if reply.content_type.startswith(_MEDIA) else await self._read(reply)
         headers = Headers(reply.raw_headers)
         if not body:
             headers.pop("Content-Encoding", None)
-        return Response(request.url, status=reply.status, headers=headers, body=body)
+        return responsetypes.from_args(headers=headers)(request.url, status=reply.status, headers=headers, body=body)
 
     async def _read(self, reply: aiohttp.ClientResponse) -> bytes:
         if (reply.content_length or 0) > self._max_bytes:
@@ -81,7 +82,7 @@ class GuardedHandler(BaseDownloadHandler):
         await self._session.close()
 
 
-def _patience(timeout: float) -> float:
+def _max_silence(timeout: float) -> float:
     """How long a server may stay silent. The whole time is for large files that keep coming."""
     return max(timeout / 4, 30)
 
@@ -115,18 +116,21 @@ def explain(error: BaseException, timeout: float, megabytes: float) -> str:
         case aiohttp.ConnectionTimeoutError():
             return f"timed out connecting, after {CONNECT_SECONDS} s"
         case aiohttp.SocketTimeoutError():
-            return f"timed out: silent for {_patience(timeout):g} s"
+            return f"timed out: silent for {_max_silence(timeout):g} s"
         case TimeoutError():
             return f"timed out after {timeout:g} s"
         case aiohttp.ClientConnectorError():
             if error.ssl and isinstance(cause, ConnectionResetError):
                 return "TLS failed or the site hung up while connecting: it may offer only TLS older than 1.2"
             return f"cannot connect: {os.strerror(error.errno).lower() if error.errno else 'no route'}"
-        # Scrapy's decompression raises the second.
-        case TooLarge() | IgnoreRequest():
+        case _ if isinstance(error, TooLarge) or "DOWNLOAD_MAXSIZE" in str(error):
             return f"larger than {megabytes:g} MB"
+        case IgnoreRequest():
+            return DROPPED + f": {error}" * bool(str(error))
         case DecompressionError():
             return "undecodable compressed body"
         case aiohttp.ClientPayloadError() | aiohttp.ClientConnectionError():
             return "the connection broke before the answer was complete"
-    return f"no valid HTTP answer ({type(error).__name__})"
+        case aiohttp.ClientError():
+            return f"no valid HTTP answer ({type(error).__name__})"
+    return f"the request failed with {error!r}"

@@ -7,7 +7,7 @@ from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
 
-# The build reads whole pages and attachments, with every sample, so it overrules the spider's quick judgement.
+# The build reads whole pages and attachments, with every sample, so its result replaces the spider's estimate.
 IN_A_CHAPTER = 0.9
 INDEXED = 0.5
 DROPPED = 0.1
@@ -33,15 +33,15 @@ def rescore(workspace: Workspace, snapshot: Snapshot) -> int:
     filed, dropped = numbers[is_known & in_chapter], numbers[is_known & is_worthless]
     # With the filter off every page is indexed, which says nothing of it.
     kept = numbers[is_known & (states == "indexed") & (states == "off_topic").any()]
-    relevance[kept] = np.fmax(relevance[kept], INDEXED)
-    relevance[filed] = np.fmax(relevance[filed], IN_A_CHAPTER)
-    relevance[dropped] = np.fmin(relevance[dropped], DROPPED)
+    frontier.set_relevance(kept, np.fmax(relevance[kept], INDEXED))
+    frontier.set_relevance(filed, np.fmax(relevance[filed], IN_A_CHAPTER))
+    frontier.set_relevance(dropped, np.fmin(relevance[dropped], DROPPED))
     hubs = np.nan_to_num(np.array(catalog["hub"], float))
-    frontier["hub"][numbers[is_known]] = np.sqrt(hubs / (hubs.max(initial=0) or 1))[is_known]
+    frontier.set_hubs(numbers[is_known], np.sqrt(hubs / (hubs.max(initial=0) or 1))[is_known])
     # The links of a page that proved to be on the topic are no detour, even if they were pruned.
     for number in np.union1d(kept, filed).tolist():
         if number in frontier.links:
-            frontier["detour"][frontier.links[number]] = 0
+            frontier.clear_detours(frontier.links[number])
 
     waiting = Ranking(frontier, LinkScorer.load(workspace), workspace.settings.crawl.strategy).rank_all()
     frontier.save(workspace)

@@ -1,20 +1,17 @@
-"""The crawl's mind: it learns from each fetched page, and turns the page's links into scored addresses."""
+"""Focused crawling: learning from each fetched page, and adding its links to the frontier with their scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from kesou.inputs.training_set import TrainingSet
-from kesou.settings import Settings
+from kesou.settings import Crawl
 from kesou.spiders.frontier import BUSY, FETCHED, LINK_WORDS, REFUSED, WAITING, Frontier, Numbers, Scores
-from kesou.spiders.judge import Judge
 from kesou.spiders.link_scorer import LinkScorer
+from kesou.spiders.page_scorer import PageScorer
 from kesou.spiders.ranking import Ranking
-from kesou.spiders.scope import Scope
-from kesou.spiders.traps import TRAP, Traps
+from kesou.spiders.scope import TRAP, Scope, Trap, Traps
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
-from kesou.transforms.text.analyser import Analyser
 
 # Later links to an address seldom say anything new, and a menu has thousands.
 MAX_READINGS = 12
@@ -26,25 +23,20 @@ PROMISING = 0.5
 
 
 class Focus:
-    def __init__(
-        self,
-        frontier: Frontier,
-        scorer: LinkScorer,
-        training_set: TrainingSet,
-        analyser: Analyser,
-        settings: Settings,
-        seeds: Sequence[str],
-    ) -> None:
-        self.frontier, self.scope = frontier, Scope(settings.crawl, seeds)
-        self.judge = Judge(training_set, analyser, settings.topic)
-        if scorer.topic != self.judge.topic:
-            scorer = LinkScorer(self.judge.topic)
-            self.judge.teach(scorer.guide)
-            # What was a detour for the old topic may not be one for the new.
-            frontier["detour"][:] = 0
+    def __init__(self, frontier: Frontier, scorer: LinkScorer, pages: PageScorer, scope: Scope, crawl: Crawl) -> None:
+        self.frontier, self.pages, self.scope = frontier, pages, scope
+        before, now = scorer.samples, self.pages.samples
+        if before is not None and now - before:
+            # What was off the old topic may be on the new one.
+            frontier.clear_detours()
+        if before is not None and before != now and 2 * len(before & now) < max(len(before), 1):
+            # Most of the samples have been replaced, so what was learned is about another topic.
+            scorer = LinkScorer()
+        scorer.samples = now
+        self.pages.prime(scorer.guide)
         self.scorer = scorer
-        self.ranking = Ranking(frontier, scorer, settings.crawl.strategy)
-        self._tunnel = settings.crawl.tunnel if training_set.filters(settings.topic.filter) else None
+        self.ranking = Ranking(frontier, scorer, crawl.strategy)
+        self._tunnel = crawl.tunnel if pages.filters else None
         self._traps = Traps()
         self._predictions: dict[int, Scores] = {}
         self._unpredicted: list[int] = []
@@ -75,30 +67,29 @@ class Focus:
         """Note that an address has been fetched and, if that is known, how good it was."""
         self.frontier.set_state(number, FETCHED)
         self._predict(number)
-        signals = self._predictions.pop(number, None)
+        features = self._predictions.pop(number, None)
         if relevance is not None:
-            self.frontier["relevance"][number] = relevance
-            if signals is not None:
-                self.scorer.learn(signals, relevance)
+            self.frontier.set_relevance(number, relevance)
+            if features is not None:
+                self.scorer.learn(features, relevance)
 
     def read(self, number: int, document: Document) -> bool:
         """Learn from a page and queue its links. Returns whether it is on the topic."""
         frontier = self.frontier
         self._predict(number)
-        verdict = self.judge.read(frontier.urls[number], document, self.scorer.guide)
-        if len(verdict.words) and np.isnan(frontier["relevance"][number]):
-            self.scorer.guide.learn(verdict.words, verdict.relevance)
-        self.settle(number, verdict.relevance)
-        frontier["forwards_to"][number] = -1
+        score = self.pages.score(frontier.urls[number], document, self.scorer.guide)
+        if len(score.words) and np.isnan(frontier["relevance"][number]):
+            self.scorer.guide.learn(score.words, score.relevance)
+        self.settle(number, score.relevance)
         step = LIST_DETOUR if document.state == "list_page" else 1
-        detour = 0 if verdict.is_on_topic else frontier["detour"][number] + step
+        detour = 0 if score.is_on_topic else frontier["detour"][number] + step
         trap = self._traps.inspect(frontier.urls[number], document) if frontier["depth"][number] else None
         targets = self.offer(document.links, number, frontier["depth"][number] + 1, detour, document.text, trap)
         if number not in frontier.links:
-            self.ranking.evidence.add_parent(number, targets)
-        frontier.links[number] = targets
+            self.ranking.features.add_parent(number, targets)
+        frontier.set_links(number, targets)
         self.ranking.rank(targets)
-        return verdict.is_on_topic and document.state is None
+        return score.is_on_topic and document.state is None
 
     def forward(self, number: int, url: str) -> int:
         """Let the address that a page redirects to stand in its place. Returns its number."""
@@ -107,7 +98,7 @@ class Focus:
         if not depth:
             self.scope.widen(url)
         target = int(self.offer([link], number, depth, frontier["detour"][number])[0])
-        frontier["forwards_to"][number] = target
+        frontier.set_redirect(number, target)
         self._predict(number)
         if number in self._predictions:
             self._predictions[target] = self._predictions.pop(number)
@@ -115,25 +106,12 @@ class Focus:
         return target
 
     def offer(
-        self,
-        links: Sequence[Link],
-        parent: int,
-        depth: int,
-        detour: float,
-        text: str = "",
-        trap: tuple[str, Callable[[Link], bool]] | None = None,
+        self, links: Sequence[Link], parent: int, depth: int, detour: float, text: str = "", trap: Trap | None = None
     ) -> Numbers:
         """Put links in the frontier, with what they say of their targets. The caller ranks them."""
         frontier, first_new = self.frontier, len(self.frontier)
-        known = frontier.numbers
-        targets = np.array(
-            [known.get(link.target) or frontier.add(link.target, parent, link.anchor) for link in links], np.int32
-        )
-        is_nearer = (frontier["depth"][targets] > depth) | (frontier["detour"][targets] > detour)
-        nearer = targets[is_nearer]
-        frontier["depth"][nearer] = np.minimum(frontier["depth"][nearer], depth)
-        frontier["detour"][nearer] = np.minimum(frontier["detour"][nearer], detour)
-        frontier["is_changed"][nearer] = True
+        targets = np.array([frontier.add(link.target, parent, link.anchor) for link in links], np.int32)
+        is_nearer = frontier.reach(targets, depth, detour)
         for row in np.flatnonzero((targets >= first_new) | (frontier["state"][targets] == REFUSED)).tolist():
             number, link = int(targets[row]), links[row]
             was_trapped = frontier.reasons.get(number, "").startswith(TRAP)
@@ -142,35 +120,30 @@ class Focus:
                 reason = self.scope.refusal(link.target, frontier["depth"][number])
                 reason = reason or (trap[0] if trap and is_trapped else None)
                 frontier.set_state(number, REFUSED if reason else WAITING, reason)
-        frontier["inlinks"][targets] += 1
         is_unread = (frontier["state"][targets] == WAITING) & (frontier["inlinks"][targets] <= MAX_READINGS)
         if rows := np.flatnonzero(is_unread & ~frontier["was_fetched"][targets]).tolist():
             self._read_links([links[row] for row in rows], targets[rows], text[:MAX_CONTEXT_CHARACTERS])
         return targets
 
     def _predict(self, number: int) -> None:
-        """Keep an address's signals from before its page is known. All in flight go at once, for the price of one."""
+        """Keep an address's features from before its page is known. All in flight are computed together."""
         if number in self._unpredicted:
-            signals = self.ranking.evidence.signals(np.array(self._unpredicted))
-            self._predictions.update(zip(self._unpredicted, signals, strict=True))
+            features = self.ranking.features.matrix(np.array(self._unpredicted))
+            self._predictions.update(zip(self._unpredicted, features, strict=True))
             self._unpredicted.clear()
 
     def _read_links(self, links: list[Link], numbers: Numbers, text: str) -> None:
-        frontier, judge = self.frontier, self.judge
+        frontier, pages = self.frontier, self.pages
         words = frontier["words"][numbers].tolist()
         for row, link in enumerate(links):
-            anchor = judge.link_words(link.anchor)
-            known = list(filter(None, words[row])) or [*anchor[: LINK_WORDS - 3], *judge.address_words(link.target)]
+            anchor = pages.link_words(link.anchor)
+            known = list(filter(None, words[row])) or [*anchor[: LINK_WORDS - 3], *pages.address_words(link.target)]
             words[row] = [*dict.fromkeys([*known, *anchor]), *[0] * LINK_WORDS][:LINK_WORDS]
-        frontier["words"][numbers] = words
-        likeness = [judge.likeness(link.anchor) for link in links]
-        frontier["likeness"][numbers] = np.maximum(frontier["likeness"][numbers], likeness)
-        frontier["is_changed"][numbers] = True
+        frontier.add_anchors(numbers, words, [pages.anchor_similarity(link.anchor) for link in links])
 
-        contexts = list(judge.contexts(text, [link.anchor for link in links]))
+        contexts = list(pages.contexts(text, [link.anchor for link in links]))
         lengths = np.array(list(map(len, contexts)))
         if lengths.any():
             weights = self.scorer.guide.weights(np.array([word for context in contexts for word in context]))
             sums = np.bincount(np.repeat(np.arange(len(links)), lengths), weights, len(links))
-            frontier["context"][numbers] += sums / (lengths + 2)
-            frontier["mentions"][numbers] += lengths > 0
+            frontier.add_contexts(numbers, sums / (lengths + 2), lengths > 0)

@@ -5,29 +5,28 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
-from email.utils import parsedate_to_datetime
 from urllib.request import getproxies, proxy_bypass
 
 from protego import Protego
 
 from kesou.settings import Crawl
-from kesou.spiders.addresses import host_name
-from kesou.spiders.answers import Answer
-from kesou.storage.headers import header
+from kesou.spiders.items import Fetch
+from kesou.storage.headers import retry_after
+from kesou.transforms.reading.html.parsing import ROBOT_NAME
+from kesou.transforms.urls import host_name
 
 # A site that asks for a longer wait than this does not keep a run from ending.
 MAX_WAIT_SECONDS = 300
-MAX_RETRY_AFTER_SECONDS = 7 * 86_400
 # Failures in a row after which a site is left until the next run. A 500 is usually one page's fault, and counts less.
 MAX_FAILURES = 8
 PAGE_FAULT = 0.2
 SLOW_SECONDS = 2
+MAX_ROBOTS_BYTES = 512 << 10
+DISALLOWED = "disallowed by robots.txt"
 
 
 @dataclass(slots=True)
 class Server:
-    """One address. Many schools share a district's server."""
-
     ready_at: float = 0
 
 
@@ -40,18 +39,16 @@ class Host:
     verifies_certificate: bool
     may_be_private: bool
     proxies: dict[str, str]
-    server: Server | None = None
-    # For each scheme, the rules or why they could not be had.
-    robots: dict[str, Protego | str] = field(default_factory=dict)
-    awaits_robots: bool = False
+    server: Server | None = None  # many schools share a district's
+    # For each scheme: the rules of robots.txt, why they could not be had, or None while they are being fetched.
+    robots: dict[str, Protego | str | None] = field(default_factory=dict)
     crawl_delay: float = 0
     ready_at: float = 0
     asked_at: float = 0
     busy: int = 0
     pages: int = 0
     failures: float = 0
-    # Why it is left until the next run.
-    put_off: str | None = None
+    put_off: str | None = None  # why it is left until the next run
 
     def free_at(self) -> float:
         return max(self.ready_at, self.server.ready_at if self.server else 0)
@@ -64,6 +61,18 @@ class Host:
         is_late = self.busy and now - self.asked_at > SLOW_SECONDS
         return not is_late and not self.failures and self.ready_at - now <= self.delay
 
+    def robots_refusal(self, url: str) -> str | None:
+        rules = self.robots.get(url.partition(":")[0])
+        if isinstance(rules, str):
+            return rules
+        return DISALLOWED if rules and not rules.can_fetch(url, ROBOT_NAME) else None
+
+    def obey(self, scheme: str, robots_txt: bytes) -> Protego:
+        rules = self.robots[scheme] = Protego.parse(robots_txt[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
+        self.crawl_delay = max(self.crawl_delay, rules.crawl_delay(ROBOT_NAME) or 0)
+        self.wait(self.crawl_delay)
+        return rules
+
     def wait(self, seconds: float) -> None:
         self.ready_at = max(self.ready_at, time.monotonic() + seconds)
 
@@ -72,25 +81,26 @@ class Host:
         if self.server:
             self.server.ready_at = self.asked_at + self.delay
 
-    def note_answer(self, answer: Answer) -> None:
+    def note_answer(self, fetch: Fetch) -> None:
         # Counting from the answer gives a slow server more rest.
         self.wait(max(self.delay, self.crawl_delay))
-        if not answer.may_pass:
+        if not fetch.is_transient:
             self.failures = 0
             return
-        self.failures += PAGE_FAULT if answer.status == 500 else 1
-        if answer.status != 500:
-            self.wait(retry_after(answer.headers, time.time()) or min(max(self.delay, 0.05) * 2**self.failures, 30))
+        self.failures += PAGE_FAULT if fetch.status == 500 else 1
+        if fetch.status != 500:
+            self.wait(retry_after(fetch.headers, time.time()) or min(max(self.delay, 0.05) * 2**self.failures, 30))
         if self.failures >= MAX_FAILURES:
-            self.put_off = answer.problem
+            self.put_off = fetch.problem
 
 
 class Hosts(dict[str, Host]):
-    """Each site's manners, made when it is first needed."""
+    """Each site's state, made when it is first needed, and the requests in flight."""
 
     def __init__(self, settings: Crawl, seed_sites: set[str]) -> None:
         self._settings, self._seed_sites = settings, seed_sites
         self._servers: dict[str, Server] = {}
+        self.in_flight: dict[int, Host] = {}  # by the request's id, from when it is sent until its callback returns
         proxies = getproxies()
         self._proxies = {s: p if "://" in p else f"http://{p}" for s in ("http", "https") if (p := proxies.get(s))}
 
@@ -110,33 +120,26 @@ class Hosts(dict[str, Host]):
 
     def has_room(self, host: Host) -> bool:
         """A throttled site takes one request at a time. Others take a share, which grows as the site proves well."""
-        if host.delay or host.crawl_delay or host.failures or host.awaits_robots:
+        if host.delay or host.crawl_delay or host.failures:
             return not host.busy
         share = self._settings.concurrency // min(len(self), 4)
         # Few at first, since what the first pages say decides how a small budget is best spent.
         return host.busy < max(1, min(share, host.pages // 8))
 
-    async def take_turn(self, host: Host, scheme: str) -> None:
-        """Wait until a request that no queue holds, such as the first for robots.txt, may go."""
-        await self._locate(host, scheme)
-        while (seconds := host.free_at() - time.monotonic()) > 0:
-            await asyncio.sleep(seconds)
+    def acquire(self, request_id: int, host: Host) -> None:
+        self.in_flight[request_id] = host
+        host.busy += 1
         host.note_request()
 
-    async def _locate(self, host: Host, scheme: str) -> None:
-        """Find the server that a host shares with others. Behind a proxy nothing is looked up."""
-        if host.server or not host.delay or scheme in host.proxies:
-            return
+    def release(self, request_id: int) -> None:
+        if host := self.in_flight.pop(request_id, None):
+            host.busy -= 1
+
+    async def join_server(self, host: Host) -> None:
+        """Find the server that a host shares with others, and wait for its delay."""
         with suppress(OSError, UnicodeError):
             found = await asyncio.get_running_loop().getaddrinfo(host_name(host.site), None)
             host.server = self._servers.setdefault(min(str(address[4][0]) for address in found), Server())
-
-
-def retry_after(headers: bytes, answered_at: float) -> float:
-    """The seconds that Retry-After asks for, given as a number or a date; 0 if there is none."""
-    value = header(headers, b"retry-after").decode("latin-1").strip()
-    try:
-        seconds = int(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - answered_at
-    except (ValueError, OverflowError):
-        return 0
-    return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)
+        while (seconds := host.free_at() - time.monotonic()) > 0:
+            await asyncio.sleep(seconds)
+        host.note_request()

@@ -1,16 +1,16 @@
-"""Running the spider in a child process, which stops when its standard input closes: it cannot outlive its parent."""
+"""Running the spider in a child process, since Scrapy needs an event loop and signals of its own."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from subprocess import PIPE
 
 import msgspec
 
 from kesou.inputs.seeds import read_seeds, seed_address
 from kesou.inputs.training_set import TrainingSet
+from kesou.processes import start_child
 from kesou.settings import Settings
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -26,7 +26,8 @@ class CrawlProgress(msgspec.Struct):
     unchanged: int = 0
     failed: int = 0
     on_topic: int = 0
-    queued: int = 0
+    queued: int = 0  # links that wait for their first fetch
+    expected: int = 0  # what `fetched` will come to if no more links are found
     stopped_by: str | None = None
     # Why the run as a whole failed.
     error: str | None = None
@@ -55,26 +56,28 @@ def crawl(
     """Crawl from the workspace's seeds and `urls`. The caller holds the writer's lock."""
     job = Job(str(workspace.root), workspace.settings, training_set, _seeds(workspace, urls), run, refresh)
     progress = CrawlProgress()
-    # -P keeps a workspace's own files, should it be the current folder, from being imported.
-    command = [sys.executable, "-P", "-m", "kesou.spiders.child"]
+
+    def follow(reports: Iterable[bytes]) -> None:
+        nonlocal progress
+        for line in reports:
+            progress = msgspec.json.decode(line, type=CrawlProgress)
+            if on_progress:
+                on_progress(progress)
+
     environment = _FRUGAL | dict(os.environ)
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, env=environment) as child,
+        start_child("kesou.spiders.child", env=environment, stdin=PIPE, stdout=PIPE, stderr=log) as child,
     ):
         assert child.stdin and child.stdout
         try:
-            with suppress(BrokenPipeError):
-                child.stdin.write(msgspec.json.encode(job) + b"\n")
-                child.stdin.flush()
-            for line in child.stdout:
-                progress = msgspec.json.decode(line, type=CrawlProgress)
-                if on_progress:
-                    on_progress(progress)
+            with suppress(BrokenPipeError), child.stdin:
+                child.stdin.write(msgspec.json.encode(job))
+            follow(child.stdout)
         finally:
-            # On Ctrl-C or a cancellation this asks the spider to save its work, and waits until it has.
-            with suppress(BrokenPipeError):
-                child.stdin.close()
+            # On Ctrl-C or a cancellation the spider saves its work, and its last report says how much that was.
+            child.terminate()
+            follow(child.stdout.readlines()[-1:])
             child.wait()
         log.seek(0)
         last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]

@@ -1,19 +1,42 @@
-"""Which addresses the crawl may ask for, by the settings and the address alone."""
+"""Which addresses the crawl may ask for: the scope that the settings give, and spider traps."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import date
+
+import xxhash
 
 from kesou.settings import Crawl
-from kesou.spiders.addresses import PRIVATE, host_name, is_private
-from kesou.spiders.traps import endless_address
 from kesou.storage.url_patterns import pattern_regex
-from kesou.transforms.urls import site_of
+from kesou.transforms.reading.document import CALENDAR, Document
+from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.urls import host_name, is_private, site_of
+
+PRIVATE = "private address that no seed names"
 
 _NOT_READ = re.compile(
     r"\.(?:png|jpe?g|gif|bmp|webp|svg|ico|tiff?|avif|psd|mp[34g]|mpeg|m4[av]|wav|wm[av]|og[gv]|flac|aac|avi|mov|mkv"
     r"|flv|webm|rmvb|rm|m3u8|swf|zip|rar|7z|tar|t?gz|bz2|xz|iso|exe|msi|apk|dmg|css|js|woff2?|ttf|otf|eot)$",
     re.I,
 )
+
+# A refusal that begins so stands until an ordinary page links to the address.
+TRAP = "linked only from"
+MAX_SEGMENTS = 30
+MAX_REPEATS = 3
+MAX_PARAMETERS = 30
+# How many addresses may give the very same page before its links are no longer followed.
+MAX_ALIASES = 3
+MAX_CALENDAR_CHARACTERS = 400
+MAX_STEP_CHARACTERS = 4
+
+_DIGITS = re.compile(r"\d+")
+_DATE = re.compile(r"(?i)(?<!\d)(?:19|20)\d\d[-/_]\d\d?(?!\d)|[?&](?:year|month|date|day|week|ym|y)=\d|calendar|rili")
+_YEAR = re.compile(r"(?i)[?&](?:year|date|month|ym)=(2\d\d\d)")
+_NAME = re.compile(r"[^/]+(?=\.\w+$)|[^/.]+/?$")
+# Why a page is a trap, and a test for the links that lead further in.
+Trap = tuple[str, Callable[[Link], bool]]
 
 
 class Scope:
@@ -22,16 +45,16 @@ class Scope:
         self._named = set(map(site_of, seeds))
         self._sites = {site.removeprefix("www.") for site in self._named}
         self._allow, self._deny = (re.compile(pattern_regex(p) or "(?!)") for p in (settings.allow, settings.deny))
-        self._verdicts: dict[str, tuple[str | None, int | None]] = {}
+        self._site_rules: dict[str, tuple[str | None, int | None]] = {}
 
     def widen(self, url: str) -> None:
         """Take in the site that a seed has moved to. That never opens a private address."""
         self._sites.add(site_of(url).removeprefix("www."))
-        self._verdicts.clear()
+        self._site_rules.clear()
 
     def refusal(self, url: str, depth: int) -> str | None:
         """Why a page may not be fetched, if it may not."""
-        site_refusal, max_depth = self._verdict(site_of(url))
+        site_refusal, max_depth = self._rules(site_of(url))
         if reason := site_refusal or self.prohibition(url):
             return reason
         # The seeds are the way in, even when only a part of their sites is wanted.
@@ -47,18 +70,21 @@ class Scope:
 
     def prohibition(self, url: str) -> str | None:
         """Why no request of any kind may go there."""
-        if self._verdict(site_of(url))[0] == PRIVATE:
+        if self._rules(site_of(url))[0] == PRIVATE:
             return PRIVATE
         return "matches crawl.deny" if self._deny.match(url) else None
 
     def covers(self, url: str) -> bool:
-        return not (self._verdict(site_of(url))[0] or self.prohibition(url))
+        return not (self._rules(site_of(url))[0] or self.prohibition(url))
 
-    def _verdict(self, site: str) -> tuple[str | None, int | None]:
-        if site not in self._verdicts:
+    def _rules(self, site: str) -> tuple[str | None, int | None]:
+        if site not in self._site_rules:
             max_depth = self._settings.for_site(site).max_depth
-            self._verdicts[site] = self._refusal_of(site), self._settings.max_depth if max_depth is None else max_depth
-        return self._verdicts[site]
+            self._site_rules[site] = (
+                self._refusal_of(site),
+                self._settings.max_depth if max_depth is None else max_depth,
+            )
+        return self._site_rules[site]
 
     def _refusal_of(self, site: str) -> str | None:
         scope = self._settings.scope
@@ -69,3 +95,72 @@ class Scope:
         if scope == "domains" and site.endswith(tuple(f".{seed}" for seed in self._sites)):
             return None
         return "outside the seeds' sites (crawl.scope)"
+
+
+def shape_of(url: str) -> str:
+    """What addresses made by one template share: the folder, the suffix and the parameters' names."""
+    site = site_of(url)
+    path, _, query = url.partition(site)[2].partition("?")
+    if query:
+        return f"{site}{_DIGITS.sub('0', path)}?{re.sub('=[^&]*', '', _DIGITS.sub('0', query))}"
+    return site + _DIGITS.sub("0", _NAME.sub("*", path[-200:], 1))
+
+
+def endless_address(url: str) -> str | None:
+    path, _, query = url.partition("?")
+    # Numbers repeat in honest paths, as in /1/1/1/1.html.
+    names = [segment for segment in path.split("/")[3:] if not segment.isdecimal()]
+    is_looping = len(names) - len(set(names)) >= MAX_REPEATS and max(Counter(names).values()) > MAX_REPEATS
+    if is_looping or path.count("/") - 2 > MAX_SEGMENTS or query.count("&") > MAX_PARAMETERS:
+        return "an address that grows without end"
+    if query and (year := _YEAR.search(url)) and int(year[1]) > date.today().year + 3:
+        return "a calendar's far future"
+    return None
+
+
+class Traps:
+    """Finds links that go on for ever: those of "no such page" pages, calendars, and paths that grow."""
+
+    def __init__(self) -> None:
+        self._copies: Counter[int] = Counter()
+        self._outlines: set[int] = set()
+
+    def inspect(self, url: str, document: Document) -> Trap | None:
+        if document.state == "error_page":
+            return f'{TRAP} a "no such page" page', lambda _: True
+        content = "\n".join([document.title, document.text, *(link.anchor for link in document.links)])
+        fingerprint = _hash(site_of(url) + content)
+        self._copies[fingerprint] += 1
+        # Frames, picture pages and pages that a script fills all look alike, but do not lead below themselves.
+        if self._copies[fingerprint] > MAX_ALIASES:
+            folder = url.partition("?")[0].rpartition("/")[0]
+            steps = {link.target for link in document.links if _goes_deeper(link.target, url, folder)}
+            if steps:
+                return f"{TRAP} a page that many addresses repeat", lambda link: link.target in steps
+        if document.reason == CALENDAR or self._only_dates_differ(url, document, content):
+            return f"{TRAP} a calendar", lambda link: _is_calendar_step(link, url)
+        return None
+
+    def _only_dates_differ(self, url: str, document: Document, content: str) -> bool:
+        if len(document.text) > MAX_CALENDAR_CHARACTERS or not _DATE.search(url):
+            return False
+        outline = _hash(shape_of(url) + re.sub(r"[\d\s]+", "", content))
+        is_known = outline in self._outlines
+        self._outlines.add(outline)
+        return is_known
+
+
+def _goes_deeper(target: str, url: str, folder: str) -> bool:
+    is_same_script = "?" in target and target.partition("?")[0] == url.partition("?")[0]
+    return is_same_script or (target.startswith(folder) and target.count("/") > url.count("/") > 3)
+
+
+def _is_calendar_step(link: Link, url: str) -> bool:
+    if _DIGITS.sub("0", link.target) == _DIGITS.sub("0", url):
+        return True
+    is_bare = len(re.sub(r"[\d\W]|next|prev\w*|month|year", "", link.anchor.lower())) <= MAX_STEP_CHARACTERS
+    return is_bare and _DATE.search(link.target) is not None
+
+
+def _hash(text: str) -> int:
+    return xxhash.xxh3_64_intdigest(text.encode(errors="replace"))

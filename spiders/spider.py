@@ -1,91 +1,278 @@
-"""The Scrapy spider. Scrapy downloads; the order, the manners and the record are the dispatcher's."""
+"""The spider: its callbacks say what each answer means for the frontier and for the raw pages."""
 
 import asyncio
-import gc
 import threading
-from collections.abc import AsyncIterator, Callable
-from importlib.metadata import version
-from typing import Any
+import time
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
 
+import numpy as np
 from scrapy import Request, Spider
-from scrapy.crawler import AsyncCrawlerRunner
+from scrapy.exceptions import DontCloseSpider
 from scrapy.http import Response
+from twisted.python.failure import Failure
 
-from kesou.settings import Crawl
-from kesou.spiders.answers import Answer
-from kesou.spiders.dispatcher import Dispatcher
-from kesou.spiders.downloads import GuardedHandler, explain
-from kesou.spiders.politeness import Host
+from kesou.inputs.word_lists import read_lexicon
+from kesou.spiders.downloads import DROPPED, explain
+from kesou.spiders.feeds import Entry, advertised_feeds, read_feed
+from kesou.spiders.focus import Focus
+from kesou.spiders.frontier import FETCHED, WAITING, Frontier
+from kesou.spiders.items import Fetch
+from kesou.spiders.link_scorer import LinkScorer
+from kesou.spiders.page_scorer import PageScorer
+from kesou.spiders.politeness import Hosts
 from kesou.spiders.process import CrawlProgress, Job
-from kesou.transforms.urls import normalise_url
+from kesou.spiders.ranking import REVISIT, URGENT
+from kesou.spiders.revisits import History, plan_run
+from kesou.spiders.scope import PRIVATE, Scope
+from kesou.storage.headers import retry_after
+from kesou.storage.sites import next_step
+from kesou.storage.workspace import Workspace
+from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.formats import sniff
+from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.html.parsing import parse_html
+from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.urls import normalise_url, site_of
 
-REDIRECTS = (301, 302, 303, 307, 308)
+MAX_REDIRECTS = 10
+MAX_ROBOTS_REDIRECTS = 5
+MAX_SITE_FEEDS = 200
+RETRY_SECONDS = 1.5
+
+Output = list[Fetch | Request]
 
 
 class FocusedSpider(Spider):
+    """Each callback is its requests' errback too, since a failure is recorded like an answer."""
+
     name = "kesou"
-    dispatcher: Dispatcher
-    finished: asyncio.Future[None]
 
-    async def start(self) -> AsyncIterator[Any]:
-        # A request is built only when its URL leaves the frontier, so none is ever handed to Scrapy's scheduler.
+    def __init__(self, job: Job, stop: threading.Event, report: Callable[[CrawlProgress], None]) -> None:
+        super().__init__()
+        self.job, self.stop, self.report, self.progress = job, stop, report, CrawlProgress()
+        crawl = job.settings.crawl
+        self.workspace = workspace = Workspace(Path(job.root), job.settings)
+        self.frontier, self.history = Frontier.load(workspace), History(workspace)
+        pages = PageScorer(job.training_set, load_analyser(read_lexicon(workspace)), job.settings.topic)
+        self.focus = Focus(self.frontier, LinkScorer.load(workspace), pages, Scope(crawl, job.seeds), crawl)
+        self.hosts = Hosts(crawl, set(map(site_of, job.seeds)))
+        self.fault: BaseException | None = None
+        self._answered = 0
+        self._problems: dict[str, str] = {}
+        self._feeds: defaultdict[str, set[str]] = defaultdict(set)
+        self._asked: Counter[int] = Counter()
+        self._failing: set[int] = set()
+        self._hops: dict[int, int] = {}
+        # Pages are read in a process of their own. Waiting for it in a thread lets it use a second core.
+        self._reader = ThreadPoolExecutor(1)
+        plan_run(self.focus, self.history, job.seeds, crawl.max_pages, job.refresh)
+        for site, answered_at, headers in self.history.pauses:
+            if (left := answered_at + retry_after(headers, answered_at) - time.time()) > 0:
+                self.hosts[site].wait(left)
+                self._problems[f"http://{site}/"] = f"its Retry-After asks for {left:.0f} s more"
+
+    async def start(self) -> AsyncIterator[Request]:
+        """The seeds themselves wait in the frontier, behind their sites' robots.txt."""
+        for seed in self.job.seeds:
+            if self.focus.scope.covers(seed) and (request := self.robots_request(seed)):
+                yield request
+
+    def request(self, url: str, callback: Callable[..., Any], **meta: Any) -> Request:
+        return Request(url, callback, errback=callback, meta={"verbatim_url": True, **meta})
+
+    def page_request(self, number: int, **meta: Any) -> Request:
+        self.focus.take(number)
+        frontier = self.frontier
+        if frontier["depth"][number] and (parent := frontier["parent_number"][number]) >= 0:
+            meta.setdefault("referrer", frontier.urls[parent])
+        return self.request(frontier.urls[number], self.parse, number=number, **meta)
+
+    def robots_request(self, url: str) -> Request | None:
+        """None if it has been made."""
+        scheme, host = url.partition(":")[0], self.hosts[site_of(url)]
+        if scheme in host.robots:
+            return None
+        host.robots[scheme], origin = None, f"{scheme}://{host.site}"
+        return self.request(f"{origin}/robots.txt", self.parse_robots, robots_of=origin, hops=0)
+
+    async def parse(self, result: Response | Failure, **_: Any) -> Output:
+        with self._outcome(result) as (request, fetch):
+            if (number := request.meta.get("number")) is None or fetch.problem.startswith((PRIVATE, DROPPED)):
+                self.refuse(request, fetch.problem)
+                return []
+            self._asked[number] += 1
+            self._failing.discard(number)
+            visit, requests = self.history.visits.get(fetch.url), []
+            if fetch.has_body:
+                requests = await self._read(number, fetch)
+            elif fetch.location:
+                requests = self._redirect(request, fetch, fetch.location)
+            elif fetch.status == 304 and visit and visit.key:
+                self.focus.settle(number)
+                self.progress.unchanged += 1
+                self._answered += 1
+            else:
+                requests = self._retry(request, fetch, is_stored=bool(visit and visit.key and visit.misses < 2))
+            self.progress.failed = len(self._failing)
+            self.focus.ranking.note_fetch()
+            return [fetch, *requests]
+
+    def parse_feed(self, result: Response | Failure) -> Output:
+        with self._outcome(result) as (_, fetch):
+            if fetch.location:
+                return [fetch, *self._feed_requests([fetch.location])]
+            return [fetch, *self._add_entries(fetch.url, (fetch.has_body and read_feed(fetch.body, fetch.url)) or [])]
+
+    def parse_robots(self, result: Response | Failure) -> Output:
+        """By RFC 9309: a missing file allows everything, and an unreachable one nothing."""
+        with self._outcome(result) as (request, fetch):
+            meta, origin, now = request.meta, request.meta["robots_of"], time.monotonic()
+            scheme, host = origin.partition(":")[0], self.hosts[site_of(origin)]
+            if (target := fetch.location) and meta["hops"] < MAX_ROBOTS_REDIRECTS:
+                other = self.hosts[site_of(target)]
+                if other.is_open(now) and (other is host or not self.focus.scope.prohibition(target)):
+                    return [fetch, self.request(target, self.parse_robots, robots_of=origin, hops=meta["hops"] + 1)]
+            is_open = self.hosts[site_of(fetch.url)].is_open(now)
+            if fetch.is_transient and is_open and "timed out" not in fetch.problem and "is_retry" not in meta:
+                return [fetch, request.replace(meta=meta | {"is_retry": True})]
+            if fetch.status and not fetch.is_transient:
+                sitemaps = host.obey(scheme, fetch.body if fetch.has_body else b"").sitemaps
+                return [fetch, *self._feed_requests(filter(None, (normalise_url(url, origin) for url in sitemaps)))]
+            problem = self._problems[f"{origin}/"] = fetch.problem + " for robots.txt" * bool(fetch.status)
+            # A stray link by the other scheme, which the site may not serve at all, must not stop the rest.
+            seeds = (seed for seed in self.job.seeds if site_of(seed) == host.site)
+            if problem != PRIVATE and len(host.robots) == 1 and all(seed.startswith(origin) for seed in seeds):
+                host.put_off = problem
+            host.robots[scheme] = problem if problem == PRIVATE else f"put off until the next run: {problem}"
+            host.failures = 0
+            return [] if problem == PRIVATE else [fetch]
+
+    def guess_sitemaps(self) -> None:
+        """A guess is worth a request only when the links have run out."""
+        guesses = self._feed_requests("/".join(seed.split("/")[:3]) + "/sitemap.xml" for seed in self.job.seeds)
+        for request in guesses:
+            self.crawler.engine.crawl(request)
+        if guesses:
+            raise DontCloseSpider
+
+    def refuse(self, request: Request, reason: str) -> None:
+        if (number := request.meta.get("number")) is not None:
+            self.focus.refuse(number, reason)
+            self._problems[request.url] = reason
+
+    def fail(self, error: BaseException) -> None:
+        self.fault = self.fault or error
+        self.stop.set()
+
+    def failed_fetch(self, request: Request, error: BaseException) -> Fetch:
+        timeout = request.meta.get("download_timeout", 0)
+        return Fetch(request.url, error=explain(error, timeout, self.job.settings.crawl.max_megabytes))
+
+    def closed(self, reason: str) -> None:
+        if not self._answered and not self.stop.is_set():
+            refusals = ((seed, self.frontier.reasons.get(self.frontier.numbers[seed])) for seed in self.job.seeds)
+            url, problem = next((pair for pair in (*self._problems.items(), *refusals) if pair[1]), ("", None))
+            error = problem and f"Nothing could be fetched. {url}: {problem}. {next_step(problem, site_of(url))}"
+            self.progress.error = error
+
+    @contextmanager
+    def _outcome(self, result: Response | Failure) -> Iterator[tuple[Request, Fetch]]:
+        """A request stays in flight until its page has been read, so that the next choice knows that page's links."""
+        request: Request = cast("Any", result).request
+        if isinstance(result, Response):
+            fetch = Fetch.of(request.url, result)
+        else:
+            fetch = self.failed_fetch(request, cast("BaseException", result.value))
+        if "number" in request.meta:
+            fetch.url = self.frontier.urls[request.meta["number"]]
         try:
-            await self.dispatcher.run(self.download)
-            self.finished.set_result(None)
-        except Exception as error:
-            self.finished.set_exception(error)
-        return
-        yield
+            yield request, fetch
+        finally:
+            self.hosts.release(request.id)
 
-    async def download(self, url: str, host: Host, conditions: dict[str, str]) -> Answer:
-        request = Request(url, headers=conditions, meta={"verbatim_url": True, "host": host})
-        downloader = self.crawler.engine.downloader
-        try:
-            # The dispatcher has paced this request. The engine's own queues would only add to its cost.
-            response = await downloader.middleware.download_async(downloader.handlers.download_request_async, request)
-        except Exception as error:
-            return Answer(url, error=explain(error, host.timeout, self.dispatcher.settings.max_megabytes))
-        assert isinstance(response, Response)
-        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
-        answer = Answer(url, response.status, content_type, request.meta["header_lines"], response.body)
-        if response.status in REDIRECTS and (location := response.headers.get("Location")):
-            # Old servers send unescaped GBK here, and expect the same bytes back.
-            answer.location = normalise_url("".join(chr(b) if b < 128 else f"%{b:02X}" for b in location), url)
-        return answer
+    async def _read(self, number: int, fetch: Fetch) -> list[Request]:
+        self._answered += 1
+        filetype = sniff(fetch.body, fetch.content_type, fetch.url) if fetch.body else None
+        if filetype is None and (fetch.body or "html" not in fetch.content_type):
+            if (entries := read_feed(fetch.body, fetch.url)) is None:
+                fetch.error = f"not a document that Kesou reads ({fetch.content_type or 'no type'})"
+            self.focus.settle(number, None if entries else 0)
+            return self._add_entries(fetch.url, entries or [])
+        fetch.is_page = True
+        if filetype not in ("html", "txt", "md"):
+            # Reading an attachment can take seconds. The build does, and its feedback says how good it was.
+            self.focus.settle(number)
+            return []
+        page, feeds = (fetch.body, fetch.content_type, fetch.url, fetch.headers), []
+        document = await asyncio.wrap_future(self._reader.submit(read_document, *page))
+        if document.forwards_to:
+            if (target := self._forward(number, document.forwards_to)) is not None:
+                self.focus.ranking.pin(target, URGENT)
+            return []
+        if not self.frontier["depth"][number]:
+            self.focus.pages.add_seed(fetch.url, document, len(self.job.seeds))
+            feeds = advertised_feeds(parse_html(*page)) if filetype == "html" else []
+        self.progress.on_topic += self.focus.read(number, document)
+        return self._feed_requests(feeds)
 
+    def _redirect(self, request: Request, fetch: Fetch, location: str) -> list[Request]:
+        number, known = request.meta["number"], self.frontier.numbers.get(location, -1)
+        # A site may send a visitor round once, to set a cookie.
+        is_loop = self._asked[known] > 1 and (known == number or self.frontier["forwards_to"][known] >= 0)
+        if is_loop or self._hops.get(number, 0) >= MAX_REDIRECTS:
+            fetch.location, fetch.error = None, "a redirect loop" if is_loop else f"over {MAX_REDIRECTS} redirects"
+            return self._retry(request, fetch, is_stored=False)
+        target = self._forward(number, location, may_repeat=True)
+        return [] if target is None else [self.page_request(target, referrer=request.meta.get("referrer"))]
 
-def run_spider(job: Job, stop: threading.Event, report: Callable[[CrawlProgress], None]) -> None:
-    dispatcher = Dispatcher(job, stop, report)
-    # The frontier and the dictionary last as long as the process, so the collector need not walk them.
-    gc.freeze()
-    # Reading a page makes thousands of objects and no cycles.
-    gc.set_threshold(20_000)
+    def _forward(self, number: int, url: str, may_repeat: bool = False) -> int | None:
+        """The number of the address that a page leads to, if it is to be fetched now."""
+        frontier, target = self.frontier, self.focus.forward(number, url)
+        state, self._hops[target] = frontier["state"][target], self._hops.get(number, 0) + 1
+        if self._hops[target] > MAX_REDIRECTS and state == WAITING:
+            self.focus.refuse(target, f"over {MAX_REDIRECTS} redirects lead to it")
+        elif state == WAITING or (may_repeat and state == FETCHED and frontier["forwards_to"][target] >= 0):
+            return target
+        elif reason := frontier.reasons.get(target):
+            self._problems[frontier.urls[number]] = f"it leads to {url}: {reason}"
+        return None
 
-    async def crawl() -> None:
-        finished = asyncio.get_running_loop().create_future()
-        runner = AsyncCrawlerRunner(_scrapy_settings(job.settings.crawl))
-        engine = runner.crawl(FocusedSpider, dispatcher=dispatcher, finished=finished)
-        await asyncio.wait([engine, finished], return_when=asyncio.FIRST_COMPLETED)
-        (finished if finished.done() else engine).result()
+    def _retry(self, request: Request, fetch: Fetch, is_stored: bool) -> list[Request]:
+        number = request.meta["number"]
+        self._problems.setdefault(fetch.url, fetch.problem)
+        self._failing.add(number)
+        # One 404 may be a slip of the server's, and a stored page leaves the library only on the second.
+        deserves_retry = (fetch.is_missing and is_stored) or (fetch.is_transient and "timed out" not in fetch.problem)
+        if deserves_retry and self._asked[number] < (4 if fetch.status == 429 else 2):
+            return [request.replace(meta=request.meta | {"not_before": time.monotonic() + RETRY_SECONDS})]
+        self.focus.settle(number, None if fetch.is_transient or (is_stored and not fetch.is_missing) else 0)
+        self._answered += fetch.is_missing and (is_stored or bool(self.frontier["depth"][number]))
+        return []
 
-    # Unlike `asyncio.run`, this does not wait for the downloads that a stop abandons.
-    asyncio.new_event_loop().run_until_complete(crawl())
+    def _feed_requests(self, urls: Iterable[str]) -> list[Request]:
+        requests = []
+        for url in urls:
+            known = self._feeds[site_of(url)]
+            if url not in known and len(known) < MAX_SITE_FEEDS and self.focus.scope.covers(url):
+                known.add(url)
+                requests.append(self.request(url, self.parse_feed))
+        return requests
 
-
-def _scrapy_settings(crawl: Crawl) -> dict[str, Any]:
-    contact = f"; +{crawl.contact}" if crawl.contact else ""
-    return {
-        "USER_AGENT": f"Kesou/{version('kesou')} (a crawler of teaching material{contact})",
-        "TWISTED_REACTOR_ENABLED": False,
-        # Both consoles would run Python for whoever connects.
-        "TELNETCONSOLE_ENABLED": False,
-        "REMOTE_CONTROL_ENABLED": False,
-        "EXTENSIONS_BASE": {},
-        "SPIDER_MIDDLEWARES_BASE": {},
-        "DOWNLOADER_MIDDLEWARES_BASE": {"scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590},
-        "DOWNLOAD_HANDLERS": dict.fromkeys(["data", "file", "ftp", "ftps", "s3"])
-        | dict.fromkeys(["http", "https"], GuardedHandler),
-        "DOWNLOAD_MAXSIZE": int(crawl.max_megabytes * 2**20),
-        "DOWNLOAD_WARNSIZE": 0,
-        "RESPONSE_MAX_ACTIVE_SIZE": 0,
-    }
+    def _add_entries(self, url: str, entries: list[Entry]) -> list[Request]:
+        frontier, now = self.frontier, time.time()
+        if pages := {entry.url: entry for entry in entries if not entry.is_sitemap}:
+            source = frontier.add(url)
+            frontier.set_state(source, FETCHED)
+            numbers = self.focus.offer([Link(page.url, page.title) for page in pages.values()], source, 1, 1)
+            for number, page in zip(numbers.tolist(), pages.values(), strict=True):
+                visit = self.history.visits.get(page.url)
+                is_idle = frontier["state"][number] == FETCHED and not self._asked[number]
+                if visit and is_idle and visit.last_asked < page.changed_at <= now:
+                    self.focus.ranking.pin(number, REVISIT)
+            self.focus.ranking.rank(np.unique(numbers))
+        return self._feed_requests(entry.url for entry in entries if entry.is_sitemap)

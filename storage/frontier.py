@@ -3,6 +3,10 @@
 It is a journal. A row replaces the earlier rows of its URL, and each run ends by merging the parts into one.
 """
 
+from collections.abc import Iterable
+
+import pyarrow as pa
+
 from kesou.storage.parts import Parts
 from kesou.storage.schemas import FRONTIER, JOURNAL
 from kesou.storage.workspace import Workspace
@@ -10,6 +14,14 @@ from kesou.storage.workspace import Workspace
 
 def frontier_parts(workspace: Workspace) -> Parts:
     return Parts(workspace.data / "frontier", JOURNAL)
+
+
+def replace_journal(workspace: Workspace, tables: Iterable[pa.Table]) -> None:
+    parts = frontier_parts(workspace)
+    whole = parts.commit(parts.draft(tables), replacing=parts.files())
+    with workspace.without_readers() as alone:
+        for file in set(parts.folder.glob("*.parquet")) - {whole} if alone else ():
+            file.unlink()
 
 
 def frontier_view_sql(files: str) -> str:

@@ -10,20 +10,23 @@ from kesou.storage.raw import raw_pages
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
 
-_QUERY = r"""
+# What one request, a row of the raw pages, says of its page.
+IS_ALIVE = "(error IS NULL AND (status BETWEEN 200 AND 299 OR status = 304))"
+IS_MISSING = "status IN (404, 410)"
+
+_QUERY = rf"""
 WITH requests AS (
     SELECT url, fetched_at, status, location, error, key,
-        max(fetched_at) FILTER (status BETWEEN 200 AND 299 AND error IS NULL OR status = 304)
-            OVER (PARTITION BY url) AS last_alive
-    FROM {raw}
+        max(fetched_at) FILTER ({IS_ALIVE}) OVER (PARTITION BY url) AS last_alive
+    FROM {{raw}}
 ), histories AS (
     SELECT url,
         arg_max(key, (fetched_at, key)) FILTER (key IS NOT NULL) AS stored,
         arg_min(key, (fetched_at, key)) FILTER (key IS NOT NULL) AS first_key,
         min(fetched_at) FILTER (key IS NOT NULL) AS first_stored,
         max(fetched_at) FILTER (key IS NOT NULL) AS changed_at,
-        count(*) FILTER (status IN (404, 410) AND fetched_at > last_alive) AS misses,
-        arg_max(status, fetched_at) FILTER (status IN (404, 410)) AS miss,
+        count(*) FILTER ({IS_MISSING} AND fetched_at > last_alive) AS misses,
+        arg_max(status, fetched_at) FILTER ({IS_MISSING}) AS miss,
         arg_max_null(location, fetched_at) AS last_location,
         arg_max(location, fetched_at) FILTER (status IN (301, 308) AND fetched_at > last_alive) AS moved_to,
         arg_max(coalesce(error, 'HTTP ' || status), fetched_at) AS problem,

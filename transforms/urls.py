@@ -4,14 +4,16 @@ import os
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, urlsplit
 
 from ada_url import join_url
 
 MAX_URL_LENGTH = 4096
 
 _ABSOLUTE = ("http://", "https://")
+_NAT64 = ip_network("64:ff9b::/96")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
 _SESSION = r"jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|sessionid|session_id|sessid|cfid|cftoken"
@@ -64,6 +66,22 @@ def typed_addresses(typed: str) -> list[str]:
 def site_of(url: str) -> str:
     """The host, with its port if it has one."""
     return url.partition("://")[2].partition("/")[0]
+
+
+def host_name(site: str) -> str:
+    return (urlsplit(f"//{site}").hostname or "").rstrip(".")
+
+
+def is_private(host: str) -> bool:
+    """Whether a literal address, or a name such as localhost, is private. No name is looked up."""
+    try:
+        address = ip_address(host)
+    except ValueError:
+        return host in ("localhost", "localhost.localdomain", "ip6-localhost") or host.endswith(".localhost")
+    if isinstance(address, IPv6Address):
+        translated = IPv4Address(int(address) & 0xFFFFFFFF) if address in _NAT64 else None
+        address = address.ipv4_mapped or address.sixtofour or translated or address
+    return not address.is_global or address.is_multicast or address.is_reserved
 
 
 @lru_cache(maxsize=1 << 16)

@@ -7,36 +7,36 @@ import pytest
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon, Term
-from kesou.settings import Crawl, Settings, Site, Topic
-from kesou.spiders.addresses import is_private
-from kesou.spiders.evidence import SIGNALS
+from kesou.settings import Crawl, Site, Topic
 from kesou.spiders.feeds import read_feed
 from kesou.spiders.focus import Focus
-from kesou.spiders.frontier import FETCHED, REFUSED, WAITING, Frontier
-from kesou.spiders.guide_words import REPEATED, GuideWords
-from kesou.spiders.history import DAY, Visit
-from kesou.spiders.judge import Judge
-from kesou.spiders.link_scorer import LinkScorer
-from kesou.spiders.queues import Queues
+from kesou.spiders.frontier import FETCHED, REFUSED, WAITING, Frontier, Queues
+from kesou.spiders.link_scorer import FEATURES, REPEATED, GuideWords, LinkScorer
+from kesou.spiders.page_scorer import PageScorer
 from kesou.spiders.ranking import SEED, Ranking
+from kesou.spiders.revisits import DAY, Visit
 from kesou.spiders.scope import Scope
 from kesou.storage.frontier import frontier_parts
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.urls import is_private
 from support.school import LESSON, NEWS
 
 HOME = "http://a.test/"
 
 
+def focus_on(samples, scorer, terms=(), topic=None, **crawl):
+    training_set, crawl = TrainingSet(tuple(samples), terms=terms, has_samples=True), Crawl(**crawl)
+    pages = PageScorer(training_set, load_analyser(Lexicon()), Topic(filter=topic))
+    return Focus(Frontier(), scorer, pages, Scope(crawl, [HOME]), crawl)
+
+
 def walk(web, budget=99, terms=(), topic=None, **crawl):
     """The order in which a web of {name: (text, {name: anchor})} is fetched from its page ""."""
-    training_set = TrainingSet(
-        (Sample("1", LESSON), Sample("2", f"等比数列与{LESSON[:30]}")), terms=terms, has_samples=True
-    )
-    settings = Settings(crawl=Crawl(**crawl), topic=Topic(filter=topic))
-    focus, order = Focus(Frontier(), LinkScorer(), training_set, load_analyser(Lexicon()), settings, [HOME]), []
+    samples = Sample("1", LESSON), Sample("2", f"等比数列与{LESSON[:30]}")
+    focus, order = focus_on(samples, LinkScorer(), terms, topic, **crawl), []
     focus.ranking.pin(focus.offer([Link(HOME, "")], -1, 0, 0)[0], SEED)
     while len(order) < budget and (heads := focus.ranking.queues.heads()):
         if reason := focus.refusal(heads[0]):
@@ -76,19 +76,19 @@ def test_the_users_guide_words_lead():
 
 def test_a_page_stresses_the_words_that_its_text_links_but_not_its_menu():
     analyser, guide = load_analyser(Lexicon()), GuideWords()
-    judge = Judge(TrainingSet((Sample("1", LESSON),), has_samples=True), analyser, Topic())
+    pages = PageScorer(TrainingSet((Sample("1", LESSON),), has_samples=True), analyser, Topic())
     page = Document(text=f"{LESSON}另见围棋。", links=[Link(HOME + "a", "书法"), Link(HOME + "b", "围棋")])
-    guide.learn(judge.read(HOME, page, guide).words, 1)
-    linked, in_menu = guide.weights(np.array(judge.words("围棋 书法")), REPEATED)
+    guide.learn(pages.score(HOME, page, guide).words, 1)
+    linked, in_menu = guide.weights(np.array(pages.words("围棋 书法")), REPEATED)
     assert linked > in_menu == 0
 
 
-def test_a_signals_unit_does_not_decide_its_say():
-    signals, scorer = np.random.default_rng(0).normal(size=(500, len(SIGNALS))).astype(np.float32), LinkScorer()
-    signals[:, 1] *= 10
-    scorer.standardise(signals)
-    says = (signals * scorer.weights()).std(axis=0)
-    assert says[1] < 1.5 * says[2]
+def test_a_features_scale_does_not_decide_its_influence():
+    features, scorer = np.random.default_rng(0).normal(size=(500, len(FEATURES))).astype(np.float32), LinkScorer()
+    features[:, 1] *= 10
+    scorer.standardise(features)
+    influence = (features * scorer.weights()).std(axis=0)
+    assert influence[1] < 1.5 * influence[2]
 
 
 def test_a_few_off_topic_pages_are_crossed_and_more_are_not():
@@ -99,31 +99,65 @@ def test_a_few_off_topic_pages_are_crossed_and_more_are_not():
     assert "".join(walk(chain, topic=False)) == "abcdefg"
 
 
-def test_hasty_ranking_scores_the_best_at_once_and_the_rest_in_turn(monkeypatch):
-    monkeypatch.setattr("kesou.spiders.ranking.CONTENDERS", 10)
+def test_partial_ranking_scores_the_best_at_once_and_the_rest_in_turn(monkeypatch):
+    monkeypatch.setattr("kesou.spiders.ranking.CANDIDATES", 10)
     frontier = Frontier()
     for number in range(50):
         frontier.add(f"{HOME}{number}")
-    frontier["depth"][:], frontier["priority"][:] = 99, np.arange(50)
+    frontier.reach(np.arange(50), 99, 0)
+    frontier.set_priorities(np.arange(50), np.arange(50))
     ranking = Ranking(frontier, LinkScorer(), "depth-first")
-    ranking.rank_all(in_haste=True)
+    ranking.rank_all(partly=True)
     assert (frontier["priority"][40:] == 99).all()
     assert (frontier["priority"][:40] == 99).sum() == 8
     for _ in range(4):
-        ranking.rank_all(in_haste=True)
+        ranking.rank_all(partly=True)
     assert (frontier["priority"] == 99).all()
 
 
 def test_the_scorer_keeps_what_it_learned(tmp_path):
-    workspace, scorer = Workspace.open(tmp_path), LinkScorer(7)
+    workspace, scorer = Workspace.open(tmp_path), LinkScorer()
     workspace.data.mkdir()
-    scorer.learn(np.ones(len(SIGNALS), np.float32), 0)
+    scorer.learn(np.ones(len(FEATURES), np.float32), 0)
     scorer.guide.learn(np.array([5]), 1)
     scorer.save(workspace)
     loaded = LinkScorer.load(workspace)
     assert (loaded.weights() == scorer.weights()).all()
     assert (loaded.weights() != LinkScorer().weights()).all()
-    assert (loaded.topic, loaded.guide.weights(np.array([5]))[0] > 0) == (7, True)
+    assert loaded.guide.weights(np.array([5]))[0] > 0
+
+
+def test_only_a_new_topic_discards_what_was_learned(tmp_path):
+    workspace, lesson, word = Workspace.open(tmp_path), Sample("topic/1.txt", LESSON), np.array([6])
+    workspace.data.mkdir()
+    focus = focus_on([lesson], LinkScorer(), (Term("书法", 2),))
+    focus.scorer.guide.learn(word, 1)
+    focus.scorer.save(workspace)
+    term = np.array(focus.pages.words("书法"))
+
+    def weights(*samples):
+        guide = focus_on(samples, LinkScorer.load(workspace)).scorer.guide
+        return guide.weights(word)[0] > 0, guide.weights(term)[0] > 0
+
+    corrected = [Sample(f"{HOME}{number}", NEWS * number) for number in (1, 2, 3)]
+    assert focus.scorer.guide.weights(term)[0] > 0
+    assert weights(lesson, *corrected) == weights(lesson, Sample("topic/2.txt", NEWS)) == (True, False)
+    assert weights(Sample("topic/1.txt", NEWS)) == (False, False)
+
+
+def test_a_scorer_saved_without_its_samples_is_kept(tmp_path):
+    workspace, size = Workspace.open(tmp_path), len(FEATURES)
+    workspace.data.mkdir()
+    learned = {"moments": np.ones((size, size + 1)), "spreads": np.ones(size), "words": [6], "counts": [[9.0, 9.0]]}
+    np.savez(workspace.data / "link_scorer.npz", topic=7, **learned)
+    assert focus_on([Sample("1", LESSON)], LinkScorer.load(workspace)).scorer.guide.weights(np.array([6]))[0] > 0
+
+
+def test_the_frontiers_columns_are_read_only():
+    frontier = Frontier()
+    number = frontier.add(HOME)
+    with pytest.raises(ValueError, match="read-only"):
+        frontier["depth"][number] = 1
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -133,10 +167,10 @@ def test_the_queues_and_the_journal_agree_with_the_frontier(tmp_path, seed):
     for step in range(300):
         number = frontier.add(f"http://{rng.choice('abc')}.test/{rng.randrange(40)}")
         state = rng.choice([WAITING, WAITING, FETCHED, REFUSED])
+        frontier.forget_fetch(number)
         frontier.set_state(number, state, "why" if state == REFUSED else None)
-        frontier["was_fetched"][number] = state == FETCHED
-        frontier["priority"][number] = rng.randrange(9)
-        frontier.links[number] = np.arange(rng.randint(1, len(frontier)), dtype=np.int32)
+        frontier.set_priorities(np.array([number]), rng.randrange(9))
+        frontier.set_links(number, np.arange(rng.randint(1, len(frontier)), dtype=np.int32))
         queues.push(np.array([number]))
         if rng.random() < 0.05:
             queues.rebuild(frontier.in_state(WAITING))

@@ -67,7 +67,7 @@ def test_title_outweighs_headings_which_outweigh_the_body(model):
     assert 1 >= title > heading > body > 0
 
 
-def test_a_score_depends_on_the_page_alone_and_the_spider_gets_the_same(model):
+def test_a_score_depends_on_the_page_alone_in_a_batch_or_singly(model):
     pages = [*PROBLEMS.values(), *NEWS, ""]
     alone = [pickle.loads(pickle.dumps(model)).similarity(analyser().words(page)) for page in pages]
     assert relevance(model, *pages) == alone

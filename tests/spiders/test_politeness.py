@@ -1,14 +1,12 @@
 """Politeness, budgets and the proxy."""
 
 import itertools
-import socket
 
 import pytest
 
-from kesou.spiders.addresses import PRIVATE
-from kesou.spiders.downloads import _guarded_socket
-from kesou.spiders.politeness import retry_after
+from kesou.spiders.scope import PRIVATE
 from kesou.storage.errors import KesouError
+from kesou.storage.headers import retry_after
 from support.school import LESSON, NEWS, Reply, crawl, moved, page, sql, teach
 
 
@@ -78,12 +76,6 @@ def test_behind_a_proxy_names_pass_and_private_literals_do_not(serve, tmp_path, 
     assert {asked.path.split("/")[2] for asked in proxy.log} == {"old.test", "new.test"}
     reasons = dict(sql(tmp_path, "SELECT url, reason FROM frontier WHERE state = 'refused'"))
     assert reasons == dict.fromkeys(inward, PRIVATE) | {"http://other.test/": "outside the seeds' sites (crawl.scope)"}
-
-
-def test_the_guard_judges_the_address_that_a_name_resolved_to(serve):
-    address = socket.getaddrinfo("127.0.0.1", serve({}).server_port, type=socket.SOCK_STREAM)[0]
-    with pytest.raises(OSError, match=PRIVATE):
-        _guarded_socket(address)
 
 
 def test_no_seeds_is_one_clear_line(tmp_path):

@@ -1,7 +1,8 @@
-"""Judging a fetched page by the topic, and reading the words of its links."""
+"""The relevance of a fetched page to the topic, and the words of its links."""
 
 import math
 import re
+import zlib
 from collections import deque
 from collections.abc import Iterator
 from functools import lru_cache
@@ -11,19 +12,17 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 import numpy as np
-import xxhash
 from w3lib.encoding import html_to_unicode
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.settings import Topic
-from kesou.spiders import guide_words
 from kesou.spiders.frontier import Numbers
-from kesou.spiders.guide_words import GuideWords, hashed, stressed, uses
+from kesou.spiders.link_scorer import GuideWords, hashed, stressed, uses
 from kesou.transforms.reading.document import Document
 from kesou.transforms.relevance.model import fit_topic
 from kesou.transforms.text.analyser import Analyser
 
-# A page says what it is about early. Chinese says it in fewer characters.
+# Only a page's beginning is scored. Counting bytes gives Chinese, which is denser, fewer characters.
 READ_BYTES = 4500
 SKIMMED_CHARACTERS = 4 * READ_BYTES
 READ_LINKS = 100
@@ -33,28 +32,35 @@ SAME_TITLE = 3
 # The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
 POWER = 2
 EVEN_SHARE = 0.7
-# What each standard deviation of the guide words' opinion adds to the log odds.
+# What each standard deviation of the page's mean word weight adds to the log odds.
 FEEDBACK = 1.3
 LEAST_DEVIATION = 0.02
 RECENT_PAGES = 50
 # Any page is worth more than a dead link.
 LEAST_RELEVANCE = 0.03
+# A sample counts as this many fetched pages that are wholly on the topic, and a term of weight 1 as this many.
+SAMPLE_PAGES = 1.5
+TERM_PAGES = 12.0
+# Words in the links to teaching material, and to administrative pages, on almost any school site.
+TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教研 学科"
+ADMINISTRATIVE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login logout"
 
 _ADDRESS_NOISE = re.compile(r"\.\w{1,5}(?=$|\?)|\b(?:index|default)\b|[\d_\W]+")
 
 
-class Verdict(NamedTuple):
+class PageScore(NamedTuple):
     relevance: float  # from 0 to 1
     is_on_topic: bool
     words: Numbers
 
 
-class Judge:
+class PageScorer:
     def __init__(self, training_set: TrainingSet, analyser: Analyser, settings: Topic) -> None:
-        self._teaching, self._analyser, self._settings = training_set, analyser, settings
+        self._training_set, self._analyser, self._settings = training_set, analyser, settings
         self._model = fit_topic(training_set, analyser)
+        self.filters = training_set.filters(settings.filter)
         self._seeds: list[Sample] = []
-        self._promises: deque[float] = deque(maxlen=RECENT_PAGES)
+        self._recent_weights: deque[float] = deque(maxlen=RECENT_PAGES)
         # An anchor is read in three ways, one soon after another.
         self._analyse = lru_cache(1 << 12)(analyser.words)
         self.words = lru_cache(1 << 15)(self._words)
@@ -62,46 +68,48 @@ class Judge:
         self._titles = {
             tuple(analyser.words(sample.title)) for sample in training_set.topic if training_set.has_samples
         }
-        self.likeness = lru_cache(1 << 15)(self._likeness)
-        # A topic that the seed pages gave is the same topic on the night that it is first learned.
-        taught = (training_set.topic if training_set.has_samples else (), training_set.terms)
-        self.topic = xxhash.xxh32_intdigest(msgspec.json.encode(taught))
+        self.anchor_similarity = lru_cache(1 << 15)(self._anchor_similarity)
+        # Seed pages and corrected pages, which are named by URL, refine the topic but do not define it.
+        written = (sample for sample in training_set.topic if "://" not in sample.name)
+        self.samples = {zlib.crc32(sample.text.encode(errors="replace")) for sample in written}
 
-    def teach(self, guide: GuideWords) -> None:
+    def prime(self, guide: GuideWords) -> None:
         """Start the guide words from the samples and the user's terms."""
-        samples = self._teaching.topic[:: 1 + len(self._teaching.topic) // MAX_SAMPLES]
+        samples = self._training_set.topic[:: 1 + len(self._training_set.topic) // MAX_SAMPLES]
         for sample in samples:
             words = uses(self.link_words(sample.title), self._analyser.words(sample.text[:SKIMMED_CHARACTERS]))
-            guide.count(words, 1, guide_words.SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
-        for term in self._teaching.terms:
-            guide.count(stressed(self.words(term.word)), term.weight > 0, guide_words.TERM_PAGES * abs(term.weight))
-        guide.count(stressed(self.words(guide_words.TEACHING_WORDS)), 1, guide_words.SAMPLE_PAGES)
-        guide.count(stressed(self.words(guide_words.CHORE_WORDS)), 0, guide_words.TERM_PAGES)
+            guide.add_prior(words, 1, SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
+        for term in self._training_set.terms:
+            guide.add_prior(stressed(self.words(term.word)), term.weight > 0, TERM_PAGES * abs(term.weight))
+        guide.add_prior(stressed(self.words(TEACHING_WORDS)), 1, SAMPLE_PAGES)
+        guide.add_prior(stressed(self.words(ADMINISTRATIVE_WORDS)), 0, TERM_PAGES)
 
-    def meet_seed(self, url: str, document: Document, seeds: int) -> None:
+    def add_seed(self, url: str, document: Document, seeds: int) -> None:
         """With no samples, the topic is what the seed pages say."""
-        if self._teaching.topic:
+        if self._training_set.topic:
             return
         self._seeds.append(Sample(url, _content(document), document.title))
         # Fitting at each doubling keeps the cost linear in the seeds.
         if len(self._seeds) >= seeds or len(self._seeds).bit_count() == 1:
-            self._model = fit_topic(msgspec.structs.replace(self._teaching, topic=tuple(self._seeds)), self._analyser)
-            self.likeness.cache_clear()
+            self._model = fit_topic(
+                msgspec.structs.replace(self._training_set, topic=tuple(self._seeds)), self._analyser
+            )
+            self.anchor_similarity.cache_clear()
 
-    def read(self, url: str, document: Document, guide: GuideWords) -> Verdict:
+    def score(self, url: str, document: Document, guide: GuideWords) -> PageScore:
         if document.state == "error_page":
-            return Verdict(0, False, uses([], []))
+            return PageScore(0, False, uses([], []))
         title, body = self._analyse(document.title), self._analyser.words(_head(_content(document), READ_BYTES))
         similarity = self._model.similarity(body, title)
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
         even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
-        # A few samples cover only part of a broad topic. Likeness to the best pages so far fills in the rest.
+        # A few samples cover only part of a broad topic. The guide words of the best pages cover the rest.
         words = uses([*self.link_words(document.title), *self.address_words(url)], body, self._linked_words(document))
-        self._promises.append(promise := guide.promise(words))
-        recent = np.array(self._promises)
-        opinion = (promise - recent.mean()) / (recent.std() + LEAST_DEVIATION)
-        odds = (similarity / even) ** POWER * math.exp(FEEDBACK * opinion)
-        return Verdict(max(odds / (1 + odds), LEAST_RELEVANCE), similarity >= threshold, words)
+        self._recent_weights.append(weight := guide.mean_weight(words))
+        recent = np.array(self._recent_weights)
+        z_score = (weight - recent.mean()) / (recent.std() + LEAST_DEVIATION)
+        odds = (similarity / even) ** POWER * math.exp(FEEDBACK * z_score)
+        return PageScore(max(odds / (1 + odds), LEAST_RELEVANCE), similarity >= threshold, words)
 
     def address_words(self, url: str) -> list[int]:
         """The words of the last two steps of the path, and of the query."""
@@ -129,7 +137,7 @@ class Judge:
         anchors = islice((link.anchor for link in document.links if link.anchor in text), READ_LINKS)
         return [word for anchor in anchors for word in self.words(anchor)]
 
-    def _likeness(self, anchor: str) -> float:
+    def _anchor_similarity(self, anchor: str) -> float:
         """How like the topic a link's text is, from 0 to 1; more if it is a sample's very title."""
         if not (words := self._analyse(anchor)):
             return 0
