@@ -15,13 +15,15 @@ from kesou.flows.plan import Plan, plan_build, read_inputs, start_afresh
 from kesou.flows.shrink_guard import check_shrinkage
 from kesou.flows.versions import fingerprint
 from kesou.flows.workers import FanOut
+from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError
 from kesou.storage.page_states import page_states
-from kesou.storage.parts import read_part, write_part
+from kesou.storage.parts import write_part
+from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
 from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, seal, switch_to
 from kesou.storage.workspace import Workspace
-from kesou.transforms.catalog import count_states, keys_of, new_catalog, pending
+from kesou.transforms.catalog import count_states, keys_of, mark_denied, new_catalog, pending
 from kesou.transforms.stage import Corpus, Stage
 
 
@@ -65,11 +67,15 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
     for note in plan.inputs.training_set.skipped:
         progress.say(note)
     pages = fingerprint(states.select(["url", "key", "reason"]).to_pydict())
-    manifest = Manifest(created=datetime.now(UTC), versions=plan.versions, choices=plan.choices(), pages=pages)
-    catalog = new_catalog(states, plan.inputs.settings.crawl.deny)
+    rules = deny_rules(workspace)
+    manifest = Manifest(
+        created=datetime.now(UTC), versions=plan.versions, choices=plan.choices(), pages=pages, deny=rules.patterns
+    )
+    catalog = mark_denied(new_catalog(states), rules)
     previous = current_snapshot(workspace)
     reusable = previous if previous and previous.is_whole() else None
     if reusable and _is_up_to_date(reusable, manifest, plan, catalog):
+        request_revisits(workspace, [])
         progress.say("build: nothing has changed, so the library is up to date")
         return None
 
@@ -81,6 +87,8 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
         is_same = made_by.get(stage.name) == plan.versions[stage.name]
         corpus = Corpus(catalog, plan.inputs, plan.results, snapshot, reusable if is_same else None)
         catalog, worked = run_stage(stage, corpus, plan, fan_out, progress)
+        if len(catalog) != len(corpus.catalog):
+            catalog = mark_denied(catalog, rules)
         # The first stage also reports the pages that had no body to read.
         return _tally(count_states(corpus.catalog) if stage is not stages.STAGES[0] else {}, catalog, worked)
 
@@ -121,9 +129,7 @@ def run_stage(stage: Stage, corpus: Corpus, plan: Plan, fan_out: FanOut, progres
 def publish(workspace: Workspace, snapshot: Snapshot, manifest: Manifest, plan: Plan, catalog: pa.Table) -> Tally:
     previous = current_snapshot(workspace)
     if previous and previous.is_whole(previous.catalog):
-        user_chose = previous.manifest().choices != manifest.choices
-        before = read_part(previous.catalog, ["url", "state"])
-        check_shrinkage(before, catalog, plan.inputs.settings.build.max_shrink, user_chose)
+        check_shrinkage(workspace, previous, catalog, was_edited=previous.manifest().choices != manifest.choices)
     write_part(snapshot.catalog, catalog)
     parts = {
         name: [file.relative_to(workspace.data).as_posix() for file in work.results.files()]
@@ -139,7 +145,7 @@ def publish(workspace: Workspace, snapshot: Snapshot, manifest: Manifest, plan: 
 
 def _is_up_to_date(snapshot: Snapshot, wanted: Manifest, plan: Plan, catalog: pa.Table) -> bool:
     made = snapshot.manifest()
-    if (made.versions, made.choices, made.pages) != (wanted.versions, wanted.choices, wanted.pages):
+    if any(getattr(made, name) != getattr(wanted, name) for name in ("versions", "choices", "pages", "deny")):
         return False
     has_results = all(file.exists() for stage in made.parts for file in snapshot.parts(stage))
     keys = keys_of(catalog, pending(catalog))

@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     def choices(self) -> str:
         """A hash of the inputs that shape the library. How fast to crawl, or when, does not."""
         inputs, settings = self.inputs, self.inputs.settings
-        shaping = (settings.crawl.deny, settings.dedup, settings.topic, settings.classify, settings.links)
+        shaping = (settings.dedup, settings.topic, settings.classify, settings.links)
         return fingerprint(
             shaping, inputs.lexicon, inputs.training_set, inputs.synonyms, inputs.corrections, inputs.seeds
         )

@@ -1,28 +1,46 @@
-"""The guard against publishing a library that has collapsed, as when a site swaps its pages for a notice."""
+"""The last line against publishing a library that has collapsed, as when a site marks all its pages noindex."""
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from kesou.storage.errors import KesouError
-from kesou.transforms.catalog import count_states, rows_of
+from kesou.storage.parts import conform, read_part
+from kesou.storage.raw import request_revisits
+from kesou.storage.schemas import CATALOG
+from kesou.storage.snapshots import Snapshot
+from kesou.storage.workspace import Workspace
+from kesou.transforms.catalog import count_states, rows_of, rows_where
 
 # In a library this small, a few ordinary removals are a large share.
 LEAST_LOSS = 10
-# What a change of samples, settings or rules can do to a page.
-CHOSEN_STATES = ("off_topic", "duplicate", "denied")
+# What an edit of samples, word lists or settings can do to a page whose bytes are as they were.
+CHOSEN_STATES = ("off_topic", "duplicate")
 
 
-def check_shrinkage(before: pa.Table, after: pa.Table, max_shrink: float, user_chose: bool) -> None:
-    """Raise if the catalog `after` has lost too many indexed pages for reasons that the user did not give."""
-    indexed = before.filter(pc.equal(before["state"], "indexed"))
-    rows = rows_of(after, indexed["url"])
-    fates = count_states(after.take(rows[rows >= 0])) | {"missing from the raw pages": int((rows < 0).sum())}
-    newcomers = count_states(after).get("indexed", 0) - fates.pop("indexed", 0)
-    losses = {state: count for state, count in fates.items() if count and not (user_chose and state in CHOSEN_STATES)}
-    loss = sum(losses.values()) - newcomers
-    if loss >= LEAST_LOSS and loss > max_shrink * len(indexed):
-        causes = ", ".join(f"{count} {state}" for state, count in losses.items())
+def check_shrinkage(workspace: Workspace, previous: Snapshot, catalog: pa.Table, was_edited: bool) -> None:
+    """Raise if the catalog has lost too many of the snapshot's pages for reasons that the user did not give.
+
+    The next crawl then asks for those pages again, so that a loss which has passed needs no one's help.
+    """
+    columns = ["url", "state", "key", "raw_key"]
+    before = conform(read_part(previous.catalog, columns), CATALOG, columns)
+    before = before.filter(pc.equal(before["state"], "indexed"))
+    rows = rows_of(catalog, before["url"])
+    after = catalog.select(columns).take(pa.array(rows, mask=rows < 0))
+    states = after["state"].fill_null("missing from the raw pages")
+    kept = rows_where(pc.equal(states, "indexed"))
+    is_same = pc.equal(after["raw_key"], pc.coalesce(before["raw_key"], before["key"]))
+    chosen = rows_where(pc.and_(is_same, pc.is_in(states, pa.array(CHOSEN_STATES)))) if was_edited else kept[:0]
+    lost = np.setdiff1d(np.arange(len(before)), np.concatenate([kept, chosen, rows_where(pc.equal(states, "denied"))]))
+    loss = len(lost) - (count_states(catalog).get("indexed", 0) - len(kept))
+    is_collapse = loss >= LEAST_LOSS and loss > workspace.settings.build.max_shrink * len(before)
+    request_revisits(workspace, before["url"].take(lost).to_pylist() if is_collapse else [])
+    if is_collapse:
+        fates = count_states(pa.table({"state": states.take(lost)}))
+        causes = ", ".join(f"{count} {state}" for state, count in fates.items())
         raise KesouError(
-            f"Held back: the library would shrink by {loss} of its {len(indexed)} pages ({causes}), so the last "
-            "snapshot keeps serving. If that is right, run `kesou build --set build.max_shrink=1`."
+            f"Held back: the library would shrink by {loss} of its {len(before)} pages ({causes}), so the last "
+            "snapshot keeps serving. The next run asks for them again. If they are gone for good, run "
+            "`kesou build --set build.max_shrink=1`."
         )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from kesou.search.engine import Engine
     from kesou.search.live import LiveEngine
     from kesou.search.results import LinkAnalysis, Results
+    from kesou.status import Explanation, Status
     from kesou.storage.views import Views
     from kesou.transforms.classify.classifier import Classifier, Label
     from kesou.transforms.classify.evaluation import Evaluation
@@ -49,9 +50,36 @@ class Library:
 
     def sql(self, query: str, parameters: object = None) -> "DuckDBPyRelation":
         """Query the views. Call `.df()`, `.fetchall()` or `.to_arrow_table()` on the result."""
-        # Settings are read again, so that a new deny rule applies at once.
-        self._views.workspace = Workspace.open(self.workspace.root, self.workspace.overrides)
-        return self._views.sql(query, parameters)
+        return self._current_views().sql(query, parameters)
+
+    def status(self) -> "Status":
+        """The snapshot's pages by state, and how each site is doing."""
+        from kesou.status import status
+
+        return status(self._current_views())
+
+    def why(self, url: str) -> "Explanation":
+        """Why an address, or an imported file, is or is not in the index. Print it for the whole story."""
+        from kesou.status import explain
+
+        return explain(self._current_views(), url)
+
+    def deny(self, *patterns: str) -> list[str]:
+        """Take pages down at once, as `kesou deny` does. Returns their URLs."""
+        from kesou.withdrawing import deny, open_even_if_broken
+
+        return deny(open_even_if_broken(self.workspace.root), patterns)
+
+    def undo_deny(self, *patterns: str) -> None:
+        from kesou.withdrawing import open_even_if_broken, undo_deny
+
+        undo_deny(open_even_if_broken(self.workspace.root), patterns)
+
+    def rollback(self, snapshot: str | None = None) -> "Library":
+        """Put a snapshot back in service, by default the one before the current one, and return the library at it."""
+        from kesou.withdrawing import roll_back
+
+        return self.at(roll_back(Workspace.open(self.workspace.root), snapshot).id)
 
     def search(self, query: str = "", limit: int = 10, **options: Any) -> "Results":
         """The options are offset, sort, facets, explain and the filters of docs/search.md."""
@@ -83,6 +111,11 @@ class Library:
         from kesou.transforms.classify.evaluation import evaluate
 
         return evaluate(read_training_set(self.workspace), self._analyser, [self.workspace.settings.classify])[0]
+
+    def _current_views(self) -> "Views":
+        # Settings are read again, so that a new deny rule applies at once.
+        self._views.workspace = Workspace.open(self.workspace.root, self.workspace.overrides)
+        return self._views
 
     @cached_property
     def _views(self) -> "Views":

@@ -21,6 +21,7 @@ from kesou.search.results import Chapter, Course, Directory, FacetValue, LinkAna
 from kesou.search.retrieval import ENOUGH, Retriever
 from kesou.search.suggestions import Suggester
 from kesou.search.wording import Interpreter
+from kesou.storage.deny import deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
@@ -42,7 +43,7 @@ class Engine:
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self.workspace = workspace
         self.snapshot = snapshot
-        self._reader = Reader(snapshot.index, workspace.settings.crawl.deny)
+        self._reader = Reader(snapshot.index, deny_rules(workspace).patterns)
         self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
         self._interpreter = Interpreter(self.analyser, self._reader.roster.synonyms)
         self._retriever = Retriever(self._reader, self._interpreter)

@@ -4,6 +4,7 @@ import logging
 import threading
 
 from kesou.search.engine import Engine
+from kesou.storage.deny import deny_file, keeping_deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import open_snapshot
 from kesou.storage.workspace import Workspace
@@ -12,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 class LiveEngine:
-    """Follows `data/CURRENT`, or stays on a named snapshot. Either way it follows `kesou.toml`, for its deny rules."""
+    """Follows `data/CURRENT`, or stays on a named snapshot. Either way it follows the deny rules."""
 
     def __init__(self, workspace: Workspace, snapshot_id: str | None = None) -> None:
         self._workspace = workspace
@@ -32,9 +33,10 @@ class LiveEngine:
             return self._state[1]
 
     def _read_sources(self) -> list[bytes | None]:
-        # Both files are tiny, and unlike a time stamp their content cannot miss a quick second edit.
+        # The files are small, and unlike a time stamp their content cannot miss a quick second edit.
         sources: list[bytes | None] = []
-        for file in (self._workspace.data / "CURRENT", self._workspace.root / "kesou.toml"):
+        workspace = self._workspace
+        for file in (workspace.data / "CURRENT", workspace.root / "kesou.toml", deny_file(workspace)):
             try:
                 sources.append(file.read_bytes())
             except OSError:
@@ -46,6 +48,7 @@ class LiveEngine:
             self._workspace = Workspace.open(self._workspace.root, self._workspace.overrides)
         except KesouError as error:
             logger.warning("Keeping the last good settings: %s", error)
+            self._workspace = keeping_deny_rules(self._workspace)
         try:
             return Engine(self._workspace, open_snapshot(self._workspace, self._snapshot_id))
         except (KesouError, OSError) as error:

@@ -16,7 +16,7 @@ from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, conform, open_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.schemas import CATALOG
-from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot
+from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, switching
 from kesou.storage.workspace import Workspace
 
 PART_BYTES = 32 << 20
@@ -26,10 +26,11 @@ SETTLED_SECONDS = 600
 
 def keep_house(workspace: Workspace) -> int:
     """Returns how many snapshots are kept."""
-    current = current_snapshot(workspace)
-    for snapshot in all_snapshots(workspace)[: -workspace.settings.build.keep_snapshots]:
-        if snapshot != current:
-            snapshot.retire()
+    with switching(workspace):
+        current = current_snapshot(workspace)
+        for snapshot in all_snapshots(workspace)[: -workspace.settings.build.keep_snapshots]:
+            if snapshot != current:
+                snapshot.retire()
     sweep_litter(workspace)
     _tidy_records(workspace)
     if current and current.is_whole(workspace.data):
@@ -42,9 +43,10 @@ def sweep_litter(workspace: Workspace) -> None:
     for folder in workspace.data.glob("snapshots/*/"):
         if not Snapshot(folder).manifest_file.exists():
             shutil.rmtree(folder)
-    for draft in workspace.data.rglob(f"*{DRAFT_SUFFIX}"):
-        if draft.parent != query_log(workspace).folder:
-            draft.unlink()
+    with switching(workspace):
+        for draft in workspace.data.rglob(f"*{DRAFT_SUFFIX}"):
+            if draft.parent != query_log(workspace).folder:
+                draft.unlink()
 
 
 def _tidy_records(workspace: Workspace) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 import xxhash
 
 from kesou.storage import schemas
+from kesou.storage.atomic import write_atomically
 from kesou.storage.headers import header
 from kesou.storage.parts import Parts
 from kesou.storage.workspace import Workspace
@@ -36,3 +37,16 @@ def page_row(url: str, content_type: str, body: bytes, headers: bytes = b"", ori
         "headers": headers,
         "body": body,
     }
+
+
+def request_revisits(workspace: Workspace, urls: list[str]) -> None:
+    """Have every crawl ask for these pages, until this is called again."""
+    if urls:
+        write_atomically(workspace.data / "REVISIT", "\n".join(urls).encode())
+    else:
+        (workspace.data / "REVISIT").unlink(missing_ok=True)
+
+
+def requested_revisits(workspace: Workspace) -> set[str]:
+    file = workspace.data / "REVISIT"
+    return set(file.read_text("utf-8", "replace").split("\n")) if file.exists() else set()

@@ -4,7 +4,8 @@ import fcntl
 import os
 import re
 import weakref
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -51,6 +52,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     # The parts of each per-page stage, relative to `data/`, so that a workspace can be moved.
     parts: dict[str, list[str]] = {}
     states: dict[str, int] = {}
+    deny: list[str] = []  # the rules that it was built with
     columns: list[str] = []  # of the catalog
     files: dict[str, Checksum] = {}  # of those parts and of the snapshot's own files, likewise relative
 
@@ -178,15 +180,13 @@ def seal(snapshot: Snapshot, manifest: Manifest, previous: Snapshot | None = Non
     sync(snapshot.folder.parent)
 
 
-def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
-    """Switch to the named snapshot, or to the one before the current one."""
-    snapshot = open_snapshot(workspace, snapshot_id)
-    if snapshot_id is None:
-        if not (earlier := [kept for kept in all_snapshots(workspace) if kept.id < snapshot.id]):
-            raise KesouError(f"No snapshot is older than {snapshot.id}, which is in service.")
-        snapshot = earlier[-1]
-    switch_to(workspace, snapshot)
-    return snapshot
+@contextmanager
+def switching(workspace: Workspace) -> Iterator[None]:
+    """A brief lock for what may change during a run: the snapshot in service, and the deny rules."""
+    workspace.data.mkdir(exist_ok=True)
+    with (workspace.data / "switch.lock").open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
 def switch_to(workspace: Workspace, snapshot: Snapshot) -> None:

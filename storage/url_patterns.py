@@ -1,38 +1,110 @@
-"""The patterns of allow and deny rules."""
+"""The patterns of allow and deny rules.
+
+`school.example` covers that host and its subdomains, `school.example/news/` all that begins so, and `*` stands for any
+run of characters, as in `*/print/*`. The scheme and the case of letters never matter.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
+from itertools import groupby, takewhile
+from operator import eq, itemgetter
+from typing import TYPE_CHECKING
 from urllib.parse import quote
+
+from kesou.batching import batched_by_size
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+# RE2, which DuckDB and Arrow use, refuses a program over 8 MB. A Chinese character compiles to about 200 bytes.
+MAX_REGEX_BYTES = 45_000  # of patterns, in UTF-8
+
+Branch = tuple[str, ...]  # pieces of a regular expression, in order
+
+
+class UrlPatterns:
+    """Any number of patterns, matched alike in Python, Arrow and SQL."""
+
+    def __init__(self, patterns: Iterable[str] = ()) -> None:
+        self.patterns = sorted({pattern.strip() for pattern in patterns} - {""})
+
+    def __bool__(self) -> bool:
+        return bool(self.patterns)
+
+    def covers(self, url: str) -> bool:
+        return any(regex.match(url) for regex in self._compiled)
+
+    def mask(self, urls: "pa.ChunkedArray") -> "pa.ChunkedArray":
+        import pyarrow.compute as pc
+
+        covered = pc.is_null(urls)
+        for regex in self._regexes:
+            covered = pc.or_(covered, pc.match_substring_regex(urls, regex))
+        return covered
+
+    def sql(self, column: str) -> str:
+        from kesou.storage.sql import literal
+
+        return " OR ".join(f"regexp_matches({column}, {literal(regex)})" for regex in self._regexes) or "false"
+
+    @cached_property
+    def _regexes(self) -> list[str]:
+        return _regexes(tuple(self.patterns))
+
+    @cached_property
+    def _compiled(self) -> list[re.Pattern[str]]:
+        return list(map(re.compile, self._regexes))
 
 
 def pattern_regex(patterns: Iterable[str]) -> str | None:
-    """One regular expression, valid in Python and DuckDB, that matches the start of the URLs that a pattern covers.
-
-    `school.example` covers that host and its subdomains, `school.example/news/` all that begins so, and `*` stands
-    for any run of characters, as in `*/print/*`. The scheme never matters. None if there are no patterns.
-    """
-    branches = [_branch(pattern.strip()) for pattern in patterns if pattern.strip()]
-    return f"(?i)^[a-z]+://(?:{'|'.join(branches)})" if branches else None
+    """A regular expression, valid in Python and RE2, that matches the start of the URLs that a few patterns cover."""
+    branches = {branch for pattern in patterns for branch in _branches(pattern.strip())}
+    return f"(?i)^[a-z]+://{_trie(sorted(branches))}" if branches else None
 
 
-def _branch(pattern: str) -> str:
+@lru_cache(4)
+def _regexes(patterns: tuple[str, ...]) -> list[str]:
+    batches = batched_by_size(patterns, lambda pattern: len(pattern.encode()), MAX_REGEX_BYTES)
+    return list(filter(None, map(pattern_regex, batches)))
+
+
+def _branches(pattern: str) -> Iterator[Branch]:
     address = re.sub(r"^[a-zA-Z]+://", "", pattern).partition("#")[0]
     host, slash, path = address.partition("/")
     if address.startswith("*") and (slash or not address.startswith("*.")):
-        return _wildcards(address)
-    subdomains = r"(?:[^/]*\.)?" + _wildcards(host.removeprefix("*.").encode("idna").decode(), "[^/]*")
-    # `*.pdf` and `*.school.example` look alike, so such a pattern may also end the URL.
-    ending = f"|{_wildcards(address)}(?:$|\\?)" if address.startswith("*") else ""
-    return rf"{subdomains}(?::\d+)?/{_wildcards(path)}{ending}"
+        yield _pieces(address.rstrip("*"))
+    elif address:
+        host = host.removeprefix("*.")
+        with suppress(UnicodeError):  # no URL has such a host
+            host = host if host.isascii() else host.encode("idna").decode()
+        yield (r"(?:[^/]*\.)?", *_pieces(host, "[^/]*"), r"(?::\d+)?/", *_pieces(path.rstrip("*")))
+        # `*.pdf` and `*.school.example` look alike, so such a pattern may also end the URL.
+        if address.startswith("*"):
+            yield (*_pieces(address), r"(?:$|\?)")
 
 
-def _wildcards(text: str, anything: str = ".*") -> str:
-    return anything.join("".join(map(_character, piece)) for piece in text.split("*"))
+def _trie(branches: Sequence[Branch]) -> str:
+    """Sorted branches with their common beginnings written once, so that a match tries few of them."""
+    shared = sum(takewhile(bool, map(eq, branches[0], branches[-1])))
+    start = "".join(branches[0][:shared])
+    if len(branches[0]) == shared:
+        return start
+    rests = groupby((branch[shared:] for branch in branches), itemgetter(0))
+    return f"{start}(?:{'|'.join(_trie(list(group)) for _, group in rests)})"
 
 
-def _character(character: str) -> str:
-    if character.isascii() and character != " ":
+def _pieces(text: str, anything: str = ".*") -> Branch:
+    return tuple(_piece(character) or anything for character in re.sub(r"\*+", "*", text))
+
+
+@cache
+def _piece(character: str) -> str | None:
+    if character == "*":
+        return None
+    if character.isascii() and character not in ' "<>`{}^':
         return re.escape(character)
     # Stored URLs are escaped, in the encoding of the page that linked to them.
-    spellings = {character, quote(character), quote(character, encoding="gb18030")}
+    spellings = {re.escape(character), quote(character), quote(character, encoding="gb18030")}
     return f"(?:{'|'.join(sorted(spellings))})"

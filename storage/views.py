@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
+from kesou.storage.deny import deny_rules, masking_sql, newer_rules
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import sites_view_sql
-from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot
-from kesou.storage.sql import literal, new_connection, relation
-from kesou.storage.url_patterns import pattern_regex
+from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
+from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
 
 _FROM_DOCUMENTS = [
@@ -77,7 +77,6 @@ _DERIVED = {
         FROM (SELECT term, url, count(*) AS count FROM _words GROUP BY ALL) GROUP BY term""",
 }
 _DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
-_KEPT_WHEN_DENIED = ("url", "site", "first_stored", "changed_at")
 
 
 class Views:
@@ -114,10 +113,12 @@ class Views:
             earlier.remove(name)
             if name in needed:
                 needed |= _names(statements[name]) & earlier
+        renewed: set[str] = set()
         for name, statement in statements.items():
-            if name in needed and self._created.get(name) != statement:
+            if name in needed and (self._created.get(name) != statement or renewed & _names(statement)):
                 self.connection.execute(statement)
                 self._created[name] = statement
+                renewed.add(name)
 
     def close(self) -> None:
         self._resources.close()
@@ -156,15 +157,15 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
     # A stage of the user's own may have added columns.
     added = [name for name in (snapshot.manifest().columns if snapshot else ()) if name not in schemas.CATALOG.names]
     shown = ["coalesce(raw_key, key) AS key" if name == "key" else name for name in (*schemas.PAGES.names, *added)]
-    # A denied page keeps its row, but nothing that it said, in every snapshot.
-    marks = {"state": "'denied'", "reason": "'matches crawl.deny'"}
-    masked = [
-        name if name in _KEPT_WHEN_DENIED else f"if(_denied(url), {marks.get(name, 'NULL')}, {name}) AS {name}"
-        for name in (*schemas.CATALOG.names, *added)
-    ]
+    rules = deny_rules(workspace)
+    catalog = masking_sql(
+        newer_rules(rules, snapshot),
+        read([snapshot.catalog] if snapshot else (), schemas.CATALOG),
+        read(snapshot.parts("extract") if snapshot else (), schemas.DOCUMENTS),
+        (*schemas.CATALOG.names, *added),
+    )
     frontier = frontier_parts(workspace)
     views = {
-        "_catalog": f"SELECT {', '.join(masked)} FROM {read([snapshot.catalog] if snapshot else (), schemas.CATALOG)}",
         "_documents": results("extract", schemas.DOCUMENTS) + " WHERE deferred_at IS NULL",
         "_tokens": results("segment", schemas.TOKENS),
         "_labels": results("classify", schemas.LABELS),
@@ -176,17 +177,16 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
         "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "queries": f"SELECT * FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
     }
-    regex = pattern_regex(workspace.settings.crawl.deny)
-    denied = f"regexp_matches(url, {literal(regex)})" if regex else "false"
     statements = {name: f"CREATE OR REPLACE VIEW {name} AS {select}" for name, select in views.items()}
-    return {"_denied": f"CREATE OR REPLACE MACRO _denied(url) AS {denied}", **statements}
+    return {"_denied": f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}", **catalog, **statements}
 
 
 def write_views_file(workspace: Workspace) -> None:
     """`data/views.sql`, which gives plain DuckDB the same views."""
-    statements = definitions(workspace, current_snapshot(workspace), workspace.root).values()
     note = "-- Kesou's views, written anew by every run. Paths are relative to the workspace's folder.\n"
-    write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
+    with switching(workspace):
+        statements = definitions(workspace, current_snapshot(workspace), workspace.root).values()
+        write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
 
 
 def _names(sql: str) -> set[str]:

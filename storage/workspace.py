@@ -24,6 +24,7 @@ OWN_NAMES = (
     "stopwords",
     "synonyms",
     "corrections",
+    "deny",
 )
 
 

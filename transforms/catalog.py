@@ -1,6 +1,6 @@
 """The catalog: one row a URL, which each stage fills in. A page is pending while it has no state."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from kesou.inputs.corrections import Chapter
 from kesou.storage import schemas
+from kesou.storage.deny import DENIED_REASON, KEPT_WHEN_DENIED
 from kesou.storage.parts import Keys
-from kesou.storage.url_patterns import pattern_regex
+from kesou.storage.url_patterns import UrlPatterns
 
 Rows = NDArray[np.intp]
 
@@ -19,21 +20,24 @@ Rows = NDArray[np.intp]
 DOUBLINGS = 5
 
 
-def new_catalog(states: pa.Table, deny: Iterable[str]) -> pa.Table:
-    """Start from `page_states`. A denied page loses its key, so that no stage reads it."""
+def new_catalog(states: pa.Table) -> pa.Table:
+    """Start from `page_states`."""
     columns = {
         field.name: states[field.name] if field.name in states.column_names else pa.nulls(len(states), field.type)
         for field in schemas.CATALOG
     }
     columns["raw_key"] = states["key"]
     columns["site"] = pc.replace_substring_regex(states["url"], r"^[^:/]+:(?://)?([^/?#]*).*", r"\1")
-    catalog = pa.table(columns).cast(schemas.CATALOG)
-    if regex := pattern_regex(deny):
-        denied = rows_where(pc.match_substring_regex(catalog["url"], regex))
-        catalog = assign(
-            catalog, denied, key=None, raw_key=None, redirects_to=None, state="denied", reason="matches crawl.deny"
-        )
-    return catalog
+    return pa.table(columns).cast(schemas.CATALOG)
+
+
+def mark_denied(catalog: pa.Table, rules: UrlPatterns) -> pa.Table:
+    """A denied page loses its key, so that no stage reads it, and all that was read from it."""
+    if not rules:
+        return catalog
+    blank = dict.fromkeys(name for name in catalog.column_names if name not in KEPT_WHEN_DENIED)
+    marks = blank | {"state": "denied", "reason": DENIED_REASON}
+    return assign(catalog, rows_where(rules.mask(catalog["url"])), **marks)
 
 
 def assign(catalog: pa.Table, rows: Rows, **columns: Any) -> pa.Table:

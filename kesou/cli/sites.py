@@ -1,42 +1,40 @@
-"""Commands that report on sites and URLs."""
+"""Commands that report on sites and URLs, take pages down and roll the library back."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any
+import sys
+from typing import Annotated, Any
 
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable
-
-if TYPE_CHECKING:
-    from kesou.storage.views import Views
+from kesou.storage.errors import KesouError
 
 app = typer.Typer()
 
-Row = dict[str, Any]
-SHOWN = 8
+SHOWN_PAGES = 10
 
 
 @app.command()
 def status(as_json: AsJson = False, folder: Folder = HERE, overrides: Overrides = None) -> None:
     """Show the snapshot in service and how each site is doing."""
+    from kesou import status as report
     from kesou.storage.views import open_views
 
     with open_views(open_workspace(folder, overrides)) as views:
-        snapshot = views.snapshot
-        states = dict(views.sql("SELECT state, count(*) FROM pages GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
-        sites = _rows(views, "SELECT * FROM sites ORDER BY problem IS NULL, indexed DESC, site")
+        snapshot, found = views.snapshot, report.status(views)
     if as_json:
-        report = {"snapshot": snapshot and snapshot.id, "states": states, "sites": sites}
-        print(json.dumps(report, ensure_ascii=False, default=str))
+        print(json.dumps(found._asdict(), ensure_ascii=False, default=str))
         return
     if snapshot:
-        counts = ", ".join(f"{count:,} {state}" for state, count in states.items())
-        print(f"Snapshot {snapshot.id}, built {_time(snapshot.manifest().created)}: {counts or 'no pages'}.\n")
+        counts = ", ".join(f"{count:,} {state}" for state, count in found.states.items())
+        built = report.local_time(snapshot.manifest().created)
+        print(f"Snapshot {snapshot.id}, built {built}: {counts or 'no pages'}.\n")
     else:
         print("There is no snapshot yet. `kesou build` makes one.\n")
-    print_table(("site", "pages", "indexed", "harvest", "waiting", "last success"), map(_site_cells, sites))
-    for site in sites:
+    cells = ((*_site_cells(site), report.local_time(site["last_success"])) for site in found.sites)
+    print_table(("site", "pages", "indexed", "harvest", "waiting", "last success"), cells)
+    for site in found.sites:
         if site["problem"]:
             print("\n" + printable(f"{site['site']}: {site['problem']}. {site['next_step']}"))
 
@@ -48,106 +46,69 @@ def why(
     overrides: Overrides = None,
 ) -> None:
     """Tell why an address is or is not in the index."""
+    from kesou.status import explain
     from kesou.storage.views import open_views
-    from kesou.transforms.urls import typed_addresses
 
-    spellings = typed_addresses(url)
     with open_views(open_workspace(folder, overrides)) as views:
-        query = "FROM (SELECT url FROM frontier UNION ALL SELECT url FROM fetches) WHERE list_contains(?, url)"
-        known = {found for (found,) in views.sql(query, [spellings]).fetchall()}
-        address = next(filter(known.__contains__, spellings), spellings[0])
-        for line in [address, *_story(views, address)]:
-            print(printable(line))
+        print("\n".join(map(printable, explain(views, url).lines())))
 
 
-def _story(views: "Views", url: str) -> list[str]:
-    from kesou.transforms.urls import site_of
+@app.command()
+def deny(
+    patterns: Annotated[
+        list[str] | None,
+        typer.Argument(help="A host, the start of a URL, or an imported file or folder. * stands for anything."),
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Remove these rules.")] = False,
+    list_only: Annotated[bool, typer.Option("--list", help="List the rules and change nothing.")] = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Take pages down at once, even during a run."""
+    from kesou import withdrawing
+    from kesou.storage.deny import listed_patterns
 
-    entry = next(iter(_rows(views, "SELECT * FROM frontier WHERE url = ?", url)), None)
-    fetches = _rows(views, "SELECT * FROM fetches WHERE url = ? ORDER BY fetched_at", url)
-    columns = "state, reason, title, relevance, course, chapter, duplicate_of"
-    page = next(iter(_rows(views, f"SELECT {columns} FROM pages WHERE url = ?", url)), None)
-    links = _rows(views, "SELECT source, anchor FROM links WHERE target = ? ORDER BY source", url)
-    story = {
-        "Found": _discovery(entry) if entry else [],
-        "Linked from": _few([f"{link['source']} “{link['anchor']}”" for link in links]),
-        "Requests": _few([_request(fetch) for fetch in reversed(fetches)]),
-        "Crawler": [_plan(entry)] if entry else [],
-        "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links))],
-    }
-    if not page or page["state"] != "indexed":
-        failing = _rows(views, "SELECT * FROM sites WHERE site = ? AND problem IS NOT NULL", site_of(url))
-        story["Its site"] = [f"{site['problem']}. {site['next_step']}" for site in failing]
-    return [f"  {'' if n else label:<12} {line}" for label, lines in story.items() for n, line in enumerate(lines)]
-
-
-def _discovery(entry: Row) -> list[str]:
-    if not entry["parent"]:
-        return ["as a seed" if entry["depth"] == 0 else "as a seed of an earlier run, or among the stored pages"]
-    anchor = f" as “{entry['anchor']}”" if entry["anchor"] else ""
-    return [f"on {entry['parent']}{anchor}, at depth {entry['depth']}"]
-
-
-def _request(fetch: Row) -> str:
-    outcome = fetch["error"] or f"HTTP {fetch['status']}"
-    if fetch["origin"] == "import":
-        outcome = "imported"
-    if fetch["location"]:
-        outcome += f", redirects to {fetch['location']}"
-    elif fetch["key"] is not None:
-        outcome += f", stored {fetch['size']:,} bytes"
-    elif fetch["status"] in (200, 304) and not fetch["error"]:
-        outcome += ", nothing new to store"
-    return f"{_time(fetch['fetched_at'])}  {outcome}"
+    workspace = withdrawing.open_even_if_broken(folder, overrides or ())
+    if list_only:
+        rules = [(pattern, "kesou deny") for pattern in listed_patterns(workspace)]
+        print_table(("pattern", "from"), [*rules, *((rule, "crawl.deny") for rule in workspace.settings.crawl.deny)])
+    elif not patterns:
+        raise KesouError("Name what to take down, as in `kesou deny school.example/scores/`, or give --list.")
+    elif undo:
+        withdrawing.undo_deny(workspace, patterns)
+        print("Removed. Pages that a build has left out meanwhile come back with the next one.", file=sys.stderr)
+    else:
+        urls = withdrawing.deny(workspace, patterns)
+        for url in urls[:SHOWN_PAGES]:
+            print(printable(url))
+        done = f"Pages taken down: {len(urls):,}." if urls else "No page in the library matches; none will be added."
+        print(f"{done} `kesou deny --undo` removes a rule.", file=sys.stderr)
 
 
-def _plan(entry: Row) -> str:
-    if entry["state"] == "refused":
-        return f"refused: {entry['reason']}"
-    if entry["state"] == "waiting":
-        return f"waiting for its turn, with priority {entry['priority']:.2f}; the next run carries on"
-    return "fetched; it is revisited when due, or with --refresh"
+@app.command()
+def rollback(
+    snapshot: Annotated[str | None, typer.Argument(help="A snapshot's id.", show_default="the one before")] = None,
+    list_only: Annotated[bool, typer.Option("--list", help="List the snapshots and change nothing.")] = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Put an earlier snapshot back in service, even during a run."""
+    from kesou.storage.snapshots import all_snapshots, current_snapshot, open_snapshot
+    from kesou.withdrawing import roll_back
+
+    workspace = open_workspace(folder, overrides)
+    if list_only:
+        current = current_snapshot(workspace) or open_snapshot(workspace)
+        rows = [
+            (kept.id, kept.manifest().states.get("indexed", 0), "in service" * (kept == current))
+            for kept in all_snapshots(workspace)
+        ]
+        print_table(("snapshot", "indexed", ""), rows)
+        return
+    restored = roll_back(workspace, snapshot)
+    print(f"Snapshot {restored.id} is in service until the next build publishes.", file=sys.stderr)
 
 
-def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
-    from kesou.storage.schemas import STATES
-
-    if page is None:
-        if any(fetch["key"] is not None for fetch in fetches):
-            return "not in the index: stored since the last build. Run `kesou build`."
-        if is_known:
-            return "not in the index: no body has been stored"
-        return "not in the index: no fetched page links to it. Add it to seeds.txt to have it fetched."
-    facts = [
-        page["title"] and f"title “{page['title']}”",
-        None if page["relevance"] is None else f"relevance {page['relevance']:.3f}",
-        page["chapter"] and f"filed under {page['course']}/{page['chapter']}",
-        page["duplicate_of"] and f"original {page['duplicate_of']}",
-    ]
-    reason = (page["reason"] or STATES.get(page["state"], "")).rstrip(".")
-    return "; ".join(filter(None, ["indexed" if page["state"] == "indexed" else f"{page['state']}: {reason}", *facts]))
-
-
-def _site_cells(site: Row) -> tuple[object, ...]:
+def _site_cells(site: dict[str, Any]) -> tuple[object, ...]:
     harvest = None if site["harvest_rate"] is None else f"{site['harvest_rate']:.0%}"
-    return (
-        site["site"] or "(files)",
-        site["pages"],
-        site["indexed"],
-        harvest,
-        site["waiting"],
-        _time(site["last_success"]),
-    )
-
-
-def _rows(views: "Views", query: str, *parameters: str) -> list[Row]:
-    result = views.sql(query, list(parameters) or None)
-    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
-
-
-def _few(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= SHOWN else [*lines[:SHOWN], f"and {len(lines) - SHOWN:,} more"]
-
-
-def _time(moment: Any) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "never"
+    return site["site"] or "(files)", site["pages"], site["indexed"], harvest, site["waiting"]

@@ -8,8 +8,9 @@ from kesou.inputs.corrections import write_correction
 from kesou.samples import read_training_set
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
-from kesou.storage.snapshots import all_snapshots, roll_back
+from kesou.storage.snapshots import all_snapshots
 from kesou.storage.workspace import Workspace
+from kesou.withdrawing import roll_back
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
 
 A, B, C = (f"http://a.example/{name}.html" for name in "abc")

@@ -1,0 +1,119 @@
+"""How a library's sites are doing, and why an address is or is not in it."""
+
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from kesou.storage.schemas import STATES
+from kesou.storage.views import Views
+from kesou.transforms.urls import site_of, typed_addresses
+
+Row = dict[str, Any]
+
+MAX_LINES = 8  # under one heading of an explanation
+
+
+class Status(NamedTuple):
+    snapshot: str | None
+    states: dict[str, int]  # the snapshot's pages by state, the commonest first
+    sites: list[Row]  # the `sites` view, those with a problem first
+
+
+class Explanation(NamedTuple):
+    url: str  # as it is stored
+    state: str | None  # in the snapshot
+    story: dict[str, list[str]]  # lines under their headings
+
+    def lines(self) -> list[str]:
+        told = ((n, heading, line) for heading, lines in self.story.items() for n, line in enumerate(lines))
+        return [self.url, *(f"  {'' if n else heading:<12} {line}" for n, heading, line in told)]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def status(views: Views) -> Status:
+    states = dict(views.sql("SELECT state, count(*) FROM pages GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
+    sites = _rows(views, "SELECT * FROM sites ORDER BY problem IS NULL, indexed DESC, site")
+    return Status(views.snapshot.id if views.snapshot else None, states, sites)
+
+
+def explain(views: Views, typed: str) -> Explanation:
+    """`typed` is an address as a person would give it, or an imported file's path."""
+    spellings = typed_addresses(typed)
+    query = "FROM (SELECT url FROM frontier UNION ALL SELECT url FROM fetches) WHERE list_contains(?, url)"
+    known = {found for (found,) in views.sql(query, [spellings]).fetchall()}
+    url = next(filter(known.__contains__, spellings), spellings[0])
+
+    entry = next(iter(_rows(views, "SELECT * FROM frontier WHERE url = ?", url)), None)
+    fetches = _rows(views, "SELECT * FROM fetches WHERE url = ?", url)
+    columns = "state, reason, title, relevance, course, chapter, duplicate_of"
+    page = next(iter(_rows(views, f"SELECT {columns} FROM pages WHERE url = ?", url)), None)
+    links = _rows(views, "SELECT source, anchor FROM links WHERE target = ? ORDER BY source", url)
+    failing = _rows(views, "SELECT * FROM sites WHERE site = ? AND problem IS NOT NULL", site_of(url))
+    story = {
+        "Found": _discovery(entry) if entry else [],
+        "Linked from": _few([f"{link['source']} “{link['anchor']}”" for link in links]),
+        "Requests": _few([_request(fetch) for fetch in reversed(fetches)]),
+        "Crawler": [_plan(entry)] if entry else [],
+        "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links))],
+        "Its site": [f"{site['problem']}. {site['next_step']}" for site in failing],
+    }
+    return Explanation(url, page["state"] if page else None, {name: lines for name, lines in story.items() if lines})
+
+
+def local_time(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "never"
+
+
+def _discovery(entry: Row) -> list[str]:
+    if not entry["parent"]:
+        return ["as a seed" if entry["depth"] == 0 else "as a seed of an earlier run, or among the stored pages"]
+    anchor = f" as “{entry['anchor']}”" if entry["anchor"] else ""
+    return [f"on {entry['parent']}{anchor}, at depth {entry['depth']}"]
+
+
+def _request(fetch: Row) -> str:
+    outcome = fetch["error"] or f"HTTP {fetch['status']}"
+    if fetch["origin"] == "import":
+        outcome = "imported"
+    if fetch["location"]:
+        outcome += f", redirects to {fetch['location']}"
+    elif fetch["key"] is not None:
+        outcome += f", stored {fetch['size']:,} bytes"
+    elif fetch["status"] in (200, 304) and not fetch["error"]:
+        outcome += ", nothing new to store"
+    return f"{local_time(fetch['fetched_at'])}  {outcome}"
+
+
+def _plan(entry: Row) -> str:
+    if entry["state"] == "refused":
+        return f"refused: {entry['reason']}"
+    if entry["state"] == "waiting":
+        return f"waiting for its turn, with priority {entry['priority']:.2f}; the next run carries on"
+    return "fetched; it is revisited when due, or with --refresh"
+
+
+def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
+    if page is None:
+        if any(fetch["key"] is not None for fetch in fetches):
+            return "not in the index: stored since the last build. Run `kesou build`."
+        if is_known:
+            return "not in the index: no body has been stored"
+        return "not in the index: no fetched page links to it. Add it to seeds.txt to have it fetched."
+    facts = [
+        page["title"] and f"title “{page['title']}”",
+        None if page["relevance"] is None else f"relevance {page['relevance']:.3f}",
+        page["chapter"] and f"filed under {page['course']}/{page['chapter']}",
+        page["duplicate_of"] and f"original {page['duplicate_of']}",
+    ]
+    reason = (page["reason"] or STATES.get(page["state"], "")).rstrip(".")
+    return "; ".join(filter(None, ["indexed" if page["state"] == "indexed" else f"{page['state']}: {reason}", *facts]))
+
+
+def _rows(views: Views, query: str, *parameters: str) -> list[Row]:
+    result = views.sql(query, list(parameters) or None)
+    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+
+
+def _few(lines: list[str]) -> list[str]:
+    return lines if len(lines) <= MAX_LINES else [*lines[:MAX_LINES], f"and {len(lines) - MAX_LINES:,} more"]
