@@ -138,6 +138,11 @@ RELEVANCE = table(
 
 _NEAREST = pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))
 
+# `chapters` holds the best chapter and any others, as COURSE/CHAPTER. All else is null if it is empty.
+PASSAGE_LABEL = pa.struct(
+    [("course", TEXT), ("chapter", TEXT), ("section", TEXT), ("score", pa.float32()), ("chapters", TEXTS)]
+)
+
 LABELS = table(
     "The classify stage: the chapters that each version of a page belongs to, best first.",
     _KEY,
@@ -173,7 +178,11 @@ CATALOG = table(
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
     ("course", TEXT, "The course of the best chapter."),
     ("chapter", TEXT, "The best chapter, or null."),
-    ("chapters", TEXTS, "Every accepted chapter as COURSE/CHAPTER, best first."),
+    ("chapters", TEXTS, "The chapters of its passages as COURSE/CHAPTER, the largest share first."),
+    ("chapter_shares", pa.list_(pa.float32()), "For each of `chapters`, the share of the text that is filed there."),
+    ("chapter_score", pa.float32(), "How well the whole page fits its best chapter, from 0 to 1."),
+    ("sections", TEXTS, "The sections of its passages as COURSE/CHAPTER/SECTION, the largest share first."),
+    ("passage_labels", pa.list_(PASSAGE_LABEL), "Where each of its passages is filed, in their order."),
     ("corrected", pa.bool_(), "Whether the chapters come from corrections.csv."),
     ("pagerank", pa.float64(), "PageRank; it sums to 1."),
     ("authority", pa.float64(), "HITS authority in the topic's graph; it sums to 1."),
@@ -264,12 +273,13 @@ def describe(part: pa.Schema | pa.Field) -> str:
 
 FETCHES = table("One row a request.", *_columns(RAW, *(name for name in RAW.names if name not in ("headers", "body"))))
 
+_PLACED_APART = ("url", "site", "title", "key", "raw_key", "passage_labels")
 PAGES = table(
     "One row a URL.",
     *_columns(CATALOG, "url", "site", "title"),
     *_columns(DOCUMENTS, "text"),
     _KEY,
-    *_columns(CATALOG, *(name for name in CATALOG.names if name not in ("url", "site", "title", "key", "raw_key"))),
+    *_columns(CATALOG, *(name for name in CATALOG.names if name not in _PLACED_APART)),
     *_columns(DOCUMENTS, "headings", "author", "media", "length", "unread"),
     *_columns(TOKENS, "keywords", "abstract"),
 )
