@@ -119,7 +119,7 @@ def test_word_equations_and_tables():
     word.add_paragraph("求*值*")._p.append(parse_xml(f'<oMath xmlns="{namespace}">{fraction}</oMath>'))
     for cell, text in zip(word.add_table(1, 2).rows[0].cells, ("\uf061", "30°"), strict=True):
         cell.text = text
-    assert read(saved(word)).text == "求*值*$\\frac{a}{b}$\nα 30°"
+    assert read(saved(word)).text == "求*值*$\\frac{a}{b}$\nα\t30°"
 
 
 def test_a_pdf_keeps_its_title_powers_and_the_words_at_its_margin():

@@ -10,7 +10,7 @@ import anydoc
 from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.formats import ZIP
 from kesou.transforms.reading.formulas import formula, pictured_formula
-from kesou.transforms.reading.office_scripts import mark_doc_scripts, mark_package_scripts
+from kesou.transforms.reading.office.office_scripts import mark_doc_scripts, mark_package_scripts
 from kesou.transforms.reading.symbol_font import from_symbol_font
 from kesou.transforms.reading.titles import credible_title
 

@@ -1,0 +1,104 @@
+"""Compound files, which hold doc, ppt and xls files and embedded objects: [MS-CFB].
+
+A paper has hundreds of them, one for each formula, and olefile takes ten times as long to open one.
+"""
+
+import struct
+from array import array
+from functools import cached_property
+from typing import NamedTuple
+
+from kesou.transforms.reading.formats import COMPOUND_FILE
+
+_HEADER = struct.Struct("<30xH12xII8xI4xI4x")
+_ENTRY = struct.Struct("<64sHBxIII36xII4x")
+_MINI_SECTOR, _MINI_STREAM_LIMIT = 64, 4096
+_STORAGE, _STREAM = 1, 2
+
+
+class _Entry(NamedTuple):
+    name: bytes
+    name_bytes: int
+    kind: int
+    left: int
+    right: int
+    child: int
+    start: int
+    size: int
+
+
+class _Container:
+    def __init__(self, body: bytes) -> None:
+        if not body.startswith(COMPOUND_FILE):
+            raise ValueError("not a compound file")
+        shift, table_sectors, directory, self._mini_table_start, more = _HEADER.unpack_from(body)
+        if shift not in (9, 12):
+            raise ValueError("no sector size")
+        self._size = size = 1 << shift
+        # WPS does not fill the last sector.
+        self._sectors = memoryview(body + bytes(-len(body) % size))[size:]
+        count = len(self._sectors) // size
+        places = list(struct.unpack_from("<109I", body, _HEADER.size))
+        while more < count and len(places) < min(table_sectors, count):
+            *further, more = struct.unpack_from(f"<{size // 4}I", self._sectors, more * size)
+            places += further
+        self._table = array("I", b"".join(self._sectors[at * size : (at + 1) * size] for at in places[:table_sectors]))
+        self.entries = list(map(_Entry._make, _ENTRY.iter_unpack(_chain(self._sectors, size, self._table, directory))))
+
+    @cached_property
+    def _mini(self) -> tuple[memoryview, "array[int]"]:
+        sectors = _chain(self._sectors, self._size, self._table, self.entries[0].start)
+        return memoryview(sectors), array("I", _chain(self._sectors, self._size, self._table, self._mini_table_start))
+
+    def read(self, entry: _Entry) -> bytes:
+        if entry.size < _MINI_STREAM_LIMIT:
+            sectors, table = self._mini
+            return _chain(sectors, _MINI_SECTOR, table, entry.start)[: entry.size]
+        return _chain(self._sectors, self._size, self._table, entry.start)[: entry.size]
+
+
+def _chain(sectors: memoryview, size: int, table: "array[int]", number: int) -> bytes:
+    pieces = []
+    count = min(len(table), len(sectors) // size)
+    for _ in range(count):
+        if number >= count:
+            break
+        pieces.append(sectors[number * size : (number + 1) * size])
+        number = table[number]
+    return b"".join(pieces)
+
+
+class Storage:
+    """A folder in a compound file. Names are matched without case."""
+
+    def __init__(self, container: _Container, entry: _Entry) -> None:
+        self._container = container
+        self._entries: dict[str, _Entry] = {}
+        waiting, seen = [entry.child], set()
+        while waiting:
+            if (number := waiting.pop()) < len(container.entries) and number not in seen:
+                seen.add(number)
+                entry = container.entries[number]
+                self._entries[entry.name[: entry.name_bytes - 2].decode("utf-16-le", "replace").lower()] = entry
+                waiting += entry.left, entry.right
+
+    def __contains__(self, name: str) -> bool:
+        return name.lower() in self._entries
+
+    def stream(self, name: str) -> bytes:
+        """Empty if there is none."""
+        entry = self._entries.get(name.lower())
+        return self._container.read(entry) if entry and entry.kind == _STREAM else b""
+
+    def storage(self, name: str) -> "Storage | None":
+        entry = self._entries.get(name.lower())
+        return Storage(self._container, entry) if entry and entry.kind == _STORAGE else None
+
+    def contents(self) -> bytes:
+        """All its streams, by which two objects can be told apart."""
+        return b"".join(map(self.stream, sorted(self._entries)))
+
+
+def open_compound_file(body: bytes) -> Storage:
+    container = _Container(body)
+    return Storage(container, container.entries[0])

@@ -1,0 +1,124 @@
+"""The formatting and the lists of a docx file, through its styles."""
+
+from typing import NamedTuple
+
+from lxml.etree import _Element as Element
+
+from kesou.transforms.reading.office.composer import PLAIN, Format
+from kesou.transforms.reading.office.numbering import FORMAT_NAMES, LEVELS, Level, Lists, ListUse
+from kesou.transforms.reading.office.package import attribute, child, children, integer, is_on, local_name, value
+from kesou.transforms.reading.symbol_font import is_symbol_font
+
+_SCRIPTS: dict[str | None, str] = {"superscript": "^", "subscript": "_"}
+_GAPS: dict[str | None, str] = {"nothing": ""}
+
+
+class Paragraph(NamedTuple):
+    format: Format = PLAIN
+    is_heading: bool = False
+    list_use: int = 0
+    depth: int = 0
+
+
+class Styles:
+    def __init__(self, styles: Element | None, numbering: Element | None) -> None:
+        self._styles = {attribute(style, "styleId"): style for style in children(styles, "style")}
+        defaults = (name for name, style in self._styles.items() if attribute(style, "default") in ("1", "true", "on"))
+        self._default = next((name for name in defaults if attribute(self._styles[name], "type") == "paragraph"), None)
+        self._paragraphs: dict[str | None, Paragraph] = {}
+        self._depths: dict[str | None, int] = {}  # a list's level may name its style, and the style then no level
+        self.lists = Lists(self._read_lists(numbering))
+
+    def paragraph(self, properties: Element | None) -> Paragraph:
+        name = value(properties, "pStyle") or self._default
+        if name not in self._paragraphs:
+            paragraph = Paragraph()
+            for style in self._lineage(name):
+                title = (value(style, "name") or "").lower()
+                paragraph = _with_properties(paragraph, child(style, "pPr"))._replace(
+                    format=_formatted(paragraph.format, child(style, "rPr"))
+                )
+                if title.startswith("heading ") or title == "title":
+                    paragraph = paragraph._replace(is_heading=True)
+                paragraph = paragraph._replace(depth=self._depths.get(attribute(style, "styleId"), paragraph.depth))
+            self._paragraphs[name] = paragraph
+        return _with_properties(self._paragraphs[name], properties)
+
+    def run(self, inherited: Format, properties: Element) -> Format:
+        if len(properties) and local_name(properties[0].tag) == "rStyle":
+            for style in self._lineage(attribute(properties[0], "val")):
+                inherited = _formatted(inherited, child(style, "rPr"))
+        return _formatted(inherited, properties)
+
+    def _lineage(self, name: str | None) -> list[Element]:
+        """The style, after those that it is based on."""
+        lineage: list[Element] = []
+        while name and (style := self._styles.get(name)) is not None and style not in lineage:
+            lineage.insert(0, style)
+            name = value(style, "basedOn")
+        return lineage
+
+    def _read_lists(self, numbering: Element | None) -> dict[int, ListUse]:
+        # The second name of each pair is Word 2003's.
+        lists = {attribute(entry, "abstractNumId"): entry for entry in children(numbering, "abstractNum")}
+        lists |= {attribute(entry, "listDefId"): entry for entry in children(numbering, "listDef")}
+        by_style = {name: key for key, entry in lists.items() if (name := value(entry, "styleLink"))}
+        uses = {}
+        for use in (*children(numbering, "num"), *children(numbering, "list")):
+            key = value(use, "abstractNumId") or value(use, "ilst")
+            key = by_style.get(value(lists.get(key), "numStyleLink") or "", key)
+            levels = {integer(attribute(level, "ilvl")): level for level in children(lists.get(key), "lvl")}
+            starts = {}
+            for override in children(use, "lvlOverride"):
+                depth = integer(attribute(override, "ilvl"))
+                if (level := child(override, "lvl")) is not None:
+                    levels[depth] = level
+                if start := value(override, "startOverride"):
+                    starts[depth] = integer(start)
+            self._depths |= {style: depth for depth, level in levels.items() if (style := value(level, "pStyle"))}
+            number = integer(attribute(use, "numId") or attribute(use, "ilfo"))
+            uses[number] = ListUse(key, {depth: _level(level) for depth, level in levels.items()}, starts)
+        return uses
+
+
+def _level(level: Element) -> Level:
+    name = value(level, "numFmt") or value(level, "AlternateContent", "Fallback", "numFmt")
+    return Level(
+        name or FORMAT_NAMES.get(integer(value(level, "nfc")), "decimal"),
+        value(level, "lvlText") or "",
+        integer(value(level, "start")),
+        is_on(child(level, "isLgl")),
+        integer(value(level, "lvlRestart"), LEVELS),
+        _GAPS.get(value(level, "suff"), " "),
+    )
+
+
+def _with_properties(paragraph: Paragraph, properties: Element | None) -> Paragraph:
+    for element in () if properties is None else properties:
+        name = local_name(element.tag)
+        if name in ("numPr", "listPr"):
+            use = integer(value(element, "numId") or value(element, "ilfo"), paragraph.list_use)
+            paragraph = paragraph._replace(list_use=use, depth=integer(value(element, "ilvl"), paragraph.depth))
+        elif name == "outlineLvl":
+            paragraph = paragraph._replace(is_heading=integer(attribute(element, "val")) < LEVELS)
+    return paragraph
+
+
+def _formatted(style: Format, properties: Element | None) -> Format:
+    script, bold, underline, hidden, font, shift, _ = style
+    for element in () if properties is None else properties:
+        name = local_name(element.tag)
+        if name == "rFonts":
+            if named := element.get(element.tag.removesuffix(name) + "ascii"):
+                font = named if is_symbol_font(named) else ""
+        elif name == "vertAlign":
+            script = _SCRIPTS.get(attribute(element, "val"), "")
+        elif name == "b":
+            bold = is_on(element)
+        elif name == "u":
+            underline = is_on(element)
+        elif name == "vanish":
+            hidden = is_on(element)
+        elif name == "position":
+            shift = integer(attribute(element, "val")) / 2
+    return Format(script, bold, underline, hidden, font, shift)

@@ -1,0 +1,90 @@
+"""What can be had from WMF and EMF pictures without drawing them: [MS-WMF], [MS-EMF]."""
+
+import re
+import struct
+from collections.abc import Iterator
+
+from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
+from kesou.transforms.reading.symbol_font import in_font
+
+_PLACEABLE, _PLACEABLE_BYTES, _HEADER_BYTES = b"\xd7\xcd\xc6\x9a", 22, 18
+_HEADERS = (b"\1\0\x09\0", b"\2\0\x09\0")
+_COMMENT = re.compile(rb"AppsMFCC\x01\x00.{4}(.{4})Design Science[^\0]*\0|MathTypeUU(..)", re.S)
+
+_MOVE_TO, _TEXT_OUT, _EXT_TEXT_OUT, _SELECT, _DELETE, _CREATE_FONT = 0x214, 0x521, 0xA32, 0x12D, 0x1F0, 0x2FB
+_CREATE = {_CREATE_FONT, 0x2FA, 0x2FC, 0x0F7, 0x142, 0x1F9, 0x6FF}
+# Records that only set a mode, a colour or the window, and comments.
+_SETTINGS = {0, 0x1E, 0x102, 0x103, 0x104, 0x106, 0x107, 0x127, 0x12E, 0x201, 0x209, 0x20B, 0x20C, 0x626}
+_WIDE_CHARSETS = {134: "gb18030", 136: "big5"}
+# Where the bitmap starts in a WMF record, and where an EMF record gives the places of its header and its bits.
+_WMF_BITMAPS = {0x940: 16, 0xB41: 20, 0xD33: 18, 0xF43: 22}
+_EMF_BITMAPS = {76: 76, 77: 76, 80: 40, 81: 40}
+
+
+def is_metafile(picture: bytes) -> bool:
+    return picture.startswith((_PLACEABLE, *_HEADERS)) or _is_emf(picture)
+
+
+def _is_emf(picture: bytes) -> bool:
+    return picture.startswith(b" EMF", 40)
+
+
+def commented_equation(picture: bytes) -> str | None:
+    """MathType keeps an equation's MTEF in comments of its picture, split if it is long."""
+    if not is_metafile(picture):
+        return None
+    comments = _COMMENT.finditer(picture)
+    chunks = [picture[found.end() :][: int.from_bytes(found[1] or found[2], "little")] for found in comments]
+    return mtef_to_tex(b"".join(chunks))
+
+
+def drawn_text(picture: bytes) -> str:
+    """The text of a WMF that draws nothing but one run of it. Question banks put such pictures in place of words."""
+    objects: list[bytes | None] = []
+    font, texts = b"", []
+    for kind, record in _wmf_records(picture):
+        number = int.from_bytes(record[:2], "little")
+        if kind in _CREATE:
+            objects.append(None)
+            objects[objects.index(None)] = record if kind == _CREATE_FONT else b""
+        elif kind == _SELECT and number < len(objects):
+            font = objects[number] or font
+        elif kind == _DELETE and number < len(objects):
+            objects[number] = None
+        elif kind == _TEXT_OUT:
+            texts.append((font, record[2 : 2 + number]))
+        elif kind == _EXT_TEXT_OUT and len(record) > 8:
+            texts.append((font, record[16 if record[6] & 6 else 8 :][: int.from_bytes(record[4:6], "little")]))
+        elif kind != _MOVE_TO and kind not in _SETTINGS:
+            return ""
+    if len(texts) != 1 or len(texts[0][0]) < 18:
+        return ""
+    font, text = texts[0]
+    name = font[18:].partition(b"\0")[0].decode("latin-1")
+    return in_font(text.decode(_WIDE_CHARSETS.get(font[13], "latin-1"), "replace"), name)
+
+
+def largest_bitmap(picture: bytes) -> bytes:
+    """As a DIB. A scan or a screenshot that was pasted into a document is often a metafile around one bitmap."""
+    bitmaps = [record[_WMF_BITMAPS[kind] :] for kind, record in _wmf_records(picture) if kind in _WMF_BITMAPS]
+    at = 0
+    while _is_emf(picture) and at + 8 <= len(picture):
+        kind, size = struct.unpack_from("<II", picture, at)
+        if kind in _EMF_BITMAPS and at + 24 + _EMF_BITMAPS[kind] <= len(picture):
+            header, header_size, bits, bits_size = struct.unpack_from("<4I", picture, at + 8 + _EMF_BITMAPS[kind])
+            bitmaps.append(
+                picture[at + header : at + header + header_size] + picture[at + bits : at + bits + bits_size]
+            )
+        at += max(size, 8)
+    return max(bitmaps, key=len, default=b"")
+
+
+def _wmf_records(picture: bytes) -> Iterator[tuple[int, bytes]]:
+    at = _PLACEABLE_BYTES * picture.startswith(_PLACEABLE)
+    if not picture.startswith(_HEADERS, at):
+        return
+    at += _HEADER_BYTES
+    while at + 6 <= len(picture):
+        words, kind = struct.unpack_from("<IH", picture, at)
+        yield kind, picture[at + 6 : at + 2 * words]
+        at += 2 * max(words, 3)

@@ -1,0 +1,165 @@
+"""The parts of an Open XML file, zipped or flat, and its XML.
+
+Elements and attributes are matched by their local names, so that Transitional, Strict and Word 2003 XML read alike.
+"""
+
+import base64
+import io
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from lxml import etree
+from lxml.etree import _Element as Element
+
+from kesou.transforms.reading.document import UnreadableError
+
+MAX_UNPACKED_BYTES = 500 * 2**20
+MAX_PARTS = 20_000
+
+_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+
+
+def parse_xml(xml: bytes) -> Element:
+    return etree.fromstring(xml.lstrip(), _PARSER)
+
+
+@lru_cache(4096)
+def local_name(tag: object) -> str:
+    # An entity's tag is a function.
+    return tag.rpartition("}")[2] if isinstance(tag, str) else ""
+
+
+def name_of(element: Element) -> str:
+    return local_name(element.tag)
+
+
+def children(element: Element | None, name: str) -> Iterator[Element]:
+    return iter(()) if element is None else element.iterchildren(f"{{*}}{name}")
+
+
+def child(element: Element | None, *path: str) -> Element | None:
+    for name in path:
+        element = next(children(element, name), None)
+    return element
+
+
+def descendants(element: Element | None, name: str) -> Iterator[Element]:
+    return iter(()) if element is None else element.iter(f"{{*}}{name}")
+
+
+def descendant(element: Element | None, name: str) -> Element | None:
+    return next(descendants(element, name), None)
+
+
+def attribute(element: Element | None, name: str) -> str | None:
+    for key, text in () if element is None else element.items():
+        if local_name(key) == name:
+            return str(text)
+    return None
+
+
+def value(element: Element | None, *path: str) -> str | None:
+    return attribute(child(element, *path), "val")
+
+
+def integer(text: str | None, default: int = 0, base: int = 10) -> int:
+    try:
+        return int(text, base) if text else default
+    except ValueError:
+        return default
+
+
+def is_on(element: Element | None) -> bool:
+    return element is not None and attribute(element, "val") not in ("0", "false", "off", "none")
+
+
+def reference(element: Element | None, name: str = "id") -> str | None:
+    """The relationship that an attribute names. Some elements also have an id of their own, without a namespace."""
+    return next((text for key, text in (() if element is None else element.items()) if key.endswith(f"}}{name}")), None)
+
+
+class Package:
+    def __init__(self, source: bytes | Element) -> None:
+        """From a zip file, or from the root of a flat one."""
+        self._members: dict[str, zipfile.ZipInfo | Element] = {}
+        if isinstance(source, bytes):
+            self._zip = zipfile.ZipFile(io.BytesIO(source))
+            members = self._zip.infolist()
+            if len(members) > MAX_PARTS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                raise UnreadableError(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB or {MAX_PARTS} parts")
+            self._members |= {_key(member.filename): member for member in members}
+        else:
+            self._members |= {_key(attribute(part, "name") or ""): part for part in children(source, "part")}
+
+    def read(self, name: str) -> bytes:
+        """Empty if the part is missing or damaged."""
+        member = self._members.get(_key(name))
+        try:
+            if isinstance(member, zipfile.ZipInfo):
+                return self._zip.read(member)
+            if (xml := child(member, "xmlData", "*")) is not None:
+                return bytes(etree.tostring(xml))
+            return b"" if (data := child(member, "binaryData")) is None else base64.b64decode(data.text or "")
+        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
+            return b""
+
+    def main(self, usual_name: str) -> "Part":
+        part = next(Part(self, "").related("officeDocument"), None)
+        return part if part and _key(part.name) in self._members else Part(self, usual_name)
+
+
+def _key(name: str) -> str:
+    return unquote(name).replace("\\", "/").lstrip("/").lower()
+
+
+class _Relationship(NamedTuple):
+    kind: str
+    target: str
+
+
+class Part:
+    def __init__(self, package: Package, name: str) -> None:
+        self.package, self.name = package, name
+        self._relationships: dict[str | None, _Relationship] | None = None
+
+    def read(self) -> bytes:
+        return self.package.read(self.name)
+
+    def xml(self) -> Element | None:
+        """None if the part is missing or damaged."""
+        try:
+            return parse_xml(self.read())
+        except etree.XMLSyntaxError:
+            return None
+
+    def follow(self, identifier: str | None) -> "Part | None":
+        relationship = self._related().get(identifier)
+        return Part(self.package, relationship.target) if relationship else None
+
+    def bytes_of(self, identifier: str | None) -> bytes:
+        return part.read() if (part := self.follow(identifier)) else b""
+
+    def related(self, kind: str) -> Iterator["Part"]:
+        return (Part(self.package, target) for found, target in self._related().values() if found == kind)
+
+    def related_xml(self, kind: str) -> Element | None:
+        return next((part.xml() for part in self.related(kind)), None)
+
+    def _related(self) -> dict[str | None, _Relationship]:
+        if self._relationships is None:
+            folder, name = posixpath.split(self.name)
+            listing = Part(self.package, f"{folder}/_rels/{name}.rels").xml()
+            self._relationships = {
+                entry.get("Id"): _Relationship(
+                    entry.get("Type", "").rpartition("/")[2],
+                    posixpath.normpath(posixpath.join(folder, entry.get("Target", ""))),
+                )
+                for entry in children(listing, "Relationship")
+                if entry.get("TargetMode") != "External"
+            }
+        return self._relationships
