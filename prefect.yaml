@@ -12,9 +12,8 @@ definitions:
       workspace: "{{ $KESOU_WORKSPACE }}"
     work_pool:
       name: kesou
-    concurrency_limit:
-      limit: 1
-      collision_strategy: CANCEL_NEW
+    # The workspace's own lock keeps runs apart. A killed run would keep a slot of Prefect's, and block the next.
+    concurrency_limit: null
 
 deployments:
   - <<: *shared

@@ -49,8 +49,7 @@ def prefect_server() -> Iterator[None]:
         os.environ["PREFECT_HOME"] = home
         server = LocalServer(full=True)
         try:
-            if not server.wait():
-                sys.exit("The Prefect server did not start.")
+            server.wait()
             os.environ["PREFECT_API_URL"] = server.api_url
             yield
         finally:

@@ -5,10 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from prefect.artifacts import create_markdown_artifact
 
+from kesou.flows.versions import fingerprint
 from kesou.storage.runs import StageRecord
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
 
+FAILING_SITES = "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site"
 # Key: (title, the stage after which it is reported, query).
 _REPORTS = {
     "funnel": (
@@ -39,16 +41,25 @@ _REPORTS = {
     "failing-sites": (
         "Failing sites",
         "crawl",
-        "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site LIMIT 100",
+        f"{FAILING_SITES} LIMIT 100",
     ),
 }
+
+
+def workspace_tag(workspace: Workspace) -> str:
+    """Two workspaces may share a Prefect server, and even a folder name."""
+    return fingerprint(str(workspace.root))[:4]
 
 
 def publish_artifacts(workspace: Workspace, records: Sequence[StageRecord]) -> None:
     for key, title, header, rows in _reports(workspace, records) if records else ():
         lines = [header, ["---"] * len(header), *([_cell(value) for value in row] for row in rows)]
         table = "\n".join(f"| {' | '.join(line)} |" for line in lines) if len(lines) > 2 else "None."
-        create_markdown_artifact(f"## {title}\n\n{table}", key=f"kesou-{key}", description=title)
+        create_markdown_artifact(
+            f"## {title}\n\n{table}",
+            key=f"kesou-{key}-{workspace_tag(workspace)}",
+            description=f"{title}: {_cell(workspace.root.name)}",
+        )
 
 
 def _reports(

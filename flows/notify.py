@@ -1,17 +1,163 @@
-"""Telling someone that a run failed."""
+"""Telling the people who look after a workspace what went wrong, at the address in `schedule.notify`."""
 
+import json
+import logging
+import re
+import socket
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
-from prefect import Flow
-from prefect.client.schemas.objects import FlowRun, State
+from kesou.flows.connection import connect, without_socks
+from kesou.settings import load_settings
+from kesou.storage.atomic import write_atomically
+from kesou.storage.errors import KesouError
+from kesou.storage.workspace import WorkspaceBusy
+from kesou.user_files import read_text
 
-from kesou.storage.workspace import Workspace
+# WeCom's limit of 2,048 bytes is the lowest, and the title needs some of it.
+BODY_BYTES = 1600
+TIMEOUT_SECONDS = 30
+
+_OVERRIDE = re.compile(r"\s*schedule\.notify\s*=")
+_LINE = re.compile(r"""(?m)^[ \t]*(?:schedule\.)?notify\s*[=＝]\s*["'“”]?([^\s"'“”]+)""")
 
 
-async def notify_failure(flow: Flow[..., Any], run: FlowRun, state: State[Any]) -> None:
-    settings = Workspace.open(run.parameters["workspace"], run.parameters.get("settings") or ()).settings
-    if settings.schedule.notify:
-        from prefect.blocks.core import Block
+def recordable(overrides: Iterable[str]) -> list[str]:
+    """The overrides that may be stored as a run's parameters. An address holds a token."""
+    return [override for override in overrides if not _OVERRIDE.match(override)]
 
-        block: Any = await Block.aload(settings.schedule.notify)
-        await block.notify(state.message or "", subject=f"{flow.name} failed: {run.name}")
+
+def find_address(root: Path, overrides: Iterable[str] = ()) -> str | None:
+    """`schedule.notify`, even from settings that are otherwise wrong, since that is a fault to tell of."""
+    file, own = root / "kesou.toml", list(filter(_OVERRIDE.match, overrides))
+    with suppress(KesouError):
+        return load_settings(file, own).schedule.notify
+    with suppress(KesouError):
+        return next(iter(_LINE.findall(own[-1] if own else read_text(file))), None)
+    return None
+
+
+def describe(error: Exception) -> tuple[str, str]:
+    """The event and the detail of a notice."""
+    if isinstance(error, WorkspaceBusy):
+        return "a run was skipped", str(error)
+    return "a run failed", str(error) if isinstance(error, KesouError) else f"{type(error).__name__}: {error}"
+
+
+class Notifier:
+    def __init__(self, root: Path, address: str | None) -> None:
+        self.root, self.address = root, address
+
+    def tell(self, event: str, detail: str) -> bool:
+        """Whether the notice was delivered. If it was not, that is said, and the run goes on."""
+        try:
+            if self.address:
+                self.send(event, detail)
+        except KesouError as error:
+            print(f"kesou: {error}", file=sys.stderr)
+            _log_in_run(str(error))
+            return False
+        return bool(self.address)
+
+    def tell_new(self, event: str, faults: Mapping[str, str]) -> None:
+        """Tell of each lasting fault once, and again only if it has cleared in between. `faults` maps name to line."""
+        file, told = self.root / "data" / "notices.json", {}
+        with suppress(OSError, ValueError):
+            told = json.loads(file.read_bytes())
+        known = [name for name in faults if name in told.get(event, ())]
+        if (new := [line for name, line in faults.items() if name not in known]) and self.tell(event, "\n".join(new)):
+            known = list(faults)
+        if known != told.get(event, []):
+            with suppress(OSError):
+                write_atomically(file, json.dumps(told | {event: known}).encode())
+
+    def send(self, event: str, detail: str) -> None:
+        if not self.address:
+            raise KesouError(f"{self.root / 'kesou.toml'} names nobody to tell. Set notify under [schedule].")
+        # A robot that is secured by a keyword can be given either name.
+        title = f"Kesou 课搜 [{self.root.name[:40]}]: {event}"
+        body = f"{_shortened(detail)}\n{socket.gethostname()}:{self.root}"
+        faults = []
+        for address in re.split(r"[\s,]+(?=\w+://)", self.address.strip()):
+            try:
+                with without_socks():
+                    _send_to_address(address, title, body) if "://" in address else self._send_to_block(title, body)
+            except KesouError as error:
+                faults.append(str(error).rstrip("."))
+            except Exception as error:
+                # Its words may hold the token.
+                faults.append(f"the address or block is not usable ({type(error).__name__})")
+        if faults:
+            raise KesouError(f"The notice was not delivered: {'; '.join(faults)}. Check schedule.notify.")
+
+    def prepare(self) -> None:
+        """Load a block now, so that it can tell of the loss of the server that keeps it."""
+        if self.address and "://" not in self.address:
+            with suppress(Exception):
+                _ = self._block
+
+    @cached_property
+    def _block(self) -> Any:
+        if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", self.address or ""):
+            raise KesouError("it is neither an address such as dingtalk://TOKEN nor a Prefect block's TYPE/NAME")
+        with connect(self.root):
+            from prefect.blocks.core import Block
+
+            try:
+                return Block.load(self.address or "")
+            except ValueError:
+                raise KesouError(f"the Prefect server has no block {self.address}") from None
+
+    def _send_to_block(self, title: str, body: str) -> None:
+        block = self._block
+        from prefect.blocks.notifications import CustomWebhookNotificationBlock
+
+        from kesou.flows.webhooks import send_to_custom_webhook
+
+        if isinstance(block, CustomWebhookNotificationBlock):
+            send_to_custom_webhook(block, title, body)
+        else:
+            with block.raise_on_failure():
+                block.notify(body, subject=title)
+
+
+def _send_to_address(address: str, title: str, body: str) -> None:
+    from kesou.flows.webhooks import Robot, without_secrets
+
+    if robot := Robot.at(address):
+        robot.send(f"{title}\n{body}")
+        return
+
+    import apprise
+
+    # Its warnings repeat parts of the address.
+    logging.getLogger("apprise").propagate = False
+    service = apprise.Apprise()
+    if not service.add(address):
+        raise KesouError(f"Apprise cannot read this {address.partition('://')[0][:20]}:// address")
+    with service.notify(body, title, "failure", "text", timeout=TIMEOUT_SECONDS) as result:
+        if not result:
+            said = [entry.message for entry in result.logs()]
+            raise KesouError(without_secrets(said[-1], address) if said else "the service did not accept it")
+
+
+def _shortened(detail: str) -> str:
+    kept = detail.encode(errors="replace")[:BODY_BYTES].decode(errors="ignore")
+    if len(kept) == len(detail):
+        return kept
+    whole_lines = kept.rpartition("\n")[0]
+    left_out = detail.count("\n") - whole_lines.count("\n")
+    return f"{whole_lines}\n… and {left_out} more" if whole_lines else f"{kept}…"
+
+
+def _log_in_run(line: str) -> None:
+    if "prefect" in sys.modules:
+        from prefect import get_run_logger
+        from prefect.exceptions import MissingContextError
+
+        with suppress(MissingContextError):
+            get_run_logger().warning(line)

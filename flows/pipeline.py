@@ -1,27 +1,31 @@
 """The flows. Each stage is a task of its own."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from prefect import flow
-from prefect.client.schemas.objects import State
-from prefect.runtime import flow_run
+from prefect import Flow, flow, get_client, get_run_logger
+from prefect.client.schemas.objects import FlowRun, State
+from prefect.exceptions import Abort
+from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled
 
-from kesou.flows.artifacts import publish_artifacts
+from kesou.flows.artifacts import FAILING_SITES, publish_artifacts
 from kesou.flows.build import Tally, build_library
-from kesou.flows.notify import notify_failure
-from kesou.flows.run_context import RunContext, writing
+from kesou.flows.notify import Notifier, describe, find_address
+from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
 from kesou.flows.workers import FanOut, local_workers
 from kesou.inputs.seeds import add_seeds
 from kesou.samples import read_training_set
+from kesou.settings import Settings
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
+from kesou.storage.errors import naming_a_full_disk
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.runs import StageRecord
+from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace, WorkspaceBusy
 
 Outcome = list[StageRecord] | State[Any]
@@ -31,7 +35,14 @@ def _run_name() -> str:
     return f"{Path(flow_run.parameters['workspace']).resolve().name} {datetime.now():%Y-%m-%d %H:%M}"
 
 
-_OPTIONS: dict[str, Any] = {"flow_run_name": _run_name, "persist_result": False, "on_failure": [notify_failure]}
+def _on_crashed(_flow: Flow[..., Any], run: FlowRun, _state: State[Any]) -> None:
+    """A worker calls this when a run's process has died."""
+    root = Path(run.parameters["workspace"]).expanduser().resolve()
+    notifier = Notifier(root, find_address(root, run.parameters.get("settings") or ()))
+    report_dead_run(Workspace(root, Settings()), notifier)
+
+
+_OPTIONS: dict[str, Any] = {"flow_run_name": _run_name, "persist_result": False, "on_crashed": [_on_crashed]}
 
 
 @flow(name="kesou-run", **_OPTIONS)
@@ -76,25 +87,60 @@ def housekeep(workspace: str, settings: list[str] | None = None) -> Outcome:
 
 
 def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunContext], None]) -> Outcome:
+    root, launch = Path(folder).expanduser().resolve(), current_launch.get() or Launch()
+    notifier = Notifier(root, launch.notify or find_address(root, settings or ()))
     try:
-        with writing(Workspace.open(folder, settings or ())) as context:
+        with naming_a_full_disk(root), writing(Workspace.open(root, settings or ()), notifier) as context:
+            launch.context = context
             try:
                 for step in steps:
                     step(context)
-            finally:
-                publish_artifacts(context.workspace, context.records)
-    except WorkspaceBusy as busy:
-        # Meeting another run is no failure to wake anyone for.
-        return Cancelled(name="Skipped", message=str(busy))
+            except Exception:
+                # The report must not hide the error.
+                with suppress(Exception):
+                    _report(context)
+                raise
+            _report(context)
+    except Exception as error:
+        launch.outcome, is_busy = error, isinstance(error, WorkspaceBusy)
+        # The run that is in housekeeping's way does the same at its end.
+        if not (is_busy and steps == (_housekeep,)):
+            notifier.tell(*describe(error))
+        if is_busy:
+            return _skipped(str(error), is_ours=current_launch.get() is not None)
+        raise
+    launch.outcome = context.records
     return context.records
+
+
+def _skipped(reason: str, is_ours: bool) -> State[Any]:
+    state: State[Any] = Cancelled(name="Skipped", message=reason)
+    if deployment.id and not is_ours:
+        # A worker prints a traceback for a returned Cancelled state, and one line for this.
+        with get_client(sync_client=True) as client:
+            client.set_flow_run_state(flow_run.id, state, force=True)
+        get_run_logger().info(f"Skipped: {reason}")
+        raise Abort(reason)
+    return state
+
+
+def _report(context: RunContext) -> None:
+    if context.notifier.address and any(record.stage == "crawl" for record in context.records):
+        with Views(context.workspace) as views:
+            failing = views.sql(FAILING_SITES).fetchall()
+        lines = {site: f"{site}: {problem}. {next_step}" for site, _, problem, next_step in failing}
+        context.notifier.tell_new("a site is failing", lines)
+    context.progress.record(lambda: publish_artifacts(context.workspace, context.records))
 
 
 def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
     workspace = context.workspace
 
     def show(progress: process.CrawlProgress) -> None:
+        # A crawl that is cancelled is recorded as far as it came.
+        context.records[-1].worked, context.records[-1].kept = progress.fetched, progress.stored
         detail = f", {progress.on_topic:,} on topic, {progress.queued:,} links waiting"
-        context.progress("crawl", progress.fetched, workspace.settings.crawl.max_pages, detail)
+        context.progress("crawl", progress.fetched, progress.expected, detail)
 
     def fetch_pages() -> Tally:
         add_seeds(workspace, urls or ())
@@ -115,7 +161,7 @@ def _build(context: RunContext, fresh: bool = False) -> None:
 
 
 def _housekeep(context: RunContext) -> None:
-    context.stage("housekeeping", lambda: Tally(0, keep_house(context.workspace), {}))
+    context.stage("housekeeping", lambda: Tally(0, keep_house(context.workspace, context.progress.say), {}))
 
 
 def _workers(workspace: Workspace) -> AbstractContextManager[FanOut]:

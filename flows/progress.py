@@ -1,47 +1,73 @@
 """Showing a run's progress on standard error and in the Prefect UI."""
 
+import os
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from uuid import UUID
 
+import httpx
 from prefect import get_run_logger
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
-from prefect.runtime import deployment
+from prefect.exceptions import ObjectNotFound
+from prefect.runtime import flow_run
 
 REPORT_SECONDS = 5
+SERVER_FAULTS = (httpx.HTTPError, ObjectNotFound)
 
 
 class Progress:
     """A terminal gets one line that rewrites itself; a log gets a line every few seconds."""
 
     def __init__(self) -> None:
+        # Whether Prefect is recording this run. The work goes on without it.
+        self.is_recorded = flow_run.id is not None
         self._reported = time.monotonic()
         self._bars: dict[str, UUID] = {}
-        # A deployment's log is printed by Prefect.
-        self._is_manual = deployment.id is None
-        self._is_terminal = self._is_manual and sys.stderr.isatty()
+        # Under a worker of the user's own, Prefect prints the log.
+        self._prints = os.environ.get("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL") == "CRITICAL" or not self.is_recorded
+        self._is_terminal = self._prints and sys.stderr.isatty()
 
     def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
         line = f"{stage}: {done:,} of {total:,} pages{detail}"
         if self._is_terminal:
-            print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+            self._print(line, end="")
         if time.monotonic() - self._reported < REPORT_SECONDS:
             return
+        if not self._is_terminal:
+            self._print(line)
+        self.record(lambda: get_run_logger().info(line))
+        self.record(lambda: self._move_bar(stage, 100 * min(done / max(total, 1), 1)))
         self._reported = time.monotonic()
-        if self._is_manual and not self._is_terminal:
-            print(line, file=sys.stderr)
-        get_run_logger().info(line)
-        if stage not in self._bars:
-            self._bars[stage] = create_progress_artifact(0, description=f"{stage} progress")  # type: ignore[assignment]
-        update_progress_artifact(self._bars[stage], 100 * min(done / total, 1))
 
     def finish(self, stage: str, summary: str) -> None:
         self._reported = time.monotonic()
         if stage in self._bars:
-            update_progress_artifact(self._bars.pop(stage), 100)
+            self.record(lambda: update_progress_artifact(self._bars.pop(stage), 100))
         self.say(f"{stage}: {summary}")
 
     def say(self, line: str) -> None:
-        if self._is_manual:
-            print("\r\x1b[K" * self._is_terminal + line, file=sys.stderr)
-        get_run_logger().info(line)
+        self._print(line)
+        self.record(lambda: get_run_logger().info(line))
+
+    def record(self, report: Callable[[], object]) -> None:
+        """Make a call to Prefect, unless its server has failed."""
+        try:
+            if self.is_recorded:
+                report()
+        except SERVER_FAULTS:
+            self.is_recorded = False
+            self._print("The Prefect server has stopped answering. The run goes on, but its UI will not show the rest.")
+
+    def _move_bar(self, stage: str, percent: float) -> None:
+        if stage in self._bars:
+            update_progress_artifact(self._bars[stage], percent)
+        else:
+            self._bars[stage] = create_progress_artifact(percent, description=f"{stage} progress")  # type: ignore[assignment]
+
+    def _print(self, line: str, end: str = "\n") -> None:
+        # A log on a full disk must not stop the housekeeping that would free it.
+        with suppress(OSError):
+            if self._prints:
+                print("\r\x1b[K" * self._is_terminal + line, end=end, file=sys.stderr, flush=True)

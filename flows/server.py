@@ -4,16 +4,23 @@ Run as `python -m kesou.flows.server SOCKET [--full]`, it serves on an inherited
 """
 
 import os
+import re
+import signal
 import socket
 import subprocess
 import sys
 from typing import TYPE_CHECKING
 
-from kesou.processes import die_with_parent, start_child, trim_startup
+from kesou.processes import GRACE_SECONDS, die_with_parent, start_child, trim_startup
 from kesou.sockets import listen
+from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
     from starlette.types import ASGIApp, Receive, Scope, Send
+
+
+class ServerError(KesouError):
+    pass
 
 
 class LocalServer:
@@ -41,10 +48,18 @@ class LocalServer:
                 env=private,
             )
 
-    def wait(self) -> bool:
-        """False if it exited instead."""
+    def wait(self) -> None:
         assert self._process.stdout
-        return b"ready\n" in self._process.stdout
+        said = []
+        for line in self._process.stdout:
+            if line == b"ready\n":
+                return
+            said.append(line.decode(errors="replace").strip())
+        cause = next((line for line in reversed(said) if re.match(r"[\w.]+(Error|Exception)\b", line)), "no reason")
+        raise ServerError(f"The Prefect server did not start ({cause}). Check its folder, ~/.prefect or PREFECT_HOME.")
+
+    def is_running(self) -> bool:
+        return self._process.poll() is None
 
     def stop(self) -> None:
         # Its state is in SQLite, which needs no goodbye.
@@ -71,6 +86,10 @@ def own_origin_only(app: "ASGIApp") -> "ASGIApp":
 
 
 def _serve(listener: socket.socket, full: bool) -> None:
+    # The parent makes one line of a failed start. Later faults of an embedded server show as errors in the client.
+    log = os.dup(2) if full else os.open(os.devnull, os.O_WRONLY)
+    os.dup2(1, 2)
+
     import uvicorn
     from filelock import FileLock
     from prefect.server.api.server import create_app
@@ -83,7 +102,12 @@ def _serve(listener: socket.socket, full: bool) -> None:
                 await super().startup(sockets)
             if self.started:
                 print("ready", flush=True)
-                os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+                os.dup2(log, 1)
+                os.dup2(log, 2)
+
+        def handle_exit(self, sig: int, frame: object) -> None:
+            # systemd signals every process at once, and the run that it stops has yet to record its end.
+            signal.alarm(signal.alarm(0) or GRACE_SECONDS)
 
     app = own_origin_only(create_app(ephemeral=not full, final=True))
     Server(uvicorn.Config(app, log_level="error", lifespan="on", timeout_keep_alive=60)).run([listener])

@@ -27,9 +27,8 @@ def run(
 ) -> "list[StageRecord]":
     """Crawl, then build, as `kesou run` does. `settings` are overrides such as "crawl.max_pages=500"."""
     from kesou.flows.launch import launch
-    from kesou.storage.workspace import Workspace
 
-    return launch("run", Workspace.open(workspace, settings), urls=list(urls), refresh=refresh)
+    return launch("run", workspace, settings, urls=list(urls), refresh=refresh)
 
 
 def build(
@@ -37,6 +36,5 @@ def build(
 ) -> "list[StageRecord]":
     """Bring the library up to date with the stored pages, as `kesou build` does."""
     from kesou.flows.launch import launch
-    from kesou.storage.workspace import Workspace
 
-    return launch("build", Workspace.open(workspace, settings), fresh=fresh)
+    return launch("build", workspace, settings, fresh=fresh)

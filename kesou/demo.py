@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from kesou.flows.launch import reach_directly
+from kesou.flows.connection import reach_directly
 from kesou.scaffold import create_workspace
 from kesou.storage.errors import KesouError
 

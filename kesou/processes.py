@@ -8,7 +8,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
 NICENESS = 10
 # How long a child that was asked to stop may take to save its work.
 GRACE_SECONDS = 10
+STOP_SECONDS = GRACE_SECONDS + 3
+# How long libraries may take to flush their queues at exit.
+EXIT_SECONDS = 5
 _PIPE_VARIABLE = "KESOU_PARENT_PIPE"
 
 
@@ -31,6 +35,37 @@ def trim_startup() -> None:
 def give_way() -> None:
     """A teacher's search comes before a run on the same machine. Child processes inherit this."""
     os.nice(NICENESS)
+
+
+def exit_within(seconds: float, status: int) -> None:
+    """For a process whose work is over: Prefect's threads would keep it alive for minutes if their server has gone."""
+
+    def leave() -> None:
+        with suppress(OSError, ValueError):
+            sys.stdout.flush()
+        os._exit(status)
+
+    timer = threading.Timer(seconds, leave)
+    timer.daemon = True
+    timer.start()
+
+
+@contextmanager
+def stopped_by_signal() -> Iterator[None]:
+    """For a service: Ctrl-C, SIGTERM or a hangup unwinds the block once, and the process ends within `STOP_SECONDS`."""
+    # Under nohup a hangup is to be ignored.
+    signals = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]
+
+    def stop(*_: object) -> None:
+        for number in signals:
+            signal.signal(number, lambda *_: None)
+        exit_within(STOP_SECONDS, 0)
+        raise KeyboardInterrupt
+
+    for number in signals:
+        signal.signal(number, stop)
+    with suppress(KeyboardInterrupt):
+        yield
 
 
 def parent_pipe() -> "Connection":

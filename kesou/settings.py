@@ -169,9 +169,13 @@ class Schedule(Section, frozen=True):
     cron: Annotated[str, Meta(description="When the nightly run starts.")] = "0 2 * * *"
     housekeeping_cron: Annotated[str, Meta(description="When housekeeping starts.")] = "0 14 * * *"
     timezone: Annotated[str, Meta(description="The time zone of both.")] = "Asia/Shanghai"
-    notify: Annotated[str | None, Meta(description="A Prefect notification block told of failures, as TYPE/NAME.")] = (
-        None
-    )
+    notify: Annotated[
+        str | None,
+        Meta(
+            description="Where notices go: an Apprise address such as dingtalk://TOKEN, a robot's webhook, or a "
+            "Prefect notification block as TYPE/NAME."
+        ),
+    ] = None
 
 
 class Settings(Section, frozen=True):
@@ -211,10 +215,12 @@ def load_settings(file: Path, overrides: Iterable[str] = ()) -> Settings:
     for override in overrides:
         key, equals, text = override.partition("=")
         section, dot, name = key.strip().partition(".")
+        # An address may hold a token.
+        source = "--set " + re.sub("://.*", "://…", override)
         if not (equals and dot):
-            raise KesouError(f"--set {override}: write it as section.name=value, such as crawl.delay=2.")
+            raise KesouError(f"{source}: write it as section.name=value, such as crawl.delay=2.")
         values.setdefault(section, {})[name] = _override_value(text.strip())
-        settings = _checked(values, f"--set {override}")
+        settings = _checked(values, source)
     return settings
 
 

@@ -1,7 +1,10 @@
 """The exceptions that users are meant to see."""
 
+from contextlib import contextmanager
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from pathlib import Path
 
 
@@ -18,3 +21,21 @@ class DamagedError(KesouError):
 
     def __str__(self) -> str:
         return f"{self.file} is missing or damaged. Run `kesou build`, which makes the library whole again."
+
+
+class DiskFullError(KesouError):
+    pass
+
+
+@contextmanager
+def naming_a_full_disk(folder: "Path") -> "Iterator[None]":
+    """Arrow, DuckDB, tantivy and the spider each wrap the system's words in an error of their own."""
+    try:
+        yield
+    except Exception as error:
+        if not any(words in str(error) for words in ("No space left on device", "Disk quota exceeded")):
+            raise
+        raise DiskFullError(
+            f"The disk of {folder} is full. The last snapshot keeps serving. Free space with `kesou housekeep`, "
+            "then run again."
+        ) from error

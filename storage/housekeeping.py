@@ -2,7 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from kesou.batching import batched_by_size
 from kesou.storage.atomic import DRAFT_SUFFIX
+from kesou.storage.errors import DiskFullError, naming_a_full_disk
 from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, conform, open_part, read_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
@@ -22,20 +23,71 @@ from kesou.storage.workspace import Workspace
 PART_BYTES = 32 << 20
 # The query log's writers hold no lock, so a part may appear a moment after the time in its name.
 SETTLED_SECONDS = 600
+# A build needs room for its snapshot, and as much again while the index merges its segments.
+ROOM_IN_SNAPSHOTS = 2
 
 
-def keep_house(workspace: Workspace) -> int:
-    """Returns how many snapshots are kept."""
-    with switching(workspace):
-        current = current_snapshot(workspace)
-        for snapshot in all_snapshots(workspace)[: -workspace.settings.build.keep_snapshots]:
-            if snapshot != current:
-                snapshot.retire()
-    sweep_litter(workspace)
-    _tidy_records(workspace)
-    if current and current.is_whole(workspace.data):
-        _tidy_results(workspace, current)
+def keep_house(workspace: Workspace, say: Callable[[str], None] = print) -> int:
+    """Returns how many snapshots are kept. What needs no space is done first, so that it works on a full disk."""
+    current = current_snapshot(workspace)
+    for snapshot in all_snapshots(workspace)[: -workspace.settings.build.keep_snapshots]:
+        if snapshot != current:
+            snapshot.retire()
+    # While the snapshot in service is damaged, the others and all results stay.
+    current = current if current and current.is_whole(workspace.data) else None
+    _delete_unused(workspace, current)
+    for snapshot in all_snapshots(workspace):
+        if current and snapshot != current and _is_short_of_space(workspace):
+            snapshot.retire()
+            if not snapshot.manifest_file.exists():
+                say(f"The disk is nearly full, so the old snapshot {snapshot.id} is deleted.")
+                _delete_unused(workspace, current)
+    try:
+        with naming_a_full_disk(workspace.root):
+            _merge_records(workspace)
+            if current:
+                _merge_results(current)
+    except DiskFullError:
+        say("The disk is too full to merge small files. Delete other files on it, or move the workspace.")
+    _delete_unused(workspace, current)
     return len(all_snapshots(workspace))
+
+
+def _is_short_of_space(workspace: Workspace) -> bool:
+    """Whether the next build would fail for want of room for its snapshot."""
+    newest = all_snapshots(workspace)[-1].folder
+    needed = sum(file.stat().st_size for file in newest.rglob("*") if file.is_file())
+    return shutil.disk_usage(workspace.data).free < ROOM_IN_SNAPSHOTS * needed
+
+
+def _delete_unused(workspace: Workspace, current: Snapshot | None) -> None:
+    sweep_litter(workspace)
+    for parts in _records(workspace):
+        with workspace.without_readers() as alone:
+            # Listed first, so that a part that the query log adds meanwhile is not taken for a merged one.
+            on_disk = set(parts.folder.glob("*.parquet"))
+            for file in on_disk - set(parts.files()) if alone else ():
+                file.unlink()
+    if not current:
+        return
+    wanted = {
+        file for kept in all_snapshots(workspace) for stage in kept.manifest().parts for file in kept.parts(stage)
+    }
+    wanted.update(file for parts in _results(current) for file in parts.files())
+    for folder in workspace.data.glob("derived/*/*/"):
+        for file in set(folder.iterdir()) - wanted:
+            file.unlink()
+        if not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _records(workspace: Workspace) -> list[Parts]:
+    return [raw_pages(workspace), run_records(workspace), query_log(workspace)]
+
+
+def _results(snapshot: Snapshot) -> list[Parts]:
+    stages = filter(None, map(snapshot.parts, snapshot.manifest().parts))
+    return [Parts(files[0].parent, pq.read_schema(files[0])) for files in stages]
 
 
 def sweep_litter(workspace: Workspace) -> None:
@@ -49,39 +101,24 @@ def sweep_litter(workspace: Workspace) -> None:
                 draft.unlink()
 
 
-def _tidy_records(workspace: Workspace) -> None:
+def _merge_records(workspace: Workspace) -> None:
     """The tables that are not derived: every row is kept."""
     log = query_log(workspace)
-    for parts in (raw_pages(workspace), run_records(workspace), log):
+    for parts in _records(workspace):
         settled = time.time() - SETTLED_SECONDS if parts == log else float("inf")
         for group in _neighbours(file for file in parts.files() if file.stat().st_mtime < settled):
             if len(group) > 1:
                 _merge(parts, group)
-        with workspace.without_readers() as alone:
-            # Listed first, so that a part that the query log adds meanwhile is not taken for a merged one.
-            on_disk = set(parts.folder.glob("*.parquet"))
-            for file in on_disk - set(parts.files()) if alone else ():
-                file.unlink()
 
 
-def _tidy_results(workspace: Workspace, current: Snapshot) -> None:
+def _merge_results(current: Snapshot) -> None:
     """The per-page stages' results: only those of today's pages and settings are worth keeping."""
     catalog = conform(read_part(current.catalog), CATALOG, ["key", "raw_key"])
     keys = np.unique(np.concatenate([column.drop_null().to_numpy() for column in catalog.columns]))
-    wanted = {
-        workspace.data / name for s in all_snapshots(workspace) for part in s.manifest().parts.values() for name in part
-    }
-    for files in filter(None, map(current.parts, current.manifest().parts)):
-        parts = Parts(files[0].parent, pq.read_schema(files[0]))
+    for parts in _results(current):
         for group in _neighbours(parts.files()):
             if len(group) > 1 or _is_in_use(read_part(group[0], ["key", "raw_key"]), keys).mean() < 0.5:
                 _merge(parts, group, keys)
-        wanted.update(parts.files())
-    for folder in workspace.data.glob("derived/*/*/"):
-        for file in set(folder.iterdir()) - wanted:
-            file.unlink()
-        if not any(folder.iterdir()):
-            folder.rmdir()
 
 
 def _is_in_use(rows: pa.Table, keys: Keys) -> NDArray[np.bool]:

@@ -15,11 +15,11 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(scope="session")
 def prefect_server():
     """A real Prefect server with its UI, shared by the tests that run flows."""
-    from kesou.flows.launch import reach_directly
+    from kesou.flows.connection import reach_directly
     from kesou.flows.server import LocalServer
 
     server = LocalServer(full=True)
-    assert server.wait()
+    server.wait()
     reach_directly(server.api_url)
     yield server
     server.stop()
@@ -44,3 +44,11 @@ def demo(prefect_server, tmp_path_factory):
     root = tmp_path_factory.mktemp("demo") / "我的 课件库 [1]"
     kesou("demo", "--no-serve", "-w", root, env={"PREFECT_API_URL": prefect_server.api_url})
     return root
+
+
+@pytest.fixture
+def inbox():
+    from support.inbox import open_inbox
+
+    with open_inbox() as inbox:
+        yield inbox

@@ -36,3 +36,7 @@ def main() -> None:
     finally:
         # Spares the exit a last collection of every object, which takes longer than some commands do.
         gc.freeze()
+        if "prefect" in sys.modules:
+            from kesou.processes import EXIT_SECONDS, exit_within
+
+            exit_within(EXIT_SECONDS, int(bool(getattr(sys.exception(), "code", 1))))

@@ -1,5 +1,6 @@
 """Commands that keep a library running."""
 
+import sys
 from typing import Annotated
 
 import typer
@@ -17,14 +18,28 @@ def schedule(
     overrides: Overrides = None,
 ) -> None:
     """Run every night, with the Prefect UI to watch it in."""
-    from kesou.flows.schedule import serve_deployments
-    from kesou.processes import give_way
+    from kesou.processes import give_way, stopped_by_signal, trim_startup
 
-    give_way()
-    serve_deployments(open_workspace(folder, overrides), port)
+    with stopped_by_signal():
+        from kesou.flows.schedule import serve_deployments
+
+        trim_startup()
+        give_way()
+        serve_deployments(folder, overrides or (), port)
+
+
+@app.command()
+def notify(folder: Folder = HERE, overrides: Overrides = None) -> None:
+    """Send a test notice to schedule.notify."""
+    from kesou.flows.notify import Notifier
+
+    workspace = open_workspace(folder, overrides)
+    notifier = Notifier(workspace.root, workspace.settings.schedule.notify)
+    notifier.send("a test", "Failed, missed and skipped runs and failing sites will be reported here.")
+    print("The test notice was delivered.", file=sys.stderr)
 
 
 @app.command()
 def housekeep(folder: Folder = HERE, overrides: Overrides = None) -> None:
     """Merge small files and delete old snapshots."""
-    run_flow("housekeep", open_workspace(folder, overrides))
+    run_flow("housekeep", folder, overrides)

@@ -12,7 +12,6 @@ from kesou.cli.output import print_table, printable
 
 if TYPE_CHECKING:
     from kesou.flows.launch import FlowName
-    from kesou.storage.workspace import Workspace
 
 app = typer.Typer()
 
@@ -32,7 +31,7 @@ def demo(
 
     with demo_workspace(folder) as home_pages:
         workspace = open_workspace(folder, ["crawl.delay=0", *(overrides or ())])
-        run_flow("run", workspace, in_background=False, urls=home_pages)
+        run_flow("run", folder, list(workspace.overrides), in_background=False, urls=home_pages)
         print(f"\nTry: kesou search 等差数列 -w {shlex.quote(str(folder))}", file=sys.stderr)
         if serve:
             from kesou.search.web.server import serve as serve_page
@@ -60,13 +59,13 @@ def init(
 @app.command()
 def run(urls: Urls = None, refresh: Refresh = False, folder: Folder = HERE, overrides: Overrides = None) -> None:
     """Crawl, then build."""
-    run_flow("run", open_workspace(folder, overrides), urls=urls, refresh=refresh)
+    run_flow("run", folder, overrides, urls=urls, refresh=refresh)
 
 
 @app.command()
 def crawl(urls: Urls = None, refresh: Refresh = False, folder: Folder = HERE, overrides: Overrides = None) -> None:
     """Fetch pages, the most promising first."""
-    run_flow("crawl", open_workspace(folder, overrides), urls=urls, refresh=refresh)
+    run_flow("crawl", folder, overrides, urls=urls, refresh=refresh)
 
 
 @app.command()
@@ -76,7 +75,7 @@ def build(
     overrides: Overrides = None,
 ) -> None:
     """Bring the library up to date with the stored pages."""
-    run_flow("build", open_workspace(folder, overrides), fresh=fresh)
+    run_flow("build", folder, overrides, fresh=fresh)
 
 
 @app.command("import")
@@ -94,13 +93,15 @@ def import_pages(
     print(f"import: {outcomes}. `kesou build` makes them searchable.", file=sys.stderr)
 
 
-def run_flow(name: "FlowName", workspace: "Workspace", in_background: bool = True, **parameters: Any) -> None:
+def run_flow(
+    name: "FlowName", folder: Path, overrides: list[str] | None, in_background: bool = True, **parameters: Any
+) -> None:
     from kesou.flows.launch import launch
     from kesou.processes import give_way, trim_startup
 
     trim_startup()
     if in_background:
         give_way()
-    if records := launch(name, workspace, **parameters):
+    if records := launch(name, folder, overrides or (), **parameters):
         rows = [(r.stage, f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
         print_table(("stage", "seconds", "worked on", "kept", "dropped"), rows)

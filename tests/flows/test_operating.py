@@ -3,21 +3,24 @@
 import errno
 import http.client
 import json
+import os
 import subprocess
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import psutil
 import pytest
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
 
 import kesou
-from kesou.flows import build as build_module
+from kesou.flows.artifacts import workspace_tag
+from kesou.flows.launch import launch
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
-from support.commands import command, wait_for
+from support.commands import children_running, command, wait_for
 from support.commands import kesou as run_command
+from support.inbox import TOKEN
+from support.school import LESSON, Reply, School, page
 from support.workspaces import build, lesson, lessons, store
 
 TASKS = {"extract", "dedup", "segment", "relevance", "classify", "link analysis", "index", "publish", "feedback"}
@@ -28,9 +31,12 @@ def flow_runs(client, root):
     return client.read_flow_runs(flow_run_filter=named, sort="START_TIME_ASC")
 
 
+def tasks_of(client, run):
+    return client.read_task_runs(flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}))
+
+
 def finished_tasks(client, run):
-    tasks = client.read_task_runs(flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}))
-    return {task.name for task in tasks if task.state and task.state.is_completed()}
+    return {task.name for task in tasks_of(client, run) if task.state and task.state.is_completed()}
 
 
 def indexed(root):
@@ -46,7 +52,12 @@ def test_a_build_shows_its_tasks_and_artifacts_with_crawled_text_as_text(prefect
     artifacts = prefect.read_artifacts(
         artifact_filter=ArtifactFilter.model_validate({"flow_run_id": {"any_": [run.id]}})
     )
-    reports = {artifact.key: artifact.data for artifact in artifacts}
+    # Another workspace on the same server has other keys.
+    tag = workspace_tag(Workspace.open(tmp_path))
+    assert tag != workspace_tag(Workspace.open(tmp_path.parent))
+    reports = {
+        artifact.key.removesuffix(f"-{tag}"): artifact.data for artifact in artifacts if tag in (artifact.key or "")
+    }
     assert {"kesou-stages", "kesou-funnel", "kesou-chapters", "kesou-hubs", "kesou-authorities"} <= set(reports)
     assert r"\!\[x\]\(http" in reports["kesou-authorities"]
     assert {stage for (stage,) in kesou.open(tmp_path).sql("SELECT stage FROM runs").fetchall()} == TASKS
@@ -84,7 +95,7 @@ def test_of_two_runs_that_meet_one_says_so_and_exits(prefect, tmp_path):
     assert "Another run is writing" in scheduled.message
 
 
-def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_finishes(prefect, tmp_path):
+def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_finishes(prefect, tmp_path, inbox):
     store(tmp_path, lessons(2))
     build(tmp_path)
     store(tmp_path, lessons(1500))
@@ -96,53 +107,76 @@ def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_f
     wait_for(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 10)
     assert indexed(tmp_path) == 2
 
-    records = kesou.build(tmp_path)
+    records = kesou.build(tmp_path, [f"schedule.notify={inbox.webhook()}"])
+    assert len(inbox.about("a run crashed")) == 1
     assert (records[0].worked, indexed(tmp_path)) == (0, records[-1].kept)
     assert [run.state.name for run in flow_runs(prefect, tmp_path)] == ["Crashed", "Completed"]
     assert len(list(tmp_path.glob("data/snapshots/*"))) == 2
 
 
 def test_a_dead_worker_costs_a_retry(prefect, tmp_path):
-    store(tmp_path, lessons(1500))
+    store(tmp_path, lessons(450))
     with subprocess.Popen(command("build", "-w", tmp_path, "--set", "build.workers=2"), stderr=subprocess.PIPE) as run:
-        wait_for(lambda: any(tmp_path.glob("data/derived/extract/*/*.parquet")))
-        workers = [child for child in psutil.Process(run.pid).children() if "LokyProcess" in " ".join(child.cmdline())]
-        workers[0].kill()
+        # The workers are started for the first stage's batches, so those are waiting.
+        wait_for(lambda: children_running(run.pid, "LokyProcess"))[0].kill()
         assert b"Traceback" not in run.communicate()[1]
     assert run.returncode == 0
-    assert kesou.open(tmp_path).sql("SELECT count(*), count(text) FROM pages").fetchall() == [(1500, 1500)]
+    (recorded,) = flow_runs(prefect, tmp_path)
+    wait_for(lambda: finished_tasks(prefect, recorded) == TASKS)
+    assert {task.name: task.run_count for task in tasks_of(prefect, recorded) if task.run_count > 1} == {"extract": 2}
+    assert kesou.open(tmp_path).sql("SELECT count(*), count(text) FROM pages").fetchall() == [(450, 450)]
 
 
-def test_a_full_disk_leaves_the_last_snapshot_and_notifies(prefect, tmp_path, monkeypatch):
-    from prefect.blocks.notifications import CustomWebhookNotificationBlock
-
-    from kesou.flows.launch import reach_directly
-
-    messages = []
-
-    class Inbox(BaseHTTPRequestHandler):
-        def do_POST(self):
-            messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(204)
-            self.end_headers()
-
+def test_a_full_disk_is_one_line_and_a_notice_and_housekeeping_frees_space(prefect, tmp_path, monkeypatch, inbox):
     def no_space(*_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    store(tmp_path, lessons(2))
-    build(tmp_path)
+    for count in (1, 2):
+        store(tmp_path, lessons(count))
+        build(tmp_path)
     store(tmp_path, lessons(3))
-    with HTTPServer(("127.0.0.1", 0), Inbox) as inbox, monkeypatch.context() as disk:
-        threading.Thread(target=inbox.handle_request, daemon=True).start()
-        reach_directly(url := f"http://127.0.0.1:{inbox.server_port}/")
-        CustomWebhookNotificationBlock(name="ops", url=url, json_data={"text": "{{body}}"}).save("ops", overwrite=True)
-        disk.setattr(build_module, "seal", no_space)
-        with pytest.raises(OSError, match="No space"):
-            kesou.build(tmp_path, ["schedule.notify=custom-webhook/ops"])
-    assert "No space left" in messages[0]["text"]
-    assert indexed(tmp_path) == 2
+    with monkeypatch.context() as disk:
+        disk.setattr("kesou.storage.atomic.sync", no_space)
+        disk.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+        with pytest.raises(KesouError, match="is full"):
+            kesou.build(tmp_path, [f"schedule.notify={inbox.webhook()}"])
+        assert inbox.about("is full")
+        assert launch("housekeep", tmp_path)[0].kept == 1
+    assert (len(list(tmp_path.glob("data/snapshots/*"))), indexed(tmp_path)) == (1, 2)
     kesou.build(tmp_path)
     assert indexed(tmp_path) == 3
+
+
+def test_a_held_back_snapshot_is_told_and_prefect_never_sees_the_token(prefect, tmp_path, inbox):
+    pages = lessons(30)
+    store(tmp_path, pages)
+    build(tmp_path)
+    store(tmp_path, dict.fromkeys(list(pages)[:12]))
+    with pytest.raises(KesouError, match="Held back"):
+        kesou.build(tmp_path, [f"schedule.notify={inbox.webhook()}", "build.workers=1"])
+    assert inbox.about("Held back")
+    (run,) = flow_runs(prefect, tmp_path)
+    assert run.parameters["settings"] == ["build.workers=1"]
+    assert TOKEN not in str([run, prefect.read_logs(), prefect.read_artifacts()])
+
+
+def test_a_crawl_outlives_its_prefect_server_and_a_socks_proxy_and_names_a_failing_site(tmp_path, inbox):
+    def kill_the_server(_):
+        for server in children_running(run.pid, "kesou.flows.server"):
+            server.kill()
+        return page("数列", LESSON)
+
+    with School({"/": kill_the_server}) as well, School({"*": Reply(status=403)}) as failing:
+        arguments = command("run", well.url, failing.url, "-w", tmp_path, "--set", "crawl.delay=0")
+        (tmp_path / "kesou.toml").write_text(f'schedule.notify = "{inbox.webhook()}"')
+        environment = os.environ | {"all_proxy": f"socks://{inbox.host}"}
+        with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, env=environment) as run:
+            said = run.communicate(timeout=240)[1]
+    assert (run.returncode, said.count("Prefect"), said.count("Traceback")) == (0, 1, 0), said
+    assert kesou.open(tmp_path).search("公差").total == 1
+    (notice,) = inbox.messages
+    assert failing.site in notice
+    assert well.site not in notice
 
 
 @pytest.mark.parametrize(

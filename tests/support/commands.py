@@ -2,6 +2,9 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
+
+import psutil
 
 
 def command(*arguments):
@@ -18,6 +21,15 @@ def kesou(*arguments, env=None, fails=False):
     if fails:
         assert done.stderr.splitlines()[-1].startswith("kesou: "), done.stderr
     return done
+
+
+def children_running(pid, program):
+    found = []
+    for child in psutil.Process(pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if program in " ".join(child.cmdline()):
+                found.append(child)
+    return found
 
 
 def wait_for(condition, seconds=90):
