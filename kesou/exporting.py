@@ -136,7 +136,7 @@ def _raw_rows(views: Views, query: str | None) -> Iterator[dict[str, Any]]:
     if not views.snapshot:
         raise KesouError("Pages are screened for personal data before they are exported. Run `kesou build` first.")
     chosen = f"url IN (SELECT url FROM ({query.rstrip().rstrip(';')}\n))" if query else "true"
-    keys = views.sql(f"SELECT key FROM pages WHERE key IS NOT NULL AND state != 'personal_data' AND {chosen}")
+    keys = views.sql(f"SELECT key FROM pages SEMI JOIN _originals USING (key) WHERE {chosen}")
     for table in raw_pages(views.workspace).scan(np.array([key for (key,) in rows(keys)], np.uint64)):
         yield from table.to_pylist()
     redirects = views.sql(f"""

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
+from kesou.storage.id_numbers import ID_NUMBER, MOBILE_NUMBER
 from kesou.storage.parts import Parts
 from kesou.storage.schemas import FRONTIER, JOURNAL
 from kesou.storage.workspace import Workspace
@@ -28,4 +29,8 @@ def frontier_view_sql(files: str) -> str:
     """The SELECT of the `frontier` view; `files` is what to write after FROM to read the journal."""
     latest = "row_number() OVER (PARTITION BY url ORDER BY written DESC) = 1"
     rows = f"SELECT {', '.join(FRONTIER.names)} FROM {files} QUALIFY {latest}"
-    return f"SELECT * REPLACE (if(_denied(url) OR _denied(parent), NULL, anchor) AS anchor) FROM ({rows})"
+    # A journal keeps link texts for as long as it lives, also those that were noted before their page was screened.
+    is_hidden = f"""_denied(url) OR _denied(parent) OR regexp_matches(anchor, '{ID_NUMBER}|{MOBILE_NUMBER}')
+        OR parent IN (SELECT url FROM _catalog WHERE state = 'personal_data')"""
+    return f"""SELECT * REPLACE (if({is_hidden}, NULL, anchor) AS anchor, _masked_url(parent) AS parent)
+        FROM ({rows}) WHERE url = _masked_url(url)"""

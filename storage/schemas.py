@@ -26,7 +26,7 @@ STATES = {
     "error_page": "Answered 200 but says that there is no such page.",
     "empty": "Has neither title nor text.",
     "unreadable": "Corrupt, encrypted, too large or of a type that is not read.",
-    "personal_data": "Looks like a list of people with ID or phone numbers. Its text is not kept.",
+    "personal_data": "Lists people with their marks or their ID, student or phone numbers. Its text is not kept.",
     "gone": "The site answered 404 or 410.",
     "failed": "Never fetched successfully.",
     "denied": "Matches a deny rule.",
@@ -43,6 +43,7 @@ _DESCRIPTION: tuple[Column, ...] = (
     ("kind", TEXT, "教案, 课件, 试题, 讲义, 视频, 列表 or 其他."),
     ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
     ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
+    ("redacted", pa.bool_(), "Whether personal data was left out or masked. Then the original is not handed out."),
 )
 
 RAW = table(

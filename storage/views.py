@@ -13,6 +13,7 @@ from kesou.storage.atomic import write_atomically
 from kesou.storage.deny import deny_rules, masking_sql, newer_rules
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
+from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import sites_view_sql
@@ -41,6 +42,11 @@ _DERIVED = {
             FROM _catalog JOIN _tokens USING (key) JOIN (SELECT key, text FROM _documents) USING (key)
             WHERE state = 'indexed'
         )""",
+    # The stored versions that may be handed out: screened, and with nothing withheld from any document read from them.
+    "_originals": """
+        SELECT coalesce(raw_key, key) AS key FROM _catalog WHERE key IS NOT NULL
+        GROUP BY ALL HAVING NOT bool_or(state = 'personal_data' OR redacted IS TRUE)
+            AND bool_or(state != 'unreadable')""",
     "links": """
         SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor
         FROM (
@@ -171,14 +177,19 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
         "_labels": results("classify", schemas.LABELS),
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
-        "fetches": f"SELECT {', '.join(schemas.FETCHES.names)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
+        "fetches": f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
         "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
         "sites": sites_view_sql(),
         "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
-        "queries": f"SELECT * FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
+        "queries": f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
     }
     statements = {name: f"CREATE OR REPLACE VIEW {name} AS {select}" for name, select in views.items()}
-    return {"_denied": f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}", **catalog, **statements}
+    return {
+        "_denied": f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}",
+        **MASKING_MACROS,
+        **catalog,
+        **statements,
+    }
 
 
 def write_views_file(workspace: Workspace) -> None:
@@ -187,6 +198,13 @@ def write_views_file(workspace: Workspace) -> None:
     with switching(workspace):
         statements = definitions(workspace, current_snapshot(workspace), workspace.root).values()
         write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
+
+
+def _masked(schema: pa.Schema) -> str:
+    macros = {"url": "_masked_url", "location": "_masked_url", "error": "_masked_text", "query": "_masked_text"}
+    return ", ".join(
+        f'{macros[name]}("{name}") AS "{name}"' if name in macros else f'"{name}"' for name in schema.names
+    )
 
 
 def _names(sql: str) -> set[str]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from kesou.inputs.corrections import Chapter
 from kesou.storage import schemas
 from kesou.storage.deny import DENIED_REASON, KEPT_WHEN_DENIED
+from kesou.storage.id_numbers import ID_IN_ADDRESS, WITHHELD
 from kesou.storage.parts import Keys
 from kesou.storage.url_patterns import UrlPatterns
 
@@ -28,7 +29,18 @@ def new_catalog(states: pa.Table) -> pa.Table:
     }
     columns["raw_key"] = states["key"]
     columns["site"] = pc.replace_substring_regex(states["url"], r"^[^:/]+:(?://)?([^/?#]*).*", r"\1")
-    return pa.table(columns).cast(schemas.CATALOG)
+    return withhold_addresses(pa.table(columns).cast(schemas.CATALOG))
+
+
+def withhold_addresses(catalog: pa.Table) -> pa.Table:
+    """A page whose address holds an ID number, or leads to one that does, keeps only its site."""
+    addresses = (pc.match_substring_regex(catalog[name], ID_IN_ADDRESS) for name in ("url", "redirects_to"))
+    if not len(rows := rows_where(pc.or_kleene(*addresses))):
+        return catalog
+    urls = pc.replace_substring_regex(catalog["url"].take(rows), "^([^/]*//[^/]*).*", rf"\1/{WITHHELD}")
+    blank = dict.fromkeys(name for name in catalog.column_names if name not in KEPT_WHEN_DENIED)
+    marks = {"url": urls, "state": "personal_data", "reason": "its address holds an ID number", "redacted": True}
+    return assign(catalog, rows, **blank | marks)
 
 
 def mark_denied(catalog: pa.Table, rules: UrlPatterns) -> pa.Table:

@@ -10,7 +10,7 @@ from xxhash import xxh3_64_intdigest
 
 from kesou.storage import schemas
 from kesou.storage.parts import Parts
-from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_where
+from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_where, withhold_addresses
 from kesou.transforms.extract.documents import documents_table, extract
 from kesou.transforms.links.anchors import adopt_attachments
 from kesou.transforms.links.graph import links_of
@@ -24,6 +24,7 @@ DESCRIBED = [name for name in schemas.CATALOG.names if name in Document.__struct
 def finish(corpus: Corpus) -> Outcome:
     documents = corpus.results["extract"]
     catalog = describe(corpus.catalog, pending(corpus.catalog), documents)
+    catalog = withhold_addresses(catalog)
     catalog = adopt_attachments(catalog, links_of(catalog, documents))
     # A file whose text could not be read is found by its title, so one that no link gave a title is lost.
     unread = pc.and_(catalog["state"].is_null(), catalog["reason"].is_valid())

@@ -82,6 +82,7 @@ class Document(msgspec.Struct):
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None
+    redacted: bool = False
     deferred_at: datetime | None = None
 
     def set_blocks(self, blocks: Iterable[Block]) -> None:

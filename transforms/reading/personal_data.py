@@ -1,57 +1,242 @@
-"""Lists of people with ID or phone numbers, which schools publish by mistake."""
+"""The screen for personal data, which every document passes once, before anything is derived from it.
+
+A list of people is withheld whole. A lone ID number is masked, and a list beside a lesson is left out of it.
+"""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import lru_cache
 
-MIN_PEOPLE = 3
-# A notice may well name a few people to call.
-MIN_CONTACTS = 5
-NAME_DISTANCE = 80
+from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER
+from kesou.transforms.reading.document import Document, Medium
+from kesou.transforms.reading.html.outlinks import Link
 
-# One cheap scan finds the candidates. Masked digits still tell a list of people.
-_LONG_NUMBER = re.compile(r"[0-9０-９][0-9０-９]{2}[0-9０-９*＊ -]{8,}[Xx]?")
-_NARROW = str.maketrans("０１２３４５６７８９＊", "0123456789*")
-_ID_NUMBER = re.compile(
-    r"(?<![\d.])[1-8]\d{5} ?(?:(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]) ?(?:\d{3}[\dXx]|\*{4})"
-    r"|\*{8}\d{3}[\dXx])(?!\d)"
-)
-_PHONE_NUMBER = re.compile(r"(?<![\d.])(?:86-?)?1[3-9]\d[ -]?(?:\d{4}|\*{4})[ -]?\d{4}(?!\d)")
-_LANDLINE = re.compile(r"(?<![\d.])0\d{2,3}-\d{7,8}(?!\d)")
+# How many people make a list. A notice may well name a few people to call, and a statistics problem a few pupils.
+WITH_NUMBERS, WITH_PHONES = 3, 5
+WITH_MARKS_UNDER_HEADER, WITH_MARKS = 4, 8
+IN_AN_EXERCISE = 11
+# In characters: how far a name stands from its number, and a question from the table that it asks about.
+NAME_DISTANCE, QUESTION_DISTANCE = 80, 150
+MAX_MARK = 900  # the highest total of a college entrance examination
+
+_HAN = "一-鿿"
 _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚沈钟姜崔谭陆范汪廖石金"
-    "韦贾夏付傅方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫孔向常汤張劉陳楊黃趙吳孫馬羅鄭謝許韓鄧馮蕭葉蘇呂"
+    "韦贾夏付傅方邹熊白孟秦邱侯江尹薛闫阎段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫孔向常汤康易乔赖文施洪辛柯庄温倪葛芦牛樊兰殷颜"
+    "邢安齐伍庞鲁聂章岳翟詹申耿关焦俞左柳甘祝包宁尚符舒阮纪梅童凌毕季裴霍涂成苗谷盛曲翁冉骆蓝路游靳管柴蒙鲍华喻祁蒲房滕屈饶解牟"
+    "艾尤时穆农司卓古吉缪简车项连麦褚娄窦戚岑景党宫费卜冷晏席卫米柏宗瞿桂佟应臧闵苟邬边卞姬师仇栾隋商刁沙荣巫寇桑郎甄丛仲虞敖巩"
+    "佘池查麻苑迟邝官封谈匡鞠惠荆乐冀郁胥储原栗燕楚鄢劳奚皮蔺楼盘闻厉伊海花强帅屠朴盖廉禹井祖巴卿狄计索宣晋初容扈晁芮阙戈伏鹿薄雍"
+    "張劉陳楊黃趙吳孫馬羅鄭謝許韓鄧馮蕭葉蘇呂鍾盧蔣賴莊顏湯"
 )
+# The first character is matched before what precedes it is tested, which lets the search skip ahead.
 _NAME = re.compile(
-    rf"(?:(?<![一-鿿])|(?<=姓名|学生|家长|系人|主任))[{_SURNAMES}] ?[一-鿿*]{{1,3}}(?:(?![一-鿿])|的?[电手身家联])"
+    rf"[{_SURNAMES}上诸](?:(?<![{_HAN}].)|(?<=(?:姓名|学生|家长|系人|主任).))"
+    rf"(?:[{_HAN}*＊×]{{1,2}}?|[ \u3000]{{1,2}}[{_HAN}]|(?<=[欧司上诸])[阳马徒官葛][{_HAN}]{{1,2}})"
+    rf"(?=[^{_HAN}*＊×]|$|同学|的?(?:电话|手机|身份|家长|联系))"
 )
-_SENTENCE_END = re.compile("[。？]")
-_NAME_COLUMN = re.compile(r"姓 ?名(?![、，。和及与等])")
+_DOTTED_NAME = re.compile(rf"·(?<=[{_HAN}]{{2}}·)[{_HAN}]{{2,6}}(?=[ \t])")
+# The people of exercises and of programming lessons.
+_PLACEHOLDER = re.compile(
+    "[张張]三|李四|王五|[赵趙马马钱周]六|[孙钱田赵陈]七|[周孙王]八|[吴周]九|[郑吴]十|.(?:老师|同学|先生|师傅)"
+)
+_NAME_HEADER = re.compile(r"姓[ \u3000]*名(?![、。和及与等])|(?<![^\s,，|])(?:学生|學生|考生|名字|[Nn]ame)(?=[\s,，|])")
+_MARKS_HEADER = re.compile(
+    "成[绩績]|[总總得评]分|分[数數]|名次|排名|[班级级校年]排|[学學考座][号號]|学籍|考证|[语語国國]文|[数數][学學]|等[级第]"
+)
+_ASKS = re.compile(
+    r"[?？]|(?<![要需请])求|计算(?!机)|[请试](?:你|根据|分析|写|判断|比较|用)|多少|如下表|下表是|例如|INSERT|SELECT"
+)
+# A number that is no part of a date, a time, a class's name or a formula.
+_MARK = re.compile(
+    r"(?<![\da-zA-Z./-])(?<!\d[:：])(?:[A-Z]{1,2}(?=\d{6}))?\d+(?:\.\d\d?)?(?![\da-zA-Z./%年月日点时班课周届-]|[:：]\d|分钟)"
+)
+_GRADE = re.compile(r"\s(?:[A-E][+-]?|优秀?|良好?|不?[合及]格|第[一二三四五六七八九十]+名)(?!\S)")
+# Sentences, and the entries of a bibliography.
+_PROSE = re.compile(rf"[。？]|[{_HAN}]{{12}}|[{_HAN}\]］〕] ?[．.]|出 ?版 ?社")
+
+# One cheap scan finds the long numbers. Masked digits still tell a list of people.
+_LONG_NUMBER = re.compile(r"[0-9０-９*＊][0-9０-９*＊xXｘＸ×-]{2}[0-9０-９*＊xXｘＸ× -]{7,}[0-9０-９*＊xXｘＸ×]")
+_NARROW = str.maketrans("０１２３４５６７８９＊ｘＸ×", "0123456789*xX*")
+_ID = re.compile(rf"(?<!\d)(?<!\d\.){ID_NUMBER}(?!\d)")
+_MASKED_ID = re.compile(r"(?<![\d*xX])(?=[\d*xX]{15,19}(?![\d*xX]))(?:\d{2,14}[*xX]{4,}|[*xX]{6,}\d{3})[\dXx]*")
+_PHONE = re.compile(rf"(?<![\d.])(?:86-?)?(?:{MOBILE_NUMBER}|1[3-9]\d[ -]?[*xX]{{4}}[ -]?\d{{4}})(?!\d)")
+_LANDLINE = re.compile(r"(?<![\d.])0\d{2,3}-\d{7,8}(?!\d)")
+_ID_IN_ADDRESS = re.compile(ID_IN_ADDRESS)
+_SEVENTEEN_DIGITS = re.compile(r"\d{17}")
+
+
+def screen(document: Document, url: str, surroundings: str = "") -> Document:
+    """The document without personal data. `surroundings` is all that a web page shows, with its side columns."""
+    if _names_a_person(url):
+        return _withheld(document, "its name holds an ID number")
+    if lists_people(document.text):
+        return _withheld(
+            document, "looks like a list of people with their marks, or their ID, student or phone numbers"
+        )
+    links = screen_links(document.links)
+    if surroundings and lists_people(surroundings):
+        if document.state == "list_page" or not document.text:
+            return _withheld(document, "looks like a list of people")
+        links, document.redacted = [link for link in links if not any(_names(link.anchor))], True
+
+    def masked(text: str) -> str:
+        document.redacted |= (clean := mask(text)) != text
+        return clean
+
+    masked(surroundings)  # only to learn whether the stored bytes hold a number
+    document.redacted |= links != document.links
+    document.links, document.title, document.text = links, masked(document.title), masked(document.text)
+    document.author = document.author and masked(document.author)
+    media = [Medium(each.type, each.url, masked(each.caption)) for each in document.media]
+    document.media = [medium for medium in media if not _names_a_person(medium.url)]
+    document.redacted |= len(media) != len(document.media)
+    if document.redacted:
+        document.headings = list(map(mask, document.headings))
+    return document
+
+
+def screen_links(links: list[Link]) -> list[Link]:
+    """Without the links whose address holds an ID number, and without the texts that tell who a person is."""
+    if not _LONG_NUMBER.search("\n".join([f"{link.target}\n{link.anchor}" for link in links])):
+        return links
+    return [
+        Link(link.target, "") if _identifies(link.anchor) else link
+        for link in links
+        if not _names_a_person(link.target)
+    ]
+
+
+def mask(text: str) -> str:
+    """Stars for each ID number, and for the phone numbers on its line. The length stays, and so every offset."""
+    pieces: list[str] = []
+    done = 0
+    for run in _LONG_NUMBER.finditer(text):
+        if run.start() >= done and _ID.search(_digits(text, run)):
+            start, end = text.rfind("\n", 0, run.start()) + 1, text.find("\n", run.end()) % (len(text) + 1)
+            line = list(text[start:end])
+            narrow = text[start:end].translate(_NARROW)
+            for number in (*_ID.finditer(narrow), *_PHONE.finditer(narrow)):
+                line[number.start() : number.end()] = "*" * len(number[0])
+            pieces += text[done:start], "".join(line)
+            done = end
+    return "".join([*pieces, text[done:]]) if pieces else text
 
 
 def lists_people(text: str) -> bool:
-    """Whether several different numbers stand beside names, or under a column of names."""
+    return _lists_numbers(text) or _lists_marks(text)
+
+
+def _withheld(document: Document, reason: str) -> Document:
+    title = "" if _identifies(document.title) else _LONG_NUMBER.sub("…", document.title)
+    links = [Link(link.target, "") for link in screen_links(document.links)]
+    return Document(title, document.filetype, links=links, state="personal_data", reason=reason, redacted=True)
+
+
+def _names_a_person(url: str) -> bool:
+    return bool(_SEVENTEEN_DIGITS.search(url) and _ID_IN_ADDRESS.search(url))
+
+
+def _identifies(label: str) -> bool:
+    """Whether a short text has an ID number, or a name beside a phone number or a masked one."""
+    numbers = " ".join(_digits(label, run) for run in _LONG_NUMBER.finditer(label))
+    is_telling = _MASKED_ID.search(numbers) or _PHONE.search(numbers)
+    return bool(_ID.search(numbers) or (is_telling and _NAME.search(label)))
+
+
+def _digits(text: str, run: re.Match[str]) -> str:
+    return text[max(0, run.start() - 2) : run.end()].translate(_NARROW)
+
+
+def _lists_numbers(text: str) -> bool:
+    """Whether several different ID or phone numbers stand beside names, or under a column of names."""
     runs = list(_LONG_NUMBER.finditer(text))
-    column = _NAME_COLUMN.search(text) if runs else None
-    ids: set[str] = set()
+    column = _NAME_HEADER.search(text) if runs else None
+    # Places, since masked numbers may all look the same.
+    ids: set[str | int] = set()
     phones: set[str] = set()
-    tabulated: set[str] = set()
+    tabulated: set[str | int] = set()
     names: set[int] = set()
     for run in runs:
-        digits = text[max(0, run.start() - 1) : run.end()].translate(_NARROW)
-        found_ids, found_phones = _ID_NUMBER.findall(digits), _PHONE_NUMBER.findall(digits)
+        digits = _digits(text, run)
+        found_ids = _ID.findall(digits) or [run.start() for _ in _MASKED_ID.findall(digits)]
+        found_phones = _PHONE.findall(digits)
         before, after = max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE
         row = text[before : run.start()].rpartition("\n")[2] + text[run.end() : after].partition("\n")[0]
-        if column is not None and column.start() < run.start() and not _SENTENCE_END.search(row):
+        if column is not None and column.start() < run.start() and not re.search("[。？]", row):
             # An office's landline is public; only a table of names makes it a person's.
             tabulated.update(found_ids or found_phones or _LANDLINE.findall(digits))
         if found_ids or found_phones:
             ids.update(found_ids)
             phones.update(found_phones)
             names.update(name.start() for name in _NAME.finditer(text, before, after))
-        has_numbers = len(ids) >= MIN_PEOPLE or len(phones) >= MIN_CONTACTS
-        if len(tabulated) >= MIN_PEOPLE or (has_numbers and len(names) >= MIN_PEOPLE):
+        has_numbers = len(ids) >= WITH_NUMBERS or len(phones) >= WITH_PHONES
+        if len(tabulated) >= WITH_NUMBERS or (has_numbers and len(names) >= WITH_NUMBERS):
             return True
     return False
 
 
-def without_numbers(title: str) -> str:
-    return _LONG_NUMBER.sub("…", title)
+def _lists_marks(text: str) -> bool:
+    """Whether a run of different names stands beside marks, ranks or student numbers, in any layout of a table."""
+    candidates = [*_NAME.finditer(text), *(_DOTTED_NAME.finditer(text) if "·" in text else ())]
+    for run in _runs(sorted(candidates, key=re.Match.start)):
+        start, end = run[0].start(), run[-1].end()
+        above, below = text[max(0, start - QUESTION_DISTANCE) : start], text[end : end + QUESTION_DISTANCE]
+        has_header = bool(_NAME_HEADER.search(above) and _MARKS_HEADER.search(above + below))
+        least = IN_AN_EXERCISE if _ASKS.search(above + below) else WITH_MARKS_UNDER_HEADER if has_header else WITH_MARKS
+        if len({name[0] for name in run}) < least:
+            continue
+        # A table on its side has its numbers in the lines below the names.
+        table = text[
+            max(0, start - NAME_DISTANCE // 4) : end + (5 * len(run) if has_header else 0) + NAME_DISTANCE // 2
+        ]
+        values = [mark.start() for mark in _MARK.finditer(table) if _is_mark(mark[0])]
+        values += (grade.start() for grade in _GRADE.finditer(table) if has_header)
+        people = [name for name in run if _is_name(name[0])]
+        if not has_header:
+            offset = max(0, start - NAME_DISTANCE // 4)
+            people = [name for name in people if _is_beside(name, [offset + place for place in values])]
+        if len({name[0] for name in people}) >= least and len(values) >= len(people) * 0.6:
+            return True
+    return False
+
+
+def _runs(names: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
+    """Names that follow each other as a table's do: closely, and with no prose between."""
+    run: list[re.Match[str]] = []
+    for name in names if len(names) >= WITH_MARKS_UNDER_HEADER else ():
+        gap = (run[-1].end(), name.start()) if run else (0, 0)
+        if gap[1] - gap[0] > 3 * NAME_DISTANCE or (_PROSE.search(name.string, *gap) and not _is_row(name)):
+            yield from [run] * (len(run) >= WITH_MARKS_UNDER_HEADER)
+            run = []
+        run.append(name)
+    yield from [run] * (len(run) >= WITH_MARKS_UNDER_HEADER)
+
+
+def _is_row(name: re.Match[str]) -> bool:
+    """A table's cell may hold a sentence, such as a teacher's comment."""
+    return "\t" in name.string[max(0, name.start() - 1) : name.end() + 1]
+
+
+def _is_beside(name: re.Match[str], values: list[int]) -> bool:
+    following = bisect_left(values, name.end())
+    return any(-20 <= place - name.end() <= 12 for place in values[max(0, following - 1) : following + 1])
+
+
+def _is_mark(number: str) -> bool:
+    """A mark, a rank or a student number, but no year."""
+    return len(number.partition(".")[0]) > 4 or float(number) <= MAX_MARK
+
+
+def _names(text: str) -> Iterator[str]:
+    return filter(_is_name, _NAME.findall(text))
+
+
+@lru_cache(1 << 12)
+def _is_name(word: str) -> bool:
+    """Many words begin with a surname, such as 方差 and 江苏. The dictionary knows them."""
+    import rjieba
+
+    word = "".join(word.split())
+    (first, tag), *_ = rjieba.tag(word, False)
+    return not _PLACEHOLDER.fullmatch(word) and (first != word or tag.startswith("nr"))

@@ -7,9 +7,8 @@ from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
 from kesou.transforms.reading.document import Document, File, Source, Span, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE
-from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.reading.html.web_page import read_web_page
-from kesou.transforms.reading.personal_data import lists_people, without_numbers
+from kesou.transforms.reading.personal_data import screen
 from kesou.transforms.reading.titles import credible_title, file_title
 
 MAX_TEXT_CHARACTERS = 2_000_000
@@ -70,14 +69,9 @@ def _finish(document: Document, source: Source, filetype: str | None) -> Documen
     document.text = document.text[:MAX_TEXT_CHARACTERS]
     if document.text and not document.spans:
         document.spans = [Span(0, len(document.text))]
-    if lists_people(document.text):
-        return Document(
-            title=without_numbers(document.title),
-            links=[Link(link.target, "") for link in document.links],
-            filetype=filetype,
-            state="personal_data",
-            reason="looks like a list of people with ID or phone numbers",
-        )
+    document = screen(document, source.url)
+    if document.state == "personal_data":
+        return document
     document.length = len(document.text)
     describe(document)
     if document.state is None and not document.text:

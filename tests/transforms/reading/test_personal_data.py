@@ -1,0 +1,151 @@
+"""All names and numbers here are drawn at random."""
+
+import io
+import random
+
+import docx
+import pytest
+import xlsxwriter
+
+import kesou
+from kesou.exporting import export
+from kesou.storage.views import open_views
+from kesou.storage.workspace import Workspace
+from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.personal_data import lists_people, mask
+from support.workspaces import build, lesson, pack_samples, store
+
+LESSON = next(text for chapter, text in pack_samples() if chapter == "数列")
+PLACES = "江苏 江西 郑州 苏州 常州 徐州 温州 兰州 柳州 桂林"
+TERMS = "方差 高度 周长 周期 方程 余弦 温度 时间 高一 高二"
+ID = "11010120080315{:04}"
+
+
+def names(rng, count):
+    given = "伟芳娜敏静磊洋艳勇杰涛超霞刚浩宇轩涵梓欣怡晨睿博思雨婷佳琪俊豪嘉"
+    drawn = (
+        rng.choice("王李张刘陈杨赵吴徐孙胡郭何罗郑谢宋韩邓冯") + "".join(rng.sample(given, rng.choice([1, 2, 2])))
+        for _ in range(99)
+    )
+    return list(dict.fromkeys(drawn))[:count]
+
+
+def table(rows):
+    return "<table>" + "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows) + "</table>"
+
+
+def roster(rng, count=12):
+    header, value = rng.choice(
+        [
+            ("成绩", lambda n: rng.randint(40, 150)),
+            ("总分", lambda n: f"{rng.uniform(300, 700):.1f}"),
+            ("名次", lambda n: n + 1),
+            ("学号", lambda n: f"2026{n + 101:04}"),
+            ("准考证号", lambda n: f"G{rng.randrange(10**9, 10**10)}"),
+            ("身份证号", lambda n: f"110101********{rng.randrange(9999):04}"),
+            ("身份证号", lambda n: f"{rng.choice(['1101', '3205'])}**********{rng.randrange(999):03}X"),
+        ]
+    )
+    rows = [("姓名", header), *((name, value(n)) for n, name in enumerate(names(rng, count)))]
+    return rows if rng.random() < 0.5 else [row[::-1] for row in rows]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_names_beside_marks_are_found_in_any_layout(seed):
+    rng = random.Random(seed)
+    rows = roster(rng, rng.randint(10, 45))
+    for between_cells, between_rows in ("\t\n", " \n", "\n\n", ",\n", "：，"):
+        for body in (rows, rows[1:]):
+            assert lists_people(between_rows.join(between_cells.join(map(str, row)) for row in body)), body
+
+
+def test_a_short_or_sideways_table_is_found_by_its_header():
+    rng = random.Random(1)
+    rows = [("姓名", "数学"), *((name, rng.randint(50, 99)) for name in names(rng, 6))]
+    assert lists_people("\n".join(f"{name}\t{mark}" for name, mark in rows))
+    assert lists_people("\n".join("\t".join(map(str, column)) for column in zip(*rows, strict=True)))
+    assert lists_people("姓名\t等级\n" + "\n".join(f"{name[0]}　{name[-1]}\t良好" for name, _ in rows))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "甲、乙两名学生的五次成绩如下：\n姓名\t第1次\t第2次\n甲\t85\t90\n乙\t88\t79\n求两人成绩的方差。",
+        "姓名\t成绩\n"
+        + "\n".join(f"{name}\t8{n}" for n, name in enumerate(names(random.Random(2), 5)))
+        + "\n求这组数据的中位数。",
+        "姓名\t成绩\n张三\t90\n李四\t80\n王五\t70\n赵六\t60\n小明\t75\n小红\t85",
+        "\n".join(f"{word}\t{n}2" for n, word in enumerate(PLACES.split())),
+        "\n".join(f"{word}\t{n}.5" for n, word in enumerate(TERMS.split())),
+        "\n".join(
+            f"[{n}] {name}．数列教学研究[J]．数学通报，2019，{n}：12．"
+            for n, name in enumerate(names(random.Random(3), 15))
+        ),
+        "备课组成员：" + "、".join(names(random.Random(4), 15)),
+        f"授课教师：{names(random.Random(5), 1)[0]}\n班级：高二 3 班\n{LESSON}",
+    ],
+    ids=range(8),
+)
+def test_exercises_places_terms_references_and_teachers_are_no_list(text):
+    assert not lists_people(text)
+
+
+def test_a_roster_is_withheld_in_a_page_a_word_file_and_a_workbook():
+    rows, word, sheet = roster(random.Random(0)), docx.Document(), io.BytesIO()
+    for cells, row in zip(word.add_table(len(rows), 2).rows, rows, strict=True):
+        cells.cells[0].text, cells.cells[1].text = map(str, row)
+    word.save(paper := io.BytesIO())
+    with xlsxwriter.Workbook(sheet) as workbook:
+        page = workbook.add_worksheet()
+        for number, row in enumerate(rows):
+            page.write_row(number, 0, row)
+    for body in (f"<html><meta charset=utf-8>{table(rows)}".encode(), paper.getvalue(), sheet.getvalue()):
+        document = read_document(body, "", "http://a.example/1")
+        assert (document.state, document.text, document.spans) == ("personal_data", "", [])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_masking_keeps_every_offset_and_all_other_text(seed):
+    rng = random.Random(seed)
+    secrets = [ID.format(12), "11010120080315123X", "110101 20080315 0012", "１１０１０１２００８０３１５００１２"]
+    harmless = ["第1题", "\n", "3.141592653589793238", " 1000000007 ", "，"]
+    pieces = [f"号{rng.choice(secrets + harmless)}。" for _ in range(rng.randint(0, 9))]
+    expected = [f"号{'*' * (len(piece) - 2)}。" if piece[1:-1] in secrets else piece for piece in pieces]
+    assert mask("".join(pieces)) == "".join(expected)
+
+
+def test_what_is_withheld_or_masked_is_in_no_view_search_or_export(tmp_path):
+    rng = random.Random(7)
+    people = names(rng, 40)
+    marks = [("姓名", "成绩"), *((name, 60 + n) for n, name in enumerate(people[:12]))]
+    side = table([("姓名", "学号"), *((name, 20260100 + n) for n, name in enumerate(people[12:24]))])
+    links = [(f"/pupil/{n}", f"{name} {ID.format(n)} 1380000{n:04}") for n, name in enumerate(people[24:26])]
+    lessons = [text for _, text in pack_samples()[:4]]
+    store(
+        tmp_path,
+        {
+            "http://a.example/marks": lesson("期中", "").replace("</article>", f"{table(marks)}</article>"),
+            "http://a.example/side": lesson("甲课", lessons[0]).replace("</body>", f"<aside>{side}</aside></body>"),
+            "http://a.example/links": lesson("乙课", lessons[1], [*links, (f"/show?sfz={ID.format(31)}", "查看")]),
+            "http://a.example/pupil/0": lesson("丙课", lessons[2]),
+            "http://a.example/one": lesson("丁课", f"{lessons[3]}\n报名时填写身份证号{ID.format(30)}即可。"),
+            f"http://a.example/files/%E5%BC%A0_{ID.format(32)}.txt": ("text/plain", LESSON.encode()),
+        },
+    )
+    build(tmp_path)
+    library = kesou.open(tmp_path)
+    assert library.sql("SELECT url[18:], state, redacted FROM pages ORDER BY 1").fetchall() == [
+        ("(withheld)", "personal_data", True),
+        ("links", "indexed", True),
+        ("marks", "personal_data", True),
+        ("one", "indexed", True),
+        ("pupil/0", "indexed", False),
+        ("side", "indexed", True),
+    ]
+    with open_views(Workspace.open(tmp_path)) as views:
+        assert export(views, tmp_path / "all.warc") == 1
+    everything = [str(library.sql(f"FROM {view}").fetchall()) for (view,) in library.sql("SHOW TABLES").fetchall()]
+    everything += [(tmp_path / "all.warc").read_text(), str([library.suggest(name[0]) for name in people])]
+    secrets = [*people[:26], ID[:14], "13800000"]
+    assert [secret for secret in secrets if any(secret in text for text in everything)] == []
+    assert not any(library.search(f'"{secret}"').total for secret in secrets)
