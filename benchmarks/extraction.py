@@ -68,9 +68,9 @@ def raw_table(rows: list[tuple[str, str, bytes]]) -> pa.Table:
     return pa.Table.from_pylist([page_row(*row) for row in rows], schemas.RAW)
 
 
-def main_text(body: bytes, content_type: str, url: str) -> str:
+def main_text(body: bytes, url: str) -> str:
     """The job that other extractors do: no links, media, descriptions or child process."""
-    tree = parse_html(body, content_type, url).tree
+    tree = parse_html(body, url).tree
     layout = lay_out(tree.css_first("body"))
     stated = tree.css_first("title")
     _, title_line = page_title(stated.text() if stated else "", layout.lines, layout.headings, "")
@@ -91,7 +91,7 @@ def measure_pages(file: Path) -> None:
     seconds = cpu_seconds(lambda: [extract(raw) for _ in range(SPEED_ROUNDS)])
     print(f"pages per CPU-second, whole stage: {SPEED_ROUNDS * len(pages) / seconds:.0f}")
     rows = raw.to_pylist() * SPEED_ROUNDS
-    seconds = cpu_seconds(lambda: [main_text(row["body"], row["content_type"], row["url"]) for row in rows])
+    seconds = cpu_seconds(lambda: [main_text(row["body"], row["url"]) for row in rows])
     print(f"pages per CPU-second, title and main text only: {len(rows) / seconds:.0f}")
 
 

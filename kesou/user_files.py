@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from w3lib.encoding import html_to_unicode
+from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
 from kesou.storage.errors import KesouError
 
@@ -38,9 +38,14 @@ def read_text(file: Path) -> str:
     return re.sub("\r\n?", "\n", decode(body))
 
 
-def decode(text: bytes) -> str:
-    # The Chinese host keeps a short GBK text from reading as Japanese.
-    return html_to_unicode("text/plain", text, url="http://kesou.cn/")[1]
+def charset_of(data: bytes) -> str:
+    # The detector doubts a sample of a word or two, and believes the same words repeated.
+    return str(detect_encoding(data * 8 if len(data) < 4096 else data))
+
+
+def decode(data: bytes, charset: str | None = None) -> str:
+    """Bytes of any page or file as text, by what they are and not by their label. For a file's name, pass utf-8."""
+    return str(bytes_to_str(data, charset or charset_of(data), errors="replace", fallback_encodings=["gb18030"]))
 
 
 def read_lines(file: Path) -> Iterator[tuple[int, str]]:

@@ -80,7 +80,7 @@ def write_warc(stream: BinaryIO, rows: Iterator[dict[str, Any]], compress: bool)
 def _headers(row: dict[str, Any]) -> list[tuple[str, str]]:
     # Cookies belong to the crawler's visit, not to the page.
     dropped = (*_TRANSPORT_HEADERS, "content-type", "location", "set-cookie")
-    lines = (decode(line).partition(":") for line in (row["headers"] or b"").splitlines())
+    lines = (decode(line, "utf-8").partition(":") for line in (row["headers"] or b"").splitlines())
     headers = [(name, value.strip()) for name, colon, value in lines if colon and name.lower() not in dropped]
     known = {
         "Content-Type": row["content_type"],

@@ -12,7 +12,6 @@ from urllib.parse import unquote_to_bytes
 
 import msgspec
 import numpy as np
-from w3lib.encoding import html_to_unicode
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.settings import Topic
@@ -21,6 +20,7 @@ from kesou.spiders.link_scorer import GuideWords, hashed, stressed, uses
 from kesou.transforms.reading.document import Document
 from kesou.transforms.relevance.model import fit_topic
 from kesou.transforms.text.analyser import Analyser
+from kesou.user_files import decode
 
 # Only a page's beginning is scored. Counting bytes gives Chinese, which is denser, fewer characters.
 READ_BYTES = 4500
@@ -115,7 +115,7 @@ class PageScorer:
         """The words of the last two steps of the path, and of the query."""
         path = "/".join(url.rstrip("/").split("/")[3:][-2:])
         if "%" in path:
-            path = html_to_unicode(None, unquote_to_bytes(path), url="http://a.cn/")[1]
+            path = decode(unquote_to_bytes(path), "utf-8")
         steps = [_ADDRESS_NOISE.sub(" ", step) for step in reversed(path.split("/"))]
         return [word for step in steps for word in self.words(step)]
 

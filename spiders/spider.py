@@ -216,7 +216,7 @@ class FocusedSpider(Spider):
             return []
         if not self.frontier["depth"][number]:
             self.focus.pages.add_seed(fetch.url, document, len(self.job.seeds))
-            feeds = advertised_feeds(parse_html(*page)) if filetype == "html" else []
+            feeds = advertised_feeds(parse_html(fetch.body, fetch.url, fetch.headers)) if filetype == "html" else []
         self.progress.on_topic += self.focus.read(number, document)
         return self._feed_requests(feeds)
 

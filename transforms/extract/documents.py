@@ -29,7 +29,8 @@ def documents_table(rows: Sequence[Fields]) -> pa.Table:
 
 
 def load_documents(store: Parts, keys: Keys) -> list[Document]:
-    rows: list[dict[str, Any]] = store.fetch(np.asarray(keys), Document.__struct_fields__).to_pylist()
+    stored = [name for name in Document.__struct_fields__ if name in DOCUMENTS.names]
+    rows: list[dict[str, Any]] = store.fetch(np.asarray(keys), stored).to_pylist()
     return msgspec.convert(rows, list[Document])
 
 

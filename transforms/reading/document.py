@@ -78,7 +78,11 @@ class Document(msgspec.Struct):
     links: list[Link] = []
     length: int = 0
     unread: int = 0
-    canonical: str | None = None
+    pagers: list[str] = []
+    script_pager: str | None = None
+    attachments: list[str] = []
+    embedded: list[str] = []
+    visible_text: str = ""  # all of a web page, with its menus and side columns, for screening; it is not stored
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None

@@ -87,6 +87,9 @@ def screen(document: Document, url: str, surroundings: str = "") -> Document:
     masked(surroundings)  # only to learn whether the stored bytes hold a number
     document.redacted |= links != document.links
     document.links, document.title, document.text = links, masked(document.title), masked(document.text)
+    for addresses in (document.pagers, document.attachments, document.embedded):
+        addresses[:] = [address for address in addresses if not _names_a_person(address)]
+    document.script_pager = document.script_pager and masked(document.script_pager)
     document.author = document.author and masked(document.author)
     media = [Medium(each.type, each.url, masked(each.caption)) for each in document.media]
     document.media = [medium for medium in media if not _names_a_person(medium.url)]

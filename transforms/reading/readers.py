@@ -69,10 +69,10 @@ def _finish(document: Document, source: Source, filetype: str | None) -> Documen
     document.text = document.text[:MAX_TEXT_CHARACTERS]
     if document.text and not document.spans:
         document.spans = [Span(0, len(document.text))]
-    document = screen(document, source.url)
+    document = screen(document, source.url, document.visible_text)
     if document.state == "personal_data":
         return document
-    document.length = len(document.text)
+    document.length, document.visible_text = len(document.text), ""
     describe(document)
     if document.state is None and not document.text:
         if filetype != "html":

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from email.errors import HeaderParseError
+from email.header import decode_header
 from urllib.parse import unquote_to_bytes
 
 from kesou.user_files import decode
@@ -21,6 +23,7 @@ _SITE_NAME = re.compile(
 _SCHOOL_NAME = re.compile(r"\w{2,12}(?:中学|小学|学校|学院|教育网)")
 _SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _EXTENSION = re.compile(r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi)$", re.I)
+_SCRIPT_NAME = re.compile(r"\.(?:aspx?|ashx|jspx?|php|do|action|cgi|vsb)$", re.I)
 _MEANINGLESS = re.compile(
     r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件"
     r"|无标题.*|未命名.*|下载|导航|菜单|搜索|目 ?录|(?:机密|绝密).*"
@@ -94,12 +97,23 @@ def file_title(disposition: bytes, url: str) -> str:
         if title := _title_of_name(name.split(b"'", 2)[-1] if is_extended else name):
             return title
     name = re.split("[?#]", url)[0].rpartition("/")[2]
-    title = _title_of_name(name.encode())
+    title = "" if _SCRIPT_NAME.search(name) else _title_of_name(name.encode())
     # On the web, names such as jxsj2.doc and download.jsp say less than the link's text.
     is_words = not title.isascii() or re.search(r"[A-Za-z]{3}[ _-][A-Za-z]{3}", title)
     return title if is_words or url.startswith("file:") else ""
 
 
+def _from_encoded_words(name: bytes) -> bytes:
+    """RFC 2047, as in =?UTF-8?B?…?=. Java's servers send it, and browsers accept it."""
+    try:
+        words = decode_header(name.decode("latin-1"))
+    except HeaderParseError:
+        return b""
+    return b"".join(word for word, _ in words if isinstance(word, bytes))
+
+
 def _title_of_name(name: bytes) -> str:
-    title = _EXTENSION.sub("", re.split(r"[/\\]", decode(unquote_to_bytes(name)))[-1]).strip()
+    if name.startswith(b"=?"):
+        name = _from_encoded_words(name)
+    title = _EXTENSION.sub("", re.split(r"[/\\]", decode(unquote_to_bytes(name), "utf-8"))[-1]).strip()
     return "" if _MEANINGLESS.fullmatch(title) else title

@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from kesou.transforms.reading.html import cms
+
 PLAIN = 0
 CONTENT = 1
 BODY = 2
@@ -31,7 +33,9 @@ _BOILERPLATE_WORDS = re.compile(
     r"\b(?:\w*footer|foot|copyright|\w*crumbs?|banner|dialog|subscribe|widget|statement|disclaimer|license|noprint)\b"
 )
 _CONTENT_WORDS = re.compile(r"\b(?:main|page) ?(?:body|content|text)\b")
-_BODY_WORDS = re.compile(r"\b(?:(?:article|post|entry|news|md|markdown) ?(?:body|content|text|entry)|trs editor)\b")
+_BODY_WORDS = re.compile(
+    rf"\b(?:(?:article|post|entry|news|md|markdown) ?(?:body|content|text|entry)|{cms.BODY_NAMES})\b"
+)
 # "has-sidebar" and "no-footer" describe a layout, not this element.
 _MODIFIER = re.compile(r"(?:^|(?<=[\s_-]))(?:has|with|no|is|show|hide)[_-]\S+")
 _HIDDEN = re.compile(r"display: ?none|DISPLAY: ?none")

@@ -5,20 +5,29 @@ parser's native calls.
 """
 
 import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from kesou.transforms.reading.document import UNREAD_FORMULA, Block, BlockType, picture_name
 from kesou.transforms.reading.formulas import formula, pictured_formula, script, unify_delimiters
 from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
-from kesou.transforms.reading.html.math_markup import read_formula
+from kesou.transforms.reading.html.math_markup import is_formula_picture, read_formula
 
-# The order matters: those up to _CELL hold text and are entered, and _ITEM to _HEADING start a line.
-(_TEXT, _LINK, _ITEM, _BLOCK, _HEADING, _SPAN, _INLINE, _CELL, _BREAK, _SKIP) = range(10)
-(_PRE, _CODE, _IMAGE, _PLAYER, _SCRIPT, _RAISED, _MATH, _OTHER) = range(10, 18)
+# A cell with more than this holds paragraphs or a part of the page, and its row is not made one line.
+MAX_CELL_LINES = 3
+MAX_CELL_CHARACTERS = 120
+
+# The order matters: those up to _INLINE hold text and are entered, and _ITEM to _HEADING start a line.
+(_TEXT, _LINK, _ITEM, _ROW, _CELL, _BLOCK, _HEADING, _SPAN, _INLINE, _BREAK, _SKIP) = range(11)
+(_PRE, _CODE, _IMAGE, _PLAYER, _SCRIPT, _RAISED, _MATH, _OTHER) = range(11, 19)
 _TAGS = {
     _LINK: "a",
-    _ITEM: "li dt dd tr tbody thead caption summary figcaption legend",
+    _ITEM: "li dt dd tbody thead caption summary figcaption legend",
+    _ROW: "tr",
     _BLOCK: "div p ul ol dl table section article main aside nav header footer form figure blockquote center details "
     "address fieldset menu marquee dialog",
     _HEADING: "h1 h2 h3 h4 h5 h6",
@@ -59,12 +68,18 @@ class Layout:
     """The level of each line that is a heading."""
     data: set[int] = field(default_factory=set)
     """The lines that are code or rows of a table."""
+    rows: set[int] = field(default_factory=set)
+    """The lines that are rows of a table, with a tab between their cells."""
     loose: set[int] = field(default_factory=set)
     """The lines that are alone in a `div`, as buttons and labels are."""
     targets: dict[int, LexborNode] = field(default_factory=dict)
     """The last link of each line that has any."""
     media: list[tuple[int, LexborNode]] = field(default_factory=list)
     """Images and players, each with the line that it stands in or before."""
+    formula_pictures: list[tuple[int, LexborNode]] = field(default_factory=list)
+    """The formulas that are only pictures, each with the line that has its mark."""
+    menus: list[LexborNode] = field(default_factory=list)
+    """The elements that were not read."""
 
     def href(self, line: int) -> str:
         return self.targets[line].attrs.get("href") or ""
@@ -79,11 +94,11 @@ def plain(lines: list[str]) -> str:
     """Lines of a layout as finished text."""
     text, removed = _INVISIBLE.subn("", "\n".join(lines))
     if removed:
-        text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
-    return unify_delimiters(text).replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").strip()
+        text = "\n".join(filter(None, (line.strip(" ") for line in text.split("\n"))))
+    return unify_delimiters(text).replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").strip(" \n")
 
 
-def lay_out(body: LexborNode) -> Layout:
+def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
     layout = Layout()
     lines, blocks, media, role_of = layout.lines, layout.blocks, layout.media, _ROLES.get
     parts: list[str] = []
@@ -102,6 +117,8 @@ def lay_out(body: LexborNode) -> Layout:
 
     # A stack, not recursion: unclosed tags nest old pages thousands deep.
     stack: list[tuple[LexborNode, int, int, int]] = []
+    # For each open row, the line after each of its cells.
+    rows: list[list[int]] = [[]]
     node = body.first_child
     while True:
         if node is None:
@@ -109,16 +126,16 @@ def lay_out(body: LexborNode) -> Layout:
                 end_line()
                 return layout
             node, role, start, hint = stack.pop()
-            if role == _CELL and len(lines) == start:
-                if parts:
-                    parts.append(" ")
-                    layout.data.add(start)
-            elif role != _INLINE:
+            if role != _INLINE:
                 if parts:
                     count = len(lines)
                     end_line()
                     if role == _BLOCK and count == start == len(lines) - 1 and node.tag == "div":
                         layout.loose.add(start)
+                if role == _CELL:
+                    rows[-1].append(len(lines))
+                elif role == _ROW:
+                    _join_cells(layout, start, rows.pop())
                 if len(lines) - start > (not hint):
                     blocks.append((start, len(lines), hint))
                 if role == _HEADING and len(lines) > start:
@@ -135,21 +152,27 @@ def lay_out(body: LexborNode) -> Layout:
                 parts.append(text)
                 linked += len(text.strip())
                 layout.targets[len(lines)] = node
-        elif role <= _CELL and (child := node.first_child) is not None:
+        elif role <= _INLINE and (child := node.first_child) is not None:
             hint = hint_of(node) if role in _HINTED else PLAIN
             if hint == FORMULA:
                 parts.append(read_formula(node))
-            elif hint != RENDERED and hint != MENU and (hint != HIDDEN or role != _SPAN):
+            elif hint == MENU and skips_menus:
+                layout.menus.append(node)
+            elif hint != RENDERED and (hint != HIDDEN or role != _SPAN):
                 if role in _FLOWING:
                     role = _INLINE
                 elif parts and role < _SPAN:
                     end_line()
+                if role == _ROW:
+                    rows.append([])
                 stack.append((node, role, len(lines), hint))
                 node = child
                 continue
         elif role == _BREAK or _ITEM <= role <= _HEADING:
             if parts:
                 end_line()
+            if role == _CELL:
+                rows[-1].append(len(lines))
         elif role <= _SKIP:
             pass
         elif role == _CODE:
@@ -159,6 +182,9 @@ def lay_out(body: LexborNode) -> Layout:
             _add_preformatted(layout, node)
         elif role == _IMAGE and (text := pictured_formula(node.attributes)):
             parts.append(text)
+        elif role == _IMAGE and not linked and is_formula_picture(node, parts[-1] if parts else ""):
+            parts.append(UNREAD_FORMULA)
+            layout.formula_pictures.append((len(lines), node))
         elif role in (_IMAGE, _PLAYER):
             media.append((len(lines), node))
         elif role == _SCRIPT:
@@ -174,6 +200,84 @@ def lay_out(body: LexborNode) -> Layout:
             node = node.first_child
             continue
         node = node.next
+
+
+def _join_cells(layout: Layout, start: int, ends: list[int]) -> None:
+    """Make one line of the table row that has just been laid out. Word puts a paragraph in every cell."""
+    lines = layout.lines
+    end = len(lines)
+    if end - start > MAX_CELL_LINES * len(ends) or not ends or ends[-1] != end:
+        return
+    cells = [lines[first:last] for first, last in pairwise([start, *ends])]
+    if len(cells) - cells.count([]) < 2:
+        return
+    for cell in cells:
+        if len(cell) > MAX_CELL_LINES or (len(cell) > 1 and sum(map(len, cell)) > MAX_CELL_CHARACTERS):
+            return
+    numbers = range(start, end)
+    if not (layout.data.isdisjoint(numbers) and layout.headings.keys().isdisjoint(numbers)):
+        return
+    lines[start:] = ["\t".join(map(" ".join, cells)).rstrip("\t")]
+    layout.linked[start:] = [sum(layout.linked[start:])]
+    layout.data.add(start)
+    layout.rows.add(start)
+    layout.loose.difference_update(numbers)
+    for number in numbers[1:]:
+        if number in layout.targets:
+            layout.targets[start] = layout.targets.pop(number)
+    while layout.blocks and layout.blocks[-1][0] >= start:
+        layout.blocks.pop()
+    for placed in (layout.media, layout.formula_pictures):
+        for index in range(len(placed) - 1, -1, -1):
+            if placed[index][0] <= start:
+                break
+            placed[index] = (start, placed[index][1])
+
+
+def visible_text(layout: Layout) -> str:
+    """All of a page's lines, and after them what its menus and side columns say."""
+    lines = layout.lines.copy()
+    for menu in layout.menus:
+        # Laying out a long menu of links would cost more than the rest of the page.
+        if menu.css_first("tr" if menu.tag in ("nav", "body") else ":is(tr, p, br)") is not None:
+            lines += lay_out(menu, skips_menus=False).lines
+        else:
+            lines.append(" ".join(menu.text(separator=" ").split()))
+    return "\n".join(lines)
+
+
+def to_blocks(layout: Layout, numbers: Iterable[int], resolve: Callable[[str], str | None]) -> Iterator[Block]:
+    """The lines with these numbers as blocks. Neighbours of one type go together, since a formula may span them."""
+    pictures = defaultdict(list)
+    for number, node in layout.formula_pictures:
+        address = media_address(node) or node.attrs.sget("src")
+        pictures[number].append(picture_name((resolve(address) or address).encode()))
+    types: dict[int, BlockType] = dict.fromkeys(layout.rows, "row")
+    types.update(dict.fromkeys(layout.headings, "heading"))
+    run: list[str] = []
+    last: BlockType = "paragraph"
+    for number in numbers:
+        kind = types.get(number, "paragraph")
+        if run and (kind != last or kind == "heading"):
+            yield Block(plain(run), last)
+            run = []
+        run.append(layout.lines[number])
+        last = kind
+        if number in pictures:
+            yield Block(plain(run), last)
+            yield from (Block("", "picture", None, name) for name in pictures[number])
+            run = []
+    yield Block(plain(run), last)
+
+
+def media_address(node: LexborNode) -> str:
+    attributes = node.attributes
+    # Lazy loaders keep a placeholder in `src`.
+    for name in ("data-src", "data-original", "data-lazy-src", "zoomfile", "src", "data"):
+        if (address := attributes.get(name)) and not address.startswith("data:"):
+            return address
+    source = node.css_first("source[src], embed[src]")
+    return "" if source is None else source.attrs.sget("src")
 
 
 def _link_text(link: LexborNode) -> str | None:

@@ -5,7 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from kesou.transforms.reading.document import Medium
-from kesou.transforms.reading.html.layout import Layout, plain
+from kesou.transforms.reading.html.layout import Layout, media_address, plain
 from kesou.transforms.reading.html.main_text import MainText
 from kesou.transforms.reading.html.parsing import HtmlPage
 
@@ -13,8 +13,6 @@ MAX_MEDIA = 100
 MAX_CAPTION_CHARACTERS = 200
 MAX_ICON_PIXELS = 32
 
-# Lazy loaders keep a placeholder in `src`.
-_ADDRESSES = ("data-src", "data-original", "data-lazy-src", "src", "data")
 _AUDIO = re.compile(r"\.(?:mp3|wav|m4a|wma|ogg)\b|music\.", re.I)
 _VIDEO = re.compile(r"\.(?:mp4|flv|webm|m3u8|wmv|swf)\b|player|video|/embed/", re.I)
 _ICON = re.compile(r"\b(?:icons?|logo|avatar|emoji|spacer|qrcode|loading)\b", re.I)
@@ -29,7 +27,7 @@ def read_media(page: HtmlPage, layout: Layout, main: MainText) -> list[Medium]:
     for line, node in layout.media:
         if not start <= line <= main.end or (line and line < main.end and all(main.discounted[line - 1 : line + 1])):
             continue
-        address = _address(node)
+        address = media_address(node)
         medium_type = _type(node, address)
         if medium_type and (url := page.resolve(address)) and url not in media:
             following = layout.lines[line] if line < main.end else ""
@@ -37,15 +35,6 @@ def read_media(page: HtmlPage, layout: Layout, main: MainText) -> list[Medium]:
             if len(media) == MAX_MEDIA:
                 break
     return list(media.values())
-
-
-def _address(node: LexborNode) -> str:
-    attributes = node.attributes
-    for name in _ADDRESSES:
-        if (address := attributes.get(name)) and not address.startswith("data:"):
-            return address
-    source = node.css_first("source[src], embed[src]")
-    return "" if source is None else source.attrs.sget("src")
 
 
 def _type(node: LexborNode, address: str) -> str | None:

@@ -2,10 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from html import unescape
+from urllib.parse import unquote
 
 import msgspec
 from selectolax.lexbor import LexborNode
 
+from kesou.transforms.reading.html import cms, pagination
 from kesou.transforms.reading.html.parsing import HtmlPage
 from kesou.transforms.urls import link_resolver
 
@@ -13,17 +18,20 @@ MAX_LINKS = 10_000
 MAX_ANCHOR_CHARACTERS = 200
 
 _SOURCES = {"area": "href", "frame": "src", "iframe": "src", "embed": "src", "object": "data", "option": "value"}
-# The parser matches `:is` in half the time of a plain list.
-_OTHERS = ":is(area, frame, iframe, embed, object, option, [onclick], script:not([src]))"
+_DOCUMENT_SUFFIX = "pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf"
 _PAGE_SUFFIX = r"\.(?:s?html?|aspx?|jsp|php|do|action|pdf|docx?|pptx?|xlsx?)"
 _ADDRESS = re.compile(rf"(?:https?://|\.{{0,2}}/)\S+|[^\s?]+{_PAGE_SUFFIX}(?:\?\S*)?", re.I)
-_DOCUMENT = re.compile(r"\.(?:pdf|docx?|pptx?|xlsx?)$", re.I)
+_DOCUMENT = re.compile(rf"\.(?:{_DOCUMENT_SUFFIX})(?:$|[?&#])", re.I)
+_FILE = re.compile(rf"\.(?:{_DOCUMENT_SUFFIX}|zip|rar|7z|(?P<picture>jpe?g|png|gif|bmp|tiff?|webp))(?:$|[?&])", re.I)
 # Only whole literals count: one that is joined to a variable is half an address.
 _NAVIGATION = re.compile(
     r"""(?:location(?:\.href)?\s*=|(?:location\.replace|location\.assign|window\.open)\s*\()"""
     r"""\s*\\?["']([^"'\\\s<>+]+)\\?["'](?!\s*\+)"""
 )
 _LITERAL = re.compile(rf"""["']([^"'\s<>+\\{{}}*$]{{1,300}}?{_PAGE_SUFFIX}(?:\?[^"'\s<>+\\{{}}]*)?)\\?["'](?!\s*\+)""")
+_WRITTEN_ANCHOR = re.compile(
+    r"""<a [^<>]{0,200}?href=\\?["']([^"'\s<>+\\{}$]+)\\?["'][^<>+]{0,200}>([^<>+{}]+)<\\?/a>"""
+)
 _MENTIONS_PAGE = re.compile(rf"""{_PAGE_SUFFIX}["'?\\]""")
 _LOADS_SCRIPT = re.compile(r"""(?:<|%3C|createElement\(["'])script""")
 
@@ -33,42 +41,119 @@ class Link(msgspec.Struct, gc=False):
     anchor: str
 
 
-def read_links(page: HtmlPage) -> list[Link]:
-    """The links that may be followed, in the page's order: one for each target, with its longest text.
+@dataclass(slots=True)
+class Outlinks:
+    """The links that may be followed. The lists of addresses name some of their targets."""
 
-    Call it before the tree is changed.
-    """
-    anchors: dict[str, str] = {}
+    anchors: dict[str, str] = field(default_factory=dict)
+    """The longest text of each target, in the page's order."""
+    pagers: list[str] = field(default_factory=list)
+    attachments: list[str] = field(default_factory=list)
+    embedded: list[str] = field(default_factory=list)
+    """The attachments that the page shows in a player or viewer."""
+    script_pager: str | None = None
+    """The code of a "next page" control that has no address."""
+
+    def links(self) -> list[Link]:
+        return list(map(Link, self.anchors, self.anchors.values()))[:MAX_LINKS]
+
+
+def read_links(page: HtmlPage) -> Outlinks:
+    """Call it before the tree is changed."""
+    found = Outlinks()
+    anchors = found.anchors
     if forward := page.forwards_to or (not page.nofollow and page.refreshes_to):
         anchors[forward] = ""
     if not page.nofollow:
-        _add_anchors(page, anchors)
-        for href, text in _other_links(page):
+        controls = _add_anchors(page, found)
+        for href, text, is_embedded in _other_links(page):
             if len(anchors) <= MAX_LINKS and (target := page.resolve(href)):
-                anchors.setdefault(target, " ".join(text.split())[:MAX_ANCHOR_CHARACTERS])
+                if viewed := _viewed_file(page, target):
+                    target, is_embedded = viewed, True
+                text = " ".join(text.split())[:MAX_ANCHOR_CHARACTERS]
+                anchors[target] = anchors.get(target) or text
+                if is_embedded:
+                    found.embedded.append(target)
+                if is_embedded or _file_type(target) == "file":
+                    found.attachments.append(target)
+                elif label := pagination.label_type(text):
+                    controls.append((label, target, ""))
+        _add_pagers(page, found, controls)
     anchors.pop(page.url, None)
-    return list(map(Link, anchors, anchors.values()))[:MAX_LINKS]
+    found.pagers, found.attachments, found.embedded = (
+        [target for target in dict.fromkeys(targets) if target in anchors]
+        for targets in (found.pagers, found.attachments, found.embedded)
+    )
+    return found
 
 
-def _add_anchors(page: HtmlPage, anchors: dict[str, str]) -> None:
-    resolve = link_resolver(page.base, page.encoding)
+def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None, str]]:
+    """Add the `a` elements. Returns those labelled as a pager's controls: the label's type, the target and the code."""
+    anchors, resolve = found.anchors, link_resolver(page.base, page.encoding)
+    controls: list[tuple[str, str | None, str]] = []
     for node in page.tree.tags("a"):
         attributes = node.attributes
-        href = attributes.get("href")
-        if not href or href[0] == "#" or ("rel" in attributes and "nofollow" in (attributes["rel"] or "").lower()):
+        href = attributes.get("href") or "#"
+        if "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower():
             continue
-        target = resolve(href)
-        if target is None and href[:11].lower() == "javascript:":
-            target = page.resolve(next(_script_addresses(href), None))
+        if href[0] != "#" or href.startswith(("#/", "#!")):
+            target = resolve(href)
+            if target is None and href[:11].lower() == "javascript:":
+                target = page.resolve(next(_script_addresses(href), None))
+        elif len(href) == 1 or "onclick" in attributes:
+            target = None
+        else:
+            continue
+        text, label, names_file = _read_text(node.text())
         if target is None:
+            if label:
+                controls.append((label, None, attributes.get("onclick") or attributes.get("href") or ""))
             continue
-        text = " ".join(node.text().split())
+        if label:
+            controls.append((label, target, ""))
+        file_type = _file_type(target)
+        if file_type == "viewer":
+            target = _viewed_file(page, target) or target
+        # A picture behind a thumbnail is an illustration.
+        if names_file or "download" in attributes or (file_type and (text or file_type != "picture")):
+            found.attachments.append(target)
         if not text or ("title" in attributes and text.endswith(("..", "…"))):
-            text = _label(node) or text
+            text = _label(node)[:MAX_ANCHOR_CHARACTERS] or text
         if target not in anchors or len(text) > len(anchors[target]):
-            anchors[target] = text[:MAX_ANCHOR_CHARACTERS]
+            anchors[target] = text
             if len(anchors) > MAX_LINKS:
-                return
+                break
+    return controls
+
+
+def _read_text(text: str) -> tuple[str, str | None, bool]:
+    # A link that is left open holds the rest of the page, which the cache must not keep.
+    return _read_short_text(text if len(text) < 1000 else text.strip()[:1000])
+
+
+# Menus repeat on every page of a site, so what depends on a link's text or target alone is cached.
+@lru_cache(maxsize=2**14)
+def _read_short_text(text: str) -> tuple[str, str | None, bool]:
+    """A link's text on one line, its type if it labels a pager's control, and whether it is a file's name."""
+    text = " ".join(text.split())[:MAX_ANCHOR_CHARACTERS]
+    label = pagination.label_type(text) if len(text) <= pagination.MAX_LABEL_CHARACTERS else None
+    return text, label, "://" not in text and _FILE.search(text) is not None
+
+
+@lru_cache(maxsize=2**14)
+def _file_type(target: str) -> str | None:
+    """viewer, picture or file, if the address is that of one."""
+    address = target[target.find("/", 8) :]
+    if "?" in address and cms.VIEWER.search(address):
+        return "viewer"
+    if suffix := _FILE.search(address):
+        return suffix.lastgroup or "file"
+    return "file" if ("?" in address or "/Down" in address) and cms.DOWNLOAD_SCRIPT.search(address) else None
+
+
+def _viewed_file(page: HtmlPage, target: str) -> str | None:
+    viewer = cms.VIEWER.search(target)
+    return viewer and link_resolver(target, page.encoding)(unquote(viewer[1], page.encoding))
 
 
 def _label(node: LexborNode) -> str:
@@ -79,29 +164,63 @@ def _label(node: LexborNode) -> str:
     return " ".join(label.split())
 
 
-def _other_links(page: HtmlPage) -> Iterator[tuple[str, str]]:
-    for node in page.tree.css(_OTHERS):
+def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str | None, str]]) -> None:
+    scripted = list(pagination.scripted_pagers(page.url, page.scripts))
+    if page.has_datastore:
+        following = page.tree.css(cms.NEXT_GROUP)
+        for link in page.tree.css("nextgroup a[href]"):
+            found.anchors.pop(page.resolve(link.attrs.sget("href")) or "", None)
+        scripted += filter(None, (link.attrs.sget("href") for link in following)) if following else ()
+        if not following:
+            scripted += pagination.record_groups(page.scripts, len(page.tree.tags("record")))
+    addressed = [(label, target) for label, target, _ in controls if target]
+    unaddressed = [(label, code) for label, target, code in controls if not target]
+    scripted += filter(None, (pagination.called_address(code, page.scripts) for _, code in unaddressed[:50]))
+    found.pagers = [*pagination.written_pagers(page.url, addressed), *filter(None, map(page.resolve, scripted))]
+    for target in found.pagers:
+        found.anchors.setdefault(target, "")
+    if unaddressed and not set(found.pagers) - {page.url}:
+        # "Next" with no code is disabled on a last page, unless other pages are offered by their numbers too.
+        numbers = [code for label, code in unaddressed if label == "number"]
+        nexts = [code for label, code in unaddressed if label in ("next", "arrow") and code]
+        called = [*filter(pagination.is_call, [*nexts, *(code for code in numbers if "page" in code.lower())])]
+        found.script_pager = next(iter(called or (nexts if len(numbers) > 1 else ())), None)
+
+
+def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, bool]]:
+    """The addresses outside `a` elements, each with its text and whether the page shows it as a document."""
+    for code in page.scripts:
+        if "pdf" in code or "PDF" in code:
+            yield from ((address, "", True) for address in cms.PLAYER_CALL.findall(code))
+        if "<a " in code:
+            written = _WRITTEN_ANCHOR.findall(code)
+            yield from ((unescape(address), unescape(text), False) for address, text in written)
+        yield from ((address, "", False) for address in _script_addresses(code))
+    for node in page.referrers:
         tag, attributes = node.tag, node.attrs
-        if tag == "script":
-            if "json" not in attributes.sget("type"):
-                yield from ((address, "") for address in _script_addresses(node.text()))
-        elif "nofollow" in attributes.sget("rel").lower():
+        if "nofollow" in attributes.sget("rel").lower():
             continue
+        if address := attributes.sget(cms.PLAYER_ATTRIBUTE):
+            yield address, "", True
         elif tag in _SOURCES:
             address = attributes.sget(_SOURCES[tag])
+            is_document = tag in ("iframe", "embed", "object") and bool(
+                _DOCUMENT.search(address) or "pdf" in attributes.sget("type")
+            )
             if tag == "option":
                 if _ADDRESS.fullmatch(address):
-                    yield address, node.text()
-            elif tag not in ("embed", "object") or _DOCUMENT.search(address):
-                yield address, attributes.sget("title") or attributes.sget("alt")
+                    yield address, node.text(), False
+            elif is_document or tag not in ("embed", "object"):
+                yield address, attributes.sget("title") or attributes.sget("alt"), is_document
         else:
             for address in _script_addresses(attributes.sget("onclick")):
-                yield address, node.text() or attributes.sget("value")
+                yield address, node.text() or attributes.sget("value"), False
 
 
 def _script_addresses(code: str) -> Iterator[str]:
     if "location" in code or "window.open" in code:
         yield from _NAVIGATION.findall(code)
-    # A script that loads another, as visitor counters do, names no page.
-    if _MENTIONS_PAGE.search(code) and not _LOADS_SCRIPT.search(code):
-        yield from (found for found in _LITERAL.findall(code.replace("\\/", "/")) if not found.endswith("="))
+    # A script that loads another, as visitor counters do, names no page. Nor does the one that fills a JCMS list.
+    if _MENTIONS_PAGE.search(code) and not _LOADS_SCRIPT.search(code) and "proxyUrl" not in code:
+        literals = _LITERAL.findall(code.replace("\\/", "/"))
+        yield from (found.replace("&amp;", "&") for found in literals if not found.endswith("="))

@@ -68,7 +68,7 @@ def declares_archive(url: str, stated_title: str, metadata: Mapping[str, str]) -
 
 
 def is_calendar(document: Document, layout: Layout) -> bool:
-    text = document.text.replace("\n", " ")
+    text = document.text.replace("\n", " ").replace("\t", " ")
     if len(text) > MAX_ERROR_CHARACTERS or "。" in text or not _MONTH.search(f"{document.title} {text}"):
         return False
     return _DAYS in text or any(_MONTH_LINK.search(layout.lines[n]) for n in layout.targets if layout.linked[n] < 30)

@@ -1,13 +1,14 @@
 """A parsed HTML page, with what it tells a crawler: its base, its robots rules and where it forwards to."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
-from w3lib.encoding import html_to_unicode
 
 from kesou.storage.headers import header
+from kesou.transforms.reading.html import cms
 from kesou.transforms.urls import normalise_url
+from kesou.user_files import charset_of, decode
 
 ROBOT_NAME = "kesou"
 # A page that forwards is a stub only if it says no more than "redirecting, please wait".
@@ -15,7 +16,8 @@ MAX_STUB_CHARACTERS = 120
 MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
-_DIRECTIONS = 'base[href], link[rel="canonical" i], meta[name="robots" i], meta[name="kesou" i], meta[http-equiv]'
+# One walk of the tree finds them all, and the parser matches `:is` in half the time of a plain list.
+_ELEMENTS = f":is(meta, base, script, area, frame, iframe, embed, object, option, [onclick], [{cms.PLAYER_ATTRIBUTE}])"
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -31,35 +33,54 @@ class HtmlPage:
     encoding: str
     noindex: bool = False
     nofollow: bool = False
-    canonical: str | None = None
     # Where a page leads that is only a script or a meta refresh.
     forwards_to: str | None = None
     # Where a refresh leads, whether or not the page has content of its own.
     refreshes_to: str | None = None
+    # The `meta` elements, by lower-case name.
+    metadata: dict[str, str] = field(default_factory=dict)
+    # The code of the inline scripts, and the addresses of the others.
+    scripts: list[str] = field(default_factory=list)
+    script_sources: list[str] = field(default_factory=list)
+    # The elements other than `a` that may name an address.
+    referrers: list[LexborNode] = field(default_factory=list)
+    has_datastore: bool = False
 
     def resolve(self, href: str | None) -> str | None:
         return normalise_url(href, self.base, self.encoding) if href else None
 
 
-def parse_html(body: bytes, content_type: str, url: str, headers: bytes = b"") -> HtmlPage:
-    encoding, text = html_to_unicode(content_type, body, url=url)
-    page = HtmlPage(LexborHTMLParser(text), url, url, encoding)
+def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
+    """The charset is told from the bytes, since labels are often wrong."""
+    encoding = charset_of(body)
+    text = decode(body, encoding)
+    if has_datastore := "</datastore>" in text:
+        text = cms.DATASTORE.sub(lambda store: store[1].replace("<![CDATA[", "").replace("]]>", ""), text)
+    page = HtmlPage(LexborHTMLParser(text), url, url, encoding, has_datastore=has_datastore)
     rules = header_rules(headers)
     refresh = _REFRESH.match(header(headers, b"refresh").decode("latin-1"))
-    base = canonical = None
-    for node in page.tree.css(_DIRECTIONS):
-        attributes = node.attrs
-        if node.tag == "base":
-            base = base or normalise_url(attributes.sget("href"), url, encoding)
-        elif node.tag == "link":
-            canonical = canonical or attributes.sget("href")
-        elif attributes.sget("name").lower() in ("robots", ROBOT_NAME):
-            rules |= _rules(attributes.sget("content"))
-        elif attributes.sget("http-equiv").lower() == "refresh" and not _is_in_noscript(node):
-            refresh = refresh or _REFRESH.match(attributes.sget("content"))
+    base = None
+    for node in page.tree.css(_ELEMENTS):
+        tag, get = node.tag, node.attributes.get
+        if tag == "meta":
+            name, content = (get("name") or get("property") or get("itemprop") or "").lower(), get("content") or ""
+            if name in ("robots", ROBOT_NAME):
+                rules |= _rules(content)
+            elif name and content:
+                page.metadata.setdefault(name, content.strip())
+            elif (get("http-equiv") or "").lower() == "refresh" and not _is_in_noscript(node):
+                refresh = refresh or _REFRESH.match(content)
+        elif tag == "script":
+            if source := get("src"):
+                page.script_sources.append(source)
+            elif (script_type := get("type") or "") != "math/tex" and "json" not in script_type:
+                page.scripts.append(node.text())
+        elif tag != "base":
+            page.referrers.append(node)
+        elif base is None and (href := get("href")):
+            base = normalise_url(href, url, encoding)
     page.base = base or url
     page.noindex, page.nofollow = "noindex" in rules, "nofollow" in rules
-    page.canonical = page.resolve(canonical)
     page.refreshes_to = page.resolve(refresh[2]) if refresh else None
 
     target = page.refreshes_to if refresh and int(refresh[1]) <= MAX_STUB_SECONDS else None
@@ -98,10 +119,7 @@ def _is_in_noscript(node: LexborNode) -> bool:
 
 def _script_target(page: HtmlPage) -> str | None:
     """The last literal target: earlier ones are usually for phones and old browsers."""
-    code = [
-        node.text() if node.tag == "script" else node.attrs.sget("onload") for node in page.tree.css("script, body")
-    ]
-    scripts = "\n".join(code)
+    scripts = "\n".join([page.tree.body.attrs.sget("onload") if page.tree.body else "", *page.scripts])
     # A function runs only if something calls it, and a button's handler is not a forward.
     for name in re.findall(r"function\s+(\w+)", scripts):
         if len(re.findall(rf"\b{name}\b", scripts)) == 1:

@@ -2,13 +2,15 @@
 
 import html
 import re
+from urllib.parse import urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
 from kesou.transforms.reading.byline import find_author, find_date
-from kesou.transforms.reading.document import Document, Source
+from kesou.transforms.reading.document import Block, Document, Source
 from kesou.transforms.reading.formulas import unify_delimiters
-from kesou.transforms.reading.html.layout import lay_out, plain
+from kesou.transforms.reading.html.layout import lay_out, plain, to_blocks
+from kesou.transforms.reading.mojibake import unless_garbled
 from kesou.transforms.text.tex import Formula, replace_formulas
 from kesou.user_files import decode
 
@@ -22,8 +24,10 @@ _NOT_A_TAG = re.compile(
 
 
 def read_plain_text(source: Source) -> Document:
-    lines = filter(None, map(str.strip, _decoded(source).split("\n")))
-    return Document(text=unify_delimiters("\n".join(lines)))
+    lines = unify_delimiters("\n".join(filter(None, map(str.strip, _decoded(source).split("\n"))))).split("\n")
+    document = Document()
+    document.set_blocks(Block(line, "row" if "\t" in line else "paragraph") for line in lines)
+    return unless_garbled(document)
 
 
 def read_markdown(source: Source) -> Document:
@@ -44,18 +48,18 @@ def read_markdown(source: Source) -> Document:
     text = _NOT_A_TAG.sub("\ufdd3", replace_formulas(text, set_aside))
     markup = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
     markup = _STAND_IN.sub(lambda match: formulas[int(match[1])], markup).replace("\ufdd3", "&lt;")
-    layout = lay_out(LexborHTMLParser(markup).css("body")[0])
+    layout = lay_out(LexborHTMLParser(markup).css("body")[0], skips_menus=False)
     # CommonMark leaves **bold** alone where it touches Chinese punctuation.
-    lines = [
+    layout.lines = [
         line if n in layout.data else re.sub(r"\*\*(\S[^*]*)\*\*", r"\1", line) for n, line in enumerate(layout.lines)
     ]
-    return Document(
-        title=fields.get("title") or (plain(lines[:1]) if 0 in layout.headings else ""),
-        text=plain(lines),
-        headings=[plain([lines[number]]) for number in layout.headings],
+    document = Document(
+        title=fields.get("title") or (plain(layout.lines[:1]) if 0 in layout.headings else ""),
         published=find_date(fields, ()),
         author=find_author(fields, ()),
     )
+    document.set_blocks(to_blocks(layout, range(len(layout.lines)), lambda address: urljoin(source.url, address)))
+    return unless_garbled(document)
 
 
 def _decoded(source: Source) -> str:

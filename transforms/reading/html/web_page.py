@@ -2,17 +2,18 @@
 
 import re
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborNode
 
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import CALENDAR, Document, Source
-from kesou.transforms.reading.html.layout import Layout, lay_out, plain
+from kesou.transforms.reading.html.layout import Layout, lay_out, plain, to_blocks, visible_text
 from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
 from kesou.transforms.reading.html.media import read_media
 from kesou.transforms.reading.html.outlinks import read_links
 from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, says_missing
-from kesou.transforms.reading.html.parsing import parse_html
+from kesou.transforms.reading.html.parsing import HtmlPage, parse_html
+from kesou.transforms.reading.mojibake import unless_garbled
 from kesou.transforms.reading.titles import page_title
 
 BYLINE_LINES = 8
@@ -22,22 +23,30 @@ _BREADCRUMB = re.compile("[>»›→＞]|位置")
 
 
 def read_web_page(source: Source) -> Document:
-    page = parse_html(source.body, source.content_type, source.url, source.headers)
-    document = Document(links=read_links(page), canonical=page.canonical, forwards_to=page.forwards_to)
-    stated, metadata = _read_head(page.tree)
+    page = parse_html(source.body, source.url, source.headers)
+    found = read_links(page)
+    document = Document(
+        links=found.links(),
+        pagers=found.pagers,
+        script_pager=found.script_pager,
+        attachments=found.attachments,
+        embedded=found.embedded,
+        forwards_to=page.forwards_to,
+    )
+    stated, metadata = _stated_title(page), page.metadata
     body = page.tree.body
     # An imported page without a single link is someone's own text in a wrapper: all of it is meant.
     is_bare = source.origin == "import" and not document.links and page.tree.css_first("a[href]") is None
     if body is not None and is_bare:
         _keep_line_breaks(body)
     is_archive = not is_bare and declares_archive(source.url, stated, metadata)
-    layout = Layout() if body is None or is_archive else lay_out(body)
+    layout = Layout() if body is None else Layout(menus=[body]) if is_archive else lay_out(body)
 
     title, title_line = page_title(stated, layout.lines, layout.headings, metadata.get("og:site_name", ""))
     document.title = plain([stated if is_bare and stated and title_line is None else title])
     main = whole_text(layout) if is_bare else find_main_text(layout, title_line)
-    document.text = plain([layout.lines[number] for number in main.kept])
-    document.headings = [plain([layout.lines[number]]) for number in main.kept if number in layout.headings]
+    document.set_blocks(to_blocks(layout, main.kept, page.resolve))
+    document.visible_text = visible_text(layout)
     document.media = read_media(page, layout, main)
     bylines = _bylines(layout, main, title_line)
     document.published = find_date(metadata, bylines, source.url)
@@ -50,6 +59,8 @@ def read_web_page(source: Source) -> Document:
         document.state, document.reason = "noindex", "the site marks it noindex"
     elif is_bare:
         pass
+    elif page.has_datastore and not stated:
+        document.state, document.reason = "list_page", "holds the later entries of a list"
     elif is_archive:
         document.state, document.reason = "list_page", "is a tag or archive page"
     elif says_missing(document, layout, title_line):
@@ -60,24 +71,18 @@ def read_web_page(source: Source) -> Document:
         document.state, document.reason = "list_page", CALENDAR
     elif is_list(document, layout, main, title_line, source.url):
         document.state, document.reason = "list_page", "mostly lists other pages"
-    return document
+    return unless_garbled(document)
 
 
-def _read_head(tree: LexborHTMLParser) -> tuple[str, dict[str, str]]:
-    """The stated title, and the `meta` elements by lower-case name."""
-    metadata: dict[str, str] = {}
-    title = None
-    for node in tree.head.iter() if tree.head else ():
-        if node.tag == "meta":
-            get = node.attributes.get
-            if (name := get("name") or get("property") or get("itemprop")) and (content := get("content")):
-                metadata.setdefault(name.lower(), content.strip())
-        elif node.tag == "title":
-            title = title or node
+def _stated_title(page: HtmlPage) -> str:
+    head = page.tree.head
     # Stray text before the head pushes the title into the body.
-    title = title or tree.css_first("title:not(svg title)")
-    stated = metadata.get("articletitle") or (title.text().strip() if title else "") or metadata.get("og:title", "")
-    return stated, metadata
+    title = (head and head.css_first("title")) or page.tree.css_first("title:not(svg title)")
+    return (
+        page.metadata.get("articletitle")
+        or (title.text().strip() if title else "")
+        or page.metadata.get("og:title", "")
+    )
 
 
 def _keep_line_breaks(body: LexborNode) -> None:

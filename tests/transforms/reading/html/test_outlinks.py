@@ -7,7 +7,7 @@ URL = "http://a.test/dir/"
 
 
 def parse(html):
-    return parse_html(html.encode(), "text/html", URL)
+    return parse_html(html.encode(), URL)
 
 
 @pytest.mark.parametrize(
@@ -30,11 +30,11 @@ def parse(html):
     ],
 )
 def test_links(html, links):
-    assert {link.target.removeprefix(URL): link.anchor for link in read_links(parse(html))} == links
+    assert {link.target.removeprefix(URL): link.anchor for link in read_links(parse(html)).links()} == links
 
 
 def test_links_past_the_limit_are_left():
-    assert len(read_links(parse("".join(f'<a href="{n}">.</a>' for n in range(MAX_LINKS + 9))))) == MAX_LINKS
+    assert len(read_links(parse("".join(f'<a href="{n}">.</a>' for n in range(MAX_LINKS + 9)))).links()) == MAX_LINKS
 
 
 @pytest.mark.parametrize(

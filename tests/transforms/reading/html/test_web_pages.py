@@ -55,7 +55,7 @@ def test_a_lesson_of_formulas_tables_and_code_is_kept_whole():
     rows = "".join(f"<tr><td>{n}</td><td>{n * n}</td></tr>" for n in range(30))
     code = "<pre><code><span>echo</span> $$ $$\nsed 's/\\(a\\)//'</code></pre>"
     text = on_site(f"<h1>数列求和</h1><div>{LESSON}</div><table>{rows}</table>{code}<p>$$S_n=n^2$$</p>").text
-    assert text.endswith("29 841\necho $$ $$\nsed 's/\\(a\\)//'\n$S_n=n^2$")
+    assert text.endswith("29\t841\necho $$ $$\nsed 's/\\(a\\)//'\n$S_n=n^2$")
     assert PARAGRAPHS[0] in text
 
 
