@@ -5,11 +5,21 @@ import re
 BINARY_TYPES = frozenset({"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx"})
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 ZIP = b"PK\x03\x04"
+RTF = b"{\\rtf"
+MHT = re.compile(rb"\s*(?:(?:[\w-]+:|[ \t])[^\n]*\n){0,20}?Content-Type:\s*multipart/related", re.I)
 
 _HEAD_BYTES = 2048
+_XML_DECLARATION_WITHIN = 64
 _DIRECTORY_ENTRY_BYTES = 128
 _STREAMS = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls", "Book": "xls"}
 _PARTS = {b"word/document": "docx", b"ppt/presentation": "pptx", b"xl/workbook": "xlsx"}
+_XML_ROOTS = {
+    rb"<\w+:wordDocument\s": "doc",
+    rb"<Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet": "xls",
+}
+_FLAT_PACKAGE = re.compile(rb"<\w+:package\s[^>]*/2006/xmlPackage")
+# Download scripts often print a line break or a byte order mark before the file.
+_STRAY_START = re.compile(rb"[\s\xef\xbb\xbf]{1,64}(?=%b)" % b"|".join(map(re.escape, (COMPOUND_FILE, ZIP, RTF))))
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _PDF = re.compile(rb"(?:\A|[\r\n])[\s\xef\xbb\xbf]{0,64}%PDF-\d")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -23,23 +33,36 @@ _NOT_PROSE = re.compile(r"\.(?:css|js|json|map|svg|xml)$")
 
 def sniff(body: bytes, content_type: str, url: str) -> str | None:
     """html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt or md; None for anything else."""
+    body = without_stray_start(body)
     if body.startswith(COMPOUND_FILE):
         return _compound_type(body)
     if body.startswith(ZIP):
         return _package_type(body)
-    if body.startswith(b"{\\rtf"):
-        return "doc"
     head = body[:_HEAD_BYTES]
+    if head.startswith(RTF) or MHT.match(head):
+        return "doc"
     if head.startswith(_UTF16_MARKS):
         head = head.decode("utf-16", "ignore").encode()
     media_type = content_type.partition(";")[0].strip().lower()
     if _DOCUMENT_START.match(head):
         return "html"
+    if b"<?xml" in head[:_XML_DECLARATION_WITHIN] and (filetype := _office_xml_type(head, body)):
+        return filetype
     if _PDF.search(head):
         return "pdf"
     if len(_CONTROL.findall(head)) > max(2, len(head) // 50) or _DATA_START.match(head):
         return None
     return "html" if "html" in media_type else _text_type(head, media_type, url)
+
+
+def without_stray_start(body: bytes) -> bytes:
+    return body[stray.end() :] if (stray := _STRAY_START.match(body)) else body
+
+
+def _office_xml_type(head: bytes, body: bytes) -> str | None:
+    if _FLAT_PACKAGE.search(head):
+        return next((filetype for part, filetype in _PARTS.items() if b'name="/' + part in body), None)
+    return next((filetype for root, filetype in _XML_ROOTS.items() if re.search(root, head)), None)
 
 
 def _text_type(head: bytes, media_type: str, url: str) -> str | None:

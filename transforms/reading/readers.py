@@ -54,9 +54,9 @@ def _read(source: Source, filetype: str | None) -> Document:
             is_encrypted = source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body
             raise UnreadableError("encrypted" if is_encrypted else "not a type of file that is read")
         case _:
-            from kesou.transforms.reading.office import read_office
+            from kesou.transforms.reading.office.office_file import read_office
 
-            return read_office(source.body, filetype)
+            return read_office(source.body)
 
 
 def _finish(document: Document, source: Source, filetype: str | None) -> Document:

@@ -109,7 +109,7 @@ def test_raised_and_lowered_text_in_office_files():
     paragraph.add_run("n+1").font.subscript = True
     assert read(saved(word)).text == "10^3+a_{n+1}"
     assert read(pptx_file("幂", "10", raised="3")).text == "幂\n10^3"
-    assert read(doc_file("密度为10", raised="3")).text == "密度为10³"
+    assert read(doc_file("密度为10", raised="3")).text == "密度为10^3"
 
 
 def test_word_equations_and_tables():

@@ -13,6 +13,7 @@ from kesou.transforms.reading.document import (
     UNREAD_CHARACTER,
     UNREAD_FORMULA,
     UNREAD_OBJECT,
+    UNREAD_PICTURE,
     Block,
     BlockType,
     UnreadableError,
@@ -74,6 +75,7 @@ class _Field:
 class _Story:
     """A stretch of paragraphs: the body, a cell, a text box or a note."""
 
+    outer: "_Story | None" = None
     blocks: list[Block] = field(default_factory=list)
     runs: list[tuple[str, Format]] = field(default_factory=list)
     asides: list[Block] = field(default_factory=list)  # what is anchored in the open paragraph, and will follow it
@@ -97,12 +99,16 @@ class Composer:
     @contextmanager
     def story(self) -> Iterator[list[Block]]:
         """What is written inside goes to the list that this gives."""
-        outer, self._story = self._story, _Story()
-        try:
-            yield self._story.blocks
-            self.end_paragraph()
-        finally:
-            self._story = outer
+        yield self.begin_story()
+        self.end_story()
+
+    def begin_story(self) -> list[Block]:
+        self._story = _Story(self._story)
+        return self._story.blocks
+
+    def end_story(self) -> None:
+        self.end_paragraph()
+        self._story = self._story.outer or self._story
 
     @contextmanager
     def aside(self) -> Iterator[None]:
@@ -151,6 +157,9 @@ class Composer:
     def begin_field(self) -> None:
         self._story.fields.append(_Field())
 
+    def field_code(self) -> str:
+        return self._story.fields[-1].code if self._story.fields else ""
+
     def begin_field_result(self) -> None:
         if self._story.fields:
             self._story.fields[-1].is_in_result = True
@@ -190,7 +199,7 @@ class Composer:
                 and inline_height <= MAX_INLINE_PICTURE
                 and any(text.strip() for text, _ in self._story.runs)
             ):
-                self.write(UNREAD_OBJECT, FINISHED)
+                self.write(UNREAD_PICTURE, FINISHED)
             self._place(picture, picture)
 
     def add_object(self, embedded: bytes | Storage, program: str, preview: Callable[[], bytes]) -> None:
@@ -256,6 +265,36 @@ class Composer:
         if row := "\t".join(" ".join(lines).replace("\t", " ") for lines in texts).rstrip("\t"):
             self.add_blocks([Block(row, "row", blocks[0].page)])
         self.add_blocks(block for block in blocks if block.picture)
+
+    def add_text_row(self, cells: Iterable[str]) -> None:
+        if row := "\t".join(" ".join(_cleaned(cell).split()) for cell in cells).rstrip("\t"):
+            self.add_blocks([Block(row, "row", self.page)])
+
+
+class Tables:
+    """For doc and RTF files, where a table is only paragraphs that state their depth and may end a cell or a row."""
+
+    def __init__(self, composer: Composer) -> None:
+        self._composer = composer
+        self._rows: list[list[list[Block]]] = []  # the open row at each depth; its last cell is open
+
+    def enter(self, depth: int) -> None:
+        while len(self._rows) < depth:
+            self._composer.end_paragraph()
+            self._rows.append([self._composer.begin_story()])
+        while len(self._rows) > depth:
+            self._composer.end_story()
+            *cells, unended = self._rows.pop()
+            self._composer.add_row(cells)
+            self._composer.add_blocks(unended)
+
+    def end_cell(self) -> None:
+        if self._rows:
+            self._composer.end_story()
+            self._rows[-1].append(self._composer.begin_story())
+
+    def end_row(self, depth: int) -> None:
+        self.enter(max(0, min(depth - 1, len(self._rows))))
 
 
 def inflate(data: bytes, window: int = zlib.MAX_WBITS) -> bytes:

@@ -35,8 +35,7 @@ class _Container:
         if shift not in (9, 12):
             raise ValueError("no sector size")
         self._size = size = 1 << shift
-        # WPS does not fill the last sector.
-        self._sectors = memoryview(body + bytes(-len(body) % size))[size:]
+        self._sectors = memoryview(filled(body, size))[size:]
         count = len(self._sectors) // size
         places = list(struct.unpack_from("<109I", body, _HEADER.size))
         while more < count and len(places) < min(table_sectors, count):
@@ -55,6 +54,11 @@ class _Container:
             sectors, table = self._mini
             return _chain(sectors, _MINI_SECTOR, table, entry.start)[: entry.size]
         return _chain(self._sectors, self._size, self._table, entry.start)[: entry.size]
+
+
+def filled(body: bytes, sector_bytes: int = 512) -> bytes:
+    """WPS does not fill the last sector."""
+    return body + bytes(-len(body) % sector_bytes)
 
 
 def _chain(sectors: memoryview, size: int, table: "array[int]", number: int) -> bytes:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.document import UNREAD_OBJECT, Block
+from kesou.transforms.reading.document import UNREAD_OBJECT
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
 from kesou.transforms.reading.office.equations.omml import omml_to_tex
@@ -144,11 +144,11 @@ def _write_chart(chart: Element, composer: Composer) -> None:
         rows.append([" ".join(_values(series, "tx")), *(_values(series, "val") or _values(series, "yVal"))])
         shown = categories
         for row in rows:
-            composer.add_row([[Block(text, page=composer.page)] for text in row])
+            composer.add_text_row(row)
 
 
 def _values(series: Element, name: str) -> list[str]:
-    return [_rounded(" ".join((point.text or "").split())) for point in descendants(child(series, name), "v")]
+    return [_rounded(point.text or "") for point in descendants(child(series, name), "v")]
 
 
 def _rounded(text: str) -> str:

@@ -183,4 +183,4 @@ class SlideList:
 
 def note_mark(number: str) -> str:
     """In brackets, or a footnote's number would join the figure before it."""
-    return f"[{number}]" if number.isascii() else number
+    return f"[{number}]" if number and number.isascii() else number

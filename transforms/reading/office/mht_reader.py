@@ -1,0 +1,100 @@
+"""Word's single-file web pages (MHT, RFC 2557), and the HTML that a docx file imports.
+
+All of such a page is its author's text. Word keeps its fields and its equations' pictures in conditional comments.
+"""
+
+import email
+import posixpath
+import re
+from urllib.parse import unquote
+
+from selectolax.lexbor import LexborNode
+
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.html.math_markup import read_formula
+from kesou.transforms.reading.html.parsing import parse_html
+from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
+from kesou.transforms.reading.symbol_font import is_symbol_font
+
+_FIELD_COMMENT = re.compile(rb"<!--\[if supportFields\]>(.*?)<!\[endif\]-->", re.S)
+_METAFILE = re.compile(r"""<v:imagedata\s[^>]*?src=["']([^"']+\.[we]m[zf])["']""")
+_FONT = re.compile(r"""(?<![-\w])font-family:\s*["']?([^;"',]+)""")
+_WHITE_SPACE = re.compile(r"(?<=[^\0-~])[\r\n]+(?=[^\0-~])|([ \t\r\n]+)")
+_HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
+_BLOCKS = {*_HEADINGS, "p", "div", "li", "table", "blockquote", "pre", "dt", "dd", "caption", "section", "article"}
+_UNSHOWN = {"script", "style", "del", "xml", "template"}
+_SCRIPTS = {"sup": "^", "sub": "_"}
+
+
+def read_mht(body: bytes, composer: Composer) -> None:
+    parts = [part for part in email.message_from_bytes(body.lstrip()).walk() if not part.is_multipart()]
+    page = next((part for part in parts if part.get_content_type() == "text/html"), None)
+    if page is None:
+        raise UnreadableError("corrupt")
+    files = {}
+    for part in parts:
+        if isinstance(payload := part.get_payload(decode=True), bytes):
+            files[_file_name(str(part["Content-Location"] or part["Content-ID"]))] = payload
+            body = payload if part is page else body
+    read_html(body, composer, str(page["Content-Type"]), files)
+
+
+def read_html(body: bytes, composer: Composer, content_type: str = "", files: dict[str, bytes] | None = None) -> None:
+    root = parse_html(_FIELD_COMMENT.sub(rb"\1", body), content_type, "file:///").tree.body
+    if root is not None:
+        _Reader(composer, files or {}).write(root, PLAIN)
+
+
+def _file_name(address: str) -> str:
+    return posixpath.basename(unquote(address).strip("<> ").removeprefix("cid:"))
+
+
+class _Reader:
+    def __init__(self, composer: Composer, files: dict[str, bytes]) -> None:
+        self._composer, self._files = composer, files
+        self._metafile = ""  # the original of the next image
+
+    def write(self, parent: LexborNode, style: Format) -> None:
+        for node in parent.iter(include_text=True):
+            if node.is_text_node:
+                self._composer.write(_WHITE_SPACE.sub(lambda space: " " * bool(space[1]), node.text()), style)
+            elif node.is_element_node:
+                self._element(node, style)
+            elif metafile := _METAFILE.search(node.html or ""):
+                self._metafile = metafile[1]
+
+    def _element(self, node: LexborNode, style: Format) -> None:
+        composer, tag, css = self._composer, node.tag or "", node.attrs.sget("style").replace(": ", ":")
+        if tag in _UNSHOWN or "display:none" in css:
+            return
+        if "mso-element:field-" in css:
+            kind = css.partition("mso-element:field-")[2][:3]
+            {"beg": composer.begin_field, "sep": composer.begin_field_result}.get(kind, composer.end_field)()
+        elif tag == "br" or "mso-tab-count" in css:
+            composer.write("\n" if tag == "br" else "\t", style)
+        elif tag == "img":
+            source, self._metafile = self._metafile or node.attrs.sget("src"), ""
+            pixels = node.attrs.sget("height")
+            height = 0.75 * int(pixels) if pixels.isdecimal() else None
+            composer.add_picture(self._files.get(_file_name(source), b""), height, node.attrs.get("alt"))
+        elif tag == "math":
+            composer.write(read_formula(node), FINISHED)
+        elif tag == "tr":
+            cells = []
+            for cell in node.iter():
+                with composer.story() as blocks:
+                    self.write(cell, style)
+                cells.append(blocks)
+            composer.add_row(cells)
+        elif tag in _BLOCKS:
+            composer.end_paragraph()
+            self.write(node, _formatted(style, tag, css))
+            composer.end_paragraph(is_heading=tag in _HEADINGS)
+        else:
+            self.write(node, _formatted(style, tag, css))
+
+
+def _formatted(style: Format, tag: str, css: str) -> Format:
+    font = named[1] if (named := _FONT.search(css)) else style.font
+    bold, underline = style.bold or tag in ("b", "strong"), style.underline or tag == "u"
+    return Format(_SCRIPTS.get(tag, style.script), bold, underline, font=font if is_symbol_font(font) else "")

@@ -1,0 +1,279 @@
+"""Rich Text Format 1.9.1, which many a file named .doc is in."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lxml import etree
+
+from kesou.transforms.reading.office.composer import PLAIN, Composer, Format, Tables
+from kesou.transforms.reading.office.equations.omml import omml_to_tex
+from kesou.transforms.reading.office.numbering import LEVELS, note_mark
+from kesou.transforms.reading.symbol_font import is_symbol_font
+
+_TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[\da-fA-F]{2})+)|\\(.)|([{}])|([^\\{}]+)", re.S)
+_CHARSETS = {128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 204: "cp1251", 2: "latin-1"}
+_CHARACTERS = {"tab": "\t", "line": "\n", "page": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
+_CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}
+_UNSHOWN = re.compile(
+    "(?:font|color)tbl|stylesheet|info|(?:header|footer)[lrf]?|non(?:esttables|shppict)|shprslt|xe|tc"
+)
+# A group that starts with \* is skipped unless its reader knows it.
+_KNOWN = {"fldinst", "shppict", "shpinst", "nesttableprops", "footnote", "annotation", "moMath", "moMathPara"}
+_ASIDES = {"shptxt", "footnote", "annotation"}
+_CONTROL_CHARACTERS = re.compile("[\0-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class _Word(NamedTuple):
+    name: str
+    number: int | None = None
+
+
+class _Group(list["_Group | _Word | bytes"]):
+    @property
+    def words(self) -> dict[str, int | None]:
+        return {item.name: item.number for item in self if isinstance(item, _Word)}
+
+    @property
+    def name(self) -> str:
+        return next((item.name for item in self[:2] if isinstance(item, _Word) and item.name != "*"), "")
+
+    @property
+    def text(self) -> bytes:
+        return b"".join(item for item in self if isinstance(item, bytes))
+
+    def groups(self) -> Iterator["_Group"]:
+        return (item for item in self if isinstance(item, _Group))
+
+    def find(self, name: str) -> "_Group":
+        for group in self.groups():
+            if found := group if group.name == name else group.find(name):
+                return found
+        return _Group()
+
+    def data(self) -> bytes:
+        with suppress(ValueError):
+            return self.text if "bin" in self.words else bytes.fromhex(self.text.decode().replace(" ", ""))
+        return b""
+
+
+@dataclass
+class _Paragraph:
+    table_depth: int = 0
+    is_heading: bool = False
+
+
+@dataclass
+class _Story:
+    tables: Tables
+    label: str = ""
+    paragraph: _Paragraph = field(default_factory=_Paragraph)
+
+
+class _State(NamedTuple):
+    format: Format
+    encoding: str
+    fallback_bytes: int = 1  # how many follow a Unicode character, for readers that do not know it
+
+
+def read_rtf(body: bytes, composer: Composer) -> None:
+    _Reader(next(_parse(body).groups(), _Group()), composer).read()
+
+
+def _parse(body: bytes) -> _Group:
+    open_groups, at = [_Group()], 0
+    while token := _TOKEN.match(body, at):
+        word, number, escaped, symbol, brace, text = token.groups()
+        group, at = open_groups[-1], token.end()
+        if word:
+            group.append(_Word(word.decode(), int(number) if number else None))
+            if word == b"bin":
+                group.append(body[at : (at := at + abs(int(number or 0)))])
+        elif brace == b"{":
+            open_groups.append(_Group())
+            group.append(open_groups[-1])
+        elif brace:
+            del open_groups[max(1, len(open_groups) - 1) :]
+        elif symbol and symbol not in b"\\{}":
+            group.append(_Word("par" if symbol in b"\r\n" else symbol.decode("latin-1")))
+        else:
+            group.append(
+                bytes.fromhex(escaped.replace(b"\\'", b"").decode())
+                if escaped
+                else symbol or text.translate(None, b"\r\n")
+            )
+    return open_groups[0]
+
+
+class _Reader:
+    def __init__(self, root: _Group, composer: Composer) -> None:
+        self._root, self._composer, self._story = root, composer, _Story(Tables(composer))
+        self._encoding, self._notes = "cp1252", 0
+        with suppress(LookupError):
+            self._encoding = codecs.lookup(f"cp{root.words.get('ansicpg')}").name
+        self._fonts = {font.words.get("f"): font for font in root.find("fonttbl").groups()}
+
+    def read(self) -> None:
+        self._write(self._root, self._in_font(_State(PLAIN, self._encoding), self._root.words.get("deff")))
+        self._end_paragraph()
+        self._story.tables.enter(0)
+
+    def _write(self, group: _Group, state: _State) -> None:
+        for item, item_state in self._items(group, state):
+            if isinstance(item, str):
+                self._enter()
+                self._composer.write(item, item_state.format)
+            elif isinstance(item, _Group):
+                self._write_group(item, item_state)
+            else:
+                self._act(item, item_state)
+
+    def _items(self, group: _Group, state: _State) -> Iterator[tuple[_Group | _Word | str, _State]]:
+        """With text decoded, and the words that format it applied."""
+        waiting, skip = b"", 0
+        for item in (*group, _Word("")):
+            if isinstance(item, bytes):
+                waiting, skip = waiting + item[skip:], max(0, skip - len(item))
+                continue
+            if waiting:
+                yield waiting.decode(state.encoding, "replace"), state
+            waiting, skip = b"", 0
+            if isinstance(item, _Group):
+                yield item, state
+            elif item.name == "u":
+                yield chr((item.number or 0) & 0xFFFF), state
+                skip = state.fallback_bytes
+            elif item.name in _CHARACTERS:
+                yield _CHARACTERS[item.name], state
+            elif (changed := self._changed(state, item)) is not None:
+                state = changed
+            else:
+                yield item, state
+
+    def _changed(self, state: _State, word: _Word) -> _State | None:
+        is_on, style = word.number != 0, state.format
+        match word.name:
+            case "f":
+                return self._in_font(state, word.number)
+            case "uc":
+                return state._replace(fallback_bytes=abs(word.number or 0))
+            case "plain":
+                return self._in_font(state._replace(format=PLAIN), None)
+            case "super" | "sub" | "nosupersub":
+                style = style._replace(script={"super": "^", "sub": "_"}.get(word.name, ""))
+            case "up" | "dn":
+                style = style._replace(
+                    shift=(6 if word.number is None else word.number) / (2 if word.name == "up" else -2)
+                )
+            case "b":
+                style = style._replace(bold=is_on)
+            case "ul" | "ulnone":
+                style = style._replace(underline=is_on and word.name == "ul")
+            case "v" | "deleted":
+                style = style._replace(hidden=is_on)
+            case _:
+                return None
+        return state._replace(format=style)
+
+    def _in_font(self, state: _State, number: int | None) -> _State:
+        font = self._fonts.get(number) or _Group()
+        name = font.text.decode("latin-1").strip("; ")
+        encoding = _CHARSETS.get(font.words.get("fcharset") or 0, self._encoding)
+        return state._replace(
+            format=state.format._replace(font=name if is_symbol_font(name) else ""), encoding=encoding
+        )
+
+    def _enter(self) -> None:
+        self._story.tables.enter(self._story.paragraph.table_depth)
+
+    def _end_paragraph(self) -> None:
+        self._enter()
+        self._composer.end_paragraph(self._story.label, is_heading=self._story.paragraph.is_heading)
+        self._story.label = ""
+
+    def _act(self, word: _Word, state: _State) -> None:
+        story, paragraph = self._story, self._story.paragraph
+        match word.name:
+            case "pard":
+                story.paragraph = _Paragraph()
+            case "intbl":
+                paragraph.table_depth = paragraph.table_depth or 1
+            case "itap":
+                paragraph.table_depth = min(abs(word.number or 0), 64)
+            case "outlinelevel":
+                paragraph.is_heading = (word.number or 0) < LEVELS
+            case "par" | "sect" if not state.format.hidden:
+                self._end_paragraph()
+            case "cell" | "nestcell":
+                paragraph.table_depth = 1 if word.name == "cell" else max(2, paragraph.table_depth)
+                self._end_paragraph()
+                story.tables.end_cell()
+            case "row" | "nestrow":
+                story.tables.end_row(1 if word.name == "row" else max(2, paragraph.table_depth))
+            case "chftn":
+                self._enter()
+                self._composer.write(note_mark(str(self._notes + 1)))
+
+    def _write_group(self, group: _Group, state: _State) -> None:
+        composer, name = self._composer, group.name
+        if _UNSHOWN.fullmatch(name) or (group[:1] == [_Word("*")] and name not in _KNOWN):
+            return
+        if name in ("pict", "object", "field", "mmath", *_ASIDES):
+            self._enter()
+        if name in ("listtext", "pntext"):
+            # A paragraph's number comes before the words that say whether it is in a table.
+            label = self._plain_text(group, state).strip()
+            self._story.label = f"{label} " if any(map(str.isalnum, label)) and len(label.encode()) > 1 else ""
+        elif name == "pict":
+            height = (group.words.get("pichgoal") or 0) * (group.words.get("picscaley") or 100) / 2000
+            composer.add_picture(group.data(), height or None)
+        elif name == "object":
+            self._write_object(group)
+        elif name == "field":
+            composer.begin_field()
+            self._write(group.find("fldinst"), state)
+            composer.begin_field_result()
+            self._write(group.find("fldrslt"), state)
+            composer.end_field()
+        elif name == "mmath":
+            composer.write_formula(omml_to_tex(self._as_omml(group.find("moMathPara") or group.find("moMath"), state)))
+        elif name == "sp":
+            if picture := group.find("pict"):
+                composer.add_picture(picture.data())
+        elif name in _ASIDES:
+            outer, self._story = self._story, _Story(Tables(composer))
+            with composer.aside():
+                self._write(group, state._replace(format=PLAIN))
+                self._story.tables.enter(0)
+            self._story, self._notes = outer, self._notes + (name == "footnote")
+        else:
+            self._write(group, state)
+
+    def _write_object(self, group: _Group) -> None:
+        # An OLE 1 object: a version, a format, three counted names, and then its counted data.
+        data, at, parts = group.find("objdata").data(), 8, []
+        for _ in range(4):
+            size = int.from_bytes(data[at : at + 4], "little")
+            parts.append(data[at + 4 : (at := at + 4 + size)])
+        self._composer.add_object(parts[3], parts[0].decode("latin-1"), group.find("pict").data)
+
+    def _plain_text(self, group: _Group, state: _State) -> str:
+        return "".join(
+            item if isinstance(item, str) else self._plain_text(item, item_state) if isinstance(item, _Group) else ""
+            for item, item_state in self._items(group, state)
+        )
+
+    def _as_omml(self, group: _Group, state: _State) -> etree._Element:
+        r"""An equation's groups are OMML's elements: {\mf{\mnum …}{\mden …}}."""
+        name = next((word[1:] for word in group.words if word == "mr"), group.name[1:] if group.name[:1] == "m" else "")
+        element = etree.Element(name or "group")
+        text = _CONTROL_CHARACTERS.sub("", self._plain_text(group, state))
+        if name == "r":
+            etree.SubElement(element, "t").text = text
+        else:
+            element.set("val", text.strip())
+            element.extend(self._as_omml(member, state) for member in group.groups())
+        return element

@@ -1,0 +1,72 @@
+"""A file's picture, by the name in its picture block, in a form that a browser can show safely."""
+
+import io
+from functools import lru_cache
+from typing import NamedTuple
+
+import msgspec
+
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.formats import BINARY_TYPES, sniff
+from kesou.transforms.reading.isolation import call_isolated
+
+MAX_PIXELS = 100_000_000
+
+# By Pillow's names. None of these can hold a script.
+_SHOWN_AS_IS = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "GIF": "image/gif", "WEBP": "image/webp"}
+_DECODERS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "BMP", "DIB")
+
+
+class Picture(NamedTuple):
+    body: bytes
+    media_type: str
+
+
+def read_picture(file: bytes, name: str, page: int | None = None) -> Picture | None:
+    """None if the file has no such picture, or only a drawing that needs Office. The page saves time in a PDF."""
+    try:
+        answer = call_isolated(f"{__name__}:answer", msgspec.msgpack.encode((file, name, page)))
+    except UnreadableError:
+        return None
+    picture: Picture | None = msgspec.msgpack.decode(answer, type=Picture | None)
+    return picture
+
+
+def answer(request: bytes) -> bytes:
+    try:
+        picture = _find(*msgspec.msgpack.decode(request))
+    except Exception:  # a damaged file or picture raises anything
+        picture = None
+    return msgspec.msgpack.encode(picture)
+
+
+def _find(file: bytes, name: str, page: int | None) -> Picture | None:
+    filetype = sniff(file, "", "")
+    if filetype == "pdf":
+        from kesou.transforms.reading.pdf.figures import pdf_picture
+
+        return Picture(png, "image/png") if (png := pdf_picture(file, name, page)) else None
+    return _for_browsers(_office_pictures(file)[name]) if filetype in BINARY_TYPES else None
+
+
+@lru_cache(1)
+def _office_pictures(file: bytes) -> dict[str, bytes]:
+    """A file's pictures are asked for one after another."""
+    from kesou.transforms.reading.office.office_file import office_pictures
+
+    return office_pictures(file)
+
+
+def _for_browsers(picture: bytes) -> Picture | None:
+    from PIL import Image
+
+    from kesou.transforms.reading.office.metafiles import is_metafile, largest_bitmap
+
+    image = Image.open(io.BytesIO(largest_bitmap(picture) if is_metafile(picture) else picture), formats=_DECODERS)
+    if image.width * image.height > MAX_PIXELS:
+        return None
+    if image.format in _SHOWN_AS_IS:
+        return Picture(picture, _SHOWN_AS_IS[image.format])
+    converted = image if image.mode in ("1", "L", "P", "RGB", "RGBA") else image.convert("RGB")
+    converted.save(stream := io.BytesIO(), "PNG", compress_level=1)
+    return Picture(stream.getvalue(), "image/png")
