@@ -22,7 +22,7 @@ import typer
 from opencc import OpenCC
 
 import kesou
-from kesou.search.judging import ndcg
+from kesou.search.judgments import ndcg
 
 
 def main(sets: list[Path]) -> None:

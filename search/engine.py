@@ -1,5 +1,6 @@
 """Search over one snapshot."""
 
+from collections.abc import Mapping
 from datetime import date
 from functools import cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
@@ -7,47 +8,51 @@ from weakref import proxy
 
 import msgspec
 from msgspec.structs import replace
-from tantivy import Query
 
 from kesou.inputs.word_lists import Lexicon
-from kesou.search.likeness import like
-from kesou.search.marks import Targets
-from kesou.search.matching import all_of
-from kesou.search.ordering import SORTS, Ordering
-from kesou.search.presenting import present
-from kesou.search.query import Filter, parse
-from kesou.search.reader import Reader
-from kesou.search.results import Chapter, Course, Directory, FacetValue, LinkAnalysis, Results, StoredPage
-from kesou.search.retrieval import ENOUGH, Retriever
+from kesou.search.highlights import Targets, highlight
+from kesou.search.presenting import Presenter
+from kesou.search.query import Filter, ParsedQuery, parse
+from kesou.search.results import Chapter, Course, Directory, FacetValue, Highlights, LinkAnalysis, Results, StoredPage
+from kesou.search.retriever.counting import count
+from kesou.search.retriever.ranking import SORTS, Ranker
+from kesou.search.retriever.retrieval import ENOUGH, UNITS, Matches, Retriever
 from kesou.search.suggestions import Suggester
-from kesou.search.wording import Interpreter
-from kesou.storage.deny import deny_rules
-from kesou.storage.errors import KesouError
+from kesou.storage.deny import takedown
+from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
-from kesou.transforms.index.layout import FACETS, read_vocabulary
+from kesou.transforms.index.facets import FACETS, FILTERS
+from kesou.transforms.index.layout import Vocabulary, read_side_file
 from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.text.folding import fold
 
 if TYPE_CHECKING:
     from kesou.search.neighbourhood import LinkGraph
 
 MAX_CACHED_HITS = 100
-MAX_CORRECTED_LENGTH = 20
-MAX_FACET_VALUES = 30
-MAX_CHAPTERS = 10_000
+MAX_CORRECTED_LENGTH = 30
+ROOT_SET = 100  # the pages that HITS starts from
+# More-like-this reads so many characters of a page, and counts its title so many times.
+SIMILAR_TEXT, SIMILAR_TITLE_REPEATS = 5000, 3
+
+FilterValue = date | str | None
 
 
 class Engine:
-    """Safe to share between threads. Pages that match `crawl.deny` are absent from every answer."""
+    """Safe to share between threads. What deny rules take down is absent from every answer."""
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self.workspace = workspace
         self.snapshot = snapshot
-        self._reader = Reader(snapshot.index, deny_rules(workspace).patterns)
-        self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
-        self._interpreter = Interpreter(self.analyser, self._reader.roster.synonyms)
-        self._retriever = Retriever(self._reader, self._interpreter)
-        self._ordering = Ordering(self._reader)
+        try:
+            self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
+        except (FileNotFoundError, ValueError):
+            raise DamagedError(snapshot.lexicon) from None
+        self._retriever = Retriever(snapshot.index, takedown(workspace, snapshot), self.analyser)
+        self._table = self._retriever.table
+        self._ranker = Ranker(self._retriever)
+        self._presenter = Presenter(self._table, self._ranker)
         # The cache must not keep the engine alive, or a replaced snapshot would stay pinned.
         self._cached_search = lru_cache(workspace.settings.search.cache_size)(partial(Engine._search, proxy(self)))
 
@@ -58,54 +63,61 @@ class Engine:
         limit: int = 10,
         offset: int = 0,
         sort: str = "relevance",
+        unit: str = "document",
         facets: bool = False,
         explain: bool = False,
-        course: str | None = None,
-        chapter: str | None = None,
-        kind: str | None = None,
-        grade: str | None = None,
-        edition: str | None = None,
-        site: str | None = None,
-        filetype: str | None = None,
-        after: date | str | None = None,
-        before: date | str | None = None,
+        **filters: FilterValue,
     ) -> Results:
-        """Find pages. With no text, browse those that pass the filters. `after` includes its day; `before` does not."""
+        """Find documents, passages or problems. With no text, browse those that pass the filters."""
         if sort not in SORTS:
             raise KesouError(f"Cannot sort by {sort}. Choose one of {', '.join(SORTS)}.")
+        if unit not in UNITS:
+            raise KesouError(f"There is no unit {unit}. Choose one of {', '.join(UNITS)}.")
         if limit < 0 or offset < 0:
             raise KesouError("The limit and the offset cannot be negative.")
-        values = (course, chapter, kind, grade, edition, site, filetype, after, before)
-        named = zip((*FACETS, "after", "before"), values, strict=True)
-        filters = tuple(Filter(name, str(value), exact=True) for name, value in named if value)
         search = self._cached_search if limit <= MAX_CACHED_HITS else self._search
-        results = search(query, filters, sort, offset, limit, facets, explain)
+        results = search(query, _chosen(filters), sort, unit, offset, limit, facets, explain)
         return replace(results, hits=list(results.hits))  # callers sort and trim their lists
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         """Words and titles that begin with the prefix, which may be pinyin or its initials."""
         return self._suggester.complete(prefix, max(limit, 0))
 
-    def similar(self, url: str, limit: int = 10) -> Results:
-        """The pages most like this one; none if it is not in the library."""
-        if (row := self._reader.row_of(url)) is None or not (page := self.stored(url)) or limit < 1:
+    def similar(self, url: str, limit: int = 10, passage: int | None = None) -> Results:
+        """The pages most like this one, or the problems most like one of its passages; none if there is no such."""
+        row = self._table.row_of(url)
+        page = None if row is None else self._presenter.page(row)
+        if row is None or not page or not (passage is None or 1 <= passage <= len(page.passages)):
             return Results(total=0, hits=[])
-        query = all_of([like(page, self._reader, self.analyser)], but=[self._reader.among([row])])
-        hits = present(self._reader, self._reader.search(query, limit, count=False)[0], Targets([], [], []))
+        text = f"{page.title}。" * SIMILAR_TITLE_REPEATS + page.text
+        text = page.passages[passage - 1].stem_in(page.text) if passage else text
+        matches = self._retriever.more_like(self._retriever.analyser.words(fold(text[:SIMILAR_TEXT])), row, passage)
+        hits = self._presenter.hits(
+            self._ranker.page(matches, "relevance", 0, limit), matches.unit, Targets([], [], [])
+        )
         return Results(total=len(hits), hits=hits)
 
-    def hits(self, query: str, limit: int = 10) -> LinkAnalysis:
+    def hits(self, query: str, limit: int = 10, **filters: FilterValue) -> LinkAnalysis:
         """The authorities and hubs among the query's best pages and the pages linked with them."""
-        roots = self._retriever.find(parse(query)).best
-        urls = (self._reader.roster.urls[row] for row in roots.rows.tolist())
-        return self._graph.analyse(dict(zip(urls, roots.scores.tolist(), strict=True)), max(limit, 0))
+        matches, urls = self._retriever.find(_parsed(query, _chosen(filters))), self._table.urls
+        roots = {urls[row]: score for row, score in self._ranker.best_documents(matches, ROOT_SET).items()}
+        subject = [urls[row] for row in self._ranker.all_documents(matches)] if matches.chapters else None
+        return self._graph.analyse(roots, max(limit, 0), subject)
 
     def stored(self, url: str) -> StoredPage | None:
         """The stored text of an indexed page, or of its original if it is a copy."""
-        if (row := self._reader.row_of(url)) is None:
-            return None
-        found, _ = self._reader.search(self._reader.among([row]), 1)
-        return self._reader.page(found.addresses[0]) if found.addresses else None
+        return None if (row := self._table.row_of(url)) is None else self._presenter.page(row)
+
+    def highlights(self, query: str, page: StoredPage, passage: int | None = None) -> Highlights:
+        """Where the query stands in one passage of a page, or in all of it, as offsets into the page's text."""
+        ranges = [(0, len(page.text))]
+        if passage is not None:
+            ranges = sorted(
+                (part.start, part.end) for each in page.passages if each.number == passage for part in each.ranges
+            )
+        targets = Targets.of(self._retriever.analyser.analyse("。".join(parse(query).texts())))
+        found = highlight([page.text[start:end] for start, end in ranges], targets)
+        return tuple((start + a, start + b) for (start, _), own in zip(ranges, found, strict=True) for a, b in own)
 
     def directory(self) -> Directory:
         """The courses and chapters that have pages, the fullest first."""
@@ -113,39 +125,69 @@ class Engine:
 
     @cached_property
     def _directory(self) -> Directory:
-        counts = self._reader.tally(Query.all_query(), ("course", "chapter"), MAX_CHAPTERS)
-        courses = {name: Course(name, count, []) for name, count in counts["course"]}
-        for path, count in counts["chapter"]:
-            course, _, name = path.partition("/")
-            courses[course].chapters.append(Chapter(name, count))
-        return Directory(self._reader.count(all_of([])), list(courses.values()))
+        results = self.search(limit=0, facets=True)
+        courses = {each.value: Course(each.value, each.count, []) for each in results.facets["course"]}
+        for each in results.facets["chapter"]:
+            course, _, name = each.value.partition("/")
+            courses[course].chapters.append(Chapter(name, each.count))
+        return Directory(results.total, list(courses.values()))
 
     @cached_property
     def _suggester(self) -> Suggester:
-        reader, holding = self._reader, self._retriever.matcher.holding
-        return Suggester(read_vocabulary(self.snapshot.index), lambda text: reader.count(holding(text)), reader.is_rare)
+        vocabulary = read_side_file(self.snapshot.index, Vocabulary)
+        return Suggester(vocabulary, self._retriever.count_holding, self._retriever.is_rare)
 
     @cached_property
     def _graph(self) -> "LinkGraph":
         from kesou.search.neighbourhood import LinkGraph  # pyarrow and SciPy take longer to load than a search may
 
-        return LinkGraph(self.snapshot, self._reader.deny)
+        return LinkGraph(self.snapshot, self._table.takedown)
 
     def _search(
-        self, query: str, filters: tuple[Filter, ...], sort: str, offset: int, limit: int, facets: bool, explain: bool
+        self,
+        query: str,
+        filters: tuple[Filter, ...],
+        sort: str,
+        unit: str,
+        offset: int,
+        limit: int,
+        facets: bool,
+        explain: bool,
     ) -> Results:
-        parsed = parse(query)
-        parsed.required += ([each] for each in filters)
-        matches = self._retriever.find(parsed)
-        counts = self._reader.tally(matches.query, FACETS, MAX_FACET_VALUES) if facets else {}
-        found = self._ordering.page(matches, sort, offset, limit)
-        explanations = self._ordering.explain(matches, found) if explain else None
-        typed = sum(map(len, matches.wording.runs))
-        is_doubtful = (matches.partial or matches.total < ENOUGH) and 1 < typed <= MAX_CORRECTED_LENGTH
+        parsed = _parsed(query, filters)
+        matches = self._retriever.find(parsed, unit, only_close=sort != "relevance")
+        total, counts = count(self._retriever, matches, FACETS if facets else ())
+        ranked = self._ranker.page(matches, sort, offset, limit, explain)
         return Results(
-            total=matches.total,
-            hits=present(self._reader, found, Targets.of(matches.wording), explanations),
+            total=total,
+            hits=self._presenter.hits(ranked, unit, Targets.of(matches.terms)),
             partial=matches.partial,
-            facets={name: [FacetValue(*pair) for pair in pairs] for name, pairs in counts.items()},
-            did_you_mean=self._suggester.correct(query) if is_doubtful else None,
+            facets={name: _facet_values(name, counts, parsed) for name in counts},
+            did_you_mean=self._correction(query, matches),
         )
+
+    def _correction(self, query: str, matches: Matches) -> str | None:
+        typed = sum(map(len, matches.terms.runs))
+        is_doubtful = (matches.partial or matches.size < ENOUGH) and 1 < typed <= MAX_CORRECTED_LENGTH
+        return self._suggester.correct(query) if is_doubtful else None
+
+
+def _chosen(filters: Mapping[str, FilterValue]) -> tuple[Filter, ...]:
+    if unknown := filters.keys() - FILTERS.keys():
+        raise KesouError(f"There is no filter {min(unknown)}. Choose among {', '.join(FILTERS)}.")
+    return tuple(Filter(name, str(value), exact=True) for name, value in sorted(filters.items()) if value)
+
+
+def _parsed(query: str, filters: tuple[Filter, ...]) -> ParsedQuery:
+    parsed = parse(query)
+    parsed.required += ([each] for each in filters)
+    return parsed
+
+
+def _facet_values(name: str, counts: Mapping[str, Mapping[str, int]], parsed: ParsedQuery) -> list[FacetValue]:
+    """The commonest first. Once a course is chosen, only its own chapters are offered."""
+    facet = FACETS[name]
+    chosen = [each.value for each in parsed.filters() if each.name == facet.within]
+    within = tuple(f"{value}/" for value in chosen if value in counts[facet.within or name]) or ""
+    values = (pair for pair in counts[name].items() if pair[0] not in facet.unlisted and pair[0].startswith(within))
+    return [FacetValue(*pair) for pair in sorted(values, key=lambda pair: (-pair[1], pair[0]))]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kesou.search.results import LinkAnalysis, LinkedPage
+from kesou.storage.deny import Takedown
 from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot
 from kesou.transforms.links.hits import hits
@@ -16,23 +17,24 @@ MAX_NEIGHBOURS = 50  # of one root page, in each direction
 NEIGHBOUR_WEIGHT = 0.05
 LEANING_POWER = 4  # so that a hundred weak matches do not outweigh the few good ones
 LEAST_SCORE = 1e-6
+CHAPTER_SHARE = 0.5  # of the links of a chapter's hub lead into that chapter, and at least two
 
 
 class LinkGraph:
-    def __init__(self, snapshot: Snapshot, deny: str | None) -> None:
+    def __init__(self, snapshot: Snapshot, takedown: Takedown) -> None:
         self._pages = read_part(snapshot.catalog, ["url", "title", "site", "state"]).combine_chunks()
         self._rows = {url: row for row, url in enumerate(self._pages["url"].to_pylist())}
         self._indexed = _flags(pc.match_like(self._pages["state"], "indexed"))
         shown = self._indexed | _flags(pc.match_like(self._pages["state"], "list_page"))
-        if deny:
-            shown &= ~_flags(pc.match_substring_regex(self._pages["url"], deny))
+        self._untitled = takedown.titles
+        shown[[self._rows[url] for url in takedown.denied if url in self._rows]] = False
         sources, targets, weights = (column.to_numpy() for column in read_part(snapshot.edges).columns)
         kept = shown[sources] & self._indexed[targets] & shown[targets]
         self._outbound = sparse.csr_array((weights[kept], (sources[kept], targets[kept])), (len(shown), len(shown)))
         self._inbound = self._outbound.T.tocsr()
 
-    def analyse(self, scores: dict[str, float], limit: int) -> LinkAnalysis:
-        """`scores` are those of the root set: the pages that the query finds."""
+    def analyse(self, scores: dict[str, float], limit: int, chapter: list[str] | None = None) -> LinkAnalysis:
+        """`scores` are those of the root set: the query's best pages. With a chapter's pages, its hubs are its own."""
         roots = np.array([self._rows[url] for url in scores], np.intp)
         if not len(roots):
             return LinkAnalysis([], [])
@@ -44,6 +46,12 @@ class LinkGraph:
             relevance[base.searchsorted(roots)] = np.maximum(np.array([*scores.values()]) / best, NEIGHBOUR_WEIGHT)
         links = self._outbound[base][:, base] @ sparse.diags_array(relevance)
         hubs, authorities = hits(links, leaning=relevance**LEANING_POWER)
+        if chapter is not None:
+            is_filed = np.zeros(len(self._indexed))
+            is_filed[[self._rows[url] for url in chapter]] = 1
+            outbound = self._outbound[base]
+            is_own = (outbound @ is_filed >= CHAPTER_SHARE * outbound.sum(axis=1)) & (outbound.sign() @ is_filed > 1)
+            hubs, authorities = hubs * is_own, authorities * is_filed[base]
         return LinkAnalysis(self._best(base, authorities, limit), self._best(base, hubs, limit))
 
     def _best(self, base: NDArray[np.intp], scores: NDArray[np.float64], limit: int) -> list[LinkedPage]:
@@ -52,6 +60,7 @@ class LinkGraph:
             if len(best) >= limit:
                 break
             url, title, site, state = (column[base[place]].as_py() for column in self._pages.columns)
+            title = "" if url in self._untitled else title
             page = LinkedPage(url, title or "", site or "", scores.item(place), state == "indexed")
             # Lists are not deduplicated, and one list often has several pages or addresses.
             best.setdefault((page.site, title if title and not page.indexed else url), page)

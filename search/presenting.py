@@ -1,26 +1,73 @@
-"""Found pages as hits, with their snippets and marks."""
+"""Stored records as hits and stored pages."""
 
-from kesou.search.marks import Targets, find_marks
-from kesou.search.reader import Found, Reader
-from kesou.search.results import Hit, Page
+from typing import Any
+
+import msgspec
+
+from kesou.search.highlights import Targets, highlight
+from kesou.search.results import Hit, Occurrence, Page, StoredPage, StoredPassage
+from kesou.search.retriever.collection import DocTable
+from kesou.search.retriever.ranking import Ranked, Ranker
 from kesou.search.snippets import Snipper
 
 
-def present(
-    reader: Reader, found: Found, targets: Targets, explanations: list[dict[str, float]] | None = None
-) -> list[Hit]:
-    pages = list(map(reader.page, found.addresses))
-    snipper = Snipper(targets)
-    snippets = [snipper.snippet(page.text) for page in pages]
-    marks = find_marks([*snippets, *(page.title for page in pages)], targets)
-    return [
-        Hit(
-            **{name: getattr(page, name) for name in Page.__struct_fields__},
-            snippet=snippets[number],
-            score=found.scores.item(number),
-            snippet_marks=marks[number],
-            title_marks=marks[len(pages) + number],
-            explanation=explanations[number] if explanations else None,
+class _Record(Page, frozen=True, kw_only=True):
+    """A stored page without what a hit does not need."""
+
+    text: str
+    copy_texts: dict[str, str]  # the lines that only a copy has
+    passages: list[msgspec.Raw]
+
+    def passage(self, number: int) -> StoredPassage:
+        return _PASSAGE.decode(self.passages[number - 1])
+
+
+_RECORD = msgspec.msgpack.Decoder(_Record)
+_PASSAGE = msgspec.msgpack.Decoder(StoredPassage)
+
+
+class Presenter:
+    def __init__(self, table: DocTable, ranker: Ranker) -> None:
+        self._table, self._ranker = table, ranker
+
+    def page(self, row: int) -> StoredPage:
+        page = msgspec.msgpack.decode(self._ranker.stored([row])[0], type=StoredPage)
+        return msgspec.structs.replace(page, **self._shown(page))
+
+    def hits(self, ranked: list[Ranked], unit: str, targets: Targets) -> list[Hit]:
+        snipper = Snipper(targets)
+        hits = [self._hit(each, unit, snipper) for each in ranked]
+        found = highlight([hit[name] for hit in hits for name in ("title", "snippet")], targets)
+        return [
+            Hit(**hit, title_marks=title, snippet_marks=snippet)
+            for hit, title, snippet in zip(hits, found[::2], found[1::2], strict=True)
+        ]
+
+    def _hit(self, ranked: Ranked, unit: str, snipper: Snipper) -> dict[str, Any]:
+        record = _RECORD.decode(ranked.stored)
+        passage = record.passage(ranked.passage)
+        hit = self._shown(record)
+        hit.update(score=ranked.score, explanation=ranked.explanation)
+        hit.update(passage=passage.number, passage_type=passage.type)
+        hit.update(passage_label=passage.label, passage_page=passage.page)
+        text = passage.text_in(record.text)
+        if unit != "document":
+            hit.update(course=passage.course, chapter=passage.chapter, also_in=self._occurrences(ranked))
+            hit.update(text=passage.stem_in(record.text), answer=passage.answer_in(record.text))
+        elif copies := [(url, lines) for url, lines in record.copy_texts.items() if url in hit["duplicates"]]:
+            hit["found_in"], text = max([(None, text), *copies], key=lambda each: snipper.coverage(each[1]))
+        return hit | {"snippet": snipper.snippet(text)}
+
+    def _occurrences(self, ranked: Ranked) -> tuple[Occurrence, ...]:
+        records = map(_RECORD.decode, self._ranker.stored([row for row, _ in ranked.also_in]))
+        return tuple(
+            Occurrence(record.url, self._shown(record)["title"], number, record.passage(number).label)
+            for record, (_, number) in zip(records, ranked.also_in, strict=True)
         )
-        for number, page in enumerate(pages)
-    ]
+
+    def _shown(self, page: Page) -> dict[str, Any]:
+        takedown = self._table.takedown
+        return {name: getattr(page, name) for name in Page.__struct_fields__} | {
+            "title": "" if page.url in takedown.titles else page.title,
+            "duplicates": tuple(url for url in self._table.copies.get(page.url, ()) if url not in takedown.denied),
+        }

@@ -6,11 +6,11 @@ from datetime import date
 from typing import NamedTuple
 
 from kesou.storage.errors import KesouError
-from kesou.transforms.index.layout import FACETS
+from kesou.transforms.index.facets import DATE_FILTERS, FACETS, FILTERS
 
 MAX_QUERY_LENGTH = 1000
 
-_OPERATORS = "|".join(("title", *FACETS, "after", "before"))
+_OPERATORS = "|".join(("title", *FILTERS))
 # Quotation marks with text on both sides are the punctuation of a pasted sentence, and ask for nothing.
 _WITHIN_A_SENTENCE = r"""["“＂「『][^"”＂」』]*["”＂」』](?=\S)"""
 _TOKEN = re.compile(
@@ -20,7 +20,11 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _MATHEMATICS = re.compile(r"[=<>^$\\≤≥＝＜＞²³]|\s[+＋]\s")
-_ALGEBRA = re.compile(r"[\d.(\\]|[a-zA-Zα-ω]")
+# A Chinese sentence has punctuation, or a particle where a list of keywords would begin a word.
+_PROSE = re.compile(r"[，。；？]|[一-鿿] ?[,;?]|[”\d a-z](?<![一-鿿] )(?:的|是|则|时|指)|(?:为|于|是|求|若|设) [-－“]")
+_ALGEBRA = re.compile(r"[\d.(（\\√$a-zA-Zα-ω]")
+_NO_WORD = re.compile(rf"(?![a-z]{{3}}){_ALGEBRA.pattern}")
+_SMALL_NUMBER = re.compile(r"\d\d?(?!\d)(?![年届级月章版])")
 
 
 class Text(NamedTuple):
@@ -44,6 +48,13 @@ class ParsedQuery:
     required: list[list[Condition]] = field(default_factory=list)  # a page must meet one of each list
     excluded: list[Condition] = field(default_factory=list)
 
+    def texts(self) -> list[str]:
+        """What the query asks for, without its filters and exclusions. The loose texts come first."""
+        return [*self.loose, *(each.text for group in self.required for each in group if isinstance(each, Text))]
+
+    def filters(self) -> list[Filter]:
+        return [each for group in self.required for each in group if isinstance(each, Filter)]
+
 
 def parse(query: str) -> ParsedQuery:
     if len(query) > MAX_QUERY_LENGTH:
@@ -51,24 +62,21 @@ def parse(query: str) -> ParsedQuery:
     parsed = ParsedQuery()
     groups: list[list[Condition]] = []
     tokens = list(_TOKEN.finditer(query))
-    has_mathematics = bool(_MATHEMATICS.search(query))
-    is_question = query.rstrip().endswith(("?", "？"))
+    bare = " ".join(token["bare"] or "“”" for token in tokens if not token["operator"])
+    is_prose, has_mathematics = bool(_PROSE.search(bare)), bool(_MATHEMATICS.search(query))
     joining = False
     for token in tokens:
         if token[0] == "OR" and groups and not joining and token is not tokens[-1]:
             joining = True
             continue
-        condition = _condition(token)
-        if is_question and token[0][0] in "“「『" and query[token.end() : token.end() + 1].strip():
-            condition = Text(token[0])  # “首项”指什么？ cites a word, but does not insist on it
-        # In a pasted formula, such as y = -x + 1, the minus is a sign.
-        is_sign = has_mathematics and not token["operator"] and _ALGEBRA.match(token["bare"] or "")
-        if token["minus"] and not is_sign:
+        is_text = not token["operator"] and _is_pasted(token, is_prose, has_mathematics)
+        condition = Text(token[0]) if is_text else _condition(token)
+        if token["minus"] and not is_text:
             parsed.excluded.append(condition)
         elif joining:
             groups[-1].append(condition)
         else:
-            groups.append([Text(token[0]) if token["minus"] else condition])
+            groups.append([condition])
         joining = False
     for first, *others in groups:
         if not others and isinstance(first, Text) and not (first.quoted or first.in_title):
@@ -87,12 +95,22 @@ def read_date(text: str) -> date | None:
         return None
 
 
+def _is_pasted(token: re.Match[str], is_prose: bool, has_mathematics: bool) -> bool:
+    """Whether a minus is a sign, as in y = -x + 1, or quotation marks are a sentence's own, as in “首项”指什么？"""
+    if not token["minus"]:
+        is_quoted_formula = _MATHEMATICS.search(token["straight"] or "")
+        return is_prose and bool(token["curly"] or token["corner"] or is_quoted_formula)
+    bare = token["bare"] or ""
+    is_algebra = (has_mathematics and _ALGEBRA.match(bare)) or (is_prose and _NO_WORD.match(bare))
+    return bool(is_algebra or _SMALL_NUMBER.match(bare))
+
+
 def _condition(token: re.Match[str]) -> Condition:
     value = token["bare"] or token["straight"] or token["curly"] or token["corner"] or ""
     operator = (token["operator"] or "").lower()
     if not value.strip():
         return Text(token[0])
-    if operator in FACETS or (operator in ("after", "before") and read_date(value)):
+    if operator in FACETS or (operator in DATE_FILTERS and read_date(value)):
         return Filter(operator, value)
     if operator in ("", "title"):
         return Text(value, quoted=not token["bare"], in_title=bool(operator))

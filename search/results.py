@@ -1,6 +1,6 @@
 """What a search returns."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from datetime import date
 from html import escape
 from typing import TYPE_CHECKING
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     import pandas
 
 # Where the query's words stand in a text: (start, end) in code points, in order and never overlapping.
-Marks = tuple[tuple[int, int], ...]
+Highlights = tuple[tuple[int, int], ...]
 
 
 class Page(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,16 +28,70 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     duplicates: tuple[str, ...] = ()  # the addresses of its copies
 
 
+class Occurrence(msgspec.Struct, frozen=True):
+    """Where a problem stands."""
+
+    url: str
+    title: str
+    passage: int
+    label: str | None
+
+
 class Hit(Page, frozen=True, kw_only=True):
     snippet: str
     score: float
-    title_marks: Marks = ()
-    snippet_marks: Marks = ()
+    title_marks: Highlights = ()
+    snippet_marks: Highlights = ()
     explanation: dict[str, float] | None = None  # the parts that add up to the score
+    passage: int = 1  # the number of the passage that the snippet is from
+    passage_type: str = "section"  # problem, slide, page or section
+    passage_label: str | None = None  # the number that the document shows
+    passage_page: int | None = None
+    found_in: str | None = None  # the copy that the snippet is from, if only that has the words
+    # A hit that is a passage has its own course and chapter, and these.
+    text: str | None = None  # without its answer
+    answer: str | None = None
+    also_in: tuple[Occurrence, ...] = ()  # the same problem in other papers
+
+
+class StoredSpan(msgspec.Struct, frozen=True):
+    start: int
+    end: int
+    type: str  # paragraph, heading, row or picture
+    page: int | None
+    picture: str | None
+
+
+class StoredRange(msgspec.Struct, frozen=True):
+    role: str  # context (which several problems share), body or answer
+    start: int
+    end: int
+
+
+class StoredPassage(msgspec.Struct, frozen=True):
+    number: int
+    type: str
+    label: str | None
+    page: int | None
+    ranges: tuple[StoredRange, ...]  # of the page's text, in reading order
+    course: str | None
+    chapter: str | None
+
+    def text_in(self, text: str, roles: Container[str] = ("context", "body", "answer")) -> str:
+        return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)
+
+    def stem_in(self, text: str) -> str:
+        return self.text_in(text, ("context", "body"))
+
+    def answer_in(self, text: str) -> str | None:
+        return self.text_in(text, ("answer",)) or None
 
 
 class StoredPage(Page, frozen=True, kw_only=True):
     text: str
+    spans: tuple[StoredSpan, ...] = ()
+    passages: tuple[StoredPassage, ...] = ()
+    unread: int = 0  # formulas, objects, characters and pages that are only a mark such as ⟦公式⟧
 
 
 class FacetValue(msgspec.Struct, frozen=True):
@@ -92,10 +146,10 @@ class Directory(msgspec.Struct, frozen=True):
     courses: list[Course]
 
 
-def split_at_marks(text: str, marks: Marks) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether it is marked."""
+def split_at_highlights(text: str, highlights: Highlights) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it is highlighted."""
     place = 0
-    for start, end in marks:
+    for start, end in highlights:
         yield text[place:start], False
         yield text[start:end], True
         place = end
@@ -103,13 +157,13 @@ def split_at_marks(text: str, marks: Marks) -> Iterator[tuple[str, bool]]:
 
 
 def _list_item(hit: Hit) -> str:
-    title = _marked_html(hit.title, hit.title_marks) or escape(hit.url)
+    title = _highlighted(hit.title, hit.title_marks) or escape(hit.url)
     if hit.url.startswith(("http://", "https://")):
         title = f'<a href="{escape(hit.url)}" rel="noreferrer">{title}</a>'
     facts = escape(" · ".join(str(fact) for fact in (hit.site, hit.published, hit.kind, hit.chapter) if fact))
-    return f"<li><b>{title}</b><br>{_marked_html(hit.snippet, hit.snippet_marks)}<br><small>{facts}</small></li>"
+    return f"<li><b>{title}</b><br>{_highlighted(hit.snippet, hit.snippet_marks)}<br><small>{facts}</small></li>"
 
 
-def _marked_html(text: str, marks: Marks) -> str:
-    pieces = split_at_marks(text, marks)
+def _highlighted(text: str, highlights: Highlights) -> str:
+    pieces = split_at_highlights(text, highlights)
     return "".join(f"<mark>{escape(piece)}</mark>" if marked else escape(piece) for piece, marked in pieces)

@@ -1,11 +1,11 @@
-"""The passage of a page that holds the most of a query."""
+"""The stretch of a passage that holds the most of a query."""
 
 import re
 from bisect import bisect_right
 
-from kesou.search.marks import Targets
-from kesou.transforms.index.characters import GAP
-from kesou.transforms.text.folding import fold, fold_with_offsets
+from kesou.search.highlights import Targets
+from kesou.transforms.text.folding import fold_with_offsets
+from kesou.transforms.text.normal_form import GAP, NormalForms
 from kesou.transforms.text.tex import find_formulas
 
 LENGTH = 110
@@ -21,22 +21,31 @@ class Snipper:
     def __init__(self, targets: Targets) -> None:
         texts = dict.fromkeys(text.replace(GAP, " ") for text in (*targets.runs, *targets.stems, *targets.fragments))
         self._probes = sorted(texts, key=len, reverse=True)[:MAX_PROBES]
+        self._has_formula = not all(probe.replace(" ", "").isalnum() for probe in self._probes)
         # The length of the query's words, without the probes that only join them.
         self._needed = sum(len(probe) for probe in self._probes if sum(other in probe for other in self._probes) == 1)
 
     def snippet(self, text: str) -> str:
-        start, end = _whole_formulas(text, *self._passage(text)) if len(text) > LENGTH else (0, len(text))
+        start, end = _whole_formulas(text, *self._window(text)) if len(text) > LENGTH else (0, len(text))
         before = "…" if start and text[start - 1] != "\n" else ""
         return before + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
 
-    def _passage(self, text: str) -> tuple[int, int]:
-        # Folding a long page costs more than the search did, and most pages spell the words as the query does.
+    def coverage(self, text: str) -> int:
+        """The length of all of the query that the text holds."""
+        return self._locate(text)[1]
+
+    def _locate(self, text: str) -> tuple[int, int]:
+        # Normalising a long text costs more than the search did, and most texts spell the words as the query does.
         best, found = self._densest(text)
-        if self._probes and 3 * found <= self._needed:
-            folded = fold(text)
-            best, found = self._densest(folded)
-            if found and len(folded) != len(text):
-                best = fold_with_offsets(text)[1].item(best)
+        if self._probes and (3 * found <= self._needed or self._has_formula):
+            folded, sources = fold_with_offsets(text)
+            form = NormalForms(folded).loose()
+            best, found = self._densest(form.text.replace(GAP, " "))
+            best = sources.item(form.offsets.item(best)) if found else 0
+        return best, found
+
+    def _window(self, text: str) -> tuple[int, int]:
+        best, _ = self._locate(text)
         start = max(0, best - LEAD_IN)
         if start and (sentence := _SENTENCE_END.match(text, start - 1, best)):
             start = sentence.end()
@@ -65,7 +74,7 @@ class Snipper:
 
 
 def _whole_formulas(text: str, start: int, end: int) -> tuple[int, int]:
-    """Move a passage's edges out of formulas. Part of a very long one is shown without its dollar signs."""
+    """Move a snippet's edges out of formulas. Part of a very long one is shown without its dollar signs."""
     line_end = text.find("\n", end)
     for formula in find_formulas(text, text.rfind("\n", 0, start) + 1, len(text) if line_end < 0 else line_end):
         if formula.start >= end:

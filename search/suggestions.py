@@ -13,9 +13,9 @@ from itertools import islice
 import numpy as np
 
 from kesou.search.pinyin import readings
-from kesou.search.wording import HAN_RUN
-from kesou.transforms.index.characters import pairs_of
+from kesou.search.query_terms import HAN_RUN
 from kesou.transforms.index.layout import Vocabulary
+from kesou.transforms.index.ngrams import bigrams_of
 from kesou.transforms.text.folding import fold, fold_with_offsets
 
 MAX_PREFIX_LENGTH = 60
@@ -92,7 +92,7 @@ class Suggester:
 
     def _corrections(self, run: str) -> Iterator[tuple[int, str]]:
         # A wrong character makes a pair that hardly any page holds.
-        doubtful = [place for place, pair in enumerate(pairs_of(run)) if self._is_rare(pair)]
+        doubtful = [place for place, pair in enumerate(bigrams_of(run)) if self._is_rare(pair)]
         candidates = []
         for start in range(max(doubtful[-1] + 1 if doubtful else 0, len(run) - LONG_WORD + 1)):
             for word, wrong in self._sounding_like(run[start:]):
@@ -110,7 +110,7 @@ class Suggester:
     def _is_likelier(self, word: str, run: str, start: int) -> bool:
         end = start + len(word)
         before, after = run[:start][-1:], run[end : end + 1]
-        typed, mended = (sum(map(self._is_rare, pairs_of(before + each + after))) for each in (run[start:end], word))
+        typed, mended = (sum(map(self._is_rare, bigrams_of(before + each + after))) for each in (run[start:end], word))
         # Two characters sound like many a word, so such a word must fit both its neighbours.
         if len(word) < LONG_WORD and mended >= (typed if len(word) > 2 else 1):
             return False

@@ -148,7 +148,7 @@ def _correct(workspace: "Workspace", url: str, names: Sequence[str]) -> None:
 
 def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None:
     from kesou.search.engine import Engine
-    from kesou.search.judging import score_judged_queries
+    from kesou.search.judgments import score_judged_queries
     from kesou.storage.snapshots import open_snapshot
 
     scores = score_judged_queries(Engine(workspace, open_snapshot(workspace)), file)

@@ -1,7 +1,9 @@
 """Commands that search the library."""
 
+import inspect
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 from urllib.parse import unquote
@@ -10,18 +12,35 @@ import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable
+from kesou.transforms.index.facets import FILTERS
 
 if TYPE_CHECKING:
     from kesou.search.engine import Engine
-    from kesou.search.results import Hit, Marks
+    from kesou.search.results import Highlights, Hit
 
 app = typer.Typer()
+
+FACET_VALUES = 30  # that are printed
 
 Words = Annotated[list[str] | None, typer.Argument(metavar="QUERY", help='Words, "phrases", -word, OR, site:, title:.')]
 Limit = Annotated[int, typer.Option(min=0, help="How many to show.")]
 
 
+def _with_filter_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command that takes `**filters` an option for each. Typer reads them from its signature."""
+    signature = inspect.signature(command)
+    options = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, text in FILTERS.items()
+        for annotation in [Annotated[str | None, typer.Option(f"--{name}", help=text)]]
+    ]
+    own = [parameter for parameter in signature.parameters.values() if parameter.name != "filters"]
+    command.__signature__ = signature.replace(parameters=[*own, *options])  # type: ignore[attr-defined]
+    return command
+
+
 @app.command()
+@_with_filter_options
 def search(
     query: Words = None,
     as_json: AsJson = False,
@@ -29,49 +48,35 @@ def search(
     page: Annotated[int, typer.Option(min=1, help="Which page of results to show.")] = 1,
     offset: Annotated[int, typer.Option(min=0, help="How many results to skip.")] = 0,
     sort: Annotated[str, typer.Option(help="relevance, date or authority.")] = "relevance",
+    unit: Annotated[str, typer.Option(help="A hit for each document, passage or problem.")] = "document",
     explain: Annotated[bool, typer.Option("--explain", help="Show the parts of each score.")] = False,
     facets: Annotated[bool, typer.Option("--facets", help="Count the results by course, kind and so on.")] = False,
-    course: Annotated[str | None, typer.Option(help="Only this course.")] = None,
-    chapter: Annotated[str | None, typer.Option(help="Only this CHAPTER or COURSE/CHAPTER.")] = None,
-    kind: Annotated[str | None, typer.Option(help="Only this kind, such as 教案.")] = None,
-    grade: Annotated[str | None, typer.Option(help="Only this grade, such as 高一.")] = None,
-    edition: Annotated[str | None, typer.Option(help="Only this edition, such as 人教A版.")] = None,
-    site: Annotated[str | None, typer.Option(help="Only this site.")] = None,
-    filetype: Annotated[str | None, typer.Option(help="Only this type of file, such as pdf.")] = None,
-    after: Annotated[str | None, typer.Option(metavar="DATE", help="Published on this day or later.")] = None,
-    before: Annotated[str | None, typer.Option(metavar="DATE", help="Published before this day.")] = None,
-    folder: Folder = HERE,
+    workspace: Folder = HERE,
     overrides: Overrides = None,
+    **filters: str | None,
 ) -> None:
     """Search the library. With no query, browse it."""
     offset += (page - 1) * limit
-    results = _open_engine(folder, overrides).search(
+    results = _open_engine(workspace, overrides).search(
         " ".join(query or ()),
         limit=limit,
         offset=offset,
         sort=sort,
+        unit=unit,
         explain=explain,
         facets=facets,
-        course=course,
-        chapter=chapter,
-        kind=kind,
-        grade=grade,
-        edition=edition,
-        site=site,
-        filetype=filetype,
-        after=after,
-        before=before,
+        **filters,
     )
     if as_json:
         _print_json(results)
         return
     remark = " Few or none hold all the words, so the closest are included." if results.partial else ""
-    print(f"{results.total:,} page{'' if results.total == 1 else 's'}.{remark}")
+    print(f"{results.total:,} {'page' if unit == 'document' else unit}{'' if results.total == 1 else 's'}.{remark}")
     if results.did_you_mean:
         print(f"Did you mean: {printable(results.did_you_mean)}")
     for name, values in results.facets.items():
         if values:
-            print(printable(f"{name}: {', '.join(f'{each.value} ({each.count})' for each in values)}"))
+            print(printable(f"{name}: {', '.join(f'{each.value} ({each.count})' for each in values[:FACET_VALUES])}"))
     for rank, hit in enumerate(results.hits, offset + 1):
         _print_hit(rank, hit)
 
@@ -110,21 +115,29 @@ def _print_json(value: object) -> None:
 def _print_hit(rank: int, hit: "Hit") -> None:
     facts = (
         unquote(hit.url.removeprefix("file://")) if hit.url.startswith("file:") else hit.url,
+        _place(hit),
         hit.published,
         hit.kind,
         hit.chapter,
     )
-    lines = [_marked(hit.snippet, hit.snippet_marks), printable("  ".join(str(fact) for fact in facts if fact))]
+    lines = [_highlighted(hit.snippet, hit.snippet_marks), printable("  ".join(str(fact) for fact in facts if fact))]
     lines += (printable(f"also at {url}") for url in hit.duplicates)
+    lines += (printable(f"also in {other.title or other.url}, problem {other.label}") for other in hit.also_in)
     if hit.explanation:
         lines.append(f"{hit.score:.2f} = " + " + ".join(f"{part:.2f} {name}" for name, part in hit.explanation.items()))
-    print(f"\n{rank}. {_marked(hit.title, hit.title_marks) or '(no title)'}", *filter(None, lines), sep="\n   ")
+    print(f"\n{rank}. {_highlighted(hit.title, hit.title_marks) or '(no title)'}", *filter(None, lines), sep="\n   ")
 
 
-def _marked(text: str, marks: "Marks") -> str:
-    from kesou.search.results import split_at_marks
+def _place(hit: "Hit") -> str:
+    if hit.passage_label:
+        return f"{hit.passage_type} {hit.passage_label}"
+    return f"page {hit.passage_page}" if hit.passage_page else ""
+
+
+def _highlighted(text: str, marks: "Highlights") -> str:
+    from kesou.search.results import split_at_highlights
 
     return "".join(
         typer.style(printable(piece), fg="red", bold=True) if marked and sys.stdout.isatty() else printable(piece)
-        for piece, marked in split_at_marks(text, marks)
+        for piece, marked in split_at_highlights(text, marks)
     )

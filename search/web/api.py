@@ -50,6 +50,7 @@ async def search(request: Request, asked: Annotated[ApiSearch, Query()]) -> Resp
         limit=asked.limit,
         offset=asked.offset,
         sort=asked.sort,
+        unit=asked.unit,
         facets=asked.facets,
         explain=asked.explain,
         **asked.filters(),

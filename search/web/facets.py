@@ -8,17 +8,9 @@ from kesou.search.results import FacetValue, Results
 from kesou.search.web.links import search_link
 from kesou.search.web.parameters import PageSearch
 from kesou.search.web.syllabus import Syllabus, course_title, syllabus_of
+from kesou.transforms.index.facets import FACETS
 
-HEADINGS = {
-    "course": "课程",
-    "chapter": "章节",
-    "kind": "类型",
-    "grade": "年级",
-    "edition": "教材版本",
-    "filetype": "格式",
-    "site": "来源",
-    "after": "发布时间",
-}
+HEADINGS = {name: facet.heading for name, facet in FACETS.items()} | {"after": "发布时间"}
 YEARS_BACK = (0, 1, 3)
 
 

@@ -13,8 +13,7 @@ from tempfile import TemporaryDirectory
 
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.search.engine import Engine
-from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web.query_words import wanted_texts
+from kesou.search.query import MAX_QUERY_LENGTH, parse
 from kesou.search.web.usage import Tally
 from kesou.storage.atomic import write_atomically
 from kesou.storage.workspace import Workspace
@@ -58,7 +57,7 @@ def add_guide_words(workspace: Workspace, words: Iterable[str]) -> list[str]:
 
 
 def _words(query: str, analyser: Analyser) -> Iterator[str]:
-    for text in map(fold, wanted_texts(query[:MAX_QUERY_LENGTH])):
+    for text in map(fold, parse(query[:MAX_QUERY_LENGTH]).texts()):
         # A short run with no stop word in it is a name, even if the dictionary does not know it yet.
         is_name = _PLAIN_WORD.fullmatch(text) and "".join(analyser.words(text)) == text
         words = [text] if is_name else filter(analyser.words, analyser.cut(text))

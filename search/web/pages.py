@@ -7,12 +7,12 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from msgspec.structs import replace
 
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.web import links
 from kesou.search.web.facets import chosen_filters, facet_choices
 from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, PageSearch
-from kesou.search.web.query_words import marks_in
 from kesou.search.web.service import NoLibrary, service_of, stored_page
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.search.web.typesetting import typeset, typeset_snippet
@@ -86,7 +86,7 @@ def stored(
         "stored.html",
         q=q,
         document=document,
-        paragraphs=zip(paragraphs, marks_in(paragraphs, q, engine), strict=True),
+        paragraphs=[(line, engine.highlights(q, replace(document, text=line)) if q else ()) for line in paragraphs],
         page=page,
         last_page=len(sheets),
         similar=engine.similar(document.url, BESIDE).hits,

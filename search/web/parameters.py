@@ -1,34 +1,31 @@
 """The parameters of a search, as the page and the API take them."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, create_model, field_validator
 
 from kesou.search.query import MAX_QUERY_LENGTH, read_date
-from kesou.transforms.index.layout import FACETS
+from kesou.transforms.index.facets import DATE_FILTERS, FILTERS
 
-FILTERS = (*FACETS, "after", "before")
 MAX_LIMIT = 100
 MAX_OFFSET = 100_000
 PAGE_SIZE = 10
 
 Sort = Literal["relevance", "date", "authority"]
+Unit = Literal["document", "passage", "problem"]
 Value = Annotated[str, Field(max_length=300)]
 
 
-class Criteria(BaseModel):
-    q: str = Field("", max_length=MAX_QUERY_LENGTH, description="The query. Without one, the filters alone choose.")
-    course: Value = ""
-    chapter: Value = Field("", description="CHAPTER or COURSE/CHAPTER.")
-    kind: Value = Field("", description="Such as 教案 or 试题.")
-    grade: Value = Field("", description="Such as 高一.")
-    edition: Value = Field("", description="Such as 人教A版.")
-    site: Value = ""
-    filetype: Value = Field("", description="Such as pdf.")
-    after: Value = Field("", description="Published on this day or later: 2024, 2024-09 or 2024-09-01.")
-    before: Value = Field("", description="Published before this day.")
+if TYPE_CHECKING:
+    _Filters = BaseModel
+else:
+    _Filters = create_model("Filters", **{name: (Value, Field("", description=text)) for name, text in FILTERS.items()})
 
-    @field_validator("after", "before")
+
+class Criteria(_Filters):
+    q: str = Field("", max_length=MAX_QUERY_LENGTH, description="The query. Without one, the filters alone choose.")
+
+    @field_validator(*DATE_FILTERS)
     @classmethod
     def _is_date(cls, text: str) -> str:
         if text and not read_date(text):
@@ -45,6 +42,7 @@ class Criteria(BaseModel):
 
 class ApiSearch(Criteria):
     sort: Sort = "relevance"
+    unit: Unit = Field("document", description="A hit for each document, passage or distinct problem.")
     limit: int = Field(PAGE_SIZE, ge=0, le=MAX_LIMIT)
     offset: int = Field(0, ge=0, le=MAX_OFFSET)
     facets: bool = Field(False, description="Count the results by course, chapter, kind and so on.")

@@ -7,7 +7,7 @@ from html import escape
 
 from markupsafe import Markup
 
-from kesou.search.results import Hit, Marks, split_at_marks
+from kesou.search.results import Highlights, Hit, split_at_highlights
 from kesou.search.web.mathml import to_mathml
 from kesou.transforms.text.tex import find_formulas
 
@@ -20,7 +20,7 @@ _SCRIPT = re.compile(
 )
 
 
-def typeset(text: str, marks: Marks = ()) -> Markup:
+def typeset(text: str, marks: Highlights = ()) -> Markup:
     """A formula cannot be marked in part, so a mark that touches one covers it."""
     pieces, place = [], 0
     for start, end, rendered in _rendered_spans(text):
@@ -37,15 +37,15 @@ def typeset_snippet(hit: Hit) -> Markup:
     return typeset(text, _marks_within(hit.snippet_marks, len(hit.snippet) - len(text), len(hit.snippet)))
 
 
-def _marks_within(marks: Marks, start: int, end: int) -> Marks:
+def _marks_within(marks: Highlights, start: int, end: int) -> Highlights:
     """The marks of `text[start:end]`."""
     first = bisect_right(marks, start, key=lambda mark: mark[1])
     last = bisect_right(marks, end - 1, key=lambda mark: mark[0])
     return tuple((max(left, start) - start, min(right, end) - start) for left, right in marks[first:last])
 
 
-def _plain(text: str, start: int, end: int, marks: Marks) -> str:
-    pieces = split_at_marks(text[start:end], _marks_within(marks, start, end))
+def _plain(text: str, start: int, end: int, marks: Highlights) -> str:
+    pieces = split_at_highlights(text[start:end], _marks_within(marks, start, end))
     return "".join(f"<mark>{escape(piece)}</mark>" if marked else escape(piece) for piece, marked in pieces if piece)
 
 

@@ -1,9 +1,12 @@
 """Seeded properties: segmentation hides no text, and no input is an error."""
 
 import random
+import re
 
 import pytest
 
+from kesou.transforms.text.folding import fold
+from kesou.transforms.text.normal_form import loose_form
 from support.library import engine_of
 
 WORDS = "二次函数 方程 的 了 牛頓 定律 𠮷 α 粒子 ２０℃ Ｆ＝ｍａ equations x 10 3.5 ² ³ ① ½ é İ ß OR site:"
@@ -29,8 +32,12 @@ def test_any_quoted_run_of_a_page_finds_it(library):
         text = pages[number][generator.choice(["title", "text", "text"])]
         start = generator.randrange(len(text))
         run = text[start : start + generator.choice([1, 2, 3, 5, 8, 30])]
-        if run.strip("{}$“” \n　\u200b"):
-            assert f"http://school.test/{number}" in [hit.url for hit in engine.search(f'"{run}"', limit=30).hits], run
+        # Half of a TeX command, a script or <= is not in the normal form.
+        signs = (sign.span() for sign in re.finditer(r"\\frac\{1\}\{2\}|\\[a-z]+|<=|[_^]\{?\d", text))
+        is_cut = any(first < edge < last for first, last in signs for edge in (start, start + len(run)))
+        if loose_form(fold(run)) and not is_cut:
+            urls = [hit.url for hit in engine.search(f'"{run}"', limit=30).hits]
+            assert f"http://school.test/{number}" in urls, (run, text)
 
 
 def test_quotes_and_minus_split_the_pages_exactly(tmp_path):

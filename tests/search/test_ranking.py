@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from kesou.search import ordering
+from kesou.search.retriever import ranking
 from support.library import engine_of
 
 FILLER = "本节课先复习旧知识，再通过例题引入新内容，最后布置作业。"
@@ -62,7 +62,7 @@ def test_pages_of_results_neither_overlap_nor_skip(many, query, sort):
 
 def test_each_sort_is_in_its_order(many, monkeypatch):
     pages, engine = many
-    monkeypatch.setattr(ordering, "FETCH_ALL", 0)
+    monkeypatch.setattr(ranking, "FETCH_ALL", 0)
     scores = [hit.score for hit in engine.search("函数", limit=300).hits]
     assert scores == sorted(scores, reverse=True)
     days = [hit.published or date.min for hit in engine.search("函数", limit=300, sort="date").hits]

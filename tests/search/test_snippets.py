@@ -2,14 +2,14 @@
 
 import pytest
 
-from kesou.search.results import split_at_marks
+from kesou.search.results import split_at_highlights
 from support.library import engine_of
 
 FILLER = "本节课先复习旧知识，再引入新内容。" * 20
 
 
 def marked(text, marks):
-    return [piece for piece, is_marked in split_at_marks(text, marks) if is_marked]
+    return [piece for piece, is_marked in split_at_highlights(text, marks) if is_marked]
 
 
 @pytest.mark.parametrize(

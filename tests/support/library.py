@@ -1,5 +1,6 @@
-"""A real snapshot from a few documents, without the crawler or Prefect."""
+"""Libraries made by the build's own segment, index and publish steps, from given documents and verdicts."""
 
+from contextlib import closing
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
@@ -8,49 +9,44 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from kesou.inputs.word_lists import read_lexicon, read_synonyms, read_terms
+from kesou.flows import build, stages
+from kesou.flows.plan import plan_build, read_inputs
+from kesou.flows.workers import LocalWorkers
 from kesou.search.engine import Engine
 from kesou.storage import schemas
-from kesou.storage.parts import Parts, write_part
-from kesou.storage.snapshots import Manifest, current_snapshot, new_snapshot, open_snapshot, seal, switch_to
+from kesou.storage.parts import write_part
+from kesou.storage.snapshots import Manifest, current_snapshot, new_snapshot, open_snapshot
 from kesou.storage.workspace import Workspace
-from kesou.transforms.index.writer import write_index
-from kesou.transforms.segment.tokens import segment
+from kesou.transforms.reading.document import Document
+from kesou.transforms.stage import Corpus
+from support.workspaces import Notes
 
 
 def publish(root, pages, links=()):
     """Publish the pages as the next snapshot of the workspace at `root`. Returns how many had to be indexed.
 
-    A page is its text, or a dict of any columns of the catalog and the documents. Its URL defaults to
+    A page is its text, or a dict of any columns of the catalog and the documents, or of `blocks`. Its URL defaults to
     http://school.test/N, where N is its place in the list. `links` are pairs of such places.
     """
     root.mkdir(parents=True, exist_ok=True)
-    workspace = Workspace.open(root)
+    workspace = Workspace.open(root, ["build.max_shrink=1.0"])
+    plan = plan_build(workspace, read_inputs(workspace))
     rows = [_completed(number, page) for number, page in enumerate(pages)]
-    lexicon = read_lexicon(workspace)
-    previous = current_snapshot(workspace)
-    if previous and previous.lexicon.read_bytes() != msgspec.json.encode(lexicon):
-        previous = None
-    snapshot = new_snapshot(workspace)
-    snapshot.lexicon.write_bytes(msgspec.json.encode(lexicon))
-
-    documents = Parts(workspace.data / "derived" / snapshot.id / "documents", schemas.DOCUMENTS)
-    tokens = Parts(workspace.data / "derived" / snapshot.id / "tokens", schemas.TOKENS)
-    table = pa.Table.from_pylist(rows, schemas.DOCUMENTS)
-    documents.append(table)
-    tokens.append(segment(table, lexicon))
-
+    plan.results[stages.SEGMENT.source].append(pa.Table.from_pylist(rows, schemas.DOCUMENTS))
     order = sorted(range(len(rows)), key=lambda number: rows[number]["url"])
     catalog = pa.Table.from_pylist([rows[number] for number in order], schemas.CATALOG)
-    write_part(snapshot.catalog, catalog)
+
+    previous, snapshot = current_snapshot(workspace), new_snapshot(workspace)
+    is_reusable = previous and previous.manifest().versions == plan.versions
     place = np.argsort(order)
     edges = [{"source": place[source], "target": place[target], "weight": 1.0} for source, target in links]
     write_part(snapshot.edges, pa.Table.from_pylist(edges, schemas.EDGES))
-
-    terms, synonyms = read_terms(workspace), read_synonyms(workspace)
-    added = write_index(snapshot.index, previous and previous.index, catalog, documents, tokens, terms, synonyms)
-    seal(snapshot, Manifest(created=datetime.now(UTC), versions={}, choices="", pages=""))
-    switch_to(workspace, snapshot)
+    with closing(LocalWorkers(1)) as workers:
+        for stage in (stages.SEGMENT, stages.INDEX):
+            corpus = Corpus(catalog, plan.inputs, plan.results, snapshot, previous if is_reusable else None)
+            catalog, added = build.run_stage(stage, corpus, plan, workers, Notes())
+    manifest = Manifest(created=datetime.now(UTC), versions=plan.versions, choices="", pages="")
+    build.publish(workspace, snapshot, manifest, plan, catalog)
     return added
 
 
@@ -66,11 +62,15 @@ def engine_of(root, pages, links=()):
 
 def _completed(number, page):
     page = {"text": page} if isinstance(page, str) else page
-    row = {"url": f"http://school.test/{number}", "title": "", "text": "", "filetype": "html", "state": "indexed"}
-    row |= page
+    row = {"url": f"http://school.test/{number}", "title": "", "text": "", "filetype": "html"} | page
+    if "blocks" in row:
+        document = Document()
+        document.set_blocks(row["blocks"])
+        row |= {name: msgspec.to_builtins(getattr(document, name)) for name in ("text", "spans", "headings", "unread")}
     if row.get("chapters"):
         row["course"], _, row["chapter"] = row["chapters"][0].partition("/")
     elif row.get("chapter"):
         row["chapters"] = [f"{row['course']}/{row['chapter']}"]
-    key = xxh3_64_intdigest(repr([row.get(name) for name in ("url", "title", "text", "headings", "media")]).encode())
-    return {"key": key, "site": urlsplit(row["url"]).netloc, **row}
+    read = [row.get(name) for name in ("url", "title", "text", "headings", "media", "spans", "links")]
+    key = xxh3_64_intdigest(repr(read).encode())
+    return {"key": key, "raw_key": key, "site": urlsplit(row["url"]).netloc, **row}

@@ -56,4 +56,4 @@ def test_a_moved_index_is_read_without_writing_to_it(tmp_path):
     assert open_engine(moved).search("椭圆").total == 1
     assert contents(moved) == before
     # Whoever may read the segments, such as a web server's account, may read their list.
-    assert len({stat.S_IMODE(file.stat().st_mode) for file in moved.glob("data/snapshots/*/index/segments/*")}) == 1
+    assert len({stat.S_IMODE(file.stat().st_mode) for file in moved.glob("data/snapshots/*/index/*/*")}) == 1

@@ -1,66 +1,156 @@
-"""Pages as tantivy documents."""
+"""Documents and passages as tantivy's entries."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
+from urllib.parse import unquote
 
 import msgspec
-import pyarrow as pa
-import tantivy
+from tantivy import Document as Entry
+from xxhash import xxh3_64_intdigest
 
-from kesou.transforms.index.characters import spell_out
-from kesou.transforms.index.layout import WORD_FIELDS
-from kesou.transforms.text.folding import fold
+from kesou.transforms.index.facets import FACETS
+from kesou.transforms.index.layout import FORMULA_EDGE, WORD_FIELDS
+from kesou.transforms.index.ngrams import Normalised, Stream, ngrams
+from kesou.transforms.reading.document import UNREAD
+from kesou.transforms.segment.tokens import without_unread
+from kesou.transforms.text.folding import fold_each
 
-SHOWN = ("url", "title", "site", "published", "kind", "grade", "edition", "filetype", "course", "chapter")
-FROM_CATALOG = (*SHOWN, "chapters", "anchors")
-FROM_DOCUMENTS = ("text", "media")
-FROM_TOKENS = (*WORD_FIELDS, "keywords", "folded_title", "folded_text")
+Row = dict[str, Any]
+
+_SHOWN = tuple(dict.fromkeys(["url", "title", "published", "course", "chapter", *(f.column for f in FACETS.values())]))
+FROM_CATALOG = (*_SHOWN, "anchors")
+FROM_DOCUMENTS = ("text", "media", "spans", "unread")
+FROM_TOKENS = (*WORD_FIELDS, "keywords", "folded_title", "passages")
+
+# Under this many characters, two problems with the same words may differ in their figures alone.
+SHORT_PROBLEM = 60
+
+# What a paper puts before a problem: its number, its marks and where it is from.
+_HEADING = re.compile(
+    r"(?:[(（【第例]{0,2}[\d一二三四五六七八九十]{1,3}题?(?:[．、:：)）】\s]|\.(?!\d)))?\s*"
+    r"(?:[(（\[【](?=[^\n$)）\]】]*[一-鿿])[^\n$]{1,40}?[)）\]】]\s*){0,3}"
+)
+_NO_WORDING = re.compile(r"[,;:?!。、␣]|\.(?!\d)")
 
 
-def entries(batch: pa.Table) -> Iterator[tantivy.Document]:
-    """A document for each row, which has an `id` and the columns named above."""
-    pages = batch.to_pylist()
-    titles = _fold_each([page["title"] for page in pages])
-    keywords = _fold_each([" ".join(page["keywords"] or ()) for page in pages])
-    anchors = _fold_each([page["anchors"] for page in pages])
-    captions = _fold_each(["\n".join(medium["caption"] or "" for medium in page["media"] or ()) for page in pages])
+def document_and_passage_entries(pages: list[Row]) -> tuple[list[Entry], list[Entry]]:
+    """A page has the columns named above, an `id`, its `passage_labels` and its `copies` (url, title, text)."""
+    for page in pages:
+        page |= {name: page[name] or "" for name in ("title", "site", "text")}
+        page["copy_texts"] = {copy["url"]: text for copy in page["copies"] if (text := _extra_lines(copy, page))}
+        labels = page["passage_labels"] or [None] * len(page["passages"])
+        page["passage_labels"] = [label or {} for label in labels]
     # The bar keeps a run from spanning the end of the text and a caption.
-    bodies = [
-        f"{page['folded_text'] or ''}{'¦' if caption else ''}{caption}"
-        for page, caption in zip(pages, captions, strict=True)
-    ]
-    spelled = {"title": spell_out(titles), "body": spell_out(bodies), "anchor": spell_out(anchors)}
+    bodies = Normalised([without_unread(page["text"]) + "".join(f"¦{c}" for c in _captions(page)) for page in pages])
+    titles = Normalised([_with_file_name(page["title"], page) for page in pages])
+    formulas = bodies.formulas()
+    return list(_documents(pages, titles, bodies, formulas)), list(_passages(pages, titles, bodies, formulas))
+
+
+def _documents(pages: list[Row], titles: Normalised, bodies: Normalised, formulas: Stream) -> Iterator[Entry]:
+    elsewhere = [without_unread("\n".join(_said_elsewhere(page))) for page in pages]
+    # The segment stage never saw a file's name, nor a title that an attachment took from a link.
+    shown = zip(pages, fold_each([page["title"] for page in pages]), strict=True)
+    names = [_with_file_name("" if title == page["folded_title"] else title, page) for page, title in shown]
+    fields = {
+        "keywords": fold_each([" ".join(page["keywords"] or ()) for page in pages]),
+        "anchor_words": fold_each([f"{one}\n{other}" for one, other in zip(elsewhere, names, strict=True)]),
+        "body_formulas": _formula_bigrams(formulas.whole()),
+    }
+    for part, texts in (("title", titles), ("body", bodies), ("anchor", Normalised(elsewhere))):
+        fields[f"{part}_bigrams"] = ngrams(texts.loose.whole(), 2)
+        fields[f"{part}_characters"] = texts.chinese().whole()
     for row, page in enumerate(pages):
-        entry = _described(page)
-        for name in WORD_FIELDS:
-            entry.add_text(name, page[name] or "")
-        entry.add_text("keywords", keywords[row])
-        entry.add_text("anchor_words", anchors[row])
-        if titles[row] != page["folded_title"]:  # an attachment that took its title from a link
-            entry.add_text("anchor_words", titles[row])
-        for part, (pairs, characters) in spelled.items():
-            entry.add_text(f"{part}_pairs", pairs[row])
-            entry.add_text(f"{part}_characters", characters[row])
+        texts_of = {name: page[name] for name in WORD_FIELDS} | {name: each[row] for name, each in fields.items()}
+        entry = _entry(page, texts_of)
+        entry.add_bytes("stored", msgspec.msgpack.encode(_stored(page)))
         yield entry
 
 
-def _described(page: dict[str, Any]) -> tantivy.Document:
-    entry = tantivy.Document()
-    entry.add_integer("id", page["id"])
-    entry.add_integer("day", page["published"].toordinal() if page["published"] else 0)
-    shown = {name: page[name] for name in SHOWN} | {name: page[name] or "" for name in ("title", "site", "text")}
-    entry.add_bytes("page", msgspec.msgpack.encode(shown))
-    for name in ("kind", "grade", "edition", "site", "filetype"):
-        if page[name]:
-            entry.add_text(name, page[name])
-    for chapter in page["chapters"] or ():
-        entry.add_text("chapter", chapter)
-    for course in sorted({chapter.partition("/")[0] for chapter in page["chapters"] or ()}):
-        entry.add_text("course", course)
+def _passages(pages: list[Row], titles: Normalised, bodies: Normalised, formulas: Stream) -> Iterator[Entry]:
+    passages = [(row, passage) for row, page in enumerate(pages) for passage in page["passages"]]
+    ranges = [(row, part["start"], part["end"]) for row, passage in passages for part in passage["ranges"]]
+
+    def joined(stream: Stream) -> list[str]:
+        pieces = iter(stream.cut(ranges))
+        return [FORMULA_EDGE.join(islice(pieces, len(passage["ranges"]))) for _, passage in passages]
+
+    title_characters = ngrams(titles.loose.whole(), 1)
+    texts = zip(ngrams(joined(bodies.loose), 1), _formula_bigrams(joined(formulas)), strict=True)
+    for (row, passage), (characters, exact) in zip(passages, texts, strict=True):
+        page = pages[row]
+        fields = {"title_words": page["title_words"], "title_characters": title_characters[row]}
+        fields |= {"body_words": passage["words"], "body_characters": characters, "body_formulas": exact}
+        entry = _entry(page | {"chapters": None} | page["passage_labels"][passage["number"] - 1], fields)
+        entry.add_integer("number", passage["number"])
+        entry.add_integer("problem", _problem_key(page, passage, row, bodies) if passage["type"] == "problem" else 0)
+        yield entry
+
+
+def _entry(columns: Row, texts: Mapping[str, str | None]) -> Entry:
+    entry = Entry()
+    entry.add_integer("id", columns["id"])
+    entry.add_integer("day", columns["published"].toordinal() if columns["published"] else 0)
+    for facet in FACETS.values():
+        for value in facet.values(cell) if (cell := columns[facet.column]) else ():
+            entry.add_text(facet.name, value)
+    for field, text in texts.items():
+        if text:
+            entry.add_text(field, text)
     return entry
 
 
-def _fold_each(texts: list[str | None]) -> list[str]:
-    # One call for all: a call costs more than a short text does.
-    lines = iter(fold("\n".join(text or "" for text in texts)).split("\n"))
-    return ["\n".join(next(lines) for _ in range((text or "").count("\n") + 1)) for text in texts]
+def _stored(page: Row) -> Row:
+    passages = [
+        {name: passage[name] for name in ("number", "type", "label", "page", "ranges")}
+        | {name: label.get(name) for name in ("course", "chapter")}
+        for passage, label in zip(page["passages"], page["passage_labels"], strict=True)
+    ]
+    contents = {"spans": page["spans"] or [], "unread": page["unread"] or 0, "passages": passages}
+    return {name: page[name] for name in (*_SHOWN, "text", "copy_texts")} | contents
+
+
+def _problem_key(page: Row, passage: Row, row: int, bodies: Normalised) -> int:
+    """Equal for the same problem in two papers: a hash of its stem's exact form, without number or punctuation."""
+    text, stem = page["text"], ((part["start"], part["end"]) for part in passage["ranges"] if part["role"] != "answer")
+    ranges = [(row, found.end(), end) for start, end in stem if (found := _HEADING.match(text, start, end))]
+    wording = _NO_WORDING.sub("", "".join(bodies.exact.cut(ranges)))
+    if not wording or any(UNREAD.search(text, start, end) for _, start, end in ranges):
+        wording = f"{page['url']} {passage['number']}"  # what could not be read may differ
+    elif len(wording) < SHORT_PROBLEM:
+        pictures = (span for span in page["spans"] or () if span["picture"])
+        wording += "".join(span["picture"] for span in pictures for _, a, b in ranges if a <= span["start"] <= b)
+    return xxh3_64_intdigest(wording.encode("utf-8", "surrogatepass")) >> 12 or 1  # aggregations count in floats
+
+
+def _formula_bigrams(formulas: list[str]) -> list[str]:
+    return ngrams([f"{FORMULA_EDGE}{each}{FORMULA_EDGE}" if each else "" for each in formulas], 2)
+
+
+def _captions(page: Row) -> list[str]:
+    return [medium["caption"] for medium in page["media"] or () if medium["caption"]]
+
+
+def _with_file_name(title: str, page: Row) -> str:
+    """A web page's address says nothing that a reader would look for, but a file's name does."""
+    is_file = page["url"].startswith("file:") or page["filetype"] != "html"
+    name = unquote(page["url"].partition("?")[0].rpartition("/")[2]) if is_file else ""
+    return "¦".join(filter(None, (title, name)))
+
+
+def _said_elsewhere(page: Row) -> Iterator[str]:
+    yield page["anchors"] or ""
+    for each in (page, *page["copies"]):
+        yield from (each[facet.column] or "" for facet in FACETS.values() if facet.searchable)
+    for copy in page["copies"]:
+        yield _with_file_name("" if copy["title"] == page["title"] else copy["title"] or "", copy)
+    yield from page["copy_texts"].values()
+
+
+def _extra_lines(copy: Row, original: Row) -> str:
+    if copy["text"] in (None, original["text"]):
+        return ""
+    known = set(original["text"].split("\n"))
+    return "\n".join(line for line in copy["text"].split("\n") if line not in known)

@@ -1,30 +1,39 @@
-"""What an index folder holds: a tantivy index of the pages, and two files that are written anew for each snapshot."""
+"""What an index folder holds: a tantivy index of documents, one of passages, and two files made for each snapshot.
+
+Both hold each text's words and its formulas' exact forms. Documents hold its loose form as bigrams, which find any
+run quickly, also across passages. Passages hold it as single characters, which cost a third as much to index.
+"""
 
 import tempfile
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 import numpy as np
 import tantivy
 from numpy.typing import NDArray
 
-SEGMENTS = "segments"
-ROSTER = "roster.msgpack"
-VOCABULARY = "vocabulary.msgpack"
+from kesou.storage.errors import DamagedError
+from kesou.transforms.index.facets import FACETS
+
+DOCUMENTS, PASSAGES = COLLECTIONS = ("documents", "passages")
 
 WORD_FIELDS = ("title_words", "heading_words", "body_words", "caption_words")
-FACETS = ("course", "chapter", "kind", "grade", "edition", "site", "filetype")
+FORMULA_EDGE = "¦"  # stands before and after each formula in `body_formulas`
+NUMBER_BITS = 24  # an entry's key is its document's row, then its passage's number or 0
 
 Ids = NDArray[np.int64]
 
 
-class Roster(msgspec.Struct, frozen=True):
-    """The indexed pages in the order of their URLs, with all that may change without their being indexed again."""
+class DocValues(msgspec.Struct, frozen=True):
+    """A row for each indexed document, in the order of the URLs, with what may change without its being reindexed."""
 
     urls: list[str]
-    ids: bytes  # int64: a hash of everything that tantivy holds of the page
+    ids: bytes  # int64: a hash of everything that tantivy holds of the document
     priors: bytes  # float32 from 0 to 1
     authorities: bytes  # float32
+    days: bytes  # int32: the date's ordinal, or 0
+    fits: dict[str, tuple[bytes, bytes]]  # for each chapter, its entries' keys (int64) and how well they fit (float32)
     copies: dict[str, list[str]]
     synonyms: list[list[str]]
 
@@ -37,16 +46,22 @@ class Vocabulary(msgspec.Struct, frozen=True):
     weights: bytes  # float32
 
 
-def read_roster(folder: Path) -> Roster:
-    return msgspec.msgpack.decode((folder / ROSTER).read_bytes(), type=Roster)
+SideFile = TypeVar("SideFile", DocValues, Vocabulary)
 
 
-def read_vocabulary(folder: Path) -> Vocabulary:
-    return msgspec.msgpack.decode((folder / VOCABULARY).read_bytes(), type=Vocabulary)
+def side_file(folder: Path, kind: type[msgspec.Struct]) -> Path:
+    return folder / f"{kind.__name__.lower()}.msgpack"
 
 
-def open_for_writing(folder: Path) -> tantivy.Index:
-    index = tantivy.Index(_schema(), str(folder / SEGMENTS))
+def read_side_file(folder: Path, kind: type[SideFile]) -> SideFile:
+    try:
+        return msgspec.msgpack.decode(side_file(folder, kind).read_bytes(), type=kind)
+    except (FileNotFoundError, ValueError):
+        raise DamagedError(side_file(folder, kind)) from None
+
+
+def open_for_writing(collection: Path) -> tantivy.Index:
+    index = tantivy.Index(_schema(collection.name), str(collection))
     index.config_reader("manual")
     latin = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex("[a-z][a-z0-9]*|[0-9]+"))
     index.register_tokenizer("latin", latin.filter(tantivy.Filter.stemmer("english")).build())
@@ -54,33 +69,42 @@ def open_for_writing(folder: Path) -> tantivy.Index:
     return index
 
 
-def open_for_reading(folder: Path) -> tuple[tantivy.Schema, tantivy.Searcher]:
+def open_for_reading(collection: Path) -> tuple[tantivy.Schema, tantivy.Searcher]:
     # tantivy makes a lock file even to read, and a snapshot may be read-only. It maps every file as it opens.
-    with tempfile.TemporaryDirectory(prefix="kesou-") as links:
-        for file in segment_files(folder):
+    # Its watcher thread may make that file again while the folder is being removed.
+    with tempfile.TemporaryDirectory(prefix="kesou-", ignore_cleanup_errors=True) as links:
+        for file in segment_files(collection):
             Path(links, file.name).symlink_to(file.absolute())
         index = tantivy.Index.open(links)
         index.config_reader("manual")
         return index.schema, index.searcher()
 
 
-def segment_files(folder: Path) -> list[Path]:
-    return [file for file in (folder / SEGMENTS).iterdir() if file.suffix != ".lock"]
+def segment_files(collection: Path) -> list[Path]:
+    return [file for file in collection.iterdir() if file.suffix != ".lock"]
 
 
-def _schema() -> tantivy.Schema:
+def _schema(collection: str) -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
-    builder.add_integer_field("id", indexed=True, fast=True)
-    builder.add_integer_field("day", fast=True)  # the date's ordinal; 0 if the page states none
-    builder.add_bytes_field("page", stored=True)
-    for name in WORD_FIELDS:
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    builder.add_text_field("keywords", tokenizer_name="whitespace", index_option="basic")  # for suggestions
-    # Link texts are not segmented: their pairs serve Chinese words, and this field the others.
-    builder.add_text_field("anchor_words", tokenizer_name="latin", index_option="freq")
-    for part in ("title", "body", "anchor"):
-        builder.add_text_field(f"{part}_pairs", tokenizer_name="whitespace", index_option="position")
-        builder.add_text_field(f"{part}_characters", tokenizer_name="characters", index_option="freq")
+    builder.add_integer_field("id", indexed=True, fast=True)  # of the document
+    builder.add_integer_field("day", fast=True)
     for name in FACETS:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+    for name in WORD_FIELDS:
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("body_formulas", tokenizer_name="whitespace", index_option="position")
+    if collection == PASSAGES:
+        builder.add_integer_field("number", indexed=True, fast=True)
+        builder.add_integer_field("problem", indexed=True, fast=True)  # a hash of its wording; 0 if it is no problem
+        for part in ("title", "body"):
+            builder.add_text_field(f"{part}_characters", tokenizer_name="whitespace", index_option="position")
+        return builder.build()
+    builder.add_bytes_field("stored", stored=True)
+    builder.add_text_field("keywords", tokenizer_name="whitespace", index_option="basic")  # for suggestions
+    # The anchor part is what stands elsewhere: link texts, names and copies. It is not segmented: its bigrams serve
+    # Chinese words, and this field the others.
+    builder.add_text_field("anchor_words", tokenizer_name="latin", index_option="freq")
+    for part in ("title", "body", "anchor"):
+        builder.add_text_field(f"{part}_bigrams", tokenizer_name="whitespace", index_option="position")
+        builder.add_text_field(f"{part}_characters", tokenizer_name="characters", index_option="freq")  # Chinese ones
     return builder.build()

@@ -9,7 +9,7 @@ import tantivy
 
 from kesou.transforms.index.layout import Vocabulary
 from kesou.transforms.text.atoms import HAN
-from kesou.transforms.text.folding import fold
+from kesou.transforms.text.folding import fold_each
 
 MAX_WORDS = 50_000
 MAX_TITLE_LENGTH = 30
@@ -40,4 +40,4 @@ def collect_vocabulary(searcher: tantivy.Searcher, titles: Iterable[str], terms:
 
 def _by_folded(texts: Iterable[str]) -> dict[str, str]:
     lines = [" ".join(text.split()) for text in texts]
-    return dict(zip(fold("\n".join(lines)).split("\n"), lines, strict=False))
+    return dict(zip(fold_each(lines), lines, strict=True))

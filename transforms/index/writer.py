@@ -1,9 +1,9 @@
-"""The index stage: a snapshot's index, made from the previous one by adding and removing only what differs."""
+"""A snapshot's index, made from the previous one by adding and removing only what differs."""
 
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -16,13 +16,14 @@ from xxhash import xxh3_64_digest
 from kesou.inputs.word_lists import Term
 from kesou.storage.parts import Parts
 from kesou.transforms.index import layout
-from kesou.transforms.index.batches import joined_batches
-from kesou.transforms.index.entries import FROM_CATALOG, entries
-from kesou.transforms.index.layout import Ids, Roster
-from kesou.transforms.index.priors import priors
+from kesou.transforms.index.doc_values import doc_values
+from kesou.transforms.index.entries import FROM_CATALOG, Row, document_and_passage_entries
+from kesou.transforms.index.facets import FACETS
+from kesou.transforms.index.joining import joined_batches
+from kesou.transforms.index.layout import DocValues, Ids
 from kesou.transforms.index.vocabulary import collect_vocabulary
 
-MAX_THREADS = 4
+MAX_THREADS = 3  # of each of the two writers
 HEAP_BYTES_PER_THREAD = 200_000_000
 PAGES_PER_THREAD = 1000  # each thread leaves a segment, and each segment slows every query
 
@@ -37,35 +38,61 @@ def write_index(
     synonyms: list[list[str]],
 ) -> int:
     """Write the index of the catalog's `indexed` pages into `folder`. Returns how many pages had to be added."""
-    pages = catalog.filter(pc.equal(catalog["state"], "indexed"))
-    ids = _identify(pages)
-    (folder / layout.SEGMENTS).mkdir(parents=True)
+    pages, copies = catalog.filter(pc.equal(catalog["state"], "indexed")), _copies(catalog)
+    ids = _identify(pages, copies)
+    for name in layout.COLLECTIONS:
+        (folder / name).mkdir(parents=True)
     held = _inherit(previous, folder) if previous else ids[:0]
-    is_new = ~np.isin(ids, held)
-    index = layout.open_for_writing(folder)
-    new = pages.select(["key", *FROM_CATALOG]).append_column("id", [ids]).filter(is_new)
-    _update(index, np.setdiff1d(held, ids), joined_batches(new, documents, tokens), len(new))
+    new = pages.select(["key", *FROM_CATALOG, "passage_labels"]).append_column("id", [ids]).filter(~np.isin(ids, held))
+    indexes = [layout.open_for_writing(folder / name) for name in layout.COLLECTIONS]
+    _update(indexes, np.setdiff1d(held, ids), joined_batches(new, copies, documents, tokens), len(new))
 
-    titles = filter(None, pages["title"].to_pylist())
     words = [*(term.word for term in terms), *(word for group in synonyms for word in group)]
-    vocabulary = collect_vocabulary(index.searcher(), titles, words)
-    (folder / layout.VOCABULARY).write_bytes(msgspec.msgpack.encode(vocabulary))
-    (folder / layout.ROSTER).write_bytes(msgspec.msgpack.encode(_roster(catalog, pages, ids, synonyms)))
+    vocabulary = collect_vocabulary(indexes[0].searcher(), filter(None, pages["title"].to_pylist()), words)
+    addresses = {url: [copy["url"] for copy in own] for url, own in copies.items()}
+    for contents in (vocabulary, doc_values(pages, ids, addresses, synonyms)):
+        layout.side_file(folder, type(contents)).write_bytes(msgspec.msgpack.encode(contents))
     # tantivy makes its lists of segments private, which would shut out a server that runs under another account.
-    for file in (folder / layout.SEGMENTS).glob("*.json"):
-        shutil.copymode(folder / layout.ROSTER, file)
+    for file in folder.glob("*/*.json"):
+        shutil.copymode(layout.side_file(folder, DocValues), file)
     return len(new)
 
 
-def _identify(pages: pa.Table) -> Ids:
-    rows = zip(*(pages[name].to_pylist() for name in ("key", *FROM_CATALOG)), strict=True)
-    return np.frombuffer(b"".join(map(xxh3_64_digest, map(msgspec.msgpack.encode, rows))), "<i8")
+def _copies(catalog: pa.Table) -> dict[str, list[Row]]:
+    named = (facet.column for facet in FACETS.values() if facet.searchable)
+    duplicates = catalog.select(["duplicate_of", "url", "key", "title", "filetype", *named])
+    copies = defaultdict(list)
+    for copy in duplicates.filter(pc.equal(catalog["state"], "duplicate")).to_pylist():
+        copies[copy.pop("duplicate_of")].append(copy)
+    return copies
+
+
+def _identify(pages: pa.Table, copies: dict[str, list[Row]]) -> Ids:
+    """A hash of all that each page's entries are made of. Scores are left out: any new sample moves them all."""
+    labels = pages["passage_labels"].combine_chunks()
+    names = (field.name for field in labels.type.value_type if field.name != "score")
+    filed = (_as_text(pc.struct_field(labels.values, name)) for name in names)
+    passages = pa.ListArray.from_arrays(labels.offsets, _as_line(filed))
+    columns = [*(pages[name].combine_chunks() for name in ("key", *FROM_CATALOG)), passages]
+    lines = _as_line(map(_as_text, columns)).cast(pa.large_binary()).to_pylist()
+    for row in np.flatnonzero(pc.is_in(pages["url"], pa.array(copies, pages["url"].type))).tolist():
+        lines[row] += msgspec.msgpack.encode(copies[pages["url"][row].as_py()])
+    return np.frombuffer(b"".join(map(xxh3_64_digest, lines)), "<i8")
+
+
+def _as_text(column: pa.Array) -> pa.Array:
+    is_list = pa.types.is_list(column.type)
+    return pc.binary_join(column, pa.scalar("\x1e", pa.large_string())) if is_list else column.cast(pa.large_string())
+
+
+def _as_line(columns: Iterable[pa.Array]) -> pa.Array:
+    return pc.binary_join_element_wise(*columns, pa.scalar("\x1f", pa.large_string()), null_handling="replace")
 
 
 def _inherit(previous: Path, folder: Path) -> Ids:
     """Share the previous index's segments, which never change, and return the pages that they hold."""
-    for file in layout.segment_files(previous):
-        heir = folder / layout.SEGMENTS / file.name
+    for file in (file for name in layout.COLLECTIONS for file in layout.segment_files(previous / name)):
+        heir = folder / file.relative_to(previous)
         if file.suffix == ".json":
             shutil.copyfile(file, heir)
             continue
@@ -73,35 +100,20 @@ def _inherit(previous: Path, folder: Path) -> Ids:
             heir.hardlink_to(file)
         except OSError:  # exFAT and some network file systems have no hard links
             shutil.copyfile(file, heir)
-    return np.frombuffer(layout.read_roster(previous).ids, "<i8")
+    return np.frombuffer(layout.read_side_file(previous, DocValues).ids, "<i8")
 
 
-def _update(index: tantivy.Index, removed: Ids, batches: Iterator[pa.Table], count: int) -> None:
-    threads = min(os.cpu_count() or 1, MAX_THREADS, 1 + count // PAGES_PER_THREAD)
-    writer = index.writer(HEAP_BYTES_PER_THREAD * threads, threads)
-    if len(removed):
+def _update(indexes: list[tantivy.Index], removed: Ids, batches: Iterable[list[Row]], count: int) -> None:
+    threads = min(max((os.cpu_count() or 1) // 2, 1), MAX_THREADS, 1 + count // PAGES_PER_THREAD)
+    writers = [index.writer(HEAP_BYTES_PER_THREAD * threads, threads) for index in indexes]
+    for index, writer in zip(indexes, writers, strict=True) if len(removed) else ():
         writer.delete_documents_by_query(tantivy.Query.term_set_query(index.schema, "id", removed.tolist()))
     for batch in batches:
-        for entry in entries(batch):
-            writer.add_document(entry)
-    writer.commit()
-    writer.wait_merging_threads()
-    index.reload()
-
-
-def _roster(catalog: pa.Table, pages: pa.Table, ids: Ids, synonyms: list[list[str]]) -> Roster:
-    def scores(name: str) -> np.ndarray:
-        return np.nan_to_num(np.array(pages[name].to_pylist(), np.float64))
-
-    copies = defaultdict(list)
-    duplicates = catalog.select(["url", "duplicate_of"]).filter(pc.equal(catalog["state"], "duplicate"))
-    for copy in duplicates.to_pylist():
-        copies[copy["duplicate_of"]].append(copy["url"])
-    return Roster(
-        urls=pages["url"].to_pylist(),
-        ids=ids.tobytes(),
-        priors=priors(scores("pagerank"), scores("relevance")).tobytes(),
-        authorities=scores("pagerank").astype(np.float32).tobytes(),
-        copies=copies,
-        synonyms=synonyms,
-    )
+        for writer, entries in zip(writers, document_and_passage_entries(batch), strict=True):
+            for entry in entries:
+                writer.add_document(entry)
+    for writer in writers:
+        writer.commit()
+    for index, writer in zip(indexes, writers, strict=True):
+        writer.wait_merging_threads()
+        index.reload()

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from kesou.inputs.word_lists import Lexicon
 from kesou.storage.schemas import TOKENS
-from kesou.transforms.reading.document import Span
+from kesou.transforms.reading.document import UNREAD, Span
 from kesou.transforms.segment.keywords import KEYWORD_REACH, Keywords, abstract
 from kesou.transforms.segment.passages import cut_passages
 from kesou.transforms.text.analyser import load_analyser
@@ -18,8 +18,9 @@ def segment(documents: pa.Table, lexicon: Lexicon) -> pa.Table:
     for page in documents.select(["key", "title", "filetype", "text", "spans", "headings", "media"]).to_pylist():
         title, text = page["title"] or "", page["text"] or ""
         captions = [medium["caption"] or "" for medium in page["media"] or ()]
-        folded_title, folded_text = fold(title), fold(text)
         passages = cut_passages(text, msgspec.convert(page["spans"] or [], list[Span]), page["filetype"])
+        text = without_unread(text)
+        folded_title, folded_text = fold(title), fold(text)
         # Text that several passages share is analysed once.
         places = sorted({(part.start, part.end) for passage in passages for part in passage.ranges})
         pieces = {place: folded_text if len(places) == 1 else fold(text[slice(*place)]) for place in places}
@@ -57,3 +58,8 @@ def segment(documents: pa.Table, lexicon: Lexicon) -> pa.Table:
             }
         )
     return pa.Table.from_pylist(rows, TOKENS)
+
+
+def without_unread(text: str) -> str:
+    """With spaces for the marks of what could not be read, which no query should find."""
+    return UNREAD.sub(lambda mark: " " * len(mark[0]), text)

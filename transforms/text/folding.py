@@ -5,7 +5,9 @@ A character folds the same way wherever it stands, so a run of a text is always 
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +45,12 @@ def fold_with_offsets(text: str) -> tuple[str, NDArray[np.intp]]:
     widths = np.ones(len(points), np.intp)
     widths[resized] = [len(_fold_character(point)) for point in points[resized].tolist()]
     return _spell(points, folded), np.repeat(np.arange(len(points)), widths)
+
+
+def fold_each(texts: Sequence[str]) -> list[str]:
+    """`fold` for many short texts in one call, since a call costs more than a short text does."""
+    lines = iter(fold("\n".join(texts)).split("\n"))
+    return ["\n".join(islice(lines, text.count("\n") + 1)) for text in texts]
 
 
 def code_points(text: str) -> CodePoints:

@@ -3,7 +3,7 @@
 import pytest
 from sklearn.metrics import ndcg_score
 
-from kesou.search.judging import ndcg, score_judged_queries
+from kesou.search.judgments import ndcg, score_judged_queries
 from kesou.storage.errors import KesouError
 from support.library import engine_of
 

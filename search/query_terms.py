@@ -1,0 +1,210 @@
+"""What a stretch of query text asks for: its words, formulas, literal runs, synonyms and facet values."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from kesou.search.query import Filter
+from kesou.transforms.index.facets import FACETS
+from kesou.transforms.index.ngrams import FORMULA_BREAKS, OPERATORS, Normalised
+from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import fold
+from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
+from kesou.transforms.text.numerals import find_counted
+
+SIGN_WEIGHT = 1.5
+LEAST_IMPORTANCE = 0.1
+# In jieba's word counts: their sum, and the count up to which a word has full weight.
+GENERAL_WORDS, RARE_WORD = 60_000_000, 400
+MAX_FACET_QUERY = 24  # characters. In a longer text, 高一 or 练习 is part of the story.
+MAX_FACET_WORDS = 3  # that name one value, as 人教 A 版 do
+
+# The wording of a lesson's aims and of a request, as opposed to their subject.
+_FRAMING = """
+    了解 理解 掌握 知道 认识 体会 经历 学会 能够 熟练 初步 运用 利用 应用 解决 求解 根据 通过 进行
+    问题 概念 方法 过程 简单 具体 有关 相关 请问
+"""
+FRAMING_WORDS = frozenset(_FRAMING.split())
+
+# A problem about logarithms may never say 对数. The signs are as the analyser writes them.
+_NAMES = """
+    交集 ∩, 并集 ∪, 补集 ∁, 子集 ⊆ ⊂ ⊊, 空集 ∅, 对数 log lg ln, 正弦 sin, 余弦 cos, 正切 tan, 余切 cot, 向量 vec,
+    矢量 vec, 根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌,
+    三角函数 sin cos tan, 分式 frac, 属于 ∈, 弧度 π, 共轭 bar, 幂 ^, 指数 ^, 乘方 ^
+"""
+_SIGNS = {name: signs for name, *signs in map(str.split, _NAMES.split(","))}
+
+HAN_RUN = re.compile(f"[{HAN}]+")
+has_han, is_all_han = HAN_RUN.search, HAN_RUN.fullmatch
+_RUN_BREAKS = re.compile(rf"(?<![a-z\d]){GAP}|[,;?!。、]|\.$")
+# Text up to a Chinese character, the end of a sentence, or a space between two words.
+_STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s?。、]| (?![a-z]{{3}})|(?<![a-z]{{2}}) )+")
+# A hyphen or slash makes a formula only beside a variable or a small number: not in 2024-2025 or TCP/IP.
+_OPERAND = r"(?:(?<![a-z])[a-z](?![a-z])|[α-ω]|(?<!\d)\d\d?(?!\d)|[()|])"
+_SURE_OPERATORS = re.escape(re.sub("[-/]", "", OPERATORS))
+_IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|{_OPERAND} ?[-/] ?{_OPERAND}|[a-z]\(")
+_SCRIPTED = re.compile(r"(?:[a-z]{1,4}\d\d?)+[a-z]{0,2}").fullmatch  # h2o and a1 may stand for H₂O and a₁
+
+
+class QueryTerm(NamedTuple):
+    """One thing that a full match holds, in any of these forms."""
+
+    words: tuple[str, ...] = ()  # terms of the word fields
+    runs: tuple[str, ...] = ()  # text in loose form
+    filters: tuple[Filter, ...] = ()
+
+    def or_else(self, other: "QueryTerm") -> "QueryTerm":
+        return QueryTerm(self.words + other.words, self.runs + other.runs, self.filters + other.filters)
+
+
+class QueryFormula(NamedTuple):
+    loose: str
+    exact: str
+
+
+class AnalysedQuery(NamedTuple):
+    terms: list[QueryTerm]
+    preferred: list[QueryTerm]  # what puts a match first, but is not required
+    words: dict[str, float]  # with how much each matters
+    expansions: dict[str, float]  # Latin synonyms, and the notation that the words name
+    runs: list[str]  # the loose form of the text between spaces and punctuation
+    formulas: list[QueryFormula]
+    synonyms: list[str]  # in loose form
+
+
+class QueryAnalyser:
+    def __init__(self, analyser: Analyser, synonyms: list[list[str]]) -> None:
+        self.analyser = analyser
+        self._synonyms: dict[str, list[str]] = {}
+        forms = iter(Normalised([word for group in synonyms for word in group]).loose.whole())
+        for group in ([next(forms) for _ in group] for group in synonyms):
+            for word in filter(None, group):
+                self._synonyms.setdefault(word, []).extend(other for other in group if other and other != word)
+
+    def analyse(self, text: str) -> AnalysedQuery:
+        folded = fold(text)
+        loose = loose_form(folded)
+        words = self.words(folded)
+        rest, formulas = _split_formulas(folded)
+        # Single characters that were typed apart may be one word that is spaced out, or several.
+        prose = words if rest == folded and " " not in rest else self.words(rest.replace(" ", " 。"))
+        runs = list(dict.fromkeys(filter(None, _RUN_BREAKS.split(loose))))
+        terms = {word: QueryTerm(() if has_han(word) else (word,), _runs_of(word)) for word in prose}
+        synonyms = self._add_synonyms(loose, terms)
+        preferred = _add_facet_values(terms) if len(loose) <= MAX_FACET_QUERY else []
+        named = (signs for name, signs in _SIGNS.items() if name in loose)
+        signs = {sign: SIGN_WEIGHT / math.sqrt(len(signs)) for signs in named for sign in signs}
+        every_term = [*terms.values(), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
+        return AnalysedQuery(
+            # Text that is all stop words or punctuation is looked for as it stands.
+            every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
+            preferred,
+            {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
+            signs | dict.fromkeys(synonyms.words, 1.0),
+            runs,
+            [formula for formula in formulas if len(formula.loose) > 1],
+            list(dict.fromkeys(synonyms.runs)),
+        )
+
+    def words(self, folded: str) -> Counter[str]:
+        return Counter(self.analyser.joined_words(folded).split())
+
+    def _importance(self, word: str) -> float:
+        """Less for everyday words. 知道 is rare among maths problems, so BM25 alone would take it for the subject."""
+        dictionary = self.analyser.dictionary
+        if word in dictionary.own or word not in dictionary:
+            return 1
+        if word in FRAMING_WORDS:
+            return LEAST_IMPORTANCE
+        rarity = math.log(GENERAL_WORDS / dictionary.frequency(word)) / math.log(GENERAL_WORDS / RARE_WORD)
+        return math.pow(min(max(rarity, LEAST_IMPORTANCE), 1), 1.5)
+
+    def _add_synonyms(self, loose: str, terms: dict[str, QueryTerm]) -> QueryTerm:
+        """Let a synonym satisfy the terms of the words that it stands for, and return the synonyms that apply."""
+        synonyms = {typed: self._synonyms[typed] for typed in filter(loose.__contains__, self._synonyms)}
+        counted = {typed: others for _, _, (typed, *others) in find_counted(loose)}
+        added = QueryTerm(runs=tuple(counted))
+        for typed, others in (counted | synonyms).items():
+            covered = self.words(typed.replace(GAP, " "))
+            for word, term in terms.items():
+                if word in covered and set(covered) <= set(terms):
+                    spellings = others
+                elif typed in word and len(typed) > 1 and has_han(typed):  # 图象 in 函数图象
+                    spellings = [word.replace(typed, other) for other in others]
+                elif typed in counted and word in typed:
+                    spellings = others
+                else:
+                    continue
+                # As a run, AI would be found in "train".
+                latin = [other for other in spellings if other.isascii() and other.isalnum()]
+                forms = QueryTerm(tuple(self.words(" ".join(latin))), tuple(o for o in spellings if o not in latin))
+                terms[word], added = term.or_else(forms), added.or_else(forms)
+        return added
+
+
+def literal_runs(folded: str) -> list[str]:
+    """The loose forms that a quoted text may have in a page. Whether a space stays depends on what lies beyond it."""
+    text = folded.strip()
+    if is_all_han(text) or not text:
+        return list(filter(None, [text]))
+    runs = [text] if text.isalpha() else []
+    edges = (("", edge) if " " in text and edge.isalpha() else ("",) for edge in (text[0], text[-1]))
+    for before, after in product(*edges):
+        run = loose_form(before + text + after)
+        runs.append(run[len(before) : len(run) - len(after)])
+    return list(filter(None, dict.fromkeys([*runs, *(formula.loose for formula in _whole_formula(text))])))
+
+
+def _runs_of(word: str) -> tuple[str, ...]:
+    return (loose_form(word),) if has_han(word) or _SCRIPTED(word) else ()
+
+
+def _split_formulas(folded: str) -> tuple[str, list[QueryFormula]]:
+    """The text without its formulas, and the formulas. A list of them is parted at its commas."""
+    if not _IS_FORMULA.search(folded):
+        return folded, []
+    stretches: list[str] = []
+
+    def take(stretch: re.Match[str]) -> str:
+        if not (_IS_FORMULA.search(stretch[0]) and any(map(str.isalnum, stretch[0]))):
+            return stretch[0]
+        stretches.append(stretch[0])
+        return " "
+
+    rest = _STRETCH.sub(take, folded)
+    return rest, list(dict.fromkeys(_formulas("。".join(stretches))))
+
+
+def _whole_formula(folded: str) -> Iterator[QueryFormula]:
+    if _STRETCH.fullmatch(folded) and _IS_FORMULA.search(folded) and not FORMULA_BREAKS.search(folded):
+        yield from _formulas(folded)
+
+
+def _formulas(folded: str) -> Iterator[QueryFormula]:
+    # In a formula, a space parts nothing but two numbers.
+    forms = NormalForms(re.sub(r"(?<=[a-z]) +(?=[a-z])", "$", folded))
+    loose, exact = (FORMULA_BREAKS.split(form.text) for form in (forms.loose(), forms.exact()))
+    yield from (formula for formula in map(QueryFormula, loose, exact) if all(formula))
+
+
+def _add_facet_values(terms: dict[str, QueryTerm]) -> list[QueryTerm]:
+    """Let a facet's value satisfy the words that name it. Those that only rank are taken out and returned."""
+    preferred, words = [], list(terms)
+    for facet in FACETS.values():
+        if not (facet.named_by and facet.named_by("".join(words))):
+            continue
+        spans = (words[start : start + size] for size in range(1, MAX_FACET_WORDS + 1) for start in range(len(words)))
+        if named := next(((span, value) for span in spans if (value := facet.named_by("".join(span)))), None):
+            term = QueryTerm(filters=(Filter(facet.name, named[1]),))
+            own = [word for word in named[0] if word in terms]
+            if facet.only_ranks and len(terms) > len(own):
+                preferred.append(term)
+                for word in own:
+                    del terms[word]
+            else:
+                terms |= {word: terms[word].or_else(term) for word in own}
+    return preferred

@@ -1,0 +1,1 @@
+"""Matching and ranking in tantivy, whose types do not leave this package."""

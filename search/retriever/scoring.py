@@ -1,0 +1,128 @@
+"""Scores: BM25 over words, bigrams and characters in each field, plus phrases, formulas and proximity.
+
+A hit's score is its document's plus its passage's. The weights were set on the even rows of three judged sets.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+from tantivy import Occur, Query
+
+from kesou.search.query_terms import HAN_RUN, AnalysedQuery, has_han
+from kesou.search.retriever.collection import Collection
+from kesou.search.retriever.conditions import Matcher
+from kesou.transforms.index.layout import FORMULA_EDGE
+from kesou.transforms.index.ngrams import bigrams_of
+
+BIGRAM_WEIGHT = 0.5
+CHARACTER_WEIGHT = 0.8
+STOP_WORD_WEIGHT = 0.5  # of their characters, which still tell 怎么求 from 求
+PASSAGE_SHARE = 0.6  # of the weight of the body's words, phrases and synonyms; the document has the rest
+MINOR_FIELD_WEIGHT = 0.3  # headings, captions and anchors
+# A title can hold all of a short query, but only a stray word of a long one.
+TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
+SYNONYM_WEIGHT = 1.0
+PHRASE_WEIGHT = 0.3
+NEAR = 12  # characters between two parts of the query
+# For each character of a formula that stands there in loose form, in exact form, and as a whole formula.
+LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 1.0, 1.5, 0.5
+PREFERRED_SCORE = 20.0  # for the grade that a query names
+
+
+class Clause(NamedTuple):
+    part: str  # what an explanation calls it
+    query: Query
+
+
+class Scoring:
+    """An entry's score is the sum over the clauses that it matches."""
+
+    def __init__(self, clauses: Iterator[Clause]) -> None:
+        self._clauses = list(clauses)
+
+    def __bool__(self) -> bool:
+        return bool(self._clauses)
+
+    def of(self, entries: Query, part: str | None = None) -> Query:
+        """These entries, with their score or one part of it."""
+        clauses = [(Occur.Should, query) for name, query in self._clauses if part in (None, name)]
+        return Query.boolean_query([(Occur.Must, Query.const_score_query(entries, 0)), *clauses])
+
+    def parts(self) -> list[str]:
+        return list(dict.fromkeys(name for name, _ in self._clauses))
+
+
+def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQuery) -> Iterator[Clause]:
+    title = max(TITLE_WEIGHT / max(len(query.words), 1), LEAST_TITLE_WEIGHT)
+    words, characters = query.expansions | query.words, _characters(query)
+    han = HAN_RUN.findall(" ".join(query.runs))
+    bigrams = {two: math.sqrt(characters[two[0]] * characters[two[1]]) for run in han for two in bigrams_of(run)}
+    # Bigrams of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
+    title_bigrams = {two: 1.0 for run in query.runs for two in bigrams_of(run) if two.isalnum()} | bigrams
+    for field, terms, weight in (
+        ("title_words", query.words, title),
+        ("title_bigrams", title_bigrams, title * BIGRAM_WEIGHT),
+        ("title_characters", characters, title * CHARACTER_WEIGHT),
+        ("body_words", words, 1 - PASSAGE_SHARE),
+        ("body_bigrams", bigrams, BIGRAM_WEIGHT),
+        ("heading_words", query.words, MINOR_FIELD_WEIGHT),
+        ("caption_words", query.words, MINOR_FIELD_WEIGHT),
+        ("anchor_words", {word: weight for word, weight in words.items() if word.isascii()}, MINOR_FIELD_WEIGHT),
+        ("anchor_bigrams", bigrams, MINOR_FIELD_WEIGHT),
+    ):
+        yield from term_clauses(documents, field, terms, weight)
+    yield from _run_clauses(documents, "title", query, title)
+    yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
+    yield from _formula_clauses(documents, query, 1 - PASSAGE_SHARE)
+    for left, right in pairwise(run for run in query.runs if len(run) > 1):
+        near = documents.phrase("body_bigrams", [left[-2:], right[:2]], NEAR)
+        yield Clause("proximity", Query.boost_query(near, PHRASE_WEIGHT))
+    for term in (*query.terms, *query.preferred):
+        for condition in term.filters:
+            score = PREFERRED_SCORE if term in query.preferred else title
+            yield Clause(condition.name, Query.const_score_query(matcher.meeting(condition), score))
+
+
+def passage_clauses(passages: Collection, query: AnalysedQuery) -> Iterator[Clause]:
+    for _, clause in (
+        *term_clauses(passages, "body_words", query.expansions | query.words, PASSAGE_SHARE),
+        *term_clauses(passages, "body_characters", _characters(query), CHARACTER_WEIGHT),
+        *_run_clauses(passages, "body", query, PASSAGE_SHARE),
+    ):
+        yield Clause("passage", clause)
+    yield from _formula_clauses(passages, query, PASSAGE_SHARE)
+
+
+def term_clauses(collection: Collection, field: str, terms: Mapping[str, float], weight: float) -> Iterator[Clause]:
+    part = field.partition("_")[0]
+    for term, importance in terms.items():
+        yield Clause(part, Query.boost_query(collection.term(field, term, "freq"), weight * importance))
+
+
+def _run_clauses(collection: Collection, part: str, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
+    for run in query.runs:
+        if len(run) > 2 or (len(run) == 2 and not has_han(run)):
+            yield Clause("phrase", Query.boost_query(collection.run(part, run, "freq"), weight * PHRASE_WEIGHT))
+    for run in query.synonyms:
+        yield Clause("synonym", Query.boost_query(collection.run(part, run, "freq"), weight * SYNONYM_WEIGHT))
+
+
+def _formula_clauses(collection: Collection, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
+    """Their scores are constant: BM25 would put a short text with a like formula before a long one with the same."""
+    for loose, exact in query.formulas:
+        for held, score in (
+            (collection.run("body", loose), LOOSE_SCORE),
+            (collection.bigram_run("body_formulas", exact), EXACT_SCORE),
+            (collection.bigram_run("body_formulas", f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}"), WHOLE_SCORE),
+        ):
+            yield Clause("formula", Query.const_score_query(held, weight * score * len(exact)))
+
+
+def _characters(query: AnalysedQuery) -> dict[str, float]:
+    """The Chinese characters, each as important as the words that it stands in."""
+    lightest_first = sorted(query.words, key=query.words.__getitem__)
+    of = {character: query.words[word] for word in lightest_first for character in word}
+    han = "".join(HAN_RUN.findall(" ".join(query.runs)))
+    return {character: of.get(character, STOP_WORD_WEIGHT) for character in han}

@@ -1,0 +1,81 @@
+"""The facets. One declaration gives the index field, the operator, the option, the parameter and the page's group."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+
+def _itself(cell: str) -> Iterable[str]:
+    return [cell]
+
+
+class Facet(NamedTuple):
+    name: str
+    column: str  # of the catalog. A passage takes its own value if its label has a field of this name.
+    heading: str  # on the search page
+    help: str
+    values: Callable[[Any], Iterable[str]] = _itself  # of a cell that is not empty
+    covers: Callable[[str, str], bool] = str.__eq__  # whether what a user typed means a value; both are folded
+    within: str | None = None  # the facet whose value and a slash begin each of this one's
+    unlisted: tuple[str, ...] = ()  # values that filter, but are not offered
+    named_by: Callable[[str], str | None] | None = None  # the value that a word of a query stands for
+    only_ranks: bool = False  # whether such a word puts pages first, and does not rule out the others
+    searchable: bool = False  # whether its values are also searched as text
+
+
+def _courses(chapters: list[str]) -> Iterable[str]:
+    return dict.fromkeys(chapter.partition("/")[0] for chapter in chapters)
+
+
+def _stated(place: int) -> Callable[[str], str | None]:
+    def value(words: str) -> str | None:
+        from kesou.transforms.reading.description import describe_title  # the command line imports this module
+
+        stated = describe_title(words, None)[place]
+        return None if stated == "其他" else stated
+
+    return value
+
+
+_FILETYPES = {"word": "doc", "powerpoint": "ppt", "excel": "xls", "htm": "html"}
+_OOXML = ("docx", "pptx", "xlsx")
+
+_FACETS = (
+    Facet("course", "chapters", "课程", "Only this course.", values=_courses),
+    Facet(
+        "chapter",
+        "chapters",
+        "章节",
+        "Only this CHAPTER or COURSE/CHAPTER.",
+        values=list,
+        covers=lambda typed, value: typed in (value, value.partition("/")[2]),
+        within="course",
+    ),
+    Facet("kind", "kind", "类型", "Only this kind, such as 教案.", named_by=_stated(0)),
+    Facet("grade", "grade", "年级", "Only this grade, such as 高一.", named_by=_stated(1), only_ranks=True),
+    Facet(
+        "edition",
+        "edition",
+        "教材版本",
+        "Only this edition, such as 人教A版.",
+        covers=lambda typed, value: value.startswith(typed.removesuffix("版")),  # 人教 and 人教版 cover 人教A版
+        named_by=_stated(2),
+    ),
+    Facet(
+        "filetype",
+        "filetype",
+        "格式",
+        "Only this type of file, such as pdf.",
+        values=lambda filetype: [filetype[:-1], filetype] if filetype in _OOXML else [filetype],
+        covers=lambda typed, value: _FILETYPES.get(typed, typed.lstrip(".")) == value,
+        unlisted=_OOXML,
+    ),
+    Facet("site", "site", "来源", "Only this site."),
+)
+FACETS = {facet.name: facet for facet in _FACETS}
+
+DATE_FILTERS = {
+    "after": "Published on this day or later: 2024, 2024-09 or 2024-09-01.",
+    "before": "Published before this day.",
+}
+# Every filter's name, with its help.
+FILTERS = {name: facet.help for name, facet in FACETS.items()} | DATE_FILTERS
