@@ -1,6 +1,7 @@
 """Choosing the Prefect server that a run reports to, and reaching it past the user's proxies."""
 
 import atexit
+import logging
 import os
 import socket
 import threading
@@ -59,11 +60,24 @@ def reporting_to(api_url: str) -> Iterator[None]:
     from prefect import settings
 
     reach_directly(api_url)
-    if _is_local(api_url) and not _listens(api_url):
+    if has_gone(api_url):
         raise KesouError(f"No Prefect server answers at {api_url}. Start it, or unset PREFECT_API_URL.")
     patience = {getattr(settings, name): value for name, value in _PATIENCE.items()}
     with without_socks(), settings.temporary_settings({settings.PREFECT_API_URL: api_url}, set_defaults=patience):
         yield
+
+
+def quieten_prefect() -> None:
+    """Before it is imported. Its log, tracebacks included, still goes to the UI; the terminal gets our own lines."""
+    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    os.environ.setdefault("PREFECT_INTERNAL_LOGGING_LEVEL", "CRITICAL")
+    # Or it prints every failure to send that log.
+    logging.raiseExceptions = False
+
+
+def has_gone(api_url: str) -> bool:
+    """Known at once for a server on this machine."""
+    return _is_local(api_url) and not _listens(api_url)
 
 
 def reach_directly(url: str) -> None:

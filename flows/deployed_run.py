@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from uuid import UUID
 
-from kesou.flows.connection import reporting_to
+from kesou.flows.connection import quieten_prefect, reporting_to
 from kesou.flows.notify import describe
 from kesou.processes import EXIT_SECONDS, GRACE_SECONDS, die_with_parent, exit_within, trim_startup
 from kesou.settings import Settings
@@ -32,7 +32,7 @@ def _run_deployed(root: Path, name: str, run_id: UUID) -> int:
         with get_client(sync_client=True) as client:
             run = client.read_flow_run(run_id)
         flow, shared = getattr(pipeline, name), Launch(os.environ.pop(NOTIFY_VARIABLE) or None)
-        shared.attempt(lambda: run_flow(flow, run, return_type="state"))
+        shared.perform(lambda: run_flow(flow, run, return_type="state"), lambda: flow.fn(**run.parameters))
     if isinstance(shared.outcome, Exception):
         print(f"kesou: {describe(shared.outcome)[1]}", file=sys.stderr)
         return REPORTED
@@ -59,6 +59,7 @@ def _stop() -> None:
 def _main(root: str, name: str, run_id: str) -> None:
     die_with_parent(stop=_stop)
     trim_startup()
+    quieten_prefect()
     status = 1
     try:
         status = _run_deployed(Path(root), name, UUID(run_id))

@@ -5,10 +5,11 @@ import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from kesou.flows.connection import connect
+from kesou.flows.connection import connect, quieten_prefect
 from kesou.flows.notify import Notifier, describe, find_address, recordable
 from kesou.flows.server import ServerError
 from kesou.storage.errors import KesouError, naming_a_full_disk
@@ -33,8 +34,7 @@ def launch(
         with _telling_of_refusal(root, overrides), naming_a_full_disk(root):
             workspace = Workspace.open(root, overrides)
             _check_ready(name, workspace, parameters.get("urls") or ())
-            # Prefect's log, tracebacks included, still goes to the UI; the terminal gets progress and one-line errors.
-            os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+            quieten_prefect()
             is_recorded, is_embedded = True, False
             try:
                 is_embedded = stack.enter_context(connect(root, lambda: _prepare(name, workspace, stack)))
@@ -49,15 +49,15 @@ def launch(
 
         flow, shared = getattr(pipeline, name), Launch(workspace.settings.schedule.notify)
         parameters |= {"workspace": str(root), "settings": recordable(overrides)}
-        if is_recorded:
-            shared.attempt(lambda: flow(**parameters, return_state=True))
-        if shared.outcome is None:
-            shared.attempt(lambda: flow.fn(**parameters))
-        elif is_embedded and shared.context and shared.context.progress.is_recorded:
+        recorded = partial(flow, **parameters, return_state=True) if is_recorded else None
+        shared.perform(recorded, partial(flow.fn, **parameters))
+        if is_embedded and shared.context and shared.context.progress.is_recorded:
             _wait_until_recorded(shared.context)
     if isinstance(shared.outcome, Exception):
         raise shared.outcome
-    return shared.outcome or []
+    if shared.outcome is None:
+        raise KesouError(f"Prefect did not start `kesou {name}`. Its UI shows why.")
+    return shared.outcome
 
 
 @contextmanager

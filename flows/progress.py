@@ -12,6 +12,9 @@ from prefect import get_run_logger
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
+
+from kesou.flows.connection import has_gone
 
 REPORT_SECONDS = 5
 SERVER_FAULTS = (httpx.HTTPError, ObjectNotFound)
@@ -53,12 +56,16 @@ class Progress:
 
     def record(self, report: Callable[[], object]) -> None:
         """Make a call to Prefect, unless its server has failed."""
-        try:
-            if self.is_recorded:
+        if not self.is_recorded:
+            return
+        with suppress(*SERVER_FAULTS):
+            if not has_gone(get_current_settings().api.url or ""):
                 report()
-        except SERVER_FAULTS:
-            self.is_recorded = False
-            self._print("The Prefect server has stopped answering. The run goes on, but its UI will not show the rest.")
+                return
+        self.is_recorded = False
+        # Prefect's engine has half a dozen more calls to make, and would wait to retry each.
+        get_current_settings().client.max_retries = 0
+        self._print("The Prefect server has stopped answering. The run goes on, but its UI will not show the rest.")
 
     def _move_bar(self, stage: str, percent: float) -> None:
         if stage in self._bars:

@@ -77,21 +77,26 @@ class Launch:
     context: RunContext | None = None
     outcome: list[StageRecord] | Exception | None = None
 
-    def attempt(self, start: Callable[[], object]) -> None:
-        """The outcome is noted here. There is none if Prefect failed before the work began."""
+    def perform(self, recorded: Callable[[], object] | None, unrecorded: Callable[[], object]) -> None:
+        """Call the flow, or its bare function if Prefect fails before the work has begun. This notes the outcome."""
         token = current_launch.set(self)
+        try:
+            if not (recorded and self._attempt(recorded)):
+                self._attempt(unrecorded)
+        finally:
+            current_launch.reset(token)
+
+    def _attempt(self, start: Callable[[], object]) -> bool:
         try:
             start()
         except Exception as error:
             if self.outcome is None:
                 # Prefect's client wraps a failed first request.
-                if not isinstance(error, SERVER_FAULTS) and not isinstance(error.__cause__, SERVER_FAULTS):
+                if not any(isinstance(cause, SERVER_FAULTS) for cause in (error, error.__cause__)):
                     raise
-                print(
-                    "The Prefect server does not answer. The run goes on, but its UI will not show it.", file=sys.stderr
-                )
-        finally:
-            current_launch.reset(token)
+                print("The Prefect server fails. The run goes on, but its UI will not show it.", file=sys.stderr)
+                return False
+        return True
 
 
 current_launch: ContextVar[Launch | None] = ContextVar("launch", default=None)

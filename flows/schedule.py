@@ -15,7 +15,7 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from filelock import Timeout
 
-from kesou.flows.connection import SERVER_FILE, reporting_to, schedule_lock
+from kesou.flows.connection import SERVER_FILE, quieten_prefect, reporting_to, schedule_lock
 from kesou.flows.notify import Notifier, find_address, recordable
 from kesou.flows.server import LocalServer
 from kesou.storage.errors import KesouError
@@ -43,7 +43,7 @@ def serve_deployments(folder: Path, overrides: Sequence[str], port: int) -> None
     """Until an exception, such as KeyboardInterrupt, stops it and the run that is going."""
     root = folder.expanduser().resolve()
     notifier = Notifier(root, find_address(root, overrides))
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
+    quieten_prefect()
     with ExitStack() as stack:
         with _telling_of_refusal(notifier):
             workspace = Workspace.open(root, overrides)
