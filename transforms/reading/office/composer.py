@@ -42,13 +42,15 @@ MAX_INFLATED_BYTES = 200 * 2**20
 DAMAGE = (IndexError, KeyError, ValueError, OverflowError, struct.error, zlib.error)
 
 _EQUATION_HEADER_BYTES = 28
-_PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo", re.I)
+_PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo|ClipArt", re.I)
 _ONLY_WORDS = re.compile(r"\\text\{([^{}]*)\}")
 _SHIFTED_SCRIPT = re.compile(r"[A-Za-z\d+\-−－＋()]{1,5}")
 _BLANK = re.compile(r"[^\S\n]{2,}|[\t\u3000]")
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b\u2011\ud800-\uf8ff\ufeff\ufffc-\uffff]")
 _UNKNOWN = re.compile("[\ue000-\uf8ff\ufffd]")
-_INVISIBLE = dict.fromkeys([*range(9), *range(11, 32), 0xAD, 0x200B, 0xFEFF, 0xFFFC, 0xFFFE, 0xFFFF]) | {0x2011: "-"}
+# U+E5E5 is what Windows makes of a wide space that many GBK texts have.
+_STAND_INS = {0x2011: "-", 0xE5E5: " "}
+_INVISIBLE = dict.fromkeys([*range(9), *range(11, 32), 0xAD, 0x200B, 0xFEFF, 0xFFFC, 0xFFFE, 0xFFFF])
 
 
 class Format(NamedTuple):
@@ -333,7 +335,7 @@ def _cleaned(text: str) -> str:
     if not _UNUSUAL.search(text):
         return text
     text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return _UNKNOWN.sub(UNREAD_CHARACTER, from_symbol_font(text)).translate(_INVISIBLE)
+    return _UNKNOWN.sub(UNREAD_CHARACTER, from_symbol_font(text).translate(_STAND_INS)).translate(_INVISIBLE)
 
 
 def _tidied(line: str) -> str:

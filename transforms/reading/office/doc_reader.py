@@ -10,6 +10,7 @@ from kesou.transforms.reading.office import officeart
 from kesou.transforms.reading.office.composer import DAMAGE, Composer, Tables
 from kesou.transforms.reading.office.compound_file import Storage
 from kesou.transforms.reading.office.doc_structures import Characters, Story, Table, WordFile
+from kesou.transforms.reading.office.metafiles import commented_equation
 from kesou.transforms.reading.office.numbering import Lists, format_number, note_mark
 from kesou.transforms.reading.office.officeart import PictureStore, Properties, Record
 
@@ -140,14 +141,15 @@ class _Reader:
                     shape,
                 )
 
-        def picture() -> bytes:
-            return officeart.picture_in(picture_record)
-
-        if self._object:
-            number, program = self._object
-            self._composer.add_object(self._storage(number) or b"", program, picture)
+        picture = officeart.picture_in(picture_record)
+        if not self._object:
+            Properties(shape).write(picture, height, self._composer)
+        elif (tex := commented_equation(picture)) is not None:
+            # WPS may give several objects one storage. Word shows their pictures, so those come first.
+            self._composer.write_formula(tex)
         else:
-            Properties(shape).write(picture(), height, self._composer)
+            number, program = self._object
+            self._composer.add_object(self._storage(number) or b"", program, lambda: picture)
 
     def _storage(self, number: int) -> Storage | None:
         return self._objects.storage(f"_{(number ^ 2**31) - 2**31}") if self._objects else None

@@ -1,7 +1,7 @@
 """An Office file as a document, by the reader of the format that its bytes are in."""
 
 import zipfile
-from functools import partial
+from functools import lru_cache, partial
 
 from lxml.etree import XMLSyntaxError
 
@@ -11,6 +11,7 @@ from kesou.transforms.reading.office.composer import DAMAGE, Composer
 from kesou.transforms.reading.office.compound_file import Storage, filled, open_compound_file
 from kesou.transforms.reading.office.doc_reader import read_doc
 from kesou.transforms.reading.office.docx_reader import read_docx, read_word_2003
+from kesou.transforms.reading.office.metafiles import is_metafile, largest_bitmap
 from kesou.transforms.reading.office.mht_reader import read_html, read_mht
 from kesou.transforms.reading.office.package import Package, parse_xml
 from kesou.transforms.reading.office.ppt_reader import read_ppt
@@ -36,8 +37,15 @@ def read_office(body: bytes) -> Document:
     return document
 
 
-def office_pictures(body: bytes) -> dict[str, bytes]:
-    """By the names that the document's picture blocks have."""
+def office_picture(body: bytes, name: str) -> bytes | None:
+    """The picture that a block names. Of a metafile, the bitmap inside it, if it has one."""
+    picture = _pictures(body).get(name, b"")
+    return (largest_bitmap(picture) if is_metafile(picture) else picture) or None
+
+
+@lru_cache(1)
+def _pictures(body: bytes) -> dict[str, bytes]:
+    """A file's pictures are asked for one after another."""
     pictures: dict[str, bytes] = {}
     _compose(body, pictures, 0)
     return pictures

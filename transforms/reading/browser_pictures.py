@@ -1,7 +1,6 @@
 """A file's picture, by the name in its picture block, in a form that a browser can show safely."""
 
 import io
-from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -22,7 +21,7 @@ class Picture(NamedTuple):
     media_type: str
 
 
-def read_picture(file: bytes, name: str, page: int | None = None) -> Picture | None:
+def browser_picture(file: bytes, name: str, page: int | None = None) -> Picture | None:
     """None if the file has no such picture, or only a drawing that needs Office. The page saves time in a PDF."""
     try:
         answer = call_isolated(f"{__name__}:answer", msgspec.msgpack.encode((file, name, page)))
@@ -46,23 +45,15 @@ def _find(file: bytes, name: str, page: int | None) -> Picture | None:
         from kesou.transforms.reading.pdf.figures import pdf_picture
 
         return Picture(png, "image/png") if (png := pdf_picture(file, name, page)) else None
-    return _for_browsers(_office_pictures(file)[name]) if filetype in BINARY_TYPES else None
+    from kesou.transforms.reading.office.office_file import office_picture
 
-
-@lru_cache(1)
-def _office_pictures(file: bytes) -> dict[str, bytes]:
-    """A file's pictures are asked for one after another."""
-    from kesou.transforms.reading.office.office_file import office_pictures
-
-    return office_pictures(file)
+    return _for_browsers(bitmap) if filetype in BINARY_TYPES and (bitmap := office_picture(file, name)) else None
 
 
 def _for_browsers(picture: bytes) -> Picture | None:
     from PIL import Image
 
-    from kesou.transforms.reading.office.metafiles import is_metafile, largest_bitmap
-
-    image = Image.open(io.BytesIO(largest_bitmap(picture) if is_metafile(picture) else picture), formats=_DECODERS)
+    image = Image.open(io.BytesIO(picture), formats=_DECODERS)
     if image.width * image.height > MAX_PIXELS:
         return None
     if image.format in _SHOWN_AS_IS:
