@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from kesou.storage.page_states import troubles
 from kesou.storage.schemas import STATES
 from kesou.storage.views import Views
 from kesou.transforms.urls import site_of, typed_addresses
@@ -50,12 +51,14 @@ def explain(views: Views, typed: str) -> Explanation:
     page = next(iter(_rows(views, f"SELECT {columns} FROM pages WHERE url = ?", url)), None)
     links = _rows(views, "SELECT source, anchor FROM links WHERE target = ? ORDER BY source", url)
     failing = _rows(views, "SELECT * FROM sites WHERE site = ? AND problem IS NOT NULL", site_of(url))
+    doubt = troubles(views.workspace).doubts.get(url)
     story = {
         "Found": _discovery(entry) if entry else [],
         "Linked from": _few([f"{link['source']} “{link['anchor']}”" for link in links]),
         "Requests": _few([_request(fetch) for fetch in reversed(fetches)]),
         "Crawler": [_plan(entry)] if entry else [],
         "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links))],
+        "In doubt": [f"it now gives {doubt}, which is not believed yet"] if doubt else [],
         "Its site": [f"{site['problem']}. {site['next_step']}" for site in failing],
     }
     return Explanation(url, page["state"] if page else None, {name: lines for name, lines in story.items() if lines})

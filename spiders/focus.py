@@ -95,8 +95,6 @@ class Focus:
         """Let the address that a page redirects to stand in its place. Returns its number."""
         frontier = self.frontier
         depth, link = frontier["depth"][number], Link(url, frontier.anchors[number].decode())
-        if not depth:
-            self.scope.widen(url)
         target = int(self.offer([link], number, depth, frontier["detour"][number])[0])
         frontier.set_redirect(number, target)
         self._predict(number)

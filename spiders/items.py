@@ -15,6 +15,7 @@ from scrapy.http import Response
 from kesou.storage import schemas
 from kesou.storage.frontier import frontier_parts
 from kesou.storage.raw import page_key, page_row, raw_pages
+from kesou.storage.sketches import Sketch
 from kesou.transforms.urls import normalise_url
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class Fetch:
     location: str | None = None
     error: str | None = None
     is_page: bool = False  # whether the body is to be stored
+    sketch: Sketch | None = None  # of its text, if the spider has read it
 
     @classmethod
     def of(cls, url: str, response: Response) -> Self:
@@ -105,7 +107,8 @@ class RawPagePipeline(Component):
                 "size": len(item.body),
                 "origin": "crawl",
             }
-            self._rows.append(row | {"run": self.spider.job.run})
+            sketch = item.sketch._asdict() if item.sketch and ("key" in row or not item.is_page) else None
+            self._rows.append(row | {"run": self.spider.job.run, "sketch": sketch})
         return item
 
     def close_spider(self) -> None:

@@ -8,7 +8,8 @@ from datetime import date
 import xxhash
 
 from kesou.settings import Crawl
-from kesou.storage.url_patterns import pattern_regex
+from kesou.storage.deny import DENIED_REASON
+from kesou.storage.url_patterns import UrlPatterns
 from kesou.transforms.reading.document import CALENDAR, Document
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.urls import host_name, is_private, site_of
@@ -44,7 +45,8 @@ class Scope:
         self._settings = settings
         self._named = set(map(site_of, seeds))
         self._sites = {site.removeprefix("www.") for site in self._named}
-        self._allow, self._deny = (re.compile(pattern_regex(p) or "(?!)") for p in (settings.allow, settings.deny))
+        self._allow, self.deny = UrlPatterns(settings.allow), UrlPatterns(settings.deny)
+        self._admitted: set[str] = set()
         self._site_rules: dict[str, tuple[str | None, int | None]] = {}
 
     def widen(self, url: str) -> None:
@@ -52,15 +54,19 @@ class Scope:
         self._sites.add(site_of(url).removeprefix("www."))
         self._site_rules.clear()
 
+    def admit(self, url: str) -> None:
+        """Take in one address, and not its site."""
+        self._admitted.add(url)
+
     def refusal(self, url: str, depth: int) -> str | None:
         """Why a page may not be fetched, if it may not."""
         site_refusal, max_depth = self._rules(site_of(url))
-        if reason := site_refusal or self.prohibition(url):
+        if reason := (None if url in self._admitted else site_refusal) or self.prohibition(url):
             return reason
         # The seeds are the way in, even when only a part of their sites is wanted.
         if not depth:
             return None
-        if self._settings.allow and not self._allow.match(url):
+        if self._allow and not self._allow.covers(url):
             return "matches nothing in crawl.allow"
         if "?" not in url and _NOT_READ.search(url):
             return "an image, sound, video, archive or program"
@@ -72,7 +78,7 @@ class Scope:
         """Why no request of any kind may go there."""
         if self._rules(site_of(url))[0] == PRIVATE:
             return PRIVATE
-        return "matches crawl.deny" if self._deny.match(url) else None
+        return DENIED_REASON if self.deny.covers(url) else None
 
     def covers(self, url: str) -> bool:
         return not (self._rules(site_of(url))[0] or self.prohibition(url))

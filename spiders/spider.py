@@ -29,9 +29,12 @@ from kesou.spiders.process import CrawlProgress, Job
 from kesou.spiders.ranking import REVISIT, URGENT
 from kesou.spiders.revisits import History, plan_run
 from kesou.spiders.scope import PRIVATE, Scope
+from kesou.spiders.site_monitor import SiteMonitor, sketch_of
+from kesou.storage.deny import deny_file, deny_rules
 from kesou.storage.headers import retry_after
 from kesou.storage.sites import next_step
 from kesou.storage.workspace import Workspace
+from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.formats import sniff
 from kesou.transforms.reading.html.outlinks import Link
@@ -61,6 +64,9 @@ class FocusedSpider(Spider):
         pages = PageScorer(job.training_set, load_analyser(read_lexicon(workspace)), job.settings.topic)
         self.focus = Focus(self.frontier, LinkScorer.load(workspace), pages, Scope(crawl, job.seeds), crawl)
         self.hosts = Hosts(crawl, set(map(site_of, job.seeds)))
+        self.monitor = SiteMonitor(self.focus, self.hosts, self.history, job.run)
+        self._deny_stamp: int | None = -1
+        self.follow_deny_rules()
         self.fault: BaseException | None = None
         self._answered = 0
         self._problems: dict[str, str] = {}
@@ -75,6 +81,12 @@ class FocusedSpider(Spider):
             if (left := answered_at + retry_after(headers, answered_at) - time.time()) > 0:
                 self.hosts[site].wait(left)
                 self._problems[f"http://{site}/"] = f"its Retry-After asks for {left:.0f} s more"
+
+    def follow_deny_rules(self) -> None:
+        """`kesou deny` may add a rule during the run."""
+        file = deny_file(self.workspace)
+        if (stamp := file.stat().st_mtime_ns if file.exists() else None) != self._deny_stamp:
+            self._deny_stamp, self.focus.scope.deny = stamp, deny_rules(self.workspace)
 
     async def start(self) -> AsyncIterator[Request]:
         """The seeds themselves wait in the frontier, behind their sites' robots.txt."""
@@ -118,14 +130,19 @@ class FocusedSpider(Spider):
                 self._answered += 1
             else:
                 requests = self._retry(request, fetch, is_stored=bool(visit and visit.key and visit.misses < 2))
+            self.monitor.note(fetch)
+            self.follow_deny_rules()
             self.progress.failed = len(self._failing)
             self.focus.ranking.note_fetch()
             return [fetch, *requests]
 
-    def parse_feed(self, result: Response | Failure) -> Output:
+    async def parse_feed(self, result: Response | Failure) -> Output:
         with self._outcome(result) as (_, fetch):
             if fetch.location:
                 return [fetch, *self._feed_requests([fetch.location])]
+            if fetch.has_body and "html" in fetch.content_type and not self.history.sites[site_of(fetch.url)].pages:
+                # A site that gives its only page for a sitemap too may give that for any address.
+                await self._document(fetch)
             return [fetch, *self._add_entries(fetch.url, (fetch.has_body and read_feed(fetch.body, fetch.url)) or [])]
 
     def parse_robots(self, result: Response | Failure) -> Output:
@@ -208,8 +225,8 @@ class FocusedSpider(Spider):
             # Reading an attachment can take seconds. The build does, and its feedback says how good it was.
             self.focus.settle(number)
             return []
-        page, feeds = (fetch.body, fetch.content_type, fetch.url, fetch.headers), []
-        document = await asyncio.wrap_future(self._reader.submit(read_document, *page))
+        feeds = []
+        document = await self._document(fetch)
         if document.forwards_to:
             if (target := self._forward(number, document.forwards_to)) is not None:
                 self.focus.ranking.pin(target, URGENT)
@@ -219,6 +236,12 @@ class FocusedSpider(Spider):
             feeds = advertised_feeds(parse_html(fetch.body, fetch.url, fetch.headers)) if filetype == "html" else []
         self.progress.on_topic += self.focus.read(number, document)
         return self._feed_requests(feeds)
+
+    async def _document(self, fetch: Fetch) -> Document:
+        page = (fetch.body, fetch.content_type, fetch.url, fetch.headers)
+        document = await asyncio.wrap_future(self._reader.submit(read_document, *page))
+        fetch.sketch = sketch_of(document)
+        return document
 
     def _redirect(self, request: Request, fetch: Fetch, location: str) -> list[Request]:
         number, known = request.meta["number"], self.frontier.numbers.get(location, -1)
@@ -232,6 +255,7 @@ class FocusedSpider(Spider):
 
     def _forward(self, number: int, url: str, may_repeat: bool = False) -> int | None:
         """The number of the address that a page leads to, if it is to be fetched now."""
+        self.monitor.note_redirect(number, url)
         frontier, target = self.frontier, self.focus.forward(number, url)
         state, self._hops[target] = frontier["state"][target], self._hops.get(number, 0) + 1
         if self._hops[target] > MAX_REDIRECTS and state == WAITING:

@@ -46,6 +46,15 @@ _DESCRIPTION: tuple[Column, ...] = (
     ("redacted", pa.bool_(), "Whether personal data was left out or masked. Then the original is not handed out."),
 )
 
+SKETCH = pa.struct(
+    [
+        *((name, pa.uint64()) for name in ("title", "digest", "links")),
+        ("minhash", TEXT),
+        ("words", pa.int32()),
+        ("forwards_to", TEXT),
+    ]
+)
+
 RAW = table(
     "One row a request, with the response as it came. Append-only; all else is derived from it.",
     _URL,
@@ -58,6 +67,7 @@ RAW = table(
     ("origin", TEXT, "crawl or import."),
     ("run", TEXT, "The run that made the request."),
     ("key", KEY, "The version of the page that this row stores; null if it stores no body."),
+    ("sketch", SKETCH, "Hashes of a crawled page's text, by which a site's trouble is told from an edit."),
     ("headers", BYTES, "The response's header lines, as sent."),
     ("body", BYTES, "The body of a successful answer; null if it is the same as the last one stored."),
 )
@@ -240,7 +250,7 @@ SITES = table(
     ("requests", pa.int64(), "The requests ever made to it."),
     ("failures", pa.int64(), "Those that got no answer, or an error other than 404 and 410."),
     ("last_success", TIME, "When it last gave a page, or confirmed one."),
-    ("problem", TEXT, "Why its latest run failed, wholly or mostly; null if it is well."),
+    ("problem", TEXT, "Why its latest run failed, or what it gives in place of its pages; null if it is well."),
     ("next_step", TEXT, "What to do about that."),
 )
 
@@ -275,7 +285,9 @@ def describe(part: pa.Schema | pa.Field) -> str:
     return str(part.metadata[b"description"].decode())
 
 
-FETCHES = table("One row a request.", *_columns(RAW, *(name for name in RAW.names if name not in ("headers", "body"))))
+FETCHES = table(
+    "One row a request.", *_columns(RAW, *(name for name in RAW.names if name not in ("sketch", "headers", "body")))
+)
 
 _PLACED_APART = ("url", "site", "title", "key", "raw_key", "passage_labels")
 PAGES = table(

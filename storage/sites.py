@@ -1,16 +1,21 @@
 """The `sites` view: how each site is doing and, if it is failing, why and what to do."""
 
 import re
+from collections.abc import Mapping
 
+from kesou.storage.page_states import IS_ALIVE, IS_MISSING
 from kesou.storage.sql import literal
 
 # By a pattern of the problem; the first that matches counts.
 NEXT_STEPS = {
+    "stored pages .* now give": "Open the site in a browser. Its pages stay as they were, and each run looks again. "
+    "If it has moved, put its new address in seeds.txt. If this lasts for two weeks, the pages go.",
+    "addresses give": "Open the site in a browser: it may be closed, or need a login. Each run looks again.",
     "certificate": 'If you trust the site, put verify_certificate = false under [crawl.sites."SITE"] in kesou.toml.',
     "TLS": "Use its http:// address as the seed, or ask the school to turn on TLS 1.2.",
     "private address": "Name that host and port in seeds.txt, or set crawl.allow_private = true.",
     "disallow": "Ask the site's owner to allow the robot Kesou in robots.txt.",
-    "crawl.deny": "Remove the seed, or the pattern in crawl.deny.",
+    "crawl.deny": "Remove the seed, or the rule: `kesou deny --list` shows them.",
     "host name": "Check the address, and this machine's network.",
     "proxy": "Check http_proxy and https_proxy.",
     "timed out": "Check that the site opens in a browser; if it is only slow, raise crawl.timeout.",
@@ -26,28 +31,30 @@ def next_step(problem: str, site: str) -> str:
     return next(step for pattern, step in NEXT_STEPS.items() if re.search(pattern, problem)).replace("SITE", site)
 
 
-def sites_view_sql() -> str:
+def sites_view_sql(troubles: Mapping[str, str]) -> str:
+    """`troubles` are the problems that only the shape of a site's answers shows, by site."""
+    known = ", ".join(f"({literal(site)}, {literal(problem)})" for site, problem in troubles.items())
     steps = " ".join(
         f"WHEN regexp_matches(problem, {literal(pattern)}) THEN replace({literal(step)}, 'SITE', site)"
         for pattern, step in NEXT_STEPS.items()
     )
     return f"""
         WITH requests AS (
-            SELECT split_part(url, '/', 3) AS site, url, run, fetched_at, key, status, origin,
+            SELECT split_part(url, '/', 3) AS site, url, run, fetched_at, position, key, status, origin,
                 coalesce(error, 'HTTP ' || status) AS outcome,
                 NOT (ends_with(url, '/robots.txt') OR ends_with(url, '/sitemap.xml')) AS is_page,
-                is_page AND error IS NULL AND status IN (200, 203, 304) AS succeeded,
-                status IS NULL OR status >= 429 OR (is_page AND status >= 400 AND status NOT IN (404, 410)) AS failed,
-                run IS NOT DISTINCT FROM arg_max(run, fetched_at) OVER (PARTITION BY site) AS is_recent
-            FROM fetches
+                is_page AND {IS_ALIVE} AS succeeded,
+                status IS NULL OR status >= 429 OR (is_page AND status >= 400 AND NOT {IS_MISSING}) AS failed,
+                run IS NOT DISTINCT FROM arg_max(run, position) OVER (PARTITION BY site) AS is_recent
+            FROM (SELECT *, row_number() OVER () AS position FROM fetches)
         ), asked AS (
             SELECT site, count(DISTINCT url) FILTER (key IS NOT NULL) AS pages,
                 count(*) FILTER (origin = 'crawl') AS requests, count(*) FILTER (failed) AS failures,
-                max(fetched_at) FILTER (succeeded) AS last_success,
+                arg_max(fetched_at, position) FILTER (succeeded) AS last_success,
                 CASE
                     WHEN count(*) FILTER (is_recent AND failed) > count(*) FILTER (is_recent AND succeeded)
-                        THEN arg_max(outcome, fetched_at) FILTER (failed)
-                    WHEN last_success IS NULL THEN arg_max(outcome, fetched_at) FILTER (is_page AND status >= 400)
+                        THEN arg_max(outcome, position) FILTER (failed)
+                    WHEN last_success IS NULL THEN arg_max(outcome, position) FILTER (is_page AND status >= 400)
                 END AS failure
             FROM requests GROUP BY site
         ), built AS (
@@ -61,5 +68,6 @@ def sites_view_sql() -> str:
         )
         SELECT site, pages, coalesce(indexed, 0) AS indexed, harvest_rate, coalesce(waiting, 0) AS waiting,
             coalesce(refused, 0) AS refused, requests, failures, last_success,
-            coalesce(failure, refusal) AS problem, CASE {steps} END AS next_step
-        FROM asked LEFT JOIN built USING (site) LEFT JOIN known USING (site)"""
+            coalesce(failure, trouble, refusal) AS problem, CASE {steps} END AS next_step
+        FROM asked LEFT JOIN built USING (site) LEFT JOIN known USING (site)
+        LEFT JOIN (VALUES {known or "(NULL::TEXT, NULL::TEXT)"}) AS troubled(site, trouble) USING (site)"""

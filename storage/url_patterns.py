@@ -58,6 +58,11 @@ class UrlPatterns:
         return list(map(re.compile, self._regexes))
 
 
+def site_of(url: str) -> str:
+    """The host, with its port if it has one."""
+    return url.partition("://")[2].partition("/")[0]
+
+
 def pattern_regex(patterns: Iterable[str]) -> str | None:
     """A regular expression, valid in Python and RE2, that matches the start of the URLs that a few patterns cover."""
     branches = {branch for pattern in patterns for branch in _branches(pattern.strip())}

@@ -14,6 +14,7 @@ from kesou.storage.deny import deny_rules, masking_sql, newer_rules
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
+from kesou.storage.page_states import troubles
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import sites_view_sql
@@ -111,9 +112,10 @@ class Views:
 
     def create(self, query: str | None = None) -> None:
         """Create the views that a query needs, or all. Each costs a read of its files' footers."""
-        statements = definitions(self.workspace, self.snapshot)
         lists_views = query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query)
-        needed = set(statements) if lists_views else _names(query or "") | set(self._created)
+        named = _names(query or "") | set(self._created)
+        statements = definitions(self.workspace, self.snapshot, with_sites=bool(lists_views) or "sites" in named)
+        needed = set(statements) if lists_views else named
         earlier = set(statements)
         for name in reversed(statements):
             earlier.remove(name)
@@ -149,8 +151,13 @@ def sql_error(error: duckdb.Error) -> KesouError:
     return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")
 
 
-def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None) -> dict[str, str]:
-    """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given."""
+def definitions(
+    workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None, with_sites: bool = True
+) -> dict[str, str]:
+    """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given.
+
+    `sites` costs a pass over the record of requests.
+    """
 
     def read(files: Iterable[Path], schema: pa.Schema) -> str:
         return relation((file.relative_to(base) if base else file for file in files), schema)
@@ -179,7 +186,7 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
         "fetches": f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
         "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
-        "sites": sites_view_sql(),
+        **({"sites": sites_view_sql(troubles(workspace).sites)} if with_sites else {}),
         "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "queries": f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
     }

@@ -10,6 +10,8 @@ from urllib.parse import quote, urlsplit
 
 from ada_url import join_url
 
+from kesou.storage.url_patterns import site_of as site_of
+
 MAX_URL_LENGTH = 4096
 
 _ABSOLUTE = ("http://", "https://")
@@ -61,11 +63,6 @@ def typed_addresses(typed: str) -> list[str]:
     # The query of a link on a GBK page is stored in GBK.
     spellings = [normalise_url(url, encoding=encoding) for encoding in ("utf-8", "gb18030") for url in urls]
     return list(dict.fromkeys(filter(None, [*spellings, typed])))
-
-
-def site_of(url: str) -> str:
-    """The host, with its port if it has one."""
-    return url.partition("://")[2].partition("/")[0]
 
 
 def host_name(site: str) -> str:

@@ -1,0 +1,82 @@
+"""A few numbers about a page's text, stored with each crawled body, by which answers are compared without reading them.
+
+They are part of the raw pages, so the hashes below can never change.
+"""
+
+import re
+from collections.abc import Iterable
+from operator import eq
+from typing import NamedTuple
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+SLOTS = 32
+# Shares of equal slots, which estimate the Jaccard similarity of two texts' character bigrams.
+RELATED = 0.5  # an edit of one text
+NEAR = 0.75  # one notice with a different date or detail
+# In words, a Chinese character counting as one. Maintenance, login and firewall pages have up to about a hundred.
+SHORT = 150
+VERY_SHORT = 25
+
+_SKETCHED_CHARACTERS = 2000
+_LEAST_CHARACTERS = 8
+# What differs between two copies of a notice: a request's address, id or time.
+_VARIABLE = re.compile(r"[!-~]*/[!-~]*|[\w:.-]*\d[\w:.-]{3,}", re.ASCII)
+_NOT_WORDS = re.compile(r"\W+")
+_LATIN_WORD = re.compile(r"[0-9A-Za-z]+")
+_MULTIPLIERS = np.array([[xxh3_64_intdigest(bytes([slot])) | 1] for slot in range(SLOTS)], np.uint64)
+
+
+class Sketch(NamedTuple):
+    title: int  # a hash
+    digest: int  # a hash of the text
+    links: int  # a hash of the names that the page links to
+    minhash: str  # six bits a slot, as ASCII, which DuckDB compares with `hamming`
+    words: int
+    forwards_to: str | None  # where a script or meta refresh leads
+
+    @property
+    def is_short(self) -> bool:
+        return self.words <= SHORT
+
+    def similarity(self, other: "Sketch") -> float:
+        return float(sum(map(eq, self.minhash, other.minhash))) / SLOTS
+
+    def is_edit_of(self, other: "Sketch") -> bool:
+        return self.title == other.title and self.similarity(other) >= RELATED
+
+    def is_same_notice(self, other: "Sketch") -> bool:
+        """Under different titles, long texts that are merely near are two pages in one big template."""
+        if self.title == other.title:
+            return self.similarity(other) >= (RELATED if self.is_short and other.is_short else NEAR)
+        return self.digest == other.digest or (self.is_short and other.is_short and self.similarity(other) >= NEAR)
+
+    def is_same_page(self, other: "Sketch") -> bool:
+        return (self.title, self.links) == (other.title, other.links) and self.similarity(other) >= NEAR
+
+
+def sketch_text(title: str, text: str, links: Iterable[str] = (), forwards_to: str | None = None) -> Sketch:
+    """Of the main text, without the title if the text repeats it. With next to no text, the title stands in."""
+    start = text[:_SKETCHED_CHARACTERS]
+    plain = _VARIABLE.sub("", start.replace(title, "") if title else start)
+    letters = _NOT_WORDS.sub("", plain)
+    words = len(_NOT_WORDS.sub("", _LATIN_WORD.sub("a", start))) + len(text) - len(start)
+    if len(letters) < _LEAST_CHARACTERS:
+        letters = f"^{title}{letters}$"
+    codes = np.frombuffer(letters.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
+    bigrams = (codes[:-1] << 21 | codes[1:]) * _MULTIPLIERS[0]
+    least = ((bigrams ^ bigrams >> 29) * _MULTIPLIERS).min(axis=1)
+    names = {link.partition("?")[0].rstrip("/").rpartition("/")[2] for link in links}
+    return Sketch(
+        title=_hash(title),
+        digest=_hash(letters),
+        links=_hash(" ".join(sorted(names))),
+        minhash=((least >> 32 & 63) + ord("0")).astype(np.uint8).tobytes().decode(),
+        words=words,
+        forwards_to=forwards_to,
+    )
+
+
+def _hash(text: str) -> int:
+    return xxh3_64_intdigest(text.encode("utf-8", "replace"))
