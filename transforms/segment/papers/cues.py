@@ -1,0 +1,80 @@
+"""What the lines of a paper look like. Each pattern is matched at the start of a line, unless it says otherwise."""
+
+import re
+
+_DIGITS = "[0-9０-９]{1,3}"
+NUMERALS = "一二三四五六七八九十"
+# Stars for difficulty, or brackets for the answer, may stand before a number.
+_LEAD = r"[ \t*★☆▲●◆]*(?:[(（][ \u3000]*[)）][ ]?|_{2,}[ ]?)?"
+_POINTS = r"[(（](?:本[小大]?题)?(?:满分|共)?[ ]?\d+[ ]?分[)）]"
+_EXAMPLE = "典例|例题|例題|例|变式训练|变式|變式|练习|練習|习题|習題|练|Problem|Exercise|Example"
+
+# These two begin with the line break, which a search finds much faster than the start of a line.
+NUMBER = re.compile(
+    rf"""\n(?=[^\n]{{0,12}}?[\d{NUMERALS}]){_LEAD}(?:
+        (?P<plain>{_DIGITS})\ ?(?:[．、﹒]|\.(?!\d\d?[\ .:\n]|[a-z]{{3}})|(?={_POINTS})
+            |\t(?=[^\t\n]{{12}}[^\t\n]*$))
+      | [【\[]?第\ ?(?P<ordinal>{_DIGITS})\ ?[题題](?![一-鿿，,])[】\]]?
+      | [【\[]?[题題]目?\ ?(?P<named>{_DIGITS})(?![\d年个])[】\]]?
+      | [【\[]?(?P<example>(?:{_EXAMPLE})\ ?(?:\d{{1,3}}(?:[-.]\d{{1,3}}){{0,2}}|[{NUMERALS}]{{1,3}}))
+            (?![\d中的与和节是所可])[】\]]?
+      | (?P<major>[{NUMERALS}]{{1,3}})[、.．]
+    )""",
+    re.VERBOSE,
+)
+# Older papers number their problems as others number a problem's parts.
+BRACKETED_NUMBER = re.compile(rf"\n[ \t]*[(（](?P<plain>{_DIGITS})[)）]")
+
+_TYPES = (
+    "[选選][择擇]|单选|多选|填空|填充|解答|判断|是非|[计計]算|简答|问答|[证證]明"
+    "|实验|作图|应用|综合|论述|分析|探究|材料|阅读|必考|选考|选做|附加"
+)
+SECTION = re.compile(
+    rf"""[ \t]*(?:
+        (?:[{NUMERALS}]{{1,3}}[、.．\ ]|[(（][{NUMERALS}][)）]|[IVXⅠ-Ⅻ]{{1,4}}[.．、])\ ?
+            (?:[^\n。？$]{{0,10}}?(?:[题題](?![目意])|名词解释|完形填空|阅读)|(?:单项|多项)?(?:{_TYPES})(?![一-鿿]))
+      | 第\ ?[{NUMERALS}\dIⅠ-Ⅳ]{{1,3}}\ ?(?:卷|部分|节) | (?:[单多不定]项?|非){{0,2}}(?:{_TYPES})[题題](?:$|[\ (（:：])
+      | [【\[]?(?:[课随]堂|课后|巩固|达标|基础|拓展|能力|当堂)(?:练习|训练|作业|检测|提升|巩固)[】\]]?[:：]?$
+    )""",
+    re.VERBOSE,
+)
+ANSWER_HEADING = re.compile(
+    r"(?![【\[]?(?:答案|解析|解答)[】\]:：])[^\n。，,？]{0,50}?"
+    r"(?:参\s?考\s?答\s?案|參考答案|答\s?案|评分(?:标准|参考|细则)|试题解析|参考解答|习题解答|详解详析)"
+    r"(?:[与及和、]?(?:试题)?(?:解析|详解|提示|评分\w{2}|部分))?[】\]:：)）]?(?: ?[(（][^\n]{1,12}[)）])?$"
+)
+ANSWER_MARK = re.compile(
+    r"[ \t]*(?:[【\[〖](?:参考|标准|正确|试题)?"
+    r"(?:答案|解析|详解|解答|分析|解|证明|考点|专题|点评|点睛|思路\w{0,2})[】\]〗]"
+    rf"|(?:(?:{_EXAMPLE}) ?[\d.]+ ?)?(?:参考|标准|正确)?"
+    r"(?:答案|解析|详解|解答|分析|题解|解题思路|解法?[一1]?|答)(?:[:： \t\n]|$)|(?:Solution|Proof|Answer)\b)"
+)
+# After a number, as in a list of answers.
+BARE_ANSWER = re.compile(
+    r"[ \t]*(?:[A-D]{1,4}(?:$|[ \t;；。]+(?:$|\d|[【\[]|解)|[【\[])|[√×对错]$|①\.|(?:[(（]\w[)）] ?)?解[:：])"
+)
+OPTION = re.compile(r"[ \t]*(?:[A-GＡ-Ｇ] ?[.．、:：]|[(（][A-GＡ-Ｇ][)）]|[B-G][ \t])")
+PART = re.compile(r"[ \t]*(?:[(（](?:\d\d?|[ⅠⅡⅢⅣⅰⅱⅲIiVv]{1,3})[)）]|[①-⑩])")
+
+# These are searched for anywhere in a problem.
+CHOICES = re.compile(
+    r"(?:(?<![A-Za-z\\{_^])[AＡ] ?[.．、]|[(（]A[)）])(?s:.{1,400}?)(?:(?<![A-Z])[BＢ] ?[.．、]|[(（]B[)）])"
+)
+SURELY_ASKS = re.compile(
+    rf"_{{4}}(?!,)|(?<![A-Za-z_(])__+(?![A-Za-z_,])|＿＿"
+    rf"|(?<![A-Za-z\d_])[(（][ \u3000\t]*[)）]|（[ \u3000\t]*）|{_POINTS}|[【\[][^\n]{{0,9}}选[修做]"
+)
+ASKS = re.compile(
+    r"[？?]|(?<![要需追请寻力])求(?!知|职|助)|[证證]明|[计計]算(?![机機]|方法|能力|公式)|化简|解(?:方程|不等式|下列)|下列|多少|是否|[简试阐论]述|简要"
+    r"|为什么|[写画指作]出|回答|判断|请(?:你|说|问|用|根据|分析)|试(?:问|用|说|确定|比较)"
+    r"|(?:分析|说明|解释)[^\n]{2,40}(?:原因|作用|影响|意义|特点|理由)"
+    r"|\b(?:Find|Prove|Show that|Solve|Calculate)\b"
+)
+STATES_AN_AIM = re.compile(" ?(?:掌握|了解|理解|知道|学会|会用|能够|能正确|培养|通过|经历|体会|使学生|让学生)")
+INSTRUCTS = re.compile(
+    "答题[卡纸]|答[题卷]前|考生(?:务必|须|必须|应)|准考证|考试(?:结束|时间)|本试[卷题]|铅笔|签字笔|草稿纸|试题?卷上|每小题"
+)
+SHARES = re.compile(
+    r"(?:完成|回答|作答)(?:下[面列]|以下)?的?"
+    r"(?:第? ?[(（]?(?P<first>\d+)[)）]? ?[~～〜—–－\-至到、,，]+ ?第?[(（]?(?P<last>\d+)[)）]? ?小?题|[各小]题)"
+)
