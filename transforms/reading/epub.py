@@ -1,0 +1,67 @@
+"""EPUB books: the chapters in the order of the book's spine, each read as HTML."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote, urljoin
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
+
+from kesou.transforms.reading.document import UNREAD_OBJECT, Block, Document, UnreadableError
+from kesou.transforms.reading.html.layout import lay_out, to_blocks
+from kesou.transforms.reading.titles import credible_title
+from kesou.user_files import decode
+
+MAX_UNPACKED_BYTES = 100 << 20  # of text; pictures are not unpacked
+
+_XML = etree.XMLParser(resolve_entities=False, recover=True)
+# HTML has no empty form of these, and would take the rest of the chapter for their content.
+_EMPTY_ELEMENT = re.compile(r"<(title|script|style|textarea|iframe|a|h[1-6])\b[^<>]*/>")
+
+
+class _Book:
+    def __init__(self, body: bytes) -> None:
+        self.files = zipfile.ZipFile(io.BytesIO(body))
+        self.names = set(self.files.namelist())
+        self.bytes_left = MAX_UNPACKED_BYTES
+
+    def read(self, name: str) -> bytes:
+        with self.files.open(name) as file:
+            content = file.read(self.bytes_left + 1)
+        self.bytes_left -= len(content)
+        if self.bytes_left < 0:
+            raise UnreadableError(f"has more than {MAX_UNPACKED_BYTES >> 20} MB of text")
+        return content
+
+    def xml(self, name: str) -> Any:
+        return etree.fromstring(self.read(name), _XML)
+
+
+def read_epub(body: bytes) -> Document:
+    try:
+        book = _Book(body)
+        path = book.xml("META-INF/container.xml").find(".//{*}rootfile").attrib["full-path"]
+        package = book.xml(path)
+        files = {item.get("id"): unquote(urljoin(path, item.get("href", ""))) for item in package.iter("{*}item")}
+        chapters = [files.get(reference.get("idref"), "") for reference in package.iter("{*}itemref")]
+        # Fonts are often listed here too, in books that are not locked.
+        locks = book.xml("META-INF/encryption.xml") if "META-INF/encryption.xml" in book.names else package
+        if {unquote(lock.get("URI", "")) for lock in locks.iter("{*}CipherReference")} & set(chapters):
+            raise UnreadableError("encrypted")
+        document = Document(title=credible_title(package.findtext(".//{*}title") or ""))
+        document.author = (package.findtext(".//{*}creator") or "").strip() or None
+        document.set_blocks(block for chapter in chapters for block in _chapter(book, chapter))
+    except (zipfile.BadZipFile, KeyError, AttributeError, etree.XMLSyntaxError):
+        raise UnreadableError("corrupt") from None
+    return document
+
+
+def _chapter(book: _Book, name: str) -> Iterator[Block]:
+    if name not in book.names:
+        yield Block(UNREAD_OBJECT)
+    elif body := LexborHTMLParser(_EMPTY_ELEMENT.sub("", decode(book.read(name)))).body:
+        layout = lay_out(body)
+        yield from to_blocks(layout, range(len(layout.lines)), lambda address: None)

@@ -1,0 +1,252 @@
+"""A LaTeX file as the blocks that it would print, with its formulas left in TeX."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from kesou.transforms.reading.document import UNREAD_OBJECT, Block, BlockType, Document
+from kesou.transforms.reading.formulas import formula
+from kesou.transforms.reading.latex import vocabulary as known
+from kesou.transforms.reading.latex.macros import END, Tokens
+from kesou.user_files import decode
+
+# These are put among the tokens, and no token of a file is like them.
+_END_HEADING, _END_AUTHOR = "end of heading", "end of author"
+_CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
+_BUILT_IN = {*known.ITEMS, *known.HEADINGS, *known.SILENT_ARGUMENTS, "\\begin", "\\end", "\\maketitle"}
+_VERBATIM = re.compile(r"\\begin\{(\w+)\*?\}(?:\[.*?\])?(?:\{\w*\})?(.*?)(?:\\end\{\1\*?\})?", re.S)
+_UNNUMBERED = re.compile(r"\\(?:label|tag\*?) ?\{[^{}]*\}|\\(?:nonumber|notag)\b")
+_SPACE_IN_CHINESE = re.compile("(?<=[⺀-鿿！-～]) (?=[⺀-鿿！-～])")
+_COUNTER = re.compile(rf"\\({'|'.join(known.COUNTER_STYLES)})(?:\*|\{{\w+\}})")
+
+
+@dataclass
+class _List:
+    label: str  # of the first item
+    count: int = 0
+
+
+def read_tex(body: bytes) -> Document:
+    source = decode(body).replace("\r\n", "\n")
+    reader = _Reader(Tokens(source, _BUILT_IN), has_preamble="\\begin{document}" in source)
+    reader.read()
+    reader.document.set_blocks(reader.blocks)
+    return reader.document
+
+
+class _Reader:
+    def __init__(self, tokens: Tokens, has_preamble: bool) -> None:
+        self.tokens = tokens
+        self.document = Document()
+        self.blocks: list[Block] = []
+        self.text: list[str] = []  # of the block that is open
+        self.label = ""  # waits for the next text
+        self.in_preamble = has_preamble
+        self.is_title = False
+        self.lists: list[_List] = []
+        self.last_counts: dict[int, int] = {}  # by depth, for lists that resume
+        self.captions, self.counts = dict(known.CAPTIONED), Counter[str]()
+        self.tables = 0
+        self.slide: int | None = None
+
+    def read(self) -> None:
+        while (token := self.tokens.take()) != END:
+            if token in _CLOSERS:
+                self._formula(_CLOSERS[token], is_doubled=token == "$" and self.tokens.skip("$"))
+            elif token in known.SYMBOLS:
+                self.text.append(known.SYMBOLS[token])
+            elif token.startswith("\\"):
+                self._command(token)
+            elif token.isspace():
+                self._break() if token.count("\n") > 1 else self.text.append(" ")
+            elif token == "&":
+                self.text.append("\t")
+            elif token == _END_HEADING:
+                self._close("heading")
+            elif token == _END_AUTHOR:
+                self.document.author = "".join(self.text).strip() or None
+                self._close()
+            elif token not in "{}":
+                self.text.append(token)
+        self._close()
+
+    def _break(self) -> None:
+        self.text.append(" ") if self.tables else self._close()
+
+    def _close(self, kind: BlockType = "paragraph") -> None:
+        cells = [_SPACE_IN_CHINESE.sub("", " ".join(cell.split())) for cell in "".join(self.text).split("\t")]
+        text, self.text = "\t".join(cells).strip().replace("``", "“").replace("''", "”"), []
+        if self.is_title and kind == "heading":
+            self.document.title, self.is_title = text, False
+        elif self.in_preamble:
+            return
+        if text:
+            self.blocks.append(Block(f"{self.label} {text}".lstrip(), "row" if "\t" in text else kind, self.slide))
+            self.label = ""
+
+    def _command(self, name: str) -> None:
+        tokens = self.tokens
+        if name == "\\begin":
+            self._begin(tokens.word())
+        elif name == "\\end":
+            self._end(tokens.word())
+        elif name.startswith("\\begin{"):
+            self._close()
+            if (code := _VERBATIM.fullmatch(name)) and code[1] != "comment":
+                self.blocks += (Block(line.strip(), page=self.slide) for line in code[2].split("\n"))
+        elif re.match(r"\\verb\W", name):
+            self.text.append(name.removeprefix("\\verb").removeprefix("*")[1:-1])
+        elif name == "\\\\":
+            tokens.option()
+            self.text.append(" ") if self.is_title else self._close()
+        elif name in known.BREAKS:
+            self._break()
+        elif name in known.ITEMS and self.lists:
+            self._item(name)
+        elif name in known.HEADINGS or name in ("\\part", "\\author"):
+            self._close()
+            tokens.skip("*")
+            tokens.option()
+            self.is_title = name == "\\title"
+            tokens.put_back([*tokens.argument(), _END_AUTHOR if name == "\\author" else _END_HEADING])
+        elif name in known.SILENT_ARGUMENTS:
+            for _ in range(known.SILENT_ARGUMENTS[name]):
+                tokens.skip("*")
+                tokens.option()
+                tokens.argument()
+            self.text.append({"\\hspace": " ", "\\rule": known.BLANK}.get(name, ""))
+        elif name in known.SKIPS:
+            length = ""
+            while not re.search("[a-z]{2}", length) and re.fullmatch(r"[-=.\w\s]", token := tokens.take()):
+                length += token
+            tokens.put_back([] if re.search("[a-z]{2}", length) else [token])
+        else:
+            self._other_command(name)
+
+    def _other_command(self, name: str) -> None:
+        tokens = self.tokens
+        if name == "\\newtheorem":
+            environment, _, caption, _ = tokens.word(), tokens.option(), tokens.word(), tokens.option()
+            self.captions[environment] = re.sub(r"\\[a-zA-Z]+|[{}]", "", caption) + "{}"
+        elif name == "\\setcounter":
+            counter, value = tokens.word(), tokens.word()
+            if re.fullmatch(r"\d{1,4}", value):
+                self.counts[counter] = int(value)
+                if self.lists and counter.startswith(("enum", "question")):
+                    self.lists[-1].count = int(value)
+        elif name in ("\\input", "\\include", "\\subfile"):
+            tokens.argument()
+            self.text.append(UNREAD_OBJECT)
+        elif name == "\\ensuremath":
+            tokens.put_back(["\\(", *tokens.argument(), "\\)"])
+        elif name == "\\iffalse":
+            tokens.until("\\fi")
+        elif name in ("\\paren", "\\fillin"):
+            answer = tokens.option()
+            tokens.put_back(["（", *(answer or [" "]), "）"] if name == "\\paren" else answer or [known.BLANK])
+        elif name[1:].isalpha():
+            tokens.skip("*")
+            if name.endswith("box"):
+                tokens.option()
+                tokens.option()
+            groups: list[list[str]] = []
+            while len(groups) < 5 and tokens.follows("{"):
+                groups.append(tokens.argument())
+            # Every school has a macro of its own that lays out four options.
+            labels = [["\\par", f"{label}. "] for label in "ABCD"] if len(groups) == 4 else [[]] * len(groups)
+            if name.endswith("line") and groups and set(groups[0]) & {"\\hspace", "\\qquad", "\\quad", "\\makebox"}:
+                self.text.append(known.BLANK)
+            tokens.put_back([token for label, group in zip(labels, groups, strict=True) for token in (*label, *group)])
+
+    def _formula(self, closer: str, is_doubled: bool = False, environment: str = "") -> None:
+        pieces, depth = [""], 0
+        while (token := self.tokens.take()) != END and (token != closer or depth > 0):
+            if token == "\\end" and environment:
+                if (name := self.tokens.word()) == environment:
+                    break
+                token = f"\\end{{{name}}}"
+            # A formula ends with its paragraph, so one missing dollar sign spoils no more than that.
+            elif token in (_END_HEADING, _END_AUTHOR, "\\item") or (token.isspace() and token.count("\n") > 1):
+                self.tokens.put_back([token])
+                break
+            depth += (token == "{") - (token == "}")
+            is_after_command = pieces[-1][:1] == "\\" and pieces[-1][1:].isalpha() and token[0].isalpha()
+            # Dollar signs within \text would end the stored formula.
+            pieces.append(" " * is_after_command + ("" if token in ("$", "\\ensuremath") else token))
+        if is_doubled:
+            self.tokens.skip("$")
+        tex = _UNNUMBERED.sub("", "".join(pieces))
+        is_aligned = environment.startswith(("align", "flalign", "eqnarray", "gather", "multline"))
+        self.text.append(formula(f"\\begin{{aligned}}{tex}\\end{{aligned}}" if is_aligned else tex))
+
+    def _begin(self, environment: str) -> None:
+        tokens, name = self.tokens, environment.rstrip("*")
+        if name in known.FORMULAS:
+            self._formula(END, environment=environment)
+            return
+        self._break()
+        if name == "document":
+            self.in_preamble = False
+        elif name in known.DRAWINGS:
+            while tokens.until("\\end") and tokens.word() != environment:
+                pass
+        elif name in known.LISTS or name in ("enumerate", "compactenum"):
+            self._open_list(name)
+        elif name in self.captions:
+            tokens.option()
+            counter = "question" if name == "problem" else name  # exam-zh numbers both in one series
+            self.counts[counter] += 1
+            self.label = f"{self.label} {self.captions[name].format(self.counts[counter])}".strip()
+        elif name in tokens.environments:
+            tokens.expand(tokens.environments[name][0])
+        else:
+            tokens.option()
+            for _ in range(known.TABLES.get(environment) or known.BOXES.get(name, 0)):
+                tokens.argument()
+            self.tables += environment in known.TABLES
+            if name == "frame":
+                self.slide = (self.slide or 0) + 1
+                tokens.put_back(["\\frametitle"] if tokens.follows("{") else [])
+
+    def _end(self, environment: str) -> None:
+        self.tables -= bool(self.tables) and environment in known.TABLES
+        self._break()
+        if environment == "document":
+            self.in_preamble = True
+        elif (environment in known.LISTS or environment in ("enumerate", "compactenum")) and self.lists:
+            self.last_counts[len(self.lists)] = self.lists.pop().count
+        elif environment in self.tokens.environments and environment not in self.captions:
+            self.tokens.expand(self.tokens.environments[environment][1])
+
+    def _open_list(self, name: str) -> None:
+        options = "".join(self.tokens.option() or ())
+        if name == "tasks" and self.tokens.skip("("):
+            self.tokens.until(")")
+        depth = sum(bool(outer.label) for outer in self.lists)
+        label = known.LISTS.get(name, known.ENUMERATIONS[min(depth, 3)])
+        # enumitem takes label=(\arabic*), and the enumerate package (1).
+        if stated := re.search(r"label\s*=([^,]*)", options) or re.fullmatch(r"(\W*[1aAiI]\W*)", options):
+            label = re.sub(r"\\[a-zA-Z]+|[{}\s]", "", _COUNTER.sub(lambda m: known.COUNTER_STYLES[m[1]], stated[1]))
+        start = re.search(r"start\s*=\s*(\d{1,4})", options)
+        resumed = self.last_counts.get(len(self.lists), 0) if "resume" in options else 0
+        self.lists.append(_List(label, int(start[1]) - 1 if start else resumed))
+
+    def _item(self, name: str) -> None:
+        self._close()
+        # The option of \item is its label, and that of \question or \part its points.
+        if (option := self.tokens.option()) is not None and name == "\\item":
+            self.tokens.put_back([*option, " "])
+            return
+        innermost = self.lists[-1]
+        innermost.count += 1
+        label = re.sub("[1aAiI一]", lambda style: _numeral(style[0], innermost.count), innermost.label, count=1)
+        self.label = f"{self.label} {label}".strip()
+
+
+def _numeral(style: str, number: int) -> str:
+    if style in "aA" and 0 < number <= 26:
+        return chr(ord(style) + number - 1)
+    if style in "iI" and number < 40:
+        roman = "x" * (number // 10) + ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")[number % 10]
+        return roman.upper() if style == "I" else roman
+    return "一二三四五六七八九十"[number - 1] if style == "一" and 0 < number <= 10 else str(number)
