@@ -1,0 +1,142 @@
+"""The members of an archive. A member's address is its archive's, then `!/`, then its path.
+
+Archives are unpacked in a child process and in memory, so no name in them is ever used as a path.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import quote
+
+import msgspec
+
+from kesou.transforms.reading.archive_formats import Archive, Entry, open_archive
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, sniff
+from kesou.transforms.reading.isolation import Limits, call_isolated
+
+SEPARATOR = "!/"
+# For a stored file with all the archives in it.
+MAX_MEMBERS = 5000
+MAX_UNPACKED_BYTES = 500 << 20
+MAX_MEMBER_BYTES = 200 << 20
+MAX_DEPTH = 3
+MAX_NAME_CHARACTERS = 1000
+LIMITS = Limits(cpu_seconds=120, wall_seconds=900, megabytes=3072)
+# When reading many members at once fails, at most this many more tries find those that are sound.
+MAX_RETRIES = 40
+
+_LITTER = re.compile(r"(?i)(?:^|/)(?:__MACOSX/|\.(?!\.?/)|~\$|Thumbs\.db$|desktop\.ini$)")
+_NEVER_READ = re.compile(r"(?i)\.(?:mp[34g]|mpeg|m4[av]|wav|wm[av]|flac|avi|mov|mkv|flv|rmvb|swf|exe|dll|msi|iso|apk)$")
+_UNPACKER = f"{__name__}:answer"
+
+
+class Member(NamedTuple):
+    path: str  # as in an address; empty for the archive itself
+    body: bytes = b""
+    reason: str | None = None  # why it has no body
+    archive_type: str | None = None  # if it is an archive, whose members follow it
+
+
+def unpack(body: bytes) -> list[Member]:
+    """The archive itself, and each file in it and in the archives that it holds."""
+    return _ask(body, None)
+
+
+def member_bytes(stored: bytes, stored_url: str, url: str) -> bytes:
+    """The bytes of the document at `url`, from those of the stored file that it was read from, which it may be."""
+    if url == stored_url:
+        return stored
+    path = url.removeprefix(stored_url + SEPARATOR)
+    members = _ask(stored, path)
+    if reason := next(filter(None, (member.reason for member in members)), None):
+        raise UnreadableError(reason)
+    if members[-1].path != path:
+        raise UnreadableError("not in its archive")
+    return members[-1].body
+
+
+def answer(request: bytes) -> bytes:
+    body, wanted = msgspec.msgpack.decode(request)
+    return msgspec.msgpack.encode(list(_Unpacker(wanted).members(body, "", 1)))
+
+
+def _ask(body: bytes, wanted: str | None) -> list[Member]:
+    reply = call_isolated(_UNPACKER, msgspec.msgpack.encode((body, wanted)), LIMITS)
+    return msgspec.msgpack.decode(reply, type=list[Member])
+
+
+class _Unpacker:
+    def __init__(self, wanted: str | None) -> None:
+        self.wanted = wanted
+        self.members_left, self.bytes_left, self.retries_left = MAX_MEMBERS, MAX_UNPACKED_BYTES, MAX_RETRIES
+
+    def members(self, body: bytes, path: str, depth: int) -> Iterator[Member]:
+        filetype = sniff(body, "", path)
+        if filetype not in ARCHIVE_TYPES or path == self.wanted:
+            yield Member(path, body)
+            return
+        try:
+            if depth > MAX_DEPTH:
+                raise UnreadableError(f"more than {MAX_DEPTH} archives deep")
+            archive = open_archive(body, filetype)
+            entries = self._chosen(archive, path + SEPARATOR if path else "")
+        except Exception as error:  # each library has errors of its own, and lets others through
+            yield Member(path, reason=_reason(error), archive_type=filetype)
+            return
+        yield Member(path, archive_type=filetype)
+        readable = {inner: entry for inner, entry in entries.items() if not _refusal(entry)}
+        bodies = dict(zip(readable, self._read(archive, list(readable.values())), strict=True))
+        for inner, entry in entries.items():
+            found = bodies.pop(inner) if inner in readable else _refusal(entry)
+            yield from (
+                self.members(found, inner, depth + 1) if isinstance(found, bytes) else [Member(inner, b"", found)]
+            )
+
+    def _chosen(self, archive: Archive, prefix: str) -> dict[str, Entry]:
+        """The entries to report, by path, if the limits allow them."""
+        files = [entry for entry in archive.entries if not _LITTER.search(entry.name.replace("\\", "/"))]
+        if len(files) > self.members_left:
+            raise UnreadableError(f"holds more than {MAX_MEMBERS:,} files")
+        entries: dict[str, Entry] = {}
+        for entry in files:
+            parts = [part for part in re.split(r"[/\\]", entry.name[-MAX_NAME_CHARACTERS:]) if part.strip(".")]
+            path = quote("/".join(parts) or "_", errors="replace")
+            # An archive may hold one name twice.
+            while prefix + path in entries:
+                path = f"{len(entries)}/{path}"
+            entries[prefix + path] = entry
+        if self.wanted is not None:
+            entries = {
+                path: each for path, each in entries.items() if (self.wanted + SEPARATOR).startswith(path + SEPARATOR)
+            }
+        if (size := sum(entry.size for entry in entries.values() if not _refusal(entry))) > self.bytes_left:
+            raise UnreadableError(f"larger than {MAX_UNPACKED_BYTES >> 20} MB when unpacked")
+        self.members_left -= len(files)
+        self.bytes_left -= size
+        return entries
+
+    def _read(self, archive: Archive, entries: Sequence[Entry]) -> Sequence[bytes | str]:
+        """Each entry's bytes, or why it has none."""
+        try:
+            return archive.read(entries) if entries else []
+        except Exception as error:
+            if len(entries) == 1 or self.retries_left <= 0:
+                return [_reason(error)] * len(entries)
+        self.retries_left -= 1
+        half = len(entries) // 2
+        return [*self._read(archive, entries[:half]), *self._read(archive, entries[half:])]
+
+
+def _refusal(entry: Entry) -> str | None:
+    if entry.is_encrypted:
+        return "encrypted"
+    if _NEVER_READ.search(entry.name):
+        return "not a type of file that is read"
+    return f"larger than {MAX_MEMBER_BYTES >> 20} MB" if entry.size > MAX_MEMBER_BYTES else None
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"needs more than {LIMITS.megabytes} MB of memory"
+    return str(error) if isinstance(error, UnreadableError) else "corrupt"
