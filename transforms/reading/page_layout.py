@@ -203,7 +203,7 @@ def _continues(above: Line, line: Line, nearby: list[Line]) -> bool:
         return False
     if max(above.right - above.left, line.right - line.left, abs(above.left - line.left)) < 1.5 * size:
         return bool(_IDEOGRAPH.fullmatch(above.text) and _IDEOGRAPH.match(line.text))  # written downwards
-    if above.right - above.left < MIN_WRAPPED_WIDTH * size or line.left > above.left + 3.5 * size:
+    if above.right - above.left < MIN_WRAPPED_WIDTH * size or abs(line.left - above.left) > 3.5 * size:
         return False
     if above.text[-1] in "。？！.?!;；:：{}" or _LABEL.match(line.text):
         return False

@@ -1,0 +1,102 @@
+import io
+from pathlib import Path
+
+import docx
+import pytest
+from PIL import Image
+
+import kesou
+from kesou.storage.housekeeping import keep_house
+from kesou.storage.workspace import Workspace
+from support.sample_archives import zip_file
+from support.sample_files import saved
+from support.sample_pdfs import pdf_pages, scanned
+from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded, printed
+from support.workspaces import build, lesson, store
+
+SITE = "http://a.test/"
+
+
+def fill(root, files):
+    store(root, {SITE + name: ("", body) for name, body in files.items()})
+
+
+def pages(root, columns="state, text"):
+    rows = kesou.open(root).sql(f"SELECT url, {columns} FROM pages").fetchall()
+    return {url.removeprefix(SITE): tuple(row) for url, *row in rows}
+
+
+@pytest.fixture(scope="module")
+def drive(tmp_path_factory):
+    root, word = tmp_path_factory.mktemp("scans"), docx.Document()
+    word.add_picture(io.BytesIO(encoded(printed("pasted into Word"))))
+    roster = Image.open(Path(__file__).with_name("marks.png"))
+    photo = encoded(CONE_PROBLEM)
+    files = {
+        "1.pdf": pdf_pages(scanned(printed("the first page")), [("第二页有文字", 50, 700, 12)]),
+        "2.png": photo,
+        "3.zip": zip_file({"copy.png": photo, "inner.jpg": encoded(printed("inside an archive"), "JPEG")}),
+        "4.docx": saved(word),
+        "5.png": encoded(roster),
+        "6.png": encoded(printed("cut short, half way"))[:-400],
+        "7.png": encoded(Image.new("RGB", (200, 200), "green")),
+    }
+    fill(root, files)
+    store(root, {SITE: lesson("通知", "请同学们下载附件，按时完成。", [(f"{SITE}1.pdf", "高二寒假作业")])})
+    return root, files, build(root)
+
+
+def test_text_takes_the_place_of_pictures(drive):
+    root, _, tallies = drive
+    found = pages(root)
+    assert found["1.pdf"] == ("indexed", "the first page\n第二页有文字")
+    assert found["3.zip!/inner.jpg"] == ("indexed", "inside an archive")
+    assert found["4.docx"] == ("indexed", "pasted into Word")
+    assert CONE_TEXT in found["2.png"][1] == found["3.zip!/copy.png"][1]
+    assert tallies["ocr"].worked == 7  # the copy is not read
+    described = pages(root, "title, grade, unread")
+    assert described["1.pdf"] == ("高二寒假作业", "高二", 0)
+    assert pages(root, "kind")["2.png"] == ("试题",)
+
+
+def test_a_photo_of_a_roster_is_withheld_and_one_without_text_is_left_out(drive):
+    found = pages(drive[0])
+    assert found["5.png"][0] == "personal_data"
+    assert not found["5.png"][1]
+    assert found["6.png"][0] == found["7.png"][0] == "empty"
+    assert "corrupt" in pages(drive[0], "reason")["6.png"][0]
+
+
+def test_a_photo_finds_its_problem(drive):
+    library = kesou.open(drive[0])
+    query = library.picture_query(encoded(CONE_PROBLEM.rotate(90, expand=True), "JPEG"))
+    assert library.search(query).hits[0].url.endswith(".png")
+
+
+def test_no_picture_is_read_twice(drive):
+    root, files, _ = drive
+    assert build(root) == {}
+    before = pages(root)
+    build(root, "ocr.enabled=false")
+    assert "⟦页面⟧" in pages(root)["1.pdf"][1]
+    keep_house(Workspace.open(root, ["build.keep_snapshots=1"]))
+    fill(root, {"renamed.pdf": files["1.pdf"]})
+    assert build(root, fresh=True)["ocr"].worked == 0
+    assert pages(root).items() > before.items()
+
+
+def test_a_run_spends_its_budget_on_the_most_promising_and_the_next_carries_on(tmp_path):
+    sheets = [scanned(printed(f"sheet number {n}")) for n in (1, 2)]
+    fill(tmp_path, {"1.png": encoded(printed("a holiday snapshot")), "期中试卷.pdf": pdf_pages(*sheets)})
+    assert build(tmp_path, "ocr.max_minutes=0")["ocr"].worked == 0
+    assert build(tmp_path, "ocr.max_minutes=0") == {}
+    assert build(tmp_path, "ocr.max_minutes=1e-9")["ocr"].worked == 1
+    assert pages(tmp_path) == {"期中试卷.pdf": ("indexed", "sheet number 1\n⟦页面⟧"), "1.png": ("empty", "⟦页面⟧")}
+    assert build(tmp_path)["ocr"].worked == 2
+    assert pages(tmp_path)["1.png"] == ("indexed", "a holiday snapshot")
+
+
+def test_scans_that_wait_are_no_copies_of_each_other(tmp_path):
+    fill(tmp_path, {f"试卷{n}.pdf": pdf_pages(*[scanned(printed(f"paper {n}"))] * 40) for n in "甲乙"})
+    build(tmp_path, "ocr.max_minutes=0")
+    assert set(pages(tmp_path, "state").values()) == {("indexed",)}

@@ -1,0 +1,83 @@
+import random
+import zlib
+
+import pytest
+from PIL import Image
+
+from kesou.storage.errors import KesouError
+from kesou.transforms.ocr.model import TextBox
+from kesou.transforms.ocr.reading_order import text_blocks
+from kesou.transforms.ocr.recogniser import recognise
+from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES, picture_query
+from kesou.transforms.reading.picture_files import picture_pixels, read_picture_file
+from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded, printed
+
+
+def texts(boxes):
+    return [block.text for block in text_blocks(boxes)]
+
+
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270, 8, 200])
+def test_a_photo_is_read_whichever_way_up_it_is(degrees):
+    first, second = texts(recognise(CONE_PROBLEM.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")))
+    assert "选择题" in first
+    assert CONE_TEXT in second
+
+
+def test_pictures_of_any_depth_come_out_black_on_white():
+    grey = CONE_PROBLEM.convert("L")
+    clear = Image.merge("LA", [Image.new("L", grey.size), grey.point(lambda level: 255 - level)])
+    deep = grey.convert("I").point(lambda level: level * 256).convert("I;16")
+    (exif := Image.Exif())[0x0112] = 6
+    turned = encoded(grey.rotate(90, expand=True), exif=exif)
+    for body in (encoded(clear), encoded(deep), encoded(grey.convert("CMYK"), "TIFF"), encoded(grey, "GIF"), turned):
+        assert picture_pixels(body).convert("L").tobytes() == grey.tobytes()
+
+
+def test_each_page_of_a_tiff_is_a_picture():
+    body = encoded(CONE_PROBLEM, "TIFF", save_all=True, append_images=[second := printed("the second page")])
+    pictures = [span for span in read_picture_file(body).spans if span.picture]
+    assert [span.page for span in pictures] == [1, 2]
+    assert picture_pixels(body, 2).size == second.size
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_columns_are_read_in_turn_under_their_title(seed):
+    draw = random.Random(seed)
+    boxes = [TextBox("标题", 200, 900, 0, 20)]
+    for column in range(draw.randint(2, 3)):
+        for line in range(draw.randint(5, 20)):
+            left, y = 400 * column + draw.uniform(0, 5), 40 + 30 * line + draw.uniform(-3, 3)
+            boxes.append(TextBox(f"{column}-{line}。", left, left + draw.uniform(250, 370), y, 20))
+    assert texts(draw.sample(boxes, len(boxes))) == [box.text for box in boxes]
+
+
+def test_a_table_is_read_row_by_row_though_it_sags():
+    cells = [TextBox(f"r{y}c{x}", 150 * x, 150 * x + 50, 30 * y + 5 * x, 20) for x in range(4) for y in range(5)]
+    assert texts(cells) == ["\t".join(f"r{y}c{x}" for x in range(4)) for y in range(5)]
+
+
+def test_a_query_from_a_picture_has_no_operators():
+    assert picture_query(encoded(printed('solve "this" OR -that', "site:here"))) == "solve this that site here"
+
+
+def stating_size(width, height):
+    body = encoded(Image.new("1", (1, 1)))
+    header = b"IHDR" + width.to_bytes(4) + height.to_bytes(4) + body[24:29]
+    return body[:12] + header + zlib.crc32(header).to_bytes(4) + body[33:]
+
+
+@pytest.mark.parametrize(
+    ("picture", "cause"),
+    [
+        (lambda: encoded(CONE_PROBLEM) + bytes(MAX_QUERY_BYTES), "larger than 20 MB"),
+        (lambda: stating_size(12_000, 12_000), "120 million pixels"),
+        (lambda: stating_size(90_000, 90_000), "120 million pixels"),
+        (lambda: encoded(CONE_PROBLEM)[:300], "corrupt"),
+        (lambda: b"%PDF-1.4", "not a picture"),
+        (lambda: encoded(Image.new("L", (1, 900), 255)), "no text"),
+    ],
+)
+def test_a_picture_that_gives_no_query_says_why(picture, cause):
+    with pytest.raises(KesouError, match=cause):
+        picture_query(picture())

@@ -1,0 +1,84 @@
+"""Recognised pieces of text to blocks: columns one after the other, and a table row by row."""
+
+from bisect import bisect
+from collections.abc import Iterator, Sequence
+from statistics import median
+
+from kesou.transforms.ocr.model import TextBox
+from kesou.transforms.reading.document import Block
+from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks
+
+# A column of prose has a few lines of this many ems, which a table's column has not.
+MIN_PROSE_WIDTH, MIN_PROSE_LINES = 11, 3
+# Titles and footers cross the gutter: at most this share of the long lines.
+MAX_CROSSING_SHARE = 0.2
+# A box is higher than its characters, and a line with a fraction much higher, so only a great height is a heading's.
+EM = 0.75
+HEADING_HEIGHT = 1.4
+
+
+def text_blocks(boxes: Sequence[TextBox], number: int | None = None) -> list[Block]:
+    if not boxes:
+        return []
+    usual, top = median(box.height for box in boxes), min(box.y for box in boxes)
+    lines: list[Line] = []
+    for column in _columns(list(boxes), EM * usual):
+        for row in _rows(column):
+            is_title = len(lines) < 3 and min(box.height for box in row) > HEADING_HEIGHT * usual
+            pieces = [Piece(box.text, box.left, box.right) for box in row]
+            lines.append(Line(pieces, row[0].y - top, EM * (row[0].height if is_title else usual)))
+    page = Page(number, max(line.y for line in lines) + usual, lines)
+    # In a photo of a few lines, a number at the edge is no page number.
+    if number:
+        drop_running_heads([page])
+    return list(page_blocks(page, EM * usual))
+
+
+def _columns(boxes: list[TextBox], em: float) -> Iterator[list[TextBox]]:
+    """Cut at a gutter, again and again. What crosses it parts the page into bands, which are read in turn."""
+    gutter = _gutter([box for box in boxes if box.right - box.left > MIN_PROSE_WIDTH * em], em)
+    if gutter is None:
+        yield boxes
+        return
+    crossing = sorted((box for box in boxes if _crosses(box, gutter, em)), key=lambda box: box.y)
+    heights = [box.y for box in crossing]
+    sides: dict[tuple[int, int], list[TextBox]] = {(band, 2): [box] for band, box in enumerate(crossing)}
+    for box in boxes:
+        if not _crosses(box, gutter, em):
+            sides.setdefault((bisect(heights, box.y), box.left + box.right > 2 * gutter), []).append(box)
+    for place in sorted(sides):
+        yield from _columns(sides[place], em)
+
+
+def _gutter(long: list[TextBox], em: float) -> float | None:
+    """Where fewest long lines cross, with several on either side. It lies just before the right-hand column."""
+    choices = []
+    for x in {round(box.left) for box in long}:
+        crossing = sum(_crosses(box, x, em) for box in long)
+        before = sum(box.right <= x + em for box in long)
+        if min(before, len(long) - before - crossing) >= MIN_PROSE_LINES and crossing <= MAX_CROSSING_SHARE * len(long):
+            choices.append((crossing, x))
+    if not choices:
+        return None
+    x = min(choices)[1]
+    return (x + max(box.right for box in long if box.right <= x + em)) / 2
+
+
+def _crosses(box: TextBox, x: float, em: float) -> bool:
+    return box.left < x - em and box.right > x + em
+
+
+def _rows(boxes: list[TextBox]) -> list[list[TextBox]]:
+    """From left to right, each box joins the row whose end is level with it, so a row may sag as a photo's do."""
+    rows: list[list[TextBox]] = []
+    for box in sorted(boxes, key=lambda box: box.left):
+        level = [
+            row
+            for row in rows
+            if abs(row[-1].y - box.y) < 0.45 * max(box.height, row[-1].height) and row[-1].right < box.left + box.height
+        ]
+        if level:
+            min(level, key=lambda row: abs(row[-1].y - box.y)).append(box)
+        else:
+            rows.append([box])
+    return sorted(rows, key=lambda row: row[0].y)

@@ -1,0 +1,179 @@
+"""A picture to its pieces of text: find the lines (DBNet), turn them upright, and read each (CTC)."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import cv2
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+from PIL.Image import Image
+
+from kesou.transforms.ocr.model import DETECTOR, RECOGNISER, TextBox
+from kesou.transforms.ocr.networks import network
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.formats import PICTURE_TYPES
+from kesou.transforms.reading.pdf.figures import pdf_image
+from kesou.transforms.reading.picture_files import picture_pixels
+from kesou.transforms.reading.pictures import find_picture
+
+# PaddleOCR's own.
+PIXEL_THRESHOLD = 0.3
+BOX_THRESHOLD = 0.5
+UNCLIP_RATIO = 1.6
+MIN_CONFIDENCE = 0.5
+LINE_HEIGHT = 48
+MAX_BOXES = 1000
+# Chosen with benchmarks/scans.py. Lines are found in a small copy, and in a larger one if they prove too thin there.
+DETECTION_PIXELS = 2_000_000
+MAX_DETECTION_PIXELS = 4_500_000
+MIN_DETECTED_HEIGHT = 11
+SQUEEZE = 0.8
+MAX_LINE_WIDTH = 4000
+BLANK_LEVEL, MARGIN = 245, 32
+# Which way is up is told from the start of a few long lines.
+PROBES, PROBE_WIDTH, SURELY_UPRIGHT = 3, 256, 0.95
+
+Pixels = NDArray[np.uint8]
+cv2.setNumThreads(1)
+
+
+class _Box(NamedTuple):
+    x: float
+    y: float
+    width: float  # along the text
+    height: float
+    angle: float  # of the text, in radians clockwise
+
+    def turned(self, quarters: int) -> "_Box":
+        width, height = (self.height, self.width) if quarters % 2 else (self.width, self.height)
+        return _Box(self.x, self.y, width, height, self.angle + quarters * math.pi / 2)
+
+
+def answer(request: bytes) -> bytes:
+    """A file and the name of a picture in it, to the picture's text or the reason why it has none. In MessagePack."""
+    try:
+        image = _find_image(*msgspec.msgpack.decode(request))
+    except UnreadableError as error:
+        return msgspec.msgpack.encode(str(error))
+    return msgspec.msgpack.encode(recognise(image))
+
+
+def _find_image(body: bytes, filetype: str, name: str, page: int | None) -> Image:
+    if filetype in PICTURE_TYPES:
+        return picture_pixels(body, page)
+    if filetype == "pdf" and (drawn := pdf_image(body, name, page)):
+        return drawn.convert("RGB")
+    if picture := find_picture(body, name, page):
+        return picture_pixels(picture.body)
+    raise UnreadableError("not a bitmap")
+
+
+def recognise(image: Image) -> list[TextBox]:
+    """The text of an RGB picture, placed as it would be were the picture upright."""
+    pixels = _without_margins(cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR).astype(np.uint8, copy=False))
+    boxes = _upright(pixels, _detect(pixels))
+    if not boxes:
+        return []
+    angle = _direction(boxes)
+    cos, sin = math.cos(angle), math.sin(angle)
+    found = []
+    for box in boxes:
+        text, confidence = _read(_crop(pixels, box.turned(1) if box.height > 2 * box.width else box))
+        if text and confidence >= MIN_CONFIDENCE:
+            x, y = box.x * cos + box.y * sin, box.y * cos - box.x * sin
+            found.append(TextBox(text, x - box.width / 2, x + box.width / 2, y, min(box.height, 2 * box.width)))
+    return found
+
+
+def _without_margins(pixels: Pixels) -> Pixels:
+    """Looking for text takes as long on blank paper as anywhere."""
+    left, top, width, height = cv2.boundingRect((pixels[:, :, 1] < BLANK_LEVEL).astype(np.uint8))
+    return pixels[max(0, top - MARGIN) : top + height + MARGIN, max(0, left - MARGIN) : left + width + MARGIN]
+
+
+def _detect(pixels: Pixels) -> list[_Box]:
+    area = pixels.shape[0] * pixels.shape[1]
+    scale = min(math.sqrt(DETECTION_PIXELS / area), 1)
+    boxes = _detect_at(pixels, scale)
+    if not boxes:
+        return []
+    thickness = scale * float(np.median([min(box.width, box.height) for box in boxes]))
+    larger = min(math.sqrt(MAX_DETECTION_PIXELS / area), 2, scale * 1.5 * MIN_DETECTED_HEIGHT / thickness)
+    return _detect_at(pixels, larger) if thickness < MIN_DETECTED_HEIGHT and larger > 1.2 * scale else boxes
+
+
+def _detect_at(pixels: Pixels, scale: float) -> list[_Box]:
+    height, width = (max(1, round(side * scale)) for side in pixels.shape[:2])
+    small = cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
+    padded = cv2.copyMakeBorder(small, 0, -height % 32, 0, -width % 32, cv2.BORDER_REPLICATE)
+    chances = _run(DETECTOR, padded.astype(np.uint8, copy=False))[0, :height, :width]
+    mask = cv2.dilate((chances > PIXEL_THRESHOLD).astype(np.uint8), np.ones((2, 2), np.uint8))
+    contours, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    boxes = []
+    for contour in sorted(contours, key=cv2.contourArea, reverse=True)[:MAX_BOXES]:
+        (x, y), (across, down), degrees = cv2.minAreaRect(contour)
+        left, top, columns, rows = cv2.boundingRect(contour)
+        inside = cv2.fillPoly(np.zeros((rows, columns), np.uint8), [contour - (left, top)], (1,))
+        if min(across, down) < 2 or chances[top : top + rows, left : left + columns][inside > 0].mean() < BOX_THRESHOLD:
+            continue
+        # The network marks a shrunken core of each line.
+        margin = UNCLIP_RATIO * across * down / (across + down)
+        across, down = (across + margin) / scale, (down + margin) / scale
+        boxes.append(_Box(x / scale, y / scale, across, down, math.radians(degrees)))
+    return boxes
+
+
+def _upright(pixels: Pixels, boxes: list[_Box]) -> list[_Box]:
+    """The boxes, each turned to run the way that most of the text does."""
+    if not boxes:
+        return []
+    lying = [box.turned(box.height > box.width) for box in boxes]
+    # Doubled angles make a line and its reverse the same.
+    pull = sum((box.width - box.height) * np.exp(2j * box.angle) for box in lying)
+    axis = float(np.angle(pull)) / 2 if any(box.width > 2 * box.height for box in lying) else 0
+    boxes = [box.turned(round((axis - box.angle) / (math.pi / 2))) for box in boxes]
+    longest = sorted(boxes, key=lambda box: box.height / box.width)[:PROBES]
+    probes = [_crop(pixels, box)[:, :PROBE_WIDTH] for box in longest]
+    as_it_is = np.mean([_read(probe)[1] for probe in probes])
+    if as_it_is < SURELY_UPRIGHT and np.mean([_read(probe[::-1, ::-1])[1] for probe in probes]) > as_it_is:
+        return [box.turned(2) for box in boxes]
+    return boxes
+
+
+def _direction(boxes: list[_Box]) -> float:
+    return float(np.angle(sum(box.width**2 * np.exp(1j * box.angle) for box in boxes)))
+
+
+def _crop(pixels: Pixels, box: _Box) -> Pixels:
+    """The box as a level strip of the network's height."""
+    cos, sin = math.cos(box.angle), math.sin(box.angle)
+    width, height = max(1, round(box.width)), max(1, round(box.height))
+    along, down = (width - 1) / 2, (height - 1) / 2
+    source = np.array([[cos, -sin, box.x - along * cos + down * sin], [sin, cos, box.y - along * sin - down * cos]])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    strip = cv2.warpAffine(pixels, source, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    columns = min(max(16, round(SQUEEZE * LINE_HEIGHT * width / height / 8) * 8), MAX_LINE_WIDTH)
+    method = cv2.INTER_AREA if height > LINE_HEIGHT else cv2.INTER_LINEAR
+    return cv2.resize(strip, (columns, LINE_HEIGHT), interpolation=method).astype(np.uint8, copy=False)
+
+
+def _read(strip: Pixels) -> tuple[str, float]:
+    """The likeliest character at each step, less blanks and repeats, and their mean probability."""
+    chances = _run(RECOGNISER, strip)
+    best = chances.argmax(axis=1)
+    steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
+    text = "".join(_alphabet()[code] for code in best[steps]).strip()
+    return text, float(chances[steps, best[steps]].mean()) if text else 0
+
+
+def _run(name: str, pixels: Pixels) -> NDArray[np.float32]:
+    planes = pixels.transpose(2, 0, 1)[None].astype(np.float32, order="C") / 127.5 - 1
+    output: NDArray[np.float32] = network(name).run(None, {"x": planes})[0][0]
+    return output
+
+
+@cache
+def _alphabet() -> list[str]:
+    return ["", *network(RECOGNISER).get_modelmeta().custom_metadata_map["character"].splitlines(), " "]
