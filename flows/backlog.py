@@ -35,7 +35,8 @@ class BacklogJob:
     least: int  # needs that it meets even if it is late, so that every run gets somewhere
 
     @property
-    def cost(self) -> int:
+    def pages(self) -> int:
+        """As many ordinary ones as take as long: two needs are worth starting the workers for."""
         return len(self.needs) * WORTH_A_WORKER // 2
 
     def __call__(self) -> tuple[Path, int]:

@@ -33,24 +33,6 @@ class Work:
     def __call__(self, rows: pa.Table) -> pa.Table:
         return self.transform(rows, *self.settings)
 
-    def missing(self, keys: Keys) -> Keys:
-        """The keys that have no result yet, or a deferred one that is due."""
-        return np.union1d(np.setdiff1d(keys, self.results.read(["key"])["key"].to_numpy()), self.due(keys))
-
-    def due(self, keys: Keys) -> Keys:
-        if "deferred_at" not in self.results.schema.names:
-            return keys[:0]
-        rows = self.results.read(["key", "deferred_at"])
-        deferred = rows["deferred_at"].is_valid().to_numpy()
-        tries = rows.filter(deferred).group_by("key").aggregate([("deferred_at", "count"), ("deferred_at", "max")])
-        long_ago = datetime.now(UTC) - RETRY_INTERVAL
-        due = [
-            row["key"]
-            for row in tries.to_pylist()
-            if row["deferred_at_count"] < PROMPT_TRIES or row["deferred_at_max"] < long_ago
-        ]
-        return np.setdiff1d(np.intersect1d(np.array(due, np.uint64), keys), rows["key"].to_numpy()[~deferred])
-
     def batches(self, keys: Keys) -> list["Batch"]:
         """Heaviest first, which evens out the workers."""
         slices = sorted(self.source.locate(keys), key=lambda piece: -piece.weight)
@@ -66,8 +48,32 @@ class Batch:
     slices: Sequence[Slice]
 
     @property
+    def stage(self) -> str:
+        return self.work.stage
+
+    @property
     def pages(self) -> int:
         return sum(len(piece.rows) for piece in self.slices)
 
     def __call__(self) -> tuple[Path, int]:
         return self.work.results.draft(self.work(piece.read(self.work.reads)) for piece in self.slices), self.pages
+
+
+def missing_keys(results: Parts, keys: Keys) -> Keys:
+    """The keys that have no result yet, or a deferred one that is due."""
+    return np.union1d(np.setdiff1d(keys, results.read(["key"])["key"].to_numpy()), due_keys(results, keys))
+
+
+def due_keys(results: Parts, keys: Keys) -> Keys:
+    if "deferred_at" not in results.schema.names:
+        return keys[:0]
+    rows = results.read(["key", "deferred_at"])
+    deferred = rows["deferred_at"].is_valid().to_numpy()
+    tries = rows.filter(deferred).group_by("key").aggregate([("deferred_at", "count"), ("deferred_at", "max")])
+    long_ago = datetime.now(UTC) - RETRY_INTERVAL
+    due = [
+        row["key"]
+        for row in tries.to_pylist()
+        if row["deferred_at_count"] < PROMPT_TRIES or row["deferred_at_max"] < long_ago
+    ]
+    return np.setdiff1d(np.intersect1d(np.array(due, np.uint64), keys), rows["key"].to_numpy()[~deferred])

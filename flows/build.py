@@ -11,6 +11,8 @@ import msgspec
 import pyarrow as pa
 
 from kesou.flows import stages
+from kesou.flows.backlog import work_off
+from kesou.flows.batches import due_keys, missing_keys
 from kesou.flows.plan import Plan, plan_build, read_inputs, start_afresh
 from kesou.flows.shrink_guard import check_shrinkage
 from kesou.flows.versions import fingerprint
@@ -85,12 +87,20 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
     def advance(stage: Stage, fan_out: FanOut) -> Tally:
         nonlocal catalog
         is_same = made_by.get(stage.name) == plan.versions[stage.name]
-        corpus = Corpus(catalog, plan.inputs, plan.results, snapshot, reusable if is_same else None)
+        corpus = Corpus(
+            catalog, plan.inputs, plan.results, snapshot, reusable if is_same else None, plan.versions[stage.name]
+        )
+        met = 0
+        if stage.backlog and stage.enabled(plan.inputs):
+            met, left = work_off(stage, stage.backlog, corpus, fan_out, progress)
+            if left:
+                manifest.backlogs[stage.name] = left
+                progress.say(f"{stage.name}: {left:,} left for the next run, or for a larger {stage.name}.max_minutes")
         catalog, worked = run_stage(stage, corpus, plan, fan_out, progress)
         if len(catalog) != len(corpus.catalog):
             catalog = mark_denied(catalog, rules)
         # The first stage also reports the pages that had no body to read.
-        return _tally(count_states(corpus.catalog) if stage is not stages.STAGES[0] else {}, catalog, worked)
+        return _tally(count_states(corpus.catalog) if stage is not stages.STAGES[0] else {}, catalog, met + worked)
 
     try:
         with ExitStack() as pool:
@@ -112,7 +122,7 @@ def run_stage(stage: Stage, corpus: Corpus, plan: Plan, fan_out: FanOut, progres
     if not stage.enabled(corpus.inputs):
         return catalog, done
     if work := plan.work.get(stage.name):
-        keys = work.missing(keys_of(catalog, pending(catalog)))
+        keys = missing_keys(work.results, keys_of(catalog, pending(catalog)))
         for draft, count in fan_out(work.batches(keys)):
             work.results.commit(draft)
             done += count
@@ -147,9 +157,11 @@ def _is_up_to_date(snapshot: Snapshot, wanted: Manifest, plan: Plan, catalog: pa
     made = snapshot.manifest()
     if any(getattr(made, name) != getattr(wanted, name) for name in ("versions", "choices", "pages", "deny")):
         return False
+    if any(s.backlog and s.name in made.backlogs and s.backlog.minutes(plan.inputs) for s in stages.STAGES):
+        return False
     has_results = all(file.exists() for stage in made.parts for file in snapshot.parts(stage))
     keys = keys_of(catalog, pending(catalog))
-    return has_results and not any(len(work.due(keys)) for work in plan.work.values())
+    return has_results and not any(len(due_keys(work.results, keys)) for work in plan.work.values())
 
 
 def _tally(before: dict[str, int], catalog: pa.Table, worked: int) -> Tally:

@@ -10,13 +10,12 @@ from prefect import task
 from prefect.cache_policies import NO_CACHE
 from prefect.futures import as_completed
 
-from kesou.flows.batches import Batch
-from kesou.flows.workers import FanOut
+from kesou.flows.workers import FanOut, Job
 from kesou.storage.errors import KesouError
 
 
-@task(name="batch", task_run_name="{batch.work.stage} batch {number}", cache_policy=NO_CACHE, persist_result=False)
-def run_batch(batch: Batch, number: int) -> tuple[Path, int]:
+@task(name="batch", task_run_name="{batch.stage} batch {number}", cache_policy=NO_CACHE, persist_result=False)
+def run_batch(batch: Job, number: int) -> tuple[Path, int]:
     return batch()
 
 
@@ -37,7 +36,7 @@ def dask_workers(address: str) -> Iterator[FanOut]:
         submit = partial(runner.submit, run_batch)
         context = copy_context()
 
-        def fan_out(batches: Sequence[Batch]) -> Iterator[tuple[Path, int]]:
+        def fan_out(batches: Sequence[Job]) -> Iterator[tuple[Path, int]]:
             jobs = [{"batch": batch, "number": number} for number, batch in enumerate(batches, 1)]
             return (future.result() for future in as_completed([context.run(submit, job) for job in jobs]))
 

@@ -26,7 +26,7 @@ class Plan(NamedTuple):
     def choices(self) -> str:
         """A hash of the inputs that shape the library. How fast to crawl, or when, does not."""
         inputs, settings = self.inputs, self.inputs.settings
-        shaping = (settings.dedup, settings.topic, settings.classify, settings.links)
+        shaping = (settings.ocr.enabled, settings.dedup, settings.topic, settings.classify, settings.links)
         return fingerprint(
             shaping, inputs.lexicon, inputs.training_set, inputs.synonyms, inputs.corrections, inputs.seeds
         )
@@ -56,6 +56,8 @@ def plan_build(workspace: Workspace, inputs: Inputs) -> Plan:
             results = Parts(workspace.data / "derived" / stage.name / versions[stage.name], stage.schema)
             source, plan.results[stage.name] = plan.results[stage.source], results
             plan.work[stage.name] = Work(stage.name, stage.transform, settings, stage.reads, source, results)
+        elif stage.backlog:
+            plan.results[stage.name] = Parts(workspace.data / stage.name, stage.backlog.schema)
     versions["build"] = code_version(stages.__name__)
     return plan
 

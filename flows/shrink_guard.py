@@ -32,7 +32,11 @@ def check_shrinkage(workspace: Workspace, previous: Snapshot, catalog: pa.Table,
     kept = rows_where(pc.equal(states, "indexed"))
     is_same = pc.equal(after["raw_key"], pc.coalesce(before["raw_key"], before["key"]))
     chosen = rows_where(pc.and_(is_same, pc.is_in(states, pa.array(CHOSEN_STATES)))) if was_edited else kept[:0]
-    lost = np.setdiff1d(np.arange(len(before)), np.concatenate([kept, chosen, rows_where(pc.equal(states, "denied"))]))
+    # A scan that has gained its text may turn out to be a copy, or off the topic.
+    revised = rows_where(pc.and_(is_same, pc.not_equal(after["key"], before["key"])))
+    lost = np.setdiff1d(
+        np.arange(len(before)), np.concatenate([kept, chosen, revised, rows_where(pc.equal(states, "denied"))])
+    )
     loss = len(lost) - (count_states(catalog).get("indexed", 0) - len(kept))
     is_collapse = loss >= LEAST_LOSS and loss > workspace.settings.build.max_shrink * len(before)
     request_revisits(workspace, before["url"].take(lost).to_pylist() if is_collapse else [])

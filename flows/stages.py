@@ -5,11 +5,13 @@ from kesou.transforms.dedup.stage import STAGE as DEDUP
 from kesou.transforms.extract.stage import STAGE as EXTRACT
 from kesou.transforms.index.stage import STAGE as INDEX
 from kesou.transforms.links.stage import STAGE as LINKS
+from kesou.transforms.ocr.stage import STAGE as OCR
 from kesou.transforms.relevance.stage import STAGE as RELEVANCE
 from kesou.transforms.segment.stage import STAGE as SEGMENT
 
 STAGES = [
     EXTRACT,
+    OCR,
     DEDUP,
     SEGMENT,
     RELEVANCE,

@@ -14,7 +14,7 @@ import xxhash
 _CARRIERS = re.compile(r"kesou\.(?:settings|inputs|storage\.(?:errors|parts|schemas|snapshots|workspace))\b")
 # Libraries that are installed under another name than they are imported by. Looking them all up takes a second.
 _DISTRIBUTIONS = {"anydoc": "firecrawl-anydoc", "markdown_it": "markdown-it-py", "Stemmer": "pystemmer"}
-_DISTRIBUTIONS |= {"sklearn": "scikit-learn", "PIL": "pillow"}
+_DISTRIBUTIONS |= {"sklearn": "scikit-learn", "PIL": "pillow", "cv2": "opencv-python-headless"}
 _IMPORT = re.compile(r"^ *(?:from ([\w.]+) import (\([^)]*|.*)|import ([\w.]+))", re.MULTILINE)
 _PACKAGE = Path(__file__).parents[1]
 

@@ -6,17 +6,27 @@ from contextlib import closing, contextmanager
 from contextvars import ContextVar
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import loky
 
 from kesou.processes import die_with_parent, parent_pipe, trim_startup
 from kesou.storage.workspace import Workspace
 
-if TYPE_CHECKING:
-    from kesou.flows.batches import Batch
 
-FanOut = Callable[[Sequence["Batch"]], Iterator[tuple[Path, int]]]
+class Job(Protocol):
+    """Work for another process. It returns a draft, and how much it did."""
+
+    @property
+    def stage(self) -> str: ...
+
+    @property
+    def pages(self) -> int: ...
+
+    def __call__(self) -> tuple[Path, int]: ...
+
+
+FanOut = Callable[[Sequence[Job]], Iterator[tuple[Path, int]]]
 
 MAX_WORKERS = 8
 # Fewer pages than this are done before a worker could have started.
@@ -37,7 +47,7 @@ class LocalWorkers:
         self._count = count or min(loky.cpu_count(), MAX_WORKERS)
         self._pool: loky.ProcessPoolExecutor | None = None
 
-    def __call__(self, batches: Sequence["Batch"]) -> Iterator[tuple[Path, int]]:
+    def __call__(self, batches: Sequence[Job]) -> Iterator[tuple[Path, int]]:
         if self._count == 1 or sum(batch.pages for batch in batches) < WORTH_A_WORKER:
             yield from (batch() for batch in batches)
             return

@@ -85,6 +85,12 @@ class Library:
         """The options are offset, sort, facets, explain and the filters of docs/search.md."""
         return self._engine.search(query, limit=limit, **options)
 
+    def picture_query(self, picture: bytes) -> str:
+        """The text in a photo or screenshot of a problem, as a query for `search`."""
+        from kesou.transforms.ocr.recognising import picture_query
+
+        return picture_query(picture)
+
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         return self._engine.suggest(prefix, limit)
 

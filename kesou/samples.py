@@ -61,7 +61,7 @@ class _SampleFiles:
         for file in files:
             name = file.relative_to(self._root).as_posix()
             document = read_document(file.read_bytes(), "", file.as_uri(), origin="import")
-            if document.text.strip():
+            if document.text.strip() and not document.reason:
                 samples.append(Sample(name, document.text, document.title, course, chapter))
             else:
                 self.skipped.append(f"{name} is no sample: {document.reason or 'it has no text'}")

@@ -98,6 +98,17 @@ class Segment(Section, frozen=True):
     ] = None
 
 
+class Ocr(Section, frozen=True):
+    """Reading the text of pictures and scanned pages."""
+
+    enabled: Annotated[bool, Meta(description="Read picture files, and pages and slides that are only pictures.")] = (
+        True
+    )
+    max_minutes: Annotated[
+        float, Meta(ge=0, description="The most that one run spends on it. The next run carries on.")
+    ] = 30
+
+
 class Dedup(Section, frozen=True):
     """Folding copies under their original."""
 
@@ -181,6 +192,7 @@ class Schedule(Section, frozen=True):
 class Settings(Section, frozen=True):
     crawl: Crawl = Crawl()
     segment: Segment = Segment()
+    ocr: Ocr = Ocr()
     dedup: Dedup = Dedup()
     topic: Topic = Topic()
     classify: Classify = Classify()

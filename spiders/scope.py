@@ -18,7 +18,7 @@ PRIVATE = "private address that no seed names"
 
 _NOT_READ = re.compile(
     r"\.(?:png|jpe?g|gif|bmp|webp|svg|ico|tiff?|avif|psd|mp[34g]|mpeg|m4[av]|wav|wm[av]|og[gv]|flac|aac|avi|mov|mkv"
-    r"|flv|webm|rmvb|rm|m3u8|swf|zip|rar|7z|tar|t?gz|bz2|xz|iso|exe|msi|apk|dmg|css|js|woff2?|ttf|otf|eot)$",
+    r"|flv|webm|rmvb|rm|m3u8|swf|tar|t?gz|bz2|xz|iso|exe|msi|apk|dmg|css|js|woff2?|ttf|otf|eot)$",
     re.I,
 )
 

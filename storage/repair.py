@@ -15,6 +15,7 @@ from kesou.storage.workspace import Workspace
 _RECORDS = {
     "raw": "The next run fetches its pages again, and `kesou import` restores imported ones",
     "frontier": "The next run finds its links again",
+    "ocr": "The next runs read its pictures again",
     "runs": "Its runs are missing from the history",
     "queries": "Its searches are missing from the log",
 }

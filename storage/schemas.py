@@ -21,6 +21,7 @@ STATES = {
     "duplicate": "A copy of the page in `duplicate_of`.",
     "off_topic": "Below the topic filter's threshold.",
     "list_page": "A list, tag or archive page: its links count, its text does not.",
+    "archive": "A zip, 7z or RAR file. Each file in it has a row of its own.",
     "redirect": "Forwards to another address, which gets its inbound links.",
     "noindex": "The site asks search engines to leave it out.",
     "error_page": "Answered 200 but says that there is no such page.",
@@ -38,7 +39,11 @@ _RAW_KEY: Column = ("raw_key", KEY, "The stored version that it was read from.")
 _URL: Column = ("url", TEXT, "The page's normalised address.")
 _DESCRIPTION: tuple[Column, ...] = (
     ("title", TEXT, "The title, without the site's name."),
-    ("filetype", TEXT, "html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt or md, by the bytes."),
+    (
+        "filetype",
+        TEXT,
+        "html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt, md, tex, epub, zip, jpg and so on, by the bytes.",
+    ),
     ("published", pa.date32(), "The date that the page states."),
     ("kind", TEXT, "教案, 课件, 试题, 讲义, 视频, 列表 or 其他."),
     ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
@@ -98,7 +103,18 @@ DOCUMENTS = table(
     ("forwards_to", TEXT, "Where a page that is only a script or meta refresh leads."),
     ("state", TEXT, "Null if the page may be indexed, else the state that keeps it out."),
     ("reason", TEXT, "Why it is kept out, or why an indexable file has no text."),
+    ("members", pa.list_(KEY), "The documents of the files in an archive."),
     ("deferred_at", TIME, "When reading it ran out of time, which is no verdict: a later build tries again."),
+)
+
+TEXT_BOX = pa.struct([("text", TEXT), *((name, pa.float32()) for name in ("left", "right", "y", "height"))])
+
+RECOGNISED = table(
+    "The ocr stage: the text of each picture. It is kept whatever else changes.",
+    ("key", KEY, "A hash of the picture and of the model's name."),
+    ("boxes", pa.list_(TEXT_BOX), "The pieces of its lines, with their places in pixels once it is upright."),
+    ("error", TEXT, "Why it cannot be read."),
+    ("deferred_at", TIME, "When reading it ran out of time or memory: a later build tries again."),
 )
 
 SIGNATURES = table(
@@ -188,6 +204,7 @@ CATALOG = table(
     ("reason", TEXT, "The state in words."),
     ("duplicate_of", TEXT, "The original that this page copies."),
     ("redirects_to", TEXT, "Where this address leads."),
+    ("archive", TEXT, "The stored archive that this file is in."),
     ("offered_by", TEXT, "The page that offers this attachment."),
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
     ("course", TEXT, "The course of the best chapter."),

@@ -52,6 +52,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     # The parts of each per-page stage, relative to `data/`, so that a workspace can be moved.
     parts: dict[str, list[str]] = {}
     states: dict[str, int] = {}
+    backlogs: dict[str, int] = {}  # what each stage left for the next build
     deny: list[str] = []  # the rules that it was built with
     columns: list[str] = []  # of the catalog
     files: dict[str, Checksum] = {}  # of those parts and of the snapshot's own files, likewise relative

@@ -1,6 +1,6 @@
 """The contract of a stage. Each stage's folder declares one, as `STAGE` in its `stage.py`."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -36,11 +36,36 @@ class Corpus(NamedTuple):
     results: Mapping[str, Parts]  # the raw pages and each stage's per-batch results, by name
     snapshot: Snapshot  # the draft, for the files that a stage adds to it
     previous: Snapshot | None  # the snapshot in service, if it is whole and this stage's version made it
+    version: str = ""  # of the stage's code and settings
 
 
 class Outcome(NamedTuple):
     catalog: pa.Table
     worked: int = 0  # pages that the step worked on, beside those of the batches
+
+
+class Need(NamedTuple):
+    """A result that is wanted of a stored file."""
+
+    key: int
+    raw_key: int
+    details: Any
+
+
+# From a file's row of the raw pages and some needs of it, to a row for each need, made as it is asked for.
+Worker = Callable[[pa.Table, Sequence[Need]], Iterator[dict[str, Any]]]
+
+
+class Backlog(NamedTuple):
+    """Work too slow to repeat or to wait for. A build does what it has time for, and the next one carries on.
+
+    Results are stored under their keys alone, and outlast every version, `--fresh` and housekeeping.
+    """
+
+    needs: Callable[[Corpus], Sequence[Need]]  # the most urgent first
+    work: Worker
+    schema: pa.Schema
+    minutes: Callable[[Inputs], float]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +88,8 @@ class Stage:
     transform: Callable[..., pa.Table] | None = None
     reads: Sequence[str] | None = None  # None: all
     schema: pa.Schema | None = None
+
+    backlog: Backlog | None = None  # in the place of a per-batch function
 
     finish: Callable[[Corpus], Outcome] | None = None
     writes: Sequence[str] = ()

@@ -43,6 +43,7 @@ def _with_filter_options(command: Callable[..., None]) -> Callable[..., None]:
 @_with_filter_options
 def search(
     query: Words = None,
+    image: Annotated[Path | None, typer.Option(metavar="FILE", help="Search for the text in this picture.")] = None,
     as_json: AsJson = False,
     limit: Limit = 10,
     page: Annotated[int, typer.Option(min=1, help="Which page of results to show.")] = 1,
@@ -57,7 +58,10 @@ def search(
 ) -> None:
     """Search the library. With no query, browse it."""
     offset += (page - 1) * limit
-    results = _open_engine(workspace, overrides).search(
+    engine = _open_engine(workspace, overrides)
+    if image:
+        query = [_picture_query(image), *(query or ())]
+    results = engine.search(
         " ".join(query or ()),
         limit=limit,
         offset=offset,
@@ -94,6 +98,19 @@ def hits(
     else:
         for title, pages in (("Authorities", analysis.authorities), ("Hubs", analysis.hubs)):
             print_table(("score", "title", "url"), ((page.score, page.title, page.url) for page in pages), title)
+
+
+def _picture_query(file: Path) -> str:
+    from kesou.storage.errors import KesouError
+    from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES, picture_query
+
+    try:
+        with file.open("rb") as stream:
+            picture = stream.read(MAX_QUERY_BYTES + 1)
+    except OSError as error:
+        raise KesouError(f"Cannot read {file}: {error.strerror}.") from None
+    print(f"Read: {printable(query := picture_query(picture))}", file=sys.stderr)
+    return query
 
 
 def _open_engine(folder: Path, overrides: list[str] | None) -> "Engine":

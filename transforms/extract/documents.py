@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from kesou.storage.parts import Keys, Parts
 from kesou.storage.schemas import DOCUMENTS, TEXT
+from kesou.transforms.extract.members import with_members
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.extract import Fields, read_sources
 
@@ -19,9 +20,12 @@ _AS_READ = pa.schema(field.with_type(TEXT) if field.name == "published" else fie
 
 def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
     """The documents of `RAW` rows, in order. A bad file gets a state and a reason, and costs no other."""
-    keys = raw["key"].to_pylist()
-    columns = zip(keys, raw["url"].to_pylist(), read_sources(_sources(raw)), strict=True)
-    return documents_table([fields | {"key": key, "raw_key": key, "url": url} for key, url, fields in columns])
+    rows = []
+    columns = zip(raw["key"].to_pylist(), raw["url"].to_pylist(), read_sources(_sources(raw)), strict=True)
+    for number, (key, url, fields) in enumerate(columns):
+        row = fields | {"key": key, "raw_key": key, "url": url}
+        rows += with_members(row, raw["body"][number].as_py()) if row["state"] == "archive" else [row]
+    return documents_table(rows)
 
 
 def documents_table(rows: Sequence[Fields]) -> pa.Table:

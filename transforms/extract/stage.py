@@ -12,6 +12,7 @@ from kesou.storage import schemas
 from kesou.storage.parts import Parts
 from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_where, withhold_addresses
 from kesou.transforms.extract.documents import documents_table, extract
+from kesou.transforms.extract.members import member_rows
 from kesou.transforms.links.anchors import adopt_attachments
 from kesou.transforms.links.graph import links_of
 from kesou.transforms.reading.document import Document
@@ -19,6 +20,7 @@ from kesou.transforms.stage import RAW, Corpus, Outcome, Stage
 
 # The columns that a document gives to its row of the catalog.
 DESCRIBED = [name for name in schemas.CATALOG.names if name in Document.__struct_fields__]
+INHERITED = ("title", "kind", "grade", "edition", "published")
 
 
 def finish(corpus: Corpus) -> Outcome:
@@ -26,16 +28,33 @@ def finish(corpus: Corpus) -> Outcome:
     catalog = describe(corpus.catalog, pending(corpus.catalog), documents)
     catalog = withhold_addresses(catalog)
     catalog = adopt_attachments(catalog, links_of(catalog, documents))
+    if len(members := member_rows(catalog, documents)):
+        members = withhold_addresses(describe_again(members, pending(members), documents))
+        catalog = pa.concat_tables([catalog, members]).sort_by("url")
+    return Outcome(without_untitled(catalog))
+
+
+def without_untitled(catalog: pa.Table) -> pa.Table:
     # A file whose text could not be read is found by its title, so one that no link gave a title is lost.
     unread = pc.and_(catalog["state"].is_null(), catalog["reason"].is_valid())
     untitled = rows_where(pc.and_(unread, pc.equal(catalog["title"].fill_null(""), "")))
-    return Outcome(assign(catalog, untitled, state="empty"))
+    return assign(catalog, untitled, state="empty")
 
 
 def describe(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
     found = documents.fetch(keys_of(catalog, rows), [*DESCRIBED, "forwards_to"])
     forwards_to = pc.if_else(pc.equal(found["state"], "redirect"), found["forwards_to"], None)
     return assign(catalog, rows, redirects_to=forwards_to, **{name: found[name] for name in DESCRIBED})
+
+
+def describe_again(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
+    """The same, but a row keeps what its document does not say, as it had it from its archive or a link."""
+    before, catalog = catalog.take(rows), describe(catalog, rows, documents)
+    kept = {}
+    for name in INHERITED:
+        pairs = zip(catalog[name].take(rows).to_pylist(), before[name].to_pylist(), strict=True)
+        kept[name] = [earlier if own in (None, "", "其他") else own for own, earlier in pairs]
+    return assign(catalog, rows, **kept)
 
 
 def revise(catalog: pa.Table, rows: Rows, revisions: Sequence[Document], documents: Parts) -> pa.Table:

@@ -12,11 +12,11 @@ from PIL.Image import Image
 
 from kesou.transforms.ocr.model import DETECTOR, RECOGNISER, TextBox
 from kesou.transforms.ocr.networks import network
+from kesou.transforms.reading.browser_pictures import find_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import PICTURE_TYPES
 from kesou.transforms.reading.pdf.figures import pdf_image
 from kesou.transforms.reading.picture_files import picture_pixels
-from kesou.transforms.reading.pictures import find_picture
 
 # PaddleOCR's own.
 PIXEL_THRESHOLD = 0.3

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.formats import BINARY_TYPES, sniff
+from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES, sniff
 from kesou.transforms.reading.isolation import call_isolated
 
 MAX_PIXELS = 100_000_000
@@ -32,15 +32,25 @@ def browser_picture(file: bytes, name: str, page: int | None = None) -> Picture 
 
 
 def answer(request: bytes) -> bytes:
+    return msgspec.msgpack.encode(find_picture(*msgspec.msgpack.decode(request)))
+
+
+def find_picture(file: bytes, name: str, page: int | None) -> Picture | None:
+    """The same in this process, for a caller that is isolated already."""
     try:
-        picture = _find(*msgspec.msgpack.decode(request))
+        return _find(file, name, page)
     except Exception:  # a damaged file or picture raises anything
-        picture = None
-    return msgspec.msgpack.encode(picture)
+        return None
 
 
 def _find(file: bytes, name: str, page: int | None) -> Picture | None:
     filetype = sniff(file, "", "")
+    if filetype in PICTURE_TYPES:
+        from kesou.transforms.reading.picture_files import picture_pixels
+
+        # Made anew, so that any browser shows it, and without the place where a photo was taken.
+        picture_pixels(file, page).save(stream := io.BytesIO(), "JPEG", quality=85)
+        return Picture(stream.getvalue(), "image/jpeg")
     if filetype == "pdf":
         from kesou.transforms.reading.pdf.figures import pdf_picture
 

@@ -2,7 +2,9 @@
 
 import re
 
-BINARY_TYPES = frozenset({"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx"})
+ARCHIVE_TYPES = frozenset({"zip", "7z", "rar"})
+PICTURE_TYPES = frozenset({"jpg", "png", "gif", "bmp", "tiff", "webp", "heic"})
+BINARY_TYPES = frozenset({"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx", "epub"}) | ARCHIVE_TYPES | PICTURE_TYPES
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 ZIP = b"PK\x03\x04"
 RTF = b"{\\rtf"
@@ -22,6 +24,22 @@ _FLAT_PACKAGE = re.compile(rb"<\w+:package\s[^>]*/2006/xmlPackage")
 _STRAY_START = re.compile(rb"[\s\xef\xbb\xbf]{1,64}(?=%b)" % b"|".join(map(re.escape, (COMPOUND_FILE, ZIP, RTF))))
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _PDF = re.compile(rb"(?:\A|[\r\n])[\s\xef\xbb\xbf]{0,64}%PDF-\d")
+_SIGNATURES = {
+    "7z": rb"7z\xbc\xaf\x27\x1c",
+    "rar": rb"Rar!\x1a\x07",
+    "jpg": rb"\xff\xd8\xff",
+    "png": rb"\x89PNG\r\n",
+    "gif": rb"GIF8[79]a",
+    "bmp": rb"BM.{4}\0{4}",
+    "tiff": rb"II\*\0|MM\0\*",
+    "webp": rb"RIFF.{4}WEBP",
+    "heic": rb".{4}ftyp(?:hei[cxms]|mif1)",
+}
+_SIGNATURE = re.compile(b"|".join(b"(%b)" % signature for signature in _SIGNATURES.values()), re.S)
+# Other programs' files that are zips inside.
+_PACKAGE_PARTS = (b"[Content_Types].xml", b"META-INF/manifest.xml", b"geogebra.xml")
+_PACKAGE_NAME = re.compile(r"\.(?:xmind|sb[23]|jar|apk|key|pages|numbers|ofd|notebook)$", re.I)
+_LATEX = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*\\documentclass\b")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _PROLOGUE = rb"[\s\xef\xbb\xbf\xfe\xff]*+(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+"
 _DOCUMENT_START = re.compile(_PROLOGUE + rb"<(?:!doctype\s+html|html|head|body|datastore)[\s>]", re.I | re.S)
@@ -32,12 +50,14 @@ _NOT_PROSE = re.compile(r"\.(?:css|js|json|map|svg|xml)$")
 
 
 def sniff(body: bytes, content_type: str, url: str) -> str | None:
-    """html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt or md; None for anything else."""
+    """html, txt, md, tex or one of `BINARY_TYPES`; None for anything else."""
     body = without_stray_start(body)
     if body.startswith(COMPOUND_FILE):
         return _compound_type(body)
     if body.startswith(ZIP):
-        return _package_type(body)
+        return _package_type(body) or _zip_type(body, url)
+    if signature := _SIGNATURE.match(body):
+        return list(_SIGNATURES)[(signature.lastindex or 1) - 1]
     head = body[:_HEAD_BYTES]
     if head.startswith(RTF) or MHT.match(head):
         return "doc"
@@ -69,6 +89,8 @@ def _text_type(head: bytes, media_type: str, url: str) -> str | None:
     path = re.split("[?#]", url)[0].lower()
     if "markdown" in media_type or path.endswith((".md", ".markdown")):
         return "md"
+    if path.endswith(".tex") or (_LATEX.search(head) and not _TAG_START.match(head)):
+        return "tex"
     if path.endswith(".txt"):
         return "txt"
     if _TAG_START.match(head) or path.endswith((".html", ".htm")):
@@ -89,8 +111,21 @@ def _compound_type(body: bytes) -> str | None:
     return min(found)[1] if found else None
 
 
+def _zip_type(body: bytes, url: str) -> str | None:
+    directory = _directory(body)
+    if re.search(rb"(?<!/)META-INF/container\.xml", directory):
+        return "epub"
+    # A package's parts stand at its root, where an unpacked one in an archive has a folder before them.
+    is_package = any(directory.count(part) > directory.count(b"/" + part) for part in _PACKAGE_PARTS)
+    return None if is_package or _PACKAGE_NAME.search(url) else "zip"
+
+
+def _directory(body: bytes) -> bytes:
+    end = body.rfind(b"PK\x05\x06")
+    return body[int.from_bytes(body[end + 16 : end + 20], "little") :] if end >= 0 else body
+
+
 def _package_type(body: bytes) -> str | None:
     """By the names in the central directory, so that an archive of documents is not taken for one."""
-    end = body.rfind(b"PK\x05\x06")
-    directory = body[int.from_bytes(body[end + 16 : end + 20], "little") :] if end >= 0 else body
+    directory = _directory(body)
     return next((filetype for part, filetype in _PARTS.items() if part in directory), None)

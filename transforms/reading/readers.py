@@ -5,8 +5,8 @@ import msgspec
 from kesou.storage.headers import header
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
-from kesou.transforms.reading.document import Document, File, Source, Span, UnreadableError
-from kesou.transforms.reading.formats import COMPOUND_FILE
+from kesou.transforms.reading.document import UNREAD_PAGE, Document, File, Source, Span, UnreadableError
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES
 from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.personal_data import screen
 from kesou.transforms.reading.titles import credible_title, file_title
@@ -27,7 +27,7 @@ def answer(request: bytes) -> bytes:
 
 def _document(source: Source, filetype: str | None) -> bytes:
     try:
-        return msgspec.json.encode(_finish(_read(source, filetype), source, filetype))
+        return msgspec.json.encode(finish_document(_read(source, filetype), source, filetype))
     except UnreadableError as error:
         reason = str(error)
     except (KeyboardInterrupt, SystemExit):
@@ -50,6 +50,20 @@ def _read(source: Source, filetype: str | None) -> Document:
             from kesou.transforms.reading.pdf.reader import read_pdf
 
             return read_pdf(source.body)
+        case "tex":
+            from kesou.transforms.reading.latex.source_reader import read_tex
+
+            return read_tex(source.body)
+        case "epub":
+            from kesou.transforms.reading.epub import read_epub
+
+            return read_epub(source.body)
+        case _ if filetype in PICTURE_TYPES:
+            from kesou.transforms.reading.picture_files import read_picture_file
+
+            return read_picture_file(source.body)
+        case _ if filetype in ARCHIVE_TYPES:
+            return Document(state="archive")  # the extract stage unpacks it
         case None:
             is_encrypted = source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body
             raise UnreadableError("encrypted" if is_encrypted else "not a type of file that is read")
@@ -59,7 +73,8 @@ def _read(source: Source, filetype: str | None) -> Document:
             return read_office(source.body)
 
 
-def _finish(document: Document, source: Source, filetype: str | None) -> Document:
+def finish_document(document: Document, source: Source, filetype: str | None) -> Document:
+    """The title, the personal-data screen and the description, for text from a reader or from OCR."""
     document.filetype = filetype
     if filetype != "html":
         _read_front_matter(document, source)
@@ -74,6 +89,8 @@ def _finish(document: Document, source: Source, filetype: str | None) -> Documen
         return document
     document.length, document.visible_text = len(document.text), ""
     describe(document)
+    if document.unread and not document.text.replace(UNREAD_PAGE, "").strip():
+        document.reason = document.reason or "is only pictures, which OCR has not read"
     if document.state is None and not document.text:
         if filetype != "html":
             # The link that offers the file may yet give it a title.

@@ -22,10 +22,15 @@ _SITE_NAME = re.compile(
 )
 _SCHOOL_NAME = re.compile(r"\w{2,12}(?:中学|小学|学校|学院|教育网)")
 _SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
-_EXTENSION = re.compile(r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi)$", re.I)
+_EXTENSION = re.compile(
+    r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi"
+    r"|epub|zip|7z|rar|jpe?g|png|gif|bmp|tiff?|webp|hei[cf])$",
+    re.I,
+)
 _SCRIPT_NAME = re.compile(r"\.(?:aspx?|ashx|jspx?|php|do|action|cgi|vsb)$", re.I)
 _MEANINGLESS = re.compile(
     r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件"
+    r"|(?:微信|QQ|企业微信)?(?:图片|截图)|照片|屏幕截图|扫描件?|IMG|DSC[NF]?|image|screenshot|scan|mmexport"
     r"|无标题.*|未命名.*|下载|导航|菜单|搜索|目 ?录|(?:机密|绝密).*"
     r"|untitled.*|(?:PowerPoint )?presentation|slide|document|doc|book|sheet|download|file|attachment|index|main)?"
     r"[\W\d_]*|[\da-f_-]{16,}|[a-z]{0,3}[\d_-]{6,}[a-z]{0,3}|<.*>|.*\ufffd.*",

@@ -69,10 +69,10 @@ def test_files_are_recognised_by_their_bytes(filetype):
         (b"# Title\n", "text/plain", "a", "md"),
         (b"<div>a</div>", "", "a.md", "md"),
         ("数列".encode("utf-16"), "", "a", "txt"),
-        (b"\x89PNG\r\n\x1a\n" + bytes(50), "text/html", "a", None),
+        (b"\x89PNG\r\n\x1a\n" + bytes(50), "text/html", "a", "png"),
         (b'<?xml version="1.0"?><rss version="2">', "text/html", "a", None),
         (b"p{color:red}", "text/css", "a", None),
-        (zipped({"a.docx": FILES["docx"]}), "", "a.zip", None),
+        (zipped({"a.docx": FILES["docx"]}), "", "a.zip", "zip"),
     ],
     ids=range(9),
 )
@@ -165,7 +165,7 @@ def test_markdown_loses_its_marks_and_keeps_its_formulas():
         (locked_pdf, "encrypted"),
         (lambda: zipped({"word/document.xml": "", **dict.fromkeys(map(str, range(20_001)), "")}), "unpacks"),
         (lambda: b"<html>" + b" " * MAX_TEXT_FILE_BYTES, "larger than"),
-        (lambda: b"\xff\xd8\xff\xe0" + bytes(100), "not a type"),
+        (lambda: b"\x7fELF" + bytes(100), "not a type"),
     ],
 )
 def test_a_bad_file_costs_that_file_alone(make, reason):
