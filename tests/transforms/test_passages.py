@@ -112,6 +112,15 @@ def test_numbered_parts_are_no_problems_and_a_second_paper_starts_afresh():
     ]
 
 
+def test_problems_numbered_like_parts_and_a_problem_that_is_a_whole_section():
+    choices = [f"（{n}）下列叙述正确的是\nA) 甲\tB) 乙" for n in range(1, 5)]
+    proof = "二、证明题（10分）\n设 $A^2=A$，证明 $A$ 可对角化。"
+    found = problems("一、选择题", *choices, proof, "参考答案", "1、A 2、B 3、A 4、B", "二、略")
+    assert [(label, body, answer[-1]) for label, _, body, answer in found] == list(
+        zip("1234二", [*choices, proof], "ABAB略", strict=True)
+    )
+
+
 def test_a_lesson_has_sections_and_only_its_examples_are_problems():
     aims = ["一、教学目标", "1．掌握平均数的计算。", "2．理解方差的意义。", "3．培养数据观念。"]
     example = ["例1 求 $1,2,3$ 的平均数．", "解：平均数是 $2$．"]

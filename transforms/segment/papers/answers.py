@@ -17,6 +17,7 @@ _MARKER = re.compile(
             (?P<keys>[A-G](?:[\ \t,，]?[A-G]){1,19})(?![a-z])
       | ^(?:题号|題號)(?P<numbers>(?:[\ \t]+\d{1,3})+)[\ \t]*\n(?:答案|选项)(?P<cells>(?:[\ \t]+\S+)+)
       | ^[\ \t]*[【\[]?(?:第\ ?)?(?P<named>\d{1,3})\ ?题(?:详解|解析|答案)?[】\]，,:：.]
+      | ^(?P<major>[一二三四五六七八九十]{1,3})[、.．]
       | (?:^[\ \t]*|(?<=[\ \t；;】])|(?<=[A-D]))(?P<plain>\d{1,3})\ ?(?:[.．、]|(?=[(（]\d+分))""",
     re.VERBOSE | re.MULTILINE,
 )
@@ -78,7 +79,7 @@ def find_answers(text: str, start: int, end: int, labels: Sequence[str | None]) 
             places = [n for n, label in enumerate(labels) if label == marker["named"]]
             first = next((n for n in places if n > current), places[0] if places else None)
         else:
-            label = cells[0][0] if cells else marker["plain"]
+            label = cells[0][0] if cells else marker["plain"] or marker["major"]
             first = claim(label, begins_line and not is_decimal) if begins_line or not is_decimal else None
         if first is None:
             continue
@@ -109,12 +110,16 @@ def _cells(text: str, marker: re.Match[str]) -> list[tuple[str, int, int]]:
 
 def _is_new_problem(text: str, line: Numbered) -> bool:
     opening = text[line.after : line.after + 400].partition("\n2")[0]
-    return line.score >= SURELY and bool(cues.CHOICES.search(opening) or "__" in opening) and "故选" not in opening
+    return (
+        line.score >= SURELY
+        and bool(cues.CHOICES.search(opening) or "__" in opening)
+        and not re.search("故选|\n解", opening)
+    )
 
 
 def _last_heading(text: str, start: int, end: int) -> int | None:
     """Where a heading such as 参考答案 stands among these lines."""
-    for word in re.compile("答\\s?案|评分|解[析答]").finditer(text, start, end):
+    for word in re.compile("答\\s?案|评[分阅卷]|解[析答]").finditer(text, start, end):
         left, right = text.rfind("\n", 0, word.start()) + 1, text.find("\n", word.end()) % (len(text) + 1)
         line = text[left:right].strip()
         if left > start and cues.ANSWER_HEADING.match(line) and not (cues.PART.match(line) or line.startswith("故")):

@@ -68,7 +68,7 @@ def how_surely_asks(stem: str, answer: str = "") -> float:
     if (
         cues.SURELY_ASKS.search(stem, 0, 2 * ASKS_WITHIN)
         or cues.CHOICES.search(stem, 0, 2 * ASKS_WITHIN)
-        or answer.lstrip(" 【[").startswith("答案")
+        or "答案" in answer[:6]
     ):
         return SURELY
     # A long stretch of prose is a section of an article, whatever words occur in it.

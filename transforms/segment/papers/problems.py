@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby
 
 from kesou.transforms.segment.papers import cues
 from kesou.transforms.segment.papers.answers import answer_regions, find_answers
@@ -19,6 +19,7 @@ from kesou.transforms.segment.papers.numbering import (
 
 # A numbered list is one of problems if this share of its items ask for something.
 ASKING_SHARE = 0.6
+LEAST_BRACKETED = 4
 # Lengths in characters. What runs on past the longest problem is the lesson that goes on after it.
 LEAST_CONTEXT, MAX_CONTEXT, MAX_UNNUMBERED, MAX_PROBLEM = 30, 8000, 800, 12_000
 # How many problems share a text that does not say which do: one after a problem, and one that opens a section.
@@ -38,10 +39,7 @@ class Problem:
 def find_problems(text: str, headings: Sequence[int]) -> list[Problem]:
     """`headings` are where the document's own headings start."""
     lines = numbered_lines(text)
-    if not any(line.score >= SURELY for line in lines if line.number):
-        bracketed = numbered_lines(text, cues.BRACKETED_NUMBER)
-        if sum(bool(cues.CHOICES.search(text, a.after, b.start)) for a, b in pairwise(bracketed)) > 2:
-            lines = bracketed
+    lines = sorted([*lines, *_bracketed_problems(text, lines)])
     if not any(line.score > 0 for line in lines):
         return _unnumbered(text)
     problems, start = [], 0
@@ -52,6 +50,16 @@ def find_problems(text: str, headings: Sequence[int]) -> list[Problem]:
         problems += paper
         start = resume
     return problems or _unnumbered(text)
+
+
+def _bracketed_problems(text: str, lines: list[Numbered]) -> Iterator[Numbered]:
+    """Lines such as (1) are problems where they follow no numbered problem, and several of them surely ask."""
+    starts = [line.start for line in lines]
+    bracketed = numbered_lines(text, cues.BRACKETED_NUMBER)
+    for place, group in groupby(bracketed, lambda line: bisect_left(starts, line.start)):
+        own = list(group)
+        if (not place or lines[place - 1].is_major) and sum(line.score >= SURELY for line in own) >= LEAST_BRACKETED:
+            yield from own
 
 
 def _unnumbered(text: str) -> list[Problem]:
