@@ -45,6 +45,7 @@ _EQUATION_HEADER_BYTES = 28
 _PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo|ClipArt", re.I)
 _ONLY_WORDS = re.compile(r"\\text\{([^{}]*)\}")
 _SHIFTED_SCRIPT = re.compile(r"[A-Za-z\d+\-−－＋()]{1,5}")
+_NAME = re.compile("_?[A-Za-z0-9{]")
 _BLANK = re.compile(r"[^\S\n]{2,}|[\t\u3000]")
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b\u2011\ud800-\uf8ff\ufeff\ufffc-\uffff]")
 _UNKNOWN = re.compile("[\ue000-\uf8ff\ufffd]")
@@ -135,6 +136,11 @@ class Composer:
             self._write_readings()
         if not story.runs:
             story.page = self.page
+        elif (
+            story.runs[-1][1].is_finished and story.runs[-1][0].endswith("$") and not style.script and _NAME.match(text)
+        ):
+            # Or the closing sign would be taken for that of a price or a shell variable.
+            story.runs.append((" ", PLAIN))
         story.runs.append((text, style))
 
     def write_symbol(self, character: str, style: Format) -> None:

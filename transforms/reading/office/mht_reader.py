@@ -36,11 +36,11 @@ def read_mht(body: bytes, composer: Composer) -> None:
         if isinstance(payload := part.get_payload(decode=True), bytes):
             files[_file_name(str(part["Content-Location"] or part["Content-ID"]))] = payload
             body = payload if part is page else body
-    read_html(body, composer, str(page["Content-Type"]), files)
+    read_html(body, composer, files)
 
 
-def read_html(body: bytes, composer: Composer, content_type: str = "", files: dict[str, bytes] | None = None) -> None:
-    root = parse_html(_FIELD_COMMENT.sub(rb"\1", body), content_type, "file:///").tree.body
+def read_html(body: bytes, composer: Composer, files: dict[str, bytes] | None = None) -> None:
+    root = parse_html(_FIELD_COMMENT.sub(rb"\1", body), "file:///").tree.body
     if root is not None:
         _Reader(composer, files or {}).write(root, PLAIN)
 

@@ -28,7 +28,7 @@ _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 _PRIMES = {5: "′", 6: "″", 18: "‴"}
 _ACCENTS = {2: "˙", 3: "¨", 4: "\u20db", 8: "~", 9: "^", 11: "→", 12: "←", 13: "↔", 14: "⇀", 15: "↼", 17: "¯", 19: "⌢"}
-_ACCENTS |= {20: "⌣", 24: "⋯"}
+_ACCENTS |= {20: "⌣", 24: "\u20dc"}
 _UNDER_MARKS = {
     25: ".",
     26: "..",
@@ -214,7 +214,7 @@ class _Parser:
         self._at += (rows + 4) // 4 + (columns + 4) // 4
         cells = self._contents(depth).slots
         table = [cells[start : start + columns] for start in range(0, len(cells), columns)]
-        return notation.grid(table, is_matrix=columns > 1)
+        return notation.grid([row for row in table if columns > 1 or row[0]], is_matrix=columns > 1)
 
     def _ruler(self, options: int) -> None:
         if options & _HAS_RULER:
@@ -318,7 +318,7 @@ def _layout(selector: int, variation: int, slots: list[str], characters: str) ->
     if selector == _ARROW:
         return notation.arrow("⇌" if variation & 3 else "→←→↔"[variation >> 4 & 3], second, first)
     if selector == _INTEGRAL:
-        sign = ("∮∮∯∰" if variation & 0xC else "∫∫∬∭")[variation & 3]
+        sign = ("∫∫∬∭", "∮∮∯∰", "∲∲∯∰", "∳∳∯∰")[variation >> 2 & 3][variation & 3]
         return notation.big_operator(notation.written(sign), second, third, first)
     if selector < _INTEGRAL_LIKE:
         return notation.big_operator(notation.written("∑∏∐⋃⋂"[selector - _SUM]), second, third, first)

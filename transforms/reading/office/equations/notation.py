@@ -50,6 +50,7 @@ _ACCENTS = {
     "˙·.\u0307": "dot",
     "¨\u0308": "ddot",
     "\u20db": "dddot",
+    "\u20dc": "ddddot",
     "ˇ\u030c": "check",
     "˘\u0306": "breve",
     "⌒⌢⏜︵\u0311": "overparen",
