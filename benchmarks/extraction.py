@@ -20,11 +20,11 @@ from kesou.storage import schemas
 from kesou.storage.raw import page_row
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.html.headline import page_title
 from kesou.transforms.reading.html.layout import lay_out, plain
 from kesou.transforms.reading.html.main_text import find_main_text
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.reading.isolation import stop_children
-from kesou.transforms.reading.titles import page_title
 
 SPEED_ROUNDS = 10
 HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -73,7 +73,7 @@ def main_text(body: bytes, url: str) -> str:
     tree = parse_html(body, url).tree
     layout = lay_out(tree.css_first("body"))
     stated = tree.css_first("title")
-    _, title_line = page_title(stated.text() if stated else "", layout.lines, layout.headings, "")
+    _, title_line = page_title(stated.text() if stated else "", layout, "", tree.body)
     return plain([layout.lines[number] for number in find_main_text(layout, title_line).kept])
 
 

@@ -1,27 +1,14 @@
-"""Titles: a page's without its site's name, and a file's from the best of its sources."""
+"""A file's title, from the best of its sources."""
 
 import re
-from collections.abc import Sequence
 from email.errors import HeaderParseError
 from email.header import decode_header
 from urllib.parse import unquote_to_bytes
 
 from kesou.user_files import decode
 
-MIN_SHOWN_CHARACTERS = 2
-MIN_LIKENESS = 0.6
 MAX_FILE_TITLE_CHARACTERS = 60
 
-# A bare hyphen or underscore separates only beside Chinese, and never in 1-2, a_n or K-均值.
-_SEPARATOR = re.compile(
-    r"\s*[|｜丨»]\s*|\s+(?:[-–—·•_/]+|::|<<|>>)\s+|(?<=[一-鿿）)》”？！】])\s*(?:_+|-+|－)\s*(?![\d\s{])"
-    r"|(?<=\w\w)(?:_+|-+)(?=[一-鿿]{2})"
-)
-_SITE_NAME = re.compile(
-    r"(?:网|網|站|中学|中學|小学|学校|學校|大学|学院|[一二三四五六七八九十附]中|博客|教育局|教研室|[Bb]log|Wiki)$"
-)
-_SCHOOL_NAME = re.compile(r"\w{2,12}(?:中学|小学|学校|学院|教育网)")
-_SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _EXTENSION = re.compile(
     r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi"
     r"|epub|zip|7z|rar|jpe?g|png|gif|bmp|tiff?|webp|hei[cf])$",
@@ -40,52 +27,8 @@ _SECTION = re.compile(r"[一二三四五六七八九十]、|\d+[、．)）]|\d+\
 _FILE_NAME = re.compile(rb"""filename(\*?)\s*=\s*(?:"([^"]*)"|([^;]*))""", re.I)
 
 
-def page_title(stated: str, lines: Sequence[str], headings: dict[int, int], site_name: str) -> tuple[str, int | None]:
-    """The title, and the line that shows it: what the `title` element and the page's own text agree on."""
-    stated = " ".join(stated.split())
-    top = min(headings, key=lambda number: (headings[number], number), default=None)
-    if not stated or _MEANINGLESS.fullmatch(stated):
-        return (lines[top], top) if top is not None else (stated, None)
-    pieces = [piece for piece in _SEPARATOR.split(stated) if piece] or [stated]
-    is_site = [piece == site_name or _SITE_NAME.search(piece) is not None for piece in pieces]
-    suffix = pieces[-1] if len(pieces) > 1 and not (is_site[0] and not is_site[-1]) else None
-    if len(pieces) == 1 and _SCHOOL_NAME.fullmatch(stated):
-        suffix = stated
-
-    shown = [
-        (len(line), -headings.get(number, 9), -number)
-        for number, line in enumerate(lines)
-        if line in stated and len(line) >= MIN_SHOWN_CHARACTERS and line not in (site_name, suffix)
-    ]
-    for _, _, place in sorted(shown, reverse=True):
-        line = lines[-place]
-        start = stated.index(line)
-        end = start + len(line)
-        opens = start == 0 or (is_site[0] and start > len(pieces[0]))
-        closes = end == len(stated) or _SEPARATOR.match(stated, end) or (-place in headings and stated[end] in " -_—")
-        if opens and closes and not (len(pieces) > 1 and is_site[0] and line == pieces[0]):
-            return line, -place
-
-    if len(pieces) == 1:
-        # Many sites give every page the site's name as its title, and some the file's.
-        leading = (number for number, level in headings.items() if level <= 2 and lines[number] != stated)
-        if (is_site[0] or _SLUG.fullmatch(stated)) and (number := next(leading, None)) is not None:
-            return lines[number], number
-    title = stated if len(pieces) == 1 else _without_site(stated, pieces, is_site)
-    return title, next((number for number in headings if _are_alike(title, lines[number])), None)
-
-
-def _are_alike(title: str, heading: str) -> bool:
-    ours, theirs = set(title), set(heading)
-    return title in heading or (not title.isascii() and len(ours & theirs) > MIN_LIKENESS * len(ours | theirs))
-
-
-def _without_site(stated: str, pieces: list[str], is_site: list[bool]) -> str:
-    if is_site[0] and not is_site[-1]:
-        return stated[stated.index(pieces[1], len(pieces[0])) :]
-    # The last piece is the site. Short pieces after the longest are its sections.
-    longest = max(range(len(pieces) - 1), key=lambda index: len(pieces[index]))
-    return stated[: list(_SEPARATOR.finditer(stated))[longest].start()] or stated
+def is_meaningless(title: str) -> bool:
+    return _MEANINGLESS.fullmatch(title) is not None
 
 
 def credible_title(text: str) -> str:

@@ -38,7 +38,7 @@ def is_notice(line: str) -> bool:
     return len(line) < MAX_NOTICE_CHARACTERS and _NOTICE.search(line) is not None
 
 
-def without_furniture(layout: Layout, start: int, end: int, boilerplate: bytearray) -> list[int]:
+def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytearray) -> list[int]:
     """The lines of a block that are its own text."""
     lines = layout.lines
     dropped = boilerplate.copy()
@@ -58,9 +58,9 @@ def without_furniture(layout: Layout, start: int, end: int, boilerplate: bytearr
             break
 
     edges = kept[:EDGE_LINES] + kept[-EDGE_LINES:]
-    furniture = {n for n in edges if len(lines[n]) < MAX_LABEL_CHARACTERS and _LABEL.match(lines[n])}
-    furniture.update(n for n in kept[-EDGE_LINES // 2 :] if n not in layout.data and is_notice(lines[n]))
-    return _without_buttons(layout, [number for number in kept if number not in furniture])
+    labels = {n for n in edges if len(lines[n]) < MAX_LABEL_CHARACTERS and _LABEL.match(lines[n])}
+    labels.update(n for n in kept[-EDGE_LINES // 2 :] if n not in layout.data and is_notice(lines[n]))
+    return _without_buttons(layout, [number for number in kept if number not in labels])
 
 
 def _without_buttons(layout: Layout, kept: list[int]) -> list[int]:

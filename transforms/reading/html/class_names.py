@@ -34,7 +34,8 @@ _BOILERPLATE_WORDS = re.compile(
 )
 _CONTENT_WORDS = re.compile(r"\b(?:main|page) ?(?:body|content|text)\b")
 _BODY_WORDS = re.compile(
-    rf"\b(?:(?:article|post|entry|news|md|markdown) ?(?:body|content|text|entry)|{cms.BODY_NAMES})\b"
+    rf"\b(?:(?:article|post|entry|news|md|markdown|topic|answer|rich(?: media| ?text)?) ?(?:body|content|text|entry)"
+    rf"|{cms.BODY_NAMES})\b"
 )
 # "has-sidebar" and "no-footer" describe a layout, not this element.
 _MODIFIER = re.compile(r"(?:^|(?<=[\s_-]))(?:has|with|no|is|show|hide)[_-]\S+")
@@ -65,6 +66,12 @@ def hint_of(node: LexborNode) -> int:
     if hint == RENDERED and not _has_source(node):
         return FORMULA
     return hint
+
+
+def hint_of_cell(cell: LexborNode) -> int:
+    """A table of data may call a column rank or share, so a cell's name counts only in its favour."""
+    get = cell.attributes.get
+    return BODY if _named("td", get("class"), get("id"), None) == BODY else PLAIN
 
 
 @lru_cache(maxsize=2**14)

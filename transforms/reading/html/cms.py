@@ -49,8 +49,8 @@ PROXY_VARIABLES = (
     re.compile(r"param_\d+\s*=\s*\{(?P<parameters>[^{}]*)\}"),
 )
 
-# The classes and ids of an article's text, as lower-case words: TRS, VSB, WebPlus, JCMS, 动易 and 帝国.
-BODY_NAMES = "trs u?editor|vsb content|wp articlecontent|(?:font)?zoom|newstext"
+# The classes and ids of an article's text, as lower-case words: TRS, VSB, WebPlus, JCMS, 动易, 帝国, Discuz, phpwind.
+BODY_NAMES = "trs u?editor|vsb content|wp articlecontent|(?:font)?zoom|newstext|postmessage|tpc content"
 
 # The titles of the pages that bear a system's message: DedeCMS, 帝国, 动易, VSB, WebPlus and Discuz.
 MESSAGE_TITLE = re.compile(r"(?:\w*CMS ?)?(?:提示信息|信息提示|系统提示|错误(?:信息|提示|页面)|出错[了啦]?)\W*", re.I)

@@ -7,14 +7,14 @@ parser's native calls.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kesou.transforms.reading.document import UNREAD_FORMULA, Block, BlockType, picture_name
 from kesou.transforms.reading.formulas import formula, pictured_formula, script, unify_delimiters
-from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of
+from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of, hint_of_cell
 from kesou.transforms.reading.html.math_markup import is_formula_picture, read_formula
 
 # A cell with more than this holds paragraphs or a part of the page, and its row is not made one line.
@@ -78,11 +78,23 @@ class Layout:
     """Images and players, each with the line that it stands in or before."""
     formula_pictures: list[tuple[int, LexborNode]] = field(default_factory=list)
     """The formulas that are only pictures, each with the line that has its mark."""
+    elements: list[tuple[int, int, LexborNode]] = field(default_factory=list)
+    """The start and end of each block, item and cell that has text, inner ones first."""
     menus: list[LexborNode] = field(default_factory=list)
     """The elements that were not read."""
 
     def href(self, line: int) -> str:
         return self.targets[line].attrs.get("href") or ""
+
+    def before(self, end: int) -> "Layout":
+        """The page as far as this line."""
+        return replace(
+            self,
+            lines=self.lines[:end],
+            linked=self.linked[:end],
+            blocks=[(first, min(last, end), hint) for first, last, hint in self.blocks if first < end],
+            headings={number: level for number, level in self.headings.items() if number < end},
+        )
 
     def linked_headings(self) -> list[int]:
         """The headings that are links to other pages."""
@@ -101,6 +113,7 @@ def plain(lines: list[str]) -> str:
 def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
     layout = Layout()
     lines, blocks, media, role_of = layout.lines, layout.blocks, layout.media, _ROLES.get
+    elements = layout.elements
     parts: list[str] = []
     linked = 0
 
@@ -136,10 +149,13 @@ def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
                     rows[-1].append(len(lines))
                 elif role == _ROW:
                     _join_cells(layout, start, rows.pop())
-                if len(lines) - start > (not hint):
-                    blocks.append((start, len(lines), hint))
-                if role == _HEADING and len(lines) > start:
-                    layout.headings[start] = int((node.tag or "")[1])
+                if (end := len(lines)) > start:
+                    if hint or end - start > 1:
+                        blocks.append((start, end, hint))
+                    if role == _HEADING:
+                        layout.headings[start] = int((node.tag or "")[1])
+                    else:
+                        elements.append((start, end, node))
             node = node.next
             continue
 
@@ -153,7 +169,7 @@ def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
                 linked += len(text.strip())
                 layout.targets[len(lines)] = node
         elif role <= _INLINE and (child := node.first_child) is not None:
-            hint = hint_of(node) if role in _HINTED else PLAIN
+            hint = hint_of(node) if role in _HINTED else hint_of_cell(node) if role == _CELL else PLAIN
             if hint == FORMULA:
                 parts.append(read_formula(node))
             elif hint == MENU and skips_menus:
@@ -215,6 +231,9 @@ def _join_cells(layout: Layout, start: int, ends: list[int]) -> None:
         if len(cell) > MAX_CELL_LINES or (len(cell) > 1 and sum(map(len, cell)) > MAX_CELL_CHARACTERS):
             return
     numbers = range(start, end)
+    # Several `div`s in a cell are a part of the page, such as a post under its time.
+    if end - start > len(cells) and len(layout.loose.intersection(numbers)) > len(cells):
+        return
     if not (layout.data.isdisjoint(numbers) and layout.headings.keys().isdisjoint(numbers)):
         return
     lines[start:] = ["\t".join(map(" ".join, cells)).rstrip("\t")]
@@ -227,6 +246,8 @@ def _join_cells(layout: Layout, start: int, ends: list[int]) -> None:
             layout.targets[start] = layout.targets.pop(number)
     while layout.blocks and layout.blocks[-1][0] >= start:
         layout.blocks.pop()
+    while layout.elements and layout.elements[-1][0] >= start:
+        layout.elements.pop()
     for placed in (layout.media, layout.formula_pictures):
         for index in range(len(placed) - 1, -1, -1):
             if placed[index][0] <= start:

@@ -1,13 +1,14 @@
-"""The main text: the block of a page that has the most prose for the fewest links, less the furniture inside it."""
+"""The main text: the block of a page that has the most prose for the fewest links, less the boilerplate inside it."""
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from kesou.transforms.reading.html.boilerplate import is_byline, is_notice, is_prose, without_furniture
+from kesou.transforms.reading.html.boilerplate import is_byline, is_notice, is_prose, without_boilerplate
 from kesou.transforms.reading.html.class_names import BODY, BOILERPLATE, CONTENT, PLAIN
 from kesou.transforms.reading.html.layout import Layout
+from kesou.transforms.reading.html.threads import find_posts, is_stamp
 
 PLAIN_WEIGHT = 0.4
 LINK_COST = 0.7
@@ -23,6 +24,9 @@ FOOTER_LINES = 15
 LONG_LINE = 40
 MIN_TEASERS = 4
 MIN_ARTICLE_SCORE = 100
+MIN_COMMENTED_CHARACTERS = 60
+MAX_FOLLOWING_SHARE = 0.3
+MIN_QUESTION_CHARACTERS = 8
 
 
 class MainText(NamedTuple):
@@ -32,6 +36,7 @@ class MainText(NamedTuple):
     """The lines from start to end that belong to it."""
     discounted: bytearray
     """For each line of the page, whether it is in a block that looks like boilerplate."""
+    is_thread: bool = False
 
 
 def whole_text(layout: Layout) -> MainText:
@@ -39,7 +44,53 @@ def whole_text(layout: Layout) -> MainText:
     return MainText(0, count, list(range(count)), bytearray(count))
 
 
-def find_main_text(layout: Layout, title_line: int | None) -> MainText:
+def find_main_text(layout: Layout, title_line: int | None, on_forum: bool = False) -> MainText:
+    """An article without its comments, or a thread with all of its posts."""
+    lines = layout.lines
+    article = _find_article(layout, title_line)
+    posts = find_posts(layout, 0 if title_line is None else title_line + 1, on_forum)
+    if posts is None:
+        return (on_forum and _named_posts(layout, title_line, article)) or article
+    # What looks like posts may be a side column before the article, or a table of times inside it.
+    following = _prose(layout, [number for number in article.kept if number >= posts.end])
+    is_minor = following > (1 if on_forum else MAX_FOLLOWING_SHARE) * _prose(layout, posts.kept)
+    if (is_minor and following > MIN_ARTICLE_SCORE) or (article.end <= posts.start and not on_forum):
+        return article
+    opening = _find_article(layout.before(posts.start), title_line)
+    after_title = [number for number in opening.kept if title_line is None or number > title_line]
+    prose = _prose(layout, after_title)
+    discounted = opening.discounted + bytearray(len(lines) - posts.start)
+    if not on_forum and prose >= MIN_COMMENTED_CHARACTERS:
+        return opening._replace(discounted=discounted)
+    has_question = prose >= (MIN_COMMENTED_CHARACTERS if title_line is None else MIN_QUESTION_CHARACTERS)
+    question = [number for number in after_title if has_question and not is_stamp(lines[number])]
+    return _thread([*question, *posts.kept], title_line, discounted)
+
+
+def _prose(layout: Layout, numbers: Iterable[int]) -> int:
+    lines = layout.lines
+    return sum(len(lines[n]) - layout.linked[n] for n in numbers if is_prose(lines[n]) and not is_stamp(lines[n]))
+
+
+def _thread(posts: list[int], title_line: int | None, discounted: bytearray) -> MainText:
+    # A thread's title is often the whole of its question.
+    kept = posts if title_line is None else [title_line, *posts]
+    return MainText(kept[0], kept[-1] + 1, kept, discounted, is_thread=True)
+
+
+def _named_posts(layout: Layout, title_line: int | None, article: MainText) -> MainText | None:
+    """The elements that are named as a post's text, for a thread with too few posts to show their structure."""
+    if title_line is None or len(layout.linked_headings()) >= MIN_TEASERS:
+        return None
+    posts: list[int] = []
+    for start, end, hint in layout.blocks:
+        if hint == BODY and start > (posts[-1] if posts else title_line):
+            posts += range(start, end)
+    is_main = posts and _prose(layout, posts) >= MAX_FOLLOWING_SHARE * _prose(layout, article.kept)
+    return _thread(posts, title_line, article.discounted) if is_main else None
+
+
+def _find_article(layout: Layout, title_line: int | None) -> MainText:
     if not layout.lines:
         return whole_text(layout)
     scores = _line_scores(layout, title_line)
@@ -55,7 +106,7 @@ def find_main_text(layout: Layout, title_line: int | None) -> MainText:
         if discounted.find(0, start, end) < 0:
             dropped = bytearray(len(scores))
         start = _back_to_title(layout, scores, discounted, title_line, start, end)
-    return MainText(start, end, without_furniture(layout, start, end, dropped), discounted)
+    return MainText(start, end, without_boilerplate(layout, start, end, dropped), discounted)
 
 
 def _line_scores(layout: Layout, title_line: int | None) -> list[float]:

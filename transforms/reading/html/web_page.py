@@ -7,14 +7,15 @@ from selectolax.lexbor import LexborNode
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import CALENDAR, Document, Source
+from kesou.transforms.reading.html.headline import page_title
 from kesou.transforms.reading.html.layout import Layout, lay_out, plain, to_blocks, visible_text
 from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
 from kesou.transforms.reading.html.media import read_media
 from kesou.transforms.reading.html.outlinks import read_links
 from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, says_missing
 from kesou.transforms.reading.html.parsing import HtmlPage, parse_html
+from kesou.transforms.reading.html.threads import is_forum
 from kesou.transforms.reading.mojibake import unless_garbled
-from kesou.transforms.reading.titles import page_title
 
 BYLINE_LINES = 8
 MAX_BREADCRUMB_CHARACTERS = 120
@@ -42,9 +43,10 @@ def read_web_page(source: Source) -> Document:
     is_archive = not is_bare and declares_archive(source.url, stated, metadata)
     layout = Layout() if body is None else Layout(menus=[body]) if is_archive else lay_out(body)
 
-    title, title_line = page_title(stated, layout.lines, layout.headings, metadata.get("og:site_name", ""))
+    title, title_line = page_title(stated, layout, metadata.get("og:site_name", ""), body)
     document.title = plain([stated if is_bare and stated and title_line is None else title])
-    main = whole_text(layout) if is_bare else find_main_text(layout, title_line)
+    on_forum = is_forum(source.url, f"{stated.replace(title, '')} {metadata.get('generator')}")
+    main = whole_text(layout) if is_bare else find_main_text(layout, title_line, on_forum)
     document.set_blocks(to_blocks(layout, main.kept, page.resolve))
     document.visible_text = visible_text(layout)
     document.media = read_media(page, layout, main)
@@ -69,7 +71,7 @@ def read_web_page(source: Source) -> Document:
         document.state, document.reason = "list_page", "only holds frames"
     elif is_calendar(document, layout):
         document.state, document.reason = "list_page", CALENDAR
-    elif is_list(document, layout, main, title_line, source.url):
+    elif not main.is_thread and is_list(document, layout, main, title_line, source.url):
         document.state, document.reason = "list_page", "mostly lists other pages"
     return unless_garbled(document)
 
