@@ -57,7 +57,7 @@ def page_title(stated: str, layout: Layout, site_name: str, body: LexborNode | N
             )
             if number is None and body is not None and _SCHOOL_NAME.fullmatch(stated):
                 number = _emphasised(layout, body)
-        if number is not None and (shown is None or (number > shown and layout.headings.get(shown) != 1)):
+        if number is not None and (shown is None or (number > shown + 1 and layout.headings.get(shown) != 1)):
             return lines[number], number
     if shown is not None:
         return lines[shown], shown

@@ -13,9 +13,10 @@ from itertools import pairwise
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from kesou.transforms.reading.document import UNREAD_FORMULA, Block, BlockType, picture_name
-from kesou.transforms.reading.formulas import formula, pictured_formula, script, unify_delimiters
+from kesou.transforms.reading.formulas import formula, pictured_formula, script
 from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of, hint_of_cell
 from kesou.transforms.reading.html.math_markup import is_formula_picture, read_formula
+from kesou.transforms.reading.html.tex_source import STANDARD, Notation
 
 # A cell with more than this holds paragraphs or a part of the page, and its row is not made one line.
 MAX_CELL_LINES = 3
@@ -49,8 +50,8 @@ _blank = LexborHTMLParser("a<!---->")
 _ROLES = {_blank.create_node(tag).tag_id: role for role, tags in _TAGS.items() for tag in tags.split()} | {
     node.tag_id: _TEXT if node.is_text_node else _SKIP for node in _blank.css("body")[0].iter(include_text=True)
 }
-# A dollar sign or backslash in code is no TeX delimiter. Noncharacters stand in for them until formulas are done.
-_DOLLAR, _BACKSLASH = "\ufdd0", "\ufdd1"
+# A dollar sign, backslash or backtick in code is no delimiter. Noncharacters stand in for them until formulas are done.
+_DOLLAR, _BACKSLASH, _BACKTICK = "\ufdd0", "\ufdd1", "\ufdd4"
 _WRAPPED_CHINESE = re.compile(r"\n(?<=[一-鿿，。、；：]\n)\s*(?=[一-鿿])")
 _INVISIBLE = re.compile("[\u200b\ufeff\xad\ue000-\uf8ff]")
 _PERMALINKS = frozenset({"#", "¶", "§", "🔗", "编辑"})
@@ -102,12 +103,13 @@ class Layout:
         return sorted(number for number in linked if "#" not in self.href(number))
 
 
-def plain(lines: list[str]) -> str:
-    """Lines of a layout as finished text."""
+def plain(lines: list[str], notation: Notation = STANDARD) -> str:
+    """Lines of a layout as finished text, with each formula as TeX between single dollar signs."""
     text, removed = _INVISIBLE.subn("", "\n".join(lines))
     if removed:
         text = "\n".join(filter(None, (line.strip(" ") for line in text.split("\n"))))
-    return unify_delimiters(text).replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").strip(" \n")
+    text = notation.to_tex(text)
+    return text.replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").replace(_BACKTICK, "`").strip(" \n")
 
 
 def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
@@ -260,14 +262,16 @@ def visible_text(layout: Layout) -> str:
     lines = layout.lines.copy()
     for menu in layout.menus:
         # Laying out a long menu of links would cost more than the rest of the page.
-        if menu.css_first("tr" if menu.tag in ("nav", "body") else ":is(tr, p, br)") is not None:
+        if menu.css_first("tr" if menu.tag in ("nav", "body") else ":is(tr, p, br, script, style)") is not None:
             lines += lay_out(menu, skips_menus=False).lines
-        else:
+        elif menu.tag != "body":
             lines.append(" ".join(menu.text(separator=" ").split()))
     return "\n".join(lines)
 
 
-def to_blocks(layout: Layout, numbers: Iterable[int], resolve: Callable[[str], str | None]) -> Iterator[Block]:
+def to_blocks(
+    layout: Layout, numbers: Iterable[int], resolve: Callable[[str], str | None], notation: Notation = STANDARD
+) -> Iterator[Block]:
     """The lines with these numbers as blocks. Neighbours of one type go together, since a formula may span them."""
     pictures = defaultdict(list)
     for number, node in layout.formula_pictures:
@@ -280,15 +284,15 @@ def to_blocks(layout: Layout, numbers: Iterable[int], resolve: Callable[[str], s
     for number in numbers:
         kind = types.get(number, "paragraph")
         if run and (kind != last or kind == "heading"):
-            yield Block(plain(run), last)
+            yield Block(plain(run, notation), last)
             run = []
         run.append(layout.lines[number])
         last = kind
         if number in pictures:
-            yield Block(plain(run), last)
+            yield Block(plain(run, notation), last)
             yield from (Block("", "picture", None, name) for name in pictures[number])
             run = []
-    yield Block(plain(run), last)
+    yield Block(plain(run, notation), last)
 
 
 def media_address(node: LexborNode) -> str:
@@ -325,7 +329,7 @@ def _rich_link_text(link: LexborNode) -> str:
 
 
 def _shield(code: str) -> str:
-    return code.replace("$", _DOLLAR).replace("\\", _BACKSLASH)
+    return code.replace("$", _DOLLAR).replace("\\", _BACKSLASH).replace("`", _BACKTICK)
 
 
 def _add_preformatted(layout: Layout, node: LexborNode) -> None:

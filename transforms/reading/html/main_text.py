@@ -132,17 +132,25 @@ def _line_scores(layout: Layout, title_line: int | None) -> list[float]:
     return scores
 
 
+def _body_under_title(layout: Layout, title_line: int | None) -> tuple[int, int]:
+    """The start and end of the block just under the title that is named as an article's text."""
+    bodies = ((start, end) for start, end, hint in layout.blocks if hint == BODY and title_line is not None)
+    near = (body for body in bodies if 0 < body[0] - (title_line or 0) <= TITLE_DISTANCE)
+    return next(near, (-1, len(layout.lines)))
+
+
 def _discounted_lines(layout: Layout, scores: list[float], title_line: int | None) -> bytearray:
     discounted = bytearray(len(scores))
     prose = [0.0, *accumulate([score if score > 0 else 0 for score in scores])]
     teasers = layout.linked_headings()
-    bodies = (start for start, _, hint in layout.blocks if hint == BODY)
-    body = -1 if title_line is None else next((n for n in bodies if 0 < n - title_line <= TITLE_DISTANCE), -1)
+    body, body_end = _body_under_title(layout, title_line)
     for start, end, hint in layout.blocks:
         if hint >= BOILERPLATE and not start < body < end:
             # A name is wrong if its block has nearly all of the prose, or the title or the text under it.
             share = (prose[end] - prose[start]) / (prose[-1] or 1)
-            if title_line is not None and start <= title_line < end - 2:
+            if start >= body_end:
+                is_boilerplate = True
+            elif title_line is not None and start <= title_line < end - 2:
                 is_boilerplate = share < (0.01 if title_line in layout.headings else 0.5)
             else:
                 is_boilerplate = share < 0.95 or (title_line is not None and prose[-1] < MIN_ARTICLE_SCORE)
@@ -167,14 +175,15 @@ def _candidates(
     outer = [0.0, *accumulate(costed)]
     kept = [0.0, *accumulate([score if score > 0 else 0 for score in costed])]
     best_line = costed.index(max(costed))
-    has_body = False
+    has_body, body_end = False, _body_under_title(layout, title_line)[1]
     for start, end, hint in dict.fromkeys([(best_line, best_line + 1, PLAIN), *layout.blocks, (0, count, PLAIN)]):
         score = outer[end] - outer[start]
         is_near = title_line is None or start - TITLE_DISTANCE <= title_line < end
         if discounted.find(0, start, end) < 0:
             prose = own[end] - own[start]
             follows_article = title_line is not None and kept[start] - kept[title_line] > MIN_ARTICLE_SCORE
-            score = BOILERPLATE_WEIGHT * prose if prose > MIN_ARTICLE_SCORE and not follows_article else 0
+            is_possible = prose > MIN_ARTICLE_SCORE and not follows_article and start < body_end
+            score = BOILERPLATE_WEIGHT * prose if is_possible else 0
         elif hint == BODY and is_near:
             # The links in an article's body are part of it.
             score = CONTENT_BONUS * (kept[end] - kept[start])

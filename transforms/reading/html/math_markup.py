@@ -6,6 +6,7 @@ import unicodedata
 from selectolax.lexbor import LexborNode
 
 from kesou.transforms.reading.formulas import formula
+from kesou.transforms.reading.html.tex_source import has_unknown_command
 
 MAX_DEPTH = 50
 # A picture in a line of text is a formula up to about the height of a system of three equations.
@@ -40,7 +41,7 @@ def read_formula(node: LexborNode) -> str:
     while element is not None and element.is_element_node:
         if element.tag == "semantics":
             if (source := element.last_child) is not None and source.tag == "annotation" and _is_tex(source):
-                return formula(source.text())
+                return _from_annotation(source)
             break
         attributes = element.attrs
         if element.tag != "span" and (tex := attributes.get("data-latex") or attributes.get("alttext")):
@@ -50,10 +51,18 @@ def read_formula(node: LexborNode) -> str:
         element = element.first_child
     for source in node.css("annotation"):
         if _is_tex(source):
-            return formula(source.text())
+            return _from_annotation(source)
     if (math := node.css_first("math")) is not None:
         return formula(math.attrs.get("data-latex") or _from_mathml(math, 0))
     return formula(_from_glyphs(node))
+
+
+def _from_annotation(source: LexborNode) -> str:
+    tex = source.text()
+    # The MathML beside the source has the site's macros spelled out.
+    if has_unknown_command(tex) and (drawn := source.prev) is not None and "\\" not in drawn.text():
+        tex = _from_mathml(drawn, 0) or tex
+    return formula(tex)
 
 
 def is_formula_picture(image: LexborNode, before: str) -> bool:
@@ -96,6 +105,8 @@ def _from_mathml(node: LexborNode, depth: int) -> str:
     parts = [_from_mathml(child, depth + 1) for child in node.iter() if child.is_element_node]
     if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
+    if tag == "msup" and len(parts) == 2 and parts[1] and not parts[1].strip("′"):
+        return parts[0] + "'" * len(parts[1])
     if tag in _LAYOUTS:
         return _LAYOUTS[tag].format(*parts, "", "", "")
     match tag:
@@ -106,6 +117,8 @@ def _from_mathml(node: LexborNode, depth: int) -> str:
             return opening.translate(_ESCAPES) + ",".join(parts) + closing.translate(_ESCAPES)
         case "mtable":
             return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
+        case "mspace":
+            return " "
         case "mtr":
             return " & ".join(parts)
     return "".join(parts) or node.text(deep=False).strip()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 
 from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.html import cms
 from kesou.transforms.reading.html.boilerplate import is_byline
 from kesou.transforms.reading.html.layout import Layout
 from kesou.transforms.reading.html.main_text import MainText
@@ -15,15 +16,17 @@ MIN_EXCERPTS = 3
 MIN_HEADLINE_CHARACTERS = 8
 MAX_LIST_PROSE = 150
 MAX_INTRODUCTION = 400
+MIN_INTRODUCTION_SENTENCES = 3
 
 _MISSING = re.compile(
-    r"(?:[页頁]面|[网網][页頁]|文章|[内內]容|文件|信息|[资資]源|[栏欄]目|[链鏈]接|地址)(?:可能)?(?:已经?|并)?"
-    r"(?:不存在|未找到|没有?找到|找不到|走丢|被[删刪]除)"
-    r"|(?:找不到|未找到|没有找到|无法找到).{0,7}(?:[页頁]面|[网網][页頁]|文件)"
+    r"(?:[页頁]面|[网網][页頁]|文章|文档|新闻|主题|帖子|记录|[内內]容|文件|信息|[资資]源|[栏欄]目|[链鏈]接|地址)(?:可能)?(?:已经?|并)?"
+    r"(?:不存在|未找到|没有?找到|找不到|走丢|被?[删刪]除|撤稿|未经?审核|下线)"
+    r"|(?:找不到|未找到|没有找到|无法找到).{0,7}(?:[页頁]面|[网網][页頁]|文件|文章|文档|栏目|信息|记录)"
     r"|\b(?:page|file|404)\W{0,3}not found|^not found$|^(?:error |错误 ?)?404(?: ?(?:错误|error|页面))?$",
     re.I | re.M,
 )
 _ERROR_TITLE = re.compile(r"(?:系统|错误|温馨|信息)?提示(?:信息|页面)?|出错[了啦]?\W*|错误|error|", re.I)
+_ALERT = re.compile(r"alert\(([^)]*)")
 _ABOUT_ERRORS = re.compile("怎么|如何|原因|解决|处理")
 _INDEX_FILE = r"(?:/|/index\.html?)?$"
 _ARCHIVE_ADDRESS = re.compile(
@@ -39,7 +42,8 @@ _LIST_ADDRESS = re.compile(
 _READ_MORE = re.compile(
     r"\W*(?:[阅閱][读讀](?:全文|更多)|查看全文|[继繼][续續][阅閱][读讀]|read more|continue reading)\W*", re.I
 )
-_CREDIT = re.compile("发表于|(?:发布时间|发布日期|作者|来源)[:：]")
+_CREDIT = re.compile("[发發][表布佈][于於]|Posted on|(?:发布时间|发布日期|作者|来源)[:：]")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _OWN_CONTENT = re.compile(f"[。？$=]|{_CREDIT.pattern}")
 _ATTACHMENT = re.compile(r"\.(?:pdf|docx?|pptx?|xlsx?|zip|rar)\b|download", re.I)
 _PAGE_NAME = re.compile(r"/[^./]*$|\.s?html?$")
@@ -48,11 +52,16 @@ _MONTH = re.compile(r"\d{4} ?[-/年] ?\d|日 ?一 ?二 ?三|[日月]历|calendar
 _MONTH_LINK = re.compile(r"[上下]一?个?月|(?:next|prev\w*) month", re.I)
 
 
-def says_missing(document: Document, layout: Layout, title_line: int | None) -> bool:
-    """Whether the page's whole message is that there is no such page."""
+def says_missing(document: Document, layout: Layout, title_line: int | None, scripts: list[str]) -> bool:
+    """Whether the page's whole message is that there is no such page, or that it may not be seen."""
     title = document.title
     if len(document.text) > MAX_ERROR_CHARACTERS:
         return False
+    if cms.MESSAGE_TITLE.fullmatch(title):
+        # A message that leads on may be one of success. DedeCMS writes its messages by script.
+        return not document.forwards_to or _MISSING.search("\n".join([*layout.lines, *scripts])) is not None
+    if not layout.lines and any(_MISSING.search(alert) for code in scripts for alert in _ALERT.findall(code)):
+        return True
     if match := _MISSING.search(title):
         return len(title) <= 3 * len(match[0]) and not _ABOUT_ERRORS.search(title)
     if not (match := _MISSING.search(document.text or "\n".join(layout.lines))):
@@ -87,11 +96,29 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
         return not (has_paragraphs or any(map(_CREDIT.search, lines[title_line + 1 : title_line + 2])))
 
     is_list_address = _LIST_ADDRESS.search(url) is not None
-    if _is_blog_index(layout, main, excerpts, title_line, is_list_address) or _lists_its_folder(document, url):
+    if _is_blog_index(layout, main, excerpts, title_line, is_list_address):
+        return True
+    if not is_list_address and _has_byline(layout, title_line):
+        return False
+    if _lists_its_folder(document, layout, url):
         return True
     if (has_paragraphs or prose > MAX_INTRODUCTION) and not is_list_address:
         return False
     return _is_mostly_links(document, layout, main, title_line, prose, is_list_address)
+
+
+def _has_byline(layout: Layout, title_line: int | None) -> bool:
+    """Whether the title has its own date under it. Such a page is a post, though it may be one of links."""
+    if title_line is None or layout.linked[title_line]:
+        return False
+    dated = [
+        n
+        for n in range(title_line + 1, len(layout.lines))
+        if is_byline(layout.lines[n]) and _YEAR.search(layout.lines[n])
+    ]
+    is_credited = bool(dated) and dated[0] <= title_line + 2 and _CREDIT.search(layout.lines[dated[0]]) is not None
+    # A list has a date for each entry.
+    return is_credited and sum(bool(_CREDIT.search(layout.lines[n])) for n in dated) < MIN_EXCERPTS
 
 
 def _is_blog_index(
@@ -138,14 +165,19 @@ def _are_dated(layout: Layout, excerpts: list[int]) -> bool:
     return 2 * sum(map(is_byline, layout.lines[excerpts[0] : excerpts[-1]])) >= len(excerpts)
 
 
-def _lists_its_folder(document: Document, url: str) -> bool:
+def _lists_its_folder(document: Document, layout: Layout, url: str) -> bool:
     folder, _, name = url.rpartition("/")
     if name and not name.startswith("index."):
         return False
     folder += "/"
     below = [link for link in document.links if link.target.startswith(folder) and link.target != url]
     anchors = [link.anchor for link in below if _PAGE_NAME.search(link.target)]
-    return len(anchors) >= MIN_ENTRIES and len(document.text) < max(MAX_LIST_PROSE, 2 * len("".join(anchors)))
+    if len(anchors) < MIN_ENTRIES or len(document.text) >= max(MAX_LIST_PROSE, 2 * len("".join(anchors))):
+        return False
+    # The links may all be in a menu, beside a short introduction.
+    is_introduction = document.text.count("。") + document.text.count("．") >= MIN_INTRODUCTION_SENTENCES
+    shown = "\n".join([layout.lines[number] for number in layout.targets])
+    return not is_introduction or 2 * sum(anchor in shown for anchor in anchors[:100]) > len(anchors[:100])
 
 
 def _opens_with_content(document: Document, layout: Layout, title_line: int, first_link: int) -> bool:

@@ -2,16 +2,17 @@
 
 import html
 import re
-from urllib.parse import urljoin
+from functools import partial
 
 from selectolax.lexbor import LexborHTMLParser
 
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Block, Document, Source
-from kesou.transforms.reading.formulas import unify_delimiters
 from kesou.transforms.reading.html.layout import lay_out, plain, to_blocks
+from kesou.transforms.reading.html.tex_source import Notation, find_macros, join_formula_lines
 from kesou.transforms.reading.mojibake import unless_garbled
 from kesou.transforms.text.tex import Formula, replace_formulas
+from kesou.transforms.urls import normalise_url
 from kesou.user_files import decode
 
 _FRONT_MATTER = re.compile(r"---\n((?:\w+:.*\n(?:[ -] .*\n)*)+)---\n")
@@ -24,7 +25,8 @@ _NOT_A_TAG = re.compile(
 
 
 def read_plain_text(source: Source) -> Document:
-    lines = unify_delimiters("\n".join(filter(None, map(str.strip, _decoded(source).split("\n"))))).split("\n")
+    text = "\n".join(filter(None, map(str.strip, _decoded(source).split("\n"))))
+    lines = Notation(find_macros(text, ())).to_tex(text).split("\n")
     document = Document()
     document.set_blocks(Block(line, "row" if "\t" in line else "paragraph") for line in lines)
     return unless_garbled(document)
@@ -44,7 +46,7 @@ def read_markdown(source: Source) -> Document:
         formulas.append(html.escape(text[found.start : found.end]))
         return f"\ufdd2{len(formulas) - 1}\ufdd2"
 
-    text = text.replace("\ufdd2", "")
+    text = join_formula_lines(text.replace("\ufdd2", ""))
     text = _NOT_A_TAG.sub("\ufdd3", replace_formulas(text, set_aside))
     markup = MarkdownIt("commonmark", {"breaks": True}).enable(["table", "strikethrough"]).render(text)
     markup = _STAND_IN.sub(lambda match: formulas[int(match[1])], markup).replace("\ufdd3", "&lt;")
@@ -58,7 +60,8 @@ def read_markdown(source: Source) -> Document:
         published=find_date(fields, ()),
         author=find_author(fields, ()),
     )
-    document.set_blocks(to_blocks(layout, range(len(layout.lines)), lambda address: urljoin(source.url, address)))
+    notation = Notation(find_macros("\n".join(layout.lines), ()))
+    document.set_blocks(to_blocks(layout, range(len(layout.lines)), partial(normalise_url, base=source.url), notation))
     return unless_garbled(document)
 
 

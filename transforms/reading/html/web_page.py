@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborNode
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import CALENDAR, Document, Source
+from kesou.transforms.reading.html import cms
 from kesou.transforms.reading.html.headline import page_title
 from kesou.transforms.reading.html.layout import Layout, lay_out, plain, to_blocks, visible_text
 from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
@@ -14,10 +15,12 @@ from kesou.transforms.reading.html.media import read_media
 from kesou.transforms.reading.html.outlinks import read_links
 from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, says_missing
 from kesou.transforms.reading.html.parsing import HtmlPage, parse_html
+from kesou.transforms.reading.html.tex_source import notation_of
 from kesou.transforms.reading.html.threads import is_forum
 from kesou.transforms.reading.mojibake import unless_garbled
 
 BYLINE_LINES = 8
+MAX_DOWNLOAD_PAGE_CHARACTERS = 300
 MAX_BREADCRUMB_CHARACTERS = 120
 
 _BREADCRUMB = re.compile("[>»›→＞]|位置")
@@ -47,15 +50,18 @@ def read_web_page(source: Source) -> Document:
     document.title = plain([stated if is_bare and stated and title_line is None else title])
     on_forum = is_forum(source.url, f"{stated.replace(title, '')} {metadata.get('generator')}")
     main = whole_text(layout) if is_bare else find_main_text(layout, title_line, on_forum)
-    document.set_blocks(to_blocks(layout, main.kept, page.resolve))
     document.visible_text = visible_text(layout)
+    notation = notation_of(document.visible_text, [*page.scripts, *page.script_sources])
+    document.set_blocks(to_blocks(layout, main.kept, page.resolve, notation))
     document.media = read_media(page, layout, main)
     bylines = _bylines(layout, main, title_line)
     document.published = find_date(metadata, bylines, source.url)
     document.author = find_author(metadata, bylines)
     document.kind, document.grade, document.edition = describe_title(_breadcrumb(layout, main, title_line), "html")
 
-    if page.forwards_to:
+    if not is_bare and not is_archive and says_missing(document, layout, title_line, page.scripts):
+        document.state, document.reason, document.forwards_to = "error_page", "says that there is no such page", None
+    elif page.forwards_to:
         document.state, document.reason = "redirect", f"forwards to {page.forwards_to}"
     elif page.noindex:
         document.state, document.reason = "noindex", "the site marks it noindex"
@@ -65,8 +71,12 @@ def read_web_page(source: Source) -> Document:
         document.state, document.reason = "list_page", "holds the later entries of a list"
     elif is_archive:
         document.state, document.reason = "list_page", "is a tag or archive page"
-    elif says_missing(document, layout, title_line):
-        document.state, document.reason = "error_page", "says that there is no such page"
+    elif (
+        document.attachments
+        and len(document.text) < MAX_DOWNLOAD_PAGE_CHARACTERS
+        and cms.DOWNLOAD_SCRIPT.search(source.url)
+    ):
+        document.state, document.reason = "list_page", cms.DOWNLOAD_PAGE
     elif body is None and document.links:
         document.state, document.reason = "list_page", "only holds frames"
     elif is_calendar(document, layout):
