@@ -45,7 +45,7 @@ _EQUATION_HEADER_BYTES = 28
 _PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo|ClipArt", re.I)
 _ONLY_WORDS = re.compile(r"\\text\{([^{}]*)\}")
 _SHIFTED_SCRIPT = re.compile(r"[A-Za-z\d+\-−－＋()]{1,5}")
-_NAME = re.compile("_?[A-Za-z0-9{]")
+_AMBIGUOUS = re.compile(r"\$[^$^]+\$_?[A-Za-z0-9{]")
 _BLANK = re.compile(r"[^\S\n]{2,}|[\t\u3000]")
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b\u2011\ud800-\uf8ff\ufeff\ufffc-\uffff]")
 _UNKNOWN = re.compile("[\ue000-\uf8ff\ufffd]")
@@ -136,9 +136,7 @@ class Composer:
             self._write_readings()
         if not story.runs:
             story.page = self.page
-        elif (
-            story.runs[-1][1].is_finished and story.runs[-1][0].endswith("$") and not style.script and _NAME.match(text)
-        ):
+        elif story.runs[-1][1].is_finished and not style.script and _AMBIGUOUS.match(story.runs[-1][0] + text):
             # Or the closing sign would be taken for that of a price or a shell variable.
             story.runs.append((" ", PLAIN))
         story.runs.append((text, style))
@@ -200,13 +198,10 @@ class Composer:
         elif inline_height is not None and (text := metafiles.drawn_text(picture)):
             self.write(text)
         elif not self._field_in_code():
+            is_small = inline_height is not None and inline_height <= MAX_INLINE_PICTURE
             if metafiles.is_metafile(picture) and b"MathType" in picture:
                 self.write(UNREAD_FORMULA, FINISHED)
-            elif (
-                inline_height
-                and inline_height <= MAX_INLINE_PICTURE
-                and any(text.strip() for text, _ in self._story.runs)
-            ):
+            elif not picture or (is_small and any(text.strip() for text, _ in self._story.runs)):
                 self.write(UNREAD_PICTURE, FINISHED)
             self._place(picture, picture)
 

@@ -18,7 +18,6 @@ _PICTURE, _NOTE, _COMMENT, _CELL_END, _ANCHOR, _FIELD, _FIELD_RESULT, _FIELD_END
 _PARAGRAPH_END = re.compile("[\r\x07\x0c]")
 _PIECES = re.compile("[\x01\x02\x05\x08\x13-\x15]|[^\x01\x02\x05\x08\x13-\x15]+")
 _CHARACTERS = str.maketrans("\x0b\x0e\x1e", "\n\n-")
-_PROGRAM = re.compile(r"\s*EMBED\s+(\S+)")
 _NOTES = (
     (Story.FOOTNOTES, Table.FOOTNOTE_MARKS, Table.FOOTNOTES, 2, "decimal"),
     (Story.ENDNOTES, Table.ENDNOTE_MARKS, Table.ENDNOTES, 2, "lowerRoman"),
@@ -100,8 +99,9 @@ class _Reader:
                 if piece == _FIELD:
                     composer.begin_field()
                 elif piece == _FIELD_RESULT:
-                    program = _PROGRAM.match(composer.field_code())
-                    self._object = (characters.data_place or 0, program[1]) if program else None
+                    # Only an object's field names a storage here. Its type, EMBED, may be in any language.
+                    program = "".join(composer.field_code().split()[1:2])
+                    self._object = (characters.data_place, program) if characters.data_place else None
                     composer.begin_field_result()
                 elif piece == _FIELD_END:
                     self._object = None

@@ -35,6 +35,8 @@ from kesou.transforms.reading.office.package import (
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "cr": "\n", "noBreakHyphen": "-"}
 _UNSHOWN = {"del", "moveFrom", "pPr", "rPr", "sectPr", "sdtPr", "sdtEndPr", "tblPr", "tblGrid", "trPr", "tcPr"}
+# WPS gives every shape an imagedata element, also without any of these.
+_SOURCES = {"embed", "link", "id", "relid", "href", "src"}
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
 _HEIGHT = re.compile(r"(?<![-\w])height:\s*(\d*\.?\d+)(pt|in|cm|mm|px)?")
 _POINTS = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "px": 0.75, None: 0.75}
@@ -59,6 +61,8 @@ class _Reader:
         self._inline_files = {attribute(data, "name"): data for data in descendants(root, "binData")}
         self._is_page_empty = True
         self._in_runs: dict[str, Callable[[Element, Format], None]] = {
+            "r": self._run,
+            "oMath": lambda element, _: composer.write_formula(omml_to_tex(element)),
             "br": self._break,
             "sym": lambda element, style: composer.write_symbol(inserted_symbol(element), style),
             "symEx": lambda element, style: composer.write(chr(integer(attribute(element, "char"), 0xFFFD, 16)), style),
@@ -251,7 +255,7 @@ class _Reader:
                     with composer.aside():
                         for member in element:
                             self._shapes_apart(member)
-                case "blip" | "imagedata":
+                case "blip" | "imagedata" if _SOURCES.intersection(map(local_name, element.keys())):
                     composer.add_picture(self._picture(element), height, description)
                 case "txbxContent":
                     page = composer.page

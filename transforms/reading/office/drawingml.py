@@ -19,13 +19,23 @@ from kesou.transforms.reading.office.package import (
     name_of,
     reference,
 )
-from kesou.transforms.reading.office.slides import DEFAULT_SIZE, Box, Paragraph, Run, Shape, write_shape
+from kesou.transforms.reading.office.slides import (
+    DEFAULT_SIZE,
+    ROW_TOLERANCE,
+    Box,
+    Paragraph,
+    Run,
+    Shape,
+    text_height,
+    write_shape,
+)
 from kesou.transforms.reading.symbol_font import in_font, is_symbol_font
 
 EMU_PER_POINT = 12_700
 
 # The extensions whose content is read. Any other choice, such as ink, gives way to its fallback, a picture.
 _UNDERSTOOD = {"wps", "wpg", "wpc", "wp14", "w14", "w15", "w16se", "a14", "v", "cx", "cx1", "cx2"}
+_BULLETS = ("{*}buAutoNum", "{*}buNone", "{*}buChar", "{*}buBlip")
 
 
 def chosen(alternatives: Element) -> Element | None:
@@ -58,9 +68,6 @@ def read_text_body(body: Element | None, inherited: Sequence[Element] = ()) -> l
             Paragraph(runs, label, 1 if spacing is None else integer(spacing.get("val"), 100_000) / 100_000)
         )
     return paragraphs
-
-
-_BULLETS = ("{*}buAutoNum", "{*}buNone", "{*}buChar", "{*}buBlip")
 
 
 def _runs(paragraph: Element | None, size: int) -> list[Run]:
@@ -108,16 +115,25 @@ def in_private_font(text: str, font: str) -> str:
 
 def read_table(table: Element, box: Box) -> list[list[Shape]]:
     widths = [integer(column.get("w")) / EMU_PER_POINT for column in children(child(table, "tblGrid"), "gridCol")]
-    rows, top = [], box.top
+    rows, heights = [], []
     for row in children(table, "tr"):
-        height, cells = integer(row.get("h")) / EMU_PER_POINT, []
+        cells = []
         for column, cell in enumerate(children(row, "tc")):
             width = sum(widths[column : column + integer(cell.get("gridSpan"), 1)])
-            place = Box(box.left + sum(widths[:column]), top, width, height * integer(cell.get("rowSpan"), 1))
             if cell.get("hMerge") not in ("1", "true"):
-                cells.append(Shape(place, read_text_body(child(cell, "txBody"))))
+                cells.append(
+                    Shape(Box(box.left + sum(widths[:column]), 0, width), read_text_body(child(cell, "txBody")))
+                )
         rows.append(cells)
-        top += height
+        heights.append(integer(row.get("h")) / EMU_PER_POINT)
+    if sum(heights) < box.height - ROW_TOLERANCE:
+        # A row states only its least height.
+        heights = [max([height, *map(text_height, cells)]) for height, cells in zip(heights, rows, strict=True)]
+    top, scale = box.top, box.height / (sum(heights) or 1)
+    for cells, height in zip(rows, heights, strict=True):
+        for shape in cells:
+            shape.box = shape.box._replace(top=top, height=height * scale)
+        top += height * scale
     return rows
 
 

@@ -15,7 +15,8 @@ from kesou.transforms.reading.office.numbering import LEVELS, note_mark
 from kesou.transforms.reading.symbol_font import is_symbol_font
 
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[\da-fA-F]{2})+)|\\(.)|([{}])|([^\\{}]+)", re.S)
-_CHARSETS = {128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950", 161: "cp1253", 204: "cp1251", 2: "latin-1"}
+_CHARSETS: dict[int | None, str] = {0: "cp1252", 2: "latin-1", 161: "cp1253", 204: "cp1251"}
+_CHARSETS |= {128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950"}
 _CHARACTERS = {"tab": "\t", "line": "\n", "page": "\n", "~": " ", "_": "-", "emdash": "—", "endash": "–", "bullet": "•"}
 _CHARACTERS |= {"lquote": "‘", "rquote": "’", "ldblquote": "“", "rdblquote": "”", "emspace": " ", "enspace": " "}
 _UNSHOWN = re.compile(
@@ -76,6 +77,7 @@ class _Story:
 class _State(NamedTuple):
     format: Format
     encoding: str
+    is_double_byte: bool = False
     fallback_bytes: int = 1  # how many follow a Unicode character, for readers that do not know it
 
 
@@ -114,10 +116,11 @@ class _Reader:
         self._encoding, self._notes = "cp1252", 0
         with suppress(LookupError):
             self._encoding = codecs.lookup(f"cp{root.words.get('ansicpg')}").name
+        self._default_font = root.words.get("deff")
         self._fonts = {font.words.get("f"): font for font in root.find("fonttbl").groups()}
 
     def read(self) -> None:
-        self._write(self._root, self._in_font(_State(PLAIN, self._encoding), self._root.words.get("deff")))
+        self._write(self._root, self._in_font(_State(PLAIN, self._encoding), self._default_font))
         self._end_paragraph()
         self._story.tables.enter(0)
 
@@ -139,7 +142,9 @@ class _Reader:
                 waiting, skip = waiting + item[skip:], max(0, skip - len(item))
                 continue
             if waiting:
-                yield waiting.decode(state.encoding, "replace"), state
+                is_western = state.encoding == _CHARSETS[0]
+                encoding = self._encoding if state.is_double_byte and is_western else state.encoding
+                yield waiting.decode(encoding, "replace"), state
             waiting, skip = b"", 0
             if isinstance(item, _Group):
                 yield item, state
@@ -160,15 +165,17 @@ class _Reader:
                 return self._in_font(state, word.number)
             case "uc":
                 return state._replace(fallback_bytes=abs(word.number or 0))
+            case "dbch" | "loch" | "hich":
+                return state._replace(is_double_byte=word.name == "dbch")
             case "plain":
-                return self._in_font(state._replace(format=PLAIN), None)
+                return self._in_font(state._replace(format=PLAIN, is_double_byte=False), self._default_font)
             case "super" | "sub" | "nosupersub":
                 style = style._replace(script={"super": "^", "sub": "_"}.get(word.name, ""))
             case "up" | "dn":
                 style = style._replace(
                     shift=(6 if word.number is None else word.number) / (2 if word.name == "up" else -2)
                 )
-            case "b":
+            case "b" | "ab":
                 style = style._replace(bold=is_on)
             case "ul" | "ulnone":
                 style = style._replace(underline=is_on and word.name == "ul")
@@ -181,7 +188,7 @@ class _Reader:
     def _in_font(self, state: _State, number: int | None) -> _State:
         font = self._fonts.get(number) or _Group()
         name = font.text.decode("latin-1").strip("; ")
-        encoding = _CHARSETS.get(font.words.get("fcharset") or 0, self._encoding)
+        encoding = _CHARSETS.get(font.words.get("fcharset"), self._encoding)
         return state._replace(
             format=state.format._replace(font=name if is_symbol_font(name) else ""), encoding=encoding
         )
@@ -239,7 +246,10 @@ class _Reader:
             self._write(group.find("fldrslt"), state)
             composer.end_field()
         elif name == "mmath":
-            composer.write_formula(omml_to_tex(self._as_omml(group.find("moMathPara") or group.find("moMath"), state)))
+            if tex := omml_to_tex(self._as_omml(group.find("moMathPara") or group.find("moMath"), state)):
+                composer.write_formula(tex)
+            elif picture := group.find("pict"):
+                composer.add_object(b"", "Equation", picture.data)
         elif name == "sp":
             if picture := group.find("pict"):
                 composer.add_picture(picture.data())

@@ -4,7 +4,7 @@ An equation cannot stand in a slide's text. It floats over a gap of spaces, whic
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ LINE_HEIGHT = 1.2
 # In points: shapes whose tops are this close stand side by side.
 ROW_TOLERANCE = 12
 # How far the rough layout may be out, in font sizes. A line's height is known less well than a character's width.
-MAX_GAP_DISTANCE = 8
+MAX_GAP_DISTANCE = 12
 # A line that fills this much of its box, and breaks between two Chinese characters, was only wrapped by hand.
 FULL_LINE = 0.85
 
@@ -29,6 +29,10 @@ class Box(NamedTuple):
     top: float = 0
     width: float = 0
     height: float = 0
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        return self.left + self.width / 2, self.top + self.height / 2
 
     def holds(self, x: float, y: float, margin: float) -> bool:
         return -margin <= x - self.left <= self.width + margin and -margin <= y - self.top <= self.height + margin
@@ -73,7 +77,7 @@ def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer)
     everything = list(_flattened(shapes))
     _fill_gaps([shape for shape in everything if shape.paragraphs], list(filter(_is_formula, everything)))
     with composer.story() as blocks:
-        for shape in _in_reading_order(shapes):
+        for shape in sorted(_in_rows(shapes, lambda box: box.top), key=lambda shape: not shape.is_title):
             write_shape(shape, composer)
     if blocks and not any(block.text for block in blocks):
         blocks.insert(0, Block(UNREAD_PAGE, page=composer.page))
@@ -105,14 +109,14 @@ def _flattened(shapes: list[Shape]) -> Iterator[Shape]:
         yield from _flattened([*shape.members, *(cell for row in shape.rows for cell in row)])
 
 
-def _in_reading_order(shapes: list[Shape]) -> list[Shape]:
+def _in_rows(shapes: list[Shape], level: Callable[[Box], float]) -> list[Shape]:
+    """From the top down, and from left to right among those on about one level."""
     rows: list[list[Shape]] = []
-    for shape in sorted(shapes, key=lambda shape: shape.box.top):
-        if not rows or shape.box.top - rows[-1][0].box.top > ROW_TOLERANCE:
+    for shape in sorted(shapes, key=lambda shape: level(shape.box)):
+        if not rows or level(shape.box) - level(rows[-1][0].box) > ROW_TOLERANCE:
             rows.append([])
         rows[-1].append(shape)
-    ordered = (shape for row in rows for shape in sorted(row, key=lambda shape: shape.box.left))
-    return sorted(ordered, key=lambda shape: not shape.is_title)
+    return [shape for row in rows for shape in sorted(row, key=lambda shape: shape.box.left)]
 
 
 def _is_formula(shape: Shape) -> bool:
@@ -121,27 +125,54 @@ def _is_formula(shape: Shape) -> bool:
 
 
 def _fill_gaps(texts: list[Shape], formulas: list[Shape]) -> None:
-    """The closest pairs of a formula and a gap first."""
-    pairs = []
-    for shape in texts:
-        if not formulas and not any("\n" in run.text for paragraph in shape.paragraphs for run in paragraph.runs):
-            continue
-        gaps = _lay_out(shape)
-        for formula in formulas:
-            x, y = formula.box.left + formula.box.width / 2, formula.box.top + formula.box.height / 2
-            for run, box in gaps if shape.box.holds(x, y, ROW_TOLERANCE) else ():
-                across = max(box.left - x, x - box.left - box.width, 0) + max(formula.box.width / 2 - box.width, 0)
-                distance = (across + 2 * abs(box.top + box.height / 2 - y)) / min(run.size, 2 * DEFAULT_SIZE)
-                if distance <= MAX_GAP_DISTANCE:
-                    pairs.append((distance, run, formula))
-    for _, run, formula in sorted(pairs, key=lambda pair: pair[0]):
-        if run.format is not FINISHED and _is_formula(formula):
-            run.text, run.format = next(block.text for block in formula.blocks if block.text), FINISHED
+    gaps = [_gaps(shape) if formulas or _has_breaks(shape) else [] for shape in texts]
+    claimed: dict[int, list[Shape]] = {}
+    for formula in _in_rows(formulas, lambda box: box.middle[1]):
+        below = (number for number, shape in enumerate(texts) if shape.box.holds(*formula.box.middle, ROW_TOLERANCE))
+        if near := [(_distance(formula.box, gap), number) for number in below for gap in gaps[number]]:
+            claimed.setdefault(min(near)[1], []).append(formula)
+    for number, over in claimed.items():
+        for formula, gap in _aligned(over, gaps[number]):
+            gap.run.text, gap.run.format = next(block.text for block in formula.blocks if block.text), FINISHED
             formula.blocks = [block for block in formula.blocks if not block.text]
 
 
-def _lay_out(shape: Shape) -> list[_Gap]:
-    """Makes each gap a run of its own, and removes the line breaks that only wrap."""
+def _has_breaks(shape: Shape) -> bool:
+    return any("\n" in run.text for paragraph in shape.paragraphs for run in paragraph.runs)
+
+
+def _distance(formula: Box, gap: _Gap) -> float:
+    (x, y), box = formula.middle, gap.box
+    across = max(box.left - x, x - box.left - box.width, 0) + max(formula.width / 2 - box.width, 0)
+    return (across + 2 * abs(box.middle[1] - y)) / min(max(gap.run.size, DEFAULT_SIZE), 2 * DEFAULT_SIZE)
+
+
+def _aligned(formulas: list[Shape], gaps: list[_Gap]) -> tuple[tuple[Shape, _Gap], ...]:
+    """The closest pairing that keeps both in their order, as in Needleman and Wunsch's alignment."""
+    best: list[tuple[float, tuple[tuple[Shape, _Gap], ...]]] = [(0, ())] * (len(gaps) + 1)
+    for formula in formulas:
+        row = [best[0]]
+        for number, gap in enumerate(gaps):
+            score, pairs = best[number]
+            paired = (score + MAX_GAP_DISTANCE - _distance(formula.box, gap), (*pairs, (formula, gap)))
+            row.append(max(row[-1], best[number + 1], paired, key=lambda option: option[0]))
+        best = row
+    return best[-1][1]
+
+
+def text_height(shape: Shape) -> float:
+    return _lay_out(shape)[1]
+
+
+def _gaps(shape: Shape) -> list[_Gap]:
+    gaps, height = _lay_out(shape)
+    # A box is usually as tall as its text, which corrects the estimate.
+    scale = shape.box.height / height if height and 0.6 < shape.box.height / height < 1.4 else 1
+    return [_Gap(run, at._replace(top=shape.box.top + at.top * scale, height=at.height * scale)) for run, at in gaps]
+
+
+def _lay_out(shape: Shape) -> tuple[list[_Gap], float]:
+    """The gaps and the text's height. Makes each gap a run of its own, and removes the line breaks that only wrap."""
     gaps: list[_Gap] = []
     box, top = shape.box, 0.0
     for paragraph in shape.paragraphs:
@@ -160,15 +191,20 @@ def _lay_out(shape: Shape) -> list[_Gap]:
                 gaps += (_Gap(gap, Box(box.left + left, top, wide, height)) for gap, left, wide in line)
                 top, line, size = top + height, [], 0 if is_break else run.size
                 x, is_break = 0 if is_break else x - box.width, False
-    # A box is usually as tall as its text, which corrects the estimate.
-    scale = box.height / top if top and 0.6 < box.height / top < 1.4 else 1
-    return [_Gap(run, Box(at.left, box.top + at.top * scale, at.width, at.height * scale)) for run, at in gaps]
+    return gaps, top
 
 
 def _split(runs: list[Run]) -> Iterator[Run]:
+    """Into words, line breaks and gaps. A gap may have been typed as several runs."""
+    gap = None
     for run in runs:
-        pieces = [run.text] if run.format.is_finished else _PIECES.findall(run.text)
-        yield from (Run(piece, run.format, run.size, run.tracking) for piece in pieces)
+        for piece in [run.text] if run.format.is_finished else _PIECES.findall(run.text):
+            is_gap = piece.isspace() and piece != "\n"
+            if is_gap and gap and not gap.tracking and not run.tracking:
+                gap.text += piece
+                continue
+            yield (part := Run(piece, run.format, run.size, run.tracking))
+            gap = part if is_gap else None
 
 
 def _width(run: Run) -> float:

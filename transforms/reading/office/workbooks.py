@@ -69,8 +69,9 @@ def read_xls(body: bytes, storage: Storage, composer: Composer) -> None:
     composer.page = None
     store = officeart.PictureStore(officeart.record_at(drawing_group, 0), b"")
     for number in range(1, len(store) + 1):
-        composer.add_picture(store.picture(number))
-        composer.end_paragraph()
+        if picture := store.picture(number):
+            composer.add_picture(picture)
+            composer.end_paragraph()
 
 
 def read_spreadsheet_2003(root: Element, composer: Composer) -> None:

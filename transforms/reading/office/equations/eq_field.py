@@ -15,15 +15,18 @@ RAISED, LOWERED, VERBATIM, CLOSE = "\x01", "\x02", "\x03", "\x04"
 # A bracket from Insert Symbol is not one of the field's own.
 LITERAL = str.maketrans("(),\\", "（）\x05＼")
 MAX_DEPTH = 40
+# In points. A whole field that is moved less is only aligned with its line.
+MIN_SCRIPT_SHIFT = 3
 
 _FORMAT_SWITCH = re.compile(r'\\\* *(?:"[^"]*"|\w+)')
 _SWITCH = re.compile(r"\\([abdfilorsx])((?:\s*\\(?:(?:lc|rc|bc|fc|vc)\s*\\?.|[a-z]{2} *-?\d*))*)\s*\(", re.I | re.S)
 _OPTION = re.compile(r"\\(?:(lc|rc|bc|fc|vc)\s*\\?(.)|([a-z]{2}) *(-?\d*))", re.I | re.S)
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ANGLES = str.maketrans("<>", "⟨⟩")
+_LONG_ARROW = re.compile(r"[-―—─]+\\to")
 _RULES = {
     re.compile(r"[=═]{2,}"): "=",
-    re.compile(r"[-―—─]+\\to"): "→",
+    _LONG_ARROW: "→",
     re.compile(r"\\rightleftharpoons"): "⇌",
 }
 
@@ -31,7 +34,6 @@ _RULES = {
 class _Argument(NamedTuple):
     tex: str
     shift: int  # above 0 if all of it is raised, below 0 if lowered
-    is_script: bool = False
 
 
 class Ruby(NamedTuple):
@@ -46,7 +48,10 @@ def read_eq_field(code: str) -> str | Ruby:
     if circled := re.fullmatch(r"\s*\\o *(?:\\ac)?\([○◯][,;]\W?(\d\d?|\w)\W?\)\s*", code, re.I):
         inner = circled[1]
         return chr(0x245F + int(inner)) if inner.isdecimal() and 1 <= int(inner) <= 20 else f"({inner})"
-    return formula(_Parser(_FORMAT_SWITCH.sub("", code)).argument(0).tex)
+    # Arguments are separated by the list separator of the author's system.
+    code = _FORMAT_SWITCH.sub("", code if "," in code or "\\f" not in code.lower() else code.replace(";", ","))
+    tex, shift = _Parser(code).argument(0)
+    return formula(tex if abs(shift) < MIN_SCRIPT_SHIFT else f"{{}}{'^' if shift > 0 else '_'}{{{tex}}}")
 
 
 class _Parser:
@@ -106,7 +111,7 @@ def _joined(pieces: list[tuple[str, str | _Argument]]) -> _Argument:
         return shown[0][1]
     scripts = {script for script, _ in shown}
     if len(scripts) == 1 and (script := scripts.pop()):
-        return _Argument(_joined([("", piece) for _, piece in pieces]).tex, 1 if script == RAISED else -1, True)
+        return _Argument(_joined([("", piece) for _, piece in pieces]).tex, 1 if script == RAISED else -1)
     line, start = Line(), 0
     while start < len(pieces):
         script, piece = pieces[start]
@@ -140,7 +145,7 @@ def _overstruck(arguments: list[_Argument], *, is_left_aligned: bool) -> _Argume
         base = level[0]
         for overlay in level[1:]:
             base = command("not", base) if overlay == "/" else notation.stacked(base, "", overlay)
-        line.add(notation.stacked(base, below, above))
+        line.add(notation.stacked(base, below, "\\to" if _LONG_ARROW.fullmatch(above) else above))
     return _Argument(line.tex(), 0)
 
 
