@@ -187,7 +187,8 @@ def _parsed(query: str, filters: tuple[Filter, ...]) -> ParsedQuery:
 def _facet_values(name: str, counts: Mapping[str, Mapping[str, int]], parsed: ParsedQuery) -> list[FacetValue]:
     """The commonest first. Once a course is chosen, only its own chapters are offered."""
     facet = FACETS[name]
-    chosen = [each.value for each in parsed.filters() if each.name == facet.within]
-    within = tuple(f"{value}/" for value in chosen if value in counts[facet.within or name]) or ""
+    chosen = [[each.value for each in parsed.filters() if each.name == outer] for outer in facet.within]
+    paths = next((own for outer, own in zip(facet.within, chosen, strict=True) if counts[outer].keys() & own), [])
+    within = tuple(f"{path}/" for path in paths) or ""
     values = (pair for pair in counts[name].items() if pair[0] not in facet.unlisted and pair[0].startswith(within))
     return [FacetValue(*pair) for pair in sorted(values, key=lambda pair: (-pair[1], pair[0]))]

@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
 from itertools import product
 from typing import NamedTuple
 
@@ -16,7 +18,7 @@ from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
 from kesou.transforms.text.numerals import find_counted
 
-SIGN_WEIGHT = 1.5
+NOTATION_WEIGHT = 2.0
 LEAST_IMPORTANCE = 0.1
 # In jieba's word counts: their sum, and the count up to which a word has full weight.
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400
@@ -30,13 +32,13 @@ _FRAMING = """
 """
 FRAMING_WORDS = frozenset(_FRAMING.split())
 
-# A problem about logarithms may never say 对数. The signs are as the analyser writes them.
-_NAMES = """
-    交集 ∩, 并集 ∪, 补集 ∁, 子集 ⊆ ⊂ ⊊, 空集 ∅, 对数 log lg ln, 正弦 sin, 余弦 cos, 正切 tan, 余切 cot, 向量 vec,
-    矢量 vec, 根式 √, 根号 √, 平方根 √, 极限 lim, 积分 ∫, 偏导 ∂, 求和 ∑, 垂直 ⊥, 平行 ∥, 三角形 △, 全等 ≅, 可逆反应 ⇌,
-    三角函数 sin cos tan, 分式 frac, 属于 ∈, 弧度 π, 共轭 bar, 幂 ^, 指数 ^, 乘方 ^
-"""
-_SIGNS = {name: signs for name, *signs in map(str.split, _NAMES.split(","))}
+_NOTATION = {
+    name: line.partition(":")[2]
+    for line in files("kesou.search").joinpath("notation.txt").read_text("utf-8").splitlines()
+    for name in line.partition(":")[0].split()
+    if not line.startswith("#")
+}
+_NAME = re.compile(f"(?=({'|'.join(sorted(_NOTATION, key=len, reverse=True))}))")
 
 HAN_RUN = re.compile(f"[{HAN}]+")
 has_han, is_all_han = HAN_RUN.search, HAN_RUN.fullmatch
@@ -70,7 +72,7 @@ class AnalysedQuery(NamedTuple):
     terms: list[QueryTerm]
     preferred: list[QueryTerm]  # what puts a match first, but is not required
     words: dict[str, float]  # with how much each matters
-    expansions: dict[str, float]  # Latin synonyms, and the notation that the words name
+    expansions: dict[str, float]  # Latin synonyms, and the notation of the subjects that it names
     runs: list[str]  # the loose form of the text between spaces and punctuation
     formulas: list[QueryFormula]
     synonyms: list[str]  # in loose form
@@ -79,6 +81,7 @@ class AnalysedQuery(NamedTuple):
 class QueryAnalyser:
     def __init__(self, analyser: Analyser, synonyms: list[list[str]]) -> None:
         self.analyser = analyser
+        self._notation = cache(lambda name: analyser.joined_words(_NOTATION[name].replace(" ", ",")).split())
         self._synonyms: dict[str, list[str]] = {}
         forms = iter(Normalised([word for group in synonyms for word in group]).loose.whole())
         for group in ([next(forms) for _ in group] for group in synonyms):
@@ -96,15 +99,14 @@ class QueryAnalyser:
         terms = {word: QueryTerm(() if has_han(word) else (word,), _runs_of(word)) for word in prose}
         synonyms = self._add_synonyms(loose, terms)
         preferred = _add_facet_values(terms) if len(loose) <= MAX_FACET_QUERY else []
-        named = (signs for name, signs in _SIGNS.items() if name in loose)
-        signs = {sign: SIGN_WEIGHT / math.sqrt(len(signs)) for signs in named for sign in signs}
+        notation = (word for name in _NAME.findall(loose) for word in self._notation(name))
         every_term = [*terms.values(), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
             preferred,
             {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
-            signs | dict.fromkeys(synonyms.words, 1.0),
+            dict.fromkeys(notation, NOTATION_WEIGHT) | dict.fromkeys(synonyms.words, 1.0),
             runs,
             [formula for formula in formulas if len(formula.loose) > 1],
             list(dict.fromkeys(synonyms.runs)),

@@ -56,7 +56,7 @@ class Scoring:
 
 def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQuery) -> Iterator[Clause]:
     title = max(TITLE_WEIGHT / max(len(query.words), 1), LEAST_TITLE_WEIGHT)
-    words, characters = query.expansions | query.words, _characters(query)
+    words, characters = _with_expansions(query), _characters(query)
     han = HAN_RUN.findall(" ".join(query.runs))
     bigrams = {two: math.sqrt(characters[two[0]] * characters[two[1]]) for run in han for two in bigrams_of(run)}
     # Bigrams of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
@@ -87,7 +87,7 @@ def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQue
 
 def passage_clauses(passages: Collection, query: AnalysedQuery) -> Iterator[Clause]:
     for _, clause in (
-        *term_clauses(passages, "body_words", query.expansions | query.words, PASSAGE_SHARE),
+        *term_clauses(passages, "body_words", _with_expansions(query), PASSAGE_SHARE),
         *term_clauses(passages, "body_characters", _characters(query), CHARACTER_WEIGHT),
         *_run_clauses(passages, "body", query, PASSAGE_SHARE),
     ):
@@ -118,6 +118,10 @@ def _formula_clauses(collection: Collection, query: AnalysedQuery, weight: float
             (collection.bigram_run("body_formulas", f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}"), WHOLE_SCORE),
         ):
             yield Clause("formula", Query.const_score_query(held, weight * score * len(exact)))
+
+
+def _with_expansions(query: AnalysedQuery) -> dict[str, float]:
+    return query.words | {word: max(weight, query.words.get(word, 0)) for word, weight in query.expansions.items()}
 
 
 def _characters(query: AnalysedQuery) -> dict[str, float]:

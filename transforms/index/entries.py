@@ -40,8 +40,7 @@ def document_and_passage_entries(pages: list[Row]) -> tuple[list[Entry], list[En
     for page in pages:
         page |= {name: page[name] or "" for name in ("title", "site", "text")}
         page["copy_texts"] = {copy["url"]: text for copy in page["copies"] if (text := _extra_lines(copy, page))}
-        labels = page["passage_labels"] or [None] * len(page["passages"])
-        page["passage_labels"] = [label or {} for label in labels]
+        page["passage_labels"] = list(map(_filing, page["passage_labels"] or ())) or [{}] * len(page["passages"])
     # The bar keeps a run from spanning the end of the text and a caption.
     bodies = Normalised([without_unread(page["text"]) + "".join(f"¦{c}" for c in _captions(page)) for page in pages])
     titles = Normalised([_with_file_name(page["title"], page) for page in pages])
@@ -83,7 +82,7 @@ def _passages(pages: list[Row], titles: Normalised, bodies: Normalised, formulas
         page = pages[row]
         fields = {"title_words": page["title_words"], "title_characters": title_characters[row]}
         fields |= {"body_words": passage["words"], "body_characters": characters, "body_formulas": exact}
-        entry = _entry(page | {"chapters": None} | page["passage_labels"][passage["number"] - 1], fields)
+        entry = _entry(page | page["passage_labels"][passage["number"] - 1], fields)
         entry.add_integer("number", passage["number"])
         entry.add_integer("problem", _problem_key(page, passage, row, bodies) if passage["type"] == "problem" else 0)
         yield entry
@@ -102,10 +101,17 @@ def _entry(columns: Row, texts: Mapping[str, str | None]) -> Entry:
     return entry
 
 
+def _filing(label: Row | None) -> Row:
+    """A passage's own values of the catalog's columns. If no passage has a label, all take their page's."""
+    course, chapter, section, chapters = map((label or {}).get, ("course", "chapter", "section", "chapters"))
+    sections = [f"{course}/{chapter}/{section}"] if section else None
+    return {"course": course, "chapter": chapter, "chapters": chapters, "sections": sections}
+
+
 def _stored(page: Row) -> Row:
     passages = [
         {name: passage[name] for name in ("number", "type", "label", "page", "ranges")}
-        | {name: label.get(name) for name in ("course", "chapter")}
+        | {name: label.get(name, page[name]) for name in ("course", "chapter")}
         for passage, label in zip(page["passages"], page["passage_labels"], strict=True)
     ]
     contents = {"spans": page["spans"] or [], "unread": page["unread"] or 0, "passages": passages}

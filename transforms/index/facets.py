@@ -10,12 +10,12 @@ def _itself(cell: str) -> Iterable[str]:
 
 class Facet(NamedTuple):
     name: str
-    column: str  # of the catalog. A passage takes its own value if its label has a field of this name.
+    column: str  # of the catalog.
     heading: str  # on the search page
     help: str
     values: Callable[[Any], Iterable[str]] = _itself  # of a cell that is not empty
     covers: Callable[[str, str], bool] = str.__eq__  # whether what a user typed means a value; both are folded
-    within: str | None = None  # the facet whose value and a slash begin each of this one's
+    within: tuple[str, ...] = ()  # the facets whose value and a slash begin each of this one's
     unlisted: tuple[str, ...] = ()  # values that filter, but are not offered
     named_by: Callable[[str], str | None] | None = None  # the value that a word of a query stands for
     only_ranks: bool = False  # whether such a word puts pages first, and does not rule out the others
@@ -24,6 +24,10 @@ class Facet(NamedTuple):
 
 def _courses(chapters: list[str]) -> Iterable[str]:
     return dict.fromkeys(chapter.partition("/")[0] for chapter in chapters)
+
+
+def _is_path_or_its_end(typed: str, value: str) -> bool:
+    return f"/{value}".endswith(f"/{typed}")
 
 
 def _stated(place: int) -> Callable[[str], str | None]:
@@ -47,8 +51,17 @@ _FACETS = (
         "章节",
         "Only this CHAPTER or COURSE/CHAPTER.",
         values=list,
-        covers=lambda typed, value: typed in (value, value.partition("/")[2]),
-        within="course",
+        covers=_is_path_or_its_end,
+        within=("course",),
+    ),
+    Facet(
+        "section",
+        "sections",
+        "小节",
+        "Only this SECTION or COURSE/CHAPTER/SECTION.",
+        values=list,
+        covers=_is_path_or_its_end,
+        within=("chapter", "course"),
     ),
     Facet("kind", "kind", "类型", "Only this kind, such as 教案.", named_by=_stated(0)),
     Facet("grade", "grade", "年级", "Only this grade, such as 高一.", named_by=_stated(1), only_ranks=True),
