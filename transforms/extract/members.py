@@ -30,7 +30,7 @@ def with_members(archive: Fields, body: bytes) -> list[Fields]:
     # A member that ran out of time has the whole archive read again, under keys that the next try does not share.
     deferred_at = next(filter(None, (row["deferred_at"] for row in rows)), None)
     for row, member in zip(rows, members, strict=True):
-        row["url"], row["raw_key"], row["links"] = archive["url"] + SEPARATOR + member.path, archive["key"], []
+        row |= {"url": archive["url"] + SEPARATOR + member.path, "raw_key": archive["key"], "links": [], "media": []}
         row["key"] = xxh3_64_intdigest(f"{archive['key']} {member.path} {deferred_at}".encode())
     return [archive | {"members": [row["key"] for row in rows], "deferred_at": deferred_at}, *rows]
 

@@ -26,6 +26,7 @@ def network(name: str) -> onnxruntime.InferenceSession:
     options.log_severity_level = 4
     # A plan for each width of line would only hold memory.
     options.enable_mem_pattern = False
+    options.enable_cpu_mem_arena = name == RECOGNISER  # the detector's memory is large, and needed only briefly
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
 
 

@@ -6,7 +6,7 @@ from statistics import median
 
 from kesou.transforms.ocr.model import TextBox
 from kesou.transforms.reading.document import Block
-from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks
+from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
 
 # A column of prose has a few lines of this many ems, which a table's column has not.
 MIN_PROSE_WIDTH, MIN_PROSE_LINES = 11, 3
@@ -15,23 +15,35 @@ MAX_CROSSING_SHARE = 0.2
 # A box is higher than its characters, and a line with a fraction much higher, so only a great height is a heading's.
 EM = 0.75
 HEADING_HEIGHT = 1.4
+PAGE_HEIGHT = 800
 
 
-def text_blocks(boxes: Sequence[TextBox], number: int | None = None) -> list[Block]:
+def text_blocks(boxes: Sequence[TextBox]) -> list[Block]:
+    """Of a picture that stands alone."""
+    return scan_blocks([(None, boxes)], is_paged=False)[0]
+
+
+def scan_blocks(pictures: Sequence[tuple[int | None, Sequence[TextBox]]], is_paged: bool) -> list[list[Block]]:
+    """Of each picture, given with its page. Whole pages lose their running heads and page numbers."""
+    pages = [_page(number, boxes) for number, boxes in pictures]
+    if is_paged:
+        drop_running_heads(pages)
+    return [list(page_blocks(page, usual_size([page]))) for page in pages]
+
+
+def _page(number: int | None, boxes: Sequence[TextBox]) -> Page:
+    """Scaled so that the text fills its height: scans are seldom of one size, or in one place."""
     if not boxes:
-        return []
+        return Page(number, PAGE_HEIGHT, [])
     usual, top = median(box.height for box in boxes), min(box.y for box in boxes)
+    scale = PAGE_HEIGHT / max(max(box.y for box in boxes) - top, 20 * usual)
     lines: list[Line] = []
     for column in _columns(list(boxes), EM * usual):
         for row in _rows(column):
             is_title = len(lines) < 3 and min(box.height for box in row) > HEADING_HEIGHT * usual
-            pieces = [Piece(box.text, box.left, box.right) for box in row]
-            lines.append(Line(pieces, row[0].y - top, EM * (row[0].height if is_title else usual)))
-    page = Page(number, max(line.y for line in lines) + usual, lines)
-    # In a photo of a few lines, a number at the edge is no page number.
-    if number:
-        drop_running_heads([page])
-    return list(page_blocks(page, EM * usual))
+            pieces = [Piece(box.text, scale * box.left, scale * box.right) for box in row]
+            lines.append(Line(pieces, scale * (row[0].y - top), scale * EM * (row[0].height if is_title else usual)))
+    return Page(number, PAGE_HEIGHT, lines)
 
 
 def _columns(boxes: list[TextBox], em: float) -> Iterator[list[TextBox]]:

@@ -36,7 +36,7 @@ def read_pictures(raw: pa.Table, needs: Sequence[Need]) -> Iterator[dict[str, An
             files[url] = files.get(url) or member_bytes(stored, stored_url, url)
             answer = _ask(files[url], filetype, picture, page)
             row |= {"error": answer} if isinstance(answer, str) else {"boxes": [box._asdict() for box in answer]}
-        except UnreadableError as error:
+        except (UnreadableError, KesouError) as error:
             # Time and memory may have run out for reasons that are not the picture's.
             row |= {"error": str(error), "deferred_at": datetime.now(UTC)}
         yield row

@@ -15,7 +15,7 @@ from kesou.transforms.catalog import assign, keys_of, rows_where
 from kesou.transforms.extract.documents import documents_table, load_documents
 from kesou.transforms.extract.stage import describe_again, without_untitled
 from kesou.transforms.ocr.model import TextBox, result_key
-from kesou.transforms.ocr.reading_order import text_blocks
+from kesou.transforms.ocr.reading_order import scan_blocks
 from kesou.transforms.ocr.recognising import read_pictures
 from kesou.transforms.reading.document import UNREAD_PAGE, Block, Document, Source, blocks_of
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
@@ -120,14 +120,15 @@ def _revisions(scans: Mapping[int, Scan], documents: Parts, results: Parts) -> p
 
 def _with_text(document: Document, pictures: list[Block], boxes: Boxes) -> Iterator[Block]:
     """Each picture that was read is followed by its text. A page keeps its mark until all its pictures are read."""
-    read = {block: found for block in pictures if (found := boxes.get(result_key(block.picture or ""))) is not None}
+    found = {block: boxes[key] for block in pictures if (key := result_key(block.picture or "")) in boxes}
+    is_paged = document.filetype in ("pdf", "tiff")
+    read = dict(zip(found, scan_blocks([(block.page, each) for block, each in found.items()], is_paged), strict=True))
     whole = {block.page for block in read} - {block.page for block in pictures if block not in read}
     for block in blocks_of(document.text, document.spans):
         # A PDF's page is read as it is drawn, with the little text that it had.
         if block.picture or block.page not in whole or (block.text != UNREAD_PAGE and document.filetype != "pdf"):
             yield block
-        if block in read:
-            yield from text_blocks(read[block], block.page)
+        yield from read.get(block, ())
 
 
 STAGE = Stage(

@@ -87,14 +87,17 @@ def _open_rar(body: bytes) -> Archive:
     def read(wanted: Sequence[Entry]) -> list[bytes]:
         if any(entry.handle.is_split_before or entry.handle.is_split_after for entry in wanted):
             raise UnreadableError("split over several volumes")
-        return list(archive.read_many([entry.handle for entry in wanted]))
+        try:
+            return list(archive.read_many([entry.handle for entry in wanted]))
+        except KeyError:
+            raise UnreadableError("only a link to another file") from None
 
     pairs = zip(_decoded([bytes(info.orig_filename_bytes) for info in files]), files, strict=True)
     return Archive([Entry(name, info.file_size, info.is_encrypted, info) for name, info in pairs], read)
 
 
 def _decoded(names: Sequence[bytes | str]) -> list[str]:
-    """All together, since one name is too short to tell its encoding by."""
+    """As UTF-8, else GBK. All together, since a short name in GBK may happen to be valid UTF-8."""
     encoded = [name.replace(b"\n", b" ") for name in names if isinstance(name, bytes)]
-    decoded = iter(decode(b"\n".join(encoded)).split("\n"))
+    decoded = iter(decode(b"\n".join(encoded), "utf-8").split("\n"))
     return [name if isinstance(name, str) else next(decoded, "") for name in names]

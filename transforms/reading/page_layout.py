@@ -89,7 +89,7 @@ def usual_size(pages: Sequence[Page]) -> float:
 
 def drop_running_heads(pages: Sequence[Page]) -> None:
     """Take out page numbers, and what stands at the same place in the margin of page after page."""
-    largest = HEADING_SCALE * usual_size(pages)
+    largest = HEADING_SCALE * max(usual_size(pages), 1)
     marginal = [
         {
             id(line): _repeating_forms(line, number)

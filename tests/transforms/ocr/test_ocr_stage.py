@@ -86,12 +86,12 @@ def test_no_picture_is_read_twice(drive):
 
 
 def test_a_run_spends_its_budget_on_the_most_promising_and_the_next_carries_on(tmp_path):
-    sheets = [scanned(printed(f"sheet number {n}")) for n in (1, 2)]
+    sheets = [scanned(printed(text)) for text in ("the first sheet", "and the second")]
     fill(tmp_path, {"1.png": encoded(printed("a holiday snapshot")), "期中试卷.pdf": pdf_pages(*sheets)})
     assert build(tmp_path, "ocr.max_minutes=0")["ocr"].worked == 0
     assert build(tmp_path, "ocr.max_minutes=0") == {}
     assert build(tmp_path, "ocr.max_minutes=1e-9")["ocr"].worked == 1
-    assert pages(tmp_path) == {"期中试卷.pdf": ("indexed", "sheet number 1\n⟦页面⟧"), "1.png": ("empty", "⟦页面⟧")}
+    assert pages(tmp_path) == {"期中试卷.pdf": ("indexed", "the first sheet\n⟦页面⟧"), "1.png": ("empty", "⟦页面⟧")}
     assert build(tmp_path)["ocr"].worked == 2
     assert pages(tmp_path)["1.png"] == ("indexed", "a holiday snapshot")
 

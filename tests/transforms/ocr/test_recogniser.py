@@ -6,7 +6,7 @@ from PIL import Image
 
 from kesou.storage.errors import KesouError
 from kesou.transforms.ocr.model import TextBox
-from kesou.transforms.ocr.reading_order import text_blocks
+from kesou.transforms.ocr.reading_order import scan_blocks, text_blocks
 from kesou.transforms.ocr.recogniser import recognise
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES, picture_query
 from kesou.transforms.reading.picture_files import picture_pixels, read_picture_file
@@ -55,6 +55,15 @@ def test_columns_are_read_in_turn_under_their_title(seed):
 def test_a_table_is_read_row_by_row_though_it_sags():
     cells = [TextBox(f"r{y}c{x}", 150 * x, 150 * x + 50, 30 * y + 5 * x, 20) for x in range(4) for y in range(5)]
     assert texts(cells) == ["\t".join(f"r{y}c{x}" for x in range(4)) for y in range(5)]
+
+
+def test_the_pages_of_a_scan_lose_their_running_heads():
+    def page(number, shift):
+        lines = [("高一数学讲义", 0), ("甲乙丙"[number - 1], 300), (f"- {number} -", 900)]
+        return number, [TextBox(text, 100, 200, shift + y, 20) for text, y in lines]
+
+    pages = scan_blocks([page(1, 0), page(2, 35), page(3, 70)], is_paged=True)
+    assert [(block.page, block.text) for blocks in pages for block in blocks] == [(1, "甲"), (2, "乙"), (3, "丙")]
 
 
 def test_a_query_from_a_picture_has_no_operators():

@@ -58,6 +58,11 @@ def test_a_paper_reads_as_it_prints(encoding):
         (r"\begin{enumerate}\setcounter{enumi}{12}\item\begin{enumerate}[(1)]\item 甲", ["13. (1) 甲"]),
         (r"\begin{question}选\paren[B]\end{question}\begin{problem}填\fillin", ["1. 选（B）", "2. 填____"]),
         (r"\newtheorem{lt}{例}\begin{lt}求值\xx{1}{2}{3}{4}\end{lt}", ["例1 求值", "A. 1", "B. 2", "C. 3", "D. 4"]),
+        (r"\begin{questions}\question 甲\end{questions}\begin{questions}\question 乙", ["1. 甲", "2. 乙"]),
+        (
+            r"\setlist[enumerate]{label=\chinese*、}\begin{enumerate}\item 甲\begin{solution}{4cm}乙",
+            ["一、 甲", "【解析】 乙"],
+        ),
         (r"\newcommand\p[2][n]{#2_#1}$\p{a}+\p[1]{b}$", ["$a_n+b_1$"]),
         (r"图\begin{tikzpicture}\draw (0,0);\end{tikzpicture}\vskip 2em 文\iffalse 无\fi", ["图", "文"]),
         ("\\begin{verbatim}\na % b\n\\end{verbatim}\\verb|$x|", ["a % b", "$x"]),

@@ -12,6 +12,8 @@ from kesou.user_files import decode
 
 # These are put among the tokens, and no token of a file is like them.
 _END_HEADING, _END_AUTHOR = "end of heading", "end of author"
+_OPTION_LABELS = "ABCDEFG"
+_LENGTH = re.compile(r"[\d.]+(?:cm|mm|pt|em|ex|in)")
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _BUILT_IN = {*known.ITEMS, *known.HEADINGS, *known.SILENT_ARGUMENTS, "\\begin", "\\end", "\\maketitle"}
 _VERBATIM = re.compile(r"\\begin\{(\w+)\*?\}(?:\[.*?\])?(?:\{\w*\})?(.*?)(?:\\end\{\1\*?\})?", re.S)
@@ -46,6 +48,7 @@ class _Reader:
         self.lists: list[_List] = []
         self.last_counts: dict[int, int] = {}  # by depth, for lists that resume
         self.captions, self.counts = dict(known.CAPTIONED), Counter[str]()
+        self.enumerations = list(known.ENUMERATIONS)
         self.tables = 0
         self.slide: int | None = None
 
@@ -141,6 +144,12 @@ class _Reader:
             tokens.put_back(["\\(", *tokens.argument(), "\\)"])
         elif name == "\\iffalse":
             tokens.until("\\fi")
+        elif name == "\\setlist":
+            kind, _, level = "".join(tokens.option() or ()).replace(" ", "").partition(",")
+            if (label := _stated_label(tokens.word())) and kind == "enumerate" and level in ("", "1", "2", "3", "4"):
+                self.enumerations[int(level or 1) - 1] = label
+        elif name == "\\key":
+            tokens.put_back(["（", *tokens.argument(), "）"])
         elif name in ("\\paren", "\\fillin"):
             answer = tokens.option()
             tokens.put_back(["（", *(answer or [" "]), "）"] if name == "\\paren" else answer or [known.BLANK])
@@ -150,10 +159,11 @@ class _Reader:
                 tokens.option()
                 tokens.option()
             groups: list[list[str]] = []
-            while len(groups) < 5 and tokens.follows("{"):
+            while len(groups) < len(_OPTION_LABELS) and tokens.follows("{"):
                 groups.append(tokens.argument())
             # Every school has a macro of its own that lays out four options.
-            labels = [["\\par", f"{label}. "] for label in "ABCD"] if len(groups) == 4 else [[]] * len(groups)
+            are_options = len(groups) == 4 or (len(groups) > 1 and "choice" in name)
+            labels = [["\\par", f"{label}. "] if are_options else [] for label in _OPTION_LABELS[: len(groups)]]
             if name.endswith("line") and groups and set(groups[0]) & {"\\hspace", "\\qquad", "\\quad", "\\makebox"}:
                 self.text.append(known.BLANK)
             tokens.put_back([token for label, group in zip(labels, groups, strict=True) for token in (*label, *group)])
@@ -194,6 +204,8 @@ class _Reader:
             self._open_list(name)
         elif name in self.captions:
             tokens.option()
+            if tokens.follows("{") and not _LENGTH.fullmatch("".join(opening := tokens.argument())):  # room to write in
+                tokens.put_back(opening)
             counter = "question" if name == "problem" else name  # exam-zh numbers both in one series
             self.counts[counter] += 1
             self.label = f"{self.label} {self.captions[name].format(self.counts[counter])}".strip()
@@ -223,12 +235,10 @@ class _Reader:
         if name == "tasks" and self.tokens.skip("("):
             self.tokens.until(")")
         depth = sum(bool(outer.label) for outer in self.lists)
-        label = known.LISTS.get(name, known.ENUMERATIONS[min(depth, 3)])
-        # enumitem takes label=(\arabic*), and the enumerate package (1).
-        if stated := re.search(r"label\s*=([^,]*)", options) or re.fullmatch(r"(\W*[1aAiI]\W*)", options):
-            label = re.sub(r"\\[a-zA-Z]+|[{}\s]", "", _COUNTER.sub(lambda m: known.COUNTER_STYLES[m[1]], stated[1]))
+        label = _stated_label(options) or known.LISTS.get(name, self.enumerations[min(depth, 3)])
         start = re.search(r"start\s*=\s*(\d{1,4})", options)
-        resumed = self.last_counts.get(len(self.lists), 0) if "resume" in options else 0
+        # Chinese papers number on through their sections.
+        resumed = self.last_counts.get(len(self.lists), 0) if "resume" in options or name == "questions" else 0
         self.lists.append(_List(label, int(start[1]) - 1 if start else resumed))
 
     def _item(self, name: str) -> None:
@@ -241,6 +251,13 @@ class _Reader:
         innermost.count += 1
         label = re.sub("[1aAiI一]", lambda style: _numeral(style[0], innermost.count), innermost.label, count=1)
         self.label = f"{self.label} {label}".strip()
+
+
+def _stated_label(options: str) -> str:
+    """enumitem takes label=(\\arabic*), and the enumerate package (1)."""
+    stated = re.search(r"label\s*=([^,]*)", options) or re.fullmatch(r"(\W*[1aAiI]\W*)", options)
+    label = _COUNTER.sub(lambda counter: known.COUNTER_STYLES[counter[1]], stated[1] if stated else "")
+    return re.sub(r"\\[a-zA-Z]+|[{}\s]", "", label)
 
 
 def _numeral(style: str, number: int) -> str:

@@ -18,7 +18,7 @@ SYMBOLS = {
     "\\textcelsius": "℃",
 }
 BREAKS = _commands("par newline newpage clearpage medskip bigskip smallskip")
-HEADINGS = _commands("chapter section subsection subsubsection frametitle title")
+HEADINGS = _commands("chapter section subsection subsubsection frametitle group title")
 # How many of each command's arguments show nothing. What follows them is text.
 SILENT_ARGUMENTS = {
     **dict.fromkeys(
@@ -26,13 +26,13 @@ SILENT_ARGUMENTS = {
             "documentclass usepackage RequirePackage label ref eqref pageref cite vspace hspace includegraphics color "
             "textcolor colorbox href pagestyle thispagestyle pagenumbering geometry hypersetup ctexset examsetup "
             "zihao linespread phantom hphantom vphantom cline cmidrule rowcolor cellcolor bibliography index "
-            "bibliographystyle usetikzlibrary tikzset graphicspath raisebox scalebox rotatebox parbox setlist "
+            "bibliographystyle usetikzlibrary tikzset graphicspath raisebox scalebox rotatebox parbox "
             "fancyhead fancyfoot lhead chead rhead lfoot cfoot rfoot usetheme CJKfamily stepcounter date"
         ),
         1,
     ),
     **dict.fromkeys(
-        _commands("setlength addtolength addtocounter fontsize rule multicolumn multirow resizebox let"), 2
+        _commands("setlength addtolength addtocounter fontsize rule multicolumn multirow resizebox let score"), 2
     ),
     **dict.fromkeys(_commands("definecolor addcontentsline header footer"), 3),
 }
@@ -45,7 +45,7 @@ DRAWINGS = {"tikzpicture", "picture", "pspicture", "circuitikz", "asy"}
 TABLES = {"tabular": 1, "longtable": 1, "tblr": 1, "tabularx": 2, "tabular*": 2}
 BOXES = {"minipage": 1, "multicols": 1, "spacing": 1, "column": 1, "wrapfigure": 2, "CJK": 2, "thebibliography": 1}
 
-ITEMS = _commands("item question part subpart choice CorrectChoice correctchoice task")
+ITEMS = _commands("item question subquestion part subpart choice CorrectChoice correctchoice task")
 # The label of each kind of list, written as its first item's. Nested `enumerate`s take theirs in turn.
 ENUMERATIONS = ("1.", "(a)", "i.", "A.")
 LISTS = {
@@ -53,6 +53,7 @@ LISTS = {
     **dict.fromkeys(("choices", "oneparchoices", "checkboxes", "oneparcheckboxes", "tasks"), "A."),
     "questions": "1.",
     "parts": "(1)",
+    "subquestions": "(1)",
     "subparts": "(i)",
 }
 COUNTER_STYLES = {"arabic": "1", "alph": "a", "Alph": "A", "roman": "i", "Roman": "I", "chinese": "一", "zhnum": "一"}
