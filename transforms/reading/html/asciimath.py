@@ -125,7 +125,7 @@ def _simple(tokens: list[str], depth: int) -> _Term:
     if token in _LEFT and depth <= MAX_DEPTH:
         inside = _sequence(tokens, depth + 1)
         left, right = _LEFT[token], _RIGHT[tokens.pop()] if tokens[-1] else ""
-        if matrix := _matrix(inside):
+        if matrix := _matrix(inside) or (token in ("[", "{", "{:") and _rows_by_semicolon(inside)):
             return f"\\left{left or '.'}{matrix}\\right{right or '.'}", None
         return left + "".join([tex for tex, _ in inside]) + right, inside
     if token in _UNARY:
@@ -150,5 +150,12 @@ def _matrix(terms: list[_Term]) -> str:
     rows = [inside for _, inside in terms[::2] if inside is not None]
     if len(rows) != len(terms[::2]) or len({row.count((",", None)) for row in rows}) > 1:
         return ""
-    lines = ("".join(" & " if tex == "," else tex for tex, _ in row) for row in rows)
-    return "\\begin{matrix}" + " \\\\ ".join(lines) + "\\end{matrix}"
+    return _rows_by_semicolon([term for row in rows for term in (*row, (";", None))])
+
+
+def _rows_by_semicolon(terms: list[_Term]) -> str:
+    """The rows of [a,b;c,d], as later parsers of AsciiMath allow."""
+    if (";", None) not in terms:
+        return ""
+    cells = "".join({",": " & ", ";": " \\\\ "}.get(tex, tex) for tex, _ in terms)
+    return "\\begin{matrix}" + cells.removesuffix(" \\\\ ") + "\\end{matrix}"

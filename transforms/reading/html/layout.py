@@ -115,7 +115,7 @@ def plain(lines: list[str], notation: Notation = STANDARD) -> str:
 def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
     layout = Layout()
     lines, blocks, media, role_of = layout.lines, layout.blocks, layout.media, _ROLES.get
-    elements = layout.elements
+    elements, add_linked = layout.elements, layout.linked.append
     parts: list[str] = []
     linked = 0
 
@@ -127,7 +127,7 @@ def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
             if "\n" in line:
                 line = _WRAPPED_CHINESE.sub("", line)
             lines.append(line := " ".join(line.split()))
-            layout.linked.append(linked and min(linked, len(line)))
+            add_linked(linked and min(linked, len(line)))
         linked = 0
 
     # A stack, not recursion: unclosed tags nest old pages thousands deep.
@@ -172,7 +172,9 @@ def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
                 layout.targets[len(lines)] = node
         elif role <= _INLINE and (child := node.first_child) is not None:
             hint = hint_of(node) if role in _HINTED else hint_of_cell(node) if role == _CELL else PLAIN
-            if hint == FORMULA:
+            if role >= _SPAN and not hint and child.next is None and child.is_text_node:
+                parts.append(child.text_content or "")
+            elif hint == FORMULA:
                 parts.append(read_formula(node))
             elif hint == MENU and skips_menus:
                 layout.menus.append(node)
@@ -265,7 +267,7 @@ def visible_text(layout: Layout) -> str:
         if menu.css_first("tr" if menu.tag in ("nav", "body") else ":is(tr, p, br, script, style)") is not None:
             lines += lay_out(menu, skips_menus=False).lines
         elif menu.tag != "body":
-            lines.append(" ".join(menu.text(separator=" ").split()))
+            lines.append(menu.text(separator=" ", strip=True, skip_empty=True))
     return "\n".join(lines)
 
 

@@ -104,15 +104,15 @@ def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None,
             target = None
         else:
             continue
-        text, label, names_file = _read_text(node.text())
+        # A link that is left open holds the rest of the page, which the cache must not keep.
+        text, label, names_file = _read_text(text if len(text := node.text()) < 1000 else text.strip()[:1000])
         if target is None:
             if label:
                 controls.append((label, None, attributes.get("onclick") or attributes.get("href") or ""))
             continue
         if label:
             controls.append((label, target, ""))
-        file_type = _file_type(target)
-        if file_type == "viewer":
+        if (file_type := _file_type(target)) == "viewer":
             target = _viewed_file(page, target) or target
         # A picture behind a thumbnail is an illustration.
         if names_file or "download" in attributes or (file_type and (text or file_type != "picture")):
@@ -126,14 +126,9 @@ def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None,
     return controls
 
 
-def _read_text(text: str) -> tuple[str, str | None, bool]:
-    # A link that is left open holds the rest of the page, which the cache must not keep.
-    return _read_short_text(text if len(text) < 1000 else text.strip()[:1000])
-
-
 # Menus repeat on every page of a site, so what depends on a link's text or target alone is cached.
 @lru_cache(maxsize=2**14)
-def _read_short_text(text: str) -> tuple[str, str | None, bool]:
+def _read_text(text: str) -> tuple[str, str | None, bool]:
     """A link's text on one line, its type if it labels a pager's control, and whether it is a file's name."""
     text = " ".join(text.split())[:MAX_ANCHOR_CHARACTERS]
     label = pagination.label_type(text) if len(text) <= pagination.MAX_LABEL_CHARACTERS else None

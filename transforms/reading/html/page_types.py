@@ -111,14 +111,14 @@ def _has_byline(layout: Layout, title_line: int | None) -> bool:
     """Whether the title has its own date under it. Such a page is a post, though it may be one of links."""
     if title_line is None or layout.linked[title_line]:
         return False
-    dated = [
-        n
-        for n in range(title_line + 1, len(layout.lines))
-        if is_byline(layout.lines[n]) and _YEAR.search(layout.lines[n])
-    ]
-    is_credited = bool(dated) and dated[0] <= title_line + 2 and _CREDIT.search(layout.lines[dated[0]]) is not None
-    # A list has a date for each entry.
-    return is_credited and sum(bool(_CREDIT.search(layout.lines[n])) for n in dated) < MIN_EXCERPTS
+    lines = layout.lines
+    if not any(
+        _CREDIT.search(line) and is_byline(line) and _YEAR.search(line)
+        for line in lines[title_line + 1 : title_line + 3]
+    ):
+        return False
+    # A list has one for each entry.
+    return len(_CREDIT.findall("\n".join(lines[title_line + 3 :]))) < MIN_EXCERPTS
 
 
 def _is_blog_index(

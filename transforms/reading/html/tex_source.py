@@ -44,7 +44,8 @@ class Notation(NamedTuple):
 
     def to_tex(self, text: str) -> str:
         """The text with each formula as plain TeX on one line, between single dollar signs."""
-        text = _delimit_environments(unify_delimiters(join_formula_lines(text)))
+        if "$" in text or "\\" in text:
+            text = _delimit_environments(unify_delimiters(join_formula_lines(text)))
         if self.macros:
             text = replace_formulas(text, lambda found: formula(_expanded(found.tex, self.macros)))
             text = re.sub(r"\n\s*\n", "\n", text)
