@@ -7,6 +7,7 @@ from prefect.artifacts import create_markdown_artifact
 
 from kesou.flows.versions import fingerprint
 from kesou.storage.runs import StageRecord
+from kesou.storage.sites import UNREACHED_SUMMARY
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
 
@@ -43,6 +44,7 @@ _REPORTS = {
         "crawl",
         f"{FAILING_SITES} LIMIT 100",
     ),
+    "unreached": ("What was not reached", "crawl", f"{UNREACHED_SUMMARY} LIMIT 200"),
 }
 
 

@@ -18,6 +18,7 @@ ClassifierName = Literal["knn", "svm", "bayes", "llsf"]
 Metric = Literal["cosine", "euclidean"]
 Selection = Literal["none", "df", "ig", "mi", "chi2", "kl", "terms"]
 Strategy = Literal["learned", "best-first", "pagerank", "breadth-first", "depth-first"]
+Render = Literal["auto", "always", "never"]
 Seconds = Annotated[float, Meta(ge=0, le=86_400)]
 Count = Annotated[int, Meta(ge=0)]
 
@@ -34,6 +35,7 @@ class Site(Section, frozen=True):
     max_depth: Count | None = None
     max_pages: Count | None = None
     verify_certificate: bool = True
+    render: Render | None = None
 
 
 class Crawl(Section, frozen=True):
@@ -62,6 +64,9 @@ class Crawl(Section, frozen=True):
     tunnel: Annotated[
         int, Meta(ge=0, description="Off-topic pages in a row to cross while the topic filter is on.")
     ] = 3
+    render: Annotated[
+        Render, Meta(description="When to draw a page in Chromium. auto: when a script seems to bring its content.")
+    ] = "auto"
     allow_private: Annotated[bool, Meta(description="Fetch from private addresses that no seed names.")] = False
     timeout: Annotated[float, Meta(gt=0, le=86_400, description="Seconds that one request may take in all.")] = 180.0
     max_megabytes: Annotated[
@@ -75,7 +80,7 @@ class Crawl(Section, frozen=True):
         dict[str, Site],
         Meta(
             description='Overrides, each under a heading such as [crawl.sites."www.school.example"]: delay, timeout, '
-            "max_depth, max_pages, verify_certificate."
+            "max_depth, max_pages, verify_certificate, render."
         ),
     ] = {}
     scrapy: Annotated[

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from kesou.storage.page_states import troubles
 from kesou.storage.schemas import STATES
+from kesou.storage.sites import UNREACHED_SUMMARY
 from kesou.storage.views import Views
 from kesou.transforms.urls import site_of, typed_addresses
 
@@ -17,6 +18,7 @@ class Status(NamedTuple):
     snapshot: str | None
     states: dict[str, int]  # the snapshot's pages by state, the commonest first
     sites: list[Row]  # the `sites` view, those with a problem first
+    unreached: list[Row]  # for each site, type and reason: a count and an example
 
 
 class Explanation(NamedTuple):
@@ -35,7 +37,7 @@ class Explanation(NamedTuple):
 def status(views: Views) -> Status:
     states = dict(views.sql("SELECT state, count(*) FROM pages GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
     sites = _rows(views, "SELECT * FROM sites ORDER BY problem IS NULL, indexed DESC, site")
-    return Status(views.snapshot.id if views.snapshot else None, states, sites)
+    return Status(views.snapshot.id if views.snapshot else None, states, sites, _rows(views, UNREACHED_SUMMARY))
 
 
 def explain(views: Views, typed: str) -> Explanation:

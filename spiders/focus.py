@@ -44,7 +44,7 @@ class Focus:
     def refusal(self, number: int) -> str | None:
         """Why an address that has reached the head of its queue is not to be fetched."""
         frontier = self.frontier
-        if reason := self.scope.refusal(frontier.urls[number], frontier["depth"][number]):
+        if reason := self._scope_refusal(number):
             return reason
         if self._tunnel is None or frontier["detour"][number] <= self._tunnel or frontier["was_fetched"][number]:
             return None
@@ -84,6 +84,7 @@ class Focus:
         step = LIST_DETOUR if document.state == "list_page" else 1
         detour = 0 if score.is_on_topic else frontier["detour"][number] + step
         trap = self._traps.inspect(frontier.urls[number], document) if frontier["depth"][number] else None
+        self._note_offers(number, document)
         targets = self.offer(document.links, number, frontier["depth"][number] + 1, detour, document.text, trap)
         if number not in frontier.links:
             self.ranking.features.add_parent(number, targets)
@@ -97,6 +98,8 @@ class Focus:
         depth, link = frontier["depth"][number], Link(url, frontier.anchors[number].decode())
         target = int(self.offer([link], number, depth, frontier["detour"][number])[0])
         frontier.set_redirect(number, target)
+        if frontier["is_attachment"][number]:
+            self._admit_attachment(target)
         self._predict(number)
         if number in self._predictions:
             self._predictions[target] = self._predictions.pop(number)
@@ -115,13 +118,37 @@ class Focus:
             was_trapped = frontier.reasons.get(number, "").startswith(TRAP)
             if number >= first_new or is_nearer[row] or was_trapped:
                 is_trapped = trap and (number >= first_new or was_trapped) and trap[1](link)
-                reason = self.scope.refusal(link.target, frontier["depth"][number])
+                reason = self._scope_refusal(number)
                 reason = reason or (trap[0] if trap and is_trapped else None)
                 frontier.set_state(number, REFUSED if reason else WAITING, reason)
         is_unread = (frontier["state"][targets] == WAITING) & (frontier["inlinks"][targets] <= MAX_READINGS)
         if rows := np.flatnonzero(is_unread & ~frontier["was_fetched"][targets]).tolist():
             self._read_links([links[row] for row in rows], targets[rows], text[:MAX_CONTEXT_CHARACTERS])
         return targets
+
+    def _note_offers(self, number: int, document: Document) -> None:
+        """Queue a page's attachments and pagers, to which other rules apply than to its other links."""
+        if not (document.attachments or document.pagers) or document.state == "error_page":
+            return
+        frontier, links = self.frontier, {link.target: link for link in document.links}
+        depth, detour, pagers = frontier["depth"][number], frontier["detour"][number], set(document.pagers)
+        # The next page of a list is no further from the seeds than this one, and no trap while it lists new pages.
+        if any(url not in frontier.numbers for url in links.keys() - pagers):
+            self.offer([links[url] for url in document.pagers if url in links], number, max(depth, 1), detour)
+        files = [links[url] for url in document.attachments if url in links]
+        for target in self.offer(files, number, depth + 1, detour + 1).tolist():
+            self._admit_attachment(target)
+
+    def _admit_attachment(self, number: int) -> None:
+        frontier = self.frontier
+        was_refused = frontier["state"][number] == REFUSED and self._scope_refusal(number)
+        frontier.mark_attachment(number)
+        if was_refused and not self._scope_refusal(number):
+            frontier.set_state(number, WAITING)
+
+    def _scope_refusal(self, number: int) -> str | None:
+        frontier = self.frontier
+        return self.scope.refusal(frontier.urls[number], frontier["depth"][number], frontier["is_attachment"][number])
 
     def _predict(self, number: int) -> None:
         """Keep an address's features from before its page is known. All in flight are computed together."""

@@ -49,6 +49,7 @@ _COLUMNS: dict[str, tuple[Any, float]] = {
     "likeness": (np.float32, 0),  # the highest similarity of any of its anchors to the topic
     "mentions": (np.float32, 0),  # the links to it that stand in running text
     "context": (np.float32, 0),  # the sum of the scores of the text around those
+    "is_attachment": (np.bool_, False),  # whether a page offers it as a file
     "words": ((np.int32, LINK_WORDS), 0),  # of its anchors and address, hashed; 0 is none
 }
 _NUMERIC = [name for name in _COLUMNS if name in JOURNAL.names and name not in ("state", "words")]
@@ -65,6 +66,7 @@ class Frontier:
         self.anchors: list[bytes] = []  # in UTF-8, which takes half the room
         self.numbers: dict[str, int] = {}
         self.reasons: dict[int, str] = {}
+        self.unreached: dict[int, str] = {}  # what a fetched page still lacks, and why
         self.links: dict[int, Numbers] = {}
         self.sites: list[str] = []
         self._site_numbers: dict[str, int] = {}
@@ -130,6 +132,16 @@ class Frontier:
     def set_links(self, number: int, targets: Numbers) -> None:
         self.links[number], self._columns["forwards_to"][number] = targets, -1
 
+    def mark_attachment(self, number: int) -> None:
+        self._columns["is_attachment"][number] = self._columns["is_changed"][number] = True
+
+    def set_unreached(self, number: int, note: str | None) -> None:
+        self._columns["is_changed"][number] = True
+        if note:
+            self.unreached[number] = note
+        else:
+            self.unreached.pop(number, None)
+
     def set_inlinks(self, counts: ArrayLike) -> None:
         self._columns["inlinks"][: len(self)] = counts
 
@@ -157,6 +169,9 @@ class Frontier:
     def add_contexts(self, numbers: Numbers, scores: ArrayLike, mentions: ArrayLike) -> None:
         self._columns["context"][numbers] += scores
         self._columns["mentions"][numbers] += mentions
+
+    def has_site(self, site: str) -> bool:
+        return site in self._site_numbers
 
     def in_state(self, state: int) -> Numbers:
         return np.flatnonzero(self["state"] == state).astype(np.int32)
@@ -207,6 +222,7 @@ class Frontier:
             "site": [self.sites[site] for site in self["site_number"][numbers].tolist()],
             "state": [STATE_NAMES[state] for state in states.tolist()],
             "reason": list(map(self.reasons.get, listed)),
+            "unreached": list(map(self.unreached.get, listed)),
             "parent": [self.urls[parent] if parent >= 0 else None for parent in columns["parent_number"].tolist()],
             "anchor": [self.anchors[number] for number in listed],
             "relevance": pa.array(columns["relevance"], mask=np.isnan(columns["relevance"])),
@@ -218,7 +234,7 @@ class Frontier:
         return pa.table({name: rows[name] for name in JOURNAL.names}).cast(JOURNAL)
 
     def _replay(self, batch: pa.RecordBatch) -> None:
-        numbers = batch["number"].to_numpy()
+        numbers, names = batch["number"].to_numpy(), set(batch.schema.names)
         self._reserve(int(numbers.max()) + 1)
         # A part is in order of number, so its new addresses are its last rows.
         new = batch.slice(int(np.searchsorted(numbers, known := len(self))))
@@ -226,12 +242,14 @@ class Frontier:
         self.anchors += new["anchor"].cast(pa.binary()).to_pylist()
         self.numbers.update(zip(self.urls[known:], itertools.count(known)))
         self._columns["site_number"][known : len(self)] = list(map(self._site_number, new["site"].to_pylist()))
-        for number, reason in zip(numbers.tolist(), batch["reason"].to_pylist(), strict=True):
-            if reason:
-                self.reasons[number] = sys.intern(reason)
-            elif number < known:
-                self.reasons.pop(number, None)
-        for name in _NUMERIC:
+        # A part may lack the columns that were added after it was written.
+        for name, notes in (("reason", self.reasons), ("unreached", self.unreached)):
+            for number, note in zip(numbers.tolist(), batch[name].to_pylist(), strict=True) if name in names else ():
+                if note:
+                    notes[number] = sys.intern(note)
+                elif number < known:
+                    notes.pop(number, None)
+        for name in names.intersection(_NUMERIC):
             self._columns[name][numbers] = batch[name].to_numpy(zero_copy_only=False)
         self._columns["state"][numbers] = list(map(STATE_NAMES.index, batch["state"].to_pylist()))
         self._columns["was_fetched"][numbers] = self["state"][numbers] == FETCHED

@@ -15,6 +15,7 @@ from scrapy.http import Response
 from kesou.storage import schemas
 from kesou.storage.frontier import frontier_parts
 from kesou.storage.raw import page_key, page_row, raw_pages
+from kesou.storage.sites import CAPTCHA, CHALLENGE
 from kesou.storage.sketches import Sketch
 from kesou.transforms.urls import normalise_url
 
@@ -57,7 +58,7 @@ class Fetch:
 
     @property
     def has_body(self) -> bool:
-        return self.status in (200, 201, 202, 203)
+        return self.status in (200, 201, 202, 203) and not self.error
 
     @property
     def is_missing(self) -> bool:
@@ -69,6 +70,11 @@ class Fetch:
         if self.status is None:
             return not self.problem.startswith(("certificate", "TLS", "private", "larger", "undecodable", "dropped"))
         return self.status >= 500 or self.status in (408, 429)
+
+    @property
+    def deserves_retry(self) -> bool:
+        """Whether asking again within seconds could mend it."""
+        return self.is_transient and not self.problem.startswith(("timed out", CHALLENGE, CAPTCHA))
 
     @property
     def problem(self) -> str:

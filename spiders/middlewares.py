@@ -1,11 +1,19 @@
 """The downloader middlewares."""
 
+from collections import Counter
+
 from scrapy import Request
+from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import StrictOriginWhenCrossOriginPolicy
 
-from kesou.spiders.items import Component, Fetch
-from kesou.transforms.urls import site_of
+from kesou.spiders.items import REDIRECTS, Component, Fetch
+from kesou.transforms.urls import Session, site_of
+
+# A site that writes a session into its links does so on its first pages.
+PAGES_SEARCHED = 3
+BYTES_SEARCHED = 100_000
+MAX_SESSION_TRIES = 2
 
 
 class RefererMiddleware(Component):
@@ -17,8 +25,11 @@ class RefererMiddleware(Component):
     policy = StrictOriginWhenCrossOriginPolicy()
 
     def process_request(self, request: Request) -> None:
-        if (page := request.meta.get("referrer")) and (referrer := self.policy.referrer(page, request.url)):
-            request.headers.setdefault("Referer", referrer)
+        if page := request.meta.get("referrer"):
+            page, is_same_origin = page.partition("#")[0], page.split("/", 3)[:3] == request.url.split("/", 3)[:3]
+            # The policy parses three addresses, which nearly all requests can do without.
+            if referrer := page if is_same_origin else self.policy.referrer(page, request.url):
+                request.headers.setdefault("Referer", referrer)
 
 
 class ConditionalMiddleware(Component):
@@ -26,10 +37,44 @@ class ConditionalMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         number, frontier = request.meta.get("number"), self.spider.frontier
-        # A 304 has no links, so a page is asked for whole until the frontier has read it.
-        if number is not None and frontier["was_fetched"][number]:
+        # A 304 has no links, so a page is asked for whole until the frontier has read all of it.
+        if number is not None and frontier["was_fetched"][number] and number not in frontier.unreached:
             visit = self.spider.history.visits.get(frontier.urls[number])
             request.headers.update(visit.conditions if visit and visit.key else {})
+
+
+class SessionMiddleware(Component):
+    """Gives back the session id that a site keeps in its addresses. The page is still known by its address without.
+
+    One that a redirect hands out is sent from then on. One that links carry is sent once a page is refused without it.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._sessions: dict[str, Session] = {}
+        self._linked: dict[str, Session] = {}
+        self._pages_searched: Counter[str] = Counter()
+
+    def process_request(self, request: Request) -> None:
+        session = None if "robots_of" in request.meta else self._sessions.get(site_of(request.url))
+        request.meta["session"] = session
+
+    def process_response(self, request: Request, response: Response) -> Response | Request:
+        site, tries = site_of(request.url), request.meta.get("session_tries", 0)
+        again = False
+        if response.status in REDIRECTS:
+            target, location = Fetch.of(request.url, response).location, response.headers.get("Location") or b""
+            if target and (session := Session.find(location.decode("latin-1"))):
+                self._sessions[site_of(target)], again = session, target == request.url.partition("#")[0]
+        elif response.status in (400, 401, 403, 440) and site in self._linked and not request.meta.get("session"):
+            self._sessions[site], again = self._linked[site], True
+        elif response.status == 200 and self._pages_searched[site] < PAGES_SEARCHED:
+            self._pages_searched[site] += 1
+            if session := Session.find(response.body[:BYTES_SEARCHED].decode("ascii", "replace")):
+                self._linked[site] = session
+        if again and tries < MAX_SESSION_TRIES:
+            return request.replace(meta=request.meta | {"session_tries": tries + 1})
+        return response
 
 
 class PolitenessMiddleware(Component):

@@ -2,18 +2,22 @@
 
 import asyncio
 import math
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from string import punctuation
+from urllib.parse import quote
 from urllib.request import getproxies, proxy_bypass
 
 from protego import Protego
 
-from kesou.settings import Crawl
+from kesou.settings import Crawl, Render
 from kesou.spiders.items import Fetch
 from kesou.storage.headers import retry_after
 from kesou.transforms.reading.html.parsing import ROBOT_NAME
 from kesou.transforms.urls import host_name
+from kesou.user_files import decode
 
 # A site that asks for a longer wait than this does not keep a run from ending.
 MAX_WAIT_SECONDS = 300
@@ -23,6 +27,9 @@ PAGE_FAULT = 0.2
 SLOW_SECONDS = 2
 MAX_ROBOTS_BYTES = 512 << 10
 DISALLOWED = "disallowed by robots.txt"
+
+_ROBOT_VERSION = re.compile(rf"(?im)^([ \t]*user-agent[ \t]*:[ \t]*{ROBOT_NAME})/.*")
+_CHINESE_RULE = re.compile(r"(?im)^[ \t]*(?:dis)?allow[ \t]*:[ -~]*[^\x00-\x7f][^\r\n]*")
 
 
 @dataclass(slots=True)
@@ -39,6 +46,7 @@ class Host:
     verifies_certificate: bool
     may_be_private: bool
     proxies: dict[str, str]
+    render: Render
     server: Server | None = None  # many schools share a district's
     # For each scheme: the rules of robots.txt, why they could not be had, or None while they are being fetched.
     robots: dict[str, Protego | str | None] = field(default_factory=dict)
@@ -46,6 +54,7 @@ class Host:
     ready_at: float = 0
     asked_at: float = 0
     busy: int = 0
+    assembling: int = 0  # its pages that are being drawn or paged through
     pages: int = 0
     failures: float = 0
     put_off: str | None = None  # why it is left until the next run
@@ -68,10 +77,18 @@ class Host:
         return DISALLOWED if rules and not rules.can_fetch(url, ROBOT_NAME) else None
 
     def obey(self, scheme: str, robots_txt: bytes) -> Protego:
-        rules = self.robots[scheme] = Protego.parse(robots_txt[:MAX_ROBOTS_BYTES].decode("utf-8-sig", "replace"))
+        text = _ROBOT_VERSION.sub(r"\1", decode(robots_txt[:MAX_ROBOTS_BYTES]))
+        # An address is escaped in UTF-8 or in GBK, whichever the file is in, so a rule in Chinese is read both ways.
+        text = _CHINESE_RULE.sub(lambda rule: f"{rule[0]}\n{quote(rule[0], punctuation + ' ', 'gb18030')}", text)
+        rules = self.robots[scheme] = Protego.parse(text)
         self.crawl_delay = max(self.crawl_delay, rules.crawl_delay(ROBOT_NAME) or 0)
-        self.wait(self.crawl_delay)
+        # No run waits that long, so counting from robots.txt would leave the site without a page in every run.
+        self.wait(0 if self.is_slow() else self.crawl_delay)
         return rules
+
+    def is_slow(self) -> bool:
+        """Whether its Crawl-delay is longer than a run will wait."""
+        return self.crawl_delay > max(MAX_WAIT_SECONDS, self.delay)
 
     def wait(self, seconds: float) -> None:
         self.ready_at = max(self.ready_at, time.monotonic() + seconds)
@@ -115,6 +132,7 @@ class Hosts(dict[str, Host]):
             own.verify_certificate,
             crawl.allow_private or site in self._seed_sites,
             {} if not self._proxies or proxy_bypass(site) else self._proxies,
+            own.render or crawl.render,
         )
         return self[site]
 

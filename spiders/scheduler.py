@@ -11,8 +11,9 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
+from kesou.spiders.dynamic_pages import NO_BUDGET
 from kesou.spiders.frontier import BUSY, WAITING
-from kesou.spiders.items import TICK, Component
+from kesou.spiders.items import TICK, Component, Fetch
 from kesou.spiders.politeness import Host
 from kesou.transforms.urls import site_of
 
@@ -23,8 +24,8 @@ REPORT_SECONDS = 0.25
 class FrontierScheduler(Component, BaseScheduler):
     """A page's request is built only when its address leaves the frontier.
 
-    Requests that callbacks return (robots.txt, feeds, redirects and retries) go before their site's pages, and do not
-    count against the budget.
+    Requests that callbacks make go before their site's pages. Those of a browser or a pager count against the budget;
+    robots.txt, feeds, redirects and retries do not.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -90,6 +91,7 @@ class FrontierScheduler(Component, BaseScheduler):
             now = time.monotonic()
             if self.spider.stop.is_set() or now > deadline:
                 reason = "an interruption" if self.spider.stop.is_set() else "the time budget"
+                self.spider.dynamic.abandon()
                 await engine.close_spider_async(reason=reason, mode="fast")
                 return
             if now - reported > REPORT_SECONDS:
@@ -106,6 +108,9 @@ class FrontierScheduler(Component, BaseScheduler):
     def _next_queued(self, now: float) -> Request | None:
         for site, heap in list(self._queued.items()):
             host = self._hosts[site]
+            if not host.is_open(now):
+                for *_, request in heap:
+                    self.spider.answer(request, Fetch(request.url, error=host.put_off or "it asks for a pause"))
             while heap and host.is_open(now) and self._is_ready(host, now, heap[0][0]):
                 request = heap[0][2]
                 if "robots_of" in request.meta:
@@ -117,7 +122,13 @@ class FrontierScheduler(Component, BaseScheduler):
                 heapq.heappop(heap)
                 if reason := self._focus.scope.prohibition(request.url) or host.robots_refusal(request.url):
                     self.spider.refuse(request, reason)
-                elif request.callback != self.spider.parse_feed or self._has_budget(host):
+                elif "answer" not in request.meta:
+                    if request.callback != self.spider.parse_feed or self._has_budget(host):
+                        return request
+                elif not self._has_budget(host):
+                    self.spider.refuse(request, NO_BUDGET)
+                elif not request.meta["answer"].done():
+                    self._spend(host)
                     return request
             if not heap:
                 del self._queued[site]
@@ -133,8 +144,7 @@ class FrontierScheduler(Component, BaseScheduler):
             elif robots := self.spider.robots_request(url):
                 return robots
             else:
-                self._progress.fetched += 1
-                host.pages += 1
+                self._spend(host)
                 return self.spider.page_request(number)
         return None
 
@@ -148,13 +158,18 @@ class FrontierScheduler(Component, BaseScheduler):
             is_worth_it = frontier["priority"][number] >= self._least_priority
             if better_is_coming and not is_worth_it:
                 break
-            if None not in host.robots.values() and self._is_ready(host, now):
+            is_held = None in host.robots.values() or host.assembling >= (1 if host.delay else 2)
+            if not is_held and self._is_ready(host, now):
                 return number
             better_is_coming |= is_worth_it and host.is_prompt(now)
         return None
 
     def _has_budget(self, host: Host) -> bool:
-        return self._progress.fetched < self._settings.max_pages and host.pages < host.max_pages
+        return self.spider.budget_left(host) > 0
+
+    def _spend(self, host: Host) -> None:
+        self._progress.fetched += 1
+        host.pages += 1
 
     def _is_ready(self, host: Host, now: float, not_before: float = 0) -> bool:
         if not self._hosts.has_room(host):

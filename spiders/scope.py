@@ -17,10 +17,11 @@ from kesou.transforms.urls import host_name, is_private, site_of
 PRIVATE = "private address that no seed names"
 
 _NOT_READ = re.compile(
-    r"\.(?:png|jpe?g|gif|bmp|webp|svg|ico|tiff?|avif|psd|mp[34g]|mpeg|m4[av]|wav|wm[av]|og[gv]|flac|aac|avi|mov|mkv"
+    r"\.(?:gif|svg|ico|avif|psd|mp[34g]|mpeg|m4[av]|wav|wm[av]|og[gv]|flac|aac|avi|mov|mkv"
     r"|flv|webm|rmvb|rm|m3u8|swf|tar|t?gz|bz2|xz|iso|exe|msi|apk|dmg|css|js|woff2?|ttf|otf|eot)$",
     re.I,
 )
+_PICTURE = re.compile(r"\.(?:png|jpe?g|bmp|webp|tiff?)$", re.I)
 
 # A refusal that begins so stands until an ordinary page links to the address.
 TRAP = "linked only from"
@@ -58,7 +59,7 @@ class Scope:
         """Take in one address, and not its site."""
         self._admitted.add(url)
 
-    def refusal(self, url: str, depth: int) -> str | None:
+    def refusal(self, url: str, depth: int, is_attachment: bool = False) -> str | None:
         """Why a page may not be fetched, if it may not."""
         site_refusal, max_depth = self._rules(site_of(url))
         if reason := (None if url in self._admitted else site_refusal) or self.prohibition(url):
@@ -68,7 +69,7 @@ class Scope:
             return None
         if self._allow and not self._allow.covers(url):
             return "matches nothing in crawl.allow"
-        if "?" not in url and _NOT_READ.search(url):
+        if "?" not in url and (_NOT_READ.search(url) or (not is_attachment and _PICTURE.search(url))):
             return "an image, sound, video, archive or program"
         if max_depth is not None and depth > max_depth:
             return f"more than {max_depth} links from a seed (crawl.max_depth)"

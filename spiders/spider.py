@@ -18,21 +18,22 @@ from twisted.python.failure import Failure
 
 from kesou.inputs.word_lists import read_lexicon
 from kesou.spiders.downloads import DROPPED, explain
+from kesou.spiders.dynamic_pages import DynamicPages, Unfinished
 from kesou.spiders.feeds import Entry, advertised_feeds, read_feed
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, WAITING, Frontier
 from kesou.spiders.items import Fetch
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.page_scorer import PageScorer
-from kesou.spiders.politeness import Hosts
+from kesou.spiders.politeness import Host, Hosts
 from kesou.spiders.process import CrawlProgress, Job
-from kesou.spiders.ranking import REVISIT, URGENT
+from kesou.spiders.ranking import LAST, REVISIT, URGENT
 from kesou.spiders.revisits import History, plan_run
 from kesou.spiders.scope import PRIVATE, Scope
 from kesou.spiders.site_monitor import SiteMonitor, sketch_of
 from kesou.storage.deny import deny_file, deny_rules
 from kesou.storage.headers import retry_after
-from kesou.storage.sites import next_step
+from kesou.storage.sites import CRAWL_DELAY, next_step
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
@@ -46,6 +47,8 @@ MAX_REDIRECTS = 10
 MAX_ROBOTS_REDIRECTS = 5
 MAX_SITE_FEEDS = 200
 RETRY_SECONDS = 1.5
+# A longer Crawl-delay could be broken by starting another run.
+MAX_RESTART_SECONDS = 5
 
 Output = list[Fetch | Request]
 
@@ -77,6 +80,7 @@ class FocusedSpider(Spider):
         # Pages are read in a process of their own. Waiting for it in a thread lets it use a second core.
         self._reader = ThreadPoolExecutor(1)
         plan_run(self.focus, self.history, job.seeds, crawl.max_pages, job.refresh)
+        self.dynamic = DynamicPages(self)
         for site, answered_at, headers in self.history.pauses:
             if (left := answered_at + retry_after(headers, answered_at) - time.time()) > 0:
                 self.hosts[site].wait(left)
@@ -102,7 +106,26 @@ class FocusedSpider(Spider):
         frontier = self.frontier
         if frontier["depth"][number] and (parent := frontier["parent_number"][number]) >= 0:
             meta.setdefault("referrer", frontier.urls[parent])
-        return self.request(frontier.urls[number], self.parse, number=number, **meta)
+        is_attachment = frontier["is_attachment"][number] or not frontier["depth"][number]
+        return self.request(frontier.urls[number], self.parse, number=number, is_attachment=is_attachment, **meta)
+
+    async def download(self, url: str, referrer: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
+        """A request on a page's behalf, with its redirects. It takes its turn in the scheduler, and is not stored."""
+        for _ in range(MAX_REDIRECTS):
+            if reason := self.focus.scope.prohibition(url):
+                return Fetch(url, error=reason)
+            answer: asyncio.Future[Fetch] = asyncio.get_running_loop().create_future()
+            request = self.request(url, self.parse_part, referrer=referrer, answer=answer)
+            self.crawler.engine.crawl(request.replace(method=method, headers=headers, body=body))
+            if not (fetch := await answer).location:
+                return fetch
+            url, headers = fetch.location, headers if site_of(fetch.location) == site_of(url) else {}
+            if fetch.status not in (307, 308):
+                method, body = "GET", b""
+        return Fetch(url, error=f"over {MAX_REDIRECTS} redirects")
+
+    def budget_left(self, host: Host) -> int:
+        return int(min(self.job.settings.crawl.max_pages - self.progress.fetched, host.max_pages - host.pages))
 
     def robots_request(self, url: str) -> Request | None:
         """None if it has been made."""
@@ -121,7 +144,10 @@ class FocusedSpider(Spider):
             self._failing.discard(number)
             visit, requests = self.history.visits.get(fetch.url), []
             if fetch.has_body:
-                requests = await self._read(number, fetch)
+                try:
+                    requests = await self._read(request, fetch)
+                except Unfinished:
+                    return []
             elif fetch.location:
                 requests = self._redirect(request, fetch, fetch.location)
             elif fetch.status == 304 and visit and visit.key:
@@ -136,38 +162,60 @@ class FocusedSpider(Spider):
             self.focus.ranking.note_fetch()
             return [fetch, *requests]
 
+    def parse_part(self, result: Response | Failure) -> None:
+        with self._outcome(result) as (request, fetch):
+            self.answer(request, fetch)
+
     async def parse_feed(self, result: Response | Failure) -> Output:
         with self._outcome(result) as (_, fetch):
             if fetch.location:
                 return [fetch, *self._feed_requests([fetch.location])]
             if fetch.has_body and "html" in fetch.content_type and not self.history.sites[site_of(fetch.url)].pages:
                 # A site that gives its only page for a sitemap too may give that for any address.
-                await self._document(fetch)
+                await self.document(fetch)
             return [fetch, *self._add_entries(fetch.url, (fetch.has_body and read_feed(fetch.body, fetch.url)) or [])]
 
     def parse_robots(self, result: Response | Failure) -> Output:
         """By RFC 9309: a missing file allows everything, and an unreachable one nothing."""
         with self._outcome(result) as (request, fetch):
             meta, origin, now = request.meta, request.meta["robots_of"], time.monotonic()
-            scheme, host = origin.partition(":")[0], self.hosts[site_of(origin)]
+            host = self.hosts[site_of(origin)]
+            # A host that only serves a page's scripts is not one of the library's sites.
+            record: Output = [fetch] if self.frontier.has_site(host.site) and fetch.error != PRIVATE else []
             if (target := fetch.location) and meta["hops"] < MAX_ROBOTS_REDIRECTS:
                 other = self.hosts[site_of(target)]
                 if other.is_open(now) and (other is host or not self.focus.scope.prohibition(target)):
-                    return [fetch, self.request(target, self.parse_robots, robots_of=origin, hops=meta["hops"] + 1)]
-            is_open = self.hosts[site_of(fetch.url)].is_open(now)
-            if fetch.is_transient and is_open and "timed out" not in fetch.problem and "is_retry" not in meta:
-                return [fetch, request.replace(meta=meta | {"is_retry": True})]
+                    return [*record, self.request(target, self.parse_robots, robots_of=origin, hops=meta["hops"] + 1)]
+            if fetch.deserves_retry and self.hosts[site_of(fetch.url)].is_open(now) and "is_retry" not in meta:
+                return [*record, request.replace(meta=meta | {"is_retry": True})]
             if fetch.status and not fetch.is_transient:
-                sitemaps = host.obey(scheme, fetch.body if fetch.has_body else b"").sitemaps
-                return [fetch, *self._feed_requests(filter(None, (normalise_url(url, origin) for url in sitemaps)))]
-            problem = self._problems[f"{origin}/"] = fetch.problem + " for robots.txt" * bool(fetch.status)
-            # A stray link by the other scheme, which the site may not serve at all, must not stop the rest.
-            seeds = (seed for seed in self.job.seeds if site_of(seed) == host.site)
-            if problem != PRIVATE and len(host.robots) == 1 and all(seed.startswith(origin) for seed in seeds):
-                host.put_off = problem
-            host.robots[scheme] = problem if problem == PRIVATE else f"put off until the next run: {problem}"
-            host.failures = 0
-            return [] if problem == PRIVATE else [fetch]
+                return [*record, *self._obey(origin, fetch)]
+            self._put_off(origin, fetch.problem + " for robots.txt" * bool(fetch.status))
+            return record
+
+    def _obey(self, origin: str, fetch: Fetch) -> list[Request]:
+        host = self.hosts[site_of(origin)]
+        sitemaps = host.obey(origin.partition(":")[0], fetch.body if fetch.has_body else b"").sitemaps
+        if host.crawl_delay > MAX_RESTART_SECONDS:
+            asked = (visit.last_asked for url, visit in self.history.visits.items() if _is_page_of(url, host.site))
+            host.wait(min(max(asked, default=0) - time.time(), 0) + host.crawl_delay)
+        if not host.is_slow():
+            return self._feed_requests(filter(None, (normalise_url(url, origin) for url in sitemaps)))
+        fetch.error = self._problems[f"{origin}/"] = CRAWL_DELAY.format(host.crawl_delay)
+        # Its one request a run should not go to the same seed every time.
+        for seed in self.job.seeds:
+            if site_of(seed) == host.site and self.frontier["was_fetched"][number := self.frontier.numbers[seed]]:
+                self.focus.ranking.pin(number, LAST)
+        return []
+
+    def _put_off(self, origin: str, problem: str) -> None:
+        host, self._problems[f"{origin}/"] = self.hosts[site_of(origin)], problem
+        # A stray link by the other scheme, which the site may not serve at all, must not stop the rest.
+        seeds = (seed for seed in self.job.seeds if site_of(seed) == host.site)
+        if problem != PRIVATE and len(host.robots) == 1 and all(seed.startswith(origin) for seed in seeds):
+            host.put_off = problem
+        reason = problem if problem == PRIVATE else f"put off until the next run: {problem}"
+        host.robots[origin.partition(":")[0]], host.failures = reason, 0
 
     def guess_sitemaps(self) -> None:
         """A guess is worth a request only when the links have run out."""
@@ -177,7 +225,13 @@ class FocusedSpider(Spider):
         if guesses:
             raise DontCloseSpider
 
+    def answer(self, request: Request, fetch: Fetch) -> None:
+        """Gives a `download` its result."""
+        if (answer := request.meta.get("answer")) and not answer.done():
+            answer.set_result(fetch)
+
     def refuse(self, request: Request, reason: str) -> None:
+        self.answer(request, Fetch(request.url, error=reason))
         if (number := request.meta.get("number")) is not None:
             self.focus.refuse(number, reason)
             self._problems[request.url] = reason
@@ -190,7 +244,8 @@ class FocusedSpider(Spider):
         timeout = request.meta.get("download_timeout", 0)
         return Fetch(request.url, error=explain(error, timeout, self.job.settings.crawl.max_megabytes))
 
-    def closed(self, reason: str) -> None:
+    async def closed(self, reason: str) -> None:
+        await self.dynamic.close()
         if not self._answered and not self.stop.is_set():
             refusals = ((seed, self.frontier.reasons.get(self.frontier.numbers[seed])) for seed in self.job.seeds)
             url, problem = next((pair for pair in (*self._problems.items(), *refusals) if pair[1]), ("", None))
@@ -203,6 +258,7 @@ class FocusedSpider(Spider):
         request: Request = cast("Any", result).request
         if isinstance(result, Response):
             fetch = Fetch.of(request.url, result)
+            fetch.error = request.meta.get("obstacle")
         else:
             fetch = self.failed_fetch(request, cast("BaseException", result.value))
         if "number" in request.meta:
@@ -212,7 +268,8 @@ class FocusedSpider(Spider):
         finally:
             self.hosts.release(request.id)
 
-    async def _read(self, number: int, fetch: Fetch) -> list[Request]:
+    async def _read(self, request: Request, fetch: Fetch) -> list[Request]:
+        number = request.meta["number"]
         self._answered += 1
         filetype = sniff(fetch.body, fetch.content_type, fetch.url) if fetch.body else None
         if filetype is None and (fetch.body or "html" not in fetch.content_type):
@@ -225,8 +282,13 @@ class FocusedSpider(Spider):
             # Reading an attachment can take seconds. The build does, and its feedback says how good it was.
             self.focus.settle(number)
             return []
-        feeds = []
-        document = await self._document(fetch)
+        feeds, document = [], await self.document(fetch)
+        if filetype == "html" and not document.forwards_to:
+            document = await self.dynamic.complete(request.id, number, fetch, document)
+        if fetch.error:
+            self._failing.add(number)
+            self.focus.settle(number)
+            return []
         if document.forwards_to:
             if (target := self._forward(number, document.forwards_to)) is not None:
                 self.focus.ranking.pin(target, URGENT)
@@ -237,7 +299,7 @@ class FocusedSpider(Spider):
         self.progress.on_topic += self.focus.read(number, document)
         return self._feed_requests(feeds)
 
-    async def _document(self, fetch: Fetch) -> Document:
+    async def document(self, fetch: Fetch) -> Document:
         page = (fetch.body, fetch.content_type, fetch.url, fetch.headers)
         document = await asyncio.wrap_future(self._reader.submit(read_document, *page))
         fetch.sketch = sketch_of(document)
@@ -271,7 +333,7 @@ class FocusedSpider(Spider):
         self._problems.setdefault(fetch.url, fetch.problem)
         self._failing.add(number)
         # One 404 may be a slip of the server's, and a stored page leaves the library only on the second.
-        deserves_retry = (fetch.is_missing and is_stored) or (fetch.is_transient and "timed out" not in fetch.problem)
+        deserves_retry = (fetch.is_missing and is_stored) or fetch.deserves_retry
         if deserves_retry and self._asked[number] < (4 if fetch.status == 429 else 2):
             return [request.replace(meta=request.meta | {"not_before": time.monotonic() + RETRY_SECONDS})]
         self.focus.settle(number, None if fetch.is_transient or (is_stored and not fetch.is_missing) else 0)
@@ -300,3 +362,7 @@ class FocusedSpider(Spider):
                     self.focus.ranking.pin(number, REVISIT)
             self.focus.ranking.rank(np.unique(numbers))
         return self._feed_requests(entry.url for entry in entries if entry.is_sitemap)
+
+
+def _is_page_of(url: str, site: str) -> bool:
+    return site_of(url) == site and not url.endswith("/robots.txt")

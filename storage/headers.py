@@ -1,6 +1,7 @@
 """Reading a stored response's header lines."""
 
 import re
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 MAX_RETRY_AFTER_SECONDS = 7 * 86_400
@@ -16,7 +17,11 @@ def retry_after(headers: bytes, answered_at: float) -> float:
     """The seconds that Retry-After asks for, given as a number or a date; 0 if there is none."""
     value = header(headers, b"retry-after").decode("latin-1").strip()
     try:
-        seconds = int(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - answered_at
+        if value.isdecimal():
+            return min(int(value), MAX_RETRY_AFTER_SECONDS)
+        # The asctime form names no zone, and is in GMT like the others.
+        moment = parsedate_to_datetime(value)
+        seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - answered_at
     except (ValueError, OverflowError):
         return 0
     return min(max(seconds, 0), MAX_RETRY_AFTER_SECONDS)

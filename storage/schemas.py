@@ -242,6 +242,8 @@ FRONTIER = table(
     ("anchor", TEXT, "The text of that link."),
     ("inlinks", pa.int32(), "How many fetched pages link to it."),
     ("relevance", pa.float32(), "How well it turned out, from 0 to 1; null until it has been read."),
+    ("is_attachment", pa.bool_(), "Whether a page offers it as a file."),
+    ("unreached", TEXT, "What the fetched page still lacks, and why."),
 )
 
 # Beside those, what the crawler needs to carry on. `spiders/frontier.py` says what each means.
@@ -266,9 +268,20 @@ SITES = table(
     ("refused", pa.int64(), "Its links that are refused without a request."),
     ("requests", pa.int64(), "The requests ever made to it."),
     ("failures", pa.int64(), "Those that got no answer, or an error other than 404 and 410."),
+    ("failed_attachments", pa.int64(), "The files that its pages offer and that could not be had: see `unreached`."),
+    ("need_browser", pa.int64(), "Its pages that a script draws, and that were not drawn."),
+    ("unfollowed_pagers", pa.int64(), "Its lists whose pager was not followed to the end."),
     ("last_success", TIME, "When it last gave a page, or confirmed one."),
     ("problem", TEXT, "Why its latest run failed, or what it gives in place of its pages; null if it is well."),
     ("next_step", TEXT, "What to do about that."),
+)
+
+UNREACHED = table(
+    "One row for each attachment, drawn page or pager that the crawler met and could not get.",
+    ("site", TEXT, "The site of the page; for an attachment, of the page that offers it."),
+    _URL,
+    ("type", TEXT, "attachment, browser or pager."),
+    ("reason", TEXT, "Why it was not reached."),
 )
 
 QUERIES = table(
@@ -365,6 +378,7 @@ VIEWS = {
     ),
     "frontier": FRONTIER,
     "sites": SITES,
+    "unreached": UNREACHED,
     "runs": RUNS,
     "queries": QUERIES,
 }

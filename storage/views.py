@@ -17,7 +17,7 @@ from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.page_states import troubles
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
-from kesou.storage.sites import sites_view_sql
+from kesou.storage.sites import UNREACHED_SQL, sites_view_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
@@ -186,6 +186,7 @@ def definitions(
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
         "fetches": f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
         "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
+        "unreached": UNREACHED_SQL,
         **({"sites": sites_view_sql(troubles(workspace).sites)} if with_sites else {}),
         "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "queries": f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}",

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from ada_url import join_url
@@ -18,15 +19,51 @@ _ABSOLUTE = ("http://", "https://")
 _NAT64 = ip_network("64:ff9b::/96")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
-_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|sessionid|session_id|sessid|cfid|cftoken"
-# The second form is that of ASP.NET without cookies.
-_PATH_SESSION = re.compile(rf"(?i);(?:{_SESSION})=[^/;]*|/\((?:[a-z]\([\w-]{{20,}}\))+\)(?=/)")
-# A short `sid` names a subject or a school; only a long random one names a session.
-_NOISE = re.compile(rf"(?i)(?:{_SESSION}|utm_[a-z]+|spm|fbclid|gclid)=.*|sid=(?=\d*[a-z])[\da-z]{{26,}}")
+_SESSION_NAME = r"jsessionid|phpsessid|aspsessionid\w*|asp\.net_sessionid|cfid|cftoken"
+# These names also number lessons, subjects and schools. Only a long random value makes one a session.
+_SESSION = (
+    rf"(?:{_SESSION_NAME})=[^/;&?#\"'\s<>]*"
+    r"|sess(?:ion_?)?id=(?=\d*[a-z])[\w.-]{16,}|sid=(?=\d*[a-z])[\da-z]{26,}"
+)
+# A session in the path is a parameter, as Java writes it, or a segment, as ASP.NET without cookies does.
+_PATH_PARAMETER, _PATH_SEGMENT = rf";(?:{_SESSION})", r"/\((?:[a-z]\([\w-]{20,}\))+\)(?=/)"
+_PATH_SESSION = re.compile(rf"(?i){_PATH_PARAMETER}|{_PATH_SEGMENT}")
+_ANY_SESSION = re.compile(
+    rf"(?i)(?:[?&]|&amp;)({_SESSION})|({_PATH_PARAMETER})|((?:/[\w.-]{{1,50}}){{0,5}}){_PATH_SEGMENT}"
+)
+_NOISE = re.compile(rf"(?i){_SESSION}|(?:utm_[a-z]+|spm|fbclid|gclid)=.*")
+# A fragment that names a page of a single-page app. A bare `#/` is the app's own address.
+_ROUTE = re.compile(r"(?:!/?|/)[^/]")
+
+
+class Session(NamedTuple):
+    """A session id as a site writes it into addresses."""
+
+    parameter: str = ""  # in the query
+    suffix: str = ""  # at the end of the path
+    folder: str = ""  # the part of the path that precedes the segment
+    segment: str = ""
+
+    @classmethod
+    def find(cls, text: str) -> "Session | None":
+        """The first one in an address, or among a page's links."""
+        if not (found := _ANY_SESSION.search(re.sub(r"//[^/\s\"']+", " ", text))):
+            return None
+        folder = found[3] or ""
+        return cls(found[1] or "", found[2] or "", folder, "" if found[3] is None else found[0][len(folder) :])
+
+    def add_to(self, url: str) -> str:
+        address, _, query = url.partition("#")[0].partition("?")
+        origin = "/".join(address.split("/")[:3])
+        if address.lower().startswith(f"{origin}{self.folder}/".lower()):
+            start = len(origin + self.folder)
+            address = address[:start] + self.segment + address[start:]
+        query = "&".join(filter(None, [query, self.parameter]))
+        return address + self.suffix + f"?{query}" * bool(query)
 
 
 def normalise_url(href: str, base: str | None = None, encoding: str = "utf-8") -> str | None:
-    """The address that a browser would request, without fragment, credentials or session id.
+    """The address that a browser would request, without credentials, session id or a fragment that is no route.
 
     `base` is a normalised address and `encoding` that of the page with the link. None unless it is HTTP or HTTPS.
     """
@@ -35,13 +72,17 @@ def normalise_url(href: str, base: str | None = None, encoding: str = "utf-8") -
 
 def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
     """`normalise_url` for the many links of one page."""
+    base = base.partition("#")[0]
     steps = base.partition("?")[0].split("/") if base.startswith(_ABSOLUTE) else []
     folders = ["/".join(steps[:depth]) + "/" for depth in range(len(steps) - 1, 2, -1)] or [base]
 
     def resolve(href: str) -> str | None:
         if len(href) > MAX_URL_LENGTH:
             return None
-        href = href.partition("#")[0].strip()
+        href, _, fragment = href.strip().partition("#")
+        if fragment and _ROUTE.match(fragment):
+            return (page := resolve(href)) and join_url(page, f"#{fragment}")
+        href = href.rstrip()
         # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
         if not href or href[0] == "?":
             return _resolve(href, base, encoding)

@@ -2,6 +2,8 @@
 
 import json
 import sys
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import Annotated, Any
 
 import typer
@@ -13,6 +15,12 @@ from kesou.storage.errors import KesouError
 app = typer.Typer()
 
 SHOWN_PAGES = 10
+SHOWN_CAUSES = 8  # for each site
+UNREACHED = {
+    "attachment": ("attachment", "attachments"),
+    "browser": ("page that needs a browser", "pages that need a browser"),
+    "pager": ("pager", "pagers"),
+}
 
 
 @app.command()
@@ -37,6 +45,12 @@ def status(as_json: AsJson = False, folder: Folder = HERE, overrides: Overrides 
     for site in found.sites:
         if site["problem"]:
             print("\n" + printable(f"{site['site']}: {site['problem']}. {site['next_step']}"))
+    if found.unreached:
+        print("\nNot reached (the `unreached` view lists each):")
+    for _, rows in groupby(found.unreached, itemgetter("site")):
+        for row in islice(rows, SHOWN_CAUSES):
+            what = f"{row['count']:,} {UNREACHED[row['type']][row['count'] > 1]}"
+            print(printable(f"  {row['site']}: {what}, such as {row['example']}: {row['reason']}"))
 
 
 @app.command()

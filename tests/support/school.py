@@ -28,6 +28,7 @@ class Asked(NamedTuple):
     path: str
     at: float
     headers: dict
+    body: bytes = b""
 
 
 def page(title, text="", links=(), head=""):
@@ -43,7 +44,7 @@ def moved(location, status=301):
 
 
 class School(ThreadingHTTPServer):
-    """`pages` maps a path, or "*" for the rest, to HTML, a `Reply`, or a function from an `Asked` to either."""
+    """`pages` maps a path, or "*" for the rest, to HTML, a `Reply`, raw bytes, or a function of an `Asked`."""
 
     request_queue_size = 64
 
@@ -65,10 +66,14 @@ class School(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        asked = Asked(self.path, time.monotonic(), dict(self.headers))
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        asked = Asked(self.path, time.monotonic(), dict(self.headers), sent)
         self.server.log.append(asked)
         reply = self.server.pages.get(self.path) or self.server.pages.get("*") or Reply(status=404)
         reply = reply(asked) if callable(reply) else reply
+        if isinstance(reply, bytes):
+            self.wfile.write(reply)
+            return
         body, status, headers = Reply(reply) if isinstance(reply, str) else reply
         body = body.encode() if isinstance(body, str) else body
         self.send_response(status)
@@ -77,6 +82,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         with suppress(OSError):
             self.wfile.write(body)
+
+    do_POST = do_DELETE = do_GET
 
     def log_message(self, *_):
         pass

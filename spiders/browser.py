@@ -1,0 +1,239 @@
+"""Drawing a page in Chromium. The browser has no network of its own: the crawl downloads all that it asks for."""
+
+import asyncio
+import os
+import re
+import shutil
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import TYPE_CHECKING, Any
+
+from kesou.spiders.items import Fetch
+from kesou.transforms.urls import normalise_url, site_of
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext, Page, Playwright, Route
+
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+MAX_TABS = 4
+# For loading a page, and for each turn of its pager.
+MAX_REQUESTS = 100
+MAX_SECONDS = 20  # of the browser's own time; waiting for a download does not count
+# A page is drawn when it has not changed for the first of these times; if it has not changed at all, for the second.
+QUIET_SECONDS, IDLE_SECONDS = 0.25, 2.0
+# A clock or a carousel never stops changing.
+RESTLESS_SECONDS = 4
+POLL_SECONDS = 0.05
+
+_ARGUMENTS = [
+    # What passes the routes below, such as a WebSocket or a prefetch, can reach no host, not even by its address.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--js-flags=--max-old-space-size=512",
+]
+# The crawl sets these itself. A cookie that a script makes is never sent, so no challenge is passed by accident.
+_OWN_HEADERS = ("cookie", "user-agent", "referer", "host", "accept-encoding", "content-length", "sec-", "if-")
+_KEPT_HEADERS = re.compile(rb"(?im)^(content-type|access-control-[a-z-]+|x-[a-z-]+): *([ -~]*)")
+_STATE = "() => [document.body?.textContent.length ?? 0, [...document.links].map(a => a.href).join().length]"
+_HTML = """() => {
+    const copy = document.documentElement.cloneNode(true);
+    const spent = 'script:not([type^="math/"], [type*="json"]), style, noscript, meta[charset], meta[http-equiv]';
+    copy.querySelectorAll(spent).forEach(node => node.remove());
+    // docsify names a heading as `#/page?id=heading`, where other apps name a record.
+    if (window.$docsify)
+        copy.querySelectorAll('a[href*="?id="]').forEach(a => a.search || (a.href = a.href.split('?')[0]));
+    return '<!doctype html><meta charset="utf-8">' + copy.outerHTML;
+}"""
+# Finds the control that shows page `number` and has no address, and clicks it if `click`.
+_PAGER = r"""([number, click]) => {
+    const next = /^[\s>›»]*(下一?[页頁]|后一?页|後一?頁|(点击)?加载更多|next( page)?|load more)[\s>›»]*$/i;
+    const names = node => `${node.id} ${node.getAttribute('class') ?? ''}`;
+    const label = node => `${node.textContent.trim() || node.value || node.title || node.ariaLabel || node.alt || ''}`;
+    const inPager = node => node.closest('[class*=pag i], [id*=pag i], [class*=fenye i]');
+    const hasAddress = node => /^(?!javascript:|#$|#[^/!]|$)/i.test(node.closest('a')?.getAttribute('href') ?? '');
+    // A button that would send what a person has to write or choose does more than turn a page.
+    const sendsMore = node => node.closest('button, input')?.form?.querySelector(
+        'textarea, [type=password], [type=file], [type=radio]');
+    const usable = [...document.querySelectorAll('a, button, li, span, div, i, img, input')].reverse().filter(node =>
+        node.childElementCount < 3 && !node.closest('[disabled], [class*=disabled], [aria-disabled=true]'));
+    const control = [
+        node => next.test(label(node)),
+        node => inPager(node) && (/next/i.test(names(node)) || /^[>›]$/.test(label(node))) && label(node).length < 9,
+        node => inPager(node) && label(node) === String(number),
+    ].map(test => usable.find(test)).find(Boolean);
+    if (!control || hasAddress(control) || control.querySelector('a[href]') && hasAddress(control.querySelector('a'))
+        || sendsMore(control)) return false;
+    if (click) (control.querySelector('a, button') ?? control).click();
+    return true;
+}"""
+
+# Takes the URL, method, headers and body. A request that is refused or fails gives a fetch with an error.
+Download = Callable[[str, str, dict[str, str], bytes], Awaitable[Fetch]]
+
+
+class BrowserError(Exception):
+    """The browser cannot start, or cannot draw a page."""
+
+
+def find_chromium() -> str | None:
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+
+
+class Browser:
+    """Starts when the first page needs it."""
+
+    def __init__(self, program: str) -> None:
+        self._program = program
+        self._playwright: Playwright | None = None
+        self._context: BrowserContext | None = None
+        self._starting, self._tabs = asyncio.Lock(), asyncio.Semaphore(MAX_TABS)
+
+    @asynccontextmanager
+    async def open(self, fetch: Fetch, download: Download, user_agent: str) -> AsyncIterator["Tab"]:
+        from playwright.async_api import Error
+
+        async with self._tabs:
+            page = None
+            try:
+                page = await (await self._started(user_agent)).new_page()
+                tab = Tab(page, fetch, download)
+                await tab.load()
+                yield tab
+            except (Error, TimeoutError) as error:
+                cause = str(error).partition("\n")[0][:200] or f"its scripts ran for over {MAX_SECONDS} s"
+                raise BrowserError(cause) from None
+            finally:
+                with suppress(Error):
+                    if page:
+                        await page.close()
+
+    async def close(self) -> None:
+        if self._playwright:
+            await self._playwright.stop()
+
+    async def _started(self, user_agent: str) -> "BrowserContext":
+        from playwright.async_api import async_playwright
+
+        async with self._starting:
+            self._playwright = self._playwright or await async_playwright().start()
+            if not (self._context and self._context.browser and self._context.browser.is_connected()):
+                # Chromium refuses to run its sandbox as root.
+                browser = await self._playwright.chromium.launch(
+                    executable_path=self._program, args=_ARGUMENTS, chromium_sandbox=os.geteuid() != 0
+                )
+                self._context = await browser.new_context(
+                    user_agent=user_agent, locale="zh-CN", service_workers="block", accept_downloads=False
+                )
+                await self._context.add_init_script("delete RTCPeerConnection; delete webkitRTCPeerConnection")
+            return self._context
+
+
+class Tab:
+    def __init__(self, page: "Page", fetch: Fetch, download: Download) -> None:
+        self._page, self._fetch, self._download = page, fetch, download
+        self.leads_to: list[str] = []  # where its scripts tried to send the visitor
+        self.failures: list[Fetch] = []
+        self._is_loaded = self._is_turning = False
+        self._requests = self._pending = 0
+        self._active_at = 0.0
+
+    @property
+    def url(self) -> str:
+        return normalise_url(self._page.url) or self._fetch.url
+
+    async def load(self) -> None:
+        self._page.on("popup", lambda popup: popup.close())
+        await self._page.route("**", self._route)
+        await self._page.goto(self._fetch.url, wait_until="commit")
+        await self._settle(None)
+
+    async def html(self) -> bytes:
+        """Without its scripts, which have done their work."""
+        return str(await self._evaluate(_HTML)).encode(errors="replace")
+
+    async def has_pager(self, number: int) -> bool:
+        return bool(await self._evaluate(_PAGER, [number, False]))
+
+    async def turn_to(self, number: int) -> bool:
+        """Click the pager or, with none, scroll to the end. Returns whether there is more to see."""
+        before, self._requests, self._is_turning = await self._evaluate(_STATE), 0, True
+        if await self._evaluate(_PAGER, [number, True]):
+            await self._settle(before)
+            return True
+        self._is_turning = False
+        await self._evaluate("() => scrollTo(0, 1e9) ?? dispatchEvent(new Event('scroll'))")
+        return bool(await self._settle(before, idle_seconds=QUIET_SECONDS) != before)
+
+    async def _evaluate(self, script: str, argument: object = None) -> Any:
+        from playwright.async_api import Error
+
+        async with asyncio.timeout(MAX_SECONDS):
+            try:
+                return await self._page.evaluate(script, argument)
+            except Error as error:
+                if "navigation" not in str(error):
+                    raise
+                # A pager that submits a form has replaced the document.
+                return None
+
+    async def _settle(self, before: object, idle_seconds: float = IDLE_SECONDS) -> object:
+        """Wait until the downloads have ended and the page has stopped changing."""
+        state, has_changed, restless_at = before, False, time.monotonic() + RESTLESS_SECONDS
+        self._active_at = time.monotonic()
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            if self._pending:
+                restless_at = time.monotonic() + RESTLESS_SECONDS
+                continue
+            latest = await self._evaluate(_STATE)
+            if latest != state:
+                has_changed, self._active_at = has_changed or state is not None, time.monotonic()
+            state, now = latest, time.monotonic()
+            # Before anything has happened, a timer may be about to draw the page.
+            wait = QUIET_SECONDS if has_changed or self._requests else idle_seconds
+            if not self._pending and (now - self._active_at > wait or now > restless_at):
+                return state
+
+    async def _route(self, route: "Route") -> None:
+        from playwright.async_api import Error
+
+        self._pending += 1
+        try:
+            # The tab may close while a download is on its way.
+            with suppress(Error):
+                await self._answer(route)
+        finally:
+            self._pending -= 1
+
+    async def _answer(self, route: "Route") -> None:
+        request, url = route.request, normalise_url(route.request.url)
+        if request.is_navigation_request() and request.frame == self._page.main_frame:
+            if not self._is_loaded:
+                self._is_loaded = True
+                return await route.fulfill(content_type=self._fetch.content_type or "text/html", body=self._fetch.body)
+            if not (self._is_turning and request.method == "POST" and site_of(url or "") == site_of(self._fetch.url)):
+                self.leads_to += [url] if url and request.method == "GET" else []
+                # With no content to show, the browser stays on the page.
+                return await route.fulfill(status=204)
+            self._is_turning = False
+        elif request.resource_type == "stylesheet":
+            # An app may wait for its styles, and give up if they fail.
+            return await route.fulfill(content_type="text/css", body="")
+        elif request.resource_type not in ("script", "xhr", "fetch") or request.method not in ("GET", "POST"):
+            return await route.abort()
+        self._requests += 1
+        if not url or self._requests > MAX_REQUESTS:
+            return await route.abort()
+        headers = {name: value for name, value in request.headers.items() if not name.startswith(_OWN_HEADERS)}
+        # The address goes as the script wrote it, since an API may need a parameter that looks like a session.
+        address = request.url.partition("#")[0] if site_of(request.url) == site_of(url) else url
+        fetch = await self._download(address, request.method, headers, request.post_data_buffer or b"")
+        self._active_at = time.monotonic()
+        if fetch.error or fetch.is_transient:
+            self.failures.append(fetch)
+        if fetch.error or fetch.status is None or fetch.location:
+            return await route.abort()
+        kept = {name.decode(): value.decode("latin-1") for name, value in _KEPT_HEADERS.findall(fetch.headers)}
+        return await route.fulfill(status=fetch.status, headers=kept, body=fetch.body)

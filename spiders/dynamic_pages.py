@@ -1,0 +1,298 @@
+"""Pages that one request does not give whole: those that a script draws, and lists whose pager has no addresses."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import AsyncGenerator, Iterable
+from contextlib import aclosing
+from dataclasses import replace
+from html import escape
+from typing import TYPE_CHECKING
+
+from kesou.spiders.browser import Browser, BrowserError, Tab, find_chromium
+from kesou.spiders.frontier import REFUSED
+from kesou.spiders.items import Fetch
+from kesou.spiders.postbacks import Postback, next_postback
+from kesou.spiders.ranking import REVISIT
+from kesou.storage import schemas
+from kesou.storage.raw import raw_pages
+from kesou.storage.sites import NO_BROWSER
+from kesou.storage.sql import new_connection, relation
+from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.html.parsing import parse_html
+from kesou.transforms.urls import site_of
+
+if TYPE_CHECKING:
+    from kesou.spiders.spider import FocusedSpider
+
+# The content types of stored pages that are not as the site sent them.
+DRAWN = "text/html; charset=utf-8; drawn=browser"
+PAGED = "text/html; charset=utf-8; pages=all"
+NEVER = 'crawl.render is "never"'
+NO_BUDGET = "the run's budget ran out"
+
+# An empty shell has at most this much text, and so many links. A list without its entries has little text too.
+SHELL_CHARACTERS, SHELL_LINKS = 80, 3
+LIST_CHARACTERS = 200
+# Drawing pays if it brings a link that is not known, or this much more text.
+MIN_GAIN_CHARACTERS, MIN_GAIN_RATIO = 20, 1.5
+# Pages of one kind on one site are drawn until so many have not paid, and those of a whole site until so many have not.
+# Each page that pays excuses more. After that only the 16th, 64th, 256th... is tried.
+KIND_MISSES, SITE_MISSES, MISSES_A_GAIN = 2, 8, 3
+MAX_TURNS = 1000
+CACHE_BYTES = 64 << 20
+
+# An empty element that is named as a list's or an app's would be, and the marks of a template that a script fills.
+_PLACEHOLDER = re.compile(
+    rb"<(div|ul|ol|dl|tbody|table|main|section)\s[^<>]{0,200}?\b(?:id|class)=[\"']?[\w -]{0,60}?"
+    rb"(?:app\b|root\b|list|content|main|news|data|article|result|view)[^<>]{0,200}>[^<>]{0,60}</\1>"
+    rb"|<(?:ul|tbody)\s+id=[^<>]{1,200}>\s*</|\s(?:v-for|ng-repeat|ng-view|ui-view)\b|<router-view",
+    re.I,
+)
+_LOADING = re.compile(
+    rb">\s*(?:<|loading|%b|%b)" % tuple("(?:正在|数据)?加载".encode(e) for e in ("utf-8", "gbk")), re.I
+)
+_VALIDATORS = re.compile(rb"(?im)^(?:etag|last-modified|content-type|content-length):.*\n")
+_ASSEMBLED = "SELECT url, arg_max(content_type, fetched_at) AS type FROM {raw} WHERE key IS NOT NULL GROUP BY url"
+
+
+class Unfinished(Exception):
+    """The run has no budget or time left for a page, which stays in the frontier."""
+
+
+class DynamicPages:
+    def __init__(self, spider: "FocusedSpider") -> None:
+        self._spider, self._frontier = spider, spider.frontier
+        program = find_chromium()
+        self._browser = Browser(program) if program else None
+        raw = relation(raw_pages(spider.workspace).files(), schemas.RAW)
+        with new_connection() as connection:
+            query = f"FROM ({_ASSEMBLED.format(raw=raw)}) WHERE type IN (?, ?)"
+            self._stored: dict[str, str] = dict(connection.execute(query, [DRAWN, PAGED]).fetchall())
+        # By site, and by site and kind of page.
+        self._gains: Counter[object] = Counter(site_of(url) for url, kind in self._stored.items() if kind == DRAWN)
+        self._misses: Counter[object] = Counter()
+        self._seen: Counter[object] = Counter()
+        self._scripts: dict[str, Fetch] = {}
+        self._cut_short = {self._frontier.urls[number] for number in self._frontier.unreached}
+        self._is_abandoned = False
+        self._work: set[asyncio.Task[Document]] = set()
+        for number, note in self._frontier.unreached.items():
+            could_not_draw = note.endswith((NO_BROWSER, NEVER)) and self._can_draw(self._frontier.urls[number])
+            if self._frontier["state"][number] != REFUSED and (could_not_draw or note.endswith(NO_BUDGET)):
+                self._frontier.pin(number, REVISIT)
+
+    def _can_draw(self, url: str) -> bool:
+        return self._browser is not None and self._mode(url) != "never"
+
+    async def complete(self, request_id: int, number: int, fetch: Fetch, document: Document) -> Document:
+        """Gives the page with what it lacked, and changes `fetch` to match. What stays out of reach is noted."""
+        self._frontier.set_unreached(number, None)
+        has_postback = b"__VIEWSTATE" in fetch.body and self._postback(fetch, 2) is not None
+        kind = None if has_postback else self._why_draw(fetch, document)
+        if not has_postback and not kind:
+            return document
+        if kind and not self._can_draw(fetch.url):
+            cause = NEVER if self._mode(fetch.url) == "never" else NO_BROWSER
+            if kind in ("route", "shell", "stored", "pager") or (
+                kind != "always" and self._is_bare_list(fetch, document)
+            ):
+                self._give_up(number, fetch, "pager" if kind == "pager" else "browser", cause)
+            return document
+        if kind and not self._is_worth_trying(site_of(fetch.url), kind):
+            if kind == "pager":
+                self._frontier.set_unreached(number, "pager: clicking it showed nothing new on this site")
+            return self._as_sent(fetch, document)
+        if self._is_abandoned:
+            raise Unfinished
+        # The requests that follow need the site's turn, and its other pages wait for them.
+        host = self._spider.hosts[site_of(fetch.url)]
+        self._spider.hosts.release(request_id)
+        host.assembling += 1
+        work = self._draw(number, fetch, document, kind) if kind else self._post_back(number, fetch, document)
+        self._work.add(task := asyncio.create_task(work))
+        try:
+            return await task
+        except (asyncio.CancelledError, Unfinished):
+            self._frontier.set_unreached(number, f"{'browser' if kind else 'pager'}: {NO_BUDGET}")
+            raise Unfinished from None
+        finally:
+            self._work.discard(task)
+            host.assembling -= 1
+
+    def abandon(self) -> None:
+        self._is_abandoned = True
+        for task in self._work:
+            task.cancel()
+
+    async def close(self) -> None:
+        if self._browser:
+            await self._browser.close()
+
+    def _mode(self, url: str) -> str:
+        return self._spider.hosts[site_of(url)].render
+
+    def _why_draw(self, fetch: Fetch, document: Document) -> str | None:
+        """The kind of page, by which the crawl learns whether drawing pays; None if it is whole as it is."""
+        if self._stored.get(fetch.url) == DRAWN:
+            return "stored"
+        if "#" in fetch.url:
+            return "route"
+        if document.state in ("error_page", "noindex") or not (b"<script" in fetch.body or b"<SCRIPT" in fetch.body):
+            return None
+        if document.script_pager and not document.pagers:
+            return "pager"
+        if len(document.text) <= SHELL_CHARACTERS and len(document.links) <= SHELL_LINKS and not document.attachments:
+            return "shell"
+        if self._mode(fetch.url) == "always":
+            return "always"
+        if len(document.text) <= LIST_CHARACTERS or document.state == "list_page":
+            places = (
+                found[0] for found in _PLACEHOLDER.finditer(fetch.body) if not found[1] or _LOADING.search(found[0])
+            )
+            return re.sub(r"\d+", "", b" ".join(places).decode("latin-1")) or None
+        return None
+
+    def _is_bare_list(self, fetch: Fetch, document: Document) -> bool:
+        """With no browser to try, only a page that plainly asks for data is reported."""
+        return len(document.text) <= LIST_CHARACTERS and bool(
+            re.search(rb"\$\.(?:ajax|get|post)|\bfetch\(|XMLHttpRequest|axios|\sv-for\b", fetch.body)
+        )
+
+    def _is_worth_trying(self, site: str, kind: str) -> bool:
+        if kind == "stored" or self._spider.hosts[site].render == "always":
+            return True
+        self._seen[site, kind] += 1
+        seen = self._seen[site, kind]
+        limits = (
+            ((site, kind), KIND_MISSES),
+            (site, SITE_MISSES if kind not in ("route", "shell", "pager") else 1 << 30),
+        )
+        has_credit = all(self._misses[key] < most + MISSES_A_GAIN * self._gains[key] for key, most in limits)
+        return has_credit or (seen >= 16 and seen.bit_count() == 1 and seen.bit_length() % 2 == 1)
+
+    def _as_sent(self, fetch: Fetch, document: Document) -> Document:
+        """A route that shows nothing of its own is the page that it is a part of."""
+        if "#" in fetch.url:
+            fetch.is_page, fetch.location, document.forwards_to = False, *[fetch.url.partition("#")[0]] * 2
+        return document
+
+    def _give_up(self, number: int, fetch: Fetch, what: str, cause: str) -> None:
+        self._frontier.set_unreached(number, f"{what}: {cause}")
+        # The shell must not replace the page that was drawn, nor be stored for each route.
+        if "#" in fetch.url or self._stored.get(fetch.url) == DRAWN:
+            fetch.is_page, fetch.error = False, f"not drawn: {cause}"
+
+    async def _draw(self, number: int, fetch: Fetch, sent: Document, kind: str) -> Document:
+        assert self._browser
+        site, page_url = site_of(fetch.url), fetch.url
+
+        async def download(url: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
+            if method == "GET" and url in self._scripts:
+                return self._scripts[url]
+            answer = await self._spider.download(url, page_url, method, headers, body)
+            is_script = method == "GET" and answer.has_body and ("script" in answer.content_type or url.endswith(".js"))
+            if is_script and len(answer.body) + sum(len(kept.body) for kept in self._scripts.values()) < CACHE_BYTES:
+                self._scripts[url] = answer
+            return answer
+
+        try:
+            async with self._browser.open(fetch, download, self._spider.settings["USER_AGENT"]) as tab:
+                drawn = replace(fetch, content_type=DRAWN, body=await tab.html())
+                document, failures = await self._spider.document(drawn), list(tab.failures)
+                if any(failure.error == NO_BUDGET for failure in failures):
+                    raise Unfinished
+                later: list[Link] = []
+                if document.state == "list_page" or len(document.links) > SHELL_LINKS or await tab.has_pager(2):
+                    later = await self._later_links(number, fetch, document, self._turn_pages(tab))
+                later += [Link(url, "") for url in tab.leads_to if url != fetch.url]
+        except BrowserError as error:
+            self._misses.update([site, (site, kind)])
+            self._give_up(number, fetch, "pager" if kind == "pager" else "browser", f"the browser failed: {error}")
+            return sent
+        sent_links, scope = {link.target for link in sent.links}, self._spider.focus.scope
+        brought = (link.target for link in [*document.links, *later] if link.target not in sent_links)
+        more_text = len(document.text) >= max(MIN_GAIN_RATIO * len(sent.text), len(sent.text) + MIN_GAIN_CHARACTERS)
+        is_bare = kind in ("shell", "route") and len(sent.text) <= SHELL_CHARACTERS
+        pays = more_text or any(scope.covers(url) and (is_bare or url not in self._frontier.numbers) for url in brought)
+        (self._gains if pays else self._misses).update([site, (site, kind)])
+        failure = next(
+            (f for f in failures if scope.covers(f.url)), failures[0] if failures and not more_text else None
+        )
+        if failure and ((kind in ("shell", "route") and not more_text) or (kind == "stored" and failure.is_transient)):
+            self._give_up(number, fetch, "browser", f"its script needs {failure.url}: {failure.problem}")
+            if not fetch.is_page or not pays:
+                return sent
+        if kind == "pager" and not later and not self._frontier.unreached.get(number):
+            self._frontier.set_unreached(number, "pager: clicking it showed nothing new")
+        if not pays and kind != "stored" and self._mode(fetch.url) != "always":
+            return self._as_sent(fetch, sent)
+        # Addresses that only the page's scripts spell out would otherwise go with the scripts.
+        shown = {link.target for link in document.links}
+        return await self._assemble(
+            fetch, DRAWN, drawn.body, [*later, *(x for x in sent.links if x.target not in shown)]
+        )
+
+    async def _turn_pages(self, tab: Tab) -> AsyncGenerator[Fetch, None]:
+        for page in range(2, MAX_TURNS + 2):
+            tab.failures.clear()
+            if not await tab.turn_to(page):
+                return
+            failure = next((f for f in tab.failures if self._spider.focus.scope.covers(f.url)), None)
+            yield Fetch(tab.url, 200, DRAWN, body=await tab.html(), error=failure.problem if failure else None)
+
+    def _postback(self, fetch: Fetch, number: int) -> Postback | None:
+        page = parse_html(fetch.body, fetch.url, fetch.headers)
+        return None if page.nofollow else next_postback(page, number)
+
+    async def _post_back(self, number: int, fetch: Fetch, document: Document) -> Document:
+        async def pages(page: Fetch) -> AsyncGenerator[Fetch, None]:
+            for turn in range(2, MAX_TURNS + 2):
+                if not (postback := self._postback(page, turn)):
+                    return
+                form = {"Content-Type": "application/x-www-form-urlencoded"}
+                page = await self._spider.download(postback.url, fetch.url, "POST", form, postback.body)
+                yield page
+
+        if not (later := await self._later_links(number, fetch, document, pages(fetch))):
+            return document
+        first = parse_html(fetch.body, fetch.url).tree
+        for label in first.css("meta[charset], meta[http-equiv=content-type i]"):
+            label.decompose()
+        return await self._assemble(fetch, PAGED, (first.html or "").encode(), later)
+
+    async def _later_links(
+        self, number: int, fetch: Fetch, first: Document, pages: AsyncGenerator[Fetch, None]
+    ) -> list[Link]:
+        """The links that a list's later pages add."""
+        frontier, links, turns = self._frontier, {link.target: link for link in first.links}, 1
+        earlier = {frontier.urls[n]: frontier.anchors[n].decode() for n in frontier.links.get(number, ())}
+        was_whole = fetch.url in self._stored and fetch.url not in self._cut_short
+        # The entries need the other half of the budget.
+        most = min(MAX_TURNS, 1 + self._spider.budget_left(self._spider.hosts[site_of(fetch.url)]) // 2)
+        async with aclosing(pages):
+            async for page in pages:
+                turns += 1
+                found = (await self._spider.document(page)).links if page.has_body else []
+                new = {link.target: link for link in found if link.target not in links and link.target != fetch.url}
+                links |= new
+                problem = page.problem if not page.has_body or (page.error and not new) else None
+                if problem or (new and turns > most):
+                    cause = problem or (NO_BUDGET if most < MAX_TURNS else f"it has over {MAX_TURNS} pages")
+                    frontier.set_unreached(number, f"pager: stopped at page {turns}: {cause}")
+                elif new and not (was_whole and new.keys() <= earlier.keys()):
+                    continue
+                if problem or new:
+                    # The rest is taken to be as it was on the last visit.
+                    links |= {url: Link(url, anchor) for url, anchor in earlier.items() if url not in links}
+                break
+        return list(links.values())[len(first.links) :]
+
+    async def _assemble(self, fetch: Fetch, content_type: str, html: bytes, links: Iterable[Link]) -> Document:
+        """Store the page with the links of its later pages, so that a build needs neither browser nor form."""
+        items = "".join(f'<li><a href="{escape(link.target)}">{escape(link.anchor)}</a></li>' for link in links)
+        fetch.body = html + f"<nav><ul>{items}</ul></nav>".encode(errors="replace") * bool(items)
+        # The shell's ETag says nothing of what a script brings.
+        fetch.content_type, fetch.headers = content_type, _VALIDATORS.sub(b"", fetch.headers)
+        return await self._spider.document(fetch)
