@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from kesou.inputs.word_lists import Lexicon
+from kesou.migration import upgraded
 from kesou.search.highlights import Targets, highlight
 from kesou.search.presenting import Presenter
 from kesou.search.query import Filter, ParsedQuery, parse
@@ -44,7 +45,8 @@ class Engine:
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self.workspace = workspace
-        self.snapshot = snapshot
+        self._pinned = snapshot
+        self.snapshot = snapshot = upgraded(workspace, snapshot)
         try:
             self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
         except (FileNotFoundError, ValueError):

@@ -98,7 +98,8 @@ def sweep_litter(workspace: Workspace) -> None:
             shutil.rmtree(folder)
     with switching(workspace):
         for draft in workspace.data.rglob(f"*{DRAFT_SUFFIX}"):
-            if draft.parent != query_log(workspace).folder:
+            # The search page writes its log, and upgrades an old snapshot, without the lock.
+            if draft.relative_to(workspace.data).parts[0] not in ("queries", "snapshots"):
                 draft.unlink()
 
 

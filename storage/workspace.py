@@ -11,7 +11,8 @@ from kesou.settings import Settings, load_settings
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 
-FORMAT_VERSION = 1
+# Format 2 added columns, which 0.1.0 cannot read, and changed the index. Every earlier format is read.
+FORMAT_VERSION = 2
 OWN_NAMES = (
     "data",
     "topic",
@@ -67,7 +68,7 @@ class Workspace:
         except Timeout:
             raise WorkspaceBusy(f"Another run is writing to {self.root}. Try again when it has finished.") from None
         try:
-            if not (self.data / "FORMAT").exists():
+            if _check_format(self.data / "FORMAT") != FORMAT_VERSION:
                 write_atomically(self.data / "FORMAT", b"%d\n" % FORMAT_VERSION)
             yield
         finally:
@@ -103,11 +104,10 @@ def try_exclusive(handle: int) -> bool:
     return True
 
 
-def _check_format(file: Path) -> None:
-    if file.exists() and (version := file.read_text("ascii", "replace").strip("\0 \n")) not in (
-        "",
-        str(FORMAT_VERSION),
-    ):
+def _check_format(file: Path) -> int | None:
+    version = file.read_text("ascii", "replace").strip("\0 \n") if file.exists() else ""
+    if version and not (version.isdigit() and int(version) <= FORMAT_VERSION):
         raise KesouError(
-            f"{file.parent} has format {version}, and this Kesou reads format {FORMAT_VERSION}. Upgrade Kesou."
+            f"{file.parent} has format {version}, and this Kesou reads up to format {FORMAT_VERSION}. Upgrade Kesou."
         )
+    return int(version) if version else None
