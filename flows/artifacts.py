@@ -17,22 +17,22 @@ _REPORTS = {
     "funnel": (
         "From fetched to indexed",
         "publish",
-        "SELECT state, count(*) AS pages, mode(reason) AS commonest_reason FROM pages GROUP BY ALL ORDER BY 2 DESC",
+        "SELECT state, count(*) AS pages, mode(reason) AS commonest_reason FROM reported GROUP BY ALL ORDER BY 2 DESC",
     ),
     "chapters": (
         "Pages in each chapter",
         "publish",
-        "SELECT course, chapter, count(*) AS pages FROM pages WHERE state = 'indexed' GROUP BY ALL ORDER BY ALL",
+        "SELECT course, chapter, count(*) AS pages FROM reported WHERE state = 'indexed' GROUP BY ALL ORDER BY ALL",
     ),
     "hubs": (
         "Top hubs",
         "publish",
-        "SELECT title, url, hub FROM pages WHERE hub > 0 ORDER BY hub DESC LIMIT 10",
+        "SELECT title, url, hub FROM reported WHERE hub > 0 ORDER BY hub DESC LIMIT 10",
     ),
     "authorities": (
         "Top authorities",
         "publish",
-        "SELECT title, url, authority FROM pages WHERE authority > 0 ORDER BY authority DESC LIMIT 10",
+        "SELECT title, url, authority FROM reported WHERE authority > 0 ORDER BY authority DESC LIMIT 10",
     ),
     "harvest": (
         "Harvest rate by site",
@@ -70,7 +70,13 @@ def _reports(
     stages = [(r.stage, round(r.seconds, 1), r.worked, r.kept, r.error or r.losses()) for r in records]
     yield "stages", "Time and yield of each stage", ("stage", "seconds", "worked on", "kept", "dropped"), stages
     ran = {record.stage for record in records if record.stage == "crawl" or not record.error}
+    if not ran & {"crawl", "publish"}:
+        return
     with Views(workspace) as views:
+        if "publish" in ran:
+            # The view opens every part, so it is read once.
+            columns = "url, title, state, reason, course, chapter, hub, authority"
+            views.sql(f"CREATE TEMP TABLE reported AS SELECT {columns} FROM pages")
         for key, (title, stage, query) in _REPORTS.items():
             if stage in ran:
                 result = views.sql(query)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -13,6 +14,7 @@ from kesou.flows.connection import connect, quieten_prefect
 from kesou.flows.notify import Notifier, describe, find_address, recordable
 from kesou.flows.server import ServerError
 from kesou.storage.errors import KesouError, naming_a_full_disk
+from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -35,9 +37,16 @@ def launch(
             workspace = Workspace.open(root, overrides)
             _check_ready(name, workspace, parameters.get("urls") or ())
             quieten_prefect()
+            if is_large := name == "build" and _is_large_first_build(workspace):
+                from kesou.flows.workers import local_workers
+
+                # They get ready on the cores that are idle while Prefect is imported.
+                stack.enter_context(local_workers(workspace)).warm_up(workspace)
             is_recorded, is_embedded = True, False
             try:
-                is_embedded = stack.enter_context(connect(root, lambda: _prepare(name, workspace, stack)))
+                is_embedded = stack.enter_context(
+                    connect(root, lambda: _prepare(workspace, name == "build" and not is_large))
+                )
             except ServerError as error:
                 is_recorded = False
                 print(f"{error} The run goes on, but Prefect's UI will not show it.", file=sys.stderr)
@@ -85,15 +94,21 @@ def _check_ready(name: FlowName, workspace: Workspace, urls: Iterable[str]) -> N
         pass
 
 
-def _prepare(name: FlowName, workspace: Workspace, stack: ExitStack) -> None:
-    """What a run can do while its Prefect server starts."""
-    from kesou.flows.workers import local_workers
-    from kesou.storage.snapshots import current_snapshot
-
+def _is_large_first_build(workspace: Workspace) -> bool:
     stored = sum(file.stat().st_size for file in workspace.data.glob("raw/*.parquet"))
-    if name == "build" and stored > LARGE_BYTES and not current_snapshot(workspace):
-        stack.enter_context(local_workers(workspace)).warm_up(workspace)
-    from kesou.flows import pipeline  # noqa: F401
+    return stored > LARGE_BYTES and not (current_snapshot(workspace) or workspace.settings.build.dask_address)
+
+
+def _prepare(workspace: Workspace, with_models: bool) -> None:
+    """What a run can do while its Prefect server starts."""
+    from kesou.flows.workers import load_models
+
+    for module in ("kesou.flows.pipeline", "prefect.flow_engine", "prefect.task_engine"):
+        import_module(module)
+    # A fault will show again in the flow.
+    with suppress(Exception):
+        if with_models:
+            load_models(workspace)
 
 
 def _wait_until_recorded(context: "RunContext") -> None:

@@ -3,6 +3,7 @@
 Run as `python -m kesou.flows.server SOCKET [--full]`, it serves on an inherited socket.
 """
 
+import gc
 import os
 import re
 import signal
@@ -92,7 +93,6 @@ def _serve(listener: socket.socket, full: bool) -> None:
 
     import uvicorn
     from filelock import FileLock
-    from prefect.server.api.server import create_app
     from prefect.settings import get_current_settings
 
     class Server(uvicorn.Server):
@@ -102,6 +102,8 @@ def _serve(listener: socket.socket, full: bool) -> None:
                 await super().startup(sockets)
             if self.started:
                 print("ready", flush=True)
+                gc.freeze()
+                gc.enable()
                 os.dup2(log, 1)
                 os.dup2(log, 2)
 
@@ -109,11 +111,19 @@ def _serve(listener: socket.socket, full: bool) -> None:
             # systemd signals every process at once, and the run that it stops has yet to record its end.
             signal.alarm(signal.alarm(0) or GRACE_SECONDS)
 
-    app = own_origin_only(create_app(ephemeral=not full, final=True))
+    if full or get_current_settings().server.api.auth_string:
+        from prefect.server.api.server import create_app
+
+        app = own_origin_only(create_app(ephemeral=not full, final=True))
+    else:
+        from kesou.flows.recording_api import recording_api
+
+        app = own_origin_only(recording_api())
     Server(uvicorn.Config(app, log_level="error", lifespan="on", timeout_keep_alive=60)).run([listener])
 
 
 if __name__ == "__main__":
     die_with_parent()
     trim_startup()
+    gc.disable()
     _serve(socket.socket(fileno=int(sys.argv[1])), "--full" in sys.argv)

@@ -1,0 +1,99 @@
+"""`kesou build` after one new file and after one correction, with no Prefect server running, beside another `kesou`.
+
+small_change.py WORKSPACE [--other PATH/TO/kesou] [--rounds 5] [--keep FOLDER]
+
+WORKSPACE has pages and a course, and need not be built. Each program builds a copy of its own, and they take turns.
+"""
+
+import argparse
+import os
+import random
+import resource
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from timing import kesou
+
+TOPICS = ["等差数列的通项公式", "椭圆的离心率", "函数的单调性", "二项式定理", "平面向量的数量积", "正弦定理"]
+
+
+class Contender:
+    def __init__(self, command: list[str], source: Path, folder: Path) -> None:
+        self._command, self._root = command, folder / "workspace"
+        self._environment = os.environ | {"PREFECT_HOME": str(folder / "prefect")}
+        # An installed program has its bytecode.
+        for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):
+            self._environment.pop(name, None)
+        if not self._root.exists():
+            shutil.copytree(source, self._root)
+        self.run("build")
+        self.run("housekeep")
+
+    def run(self, *arguments: object) -> str:
+        command = [*self._command, *map(str, arguments), "-w", str(self._root)]
+        done = subprocess.run(command, env=self._environment, capture_output=True, text=True)
+        if done.returncode:
+            raise SystemExit(f"{command} failed:\n{done.stderr}")
+        return done.stdout
+
+    def value(self, query: str) -> str:
+        return self.run("sql", query, "--csv").splitlines()[-1]
+
+    def timed_build(self) -> tuple[float, float]:
+        """Wall and CPU seconds, the Prefect server's included."""
+        before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+        assert "publish" in self.run("build"), "the change was not noticed"
+        seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
+        return seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    def add_file(self, file: Path) -> None:
+        self.run("import", file)
+
+    def correct(self, number: int) -> None:
+        """File one page under a chapter that it is not in."""
+        labelled = "FROM pages WHERE state = 'indexed' AND chapter IS NOT NULL AND url NOT LIKE '%,%'"
+        url, course, chapter = self.value(
+            f"SELECT url, course, chapter {labelled} ORDER BY url LIMIT 1 OFFSET {number}"
+        ).split(",")
+        other = self.value(f"SELECT min(chapter) {labelled} AND course = '{course}' AND chapter != '{chapter}'")
+        self.run("correct", url, "--course", course, "--chapter", other)
+
+
+def main(options: argparse.Namespace, folder: Path) -> None:
+    commands = {"this": kesou()} | ({"other": [options.other]} if options.other else {})
+    contenders = {name: Contender(command, options.workspace, folder / name) for name, command in commands.items()}
+    timings, rng = defaultdict(list), random.Random()
+    for _ in range(options.rounds):
+        lesson = folder / f"lesson-{rng.randrange(10**9)}.html"
+        text = "".join(f"第{rng.randrange(10**6)}题考查{rng.choice(TOPICS)}。" for _ in range(40))
+        lesson.write_text(f"<meta charset=utf-8><title>复习课</title><p>{text}</p>", "utf-8")
+        number = rng.randrange(200)
+        for name, contender in contenders.items():
+            contender.add_file(lesson)
+            timings["new file", name].append(contender.timed_build())
+        for name, contender in contenders.items():
+            contender.correct(number)
+            timings["correction", name].append(contender.timed_build())
+    print(f"{int(contenders['this'].value('SELECT count(key) FROM pages')):,} pages; medians of {options.rounds}")
+    for change in ("new file", "correction"):
+        medians = {name: [*map(statistics.median, zip(*timings[change, name], strict=True))] for name in contenders}
+        line = "; ".join(f"{name} {wall:.1f} s, {cpu:.1f} CPU-s" for name, (wall, cpu) in medians.items())
+        print(
+            f"{change}: {line}" + (f"; ratio {medians['this'][0] / medians['other'][0]:.2f}" if options.other else "")
+        )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("--other", help="another kesou executable")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--keep", type=Path, help="keep the built copies in this folder, and use them again")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        main(options, (options.keep or Path(scratch)).resolve())
