@@ -42,7 +42,7 @@ class Contender:
         return done.stdout
 
     def value(self, query: str) -> str:
-        return self.run("sql", query, "--csv").splitlines()[-1]
+        return self.run("sql", query, "--format", "csv").splitlines()[-1]
 
     def timed_build(self) -> tuple[float, float]:
         """Wall and CPU seconds, the Prefect server's included."""
@@ -61,7 +61,7 @@ class Contender:
             f"SELECT url, course, chapter {labelled} ORDER BY url LIMIT 1 OFFSET {number}"
         ).split(",")
         other = self.value(f"SELECT min(chapter) {labelled} AND course = '{course}' AND chapter != '{chapter}'")
-        self.run("correct", url, "--course", course, "--chapter", other)
+        self.run("label", url, f"{course}/{other}")
 
 
 def main(options: argparse.Namespace, folder: Path) -> None:

@@ -27,10 +27,9 @@ def recording_api() -> FastAPI:
 @asynccontextmanager
 async def _lifespan(_: FastAPI) -> AsyncIterator[None]:
     await _migrate()
-    services = [TaskRunRecorder(), EventPersister()]
+    services = TaskRunRecorder(), EventPersister()  # type: ignore[no-untyped-call]
     running = [asyncio.create_task(service.start()) for service in services]
-    for service in services:
-        await service.started_event.wait()
+    await asyncio.gather(services[0].started_event.wait(), services[1].started_event.wait())
     yield
     for task in running:
         task.cancel()

@@ -10,11 +10,13 @@ from types import SimpleNamespace
 
 import psutil
 import pytest
+from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
 
 import kesou
 from kesou.flows.artifacts import workspace_tag
 from kesou.flows.launch import launch
+from kesou.flows.stages import STAGES
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 from support.commands import children_running, command, wait_for
@@ -23,7 +25,7 @@ from support.inbox import TOKEN
 from support.school import LESSON, Reply, School, page
 from support.workspaces import build, lesson, lessons, store
 
-TASKS = {"extract", "dedup", "segment", "relevance", "classify", "link analysis", "index", "publish", "feedback"}
+TASKS = {*(stage.name for stage in STAGES), "publish", "feedback"}
 
 
 def flow_runs(client, root):
@@ -82,6 +84,12 @@ def test_a_flow_runs_from_a_notebook_on_the_embedded_server(tmp_path, prefect_se
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)])
     nbclient.execute(notebook, cwd=tmp_path)
     assert "[(450,)]" in "".join(output.get("text", "") for output in notebook.cells[0].outputs)
+
+    # A server that is started later reads the same database.
+    with SyncPrefectClient(prefect_server.api_url) as later:
+        (run,) = flow_runs(later, tmp_path)
+        assert (run.state.name, finished_tasks(later, run)) == ("Completed", TASKS)
+        assert any(artifact.flow_run_id == run.id for artifact in later.read_artifacts())
 
 
 def test_of_two_runs_that_meet_one_says_so_and_exits(prefect, tmp_path):
