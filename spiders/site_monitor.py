@@ -81,6 +81,8 @@ class SiteMonitor:
         name, old = site_of(fetch.url), self._history.live(fetch.url)
         site, is_first = self._sites[name], fetch.url not in self._asked
         self._asked.add(fetch.url)
+        if fetch.is_page and not fetch.body:
+            fetch.sketch = sketch_text("", "")
         if answer := self._answer(fetch, old):
             site.urls += [fetch.url] * (fetch.url not in self._answers)
             self._answers[fetch.url] = answer

@@ -20,7 +20,6 @@ import pyarrow as pa
 from kesou.storage import schemas
 from kesou.storage.raw import raw_pages
 from kesou.storage.site_health import (
-    MANY_NEW_ALIKE,
     MAX_COMPARED,
     NOT_A_PAGE,
     OTHER_TEXT,
@@ -92,9 +91,9 @@ UNION (
         old.title = sketch.title AND hamming(old.minhash, sketch.minhash) <= {(1 - RELATED) * SLOTS}, false)
 )
 UNION SELECT url FROM texts SEMI JOIN (
-    SELECT site, title, links FROM texts GROUP BY ALL
-    HAVING count(DISTINCT url) >= if(min(words) <= {SHORT}, 2, {MANY_NEW_ALIKE - 1})
-) USING (site, title, links)
+    SELECT site, title FROM texts GROUP BY site, title, if(words <= {SHORT}, links, digest)
+    HAVING count(DISTINCT url) > 1
+) USING (site, title)
 UNION SELECT url FROM texts WHERE digest IN (SELECT digest FROM texts JOIN urls USING (url) WHERE was_missing);
 
 -- The pages that a site first gave in a run in which it gave another text for a page may be parts of that text.
@@ -264,7 +263,7 @@ class Replay:
     def _record(self, site: str, verdict: Verdict, run_id: str | None, moment: float) -> None:
         health = self.sites[site]
         for sketch in verdict.texts:
-            if not any(map(sketch.is_same_page, health.junk)):
+            if not any(map(sketch.is_copy_of, health.junk)):
                 health.junk = [*health.junk, sketch][-MAX_COMPARED:]
         if verdict.problem:
             health.problem = verdict.problem
@@ -344,15 +343,16 @@ class Replay:
 
 def page_states(workspace: Workspace) -> pa.Table:
     """One row a URL, sorted. A live page has its current `key` and no `state`; `first_key` is its first version."""
-    with new_connection() as connection:
-        return Replay(raw_pages(workspace).files(), connection).states()
+    return _replayed(tuple(raw_pages(workspace).files()))[0]
 
 
 def troubles(workspace: Workspace) -> Troubles:
-    return _troubles(tuple(raw_pages(workspace).files()))
+    return _replayed(tuple(raw_pages(workspace).files()))[1]
 
 
+# Parts never change, and a run asks several times.
 @lru_cache(1)
-def _troubles(files: tuple[Path, ...]) -> Troubles:
+def _replayed(files: tuple[Path, ...]) -> tuple[pa.Table, Troubles]:
     with new_connection() as connection:
-        return Replay(files, connection).troubles()
+        replay = Replay(files, connection)
+        return replay.states(), replay.troubles()

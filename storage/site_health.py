@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kesou.storage.sketches import RELATED, VERY_SHORT, Sketch
+from kesou.storage.sketches import RELATED, VERY_SHORT, Sketch, last_name
 from kesou.storage.url_patterns import site_of
 
 DAY = 86_400
@@ -24,6 +24,7 @@ WITNESSES = 2
 MANY_ALIKE = 3
 # New addresses with one short page: aliases of a real page rarely pass this number.
 MANY_NEW_ALIKE = 5
+MANY_LONG_ALIKE = 8  # the same for a long page, for each other page that the site gave
 # Losses that mean trouble even beside more healthy pages. The share is just under the shrink guard's default.
 MANY_LOST, MANY_LOST_SHARE = 10, 0.25
 MAX_REDIRECTS = 10
@@ -177,7 +178,7 @@ def _judge_changes(verdict: Verdict, health: SiteHealth, run: Run, changed: dict
             places[place].append(url)
             is_astray = answer.is_temporary and is_elsewhere(url, end) and not run.live(end)
             if is_astray or (_is_home(end) and not _is_home(url)) or (old.sketch and run.live(end)):
-                verdict.losses[url] = f"a redirect to {place}"
+                verdict.losses[url] = _redirect_to(place)
                 verdict.junk.update([url] * is_astray)
             if run.live(end):
                 continue
@@ -192,7 +193,7 @@ def _judge_changes(verdict: Verdict, health: SiteHealth, run: Run, changed: dict
                 rewritten.add(url)
 
     groups = [(SAME_TEXT, group) for group in _groups(texts, Sketch.is_same_notice)]
-    for loss, group in [*groups, *((f"a redirect to {place}", group) for place, group in places.items())]:
+    for loss, group in [*groups, *((_redirect_to(place), group) for place, group in places.items())]:
         # Aliases of one page change together. Where no sketch says which are such, only a notice counts.
         before = {old.sketch.digest if (old := changed[url]).sketch else url for url in group}
         is_plain = loss != SAME_TEXT or texts[group[0]].is_short or len(group) >= MANY_NEW_ALIKE
@@ -208,40 +209,67 @@ def _judge_changes(verdict: Verdict, health: SiteHealth, run: Run, changed: dict
 
 
 def _judge_new_pages(verdict: Verdict, health: SiteHealth, run: Run, urls: list[str], added: int) -> None:
-    notices = [version.sketch for url in verdict.losses if (version := run.answers[url].version) and version.sketch]
-    is_replaced = bool(verdict.is_in_trouble and notices and not verdict.healthy)
-    texts, pages, aliased = {}, {}, set()
-    for url in urls:
-        answer, (end, version) = run.answers[url], run.follow(url)
-        if version and version.sketch and not run.live(end):
-            if end == url and version.key:
-                pages[url] = version.sketch
-            # Permanent redirects are a page's aliases, and dead links often lead home.
-            if answer.location and not answer.is_temporary:
-                aliased.add(end)
-            elif end == url or not _is_home(answer.target or ""):
-                texts[url] = version.sketch
-    hops = {run.answers[url].target for url in urls}
-    texts = {url: sketch for url, sketch in texts.items() if url not in hops and run.follow(url)[0] not in aliased}
+    answers = {url: run.answers[url] for url in urls}
+    pages = {url: v.sketch for url, answer in answers.items() if (v := answer.version) and v.key and v.sketch}
+    pages = {url: sketch for url, sketch in pages.items() if not sketch.forwards_to}
+    texts = _texts_asked_for(run, answers)
     by_title: defaultdict[int, dict[str, Sketch]] = defaultdict(dict)
     for url, sketch in texts.items():
         by_title[sketch.title][url] = sketch
-    others = verdict.healthy + added + len(pages)
-    for group in (group for same in by_title.values() for group in _groups(same, Sketch.is_same_page)):
-        sketch, rest = texts[group[0]], others - len(pages.keys() & {run.follow(url)[0] for url in group})
-        size = sum(not NOT_A_PAGE.search(url) for url in group)
-        # An address that is no page, such as /sitemap.xml, shows that a site's only page is what it gives for any.
-        is_all = not (rest or health.pages) and len(group) >= (2 if sketch.is_short else MANY_NEW_ALIKE - 1)
-        if is_all or (sketch.is_short and size >= (MANY_ALIKE if size > rest else MANY_NEW_ALIKE)):
-            verdict.texts.append(sketch)
+    groups = [group for same in by_title.values() for group in _groups(same, Sketch.is_same_page) if len(group) > 1]
+    # A wall's link to itself is no link, so on a site that is nothing else the links may differ a little.
+    if len(groups) == 1 == len(_groups(texts, Sketch.is_copy_of)) and 2 * len(groups[0]) > len(texts):
+        groups = [list(texts)]
+    for group in groups:
+        rest = verdict.healthy + added + len(pages) - len(pages.keys() & {run.follow(url)[0] for url in group})
+        if _is_wall(group, texts[group[0]], rest, is_new_site=not health.pages):
+            verdict.texts.append(texts[group[0]])
+
+    # When a notice has taken the place of every page, what it links to is part of it.
+    is_replaced = verdict.is_in_trouble and not verdict.healthy and any(_is_notice(run, url) for url in verdict.losses)
     known = [*health.junk, *verdict.texts]
-    junk = {url for url, sketch in pages.items() if is_replaced or any(map(sketch.is_same_page, known))}
+    junk = {url for url, sketch in pages.items() if is_replaced or any(map(sketch.is_copy_of, known))}
     verdict.junk |= junk
     verdict.healthy += added + len(pages) - len(junk)
-    turned_away = sum(url in junk or run.follow(url)[0] in junk for url in texts)
+    turned_away = sum(run.follow(url)[0] in junk for url in texts)
     # A site that has pages may well keep some for its members.
-    if not verdict.problem and turned_away > verdict.healthy and (turned_away >= health.pages):
+    if not verdict.problem and turned_away > verdict.healthy and turned_away >= health.pages:
         verdict.problem = f"{turned_away} of {turned_away + verdict.healthy} addresses give {SAME_TEXT}"
+
+
+def _texts_asked_for(run: Run, answers: Mapping[str, Answer]) -> dict[str, Sketch]:
+    """The new text that each address leads to, without the later hops of redirects."""
+    hops = {answer.target for answer in answers.values()}
+    # Permanent redirects are a real page's aliases, and dead links often lead home.
+    real = {run.follow(url)[0] for url, answer in answers.items() if answer.location and not answer.is_temporary}
+    ends = {
+        url: run.follow(url) for url, answer in answers.items() if not (url in hops or _is_home(answer.target or ""))
+    }
+    return {
+        url: version.sketch
+        for url, (end, version) in ends.items()
+        if version and version.sketch and not (end in real or run.live(end))
+    }
+
+
+def _is_wall(urls: list[str], text: Sketch, other_pages: int, is_new_site: bool) -> bool:
+    """Whether new addresses that all give one page are more likely turned away than aliases of it."""
+    if is_new_site and not other_pages:
+        # Here /sitemap.xml counts: it shows that the site's only page is what it gives for any address.
+        return len(urls) >= (2 if text.is_short else MANY_ALIKE)
+    urls = [url for url in urls if not NOT_A_PAGE.search(url)]
+    if text.is_short:
+        return len(urls) >= (MANY_ALIKE if len(urls) > other_pages else MANY_NEW_ALIKE)
+    names = set(map(last_name, urls))
+    return len(names) >= MANY_LONG_ALIKE * max(other_pages, 1) and not any(map(_is_home, urls))
+
+
+def _is_notice(run: Run, url: str) -> bool:
+    """Whether a lost page gives a text that is not a page of the site, old or rebuilt."""
+    end, version = run.follow(url)
+    if not (version and version.sketch):
+        return False
+    return end == url or (not run.live(end) and (version.sketch.is_short or run.answers[url].is_temporary))
 
 
 def _groups(texts: Mapping[str, Sketch], are_alike: Callable[[Sketch, Sketch], bool]) -> list[list[str]]:
@@ -262,6 +290,10 @@ def has_shrunk(old: Version, new: Version) -> bool:
     if old.sketch:
         return sketch.is_short and 2 * sketch.words <= old.sketch.words > 0
     return not old.is_html or sketch.words <= VERY_SHORT or (sketch.is_short and 4 * new.size <= 3 * old.size)
+
+
+def _redirect_to(place: str) -> str:
+    return f"a redirect to {place.partition('?')[0]}"
 
 
 def _is_home(url: str) -> bool:

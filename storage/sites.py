@@ -60,9 +60,13 @@ def next_step(problem: str, site: str) -> str:
     return next(step for pattern, step in NEXT_STEPS.items() if re.search(pattern, problem)).replace("SITE", site)
 
 
-def sites_view_sql(troubles: Mapping[str, str]) -> str:
-    """`troubles` are the problems that only the shape of a site's answers shows, by site."""
-    known = ", ".join(f"({literal(site)}, {literal(problem)})" for site, problem in troubles.items())
+def troubles_sql(troubles: Mapping[str, str]) -> str:
+    """The problems that only the shape of a site's answers shows, which SQL cannot work out."""
+    rows = ", ".join(f"({literal(site)}, {literal(problem)})" for site, problem in troubles.items())
+    return f"FROM (VALUES {rows or '(NULL::TEXT, NULL::TEXT)'}) AS troubles(site, trouble)"
+
+
+def sites_view_sql() -> str:
     steps = " ".join(
         f"WHEN regexp_matches(problem, {literal(pattern)}) THEN replace({literal(step)}, 'SITE', site)"
         for pattern, step in NEXT_STEPS.items()
@@ -107,4 +111,4 @@ def sites_view_sql(troubles: Mapping[str, str]) -> str:
             coalesce(failure, CASE WHEN stuck > {BROWSER_SHARE} * pages THEN {literal(NO_BROWSER)} END, trouble,
                 refusal, slowness) AS problem, CASE {steps} END AS next_step
         FROM asked LEFT JOIN built USING (site) LEFT JOIN known USING (site) LEFT JOIN missed USING (site)
-        LEFT JOIN (VALUES {known or "(NULL::TEXT, NULL::TEXT)"}) AS troubled(site, trouble) USING (site)"""
+        LEFT JOIN _troubles USING (site)"""

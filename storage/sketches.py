@@ -52,8 +52,11 @@ class Sketch(NamedTuple):
             return self.similarity(other) >= (RELATED if self.is_short and other.is_short else NEAR)
         return self.digest == other.digest or (self.is_short and other.is_short and self.similarity(other) >= NEAR)
 
+    def is_copy_of(self, other: "Sketch") -> bool:
+        return self.title == other.title and self.similarity(other) >= NEAR
+
     def is_same_page(self, other: "Sketch") -> bool:
-        return (self.title, self.links) == (other.title, other.links) and self.similarity(other) >= NEAR
+        return self.links == other.links and self.is_copy_of(other)
 
 
 def sketch_text(title: str, text: str, links: Iterable[str] = (), forwards_to: str | None = None) -> Sketch:
@@ -67,15 +70,19 @@ def sketch_text(title: str, text: str, links: Iterable[str] = (), forwards_to: s
     codes = np.frombuffer(letters.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
     bigrams = (codes[:-1] << 21 | codes[1:]) * _MULTIPLIERS[0]
     least = ((bigrams ^ bigrams >> 29) * _MULTIPLIERS).min(axis=1)
-    names = {link.partition("?")[0].rstrip("/").rpartition("/")[2] for link in links}
     return Sketch(
         title=_hash(title),
         digest=_hash(letters),
-        links=_hash(" ".join(sorted(names))),
+        links=_hash(" ".join(sorted(set(map(last_name, links))))),
         minhash=((least >> 32 & 63) + ord("0")).astype(np.uint8).tobytes().decode(),
         words=words,
         forwards_to=forwards_to,
     )
+
+
+def last_name(url: str) -> str:
+    """The end of an address's path, which is the same however a relative link to it was resolved."""
+    return url.partition("?")[0].rstrip("/").rpartition("/")[2]
 
 
 def _hash(text: str) -> int:

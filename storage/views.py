@@ -1,7 +1,7 @@
 """The DuckDB views over a workspace's Parquet files. Connections are in memory, so they lock nothing."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,7 +17,7 @@ from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.page_states import troubles
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
-from kesou.storage.sites import UNREACHED_SQL, sites_view_sql
+from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
@@ -85,6 +85,9 @@ _DERIVED = {
 }
 _DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
 
+# A statement or, if it is costly to write and few queries need it, a function that gives it.
+Definition = str | Callable[[], str]
+
 
 class Views:
     """A connection with the views of one snapshot, by default the current one.
@@ -113,17 +116,14 @@ class Views:
     def create(self, query: str | None = None) -> None:
         """Create the views that a query needs, or all. Each costs a read of its files' footers."""
         lists_views = query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query)
-        named = _names(query or "") | set(self._created)
-        statements = definitions(self.workspace, self.snapshot, with_sites=bool(lists_views) or "sites" in named)
-        needed = set(statements) if lists_views else named
-        earlier = set(statements)
-        for name in reversed(statements):
-            earlier.remove(name)
-            if name in needed:
-                needed |= _names(statements[name]) & earlier
+        needed, statements = _names(query or "") | set(self._created), {}
+        for name, definition in reversed(definitions(self.workspace, self.snapshot).items()):
+            if lists_views or name in needed:
+                statements[name] = _statement(definition)
+                needed |= _names(statements[name])
         renewed: set[str] = set()
-        for name, statement in statements.items():
-            if name in needed and (self._created.get(name) != statement or renewed & _names(statement)):
+        for name, statement in reversed(statements.items()):
+            if self._created.get(name) != statement or renewed & _names(statement):
                 self.connection.execute(statement)
                 self._created[name] = statement
                 renewed.add(name)
@@ -151,13 +151,8 @@ def sql_error(error: duckdb.Error) -> KesouError:
     return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")
 
 
-def definitions(
-    workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None, with_sites: bool = True
-) -> dict[str, str]:
-    """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given.
-
-    `sites` costs a pass over the record of requests.
-    """
+def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None) -> dict[str, Definition]:
+    """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given."""
 
     def read(files: Iterable[Path], schema: pa.Schema) -> str:
         return relation((file.relative_to(base) if base else file for file in files), schema)
@@ -187,13 +182,14 @@ def definitions(
         "fetches": f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
         "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
         "unreached": UNREACHED_SQL,
-        **({"sites": sites_view_sql(troubles(workspace).sites)} if with_sites else {}),
+        "sites": sites_view_sql(),
         "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "queries": f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
     }
     statements = {name: f"CREATE OR REPLACE VIEW {name} AS {select}" for name, select in views.items()}
     return {
-        "_denied": f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}",
+        "_denied": lambda: f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}",
+        "_troubles": lambda: f"CREATE OR REPLACE VIEW _troubles AS {troubles_sql(troubles(workspace).sites)}",
         **MASKING_MACROS,
         **catalog,
         **statements,
@@ -204,8 +200,12 @@ def write_views_file(workspace: Workspace) -> None:
     """`data/views.sql`, which gives plain DuckDB the same views."""
     note = "-- Kesou's views, written anew by every run. Paths are relative to the workspace's folder.\n"
     with switching(workspace):
-        statements = definitions(workspace, current_snapshot(workspace), workspace.root).values()
+        statements = map(_statement, definitions(workspace, current_snapshot(workspace), workspace.root).values())
         write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
+
+
+def _statement(definition: Definition) -> str:
+    return definition() if callable(definition) else definition
 
 
 def _masked(schema: pa.Schema) -> str:
