@@ -81,7 +81,9 @@ def _telling_of_refusal(root: Path, overrides: Iterable[str]) -> Iterator[None]:
 
 
 def _check_ready(name: FlowName, workspace: Workspace, urls: Iterable[str]) -> None:
-    if name in ("run", "crawl"):
+    if name in ("run", "build") and workspace.settings.import_.folders:
+        pass
+    elif name in ("run", "crawl"):
         from kesou.inputs.seeds import read_seeds, seed_address
 
         if not read_seeds(workspace) + list(map(seed_address, urls)):

@@ -1,5 +1,6 @@
 """The flows. Each stage is a task of its own."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
@@ -17,12 +18,13 @@ from kesou.flows.build import Tally, build_library
 from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
 from kesou.flows.workers import FanOut, local_workers
-from kesou.inputs.seeds import add_seeds
+from kesou.importing.importer import Importer, configured_folders
+from kesou.inputs.seeds import add_seeds, read_seeds
 from kesou.samples import read_training_set
 from kesou.settings import Settings
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
-from kesou.storage.errors import naming_a_full_disk
+from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.runs import StageRecord
 from kesou.storage.views import Views
@@ -49,7 +51,7 @@ _OPTIONS: dict[str, Any] = {"flow_run_name": _run_name, "persist_result": False,
 def run(
     workspace: str, urls: list[str] | None = None, refresh: bool = False, settings: list[str] | None = None
 ) -> Outcome:
-    """Crawl, build and tidy up.
+    """Mirror the folders, crawl, build and tidy up.
 
     Args:
         workspace: The workspace's folder.
@@ -57,7 +59,12 @@ def run(
         refresh: Revisit every stored page now.
         settings: Overrides such as crawl.max_pages=500.
     """
-    return _perform(workspace, settings, lambda context: _crawl(context, urls, refresh), _build, _housekeep)
+
+    def crawl_if_seeded(context: RunContext) -> None:
+        if urls or read_seeds(context.workspace) or not configured_folders(context.workspace):
+            _crawl(context, urls, refresh)
+
+    return _perform(workspace, settings, _mirror, crawl_if_seeded, _build, _housekeep)
 
 
 @flow(name="kesou-crawl", **_OPTIONS)
@@ -77,7 +84,7 @@ def build(workspace: str, settings: list[str] | None = None, fresh: bool = False
         settings: Overrides such as build.workers=4.
         fresh: Make everything again from the raw pages.
     """
-    return _perform(workspace, settings, lambda context: _build(context, fresh))
+    return _perform(workspace, settings, _mirror, lambda context: _build(context, fresh))
 
 
 @flow(name="kesou-housekeep", **_OPTIONS)
@@ -131,6 +138,32 @@ def _report(context: RunContext) -> None:
         lines = {site: f"{site}: {problem}. {next_step}" for site, _, problem, next_step in failing}
         context.notifier.tell_new("a site is failing", lines)
     context.progress.record(lambda: publish_artifacts(context.workspace, context.records))
+
+
+def _mirror(context: RunContext) -> None:
+    """A drive that is away keeps its files, and must not keep the sites from being crawled."""
+    if not (folders := configured_folders(context.workspace)):
+        return
+    troubles: dict[str, str] = {}
+
+    def mirror() -> Tally:
+        outcomes: Counter[str] = Counter()
+        for folder in folders:
+            importer = Importer(context.workspace, context.progress.say)
+            try:
+                importer.add([folder])
+                outcomes += importer.outcomes
+            except KesouError as error:
+                importer.troubles[str(folder)] = str(error)
+            troubles.update(importer.troubles)
+        for trouble in troubles.values():
+            context.progress.say(f"import: {trouble}")
+        dropped = {name: outcomes[name] for name in ("deleted", "skipped") if outcomes[name]}
+        return Tally(outcomes["stored"], outcomes["stored"] + outcomes["unchanged"], dropped)
+
+    context.stage("import", mirror)
+    context.records[-1].error = " ".join(troubles.values()) or None
+    context.notifier.tell_new("a folder is in trouble", troubles)
 
 
 def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:

@@ -10,6 +10,7 @@ from kesou.inputs.seeds import read_seeds
 from kesou.inputs.word_lists import read_lexicon, read_synonyms
 from kesou.samples import corrected_chapters, read_training_set
 from kesou.storage.atomic import write_atomically
+from kesou.storage.mirrors import imported_folders
 from kesou.storage.parts import Parts
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
@@ -28,7 +29,13 @@ class Plan(NamedTuple):
         inputs, settings = self.inputs, self.inputs.settings
         shaping = (settings.ocr.enabled, settings.dedup, settings.topic, settings.classify, settings.links)
         return fingerprint(
-            shaping, inputs.lexicon, inputs.training_set, inputs.synonyms, inputs.corrections, inputs.seeds
+            shaping,
+            inputs.lexicon,
+            inputs.training_set,
+            inputs.synonyms,
+            inputs.corrections,
+            inputs.seeds,
+            inputs.folders,
         )
 
 
@@ -40,6 +47,7 @@ def read_inputs(workspace: Workspace) -> Inputs:
         read_synonyms(workspace),
         corrected_chapters(workspace),
         [url for seed in read_seeds(workspace) if (url := normalise_url(seed))],
+        imported_folders(workspace),
     )
 
 

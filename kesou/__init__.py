@@ -38,3 +38,18 @@ def build(
     from kesou.flows.launch import launch
 
     return launch("build", workspace, settings, fresh=fresh)
+
+
+def import_paths(
+    workspace: "str | PathLike[str]" = ".", paths: "Iterable[str | PathLike[str]]" = (), prune: bool = False
+) -> dict[str, int]:
+    """Mirror folders and add files, as `kesou import` does. Returns how many were stored, renamed and so on."""
+    import logging
+    from pathlib import Path
+
+    from kesou.importing import importer
+    from kesou.storage.workspace import Workspace
+
+    return importer.import_paths(
+        Workspace.open(workspace), map(Path, paths), logging.getLogger(__name__).warning, prune
+    )

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from kesou.search.engine import Engine
     from kesou.search.live import LiveEngine
+    from kesou.search.originals import Original
     from kesou.search.results import LinkAnalysis, Results
     from kesou.status import Explanation, Status
     from kesou.storage.views import Views
@@ -90,6 +91,10 @@ class Library:
         from kesou.transforms.ocr.recognising import picture_query
 
         return picture_query(picture)
+
+    def original(self, url: str) -> "Original | None":
+        """The `name` and `body` of the stored file behind a hit."""
+        return self._engine.originals.get(url)
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         return self._engine.suggest(prefix, limit)

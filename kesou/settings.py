@@ -194,8 +194,15 @@ class Schedule(Section, frozen=True):
     ] = None
 
 
+class Import(Section, frozen=True):
+    """Following a shared drive."""
+
+    folders: Annotated[tuple[str, ...], Meta(description="Folders that every run and build mirrors first.")] = ()
+
+
 class Settings(Section, frozen=True):
     crawl: Crawl = Crawl()
+    import_: Import = msgspec.field(default=Import(), name="import")
     segment: Segment = Segment()
     ocr: Ocr = Ocr()
     dedup: Dedup = Dedup()
@@ -219,7 +226,9 @@ def declarations() -> Iterator[Declaration]:
         for name, hint in get_type_hints(section.type, include_extras=True).items():
             kind, *metas = get_args(hint)
             choices = get_args(kind) if get_origin(kind) is Literal else ()
-            yield Declaration(f"{section.name}.{name}", getattr(section.default, name), metas[-1].description, choices)
+            yield Declaration(
+                f"{section.encode_name}.{name}", getattr(section.default, name), metas[-1].description, choices
+            )
 
 
 def load_settings(file: Path, overrides: Iterable[str] = ()) -> Settings:

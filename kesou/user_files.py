@@ -22,12 +22,12 @@ Record = tuple[int, dict[str, str]]
 
 def visible_files(folder: Path) -> list[Path]:
     """The files below a folder, without the hidden and lock files that systems and Office leave there."""
-
-    def is_litter(name: str) -> bool:
-        return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
-
     files = (path for path in folder.rglob("*") if path.is_file())
     return sorted(file for file in files if not any(map(is_litter, file.relative_to(folder).parts)))
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin")
 
 
 def read_text(file: Path) -> str:

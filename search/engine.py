@@ -30,6 +30,7 @@ from kesou.transforms.text.folding import fold
 
 if TYPE_CHECKING:
     from kesou.search.neighbourhood import LinkGraph
+    from kesou.search.originals import Originals
 
 MAX_CACHED_HITS = 100
 MAX_CORRECTED_LENGTH = 30
@@ -124,6 +125,12 @@ class Engine:
     def directory(self) -> Directory:
         """The courses and chapters that have pages, the fullest first."""
         return self._directory
+
+    @cached_property
+    def originals(self) -> "Originals":
+        from kesou.search.originals import Originals
+
+        return Originals(self.workspace, self.snapshot, self._table.takedown)
 
     @cached_property
     def _directory(self) -> Directory:

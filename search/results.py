@@ -25,6 +25,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     filetype: str | None = None
     course: str | None = None
     chapter: str | None = None
+    folder: str | None = None  # an imported file's, from the imported folder down
     duplicates: tuple[str, ...] = ()  # the addresses of its copies
 
 

@@ -96,10 +96,11 @@ def sweep_litter(workspace: Workspace) -> None:
     for folder in workspace.data.glob("snapshots/*/"):
         if not Snapshot(folder).manifest_file.exists():
             shutil.rmtree(folder)
-    with switching(workspace):
+    with switching(workspace), workspace.importing(wait=False) as no_import:
+        # These are also written without the writer's lock: by the search page, and by an import.
+        in_use = ("queries", "snapshots", *(() if no_import else ("raw", "imports")))
         for draft in workspace.data.rglob(f"*{DRAFT_SUFFIX}"):
-            # The search page writes its log, and upgrades an old snapshot, without the lock.
-            if draft.relative_to(workspace.data).parts[0] not in ("queries", "snapshots"):
+            if draft.relative_to(workspace.data).parts[0] not in in_use:
                 draft.unlink()
 
 

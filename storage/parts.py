@@ -5,6 +5,8 @@ ranges of its sources, which hides them in one rename; they stay on disk for the
 """
 
 import errno
+import fcntl
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -128,13 +130,16 @@ class Parts:
         """Add a draft to the table: at the end, or in place of a run of neighbouring parts."""
         if replacing:
             firsts, lasts, levels = zip(*map(_span, replacing), strict=True)
-            first, last, level = min(firsts), max(lasts), max(levels) + 1
-        else:
-            # Numbering by the clock lets writers that hold no lock, such as the query log's, share a folder.
+            return commit(draft, self.folder / f"{min(firsts)}-{max(lasts)}-{max(levels) + 1}.parquet")
+        # An import, a crawl and the search page's processes may each be adding a part.
+        handle = os.open(self.folder, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX)
             newest = max((_span(file)[1] for file in self.folder.glob("*.parquet")), default=0)
-            first = last = max(time.time_ns(), newest + 1)
-            level = 0
-        return commit(draft, self.folder / f"{first}-{last}-{level}.parquet")
+            number = max(time.time_ns(), newest + 1)
+            return commit(draft, self.folder / f"{number}-{number}-0.parquet")
+        finally:
+            os.close(handle)
 
 
 @contextmanager

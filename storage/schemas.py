@@ -205,6 +205,7 @@ CATALOG = table(
     ("duplicate_of", TEXT, "The original that this page copies."),
     ("redirects_to", TEXT, "Where this address leads."),
     ("archive", TEXT, "The stored archive that this file is in."),
+    ("folder", TEXT, "An imported file's folder, as a path that begins with the imported folder's name."),
     ("offered_by", TEXT, "The page that offers this attachment."),
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
     ("course", TEXT, "The course of the best chapter."),

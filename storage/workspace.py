@@ -68,11 +68,24 @@ class Workspace:
         except Timeout:
             raise WorkspaceBusy(f"Another run is writing to {self.root}. Try again when it has finished.") from None
         try:
-            if _check_format(self.data / "FORMAT") != FORMAT_VERSION:
-                write_atomically(self.data / "FORMAT", b"%d\n" % FORMAT_VERSION)
+            self._declare_format()
             yield
         finally:
             lock.release()
+
+    @contextmanager
+    def importing(self, wait: bool = True) -> Iterator[bool]:
+        """Be the only importer, beside the writer. Without `wait`, yields whether no other was at work."""
+        self.data.mkdir(exist_ok=True)
+        with (self.data / "import.lock").open("ab") as lock:
+            if wait:
+                fcntl.flock(lock, fcntl.LOCK_EX)
+                self._declare_format()
+            yield wait or try_exclusive(lock.fileno())
+
+    def _declare_format(self) -> None:
+        if _check_format(self.data / "FORMAT") != FORMAT_VERSION:
+            write_atomically(self.data / "FORMAT", b"%d\n" % FORMAT_VERSION)
 
     @contextmanager
     def reading(self) -> Iterator[None]:

@@ -26,6 +26,7 @@ class Inputs(msgspec.Struct, frozen=True):
     synonyms: list[list[str]]
     corrections: dict[str, list[Chapter]]
     seeds: list[str]
+    folders: list[str]  # the imported ones' URLs
 
 
 class Corpus(NamedTuple):

@@ -80,16 +80,22 @@ def build(
 
 @app.command("import")
 def import_pages(
-    paths: Annotated[list[Path], typer.Argument(help="Parquet (url, content_type, body), WARC, documents or folders.")],
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Folders, documents, WARC or Parquet (url, content_type, body).", show_default="import.folders"
+        ),
+    ] = None,
+    prune: Annotated[bool, typer.Option("--prune", help="Believe that a folder has lost most of its files.")] = False,
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Add pages without crawling."""
-    from kesou.importing import Importer
+    """Add pages without crawling. A folder is mirrored: its additions, edits, renames and deletions."""
+    from kesou.importing.importer import import_paths
 
-    importer = Importer(open_workspace(folder, overrides), lambda note: print(printable(note), file=sys.stderr))
-    importer.add(paths)
-    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in importer.outcomes.items())
+    workspace = open_workspace(folder, overrides)
+    counts = import_paths(workspace, paths or (), lambda note: print(printable(note), file=sys.stderr), prune)
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
     print(f"import: {outcomes}. `kesou build` makes them searchable.", file=sys.stderr)
 
 

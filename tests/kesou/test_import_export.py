@@ -10,7 +10,6 @@ from warcio.archiveiterator import ArchiveIterator
 
 import kesou
 from kesou.exporting import export
-from kesou.importing import Importer
 from kesou.storage.errors import KesouError
 from kesou.storage.views import Views, write_views_file
 from kesou.storage.workspace import Workspace
@@ -23,9 +22,7 @@ PEOPLE = "\n".join(f"王{chr(0x4E00 + n)}，联系电话 138001380{n:02d}。" fo
 
 def imported(root, *paths):
     root.mkdir(exist_ok=True)
-    importer = Importer(Workspace.open(root), print)
-    importer.add(paths)
-    return dict(importer.outcomes)
+    return kesou.import_paths(root, paths)
 
 
 def pages(root, columns="url, title, text"):

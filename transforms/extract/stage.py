@@ -12,6 +12,7 @@ from kesou.storage import schemas
 from kesou.storage.parts import Parts
 from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_where, withhold_addresses
 from kesou.transforms.extract.documents import documents_table, extract
+from kesou.transforms.extract.folders import with_folders
 from kesou.transforms.extract.members import member_rows
 from kesou.transforms.links.anchors import adopt_attachments
 from kesou.transforms.links.graph import links_of
@@ -31,7 +32,7 @@ def finish(corpus: Corpus) -> Outcome:
     if len(members := member_rows(catalog, documents)):
         members = withhold_addresses(describe_again(members, pending(members), documents))
         catalog = pa.concat_tables([catalog, members]).sort_by("url")
-    return Outcome(without_untitled(catalog))
+    return Outcome(without_untitled(with_folders(catalog, corpus.inputs.folders)))
 
 
 def without_untitled(catalog: pa.Table) -> pa.Table:

@@ -1,6 +1,7 @@
 """The facets. One declaration gives the index field, the operator, the option, the parameter and the page's group."""
 
 from collections.abc import Callable, Iterable
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 
@@ -81,6 +82,15 @@ _FACETS = (
         values=lambda filetype: [filetype[:-1], filetype] if filetype in _OOXML else [filetype],
         covers=lambda typed, value: _FILETYPES.get(typed, typed.lstrip(".")) == value,
         unlisted=_OOXML,
+    ),
+    Facet(
+        "folder",
+        "folder",
+        "文件夹",
+        "Only this imported folder, or one below it.",
+        values=lambda path: accumulate(path.split("/"), "{}/{}".format),
+        covers=_is_path_or_its_end,
+        searchable=True,
     ),
     Facet("site", "site", "来源", "Only this site."),
 )

@@ -1,0 +1,94 @@
+"""The stored files behind the results, and addresses for imported ones that do not tell the server's paths."""
+
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest
+
+from kesou.storage.deny import Takedown
+from kesou.storage.errors import KesouError
+from kesou.storage.headers import header
+from kesou.storage.parts import conform, read_part
+from kesou.storage.raw import raw_pages
+from kesou.storage.schemas import CATALOG
+from kesou.storage.snapshots import Snapshot
+from kesou.storage.workspace import Workspace
+from kesou.transforms.extract.folders import step_name
+from kesou.transforms.reading.archives import member_bytes
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.titles import file_title
+
+_COLUMNS = ["url", "raw_key", "state", "redacted", "title", "filetype", "folder", "offered_by"]
+# Word and WPS save files of one type under the other's name.
+_ENDINGS = {"doc": ("wps", "rtf", "mht", "xml", "dot"), "ppt": ("dps", "pps"), "xls": ("et",), "jpeg": ("jpg",)}
+
+
+class WithheldError(KesouError):
+    """The page is in the library, but its stored bytes hold personal data."""
+
+
+class Original(NamedTuple):
+    name: str
+    body: bytes
+
+
+class Originals:
+    def __init__(self, workspace: Workspace, snapshot: Snapshot, takedown: Takedown) -> None:
+        self._workspace, self._takedown = workspace, takedown
+        self._pages = conform(read_part(snapshot.catalog, _COLUMNS), CATALOG, _COLUMNS)
+        files = self._pages.filter(pc.starts_with(self._pages["url"], "file:"))
+        self._public = {
+            url: _public_url(url, folder)
+            for url, folder in zip(files["url"].to_pylist(), files["folder"].to_pylist(), strict=True)
+        }
+        self._stored = {public: url for url, public in self._public.items()}
+
+    def public_url(self, url: str) -> str:
+        """What a browser is shown: an imported file's path begins at its imported folder."""
+        return self._public.get(url) or _public_url(url, None) if url.startswith("file:") else url
+
+    def stored_url(self, public: str) -> str | None:
+        """None for a path of the server, so that a client cannot try them out."""
+        return self._stored.get(public) if public.startswith("file:") else public
+
+    def get(self, url: str) -> Original | None:
+        """The bytes of an indexed page or of a copy, from the raw pages alone."""
+        row = pc.index(self._pages["url"], url).as_py()
+        page = self._pages.slice(row, 1).to_pylist()[0] if row >= 0 and url not in self._takedown.denied else None
+        if not page or page["state"] not in ("indexed", "duplicate"):
+            return None
+        if page["redacted"]:
+            raise WithheldError("This file holds personal data, so only its screened text is shown.")
+        with self._workspace.reading():
+            found = raw_pages(self._workspace).fetch(np.array([page["raw_key"]], np.uint64), ["url", "headers", "body"])
+        stored = found.to_pylist()[0]
+        if stored["body"] is None:
+            return None
+        try:
+            body = member_bytes(stored["body"], stored["url"], url)
+        except UnreadableError as error:
+            raise KesouError(f"The file cannot be taken from its archive: {error}.") from None
+        disposition = header(stored["headers"], b"content-disposition") if url == stored["url"] else b""
+        title = None if url in self._takedown.titles else page["title"]
+        return Original(_name(url, disposition, title, page["filetype"], is_member=url != stored["url"]), body)
+
+
+def _public_url(url: str, folder: str | None) -> str:
+    if not folder:
+        place, _, name = url.rpartition("/")
+        return f"file:///~{xxh3_64_hexdigest(place.encode())[:8]}/{name}"
+    root, *below = folder.split("/")
+    return "/".join(["file://", quote(root), *url.split("/")[-len(below) - 1 :]])
+
+
+def _name(url: str, disposition: bytes, title: str | None, filetype: str | None, is_member: bool) -> str:
+    """Its own name where that means something, else its title; with an ending that opens it."""
+    own = step_name(url.partition("?")[0].rpartition("/")[2])
+    stem, _, ending = own.rpartition(".")
+    if (url.startswith("file:") or is_member) and stem:
+        return own
+    fits = filetype and ending.lower() in (filetype, *_ENDINGS.get(filetype, ()))
+    named = "" if filetype == "html" else file_title(disposition, url)
+    return f"{(named or title or stem or 'file').replace('/', '／')[:120]}.{ending if fits else filetype or 'bin'}"
