@@ -24,6 +24,7 @@ _LABEL = re.compile(
     r"|打印本页|关闭窗口|返回(?:顶部|页首)|点击[数量]|浏览[次量]|字[号体][：:]|扫一扫|扫码"
     r"|(?:打印|关闭)\W*$|(?:相关|推荐)(?:阅读|文章|新闻|报道)\W*$)"
 )
+_PAGER = re.compile(r"(?:[\d\s\[\]<>|/:：.…]|[首尾末上下前后]一?页|[共第页条]|页次|转到|分页)++")
 _COMMENTS_START = re.compile(
     r"\W{0,2}(?:(?:发表|网友|最新|热门|全部|读者|相关)(?:评论|留言)|我要评论|评论列表)[\W\d]*$"
     r"|.*[已共]有 ?\d+ ?[条件个篇]评论"
@@ -59,6 +60,7 @@ def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytea
 
     edges = kept[:EDGE_LINES] + kept[-EDGE_LINES:]
     labels = {n for n in edges if len(lines[n]) < MAX_LABEL_CHARACTERS and _LABEL.match(lines[n])}
+    labels.update(n for n in edges if (layout.linked[n] or "页" in lines[n]) and _PAGER.fullmatch(lines[n]))
     labels.update(n for n in kept[-EDGE_LINES // 2 :] if n not in layout.data and is_notice(lines[n]))
     return _without_buttons(layout, [number for number in kept if number not in labels])
 

@@ -23,8 +23,6 @@ DOWNLOAD_SCRIPT = re.compile(
     r"(?:down(?:load|file|soft)?|attach(?:ment|_file)?|getfile)\.\w+\?|/DownSys/|[?&](?:mod=attachment|action=download)",
     re.I,
 )
-# The reason that such a page is given, by which its file is traced to the article that offers it.
-DOWNLOAD_PAGE = "only leads to a download"
 
 # A pager that a script writes, as pages NAME_n.EXTENSION after a first page NAME.EXTENSION. TRS WCM counts from 0:
 # createPageHTML(3, 0, "index", "html"). The form that first names an element counts from 1.

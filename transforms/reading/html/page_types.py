@@ -70,6 +70,16 @@ def says_missing(document: Document, layout: Layout, title_line: int | None, scr
     return match.start() < MAX_ERROR_PREAMBLE and (title_line is None or _ERROR_TITLE.fullmatch(title) is not None)
 
 
+def only_download(document: Document, url: str) -> str | None:
+    """The file that a download script's page is only there to lead to."""
+    return document.attachments[0] if len(document.attachments) == 1 and _is_download_page(document, url) else None
+
+
+def _is_download_page(document: Document, url: str) -> bool:
+    is_bare = bool(document.attachments) and len(document.text) < MAX_ERROR_CHARACTERS
+    return is_bare and cms.DOWNLOAD_SCRIPT.search(url) is not None
+
+
 def declares_archive(url: str, stated_title: str, metadata: Mapping[str, str]) -> bool:
     """Whether both the address and the head say that it is a tag or archive page, so that it need not be read."""
     is_declared = metadata.get("og:type") in ("website", "blog") or _ARCHIVE_TITLE.match(stated_title) is not None
@@ -98,7 +108,9 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
     is_list_address = _LIST_ADDRESS.search(url) is not None
     if _is_blog_index(layout, main, excerpts, title_line, is_list_address):
         return True
-    if not is_list_address and _has_byline(layout, title_line):
+    if _is_download_page(document, url):
+        return True
+    if not is_list_address and (_has_byline(layout, title_line) or (document.embedded and title_line is not None)):
         return False
     if _lists_its_folder(document, layout, url):
         return True

@@ -7,20 +7,18 @@ from selectolax.lexbor import LexborNode
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import CALENDAR, Document, Source
-from kesou.transforms.reading.html import cms
 from kesou.transforms.reading.html.headline import page_title
 from kesou.transforms.reading.html.layout import Layout, lay_out, plain, to_blocks, visible_text
 from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
 from kesou.transforms.reading.html.media import read_media
 from kesou.transforms.reading.html.outlinks import read_links
-from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, says_missing
+from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, only_download, says_missing
 from kesou.transforms.reading.html.parsing import HtmlPage, parse_html
 from kesou.transforms.reading.html.tex_source import notation_of
 from kesou.transforms.reading.html.threads import is_forum
 from kesou.transforms.reading.mojibake import unless_garbled
 
 BYLINE_LINES = 8
-MAX_DOWNLOAD_PAGE_CHARACTERS = 300
 MAX_BREADCRUMB_CHARACTERS = 120
 
 _BREADCRUMB = re.compile("[>»›→＞]|位置")
@@ -59,24 +57,18 @@ def read_web_page(source: Source) -> Document:
     document.author = find_author(metadata, bylines)
     document.kind, document.grade, document.edition = describe_title(_breadcrumb(layout, main, title_line), "html")
 
-    if not is_bare and not is_archive and says_missing(document, layout, title_line, page.scripts):
+    if is_bare and not (page.forwards_to or page.noindex):
+        return unless_garbled(document)
+    if not is_archive and not is_bare and says_missing(document, layout, title_line, page.scripts):
         document.state, document.reason, document.forwards_to = "error_page", "says that there is no such page", None
-    elif page.forwards_to:
-        document.state, document.reason = "redirect", f"forwards to {page.forwards_to}"
+    elif target := page.forwards_to or only_download(document, source.url):
+        document.state, document.reason, document.forwards_to = "redirect", f"forwards to {target}", target
     elif page.noindex:
         document.state, document.reason = "noindex", "the site marks it noindex"
-    elif is_bare:
-        pass
-    elif page.has_datastore and not stated:
-        document.state, document.reason = "list_page", "holds the later entries of a list"
     elif is_archive:
         document.state, document.reason = "list_page", "is a tag or archive page"
-    elif (
-        document.attachments
-        and len(document.text) < MAX_DOWNLOAD_PAGE_CHARACTERS
-        and cms.DOWNLOAD_SCRIPT.search(source.url)
-    ):
-        document.state, document.reason = "list_page", cms.DOWNLOAD_PAGE
+    elif page.has_datastore and not stated:
+        document.state, document.reason = "list_page", "holds the later entries of a list"
     elif body is None and document.links:
         document.state, document.reason = "list_page", "only holds frames"
     elif is_calendar(document, layout):

@@ -1,0 +1,1 @@
+"""The join stage: pages that are one document become one result."""
