@@ -1,9 +1,10 @@
 """Search latency with the cache off, in turns with a peer, and then that of each search feature.
 
-    python benchmarks/search_speed.py WORKSPACE queries.txt --peer "lucene.sh search INDEX queries.txt"
+    python benchmarks/search_speed.py WORKSPACE queries.txt --peer lucene.sh
 
 A search is the top 10 with its total, titles and marked snippets. The second pass over the queries is timed. The peer
-must print `p50 N ms, p99 N ms`.
+is given the library's own indexed web pages, by `PEER index INDEX FOLDER`; then `PEER search INDEX queries.txt` must
+print `p50 N ms, p99 N ms`. With `--peer-index`, its index is kept there and used again.
 """
 
 import re
@@ -15,25 +16,41 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 
+import numpy as np
 import typer
 
 from kesou.search.engine import Engine
 from kesou.search.pinyin import readings
+from kesou.storage.parts import read_part
+from kesou.storage.raw import raw_pages
 from kesou.storage.snapshots import open_snapshot
 from kesou.storage.workspace import Workspace
 
 
-def main(folder: Path, queries_file: Path, peer: str = "", rounds: int = 3, features: bool = True) -> None:
+def main(
+    folder: Path,
+    queries_file: Path,
+    peer: str = "",
+    peer_index: Path | None = None,
+    rounds: int = 3,
+    features: bool = True,
+) -> None:
     workspace = Workspace.open(folder, ["search.cache_size=0"])
     engine = Engine(workspace, open_snapshot(workspace))
     queries = queries_file.read_text("utf-8").splitlines()
     ours, theirs = [], []
-    for _ in range(rounds):
-        ours.append(percentiles(engine.search, queries))
-        if peer:
-            report = subprocess.run(shlex.split(peer), capture_output=True, text=True, check=True).stdout
-            theirs.append([float(figure) for figure in re.findall(r"p(?:50|99) ([\d.]+) ms", report)])
+    with TemporaryDirectory() as scratch:
+        index = peer_index or Path(scratch, "index")
+        if peer and not index.exists():
+            write_indexed_pages(engine, Path(scratch, "pages"))
+            subprocess.run([*shlex.split(peer), "index", index, Path(scratch, "pages")], check=True)
+        for _ in range(rounds):
+            ours.append(percentiles(engine.search, queries))
+            if peer:
+                report = subprocess.check_output([*shlex.split(peer), "search", index, queries_file], text=True)
+                theirs.append([float(figure) for figure in re.findall(r"p(?:50|99) ([\d.]+) ms", report)])
 
     print(f"{engine.directory().total:,} pages\n\n| Job | p50 ms | p99 ms |\n|---|---|---|")
     our_medians = [median(column) for column in zip(*ours, strict=True)]
@@ -52,10 +69,21 @@ def main(folder: Path, queries_file: Path, peer: str = "", rounds: int = 3, feat
         print_row("`kesou search`, whole process", whole)
 
 
+def write_indexed_pages(engine: Engine, folder: Path) -> None:
+    folder.mkdir()
+    catalog = read_part(engine.snapshot.catalog, ["raw_key", "state", "filetype"]).to_pylist()
+    keys = [page["raw_key"] for page in catalog if (page["state"], page["filetype"]) == ("indexed", "html")]
+    for pages in raw_pages(engine.workspace).scan(np.array(keys, np.uint64), ["key", "body"]):
+        for page in pages.to_pylist():
+            (folder / f"{page['key']}.html").write_bytes(page["body"])
+
+
 def feature_jobs(engine: Engine, queries: list[str]) -> dict[str, tuple[Callable[[str], object], list[str]]]:
     initials = ["".join(sound[0] for character in query[:4] for sound in readings(character)[:1]) for query in queries]
     return {
         "with facets": (partial(engine.search, facets=True), queries),
+        "passages": (partial(engine.search, unit="passage"), queries),
+        "problems, with facets": (partial(engine.search, unit="problem", facets=True), queries),
         "as a phrase": (engine.search, [f'"{query}"' for query in queries]),
         "one character": (engine.search, [query[0] for query in queries]),
         "results 991 to 1,000": (partial(engine.search, offset=990), queries),

@@ -6,10 +6,13 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kesou.search.query_terms import AnalysedQuery, has_han
 from kesou.search.results import Highlights
 from kesou.transforms.text.folding import fold_with_offsets
-from kesou.transforms.text.normal_form import NormalForms
+from kesou.transforms.text.normal_form import NormalForms, is_spaced_out
 
 SHORT_STEM = 3  # such a stem is highlighted only as a whole word
 MANY_TERMS = 6  # a longer query's words are not highlighted where its whole clauses are found
@@ -42,14 +45,23 @@ class Targets(NamedTuple):
             len(query.terms) > MANY_TERMS,
         )
 
+    def has_signs(self) -> bool:
+        return not all(run.isalnum() and not run.isascii() for run in self.runs)
+
+    def comparable(self, folded: str) -> tuple[str, NDArray[np.intp]]:
+        """A text as the runs are spelled, and each character's place in it. Chinese words need no normal form."""
+        if not (self.has_signs() or is_spaced_out(folded)):
+            return folded, np.arange(len(folded))
+        form = NormalForms(folded).loose()
+        return form.text, form.offsets
+
 
 def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
     """The highlights of each text. All are searched as one, since a call costs more than a short text does."""
     if not (targets.runs or targets.stems or targets.fragments):
         return [()] * len(texts)
     folded, sources = fold_with_offsets("¦".join(texts))
-    form = NormalForms(folded).loose()
-    loose, kept = form.text, form.offsets
+    loose, kept = targets.comparable(folded)
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
 
     def spans_of(runs: list[str]) -> list[tuple[int, int, str]]:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 
 from kesou.search.highlights import Targets
 from kesou.transforms.text.folding import fold_with_offsets
-from kesou.transforms.text.normal_form import GAP, NormalForms
+from kesou.transforms.text.normal_form import GAP
 from kesou.transforms.text.tex import find_formulas
 
 LENGTH = 110
@@ -21,6 +21,7 @@ class Snipper:
     def __init__(self, targets: Targets) -> None:
         texts = dict.fromkeys(text.replace(GAP, " ") for text in (*targets.runs, *targets.stems, *targets.fragments))
         self._probes = sorted(texts, key=len, reverse=True)[:MAX_PROBES]
+        self._targets = targets
         self._has_formula = not all(probe.replace(" ", "").isalnum() for probe in self._probes)
         # The length of the query's words, without the probes that only join them.
         self._needed = sum(len(probe) for probe in self._probes if sum(other in probe for other in self._probes) == 1)
@@ -39,9 +40,9 @@ class Snipper:
         best, found = self._densest(text)
         if self._probes and (3 * found <= self._needed or self._has_formula):
             folded, sources = fold_with_offsets(text)
-            form = NormalForms(folded).loose()
-            best, found = self._densest(form.text.replace(GAP, " "))
-            best = sources.item(form.offsets.item(best)) if found else 0
+            comparable, kept = self._targets.comparable(folded)
+            best, found = self._densest(comparable.replace(GAP, " "))
+            best = sources.item(kept.item(best)) if found else 0
         return best, found
 
     def _window(self, text: str) -> tuple[int, int]:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tantivy import DocAddress, Occur, Query
 
+from kesou.search.query_terms import has_han
 from kesou.storage.deny import Takedown
 from kesou.storage.errors import DamagedError
 from kesou.transforms.index import layout
@@ -123,10 +124,16 @@ class Collection:
 
     def run(self, part: str, run: str, index_option: str = "basic") -> Query:
         """The entries that hold a run of text in loose form."""
-        if not self.of_passages and not (len(run) == 1 and run >= "\u3400" and run.isalpha()):
+        if not self.of_passages and not (len(run) == 1 and has_han(run)):
             return self.bigram_run(f"{part}_bigrams", run, index_option)
         field = f"{part}_characters"
         return self.phrase(field, list(run)) if len(run) > 1 else self.term(field, run, index_option)
+
+    def word(self, part: str, word: str, index_option: str = "basic") -> Query:
+        """The entries that hold a word. The body of a document has its Chinese words only as runs."""
+        if part == "body" and not self.of_passages and has_han(word):
+            return self.run(part, word, index_option)
+        return self.term(f"{part}_words", word, index_option)
 
     def bigram_run(self, field: str, run: str, index_option: str = "basic") -> Query:
         if len(run) > 2:

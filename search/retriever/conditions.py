@@ -18,7 +18,7 @@ TITLE = ("title",)
 ON_THE_PAGE = ("title", "body")
 
 # Headings are part of the body, so they only rank.
-_WORD_FIELDS = {"title": ["title_words"], "body": ["body_words", "caption_words"], "anchor": ["anchor_words"]}
+_WORD_PARTS = {"title": ["title"], "body": ["body", "caption"], "anchor": ["anchor"]}
 
 
 class Matcher:
@@ -74,7 +74,7 @@ class Matcher:
     def _any_form(self, term: QueryTerm, parts: Sequence[str]) -> Query:
         collection = self._collection
         forms = [collection.run(part, run) for part in parts for run in term.runs]
-        forms += [collection.term(field, word) for word in term.words for part in parts for field in _WORD_FIELDS[part]]
+        forms += [collection.word(each, word) for word in term.words for part in parts for each in _WORD_PARTS[part]]
         return any_of([*forms, *map(self._filter, term.filters)])
 
     def _filter(self, condition: Filter) -> Query:

@@ -19,14 +19,14 @@ from kesou.search.query import Filter, ParsedQuery
 from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
 from kesou.search.retriever.collection import Collection, DocTable, Found, all_of, any_of, at_least
 from kesou.search.retriever.conditions import Matcher
-from kesou.search.retriever.scoring import Scoring, document_clauses, passage_clauses, term_clauses
+from kesou.search.retriever.scoring import Scoring, document_clauses, passage_clauses, word_clauses
 from kesou.storage.deny import Takedown
 from kesou.transforms.index import layout
 from kesou.transforms.text.analyser import Analyser
 
 UNITS = ("document", "passage", "problem")
 
-WINDOW = 50  # the best entries of one collection, which the other's scores and the priors reorder
+WINDOW = 30  # the best entries of one collection, which the other's scores and the priors reorder
 ENOUGH = 10  # full matches of a sentence
 FEWEST_PARTIAL = 100  # partial matches; while there are fewer, one shared piece is enough
 KEYWORD_LENGTH = 8  # longer text between spaces is a sentence
@@ -102,10 +102,10 @@ class Retriever:
     def more_like(self, words: Counter[str], row: int, passage: int | None = None) -> Matches:
         """Other documents that share a text's most telling words; for a passage, problems other than its own."""
         collection = self.passages if passage else self.documents
-        telling = dict.fromkeys(self._telling(words, collection), 1.0)
-        fields = ("body_words",) if passage else ("title_words", "body_words")
-        scoring = Scoring(clause for field in fields for clause in term_clauses(collection, field, telling, 1))
-        sharing = any_of(collection.term(field, word) for field in fields for word in telling)
+        telling = dict.fromkeys(self._telling(words, with_signs=bool(passage)), 1.0)
+        parts = ("body",) if passage else ("title", "body")
+        scoring = Scoring(clause for part in parts for clause in word_clauses(collection, part, telling, 1))
+        sharing = any_of(collection.word(part, word) for part in parts for word in telling)
         if passage:
             own, _ = collection.search(collection.among([row]), collection.size, scored=False)
             problem = collection.column("problem", own.addresses)[collection.column("number", own.addresses) == passage]
@@ -165,11 +165,12 @@ class Retriever:
         row, number = divmod(key, 1 << layout.NUMBER_BITS)
         return all_of([self.passages.among([row]), Query.term_query(self.passages.schema, "number", number)])
 
-    def _telling(self, words: Counter[str], collection: Collection) -> list[str]:
+    def _telling(self, words: Counter[str], with_signs: bool) -> list[str]:
         """By TF-IDF, as in Lucene's MoreLikeThis."""
-        weights = {}
+        weights, passages = {}, self.passages
         for word, count in words.items():
-            is_telling = len(word) > 1 or (not word.isascii() and collection.of_passages)
-            if is_telling and (entries := sum(collection.frequency(f"{p}_words", word) for p in ("title", "body"))) > 1:
-                weights[word] = (1 + math.log(count)) * math.log(1 + collection.size / entries)
+            if len(word) > 1 or (with_signs and not word.isascii()):
+                holders = sum(passages.frequency(field, word) for field in ("title_words", "body_words"))
+                if holders > 1:
+                    weights[word] = (1 + math.log(count)) * math.log(1 + passages.size / holders)
         return sorted(weights, key=weights.__getitem__, reverse=True)[:MORE_LIKE_WORDS]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query
 
-from kesou.search.query_terms import HAN_RUN, AnalysedQuery, has_han
+from kesou.search.query_terms import HAN_RUN, AnalysedQuery, has_han, is_all_han
 from kesou.search.retriever.collection import Collection
 from kesou.search.retriever.conditions import Matcher
 from kesou.transforms.index.layout import FORMULA_EDGE
@@ -61,18 +61,19 @@ def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQue
     bigrams = {two: math.sqrt(characters[two[0]] * characters[two[1]]) for run in han for two in bigrams_of(run)}
     # Bigrams of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
     title_bigrams = {two: 1.0 for run in query.runs for two in bigrams_of(run) if two.isalnum()} | bigrams
+    apart = {word: weight for word, weight in words.items() if _scores_as_a_word(word, query)}
+    yield from word_clauses(documents, "body", apart, 1 - PASSAGE_SHARE)
     for field, terms, weight in (
         ("title_words", query.words, title),
         ("title_bigrams", title_bigrams, title * BIGRAM_WEIGHT),
         ("title_characters", characters, title * CHARACTER_WEIGHT),
-        ("body_words", words, 1 - PASSAGE_SHARE),
         ("body_bigrams", bigrams, BIGRAM_WEIGHT),
         ("heading_words", query.words, MINOR_FIELD_WEIGHT),
         ("caption_words", query.words, MINOR_FIELD_WEIGHT),
-        ("anchor_words", {word: weight for word, weight in words.items() if word.isascii()}, MINOR_FIELD_WEIGHT),
+        ("anchor_words", {word: weight for word, weight in query.words.items() if word.isascii()}, MINOR_FIELD_WEIGHT),
         ("anchor_bigrams", bigrams, MINOR_FIELD_WEIGHT),
     ):
-        yield from term_clauses(documents, field, terms, weight)
+        yield from _term_clauses(documents, field, terms, weight)
     yield from _run_clauses(documents, "title", query, title)
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
     yield from _formula_clauses(documents, query, 1 - PASSAGE_SHARE)
@@ -86,16 +87,31 @@ def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQue
 
 
 def passage_clauses(passages: Collection, query: AnalysedQuery) -> Iterator[Clause]:
+    # What its document does not score, a passage scores in full.
+    words = {
+        word: weight * (PASSAGE_SHARE if _scores_as_a_word(word, query) else 1)
+        for word, weight in _with_expansions(query).items()
+    }
     for _, clause in (
-        *term_clauses(passages, "body_words", _with_expansions(query), PASSAGE_SHARE),
-        *term_clauses(passages, "body_characters", _characters(query), CHARACTER_WEIGHT),
+        *word_clauses(passages, "body", words, 1),
+        *_term_clauses(passages, "body_characters", _characters(query), CHARACTER_WEIGHT),
         *_run_clauses(passages, "body", query, PASSAGE_SHARE),
     ):
         yield Clause("passage", clause)
     yield from _formula_clauses(passages, query, PASSAGE_SHARE)
 
 
-def term_clauses(collection: Collection, field: str, terms: Mapping[str, float], weight: float) -> Iterator[Clause]:
+def word_clauses(collection: Collection, part: str, words: Mapping[str, float], weight: float) -> Iterator[Clause]:
+    for word, importance in words.items():
+        yield Clause(part, Query.boost_query(collection.word(part, word, "freq"), weight * importance))
+
+
+def _scores_as_a_word(word: str, query: AnalysedQuery) -> bool:
+    """In a document, the query's bigrams stand in for its Chinese words of two characters or more."""
+    return not is_all_han(word) or len(word) < 2 or word in query.expansions
+
+
+def _term_clauses(collection: Collection, field: str, terms: Mapping[str, float], weight: float) -> Iterator[Clause]:
     part = field.partition("_")[0]
     for term, importance in terms.items():
         yield Clause(part, Query.boost_query(collection.term(field, term, "freq"), weight * importance))

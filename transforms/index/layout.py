@@ -1,7 +1,8 @@
 """What an index folder holds: a tantivy index of documents, one of passages, and two files made for each snapshot.
 
-Both hold each text's words and its formulas' exact forms. Documents hold its loose form as bigrams, which find any
-run quickly, also across passages. Passages hold it as single characters, which cost a third as much to index.
+Documents hold a text's loose form as bigrams, which find any run quickly, also across passages. Passages hold it as
+single characters, which cost a fifth as much to index, and hold its Chinese words. Both hold its other words and its
+formulas' exact forms.
 """
 
 import tempfile

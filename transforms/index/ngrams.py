@@ -90,5 +90,10 @@ def ngrams(texts: Sequence[str], size: int) -> list[str]:
     return [joined[start : end - size - 1] for start, end in pairwise(starts)]
 
 
+def without_chinese(texts: Sequence[str]) -> list[str]:
+    points = code_points(END.join(texts))
+    return from_code_points(points[~is_han(points)]).split(END)
+
+
 def bigrams_of(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]

@@ -7,6 +7,7 @@ from itertools import islice
 
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.background import background_idf
+from kesou.transforms.text.memo import Memo
 from kesou.transforms.text.tex import find_formulas
 
 KEYWORDS = 8
@@ -27,12 +28,13 @@ class Keywords:
     def __init__(self, analyser: Analyser) -> None:
         self._analyser = analyser
         self._idf = background_idf()
+        self._weights = Memo(self._weight)
 
     def __call__(self, title_words: str, body_words: str, folded: str) -> list[str]:
         """The most telling words of a page whose folded title and text are `folded`, best first and unstemmed."""
         counts = Counter(title_words.split() * TITLE_WEIGHT + body_words[:KEYWORD_REACH].split())
         frequent = (word for word in sorted(counts, key=counts.__getitem__, reverse=True) if len(word) > 1)
-        scores = {word: counts[word] * self._weight(word) for word in islice(frequent, CANDIDATES)}
+        scores = {word: counts[word] * self._weights[word] for word in islice(frequent, CANDIDATES)}
         best = sorted(scores, key=scores.__getitem__, reverse=True)
         spelled = (self._unstemmed(word, folded) if word.isascii() else word for word in best if scores[word])
         return list(islice(filter(None, spelled), KEYWORDS))
@@ -63,7 +65,9 @@ def abstract(text: str, keywords: list[str]) -> str:
 
     def worth(number: int) -> float:
         sentence = sentences[number]
-        prose = len(sentence) - sum(end - start for start, end, _ in find_formulas(sentence))
+        prose = len(sentence)
+        if "$" in sentence:
+            prose -= sum(end - start for start, end, _ in find_formulas(sentence))
         held = 1 + sum([1 - rank / (2 * KEYWORDS) for rank, word in enumerate(keywords) if word in sentence])
         whole = 1 if sentence[-1] in "。！？.”’」" else 0.4  # not a heading or a table row
         return held * whole * min(prose, 25) * (prose / len(sentence)) ** 2 / (1 + number / 10)

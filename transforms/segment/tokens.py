@@ -1,63 +1,82 @@
 """The segment stage: each page's words, keywords and abstract."""
 
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
 import msgspec
 import pyarrow as pa
 
+from kesou.batching import batched_by_size
 from kesou.inputs.word_lists import Lexicon
 from kesou.storage.schemas import TOKENS
 from kesou.transforms.reading.document import UNREAD, Span
 from kesou.transforms.segment.keywords import KEYWORD_REACH, Keywords, abstract
-from kesou.transforms.segment.passages import cut_passages
-from kesou.transforms.text.analyser import load_analyser
-from kesou.transforms.text.folding import fold, fold_with_offsets
+from kesou.transforms.segment.passages import Passage, cut_passages
+from kesou.transforms.text.analyser import Analyser, load_analyser
+from kesou.transforms.text.folding import fold_each, fold_with_offsets
+
+Row = dict[str, Any]
+
+BATCH_CHARACTERS = 50_000  # that are folded and analysed in one call
 
 
 def segment(documents: pa.Table, lexicon: Lexicon) -> pa.Table:
     analyser = load_analyser(lexicon)
-    rows, keywords_of = [], Keywords(analyser)
-    for page in documents.select(["key", "title", "filetype", "text", "spans", "headings", "media"]).to_pylist():
-        title, text = page["title"] or "", page["text"] or ""
-        captions = [medium["caption"] or "" for medium in page["media"] or ()]
-        passages = cut_passages(text, msgspec.convert(page["spans"] or [], list[Span]), page["filetype"])
-        text = without_unread(text)
-        folded_title, folded_text = fold(title), fold(text)
-        # Text that several passages share is analysed once.
-        places = sorted({(part.start, part.end) for passage in passages for part in passage.ranges})
-        pieces = {place: folded_text if len(places) == 1 else fold(text[slice(*place)]) for place in places}
-        words = {place: analyser.joined_words(piece) for place, piece in pieces.items()}
-        title_words, body_words = analyser.joined_words(folded_title), " ".join(filter(None, words.values()))
+    keywords_of = Keywords(analyser)
+    pages = documents.select(["key", "title", "filetype", "text", "spans", "headings", "media"]).to_pylist()
+    batches = batched_by_size(pages, lambda page: len(page["text"] or ""), BATCH_CHARACTERS)
+    return pa.Table.from_pylist([row for batch in batches for row in _rows(batch, analyser, keywords_of)], TOKENS)
 
-        opening = f"{title}\n{text[:KEYWORD_REACH]}"
-        folded, offsets = fold_with_offsets(opening)
-        keywords = []
-        for word in keywords_of(title_words, body_words, folded):
-            # Keywords are shown to people, so they are spelled as the page spells them.
-            start = folded.find(word)
-            keywords.append(opening[offsets[start] : offsets[start + len(word) - 1] + 1] if start >= 0 else word)
 
-        rows.append(
-            {
-                "key": page["key"],
-                "title_words": title_words,
-                "heading_words": analyser.joined_words(fold("\n".join(page["headings"] or ()))),
-                "body_words": body_words,
-                "caption_words": analyser.joined_words(fold("\n".join(captions))),
-                "folded_title": folded_title,
-                "folded_text": folded_text,
-                "keywords": keywords,
-                "abstract": abstract(text, keywords),
-                "passages": [
-                    msgspec.to_builtins(passage)
-                    | {
-                        "number": number,
-                        "words": " ".join(filter(None, (words[part.start, part.end] for part in passage.ranges))),
-                        "folded_text": "\n".join(pieces[part.start, part.end] for part in passage.ranges),
-                    }
-                    for number, passage in enumerate(passages, 1)
-                ],
-            }
-        )
-    return pa.Table.from_pylist(rows, TOKENS)
+def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterator[Row]:
+    cuts = [
+        cut_passages(page["text"] or "", msgspec.convert(page["spans"] or [], list[Span]), page["filetype"])
+        for page in pages
+    ]
+    # Text that several passages share is analysed once.
+    places = [sorted({(part.start, part.end) for passage in cut for part in passage.ranges}) for cut in cuts]
+    texts, pieces = [without_unread(page["text"] or "") for page in pages], []
+    for page, text, own in zip(pages, texts, places, strict=True):
+        captions = "\n".join(medium["caption"] or "" for medium in page["media"] or ())
+        pieces += [page["title"] or "", without_unread("\n".join(page["headings"] or ())), captions]
+        pieces += [text[start:end] for start, end in own]
+    folded = fold_each(pieces)
+    analysed = zip(folded, analyser.joined_words_of_each(folded), strict=True)
+
+    for page, text, folded_text, cut, own in zip(pages, texts, fold_each(texts), cuts, places, strict=True):
+        (folded_title, title_words), (_, heading_words), (_, caption_words) = islice(analysed, 3)
+        body = dict(zip(own, analysed, strict=False))
+        body_words = " ".join(words for _, words in body.values() if words)
+        keywords = keywords_of(title_words, body_words, f"{folded_title}\n{folded_text[:KEYWORD_REACH]}")
+        keywords = _as_spelled(keywords, f"{page['title'] or ''}\n{text[:KEYWORD_REACH]}")
+        yield {
+            "key": page["key"],
+            "title_words": title_words,
+            "heading_words": heading_words,
+            "body_words": body_words,
+            "caption_words": caption_words,
+            "folded_title": folded_title,
+            "folded_text": folded_text,
+            "keywords": keywords,
+            "abstract": abstract(text, keywords),
+            "passages": [_passage(number, passage, body) for number, passage in enumerate(cut, 1)],
+        }
+
+
+def _passage(number: int, passage: Passage, body: Mapping[tuple[int, int], tuple[str, str]]) -> Row:
+    pieces = [body[part.start, part.end] for part in passage.ranges]
+    words, folded = " ".join(words for _, words in pieces if words), "\n".join(folded for folded, _ in pieces)
+    return {**msgspec.to_builtins(passage), "number": number, "words": words, "folded_text": folded}
+
+
+def _as_spelled(keywords: list[str], opening: str) -> list[str]:
+    """Keywords are shown to people, so they are spelled as the page spells them."""
+    if all(not word.isascii() and word in opening for word in keywords):
+        return keywords
+    folded, offsets = fold_with_offsets(opening)
+    starts = zip(keywords, map(folded.find, keywords), strict=True)
+    return [opening[offsets[at] : offsets[at + len(word) - 1] + 1] if at >= 0 else word for word, at in starts]
 
 
 def without_unread(text: str) -> str:

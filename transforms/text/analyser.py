@@ -18,6 +18,7 @@ _HAN_RUNS = re.compile(f"([{HAN}]+)")
 # Where only the words matter, whole paragraphs go to the dictionary with their punctuation: far fewer, longer runs.
 _PUNCTUATION = ",。、;:?!“”《》「」"
 _PROSE_RUNS = re.compile(f"([{HAN}][{HAN}{_PUNCTUATION}]*)")
+_DIVIDER = "⨼"  # a sign that is a word, and that no lesson uses
 
 
 class Analyser:
@@ -28,7 +29,7 @@ class Analyser:
         self.dictionary = Dictionary(lexicon)
         self._mixed = MixedWords(self.dictionary)
         # A word that the user put in the dictionary is wanted, unless they also made it a stop word.
-        self.stop_words = (STOP_WORDS - self.dictionary.own) | {fold(word) for word in lexicon.stop_words}
+        self.stop_words = (STOP_WORDS - self.dictionary.own) | set(map(fold, lexicon.stop_words)) - {_DIVIDER}
         self._dropped = self.stop_words | set(_PUNCTUATION)
         self.atom_words = Memo(AtomWords(self.stop_words))
 
@@ -50,6 +51,11 @@ class Analyser:
             if mixed not in self.stop_words:
                 words.append(mixed)
         return " ".join(filter(None, words))
+
+    def joined_words_of_each(self, folded: Iterable[str]) -> list[str]:
+        """`joined_words` for many texts in one call, since a call costs as much as 300 characters do."""
+        words = self.joined_words("".join(f"{text.replace(_DIVIDER, ' ')}\n{_DIVIDER}\n" for text in folded))
+        return [each.strip() for each in words.split(_DIVIDER)[:-1]]
 
     def cut(self, text: str) -> list[str]:
         """Every word and mark, spelled as in the text. Only white space is left out."""

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
-from itertools import islice
+from itertools import chain, pairwise, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,16 +41,21 @@ def fold(text: str) -> str:
 def fold_with_offsets(text: str) -> tuple[str, NDArray[np.intp]]:
     """The folded text and, for each of its characters, the index in `text` of the one that it came from."""
     points, folded = _look_up(text)
-    resized = folded == _RESIZED
-    widths = np.ones(len(points), np.intp)
-    widths[resized] = [len(_fold_character(point)) for point in points[resized].tolist()]
-    return _spell(points, folded), np.repeat(np.arange(len(points)), widths)
+    offsets = np.arange(len(points))
+    if len(resized := np.flatnonzero(folded == _RESIZED)):
+        widths = np.ones(len(points), np.intp)
+        widths[resized] = [len(_fold_character(point)) for point in points[resized].tolist()]
+        offsets = offsets.repeat(widths)
+    return _spell(points, folded), offsets
 
 
 def fold_each(texts: Sequence[str]) -> list[str]:
-    """`fold` for many short texts in one call, since a call costs more than a short text does."""
-    lines = iter(fold("\n".join(texts)).split("\n"))
-    return ["\n".join(islice(lines, text.count("\n") + 1)) for text in texts]
+    """`fold` for many texts in one call, since a call costs more than a short text does."""
+    points, folded = _look_up("".join(texts))
+    plain, ends = _spell(points, folded), np.cumsum([0, *map(len, texts)])
+    resized = np.flatnonzero(folded == _RESIZED)
+    growth = np.cumsum([0, *(len(_fold_character(point)) - 1 for point in points[resized].tolist())])
+    return [plain[start:end] for start, end in pairwise((ends + growth[resized.searchsorted(ends)]).tolist())]
 
 
 def code_points(text: str) -> CodePoints:
@@ -73,14 +78,13 @@ def _look_up(text: str) -> tuple[CodePoints, CodePoints]:
 
 
 def _spell(points: CodePoints, folded: CodePoints) -> str:
-    places = np.flatnonzero(folded == _RESIZED)
-    text = from_code_points(np.where(folded == _RESIZED, points, folded) if len(places) else folded)
-    pieces: list[str] = []
-    start = 0
-    for place in places.tolist():
-        pieces += text[start:place], _fold_character(ord(text[place]))
-        start = place + 1
-    return "".join([*pieces, text[start:]])
+    is_resized = folded == _RESIZED
+    if not is_resized.any():
+        return from_code_points(folded)
+    # Folded text holds no control character, so one can stand in for those that fold to several or none.
+    pieces = from_code_points(np.where(is_resized, np.uint32(0), folded)).split("\0")
+    replacements = map(_fold_character, points[is_resized].tolist())
+    return "".join(chain.from_iterable(zip_longest(pieces, replacements, fillvalue="")))
 
 
 @cache

@@ -9,6 +9,7 @@ White space stays, as GAP, only between two numbers, two Latin words or two Chin
 """
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -39,7 +40,7 @@ _SIGNS |= {"{": "{", "}": "}", "%": "%", "|": "∥", "dots": "⋯", "cdots": "�
 _TYPED_SIGNS = {"<=": "≤", ">=": "≥", "!=": "≠", "...": "⋯", "sqrt": "√", "+oo": "+∞", "-oo": "-∞"}
 # Each pattern begins with a literal, which `re` finds many times faster than a choice of words.
 _TYPED_NAMES = {
-    re.compile(rf"{name}(?<![a-z]{name})(?![a-z])"): meaning_of(name)
+    re.compile(rf"{name}(?<![a-z]{name})(?![a-z])"): meaning_of(name).ljust(len(name), _PAD)
     for name in ("pi", "alpha", "beta", "gamma", "theta", "lambda", "omega")
 }
 _ASCIIMATH = re.compile(r"`[^`\n]{1,1000}`")
@@ -47,6 +48,8 @@ _ASCIIMATH_NAME = re.compile(r"(?<![a-z])(?:[a-z]{2,})|_\|_|/_|-:|\+-|->")
 _ASCIIMATH_SIGNS = {"xx": "×", "oo": "∞", "nn": "∩", "uu": "∪", "sube": "⊆", "_|_": "⊥", "/_": "∠", "-:": "÷"}
 _ASCIIMATH_SIGNS |= {"+-": "±", "->": "→"}
 _SPACED_OUT = re.compile(rf" (?<=[{HAN}] )(?<![{HAN}]{{2}} ) *+(?=[{HAN}](?![{HAN}]))")
+
+_is_plain = re.compile(f"[{HAN}0-9]*").fullmatch
 
 # The classes up to _HAN are in both forms; those up to _CLOSE may be in the exact one.
 _SYMBOL, _SIGN, _DIGIT, _LETTER, _HAN, _SCRIPT, _TIMES, _ACCENT, _OPEN, _CLOSE, _SPACE, _JOINER, _IGNORED = range(13)
@@ -66,6 +69,7 @@ for _class, _members in {
     _IGNORED: f'$`"“”&{_PAD}',
 }.items():
     _CLASSES[code_points(_members)] = _class
+_BITS = (1 << np.arange(_IGNORED + 1)).astype(np.uint16)
 _SPELLING = np.arange(0x110000, dtype=np.uint32)
 _SPELLING[list(SAME_SYMBOL)] = list(SAME_SYMBOL.values())
 _SPELLING[code_points("*×·⋅∙•{} \n")] = code_points(f"······(){GAP}{GAP}")
@@ -91,7 +95,8 @@ class NormalForms:
         # The stretches of other characters, each known by the solid characters on its two sides.
         between = np.flatnonzero(solid[1:] - solid[:-1] > 1)
         left, right = solid.take(between), solid.take(between + 1)
-        alike = (classes.take(left) == classes.take(right)) & (classes.take(left) >= _DIGIT)
+        kinds = classes.take(left)
+        alike = (kinds == classes.take(right)) & (kinds >= _DIGIT)
         if alike.any():
             self._keep_separators(left[alike], right[alike])
 
@@ -118,24 +123,22 @@ class NormalForms:
 
     def _keep_separators(self, left: NDArray[np.intp], right: NDArray[np.intp]) -> None:
         """Keep one character of each stretch that parts two numbers or two words."""
-        classes = np.concatenate([self._classes, np.zeros(2, np.uint8)])
-        kind = classes.take(left)
-
-        def first(wanted: NDArray[np.bool]) -> NDArray[np.intp]:
-            places = np.append(np.flatnonzero(wanted), len(classes))
-            return places.take(places.searchsorted(left))
-
-        space = first(classes == _SPACE)
-        are_words = (classes.take(left - 1) == kind) & (classes.take(right + 1) == kind)
-        parted = (space < right) & (first(classes == _JOINER) > right) & ((kind == _HAN) | are_words)
-        before = classes.take(left - 1)
-        is_script = (before == _SCRIPT) | ((before == _OPEN) & (classes.take(left - 2) == _SCRIPT))
-        numbers = (kind == _DIGIT) & ~is_script
-        operator = first((classes == _SCRIPT) | (classes == _TIMES))
-        gaps = np.concatenate([space[parted & (kind != _DIGIT)], left[numbers & (operator > right)] + 1])
+        classes = self._classes
+        kind, before, after = (classes.take(places, mode="clip") for places in (left, left - 1, right + 1))
+        # For each stretch, a bit for each class that it holds.
+        held = np.bitwise_or.reduceat(_BITS.take(classes), np.stack([left, right], axis=1).ravel())[::2]
+        are_words = (before == kind) & (after == kind) & (left > 0) & (right < len(classes) - 1)
+        is_spaced = held & (1 << _SPACE | 1 << _JOINER) == 1 << _SPACE
+        is_script = (before == _SCRIPT) | ((before == _OPEN) & (classes.take(left - 2, mode="clip") == _SCRIPT))
+        is_parted = np.where(kind == _DIGIT, ~is_script, is_spaced & ((kind == _HAN) | are_words))
+        has_operator = (kind == _DIGIT) & (held & (1 << _SCRIPT | 1 << _TIMES) > 0)
+        gaps = left[is_parted & ~has_operator] + 1
         self._points = self._points.copy()
         self._points[gaps] = ord(GAP)
-        self._kept[gaps] = self._kept[operator[numbers & (operator < right)]] = True
+        self._kept[gaps] = True
+        if len(numbers := left[is_parted & has_operator]):
+            operators = np.flatnonzero((classes == _SCRIPT) | (classes == _TIMES))
+            self._kept[operators.take(operators.searchsorted(numbers))] = True
 
     def _brackets_of_sums(self) -> NDArray[np.intp]:
         places = np.flatnonzero((self._classes < _SPACE) & (self._classes != _SYMBOL))
@@ -172,13 +175,14 @@ def close_up(folded: str) -> str:
     return _SPACED_OUT.sub("", folded)
 
 
-_is_plain = re.compile(f"[{HAN}\\d]*").fullmatch
+def is_spaced_out(folded: str) -> bool:
+    return bool(_SPACED_OUT.search(folded))
 
 
 def _linear(folded: str) -> str:
     text = _SPACED_OUT.sub(lambda spaces: _PAD * len(spaces[0]), folded)
     if "`" in text:
-        text = _ASCIIMATH.sub(lambda formula: _ASCIIMATH_NAME.sub(_asciimath_sign, formula[0]), text)
+        text = _ASCIIMATH.sub(lambda formula: _ASCIIMATH_SIGNED[formula[0]], text)
     if "\\" in text:
         for _ in range(_MAX_NESTING):
             text, count = _FRACTION.subn(_slashed, text)
@@ -190,7 +194,7 @@ def _linear(folded: str) -> str:
     for typed, sign in _TYPED_SIGNS.items():
         text = text.replace(typed, sign.ljust(len(typed), _PAD))
     for name, sign in _TYPED_NAMES.items():
-        text = name.sub(lambda found: sign.ljust(len(found[0]), _PAD), text)  # noqa: B023 (called at once)
+        text = name.sub(sign, text)
     return text
 
 
@@ -213,3 +217,4 @@ def _asciimath_sign(name: re.Match[str]) -> str:
 
 
 _COMMAND_SIGNS = Memo(_command_sign)
+_ASCIIMATH_SIGNED = Memo(partial(_ASCIIMATH_NAME.sub, _asciimath_sign))
