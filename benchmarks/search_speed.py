@@ -22,7 +22,7 @@ import numpy as np
 import typer
 
 from kesou.search.engine import Engine
-from kesou.search.pinyin import readings
+from kesou.search.suggestions import readings
 from kesou.storage.parts import read_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.snapshots import open_snapshot

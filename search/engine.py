@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING
 from weakref import proxy
 
@@ -14,11 +14,13 @@ from kesou.migration import upgraded
 from kesou.search.highlights import Targets, highlight
 from kesou.search.presenting import Presenter
 from kesou.search.query import Filter, ParsedQuery, parse
+from kesou.search.query_terms import is_all_han
 from kesou.search.results import Chapter, Course, Directory, FacetValue, Highlights, LinkAnalysis, Results, StoredPage
 from kesou.search.retriever.counting import count
 from kesou.search.retriever.ranking import SORTS, Ranker
 from kesou.search.retriever.retrieval import ENOUGH, UNITS, Matches, Retriever
-from kesou.search.suggestions import Suggester
+from kesou.search.spelling import Speller
+from kesou.search.suggestions import Trie, complete
 from kesou.storage.deny import takedown
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.snapshots import Snapshot
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
     from kesou.search.originals import Originals
 
 MAX_CACHED_HITS = 100
-MAX_CORRECTED_LENGTH = 30
+MAX_CORRECTED_LENGTH = 20
 ROOT_SET = 100  # the pages that HITS starts from
 # More-like-this reads so many characters of a page, and counts its title so many times.
 SIMILAR_TEXT, SIMILAR_TITLE_REPEATS = 5000, 3
@@ -56,6 +58,8 @@ class Engine:
         self._table = self._retriever.table
         self._ranker = Ranker(self._retriever)
         self._presenter = Presenter(self._table, self._ranker)
+        self._trie = cache(lambda: Trie(read_side_file(snapshot.index, Vocabulary)))
+        self._speller = Speller(self._retriever, self._trie)
         # The cache must not keep the engine alive, or a replaced snapshot would stay pinned.
         self._cached_search = lru_cache(workspace.settings.search.cache_size)(partial(Engine._search, proxy(self)))
 
@@ -84,7 +88,7 @@ class Engine:
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         """Words and titles that begin with the prefix, which may be pinyin or its initials."""
-        return self._suggester.complete(prefix, max(limit, 0))
+        return complete(prefix, max(limit, 0), self._trie(), self._speller.count)
 
     def similar(self, url: str, limit: int = 10, passage: int | None = None) -> Results:
         """The pages most like this one, or the problems most like one of its passages; none if there is no such."""
@@ -142,11 +146,6 @@ class Engine:
         return Directory(results.total, list(courses.values()))
 
     @cached_property
-    def _suggester(self) -> Suggester:
-        vocabulary = read_side_file(self.snapshot.index, Vocabulary)
-        return Suggester(vocabulary, self._retriever.count_holding, self._retriever.is_rare)
-
-    @cached_property
     def _graph(self) -> "LinkGraph":
         from kesou.search.neighbourhood import LinkGraph  # pyarrow and SciPy take longer to load than a search may
 
@@ -176,9 +175,10 @@ class Engine:
         )
 
     def _correction(self, query: str, matches: Matches) -> str | None:
-        typed = sum(map(len, matches.terms.runs))
-        is_doubtful = (matches.partial or matches.size < ENOUGH) and 1 < typed <= MAX_CORRECTED_LENGTH
-        return self._suggester.correct(query) if is_doubtful else None
+        runs = matches.terms.runs
+        is_few = matches.partial or matches.size < ENOUGH
+        is_doubtful = is_few or any(map(self._speller.has_rare_bigram, filter(is_all_han, runs)))
+        return self._speller.correct(query) if is_doubtful and 1 < sum(map(len, runs)) <= MAX_CORRECTED_LENGTH else None
 
 
 def _chosen(filters: Mapping[str, FilterValue]) -> tuple[Filter, ...]:

@@ -18,6 +18,7 @@ SHORT_STEM = 3  # such a stem is highlighted only as a whole word
 MANY_TERMS = 6  # a longer query's words are not highlighted where its whole clauses are found
 
 _INSIDE_WORD = re.compile(r"(?<=[a-z])[a-z]|(?<=\d)\d")
+_COMMAND = re.compile(r"\\[a-z]+")
 _NOT_A_LETTER = re.compile("[^a-z]|$")
 
 
@@ -65,7 +66,10 @@ def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
 
     def spans_of(runs: list[str]) -> list[tuple[int, int, str]]:
-        return [(kept.item(at), kept.item(at + len(run) - 1), run) for run in runs for at in _places(run, loose)]
+        found = [(kept.item(at), kept.item(at + len(run) - 1), run) for run in runs for at in _places(run, loose)]
+        if "\\" not in folded:
+            return found
+        return [(_command_at(folded, first)[0], _command_at(folded, last)[1], run) for first, last, run in found]
 
     spans = [*spans_of(targets.runs), *(span for stem in targets.stems for span in _words_of(stem, folded))]
     found: list[list[tuple[int, int, str]]] = [[] for _ in texts]
@@ -74,6 +78,12 @@ def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
         if (end := sources.item(last) + 1 - starts[number]) <= len(texts[number]):
             found[number].append((sources.item(first) - starts[number], end, run))
     return [_merged(_only_longest(each) if targets.is_long else each) for each in found]
+
+
+def _command_at(folded: str, place: int) -> tuple[int, int]:
+    """The first and last place of the TeX command that stands here, or else this place."""
+    command = _COMMAND.match(folded, max(folded.rfind("\\", 0, place + 1), 0))
+    return (command.start(), command.end() - 1) if command and command.end() > place else (place, place)
 
 
 def _only_longest(spans: list[tuple[int, int, str]]) -> list[tuple[int, int, str]]:

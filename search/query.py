@@ -47,6 +47,7 @@ class ParsedQuery:
     loose: list[str] = field(default_factory=list)  # plain words and sentences
     required: list[list[Condition]] = field(default_factory=list)  # a page must meet one of each list
     excluded: list[Condition] = field(default_factory=list)
+    is_prose: bool = False  # a sentence, however it is spaced
 
     def texts(self) -> list[str]:
         """What the query asks for, without its filters and exclusions. The loose texts come first."""
@@ -63,13 +64,13 @@ def parse(query: str) -> ParsedQuery:
     groups: list[list[Condition]] = []
     tokens = list(_TOKEN.finditer(query))
     bare = " ".join(token["bare"] or "“”" for token in tokens if not token["operator"])
-    is_prose, has_mathematics = bool(_PROSE.search(bare)), bool(_MATHEMATICS.search(query))
+    parsed.is_prose, has_mathematics = bool(_PROSE.search(bare)), bool(_MATHEMATICS.search(query))
     joining = False
     for token in tokens:
         if token[0] == "OR" and groups and not joining and token is not tokens[-1]:
             joining = True
             continue
-        is_text = not token["operator"] and _is_pasted(token, is_prose, has_mathematics)
+        is_text = not token["operator"] and _is_pasted(token, parsed.is_prose, has_mathematics)
         condition = Text(token[0]) if is_text else _condition(token)
         if token["minus"] and not is_text:
             parsed.excluded.append(condition)

@@ -49,6 +49,7 @@ _STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s?。、]| (?![a-z]{{3}})|(?<![a-
 _OPERAND = r"(?:(?<![a-z])[a-z](?![a-z])|[α-ω]|(?<!\d)\d\d?(?!\d)|[()|])"
 _SURE_OPERATORS = re.escape(re.sub("[-/]", "", OPERATORS))
 _IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|{_OPERAND} ?[-/] ?{_OPERAND}|[a-z]\(")
+_is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 _SCRIPTED = re.compile(r"(?:[a-z]{1,4}\d\d?)+[a-z]{0,2}").fullmatch  # h2o and a1 may stand for H₂O and a₁
 
 
@@ -98,13 +99,16 @@ class QueryAnalyser:
         runs = list(dict.fromkeys(filter(None, _RUN_BREAKS.split(loose))))
         terms = {word: QueryTerm(() if has_han(word) else (word,), _runs_of(word)) for word in prose}
         synonyms = self._add_synonyms(loose, terms)
-        preferred = _add_facet_values(terms) if len(loose) <= MAX_FACET_QUERY else []
+        preferred = _add_facet_values(terms, folded) if len(loose) <= MAX_FACET_QUERY else {}
+        if preferred:
+            others = self.analyse(re.sub("|".join(map(re.escape, preferred)), " ", folded))
+            return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
         notation = (word for name in _NAME.findall(loose) for word in self._notation(name))
         every_term = [*terms.values(), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
-            preferred,
+            [terms[word] for word in terms if _is_year(word) and len(loose) <= MAX_FACET_QUERY],
             {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
             dict.fromkeys(notation, NOTATION_WEIGHT) | dict.fromkeys(synonyms.words, 1.0),
             runs,
@@ -193,20 +197,17 @@ def _formulas(folded: str) -> Iterator[QueryFormula]:
     yield from (formula for formula in map(QueryFormula, loose, exact) if all(formula))
 
 
-def _add_facet_values(terms: dict[str, QueryTerm]) -> list[QueryTerm]:
-    """Let a facet's value satisfy the words that name it. Those that only rank are taken out and returned."""
-    preferred, words = [], list(terms)
+def _add_facet_values(terms: dict[str, QueryTerm], folded: str) -> dict[str, Filter]:
+    """Let a facet's value satisfy the words that name it. Those that only rank are returned, by their words."""
+    preferred, words = {}, list(terms)
     for facet in FACETS.values():
-        if not (facet.named_by and facet.named_by("".join(words))):
+        if not (facet.named_by and facet.named_by(folded)):
             continue
         spans = (words[start : start + size] for size in range(1, MAX_FACET_WORDS + 1) for start in range(len(words)))
         if named := next(((span, value) for span in spans if (value := facet.named_by("".join(span)))), None):
-            term = QueryTerm(filters=(Filter(facet.name, named[1]),))
-            own = [word for word in named[0] if word in terms]
-            if facet.only_ranks and len(terms) > len(own):
-                preferred.append(term)
-                for word in own:
-                    del terms[word]
+            span, condition = named[0], Filter(facet.name, named[1])
+            if facet.only_ranks and len(words) > len(span) and "".join(span) in folded:
+                preferred["".join(span)] = condition
             else:
-                terms |= {word: terms[word].or_else(term) for word in own}
+                terms |= {word: terms[word].or_else(QueryTerm(filters=(condition,))) for word in span}
     return preferred

@@ -181,6 +181,10 @@ class Collection:
     def frequency(self, field: str, term: str) -> int:
         return self._searcher.doc_freq(field, term)
 
+    def commonest(self, field: str, prefix: str, limit: int) -> list[str]:
+        with self._reading():
+            return [term for term, _ in self._searcher.terms_with_prefix(field, prefix, limit=limit)]
+
     def stored(self, address: DocAddress) -> bytes:
         with self._reading():
             return cast(bytes, self._searcher.doc(address).get_first("stored"))

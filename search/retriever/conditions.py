@@ -49,6 +49,10 @@ class Matcher:
     def satisfying(self, terms: list[QueryTerm], parts: Sequence[str]) -> Query:
         return all_of(self._any_form(term, parts) for term in terms)
 
+    def preferred(self, query: AnalysedQuery) -> list[Query]:
+        """For each preferred term, the entries that have it, and those that have it in their title."""
+        return [self._any_form(term, parts) for term in query.preferred for parts in (self.anywhere, TITLE)]
+
     def pieces(self, query: AnalysedQuery) -> list[Query]:
         """The entries that hold each piece of a query: a Chinese bigram, another word or a formula."""
         words = [word for word in query.expansions | query.words if len(word) > 1]

@@ -13,13 +13,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 from tantivy import Query
 
 from kesou.search.query import Filter, ParsedQuery
 from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
 from kesou.search.retriever.collection import Collection, DocTable, Found, all_of, any_of, at_least
 from kesou.search.retriever.conditions import Matcher
-from kesou.search.retriever.scoring import Scoring, document_clauses, passage_clauses, word_clauses
+from kesou.search.retriever.scoring import Scoring, document_clauses, passage_clauses, weigh_formulas, word_clauses
 from kesou.storage.deny import Takedown
 from kesou.transforms.index import layout
 from kesou.transforms.text.analyser import Analyser
@@ -32,6 +33,7 @@ FEWEST_PARTIAL = 100  # partial matches; while there are fewer, one shared piece
 KEYWORD_LENGTH = 8  # longer text between spaces is a sentence
 PIECES_PER_SHARED = 24  # a partial match shares one of the query's pieces, and one more for each so many
 CLOSE_SHARE = 0.7  # of the best score, which a partial match needs where the order is not by score
+MAX_CLOSE = 1000
 RARE = 1 / 5000  # of the documents
 MORE_LIKE_WORDS = 20
 
@@ -76,7 +78,7 @@ class Retriever:
 
         # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
         are_keywords = len(parsed.loose) + len(texts) > 1 and all(len(word) <= KEYWORD_LENGTH for word in parsed.loose)
-        is_sentence = len(loose.terms) > 1 and not are_keywords
+        is_sentence = len(loose.terms) > 1 and (parsed.is_prose or not are_keywords)
         if not is_sentence and ((matches := matching(full, filters)).size or not loose.terms):
             return matches
 
@@ -93,7 +95,7 @@ class Retriever:
         least = 1 + len(pieces) // PIECES_PER_SHARED
         entries = sharing(least if least > 1 and collection.count(sharing(least)) >= FEWEST_PARTIAL else 1)
         if only_close:
-            entries = any_of([full, self._closest(matching(entries, []))])
+            entries = any_of([full, self._closest(collection, scoring[collection].of(entries))])
         matches = matching(entries, filters)
         if count and filters:
             count = collection.count(all_of([full, *filters]))
@@ -129,11 +131,24 @@ class Retriever:
         in_bodies, in_titles = (self.documents.frequency(f"{part}_bigrams", bigram) for part in ("body", "title"))
         return in_bodies <= self.documents.size * RARE and not in_titles
 
+    def is_word(self, folded: str) -> bool:
+        """Whether any page has these Latin words."""
+        return all(
+            any(self.documents.frequency(f"{part}_words", word) for part in ("body", "title"))
+            for word in self.analyser.words(folded)
+        )
+
+    def frequency(self, text: str) -> int:
+        """About how many documents hold a Chinese character or bigram."""
+        return self.documents.frequency("body_bigrams" if len(text) > 1 else "body_characters", text)
+
     def _scoring(self, terms: AnalysedQuery) -> dict[Collection, Scoring]:
-        return {
-            self.documents: Scoring(document_clauses(self.documents, self._matchers[self.documents], terms)),
-            self.passages: Scoring(passage_clauses(self.passages, terms)),
+        formulas = weigh_formulas(self.documents, terms)
+        clauses = {
+            self.documents: document_clauses(self.documents, self._matchers[self.documents], terms, formulas),
+            self.passages: passage_clauses(self.passages, terms, formulas),
         }
+        return {each: Scoring(own, self._matchers[each].preferred(terms)) for each, own in clauses.items()}
 
     def _limits(self, parsed: ParsedQuery, unit: str, matcher: Matcher) -> tuple[list[Query], list[Query]]:
         """What every result must meet: the conditions on its text, and the filters and exclusions."""
@@ -154,12 +169,12 @@ class Retriever:
             return chapters
         return [chapter for chapter in self.documents.values("chapter") if chapter.partition("/")[0] in courses]
 
-    def _closest(self, matches: Matches) -> Query:
-        best = matches.best
-        close = best.rows[best.scores >= CLOSE_SHARE * best.scores.max(initial=0)]
-        if not matches.collection.of_passages:
-            return matches.collection.among(close)
-        return any_of(self.passage(key) for key in self.passages.keys(best)[: len(close)].tolist())
+    def _closest(self, collection: Collection, scored: Query) -> Query:
+        best, _ = collection.search(scored, MAX_CLOSE)
+        close = best.take(np.flatnonzero(best.scores >= CLOSE_SHARE * best.scores.max(initial=0)))
+        if collection.of_passages:
+            return any_of(map(self.passage, collection.keys(close).tolist()))
+        return collection.among(close.rows)
 
     def passage(self, key: int) -> Query:
         row, number = divmod(key, 1 << layout.NUMBER_BITS)

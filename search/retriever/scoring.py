@@ -4,13 +4,13 @@ A hit's score is its document's plus its passage's. The weights were set on the 
 """
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from tantivy import Occur, Query
 
-from kesou.search.query_terms import HAN_RUN, AnalysedQuery, has_han, is_all_han
+from kesou.search.query_terms import HAN_RUN, AnalysedQuery, QueryFormula, has_han, is_all_han
 from kesou.search.retriever.collection import Collection
 from kesou.search.retriever.conditions import Matcher
 from kesou.transforms.index.layout import FORMULA_EDGE
@@ -26,9 +26,12 @@ TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
 SYNONYM_WEIGHT = 1.0
 PHRASE_WEIGHT = 0.3
 NEAR = 12  # characters between two parts of the query
-# For each character of a formula that stands there in loose form, in exact form, and as a whole formula.
-LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 1.0, 1.5, 0.5
-PREFERRED_SCORE = 20.0  # for the grade that a query names
+# Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
+LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
+LONG_FORMULA = 30  # characters; more tell no more
+PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
+
+Formulas = Mapping[QueryFormula, float]
 
 
 class Clause(NamedTuple):
@@ -39,8 +42,10 @@ class Clause(NamedTuple):
 class Scoring:
     """An entry's score is the sum over the clauses that it matches."""
 
-    def __init__(self, clauses: Iterator[Clause]) -> None:
+    def __init__(self, clauses: Iterator[Clause], preferred: Sequence[Query] = ()) -> None:
         self._clauses = list(clauses)
+        again = [Query.boost_query(self.of(entries), PREFERRED_BOOST) for entries in preferred]
+        self._clauses += (Clause("preferred", query) for query in again)
 
     def __bool__(self) -> bool:
         return bool(self._clauses)
@@ -54,7 +59,19 @@ class Scoring:
         return list(dict.fromkeys(name for name, _ in self._clauses))
 
 
-def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQuery) -> Iterator[Clause]:
+def weigh_formulas(documents: Collection, query: AnalysedQuery) -> Formulas:
+    """Those that some page holds, each by its length and IDF."""
+    counts = {formula: documents.count(documents.run("body", formula.loose)) for formula in query.formulas}
+    return {
+        formula: min(len(formula.exact), LONG_FORMULA) * math.log(1 + documents.size / count)
+        for formula, count in counts.items()
+        if count
+    }
+
+
+def document_clauses(
+    documents: Collection, matcher: Matcher, query: AnalysedQuery, formulas: Formulas
+) -> Iterator[Clause]:
     title = max(TITLE_WEIGHT / max(len(query.words), 1), LEAST_TITLE_WEIGHT)
     words, characters = _with_expansions(query), _characters(query)
     han = HAN_RUN.findall(" ".join(query.runs))
@@ -76,17 +93,15 @@ def document_clauses(documents: Collection, matcher: Matcher, query: AnalysedQue
         yield from _term_clauses(documents, field, terms, weight)
     yield from _run_clauses(documents, "title", query, title)
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
-    yield from _formula_clauses(documents, query, 1 - PASSAGE_SHARE)
+    yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
         near = documents.phrase("body_bigrams", [left[-2:], right[:2]], NEAR)
         yield Clause("proximity", Query.boost_query(near, PHRASE_WEIGHT))
-    for term in (*query.terms, *query.preferred):
-        for condition in term.filters:
-            score = PREFERRED_SCORE if term in query.preferred else title
-            yield Clause(condition.name, Query.const_score_query(matcher.meeting(condition), score))
+    for condition in dict.fromkeys(condition for term in query.terms for condition in term.filters):
+        yield Clause(condition.name, Query.const_score_query(matcher.meeting(condition), title))
 
 
-def passage_clauses(passages: Collection, query: AnalysedQuery) -> Iterator[Clause]:
+def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formulas) -> Iterator[Clause]:
     # What its document does not score, a passage scores in full.
     words = {
         word: weight * (PASSAGE_SHARE if _scores_as_a_word(word, query) else 1)
@@ -98,7 +113,7 @@ def passage_clauses(passages: Collection, query: AnalysedQuery) -> Iterator[Clau
         *_run_clauses(passages, "body", query, PASSAGE_SHARE),
     ):
         yield Clause("passage", clause)
-    yield from _formula_clauses(passages, query, PASSAGE_SHARE)
+    yield from _formula_clauses(passages, formulas, PASSAGE_SHARE)
 
 
 def word_clauses(collection: Collection, part: str, words: Mapping[str, float], weight: float) -> Iterator[Clause]:
@@ -125,15 +140,15 @@ def _run_clauses(collection: Collection, part: str, query: AnalysedQuery, weight
         yield Clause("synonym", Query.boost_query(collection.run(part, run, "freq"), weight * SYNONYM_WEIGHT))
 
 
-def _formula_clauses(collection: Collection, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
+def _formula_clauses(collection: Collection, formulas: Formulas, weight: float) -> Iterator[Clause]:
     """Their scores are constant: BM25 would put a short text with a like formula before a long one with the same."""
-    for loose, exact in query.formulas:
+    for (loose, exact), importance in formulas.items():
         for held, score in (
             (collection.run("body", loose), LOOSE_SCORE),
             (collection.bigram_run("body_formulas", exact), EXACT_SCORE),
             (collection.bigram_run("body_formulas", f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}"), WHOLE_SCORE),
         ):
-            yield Clause("formula", Query.const_score_query(held, weight * score * len(exact)))
+            yield Clause("formula", Query.const_score_query(held, weight * score * importance))
 
 
 def _with_expansions(query: AnalysedQuery) -> dict[str, float]:

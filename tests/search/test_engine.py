@@ -3,6 +3,7 @@
 import pytest
 
 from kesou.search.results import Chapter, Course, Directory
+from kesou.storage.errors import KesouError
 from support.library import engine_of, open_engine, publish
 
 PAGES = [
@@ -100,3 +101,55 @@ def test_an_empty_library_answers(tmp_path):
     engine = engine_of(tmp_path, [])
     assert [engine.search(query, facets=True).total for query in ("", "椭圆", "椭圆的性质 after:2020")] == [0, 0, 0]
     assert (engine.suggest("d"), engine.hits("椭圆").hubs, engine.directory().courses) == ([], [], [])
+
+
+def test_what_only_a_copy_has_finds_its_original(tmp_path):
+    copy = {"url": "file:///srv/drive/%E6%9C%88%E8%80%83midterm.docx", "filetype": "docx", "title": "周末作业"}
+    copy |= {"text": "椭圆的性质\n王牌教研组整理", "state": "duplicate", "duplicate_of": "http://school.test/0"}
+    engine = engine_of(tmp_path, [{"title": "椭圆", "text": "椭圆的性质"}, copy])
+    for query in ("月考", "midterm", "周末作业", '"教研组整理"', "椭圆 教研组"):
+        (hit,) = engine.search(query).hits
+        assert (hit.url, hit.duplicates) == ("http://school.test/0", (copy["url"],))
+    (hit,) = engine.search("教研组整理").hits
+    assert (hit.found_in, hit.snippet) == (copy["url"], "王牌教研组整理")
+    denying = open_engine(tmp_path, 'crawl.deny=["file:///srv/drive/"]')
+    assert [denying.search(query).total for query in ("月考", "教研组", "椭圆")] == [0, 0, 1]
+
+
+def test_a_files_name_is_searched_but_not_the_servers_path(tmp_path):
+    engine = engine_of(tmp_path, [{"url": "file:///srv/private/%E6%9C%88%E8%80%83week3.pdf", "text": "椭圆"}])
+    assert [engine.search(query).total for query in ("月考", "title:月考", "week3", "private")] == [1, 1, 1, 0]
+
+
+def test_a_denied_pages_link_texts_and_titles_go_at_once(tmp_path):
+    lesson, attachment = "http://a.test/lesson", "http://a.test/1.pdf"
+    links = [{"target": lesson, "anchor": "内部秘籍"}, {"target": attachment, "anchor": "绝密押题"}]
+    pages = [
+        {"url": "http://bad.test/", "text": "目录", "links": links},
+        {"url": lesson, "title": "椭圆", "text": "焦点", "anchors": "内部秘籍"},
+        {"url": attachment, "text": "焦点", "shown_title": "绝密押题", "offered_by": "http://bad.test/"},
+    ]
+    publish(tmp_path, pages)
+    for overrides, is_shown in (([], True), (['crawl.deny=["bad.test"]'], False)):
+        engine = open_engine(tmp_path, *overrides)
+        answers = [engine.search("秘籍").hits, engine.search("押题").hits, engine.suggest("绝密")]
+        answers += [engine.search("押题", unit="passage").hits, "押题" in repr(engine.search("焦点"))]
+        assert [bool(answer) for answer in answers] == [is_shown] * 5
+        assert engine.search("焦点").total == 2
+
+
+def test_a_chapters_hubs_are_its_own(tmp_path):
+    lessons = [{"text": "椭圆", "chapters": ["数学/几何"]}] * 2 + [{"text": "脚本"}] * 4
+    lists = [{"title": title, "state": "list_page"} for title in ("几何目录", "归档")]
+    engine = engine_of(tmp_path, lessons + lists, [(6, 0), (6, 1), *((7, n) for n in range(6))])
+    assert [hub.title for hub in engine.hits("", chapter="几何").hubs] == ["几何目录"]
+    assert len(engine.hits("椭圆").hubs) == 2
+
+
+@pytest.mark.parametrize("pattern", ["*/meta.json", "*/*.term", "documents/*.store", "*.msgpack"])
+def test_a_damaged_index_says_what_to_do(tmp_path, pattern):
+    publish(tmp_path, ["椭圆"])
+    for file in tmp_path.glob(f"data/snapshots/*/index/{pattern}"):
+        file.write_bytes(b"\xff" * file.stat().st_size)
+    with pytest.raises(KesouError, match=r"^[^\n]*Run `kesou build`[^\n]*$"):
+        open_engine(tmp_path).search("椭圆")

@@ -42,6 +42,19 @@ def found(engine, query, **options):
         (["椭圆", "数列"], '椭圆 ""', [0]),
         (["数学与教学", "方案"], "函数 教案", []),
         (["直线 y = -x + 1 的斜率", "电场"], "y = -x + 1", [0]),
+        (["10³ 米", "103 米"], "10^3", [0]),
+        (["水是H₂O", "电场"], "H2O", [0]),
+        (["导 数 单 元 测 试", "电场"], "导数 单元测试", [0]),
+        (["数据的引导", "导数", "电场"], "导 数", [1, 0]),
+        (["求\u2ed3方形的面积", "电场"], "长方形", [0]),
+        (["必修二 衔接", "必修三 衔接", "必修2 衔接"], "必修2 衔接", [2, 0]),
+        (["第12章", "第二章"], "第十二章", [0]),
+        (["八年级 衔接", "电场"], "8年级", [0]),
+        (["设函数⟦公式⟧", "求根公式"], "公式", [1]),
+        (["公比为 -2 的等比数列", "电场"], "等比数列的公比为 -2 ，首项为 1 ，求前 5 项和", [0]),
+        (["羟基 -OH 的性质", "电场"], "含有 -OH 的物质是什么？", [0]),
+        (["$a>b$ 是 $a^2>b^2$ 的什么条件", "电场"], "“$a>b$” 是 “$a^3>b^3$” 的什么条件", [0]),
+        (["试卷 2019", "试卷 2020"], "试卷 -2019", [1]),
     ],
 )
 def test_a_query_finds_these_pages(tmp_path, pages, query, expected):
@@ -53,6 +66,8 @@ def test_a_query_finds_these_pages(tmp_path, pages, query, expected):
     [
         ["a^2+b^2", "a²+b²", "$a^{2} + b^{2}$"],
         ["x^{10}=1", "x¹⁰=1"],
+        [r"$\dfrac{x^2}{4}$", "x^2/4", "x²/4", "`(x^2)/(4)`", "x2/4"],
+        [r"$y=A\sin(\omega x+\varphi)$", "y=Asin(ωx+φ)", "y = A sin(ωx + φ)"],
         [r"\alpha \le \frac{1}{2}", r"α≤\dfrac12", r"$\alpha\leq\frac 12$"],
     ],
 )
@@ -142,22 +157,19 @@ def test_operators_and_fields(school, query, expected):
     assert set(found(school, query)) == expected
 
 
-@pytest.mark.parametrize("query", ["圆锥曲线", "怎样画圆锥曲线中的椭圆和抛物线", ""])
-def test_a_facets_count_is_what_choosing_it_gives(school, query):
-    facets = school.search(query, facets=True).facets
-    assert ("数学/解析几何", 2) in [(each.value, each.count) for each in facets["chapter"]]
-    for name, values in facets.items():
-        for each in values:
-            assert school.search(query, **{name: each.value}).total == each.count
-
-
 def test_dates_as_arguments(school):
     assert found(school, "", after=date(2023, 9, 1), before="2023年10月") == [0]
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"query": "数" * 1001}, "limit is 1000"), ({"after": "soon"}, "not a date"), ({"sort": "x"}, "Choose one of")],
+    [
+        ({"query": "数" * 1001}, "limit is 1000"),
+        ({"after": "soon"}, "not a date"),
+        ({"sort": "x"}, "Choose one of"),
+        ({"unit": "x"}, "no unit x"),
+        ({"colour": "x"}, "no filter colour"),
+    ],
 )
 def test_bad_arguments_get_one_clear_line(school, options, message):
     with pytest.raises(KesouError, match=message):

@@ -24,6 +24,21 @@ FILLER = "本节课先复习旧知识，再通过例题引入新内容，最后�
         ("直线运动", {"text": "运动沿直线"}, {"text": "沿直线运动"}),
         ("知道截距", {"text": "他知道答案"}, {"text": "求截距的值"}),
         ("掌握向量", {"text": "熟练掌握"}, {"text": "平面向量"}),
+        ("判断奇偶性", {"text": "判断增函数"}, {"text": "判断偶函数"}),
+        ("y=2^x", {"text": "y=2x"}, {"text": f"$y=2^{{x}}$，{FILLER}"}),
+        ("y=2x", {"text": "$y=2^x$"}, {"text": f"y=2x，{FILLER}"}),
+        ("√(x+1)", {"text": r"$\sqrt{x}+1$"}, {"text": rf"$\sqrt{{x+1}}$，{FILLER}"}),
+        (
+            "已知数列{an}满足a1=1，an+1=2an+1，求通项公式",
+            {"text": r"已知数列$\{a_n\}$满足$a_1=1$，$a_{n+1}=a_n+n$，求通项公式"},
+            {"text": r"数列$\{a_n\}$满足$a_1=1$，$a_{n+1}=2a_n+1$，求通项"},
+        ),
+        ("2023年新高考1卷", {"title": "2025年新高考1卷"}, {"title": "2023新高考Ⅰ卷数学"}),
+        (
+            "初三 圆",
+            {"title": "圆", "text": "圆", "grade": "高二"},
+            {"title": "圆周角", "text": "圆", "grade": "九年级"},
+        ),
         ("对数不等式", {"text": r"解不等式 $\sin x>1$"}, {"text": r"解不等式 $\log x>1$"}),
     ],
 )
@@ -75,3 +90,13 @@ def test_an_explanation_adds_up_to_the_score(many):
     for hit in many[1].search("函数 例题引入", explain=True).hits:
         assert {"body", "phrase", "prior"} <= set(hit.explanation)
         assert sum(hit.explanation.values()) == pytest.approx(hit.score, abs=1e-3)
+
+
+def test_a_question_by_date_gives_only_pages_on_its_subject(tmp_path):
+    pages = [
+        {"title": "线面垂直", "text": "线面垂直的判定与证明", "published": date(2020, 1, 1)},
+        {"title": "数学符号表", "text": f"垂直，平行，属于。{FILLER}", "published": date(2024, 1, 1)},
+    ]
+    engine = engine_of(tmp_path, [*pages, FILLER])
+    assert engine.search("如何证明线面垂直的定理").total == 2
+    assert [hit.title for hit in engine.search("如何证明线面垂直的定理", sort="date").hits] == ["线面垂直"]

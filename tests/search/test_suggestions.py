@@ -11,6 +11,7 @@ def engine(tmp_path_factory):
     (root / "terms.txt").write_text("等差数列\n单调性\n等比数列\n概率\n导数的几何意义\n")
     pages = [
         {"title": "等差数列的前n项和", "text": "等差数列的通项。函数的单调性。概率。实数。"},
+        {"title": "解析几何", "text": "正弦定理，正选定律。双曲线，出现双曲函数。椭圆的离心率。"},
         {"title": "Python 入門", "text": "等待输入。导数的几何意义。倒数的定义。"},
     ]
     return engine_of(root, pages)
@@ -47,6 +48,11 @@ def test_nothing_is_offered_that_would_find_nothing(engine, typed):
         ("倒数的几何意义", "导数的几何意义"),
         ("时数", "实数"),
         ("dengchashulie", "等差数列"),
+        ("正玄定理", "正弦定理"),
+        ("双曲现", "双曲线"),
+        ("tuoyuan lixinlv", "椭圆 离心率"),
+        ("dengcha", "等差"),
+        ("zheng xian 定理 kind:dengcha", "正弦 定理 kind:dengcha"),
         ("等差数列", None),
         ("光合作用", None),
         ("python", None),

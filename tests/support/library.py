@@ -34,7 +34,7 @@ def publish(root, pages, links=()):
     rows = [_completed(number, page) for number, page in enumerate(pages)]
     plan.results[stages.SEGMENT.source].append(pa.Table.from_pylist(rows, schemas.DOCUMENTS))
     order = sorted(range(len(rows)), key=lambda number: rows[number]["url"])
-    catalog = pa.Table.from_pylist([rows[number] for number in order], schemas.CATALOG)
+    catalog = pa.Table.from_pylist([_as_catalogued(rows[number]) for number in order], schemas.CATALOG)
 
     previous, snapshot = current_snapshot(workspace), new_snapshot(workspace)
     is_reusable = previous and previous.manifest().versions == plan.versions
@@ -58,6 +58,11 @@ def open_engine(root, *overrides):
 def engine_of(root, pages, links=()):
     publish(root, pages, links)
     return open_engine(root)
+
+
+def _as_catalogued(row):
+    """An attachment may take its title from the page that offers it."""
+    return row | {"title": row.get("shown_title", row["title"])}
 
 
 def _completed(number, page):

@@ -1,0 +1,163 @@
+"""Did you mean: pinyin as characters, and wrong characters replaced. Only what pages hold is offered."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import cached_property, lru_cache
+from heapq import nlargest
+from itertools import product
+
+from kesou.search.query_terms import is_all_han
+from kesou.search.retriever.retrieval import Retriever
+from kesou.search.suggestions import Trie, readings
+from kesou.transforms.index.ngrams import bigrams_of
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import fold_with_offsets
+
+LIKELIER = 10  # times as many pages must hold a correction as hold what was typed
+LONG_WORD = 4  # characters; so many seldom sound like other text by chance
+MAX_WRONG = 2  # characters in one word
+MAX_TERM = 6  # characters of a run that is taken for one term, which pages must hold whole
+MAX_SYLLABLE = 6  # letters
+MAX_CHARACTERS = 6000  # that pinyin may stand for
+MAX_FOLLOWERS = 200  # of one character, that may replace the next
+MAX_TRIED = 30  # replacements for one character, or readings of one stretch of pinyin
+
+# An operator's value is not corrected.
+_CORRECTABLE = re.compile(
+    rf"(?<!\S)[a-z]+: ?\S+|(?P<han>[{HAN}]{{2,}})|(?<![!-~])(?P<pinyin>[a-z][a-z' ]+[a-z])(?![!-~])"
+)
+
+
+class Speller:
+    def __init__(self, retriever: Retriever, trie: Callable[[], Trie]) -> None:
+        self._retriever, self._load_trie = retriever, trie
+        self.count = lru_cache(1 << 14)(retriever.count_holding)
+
+    def has_rare_bigram(self, run: str) -> bool:
+        return len(run) <= MAX_TERM and any(map(self._retriever.is_rare, bigrams_of(run)))
+
+    def correct(self, query: str) -> str | None:
+        folded, sources = fold_with_offsets(query)
+        characters = list(query)
+        for found in _CORRECTABLE.finditer(folded):
+            start, end = found.span()
+            if found["han"]:
+                for place, character in enumerate(self._corrected(found["han"]), start):
+                    if character != folded[place]:
+                        characters[sources[place]] = character
+            elif found["pinyin"] and (words := self._from_pinyin(found["pinyin"])):
+                first, last = sources[start], sources[end - 1]
+                characters[first : last + 1] = [words, *[""] * (last - first)]
+        return corrected if (corrected := "".join(characters)) != query else None
+
+    @cached_property
+    def _trie(self) -> Trie:
+        return self._load_trie()
+
+    @cached_property
+    def _by_sound(self) -> dict[str, list[str]]:
+        """The library's characters by their readings, the commonest first."""
+        characters = defaultdict(list)
+        for character in self._retriever.documents.commonest("body_characters", "", MAX_CHARACTERS):
+            for sound in readings(character):
+                characters[sound].append(character)
+                characters[sound.replace("v", "u")] += [character] * ("v" in sound)
+        return dict(characters)
+
+    def _from_pinyin(self, typed: str) -> str | None:
+        """The longest runs that the letters spell and pages hold, one after another."""
+        if self._retriever.is_word(typed):
+            return None
+        letters, runs = re.sub("[ ']", "", typed), []
+        while letters:
+            for length, spelled in reversed(list(enumerate(self._spelled_by(letters)))):
+                held = [run for run in spelled if len(run) > 1 and self.count(run)]
+                if best := max(held, key=lambda run: (self._trie.weight(run) > 0, self.count(run)), default=""):
+                    runs.append(best)
+                    letters = letters[length:]
+                    break
+            else:
+                return None
+        return " ".join(runs)
+
+    def _spelled_by(self, letters: str) -> list[list[str]]:
+        """For each beginning of the letters, its likeliest readings: a beam search by the rarest bigram of each."""
+        beams: list[dict[str, float]] = [{"": math.inf}, *({} for _ in letters)]
+        best = []
+        for place, beam in enumerate(beams):
+            best.append(sorted(beam, key=beam.__getitem__, reverse=True)[:MAX_TRIED])
+            for end, run in product(range(place + 1, min(place + MAX_SYLLABLE, len(letters)) + 1), best[-1]):
+                for character in self._by_sound.get(letters[place:end], ())[:MAX_TRIED]:
+                    if pages := self._retriever.frequency(run[-1] + character) if run else math.inf:
+                        beams[end][run + character] = min(beam[run], pages)
+        return best
+
+    def _corrected(self, run: str) -> str:
+        # A wrong character makes a bigram that hardly any page holds.
+        doubtful = [place for place, bigram in enumerate(bigrams_of(run)) if self._retriever.is_rare(bigram)]
+        corrected = run
+        for start, word in self._homophones(run, doubtful):
+            corrected = corrected[:start] + word + corrected[start + len(word) :]
+        if not doubtful or not 2 < len(run) <= MAX_TERM or (corrected != run and self.count(corrected)):
+            return corrected
+        replaced = max(self._with_one_replaced(run, doubtful), key=self.count, default=run)
+        if self.count(replaced) > LIKELIER * self.count(run):
+            return replaced
+        return corrected if len(run) > LONG_WORD else run  # a short run that no page holds is no help
+
+    def _with_one_replaced(self, run: str, doubtful: list[int]) -> Iterator[str]:
+        """Whatever its sound, as 正弦定理 for 正玄定理. It must make common bigrams with both its neighbours."""
+        for place in sorted({doubtful[0] + 1, doubtful[-1]} - {0}):
+            if all(place - 1 <= each <= place for each in doubtful):
+                bigrams = self._retriever.documents.commonest("body_bigrams", run[place - 1], MAX_FOLLOWERS)
+                runs = (run[:place] + bigram[1] + run[place + 1 :] for bigram in bigrams if is_all_han(bigram))
+                yield from filter(self._commonness, nlargest(MAX_TRIED, runs, self._commonness))
+
+    def _commonness(self, run: str) -> float:
+        """How many pages hold its rarest bigram, against how many hold its characters: 正弦定 beats 正是定."""
+        frequency = self._retriever.frequency
+        return min(frequency(two) / max(min(map(frequency, two)), 1) for two in bigrams_of(run))
+
+    def _homophones(self, run: str, doubtful: list[int]) -> Iterator[tuple[int, str]]:
+        candidates = []
+        for start in range(max(doubtful[-1] + 1 if doubtful else 0, len(run) - LONG_WORD + 1)):
+            for word, wrong in self._sounding_like(run[start:]):
+                end = start + len(word)
+                if wrong == 0 or len(word) >= LONG_WORD or any(start <= place < end - 1 for place in doubtful):
+                    candidates.append((-len(word), wrong, -self._trie.weight(word), start, word))
+        settled: set[int] = set()
+        # The longest word wins, and one that needs no change protects its characters.
+        for _, wrong, _, start, word in sorted(candidates):
+            places = range(start, start + len(word))
+            if settled.isdisjoint(places) and (not wrong or self._is_likelier(word, run, start)):
+                settled.update(places)
+                yield start, word
+
+    def _is_likelier(self, word: str, run: str, start: int) -> bool:
+        end = start + len(word)
+        before, after = run[:start][-1:], run[end : end + 1]
+        contexts = (bigrams_of(before + each + after) for each in (run[start:end], word))
+        typed, mended = (sum(map(self._retriever.is_rare, bigrams)) for bigrams in contexts)
+        # Two characters sound like many a word, so such a word must fit both its neighbours.
+        if len(word) < LONG_WORD and mended >= (typed if len(word) > 2 else 1):
+            return False
+        return self.count(word) > LIKELIER * self.count(run[start:end])
+
+    def _sounding_like(self, text: str) -> Iterator[tuple[str, int]]:
+        """The entries that sound like a beginning of the text, each with how many of its characters differ."""
+        stems, following = {"": 0}, self._trie.next_by_sound
+        for typed in text:
+            stems = {
+                stem + character: wrong + (character != typed)
+                for stem, wrong in stems.items()
+                for sound in readings(typed)[:2]
+                for character in following(stem).get(sound, ())
+                if wrong + (character != typed) <= MAX_WRONG
+            }
+            if not stems:
+                return
+            yield from (
+                (stem, wrong) for stem, wrong in stems.items() if wrong < len(stem) > 1 and self._trie.weight(stem)
+            )

@@ -1,0 +1,97 @@
+"""Passages and problems as hits, and the stored view of them."""
+
+import pytest
+
+from kesou.search.results import Occurrence
+from kesou.transforms.reading.document import Block
+from support.library import engine_of
+
+ELLIPSE = r"已知椭圆$\dfrac{x^2}{4}+y^2=1$的两个焦点为$F_1$，$F_2$，求它的离心率．"
+PROBLEMS = [
+    "已知等差数列的首项为3，公差为2，求它的前十项之和．",
+    ELLIPSE,
+    "袋中有红球和白球各五个，求摸到红球的概率．",
+    r"已知椭圆$\dfrac{x^2}{9}+y^2=1$上有一点$P$，求它到焦点的距离的最大值．",
+]
+FIRST, SECOND, DECK, LESSON = (f"http://school.test/{number}" for number in range(4))
+
+
+def paper(problems, answers=()):
+    lines = ["一、解答题", *(f"{number}．{text}" for number, text in enumerate(problems, 1))]
+    if answers:
+        lines += ["参考答案", *(f"{number}．{text}" for number, text in enumerate(answers, 1))]
+    return list(map(Block, lines))
+
+
+def filed(chapter, score=0.5):
+    return {"course": "数学", "chapter": chapter, "chapters": [f"数学/{chapter}"], "score": score}
+
+
+@pytest.fixture(scope="module")
+def engine(tmp_path_factory):
+    typed = "（2023·北京）已知椭圆x²/4+y²=1的两个焦点为F₁, F₂, 求它的离心率。"
+    first = {"title": "期中试卷", "blocks": paper(PROBLEMS, ["一百二十", "二分之根号三", "一半", "略"])}
+    first |= {"chapters": ["数学/数列", "数学/几何"], "chapter_shares": [0.5, 0.4]}
+    first["passage_labels"] = [{}, filed("数列"), filed("几何", 0.6), {}, filed("几何", 0.9)]
+    slides = [Block("课堂引入", page=1), Block("抛物线的准线⟦对象⟧", page=2), Block("", "picture", 2, "figure")]
+    pages = [
+        first,
+        {"title": "期末试卷", "blocks": paper(["求函数$y=x^3$的导数．", "求方程$x^2=9$的所有实数根．", typed])},
+        {"title": "第三课", "filetype": "pptx", "blocks": slides, "chapters": ["数学/几何"], "chapter_score": 0.8},
+        {"title": "随笔", "text": "椭圆很美。等差与红球无关。"},
+    ]
+    return engine_of(tmp_path_factory.mktemp("passages"), pages)
+
+
+def places(results):
+    return [(hit.url, hit.passage_type, hit.passage_label) for hit in results.hits]
+
+
+def test_a_hit_says_where_it_is(engine):
+    assert places(engine.search(PROBLEMS[2], limit=1)) == [(FIRST, "problem", "3")]
+    (hit,) = engine.search("准线").hits
+    assert (hit.passage, hit.passage_type, hit.passage_page) == (2, "slide", 2)
+    assert engine.search("概率", sort="date").hits[0].snippet.startswith("3．袋中")
+
+
+@pytest.mark.parametrize("query", ["公差 概率", '"的离心率．3．袋中有"'])
+def test_a_document_matches_across_its_passages(engine, query):
+    results = engine.search(query)
+    assert ([hit.url for hit in results.hits], results.partial) == ([FIRST], False)
+
+
+def test_words_in_one_passage_beat_the_same_words_apart(tmp_path):
+    pages = [["椭圆甲乙", "丙丁戊己", "焦点庚辛"], ["甲乙庚辛", "丙丁戊己", "焦点椭圆"]]
+    decks = [[Block(text * 4, page=page) for page, text in enumerate(texts, 1)] for texts in pages]
+    engine = engine_of(tmp_path, [{"filetype": "pptx", "blocks": blocks} for blocks in decks])
+    assert [(hit.url, hit.passage) for hit in engine.search("椭圆 焦点", limit=1).hits] == [(SECOND, 3)]
+
+
+def test_each_passage_is_a_hit_but_a_problem_shows_once(engine):
+    assert engine.search("椭圆").total == 3
+    assert engine.search("椭圆", unit="passage").total == 4
+    results = engine.search("椭圆", unit="problem", facets=True)
+    assert (results.total, len(results.hits), results.facets["site"][0].count) == (2, 2, 2)
+    (hit,) = engine.search("离心率 期中", unit="problem").hits
+    assert (hit.text, hit.answer) == (f"2．{ELLIPSE}", "2．二分之根号三")
+    assert hit.also_in == (Occurrence(SECOND, "期末试卷", 4, "3"),)
+
+
+def test_a_chapter_is_browsed_best_fit_first(engine):
+    assert [hit.passage_label for hit in engine.search(chapter="几何", unit="problem").hits] == ["4", "2"]
+    assert [(hit.url, hit.passage) for hit in engine.search(chapter="几何").hits] == [(DECK, 1), (FIRST, 3)]
+
+
+def test_similar_problems_are_other_problems(engine):
+    assert places(engine.similar(FIRST, 1, passage=3)) == [(FIRST, "problem", "4")]
+    assert engine.similar(FIRST, passage=99).hits == []
+
+
+def test_the_stored_page_has_its_shape_and_highlights(engine):
+    deck = engine.stored(DECK)
+    assert (deck.unread, deck.spans[-1].picture, len(deck.passages)) == (1, "figure", 2)
+    page = engine.stored(FIRST)
+    assert [page.text[a:b] for a, b in engine.highlights("椭圆", page)] == ["椭圆"] * 2
+    assert [page.text[a:b] for a, b in engine.highlights("椭圆 根号", page, 3)] == ["椭圆", "根号"]
+    ((start, end),) = engine.highlights("x2/4", page)
+    assert page.text[start:end] in r"\dfrac{x^2}{4}"
