@@ -23,7 +23,7 @@ MAX_SECONDS = 20  # of the browser's own time; waiting for a download does not c
 # A page is drawn when it has not changed for the first of these times; if it has not changed at all, for the second.
 QUIET_SECONDS, IDLE_SECONDS = 0.25, 2.0
 # A clock or a carousel never stops changing.
-RESTLESS_SECONDS = 4
+MAX_CHANGES = 40
 POLL_SECONDS = 0.05
 
 _ARGUMENTS = [
@@ -36,9 +36,33 @@ _ARGUMENTS = [
 # The crawl sets these itself. A cookie that a script makes is never sent, so no challenge is passed by accident.
 _OWN_HEADERS = ("cookie", "user-agent", "referer", "host", "accept-encoding", "content-length", "sec-", "if-")
 _KEPT_HEADERS = re.compile(rb"(?im)^(content-type|access-control-[a-z-]+|x-[a-z-]+): *([ -~]*)")
-_STATE = "() => [document.body?.textContent.length ?? 0, [...document.links].map(a => a.href).join().length]"
-_HTML = """() => {
-    const copy = document.documentElement.cloneNode(true);
+# Runs before a page's own scripts. The browser reports a request a little after it begins, and the page knows at once.
+_SETUP = """
+delete RTCPeerConnection; delete webkitRTCPeerConnection;
+window.open = () => null;
+{
+    let busy = 0;
+    const begin = () => { busy++; let ended = false; return () => { busy -= !ended; ended = true } };
+    for (const [owner, name] of [[window, 'fetch'], [Response.prototype, 'json'], [Response.prototype, 'text']]) {
+        const original = owner[name];
+        owner[name] = function (...values) { return original.apply(this, values).finally(begin()) };
+    }
+    const send = XMLHttpRequest.prototype.send;
+    XMLHttpRequest.prototype.send = function (x) { this.addEventListener('loadend', begin()); send.call(this, x) };
+    window.kesouState = () => {
+        const text = document.body?.innerText ?? '', links = [...document.links].map(a => a.href).join();
+        return [busy > 0 || document.readyState !== 'complete', text.length < 40 && !links, text.slice(-1e5) + links];
+    };
+}"""
+_STATE = "() => kesouState()"
+_HTML = """shellTitle => {
+    const copy = document.documentElement.cloneNode(true), title = document.title;
+    // The title of a shell names its site, unless the server wrote it for this page.
+    const isShown = [...document.querySelectorAll('h1, h2, h3')].some(h => h.innerText && title.includes(h.innerText));
+    if (title && title === shellTitle && (location.hash || !isShown)) {
+        const label = Object.assign(document.createElement('meta'), {name: 'og:site_name', content: title});
+        copy.querySelector('head')?.prepend(label);
+    }
     const spent = 'script:not([type^="math/"], [type*="json"]), style, noscript, meta[charset], meta[http-equiv]';
     copy.querySelectorAll(spent).forEach(node => node.remove());
     // docsify names a heading as `#/page?id=heading`, where other apps name a record.
@@ -88,6 +112,7 @@ class Browser:
         self._program = program
         self._playwright: Playwright | None = None
         self._context: BrowserContext | None = None
+        self._spare: list[Page] = []  # a new tab costs more than most pages do
         self._starting, self._tabs = asyncio.Lock(), asyncio.Semaphore(MAX_TABS)
 
     @asynccontextmanager
@@ -97,10 +122,16 @@ class Browser:
         async with self._tabs:
             page = None
             try:
-                page = await (await self._started(user_agent)).new_page()
+                context = await self._started(user_agent)
+                page = self._spare.pop() if self._spare else await context.new_page()
                 tab = Tab(page, fetch, download)
                 await tab.load()
                 yield tab
+                with suppress(Error):
+                    await page.unroute_all(behavior="ignoreErrors")
+                    await page.goto("about:blank", timeout=1000 * MAX_SECONDS)
+                    self._spare.append(page)
+                    page = None
             except (Error, TimeoutError) as error:
                 cause = str(error).partition("\n")[0][:200] or f"its scripts ran for over {MAX_SECONDS} s"
                 raise BrowserError(cause) from None
@@ -119,6 +150,7 @@ class Browser:
         async with self._starting:
             self._playwright = self._playwright or await async_playwright().start()
             if not (self._context and self._context.browser and self._context.browser.is_connected()):
+                self._spare.clear()
                 # Chromium refuses to run its sandbox as root.
                 browser = await self._playwright.chromium.launch(
                     executable_path=self._program, args=_ARGUMENTS, chromium_sandbox=os.geteuid() != 0
@@ -126,7 +158,7 @@ class Browser:
                 self._context = await browser.new_context(
                     user_agent=user_agent, locale="zh-CN", service_workers="block", accept_downloads=False
                 )
-                await self._context.add_init_script("delete RTCPeerConnection; delete webkitRTCPeerConnection")
+                await self._context.add_init_script(_SETUP)
             return self._context
 
 
@@ -138,33 +170,34 @@ class Tab:
         self._is_loaded = self._is_turning = False
         self._requests = self._pending = 0
         self._active_at = 0.0
+        self._content: str | None = None
 
     @property
     def url(self) -> str:
         return normalise_url(self._page.url) or self._fetch.url
 
     async def load(self) -> None:
-        self._page.on("popup", lambda popup: popup.close())
         await self._page.route("**", self._route)
         await self._page.goto(self._fetch.url, wait_until="commit")
-        await self._settle(None)
+        await self._settle()
 
-    async def html(self) -> bytes:
+    async def html(self, shell_title: str | None = None) -> bytes:
         """Without its scripts, which have done their work."""
-        return str(await self._evaluate(_HTML)).encode(errors="replace")
+        return str(await self._evaluate(_HTML, shell_title)).encode(errors="replace")
 
     async def has_pager(self, number: int) -> bool:
         return bool(await self._evaluate(_PAGER, [number, False]))
 
     async def turn_to(self, number: int) -> bool:
         """Click the pager or, with none, scroll to the end. Returns whether there is more to see."""
-        before, self._requests, self._is_turning = await self._evaluate(_STATE), 0, True
+        before, self._requests, self._is_turning = self._content, 0, True
         if await self._evaluate(_PAGER, [number, True]):
-            await self._settle(before)
+            await self._settle()
             return True
         self._is_turning = False
         await self._evaluate("() => scrollTo(0, 1e9) ?? dispatchEvent(new Event('scroll'))")
-        return bool(await self._settle(before, idle_seconds=QUIET_SECONDS) != before)
+        await self._settle(QUIET_SECONDS)
+        return self._content != before
 
     async def _evaluate(self, script: str, argument: object = None) -> Any:
         from playwright.async_api import Error
@@ -178,23 +211,23 @@ class Tab:
                 # A pager that submits a form has replaced the document.
                 return None
 
-    async def _settle(self, before: object, idle_seconds: float = IDLE_SECONDS) -> object:
+    async def _settle(self, idle_seconds: float = IDLE_SECONDS) -> None:
         """Wait until the downloads have ended and the page has stopped changing."""
-        state, has_changed, restless_at = before, False, time.monotonic() + RESTLESS_SECONDS
+        has_changed, changes, waits = False, 0, 0
         self._active_at = time.monotonic()
-        while True:
+        while changes < MAX_CHANGES and waits * POLL_SECONDS < MAX_SECONDS:
             await asyncio.sleep(POLL_SECONDS)
             if self._pending:
-                restless_at = time.monotonic() + RESTLESS_SECONDS
                 continue
-            latest = await self._evaluate(_STATE)
-            if latest != state:
-                has_changed, self._active_at = has_changed or state is not None, time.monotonic()
-            state, now = latest, time.monotonic()
-            # Before anything has happened, a timer may be about to draw the page.
-            wait = QUIET_SECONDS if has_changed or self._requests else idle_seconds
-            if not self._pending and (now - self._active_at > wait or now > restless_at):
-                return state
+            is_busy, is_blank, content = await self._evaluate(_STATE) or (True, True, self._content)
+            if content != self._content or is_busy:
+                has_changed |= self._content not in (None, content)
+                changes, waits = changes + (content != self._content), waits + 1
+                self._content, self._active_at = content, time.monotonic()
+            # Until something has been drawn, a timer may be about to draw it.
+            wait = QUIET_SECONDS if (has_changed or self._requests) and not is_blank else idle_seconds
+            if not self._pending and time.monotonic() - self._active_at > wait:
+                return
 
     async def _route(self, route: "Route") -> None:
         from playwright.async_api import Error

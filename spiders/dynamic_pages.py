@@ -10,10 +10,10 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from kesou.spiders.browser import Browser, BrowserError, Tab, find_chromium
-from kesou.spiders.frontier import REFUSED
+from kesou.spiders.frontier import FETCHED, REFUSED
 from kesou.spiders.items import Fetch
 from kesou.spiders.postbacks import Postback, next_postback
-from kesou.spiders.ranking import REVISIT
+from kesou.spiders.ranking import LAST, REVISIT
 from kesou.storage import schemas
 from kesou.storage.raw import raw_pages
 from kesou.storage.sites import NO_BROWSER
@@ -79,9 +79,13 @@ class DynamicPages:
         self._is_abandoned = False
         self._work: set[asyncio.Task[Document]] = set()
         for number, note in self._frontier.unreached.items():
-            could_not_draw = note.endswith((NO_BROWSER, NEVER)) and self._can_draw(self._frontier.urls[number])
-            if self._frontier["state"][number] != REFUSED and (could_not_draw or note.endswith(NO_BUDGET)):
+            can_draw = self._can_draw(self._frontier.urls[number])
+            if self._frontier["state"][number] == REFUSED:
+                continue
+            if note.endswith(NO_BUDGET) or (can_draw and note.endswith((NO_BROWSER, NEVER))):
                 self._frontier.pin(number, REVISIT)
+            elif can_draw and note.startswith("browser") and self._frontier["state"][number] == FETCHED:
+                self._frontier.pin(number, LAST)
 
     def _can_draw(self, url: str) -> bool:
         return self._browser is not None and self._mode(url) != "never"
@@ -103,7 +107,7 @@ class DynamicPages:
         if kind and not self._is_worth_trying(site_of(fetch.url), kind):
             if kind == "pager":
                 self._frontier.set_unreached(number, "pager: clicking it showed nothing new on this site")
-            return self._as_sent(fetch, document)
+            return self._as_sent(number, fetch, document)
         if self._is_abandoned:
             raise Unfinished
         # The requests that follow need the site's turn, and its other pages wait for them.
@@ -143,7 +147,7 @@ class DynamicPages:
             return None
         if document.script_pager and not document.pagers:
             return "pager"
-        if len(document.text) <= SHELL_CHARACTERS and len(document.links) <= SHELL_LINKS and not document.attachments:
+        if _is_shell(document):
             return "shell"
         if self._mode(fetch.url) == "always":
             return "always"
@@ -172,10 +176,13 @@ class DynamicPages:
         has_credit = all(self._misses[key] < most + MISSES_A_GAIN * self._gains[key] for key, most in limits)
         return has_credit or (seen >= 16 and seen.bit_count() == 1 and seen.bit_length() % 2 == 1)
 
-    def _as_sent(self, fetch: Fetch, document: Document) -> Document:
-        """A route that shows nothing of its own is the page that it is a part of."""
-        if "#" in fetch.url:
-            fetch.is_page, fetch.location, document.forwards_to = False, *[fetch.url.partition("#")[0]] * 2
+    def _as_sent(self, number: int, fetch: Fetch, document: Document) -> Document:
+        if "#" in fetch.url and _is_shell(document):
+            self._give_up(number, fetch, "browser", "its script drew nothing")
+        elif "#" in fetch.url:
+            # The route only moves about a page that is whole without it, as in a deck of slides.
+            fetch.is_page = False
+            fetch.location = document.forwards_to = fetch.url.partition("#")[0]
         return document
 
     def _give_up(self, number: int, fetch: Fetch, what: str, cause: str) -> None:
@@ -186,7 +193,9 @@ class DynamicPages:
 
     async def _draw(self, number: int, fetch: Fetch, sent: Document, kind: str) -> Document:
         assert self._browser
-        site, page_url = site_of(fetch.url), fetch.url
+        site, page_url, is_bare = site_of(fetch.url), fetch.url, _is_shell(sent)
+        title = parse_html(fetch.body, fetch.url).tree.css_first("title") if is_bare or "#" in page_url else None
+        shell_title = " ".join(title.text().split()) if title else None
 
         async def download(url: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
             if method == "GET" and url in self._scripts:
@@ -199,7 +208,7 @@ class DynamicPages:
 
         try:
             async with self._browser.open(fetch, download, self._spider.settings["USER_AGENT"]) as tab:
-                drawn = replace(fetch, content_type=DRAWN, body=await tab.html())
+                drawn = replace(fetch, content_type=DRAWN, body=await tab.html(shell_title))
                 document, failures = await self._spider.document(drawn), list(tab.failures)
                 if any(failure.error == NO_BUDGET for failure in failures):
                     raise Unfinished
@@ -214,7 +223,6 @@ class DynamicPages:
         sent_links, scope = {link.target for link in sent.links}, self._spider.focus.scope
         brought = (link.target for link in [*document.links, *later] if link.target not in sent_links)
         more_text = len(document.text) >= max(MIN_GAIN_RATIO * len(sent.text), len(sent.text) + MIN_GAIN_CHARACTERS)
-        is_bare = kind in ("shell", "route") and len(sent.text) <= SHELL_CHARACTERS
         pays = more_text or any(scope.covers(url) and (is_bare or url not in self._frontier.numbers) for url in brought)
         (self._gains if pays else self._misses).update([site, (site, kind)])
         failure = next(
@@ -227,7 +235,7 @@ class DynamicPages:
         if kind == "pager" and not later and not self._frontier.unreached.get(number):
             self._frontier.set_unreached(number, "pager: clicking it showed nothing new")
         if not pays and kind != "stored" and self._mode(fetch.url) != "always":
-            return self._as_sent(fetch, sent)
+            return self._as_sent(number, fetch, sent)
         # Addresses that only the page's scripts spell out would otherwise go with the scripts.
         shown = {link.target for link in document.links}
         return await self._assemble(
@@ -296,3 +304,7 @@ class DynamicPages:
         # The shell's ETag says nothing of what a script brings.
         fetch.content_type, fetch.headers = content_type, _VALIDATORS.sub(b"", fetch.headers)
         return await self._spider.document(fetch)
+
+
+def _is_shell(document: Document) -> bool:
+    return len(document.text) <= SHELL_CHARACTERS and len(document.links) <= SHELL_LINKS and not document.attachments

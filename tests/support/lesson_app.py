@@ -18,7 +18,7 @@ async function list(page) {
 async function lesson(id) {
     const row = await (await fetch('/api/lesson?id=' + id)).json();
     app.innerHTML = `<a href="#/">首页</a><article><h1>${row.title}</h1><p>发布时间：${row.date}</p><p>${row.text}</p>
-        <img src="/photo.jpg"><p>附件：<a href="/files/${id}.doc">${row.title}学案.doc</a></p></article>`;
+        <img src="/photo.jpg"><p>附件：<a href="/files/${id}.doc">${row.title}学案</a></p></article>`;
 }
 (onhashchange = () => location.hash.startsWith('#/lesson/') ? lesson(location.hash.slice(9)) : list(1))();
 """
