@@ -7,8 +7,7 @@ import docx
 import pptx
 import xlsxwriter
 
-SECTOR = 512
-END_OF_CHAIN, NONE = 0xFFFFFFFE, 0xFFFFFFFF
+from support.office_files import SECTOR, compound_file
 
 
 def saved(document):
@@ -42,24 +41,6 @@ def xlsx_file(rows):
         for number, row in enumerate(rows):
             sheet.write_row(number, 0, row)
     return stream.getvalue()
-
-
-def compound_file(streams):
-    """An OLE container of up to three streams, each padded past the size that would put it in the mini stream."""
-
-    def entry(name, kind, sibling, child, start, size):
-        name = f"{name}\0".encode("utf-16-le")
-        return struct.pack("<64sHBBIII36xIQ", name, len(name), kind, 1, NONE, sibling, child, start, size)
-
-    table, directory, data = [0xFFFFFFFD, END_OF_CHAIN], entry("Root Entry", 5, NONE, 1, END_OF_CHAIN, 0), b""
-    for number, name in enumerate(sorted(streams, key=len), 1):
-        directory += entry(name, 2, number + 1 if number < len(streams) else NONE, NONE, len(table), 8 * SECTOR)
-        table += [*range(len(table) + 1, len(table) + 8), END_OF_CHAIN]
-        data += streams[name].ljust(8 * SECTOR, b"\0")
-    fields = (0x3E, 3, 0xFFFE, 9, 6, 0, 1, 1, 0, 4096, END_OF_CHAIN, 0, END_OF_CHAIN, 0, 0)
-    header = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + struct.pack("<16x5H6x10I", *fields)
-    allocation = struct.pack(f"<{len(table)}I", *table)
-    return header.ljust(SECTOR, b"\xff") + allocation.ljust(SECTOR, b"\xff") + directory.ljust(SECTOR, b"\0") + data
 
 
 def doc_file(text, raised=""):

@@ -1,6 +1,4 @@
-import io
 import random
-import zipfile
 from datetime import date
 
 import docx
@@ -13,8 +11,8 @@ from kesou.storage.raw import page_row
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.extract import MAX_TEXT_FILE_BYTES, read_document
 from kesou.transforms.reading.formats import sniff
+from support.office_files import compound_file, zipped
 from support.sample_files import (
-    compound_file,
     doc_file,
     docx_file,
     pdf_file,
@@ -41,13 +39,6 @@ FILES = {
 
 def read(body, url=DOWNLOAD, headers=b""):
     return read_document(body, "", url, headers)
-
-
-def zipped(parts):
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return stream.getvalue()
 
 
 def raw_rows(*bodies):

@@ -186,9 +186,7 @@ class Composer:
 
     def add_picture(self, picture: bytes, inline_height: float | None = None, description: str | None = None) -> None:
         """The height is given for a picture that stands in the line. The bytes are empty if it is only linked."""
-        if picture.startswith(b"\x1f\x8b"):
-            with suppress(zlib.error):
-                picture = inflate(picture, zlib.MAX_WBITS | 16)
+        picture = _unpacked(picture)
         if inline_height is not None and inline_height < MIN_VISIBLE_PICTURE:
             return
         if (tex := metafiles.commented_equation(picture)) is not None:
@@ -215,7 +213,7 @@ class Composer:
             if storage and "Equation Native" in storage:
                 program = "Equation"
                 tex = mtef_to_tex(storage.stream("Equation Native")[_EQUATION_HEADER_BYTES:])
-        picture = preview() if tex is None else b""
+        picture = _unpacked(preview()) if tex is None else b""
         if tex is not None or (tex := metafiles.commented_equation(picture)) is not None:
             self.write_formula(tex)
             return
@@ -302,6 +300,13 @@ class Tables:
 
 def inflate(data: bytes, window: int = zlib.MAX_WBITS) -> bytes:
     return zlib.decompressobj(window).decompress(data, MAX_INFLATED_BYTES)
+
+
+def _unpacked(picture: bytes) -> bytes:
+    """A metafile may be gzipped, as WMZ or EMZ."""
+    with suppress(zlib.error):
+        return inflate(picture, zlib.MAX_WBITS | 16) if picture.startswith(b"\x1f\x8b") else picture
+    return picture
 
 
 def _as_code(text: str, style: Format) -> str:

@@ -131,8 +131,8 @@ def _joined(pieces: list[tuple[str, str | _Argument]]) -> _Argument:
 
 
 def _overstruck(arguments: list[_Argument], *, is_left_aligned: bool) -> _Argument:
-    above = "".join(argument.tex for argument in arguments if argument.shift > 0)
-    below = "".join(argument.tex for argument in arguments if argument.shift < 0)
+    above = notation.joined(argument.tex for argument in arguments if argument.shift > 0)
+    below = notation.joined(argument.tex for argument in arguments if argument.shift < 0)
     level = [argument.tex for argument in arguments if not argument.shift and argument.tex]
     line = Line()
     if not level and is_left_aligned:

@@ -293,7 +293,7 @@ def _as_version_5(selector: int, variation: int, slots: list[str]) -> tuple[int,
         return selector, variation or 3, slots
     modern, modern_variation = _VERSION_3[selector]
     if modern == _ARROW:
-        slots = [""] * bool(variation) + ["".join(slots)]
+        slots = [""] * bool(variation) + [notation.joined(slots)]
     elif modern == _INTEGRAL and (variation > 2 if selector == 21 else variation > 1):
         modern_variation |= 4
     elif modern == _VECTOR_ARROW:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
 
@@ -32,6 +32,7 @@ _FUNCTION = re.compile("(?:arc)?(?:sin|cos|tan)|sinh|cosh|tanh|cot|sec|csc|ln|lg
 _PRIMES = {"'": 1, "′": 1, "″": 2, "‴": 3}
 _CHINESE = "\u2e80-\u2fff\u3001-\u3007\u300a-\u9fff\uf900-\ufaff，：；？！“”"
 _TOKEN = re.compile(f"([A-Za-z]+)|([{_CHINESE}]+)|( +)|(.)", re.S)
+_BRACE = re.compile(r"\\.|[_^]?\{|\}")
 _OPEN_COMMAND = re.compile(r"\\[A-Za-z]+\Z")
 _PLAIN_FORMS = (
     {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) not in "，：；？！"}
@@ -84,7 +85,7 @@ class Line:
         self._flush()
         if tex:
             self._append(tex)
-            self._scripts = ""
+            self._scripts = "_^" if _ends_with_script(tex) else ""
 
     def add_scripts(self, lower: str, upper: str, *, detached: bool = False) -> None:
         """Scripts of what came last, or detached ones, which stand before what comes next."""
@@ -131,6 +132,15 @@ class Line:
         self._scripts = "_'^" if "_" in self._scripts else "'"
 
 
+def _ends_with_script(tex: str) -> bool:
+    depth = 0
+    for brace in reversed(_BRACE.findall(tex) if tex[-1] == "}" else ()):
+        depth += {"}": 1, "{": -1, "^{": -1, "_{": -1}.get(brace, 0)
+        if not depth:
+            return brace in ("^{", "_{")
+    return tex[-1] == "'"
+
+
 @lru_cache(4096)
 def _tokens(characters: str, style: Style) -> list[str]:
     tokens = []
@@ -165,6 +175,13 @@ def written(characters: str, style: Style = "italic") -> str:
     return line.tex()
 
 
+def joined(parts: Iterable[str]) -> str:
+    line = Line()
+    for part in parts:
+        line.add(part)
+    return line.tex()
+
+
 def command(name: str, *arguments: str) -> str:
     return f"\\{name}" + "".join(f"{{{argument}}}" for argument in arguments)
 
@@ -177,13 +194,10 @@ def fenced(left: str, body: str, right: str) -> str:
     """Between two characters, either of which may be missing, that grow with what they enclose."""
     if isinstance(body, _Grid) and (left, right) == ("{", ""):
         return f"\\begin{{cases}}{body.body}\\end{{cases}}"
-    line = Line()
     left, right = (fence.translate(_PLAIN_FORMS).replace("∣", "|") for fence in (left, right))
-    grows = {left, right} <= _FENCES | {""} and bool(left or right)
-    line.add(f"\\left{written(left) or '.'}" if grows else written(left))
-    line.add(body)
-    line.add(f"\\right{written(right) or '.'}" if grows else written(right))
-    return line.tex()
+    if (left or right) and {left, right} <= _FENCES | {""}:
+        return joined([f"\\left{written(left) or '.'}", body, f"\\right{written(right) or '.'}"])
+    return joined([written(left), body, written(right)])
 
 
 def grid(rows: Sequence[Sequence[str]], *, is_matrix: bool = False) -> str:

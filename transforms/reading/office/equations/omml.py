@@ -36,7 +36,7 @@ def _write(parent: Element | None, line: Line) -> None:
         elif name in ("sSub", "sSup", "sSubSup"):
             base = omml_to_tex(child(element, "e"))
             line.add(base)
-            line.add_scripts(_part(element, "sub"), _part(element, "sup"), detached=not base or _has_script(base))
+            line.add_scripts(_part(element, "sub"), _part(element, "sup"), detached=not base)
         elif name == "sPre":
             line.add_scripts(_part(element, "sub"), _part(element, "sup"), detached=True)
             _write(child(element, "e"), line)
@@ -47,16 +47,6 @@ def _write(parent: Element | None, line: Line) -> None:
         else:
             line.add("")
             _write(element, line)
-
-
-def _has_script(tex: str) -> bool:
-    """Whether it ends with a script or a prime, after which TeX would refuse another."""
-    depth = 0
-    for at in range(len(tex) - 1, 0, -1):
-        depth += {"}": 1, "{": -1}.get(tex[at], 0)
-        if not depth:
-            return tex[at] == "{" and tex[at - 1] in "^_"
-    return False
 
 
 def _run(run: Element, line: Line) -> None:
@@ -83,7 +73,7 @@ def _run(run: Element, line: Line) -> None:
     else:
         # In an array of equations, & marks where they align.
         is_aligned = "&" in text and any(name_of(parent) == "eqArr" for parent in run.iterancestors())
-        line.write(text.replace("&", " ") if is_aligned else text, style)
+        line.write(text.replace("&", "") if is_aligned else text, style)
 
 
 def _part(element: Element, name: str) -> str:

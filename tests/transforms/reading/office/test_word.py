@@ -1,0 +1,280 @@
+import base64
+import gzip
+import random
+import re
+import struct
+from email.message import EmailMessage
+
+import pytest
+
+from kesou.transforms.reading.document import UNREAD_CHARACTER, UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_PICTURE, blocks_of
+from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.office.numbering import format_number
+from kesou.transforms.reading.office.office_file import read_office
+from support.office_files import (
+    NAMESPACES,
+    Mtef,
+    compound_file,
+    equation_object,
+    equation_picture,
+    png,
+    saved_by_libreoffice,
+    text_of,
+    wmf,
+    word_file,
+    word_parts,
+    xml,
+)
+from support.sample_files import doc_file, xlsx_file
+from support.word_sample import (
+    BODY,
+    CHANGE,
+    LOWERED,
+    OMML,
+    PARTS,
+    PIECES,
+    RAISED,
+    TEXT,
+    drawing,
+    embedded,
+    field,
+    paragraph,
+    picture,
+    ruby,
+    run,
+    table,
+    text_box,
+)
+
+SAMPLE = word_file(BODY, **PARTS)
+MTEF = Mtef()
+HALF = MTEF.equation(MTEF.template(11, 0, "1", "2"))
+HALF_TEX = r"$\frac{1}{2}$"
+
+
+def shown(*runs, **parts):
+    return text_of(word_file(paragraph(*runs), **PARTS | parts))
+
+
+def blocks(body):
+    document = read_office(body)
+    return list(blocks_of(document.text, document.spans))
+
+
+def flat_package():
+    def part(name, content):
+        if isinstance(content, str):
+            return f'<pkg:part pkg:name="/{name}"><pkg:xmlData>{content}</pkg:xmlData></pkg:part>'
+        data = base64.b64encode(content).decode()
+        return f'<pkg:part pkg:name="/{name}"><pkg:binaryData>{data}</pkg:binaryData></pkg:part>'
+
+    parts = "".join(part(*item) for item in word_parts(BODY, **PARTS).items())
+    namespace = "http://schemas.microsoft.com/office/2006/xmlPackage"
+    return f'<?xml version="1.0"?>\n<pkg:package xmlns:pkg="{namespace}">{parts}</pkg:package>'.encode()
+
+
+@pytest.mark.parametrize(
+    ("make", "filetype"),
+    [
+        (lambda: SAMPLE, "docx"),
+        (lambda: b"\r\n" + SAMPLE, "docx"),
+        (flat_package, "docx"),
+        (lambda: saved_by_libreoffice("doc"), "doc"),
+        (lambda: saved_by_libreoffice("doc")[:-4], "doc"),
+        (lambda: b"\xef\xbb\xbf\n" + saved_by_libreoffice("doc"), "doc"),
+        (lambda: saved_by_libreoffice("rtf"), "doc"),
+    ],
+    ids=["docx", "stray line break", "flat", "doc", "short last sector", "stray mark", "rtf"],
+)
+def test_the_text_is_what_word_shows_in_every_format(make, filetype):
+    document = read_document(make(), "", "file:///drive/a.wps", origin="import")
+    assert (document.filetype, document.text, document.unread) == (filetype, TEXT, 0)
+    assert [span.type for span in document.spans].count("picture") == 1
+
+
+def test_pieces_read_the_same_in_any_order_and_however_their_runs_are_split():
+    generator = random.Random(5)
+    free = [(body, text) for body, text in PIECES if not re.search("numPr|Step|footnote", body)]
+
+    def split(found):
+        cut = generator.randint(0, len(found[2]))
+        return run(found[2][:cut], found[1]) + "<w:proofErr/>" + run(found[2][cut:], found[1])
+
+    for _ in range(20):
+        chosen = generator.choices(free, k=8)
+        body = re.sub(run("([^<]*)", "((?:<[^>]*/>)*)"), split, "".join(body for body, _ in chosen))
+        assert text_of(word_file(body, **PARTS)) == "\n".join(text for _, text in chosen)
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [
+        ("chineseCountingThousand", {10: "十", 21: "二十一", 105: "一百零五", 1010: "一千零一十"}),
+        ("chineseCounting", {12: "十二", 105: "一〇五"}),
+        ("chineseLegalSimplified", {12: "壹拾贰"}),
+        ("ideographTraditional", {3: "丙", 11: "11"}),
+        ("ideographZodiacTraditional", {11: "甲戌"}),
+        ("ideographEnclosedCircle", {2: "㈡"}),
+        ("decimalEnclosedParen", {20: "⒇", 21: "21"}),
+        ("lowerRoman", {49: "xlix"}),
+        ("upperLetter", {28: "BB", 0: "0", 10**9: "1000000000"}),
+    ],
+)
+def test_number_formats(name, numbers):
+    assert {number: format_number(number, name) for number in numbers} == numbers
+
+
+def test_fields():
+    assert (
+        shown("比较", field(r" eq \f(v", run("2", RAISED), ",R", run("1", LOWERED), ")"))
+        == r"比较$\frac{v^{2}}{R_{1}}$"
+    )
+    assert shown(field(r"eq \r(", field(r"eq \f(1,2)"), ")")) == r"$\sqrt{\frac{1}{2}}$"
+    bracket = '<w:r><w:sym w:font="Symbol" w:char="F029"/></w:r>'
+    assert shown(field(r"eq \f(1", bracket, ",2)")) == r"$\frac{1)}{2}$"
+    assert shown(field(r"= 2 \* GB3"), field(r'SYMBOL 112 \f "Symbol"'), field("AUTONUM"), field("XE 索引")) == "②π1."
+    assert shown(r'<w:fldSimple w:instr="eq \f(1,2)"/>') == HALF_TEX
+    unended = paragraph('<w:r><w:fldChar w:fldCharType="begin"/><w:instrText>PAGE</w:instrText></w:r>')
+    assert text_of(word_file(unended + paragraph("下一段"))) == "下一段"
+    box = "<w:ffData><w:checkBox><w:checked/></w:checkBox></w:ffData>"
+    assert shown(field("FORMCHECKBOX").replace('"begin"/>', f'"begin">{box}</w:fldChar>')) == "☒"
+
+
+def test_readings_follow_their_phrase():
+    second = field(r'EQ \* jc2 \* "Font:宋体" \* hps10 \o\ad(\s\up 9(yè),夜)')
+    assert shown(ruby("静", "jìng"), second, "思") == "静夜(jìng yè)思"
+
+
+def test_moved_text_and_deleted_rows_and_marks():
+    moved = paragraph(
+        f"<w:moveFrom {CHANGE}>{run('旧')}</w:moveFrom>", "前", properties=f"<w:rPr><w:del {CHANGE}/></w:rPr>"
+    )
+    rows = table(["删"], ["留"]).replace("<w:tr>", f"<w:tr><w:trPr><w:del {CHANGE}/></w:trPr>", 1)
+    assert text_of(word_file(moved + paragraph(f"<w:moveTo {CHANGE}>{run('新')}</w:moveTo>") + rows)) == "前新\n留"
+
+
+def test_a_text_box_with_a_fallback_is_read_once():
+    content = f"<w:txbxContent>{paragraph('框')}</w:txbxContent>"
+    shape = f"<w:drawing><wps:wsp><wps:txbx>{content}</wps:txbx></wps:wsp></w:drawing>"
+    choices = f'<mc:Choice Requires="wps">{shape}</mc:Choice><mc:Fallback>{text_box("框")}</mc:Fallback>'
+    assert shown(f"<w:r><mc:AlternateContent>{choices}</mc:AlternateContent></w:r>") == "框"
+
+
+def test_smartart_comments_and_imported_chunks():
+    points = "".join(f"<dgm:pt><dgm:t><a:p><a:r><a:t>{text}</a:t></a:r></a:p></dgm:t></dgm:pt>" for text in "蒸凝")
+    assert shown(drawing('<dgm:relIds r:dm="data"/>', "diagram"), data=xml("dgm:dataModel", points)) == "蒸\n凝"
+    comments = xml("w:comments", f'<w:comment w:id="0">{paragraph("选B")}</w:comment>')
+    assert shown("第1题", '<w:r><w:commentReference w:id="0"/></w:r>', comments=comments) == "第1题\n选B"
+    chunks = {"a": b"<html><p>10<sup>3</sup></p>", "b": word_file(paragraph("附页")), "c": bytes(99)}
+    body = "".join(f'<w:altChunk r:id="{name}"/>' for name in chunks)
+    assert text_of(word_file(body, **chunks)) == f"10^3\n附页\n{UNREAD_OBJECT}"
+
+
+def test_a_lesson_plan_in_a_table_keeps_its_paragraphs():
+    steps = [f"{number}．{'观察并记录。' * 8}" for number in (1, 2, 3)]
+    read = blocks(word_file(table(["课题", "浮力"], ["过程", "".join(map(paragraph, steps))])))
+    assert [block[:2] for block in read] == [("课题\t浮力", "row"), *((text, "paragraph") for text in ("过程", *steps))]
+
+
+def test_pages_are_given_only_where_word_recorded_them():
+    rendered, typed = "<w:r><w:lastRenderedPageBreak/></w:r>", '<w:r><w:br w:type="page"/></w:r>'
+    split_row = table([paragraph("丙", rendered, "丁"), paragraph("戊", rendered, "己")])
+    body = paragraph("甲", typed) + paragraph(rendered, "乙") + split_row + paragraph("庚")
+    assert [block.page for block in blocks(word_file(body))] == [1, 2, 2, 3]
+    assert [block.page for block in blocks(word_file(paragraph("甲", typed, "乙")))] == [None, None]
+
+
+def test_formulas_stand_in_their_place():
+    assert shown("设", embedded("oleObject1"), "为", OMML, "2") == r"设$\frac{1}{x}$为$\dot{x}+y$ 2"
+    assert shown("设", picture("image2"), image2=equation_picture(HALF, chunk=9)) == f"设{HALF_TEX}"
+    assert shown(embedded("lost", preview="image2"), image2=gzip.compress(equation_picture(HALF)), lost=b"") == HALF_TEX
+    kept = xml("w:wordDocument", OMML).replace("<", "&lt;").replace('"', "&quot;")
+    assert shown(f'<w:r><w:pict><v:shape equationxml="{kept}"/></w:pict></w:r>') == r"$\dot{x}+y$"
+
+
+def test_a_word_that_is_drawn_as_a_picture_is_read():
+    font = struct.pack("<13xB4x", 134) + "宋体\0".encode("gbk")
+    word = wmf((0x2FB, font), (0x12D, bytes(2)), (0xA32, struct.pack("<4xH2x", 2) + "的".encode("gbk")))
+    assert shown("药物", picture("image2", 12), "结构", image2=word) == "药物的结构"
+
+
+def test_embedded_documents_are_read():
+    word, sheet = doc_file("内嵌的题目"), xlsx_file([["x", 1]])
+    assert (
+        shown(embedded("a", "Word.Document.8"), embedded("b", "Excel.Sheet.12"), a=word, b=sheet) == "内嵌的题目\nx\t1"
+    )
+
+
+def test_what_cannot_be_read_is_marked_and_counted():
+    runs = ["甲", embedded("a"), embedded("b", "ChemDraw.Document"), "\ue123", picture("image1", 14), picture("gone")]
+    body = word_file(paragraph(*runs), **PARTS, a=equation_object(HALF[:-6]), b=compound_file({"CONTENTS": b"1"}))
+    document = read_office(body)
+    assert document.text == f"甲{UNREAD_FORMULA}{UNREAD_OBJECT}{UNREAD_CHARACTER}{UNREAD_PICTURE * 2}"
+    assert document.unread == 5
+
+
+def test_sheets_that_differ_only_in_an_unread_object_differ():
+    sheets = (
+        word_file(paragraph("如图", embedded("a")), **PARTS, a=compound_file({"X": data})) for data in (b"1", b"2")
+    )
+    first, second = map(blocks, sheets)
+    assert first[0] == second[0]
+    assert first[1].picture != second[1].picture
+
+
+def test_word_2003_xml():
+    data = base64.b64encode(gzip.compress(equation_picture(HALF))).decode()
+    image = f'<w:binData w:name="wordml://1.wmz">{data}</w:binData>'
+    shape = f'<w:r><w:pict>{image}<v:shape><v:imagedata src="wordml://1.wmz"/></v:shape></w:pict></w:r>'
+    level = '<w:lvl w:ilvl="0"><w:start w:val="3"/><w:nfc w:val="37"/><w:lvlText w:val="%1、"/></w:lvl>'
+    use = '<w:list w:ilfo="1"><w:ilst w:val="0"/></w:list>'
+    lists = f'<w:lists><w:listDef w:listDefId="0">{level}</w:listDef>{use}</w:lists>'
+    item = paragraph("求", shape, properties='<w:listPr><w:ilvl w:val="0"/><w:ilfo w:val="1"/></w:listPr>')
+    namespaces = NAMESPACES.replace(
+        "openxmlformats.org/wordprocessingml/2006/main", "microsoft.com/office/word/2003/wordml"
+    )
+    body = f'<?xml version="1.0"?><w:wordDocument {namespaces}>{lists}<w:body>{item}</w:body></w:wordDocument>'
+    document = read_document(body.encode(), "", "http://a.test/a.doc")
+    assert (document.filetype, document.text) == ("doc", f"三、 求{HALF_TEX}")
+
+
+def test_a_single_file_web_page():
+    mark = "<span style='mso-element:field-{}'></span>".format
+    page = f"""<html><body><h1>分数的\r\n意义</h1><p>比较<!--[if gte vml 1]><v:shape><v:imagedata src="a.files/1.wmz"/>
+        </v:shape><![endif]--><![if !vml]><img src="a.files/2.gif"><![endif]>与<!--[if supportFields]>{mark("begin")}eq
+        \\r(2){mark("end")}<![endif]--><img src="a.files/3.png"><table><tr><td>m<sup>2</sup><td>
+        <span style="font-family:Symbol">p</span></table>"""
+    message = EmailMessage()
+    message.set_content(page, "html", "gb2312", "quoted-printable")
+    for name, image in {"1.wmz": gzip.compress(equation_picture(HALF)), "3.png": png()}.items():
+        message.add_related(image, "image", name[2:], headers=[f"Content-Location: file:///C:/a.files/{name}"])
+    document = read_document(message.as_bytes(), "application/msword", "http://a.test/a.doc")
+    assert (document.title, document.text) == ("分数的意义", f"分数的意义\n比较{HALF_TEX}与$\\sqrt{{2}}$\nm^2\tπ")
+    assert [span.type for span in document.spans] == ["heading", "paragraph", "picture", "row"]
+
+
+def test_a_web_page_named_doc_is_read():
+    body = "<html xmlns:w='urn:schemas-microsoft-com:office:word'><body><p>浮力</p><p>1．称重</p>".encode("gbk")
+    assert read_document(body, "", "file:///drive/a.doc", origin="import").text == "浮力\n1．称重"
+
+
+def test_rtf_objects_fields_and_code_pages():
+    data = equation_object(HALF)
+    native = struct.pack("<III", 0x501, 2, 11) + b"Equation.3\0" + struct.pack("<III", 0, 0, len(data)) + data
+    body = (
+        r"{\rtf1\ansi\ansicpg936{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset2 Symbol;}}{\header \'d2\'b3}"
+        r"\f0\dbch\'c7" "\r\n"
+        r"\'f3\loch\'d7{\f1 p}\uc2\u20540\'d6\'b5{\object{\*\objdata " + native.hex() + r"}{\result x}}"
+        r"{\field{\*\fldinst eq \\r(2)}{\fldrslt}}\par}"
+    )  # fmt: skip
+    assert text_of(body.encode()) == f"求×π值{HALF_TEX}$\\sqrt{{2}}$"
+
+
+@pytest.mark.parametrize(
+    ("at", "value", "reason"), [(2, b"\x65\0", "Word 95"), (10, b"\0\x13", "encrypted")], ids=["old", "encrypted"]
+)
+def test_a_doc_that_is_not_read_says_why(at, value, reason):
+    body = bytearray(doc_file("正文"))
+    at += body.index(b"\xec\xa5")
+    body[at : at + 2] = value
+    assert reason in read_document(bytes(body), "", "http://a.test/a.doc").reason
