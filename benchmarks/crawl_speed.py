@@ -1,6 +1,7 @@
 """Pages a second of the real spider with scoring on, beside a peer, and with a frontier of a million addresses.
 
 python benchmarks/crawl_speed.py REPLAY_SCRIPT WEB_FOLDER [--peer plain_scrapy.py] [--pages N] [--frontier N]
+    [--render auto]
 
 Compare with the peer on the whole web: under `--pages` the two meet different shares of dead links.
 """
@@ -50,11 +51,11 @@ def fill_frontier(workspace: Workspace, size: int) -> None:
     frontier.save(workspace)
 
 
-def measure(web: Path, pages: int, frontier: int) -> None:
+def measure(web: Path, pages: int, frontier: int, render: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         create_workspace(Path(folder), ["senior-math"])
         shutil.copyfile(web / "seeds.txt", Path(folder, "seeds.txt"))
-        workspace = Workspace.open(folder, [*SETTINGS, f"crawl.max_pages={pages}"])
+        workspace = Workspace.open(folder, [*SETTINGS, f"crawl.max_pages={pages}", f"crawl.render={render}"])
         moments, memory = [], [0]
 
         def watch(progress: CrawlProgress) -> None:
@@ -79,7 +80,7 @@ def measure(web: Path, pages: int, frontier: int) -> None:
         f"kesou, {frontier:,} more links waiting: {done.stored} pages of {done.fetched} requests in {seconds:.1f} s: "
         f"{done.stored / seconds:.0f} pages/s, {done.stored / used:.0f} a CPU-second; "
         f"once started, {requests / running:.0f} requests/s at {1000 * busy / requests:.2f} CPU-ms each; "
-        f"{max(memory) / 2**20:.0f} MB; raw parts {share:.1%} of the bodies"
+        f"{max(memory) / 2**20:.0f} MB; raw parts {share:.1%} of the bodies; {done.drawn} drawn"
     )
 
 
@@ -90,10 +91,11 @@ def main() -> None:
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--pages", type=int, default=50_000)
     parser.add_argument("--frontier", type=int, nargs="+", default=[0, 1_000_000])
+    parser.add_argument("--render", default="never", help="crawl.render; the peer draws nothing")
     options = parser.parse_args()
     with replay_proxy(options.replay, options.web) as proxy:
         for size in options.frontier:
-            measure(options.web, options.pages, size)
+            measure(options.web, options.pages, size, options.render)
         if options.peer:
             used = children_seconds()
             command = [sys.executable, options.peer, proxy, options.web / "seeds.txt", str(options.pages)]

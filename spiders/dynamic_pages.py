@@ -7,7 +7,7 @@ from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from dataclasses import replace
 from html import escape
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from kesou.spiders.browser import Browser, BrowserError, Tab, find_chromium
 from kesou.spiders.frontier import FETCHED, REFUSED
@@ -37,9 +37,10 @@ SHELL_CHARACTERS, SHELL_LINKS = 80, 3
 LIST_CHARACTERS = 200
 # Drawing pays if it brings a link that is not known, or this much more text.
 MIN_GAIN_CHARACTERS, MIN_GAIN_RATIO = 20, 1.5
-# Pages of one kind on one site are drawn until so many have not paid, and those of a whole site until so many have not.
-# Each page that pays excuses more. After that only the 16th, 64th, 256th... is tried.
-KIND_MISSES, SITE_MISSES, MISSES_A_GAIN = 2, 8, 3
+# A site's pages of one template, and of one kind, are drawn until so many have not paid. Each that pays excuses more.
+TEMPLATE_MISSES, SITE_MISSES, MISSES_A_GAIN = 2, 6, 3
+# After that only these of a template's pages are tried.
+SECOND_CHANCES = (32, 256, 2048)
 MAX_TURNS = 1000
 CACHE_BYTES = 64 << 20
 
@@ -53,8 +54,13 @@ _PLACEHOLDER = re.compile(
 _LOADING = re.compile(
     rb">\s*(?:<|loading|%b|%b)" % tuple("(?:正在|数据)?加载".encode(e) for e in ("utf-8", "gbk")), re.I
 )
+_DATA_CALLS = (b"$.ajax", b"$.get", b"$.post", b"fetch(", b"XMLHttpRequest", b"axios", b" v-for")
+_SCRIPT_SOURCE = re.compile(rb"(?i)<script[^<>]{0,300}?src=([^\s<>?]*)")
 _VALIDATORS = re.compile(rb"(?im)^(?:etag|last-modified|content-type|content-length):.*\n")
 _ASSEMBLED = "SELECT url, arg_max(content_type, fetched_at) AS type FROM {raw} WHERE key IS NOT NULL GROUP BY url"
+
+# Why a page is drawn. A stored one has been drawn before.
+Kind = Literal["stored", "route", "pager", "shell", "list", "always"]
 
 
 class Unfinished(Exception):
@@ -70,8 +76,8 @@ class DynamicPages:
         with new_connection() as connection:
             query = f"FROM ({_ASSEMBLED.format(raw=raw)}) WHERE type IN (?, ?)"
             self._stored: dict[str, str] = dict(connection.execute(query, [DRAWN, PAGED]).fetchall())
-        # By site, and by site and kind of page.
-        self._gains: Counter[object] = Counter(site_of(url) for url, kind in self._stored.items() if kind == DRAWN)
+        # Whether drawing has paid, by `_groups`.
+        self._gains: Counter[object] = Counter()
         self._misses: Counter[object] = Counter()
         self._seen: Counter[object] = Counter()
         self._scripts: dict[str, Fetch] = {}
@@ -98,13 +104,10 @@ class DynamicPages:
         if not has_postback and not kind:
             return document
         if kind and not self._can_draw(fetch.url):
-            cause = NEVER if self._mode(fetch.url) == "never" else NO_BROWSER
-            if kind in ("route", "shell", "stored", "pager") or (
-                kind != "always" and self._is_bare_list(fetch, document)
-            ):
-                self._give_up(number, fetch, "pager" if kind == "pager" else "browser", cause)
+            if kind != "always":
+                self._give_up(number, fetch, kind, NEVER if self._mode(fetch.url) == "never" else NO_BROWSER)
             return document
-        if kind and not self._is_worth_trying(site_of(fetch.url), kind):
+        if kind and not self._is_worth_trying(kind, fetch):
             if kind == "pager":
                 self._frontier.set_unreached(number, "pager: clicking it showed nothing new on this site")
             return self._as_sent(number, fetch, document)
@@ -137,8 +140,8 @@ class DynamicPages:
     def _mode(self, url: str) -> str:
         return self._spider.hosts[site_of(url)].render
 
-    def _why_draw(self, fetch: Fetch, document: Document) -> str | None:
-        """The kind of page, by which the crawl learns whether drawing pays; None if it is whole as it is."""
+    def _why_draw(self, fetch: Fetch, document: Document) -> Kind | None:
+        """None if the page is whole as it is."""
         if self._stored.get(fetch.url) == DRAWN:
             return "stored"
         if "#" in fetch.url:
@@ -151,49 +154,42 @@ class DynamicPages:
             return "shell"
         if self._mode(fetch.url) == "always":
             return "always"
-        if len(document.text) <= LIST_CHARACTERS or document.state == "list_page":
-            places = (
-                found[0] for found in _PLACEHOLDER.finditer(fetch.body) if not found[1] or _LOADING.search(found[0])
-            )
-            return re.sub(r"\d+", "", b" ".join(places).decode("latin-1")) or None
-        return None
+        is_short = len(document.text) <= LIST_CHARACTERS
+        if self._can_draw(fetch.url):
+            is_suspect = is_short or document.state == "list_page"
+        else:
+            # With no browser to try, only a page that plainly asks for data is reported.
+            is_suspect = is_short and any(call in fetch.body for call in _DATA_CALLS)
+        return "list" if is_suspect and _placeholders(fetch.body) else None
 
-    def _is_bare_list(self, fetch: Fetch, document: Document) -> bool:
-        """With no browser to try, only a page that plainly asks for data is reported."""
-        return len(document.text) <= LIST_CHARACTERS and bool(
-            re.search(rb"\$\.(?:ajax|get|post)|\bfetch\(|XMLHttpRequest|axios|\sv-for\b", fetch.body)
-        )
-
-    def _is_worth_trying(self, site: str, kind: str) -> bool:
-        if kind == "stored" or self._spider.hosts[site].render == "always":
+    def _is_worth_trying(self, kind: Kind, fetch: Fetch) -> bool:
+        if kind == "stored" or self._mode(fetch.url) == "always":
             return True
-        self._seen[site, kind] += 1
-        seen = self._seen[site, kind]
-        limits = (
-            ((site, kind), KIND_MISSES),
-            (site, SITE_MISSES if kind not in ("route", "shell", "pager") else 1 << 30),
-        )
+        group, template = _groups(kind, fetch)
+        self._seen[template] += 1
+        limits = (group, SITE_MISSES), (template, TEMPLATE_MISSES)
         has_credit = all(self._misses[key] < most + MISSES_A_GAIN * self._gains[key] for key, most in limits)
-        return has_credit or (seen >= 16 and seen.bit_count() == 1 and seen.bit_length() % 2 == 1)
+        return has_credit or self._seen[template] in SECOND_CHANCES
 
     def _as_sent(self, number: int, fetch: Fetch, document: Document) -> Document:
         if "#" in fetch.url and _is_shell(document):
-            self._give_up(number, fetch, "browser", "its script drew nothing")
+            self._give_up(number, fetch, "route", "its script drew nothing")
         elif "#" in fetch.url:
             # The route only moves about a page that is whole without it, as in a deck of slides.
             fetch.is_page = False
             fetch.location = document.forwards_to = fetch.url.partition("#")[0]
         return document
 
-    def _give_up(self, number: int, fetch: Fetch, what: str, cause: str) -> None:
-        self._frontier.set_unreached(number, f"{what}: {cause}")
+    def _give_up(self, number: int, fetch: Fetch, kind: Kind, cause: str) -> None:
+        self._frontier.set_unreached(number, f"{'pager' if kind == 'pager' else 'browser'}: {cause}")
         # The shell must not replace the page that was drawn, nor be stored for each route.
         if "#" in fetch.url or self._stored.get(fetch.url) == DRAWN:
             fetch.is_page, fetch.error = False, f"not drawn: {cause}"
 
-    async def _draw(self, number: int, fetch: Fetch, sent: Document, kind: str) -> Document:
+    async def _draw(self, number: int, fetch: Fetch, sent: Document, kind: Kind) -> Document:
         assert self._browser
-        site, page_url, is_bare = site_of(fetch.url), fetch.url, _is_shell(sent)
+        self._spider.progress.drawn += 1
+        page_url, is_bare = fetch.url, _is_shell(sent)
         title = parse_html(fetch.body, fetch.url).tree.css_first("title") if is_bare or "#" in page_url else None
         shell_title = " ".join(title.text().split()) if title else None
 
@@ -217,19 +213,19 @@ class DynamicPages:
                     later = await self._later_links(number, fetch, document, self._turn_pages(tab))
                 later += [Link(url, "") for url in tab.leads_to if url != fetch.url]
         except BrowserError as error:
-            self._misses.update([site, (site, kind)])
-            self._give_up(number, fetch, "pager" if kind == "pager" else "browser", f"the browser failed: {error}")
+            self._misses.update(_groups(kind, fetch))
+            self._give_up(number, fetch, kind, f"the browser failed: {error}")
             return sent
         sent_links, scope = {link.target for link in sent.links}, self._spider.focus.scope
         brought = (link.target for link in [*document.links, *later] if link.target not in sent_links)
         more_text = len(document.text) >= max(MIN_GAIN_RATIO * len(sent.text), len(sent.text) + MIN_GAIN_CHARACTERS)
         pays = more_text or any(scope.covers(url) and (is_bare or url not in self._frontier.numbers) for url in brought)
-        (self._gains if pays else self._misses).update([site, (site, kind)])
+        (self._gains if pays else self._misses).update(_groups(kind, fetch))
         failure = next(
             (f for f in failures if scope.covers(f.url)), failures[0] if failures and not more_text else None
         )
         if failure and ((kind in ("shell", "route") and not more_text) or (kind == "stored" and failure.is_transient)):
-            self._give_up(number, fetch, "browser", f"its script needs {failure.url}: {failure.problem}")
+            self._give_up(number, fetch, "shell", f"its script needs {failure.url}: {failure.problem}")
             if not fetch.is_page or not pays:
                 return sent
         if kind == "pager" and not later and not self._frontier.unreached.get(number):
@@ -302,9 +298,21 @@ class DynamicPages:
         items = "".join(f'<li><a href="{escape(link.target)}">{escape(link.anchor)}</a></li>' for link in links)
         fetch.body = html + f"<nav><ul>{items}</ul></nav>".encode(errors="replace") * bool(items)
         # The shell's ETag says nothing of what a script brings.
-        fetch.content_type, fetch.headers = content_type, _VALIDATORS.sub(b"", fetch.headers)
+        fetch.content_type = content_type
+        fetch.headers = _VALIDATORS.sub(b"", fetch.headers) + b"Content-Type: %b\r\n" % content_type.encode()
         return await self._spider.document(fetch)
 
 
 def _is_shell(document: Document) -> bool:
     return len(document.text) <= SHELL_CHARACTERS and len(document.links) <= SHELL_LINKS and not document.attachments
+
+
+def _placeholders(html: bytes) -> bytes:
+    found = (match[0] for match in _PLACEHOLDER.finditer(html) if not match[1] or _LOADING.search(match[0]))
+    return re.sub(rb"\d+", b"", b" ".join(found))
+
+
+def _groups(kind: Kind, fetch: Fetch) -> list[object]:
+    """The pages whose drawing says whether this one's will pay: its site's of that kind, and those of its template."""
+    template = _placeholders(fetch.body) if kind == "list" else b" ".join(_SCRIPT_SOURCE.findall(fetch.body))
+    return [(site_of(fetch.url), kind), (site_of(fetch.url), kind, hash(template))]

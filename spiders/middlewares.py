@@ -89,7 +89,10 @@ class PolitenessMiddleware(Component):
             await self.spider.hosts.join_server(host)
 
     def process_response(self, request: Request, response: Response) -> Response:
-        self.spider.hosts[site_of(request.url)].note_answer(Fetch.of(request.url, response))
+        # Only a failure's headers matter, and copying them costs more than the rest of this.
+        fetch = Fetch(request.url, response.status)
+        fetch = Fetch.of(request.url, response) if fetch.is_transient else fetch
+        self.spider.hosts[site_of(request.url)].note_answer(fetch)
         return response
 
     def process_exception(self, request: Request, exception: Exception) -> None:

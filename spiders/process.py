@@ -26,6 +26,7 @@ class CrawlProgress(msgspec.Struct):
     unchanged: int = 0
     failed: int = 0
     on_topic: int = 0
+    drawn: int = 0  # pages opened in the browser, whether or not that paid
     queued: int = 0  # links that wait for their first fetch
     expected: int = 0  # what `fetched` will come to if no more links are found
     stopped_by: str | None = None

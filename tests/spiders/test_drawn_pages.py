@@ -10,7 +10,8 @@ from support.lesson_app import SHELL, lesson, lesson_app
 from support.school import LESSON, NEWS, Reply, crawl, moved, page, sql, states
 from support.workspaces import build
 
-LESSONS = 60
+# Each lesson costs a second of the browser's time. The full size is 60.
+LESSONS = int(os.environ.get("KESOU_TEST_LESSONS", "9"))
 needs_chromium = pytest.mark.skipif(not find_chromium(), reason="needs Chromium on PATH")
 
 
@@ -43,9 +44,9 @@ def web(serve, tmp_path_factory):
     entries = """
         const show = n => fetch('/entries?' + n).then(r => r.text()).then(html => list.innerHTML = html); show(1)"""
     pager = '<ul id="list"></ul><div class="pages"><a href="javascript:show(1)">1</a><a href="javascript:show(2)">2</a>'
-    idle = {f"/{n}": scripted("var visits = 1", f'<h1>通知{n}</h1><div id="news-list"></div>{menu}') for n in range(12)}
+    idle = {f"/{n}": scripted("var visits = 1", f'<h1>通知{n}</h1><div id="news-list"></div>{menu}') for n in range(6)}
     sites = {
-        "app": serve(lesson_app(LESSONS, 10)),
+        "app": serve(lesson_app(LESSONS, 3)),
         "prying": serve(
             {
                 "/": prying(private),
@@ -101,7 +102,7 @@ def test_a_list_whose_entries_a_script_brings_is_paged(web):
 
 @needs_chromium
 def test_drawing_stops_where_it_does_not_pay(web):
-    assert 0 < web.idle.paths().count("/counter") <= 4
+    assert 0 < web.idle.paths().count("/counter") <= 3
     assert sql(web.root, "FROM fetches WHERE content_type LIKE '%drawn%' AND url LIKE ?", f"{web.idle.url}/%") == []
 
 
