@@ -17,7 +17,7 @@ CALENDAR = "is a calendar"
 UNREAD_FORMULA = "⟦公式⟧"
 UNREAD_OBJECT = "⟦对象⟧"  # an embedded object or a part of the file
 UNREAD_CHARACTER = "⟦字符⟧"  # a character that only its font knows
-UNREAD_PICTURE = "⟦图⟧"  # a small picture in a sentence, where it stands for words or a formula
+UNREAD_PICTURE = "⟦图⟧"  # a picture inside a sentence, where it stands for words or a formula
 UNREAD_PAGE = "⟦页面⟧"  # a page or slide that is only a picture, until OCR has read it
 UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, UNREAD_PICTURE, UNREAD_PAGE)))
 

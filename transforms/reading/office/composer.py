@@ -42,6 +42,7 @@ MAX_INFLATED_BYTES = 200 * 2**20
 DAMAGE = (IndexError, KeyError, ValueError, OverflowError, struct.error, zlib.error)
 
 _EQUATION_HEADER_BYTES = 28
+_FIGURE = "\ufdd0"  # a noncharacter, which holds a figure's place until its paragraph ends
 _PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo|ClipArt", re.I)
 _ONLY_WORDS = re.compile(r"\\text\{([^{}]*)\}")
 _SHIFTED_SCRIPT = re.compile(r"[A-Za-z\d+\-−－＋()]{1,5}")
@@ -196,11 +197,12 @@ class Composer:
         elif inline_height is not None and (text := metafiles.drawn_text(picture)):
             self.write(text)
         elif not self._field_in_code():
-            is_small = inline_height is not None and inline_height <= MAX_INLINE_PICTURE
             if metafiles.is_metafile(picture) and b"MathType" in picture:
                 self.write(UNREAD_FORMULA, FINISHED)
-            elif not picture or (is_small and any(text.strip() for text, _ in self._story.runs)):
+            elif not picture:
                 self.write(UNREAD_PICTURE, FINISHED)
+            elif inline_height is not None and any(text.strip() for text, _ in self._story.runs):
+                self.write(UNREAD_PICTURE if inline_height <= MAX_INLINE_PICTURE else _FIGURE, FINISHED)
             self._place(picture, picture)
 
     def add_object(self, embedded: bytes | Storage, program: str, preview: Callable[[], bytes]) -> None:
@@ -246,7 +248,9 @@ class Composer:
         if story.readings:
             self._write_readings()
         if story.runs or label:
-            lines = list(filter(None, map(_tidied, _cleaned(label + _text_of(story.runs)).split("\n"))))
+            lines = list(
+                filter(None, map(_tidied, _cleaned(label + _with_figures_marked(_text_of(story.runs))).split("\n")))
+            )
             if is_heading:
                 self.stated_headings.update(lines)
             kind: BlockType = "heading" if is_heading or _looks_like_heading(story.runs, lines) else "paragraph"
@@ -330,6 +334,14 @@ def _text_of(runs: list[tuple[str, Format]]) -> str:
             text = text.replace(core, script(mark, from_symbol_font(core)), 1)
         pieces.append(text)
     return "".join(pieces)
+
+
+def _with_figures_marked(text: str) -> str:
+    """A figure that the sentence goes on after is a part of it, like a molecule's structure. One at the end is not."""
+    if _FIGURE not in text:
+        return text
+    goes_on = text.partition(_FIGURE)[2].partition("\n")[0].replace(_FIGURE, "").strip()
+    return text.replace(_FIGURE, UNREAD_PICTURE if goes_on else "")
 
 
 def _appearance(run: tuple[str, Format]) -> tuple[str, float, bool]:

@@ -21,6 +21,8 @@ MAX_GAP_DISTANCE = 12
 FULL_LINE = 0.85
 
 _PIECES = re.compile(r"\n|[^\S\n]+|\S+")
+# The spaces before an option only set it apart.
+_OPTION = re.compile("[A-H][.．、]")
 _HAN = re.compile("[一-鿿]")
 
 
@@ -143,7 +145,7 @@ def _has_breaks(shape: Shape) -> bool:
 
 def _distance(formula: Box, gap: _Gap) -> float:
     (x, y), box = formula.middle, gap.box
-    across = max(box.left - x, x - box.left - box.width, 0) + max(formula.width / 2 - box.width, 0)
+    across = max(box.left - x, x - box.left - box.width, 0) + abs(formula.width - box.width) / 2
     return (across + 2 * abs(box.middle[1] - y)) / min(max(gap.run.size, DEFAULT_SIZE), 2 * DEFAULT_SIZE)
 
 
@@ -180,7 +182,8 @@ def _lay_out(shape: Shape) -> tuple[list[_Gap], float]:
         x, line, size = 0.0, list[tuple[Run, float, float]](), 0.0
         for number, run in enumerate([*runs, Run("\n", FINISHED, runs[-1].size if runs else DEFAULT_SIZE)]):
             width, is_break = _width(run), run.text == "\n"
-            if run.text.isspace() and width >= 0.45 * run.size and (run.text != " " or run.tracking):
+            is_wide = run.text.isspace() and width >= 0.45 * run.size and (run.text != " " or run.tracking)
+            if is_wide and not _OPTION.match("".join(following.text for following in runs[number + 1 : number + 3])):
                 line.append((run, x, width))
             size = max(size, run.size) if not is_break or not size else size
             if is_break and 0 < number < len(runs) - 1 and x >= FULL_LINE * box.width > 0:

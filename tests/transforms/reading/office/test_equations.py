@@ -93,6 +93,7 @@ def test_a_formula_reads_the_same_from_every_editor():
         (M5.characters("a") + M5.template(29, 0, "n", "2"), "a_{n}^{2}"),
         (M5.template(29, 1, "6", "14") + M5.characters("C", 1), r"{}_{6}^{14}\mathrm{C}"),
         (M5.characters("sin", 2) + M5.characters("α", 4) + M5.characters("x"), r"\sin\alpha x"),
+        (M5.characters("x") + M5.template(28, 0, "", "2") + M5.template(28, 0, "", "+"), "x^{2+}"),
         (M5.template(10, 1, "x", "3"), r"\sqrt[3]{x}"),
         (M5.template(2, 1, M5.pile("x>0", "y≤1")), r"\begin{cases}x>0 \\ y\le1\end{cases}"),
         (M5.template(4, 3, M5.matrix(["ab", "cd"])), r"\left|\begin{matrix}a & b \\ c & d\end{matrix}\right|"),

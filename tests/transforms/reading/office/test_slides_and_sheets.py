@@ -40,6 +40,13 @@ def test_a_formula_that_is_over_no_gap_has_a_line_of_its_own():
     assert text_of(saved(slides)) == "答案（ ）\n$x=1$"
 
 
+def test_a_formula_follows_its_options_letter():
+    slides, slide = blank_slide()
+    add_text(slide, "A.1          B.    ", 50, 50, 600, 30)
+    add_formula(slide, "2x", 130, 55, 30, 20)
+    assert text_of(saved(slides)) == "A.1 B.$2x$"
+
+
 def test_a_line_wrapped_by_hand_is_joined():
     slides, slide = blank_slide()
     add_text(slide, "任何运动着的物体都有一\v种波\v短行", 50, 50, 200, 90)

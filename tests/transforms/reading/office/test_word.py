@@ -213,6 +213,11 @@ def test_what_cannot_be_read_is_marked_and_counted():
     assert document.unread == 5
 
 
+def test_a_figure_is_marked_only_inside_a_sentence():
+    assert shown("D为", picture("image1"), "，E为", picture("image1")) == f"D为{UNREAD_PICTURE}，E为{UNREAD_PICTURE}"
+    assert shown("如图。", picture("image1"), " ", picture("image1")) == "如图。"
+
+
 def test_sheets_that_differ_only_in_an_unread_object_differ():
     sheets = (
         word_file(paragraph("如图", embedded("a")), **PARTS, a=compound_file({"X": data})) for data in (b"1", b"2")

@@ -93,6 +93,10 @@ class Line:
         marks = "_" * bool(lower) + "^" * bool(upper)
         if not marks:
             return
+        if marks == self._scripts != "_^" and not detached:
+            # Typed in two goes, as in Mg²⁺.
+            self._parts[-1] = f"{marks}{{{joined([self._parts[-1][2:-1], lower or upper])}}}"
+            return
         is_taken = any(mark in self._scripts for mark in marks) or (upper and self._scripts == "'_")
         if detached or is_taken or not self._parts or self._parts[-1] == "\\ ":
             self.add("{}")
