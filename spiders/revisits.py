@@ -198,7 +198,9 @@ def _reconcile(focus: Focus, history: History) -> None:
     frontier = focus.frontier
     for number in frontier.in_state(FETCHED).tolist():
         visit = history.visits.get(frontier.urls[number])
-        if not (visit and visit.last_answered):
+        # An unchanged page's body may have been in a part that is lost.
+        lacks_body = visit and visit.is_alive and not (visit.key or visit.location) and frontier["depth"][number] < FAR
+        if lacks_body or not (visit and visit.last_answered):
             frontier.forget_fetch(number)
             if visit and visit.last_asked - visit.first_asked > 3600 and frontier["depth"][number]:
                 # It has failed in more than one run, and must not keep the others from their turn.

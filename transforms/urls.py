@@ -26,7 +26,7 @@ _SESSION = (
     r"|sess(?:ion_?)?id=(?=\d*[a-z])[\w.-]{16,}|sid=(?=\d*[a-z])[\da-z]{26,}"
 )
 # A session in the path is a parameter, as Java writes it, or a segment, as ASP.NET without cookies does.
-_PATH_PARAMETER, _PATH_SEGMENT = rf";(?:{_SESSION})", r"/\((?:[a-z]\([\w-]{20,}\))+\)(?=/)"
+_PATH_PARAMETER, _PATH_SEGMENT = rf";(?:{_SESSION})", r"/\((?:x\(1\))?(?:[a-z]\([\w-]{20,}\))+\)(?=/)"
 _PATH_SESSION = re.compile(rf"(?i){_PATH_PARAMETER}|{_PATH_SEGMENT}")
 _ANY_SESSION = re.compile(
     rf"(?i)(?:[?&]|&amp;)({_SESSION})|({_PATH_PARAMETER})|((?:/[\w.-]{{1,50}}){{0,5}}){_PATH_SEGMENT}"

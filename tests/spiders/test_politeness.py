@@ -1,6 +1,9 @@
 """Politeness, budgets and the proxy."""
 
 import itertools
+import os
+import time
+from unittest.mock import patch
 
 import pytest
 
@@ -33,9 +36,17 @@ def test_a_long_retry_after_ends_the_run_and_binds_the_next(serve, tmp_path):
     assert len(school.log) == 2
 
 
-@pytest.mark.parametrize(("value", "seconds"), [(b"7", 7), (b"Thu, 01 Jan 1970 00:01:40 GMT", 60), (b"soon", 0)])
-def test_retry_after_is_seconds_or_a_date(value, seconds):
-    assert retry_after(b"Retry-After: %b\r\n" % value, answered_at=40) == seconds
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [(b"7", 7), (b"Thu, 01 Jan 1970 00:01:40 GMT", 60), (b"Thu Jan  1 00:01:40 1970", 60), (b"soon", 0)],
+)
+def test_retry_after_is_seconds_or_a_date_in_any_time_zone(value, seconds):
+    try:
+        with patch.dict(os.environ, TZ="CST-8"):
+            time.tzset()
+            assert retry_after(b"Retry-After: %b\r\n" % value, answered_at=40) == seconds
+    finally:
+        time.tzset()
 
 
 def test_hosts_on_one_server_share_its_delay(serve, tmp_path):

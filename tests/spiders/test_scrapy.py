@@ -1,6 +1,7 @@
 """The crawl as Scrapy runs it: the user's own components, the guard on connections, and what a run reports."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,25 @@ def test_the_spider_and_the_build_agree_on_what_is_on_the_topic(serve, tmp_path)
     rows = sql(tmp_path, "SELECT pages.state FROM pages JOIN frontier USING (url) ORDER BY frontier.relevance DESC")
     assert rows == [("indexed",)] * 2 + [("off_topic",)] * 2
     assert progress.on_topic == 2
+
+
+def test_what_a_lost_part_held_is_fetched_again(serve, tmp_path):
+    def tagged(asked):
+        html = page("首页", NEWS, ["/a", "/b"]) if asked.path == "/" else page(asked.path, LESSON)
+        return (
+            Reply(status=304)
+            if "If-None-Match" in asked.headers
+            else Reply(html, 200, (*Reply().headers, ("ETag", "1")))
+        )
+
+    school = serve(dict.fromkeys(["/", "/a", "/b"], tagged))
+    seeds, data = [f"{school.url}/"], tmp_path / "data"
+    crawl(tmp_path, seeds, "crawl.max_pages=2")
+    first_parts = list((data / "raw").iterdir())
+    shutil.rmtree(data / "frontier")
+    (data / "link_scorer.npz").write_bytes((data / "link_scorer.npz").read_bytes()[:999])
+    assert crawl(tmp_path, seeds).stored == 1
+    assert crawl(tmp_path, seeds, refresh=True).unchanged == 3
+    for part in first_parts:
+        part.unlink()
+    assert crawl(tmp_path, seeds).stored == 2

@@ -3,7 +3,7 @@ import random
 import pytest
 from ada_url import join_url
 
-from kesou.transforms.urls import normalise_url, site_of
+from kesou.transforms.urls import Session, normalise_url, site_of
 
 BASE = "http://a.test/dir/page.asp?x=1/2"
 
@@ -42,3 +42,26 @@ def test_the_cache_resolves_as_a_browser_does_and_results_are_fixed_points():
 
 def test_a_site_is_a_host_and_port():
     assert site_of("https://a.test:8443/x/y") == "a.test:8443"
+
+
+@pytest.mark.parametrize(
+    ("href", "url"),
+    [("#/lesson/3", "/app/#/lesson/3"), ("#!/课", "/app/#!/%E8%AF%BE"), ("#/", "/app/"), ("a.pdf", "/app/a.pdf")],
+)
+def test_a_route_is_part_of_an_address(href, url):
+    assert normalise_url(href, "http://a.test/app/#/list/1") == f"http://a.test{url}"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "http://a.test/(S(abcdefghijklmnopqrstuvwx))/a.aspx?id=1",
+        "http://a.test/jw/(X(1)S(abcdefghijklmnopqrstuvwx))/list/a.aspx",
+        "http://a.test/a.jsp;jsessionid=AB12.n2?id=1",
+        "http://a.test/a.php?id=1&PHPSESSID=f0",
+        "http://a.test/a.php?session_id=0a1b2c3d4e5f60718293",
+    ],
+)
+def test_a_session_is_dropped_and_can_be_put_back(url):
+    assert normalise_url(url) != url
+    assert Session.find(url).add_to(normalise_url(url)) == url
