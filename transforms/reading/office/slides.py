@@ -3,6 +3,7 @@
 An equation cannot stand in a slide's text. It floats over a gap of spaces, which a rough layout of the text finds.
 """
 
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,7 @@ ROW_TOLERANCE = 12
 MAX_GAP_DISTANCE = 12
 # A line that fills this much of its box, and breaks between two Chinese characters, was only wrapped by hand.
 FULL_LINE = 0.85
+MIN_LABELS, MAX_LABEL_CHARACTERS = 3, 12
 
 _PIECES = re.compile(r"\n|[^\S\n]+|\S+")
 # The spaces before an option only set it apart.
@@ -79,7 +81,9 @@ def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer)
     everything = list(_flattened(shapes))
     _fill_gaps([shape for shape in everything if shape.paragraphs], list(filter(_is_formula, everything)))
     with composer.story() as blocks:
-        for shape in sorted(_in_rows(shapes, lambda box: box.top), key=lambda shape: not shape.is_title):
+        for shape in sorted(
+            _in_rows(list(_with_diagrams_grouped(shapes)), lambda box: box.top), key=lambda shape: not shape.is_title
+        ):
             write_shape(shape, composer)
     if blocks and not any(block.text for block in blocks):
         blocks.insert(0, Block(UNREAD_PAGE, page=composer.page))
@@ -109,6 +113,30 @@ def _flattened(shapes: list[Shape]) -> Iterator[Shape]:
     for shape in shapes:
         yield shape
         yield from _flattened([*shape.members, *(cell for row in shape.rows for cell in row)])
+
+
+def _with_diagrams_grouped(shapes: list[Shape]) -> Iterator[Shape]:
+    """Labels that were drawn one after another are a diagram, which reads best in the order of drawing."""
+    for is_diagram, group in itertools.groupby(filter(_shows_anything, shapes), _is_label):
+        members = list(group)
+        if is_diagram and len(members) >= MIN_LABELS:
+            left, top = min(label.box.left for label in members), min(label.box.top for label in members)
+            yield Shape(Box(left, top), members=members)
+        else:
+            yield from members
+
+
+def _shows_anything(shape: Shape) -> bool:
+    return any(part.blocks or _length(part) for part in _flattened([shape]))
+
+
+def _is_label(shape: Shape) -> bool:
+    parts = list(_flattened([shape]))
+    return not any(part.is_title or part.rows or part.blocks or _length(part) > MAX_LABEL_CHARACTERS for part in parts)
+
+
+def _length(shape: Shape) -> int:
+    return sum(len(run.text) for paragraph in shape.paragraphs for run in paragraph.runs)
 
 
 def _in_rows(shapes: list[Shape], level: Callable[[Box], float]) -> list[Shape]:

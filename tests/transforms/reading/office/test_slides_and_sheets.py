@@ -47,6 +47,14 @@ def test_a_formula_follows_its_options_letter():
     assert text_of(saved(slides)) == "A.1 B.$2x$"
 
 
+def test_a_diagrams_labels_stay_in_the_order_of_drawing():
+    slides, slide = blank_slide()
+    for label, left, top in (("蒸发", 50, 300), ("凝结", 200, 100), ("降水", 400, 200)):
+        add_text(slide, label, left, top, 60, 30)
+    add_text(slide, "水循环包括下面这三个主要的环节", 50, 20, 600, 30)
+    assert text_of(saved(slides)).split()[1:] == ["蒸发", "凝结", "降水"]
+
+
 def test_a_line_wrapped_by_hand_is_joined():
     slides, slide = blank_slide()
     add_text(slide, "任何运动着的物体都有一\v种波\v短行", 50, 50, 200, 90)

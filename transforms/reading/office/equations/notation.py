@@ -97,7 +97,10 @@ class Line:
             # Typed in two goes, as in Mg²⁺.
             self._parts[-1] = f"{marks}{{{joined([self._parts[-1][2:-1], lower or upper])}}}"
             return
-        is_taken = any(mark in self._scripts for mark in marks) or (upper and self._scripts == "'_")
+        # The page's converter takes an exponent after one prime, and after no more.
+        is_taken = any(mark in self._scripts for mark in marks) or (
+            upper and "'" in self._scripts and self._scripts != "'"
+        )
         if detached or is_taken or not self._parts or self._parts[-1] == "\\ ":
             self.add("{}")
         self._parts.append((f"_{{{lower}}}" if lower else "") + (f"^{{{upper}}}" if upper else ""))
@@ -130,10 +133,10 @@ class Line:
         if not self._parts or self._parts[-1].endswith(("\\prime", "\\ ")):
             self.add("\\prime" * count)
             return
-        if self._scripts not in ("", "_", "'"):
+        if self._scripts.rstrip("'") not in ("", "_"):
             self.add("{}")
         self._parts.append("'" * count)
-        self._scripts = "_'^" if "_" in self._scripts else "'"
+        self._scripts += "'" * count
 
 
 def _ends_with_script(tex: str) -> bool:
