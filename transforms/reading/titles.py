@@ -14,6 +14,7 @@ _EXTENSION = re.compile(
     r"|epub|zip|7z|rar|jpe?g|png|gif|bmp|tiff?|webp|hei[cf])$",
     re.I,
 )
+_AROUND_NAME = re.compile(r"^附件 ?\d* ?[:：.．、]\s*|\s*[(（][\d. ]+[KMG]i?B?[)）]$", re.I)
 _SCRIPT_NAME = re.compile(r"\.(?:aspx?|ashx|jspx?|php|do|action|cgi|vsb)$", re.I)
 _MEANINGLESS = re.compile(
     r"(?:新建.*(?:文档|文稿|工作表)|(?:PowerPoint ?)?演示文稿|幻灯片|文档|工作簿|附件"
@@ -49,6 +50,11 @@ def file_title(disposition: bytes, url: str) -> str:
     # On the web, names such as jxsj2.doc and download.jsp say less than the link's text.
     is_words = not title.isascii() or re.search(r"[A-Za-z]{3}[ _-][A-Za-z]{3}", title)
     return title if is_words or url.startswith("file:") else ""
+
+
+def link_title(anchor: str) -> str:
+    """A file's title from the text of its link, such as 附件1：函数学案.doc(24 KB)."""
+    return _EXTENSION.sub("", _AROUND_NAME.sub("", anchor)).strip()
 
 
 def _from_encoded_words(name: bytes) -> bytes:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html import cms
-from kesou.transforms.reading.html.boilerplate import is_byline
+from kesou.transforms.reading.html.boilerplate import is_byline, is_prose
 from kesou.transforms.reading.html.layout import Layout
 from kesou.transforms.reading.html.main_text import MainText
 
@@ -13,6 +14,7 @@ MAX_ERROR_CHARACTERS = 200
 MAX_ERROR_PREAMBLE = 30
 MIN_ENTRIES = 5
 MIN_EXCERPTS = 3
+MAX_ENTRY_LINES = 6
 MIN_HEADLINE_CHARACTERS = 8
 MAX_LIST_PROSE = 150
 MAX_INTRODUCTION = 400
@@ -37,7 +39,7 @@ _ARCHIVE_ADDRESS = re.compile(
 _TAXONOMY = re.compile("/(?:tags|categories|archives)/")
 _ARCHIVE_TITLE = re.compile(r"(?:标签|標籤|归档|歸檔|tags?|categor(?:y|ies)|archives?)(?:$|\s*[:：])", re.I)
 _LIST_ADDRESS = re.compile(
-    r"/(?:list[_-]?\d*|index[_-]\d+)(?:\.\w+|/|$)|^\w+://[^/]+/(?:(?:index|default)\.\w+)?$", re.I
+    r"/(?:list[_-]?\d*(?:_\d+)?|index[_-]\d+)(?:\.\w+|/|$)|^\w+://[^/]+/(?:(?:index|default)\.\w+)?$", re.I
 )
 _READ_MORE = re.compile(
     r"\W*(?:[阅閱][读讀](?:全文|更多)|查看全文|[继繼][续續][阅閱][读讀]|read more|continue reading)\W*", re.I
@@ -96,7 +98,8 @@ def is_calendar(document: Document, layout: Layout) -> bool:
 def is_list(document: Document, layout: Layout, main: MainText, title_line: int | None, url: str) -> bool:
     """Whether the page is there for its links. Short text alone never makes it so."""
     lines, linked = layout.lines, layout.linked
-    excerpts = _excerpts(layout, main)
+    has_byline = _has_byline(layout, title_line)
+    excerpts = _excerpts(layout, main) or ([] if has_byline else _summarised(layout, main))
     prose = sum([len(lines[n]) - linked[n] for n in main.kept if 3 * linked[n] < len(lines[n])])
     has_paragraphs = prose > MAX_LIST_PROSE and document.text.count("。") > 1
     if document.links and (_ARCHIVE_ADDRESS.search(url) or _ARCHIVE_TITLE.match(document.title)):
@@ -110,7 +113,7 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
         return True
     if _is_download_page(document, url):
         return True
-    if not is_list_address and (_has_byline(layout, title_line) or (document.embedded and title_line is not None)):
+    if not is_list_address and (has_byline or (document.embedded and title_line is not None)):
         return False
     if _lists_its_folder(document, layout, url):
         return True
@@ -170,6 +173,22 @@ def _excerpts(layout: Layout, main: MainText) -> list[int]:
     headings = [number for number in layout.linked_headings() if not main.discounted[number]]
     short = (n for n in layout.targets if layout.linked[n] < 20 and len(layout.lines[n]) < 20)
     return max(headings, [n for n in short if _READ_MORE.fullmatch(layout.lines[n])], key=len)
+
+
+def _summarised(layout: Layout, main: MainText) -> list[int]:
+    """The lines that are links with a summary under them, if they are many and run through the text."""
+    lines, linked = layout.lines, layout.linked
+    links = [n for n in layout.targets if main.start - 1 <= n < main.end and 2 * linked[n] > len(lines[n]) > 5]
+    if len(links) < MIN_ENTRIES:
+        return []
+    summarised = [
+        n
+        for n, following in pairwise([*links, main.end])
+        if following - n <= MAX_ENTRY_LINES
+        and any(map(is_byline, lines[n:following]))
+        and any(is_prose(line) for line in lines[n + 1 : following])
+    ]
+    return summarised if len(summarised) >= MIN_ENTRIES else []
 
 
 def _are_dated(layout: Layout, excerpts: list[int]) -> bool:
