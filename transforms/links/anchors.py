@@ -15,7 +15,7 @@ MAX_ANCHORS = 8
 MAX_ANCHOR_LENGTH = 120
 
 _SAYS_NOTHING = re.compile(
-    r"(?i)[\W\d_]*(?:(?:点击|点此|立即|免费|本地|附件|这里|此处|下载|查看|阅读|浏览|预览|全文|原文|更多|详情|详细|链接|继续|进入"
+    r"(?i)[\W\d_]*(?:(?:点击|点此|立即|免费|本地|附件|这里|此处|下载|查看|阅读|浏览|预览|全文|原文|更多|详情|详细|链接|地址|继续|进入"
     r"|返回|[上下前后]一?[页篇章节条]|[首尾末]页|download|read|more|click|here|next|prev|previous|link)[\W\d_]*)*"
 )
 
@@ -49,6 +49,7 @@ def adopt_attachments(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
     if not is_attachment.any():
         return catalog
     from kesou.transforms.reading.description import describe_title
+    from kesou.transforms.reading.titles import link_title
 
     # An article says more about its attachment than a list that also links to it.
     is_list = np.asarray(pc.equal(catalog["state"], "list_page").fill_null(False))
@@ -63,7 +64,7 @@ def adopt_attachments(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
     pages = catalog.take(np.array([source for _, source, _ in offers.values()], np.intp)).to_pylist()
     files = catalog.take(rows).to_pylist()
     for file, page, (_, _, anchor) in zip(files, pages, offers.values(), strict=True):
-        file["title"] = file["title"] or (anchor if is_telling(anchor) else page["title"])
+        file["title"] = file["title"] or (name if is_telling(name := link_title(anchor)) else page["title"])
         kind, grade, edition = describe_title(f"{file['title'] or ''} {anchor}", file["filetype"])
         file["kind"] = kind if file["kind"] in (None, "其他") else file["kind"]
         file["grade"] = file["grade"] or grade or page["grade"]
