@@ -9,6 +9,7 @@ from kesou.storage.raw import page_row
 from kesou.storage.schemas import RAW
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.description import describe_title
+from kesou.transforms.reading.document import blocks_of
 from kesou.transforms.reading.extract import read_document
 
 URL = "http://school.test/math/12.html"
@@ -280,3 +281,56 @@ def test_markup_that_multiplies_in_the_parser_costs_only_its_page():
 
 def test_deep_nesting_keeps_the_text():
     assert read("<div><font>" * 3000 + LESSON).text.split("\n") == PARAGRAPHS
+
+
+def test_blocks_keep_headings_and_the_cells_of_rows():
+    table = "<table><tr><td></td><td><p>甲</p></td><td><p>乙</p><p>班</p></td></tr><tr><td>均值<td><td>85</table>"
+    document = on_site(f"{LESSON}<h2>统计</h2>{table}{LESSON}")
+    blocks = [(block.type, block.text) for block in blocks_of(document.text, document.spans)]
+    assert blocks[3:6] == [("heading", "统计"), ("row", "\t甲\t乙 班"), ("row", "均值\t\t85")]
+    markdown = read_document("# 统计\n\n|甲|乙|\n|-|-|\n|1|2|\n\n求和。".encode(), "text/markdown", URL)
+    assert [span.type for span in markdown.spans] == ["heading", "row", "paragraph"]
+    text = read_document("成绩如下\n甲\t乙".encode(), "text/plain", "http://a.test/1.txt")
+    assert [span.type for span in text.spans] == ["paragraph", "row"]
+
+
+def test_a_table_that_lays_out_the_page_is_no_row():
+    text = on_site(f"<table><tr><td>教学过程</td><td>{LESSON * 2}</td></tr></table>").text
+    assert text.endswith("\n".join(PARAGRAPHS * 2))
+
+
+@pytest.mark.parametrize(
+    ("stated", "headline"),
+    [
+        ("青山市教育科学研究院", "<table><tr><td><b>{}</b><tr><td>发布时间：2023-10-09 浏览次数：12</table>"),
+        ("栏目3-青山中学", "<h2>栏目3</h2><div>{}</div><div>作者：数学组 2023-10-09</div>"),
+        ("青山中学", '<div><b>教研动态</b></div><div><span style="font-size:18pt">{}</span></div>'),
+        ("文章详情", "<h1>{}</h1>"),
+    ],
+)
+def test_a_headline_that_only_the_page_shows(stated, headline):
+    assert on_site(headline.format("数列求和研讨会发言") + LESSON, stated).title == "数列求和研讨会发言"
+
+
+def test_a_dated_post_of_links_is_no_list():
+    links = "".join(f'<p><a href="http://b.test/{n}">数列求和的第{n}个参考网站</a></p>' for n in range(20))
+    byline = '<p>发表于 2024-03-05 | <a href="/c/">数学学习资料与网站</a></p>'
+    document = on_site(f"<h1>数列求和</h1>{byline}<div class=post-content>{links}</div>")
+    assert (document.state, document.text.count("参考网站")) == (None, 20)
+
+
+def test_related_posts_never_take_the_place_of_a_short_one():
+    related = f'<div class="relatedPosts">{LESSON * 9}</div>'
+    assert on_site(f"<h1>数列求和</h1><div class=post-content><p>配对即可。</div>{related}").text == "配对即可。"
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<script>alert('该文章不存在或未通过审核！');location.href='/'</script>",
+        '<title>信息提示</title><meta http-equiv="refresh" content="2;url=/"><b>此信息不存在</b>',
+        "<title>提示信息</title><p>您当前ip并非校内地址，该信息仅允许校内地址访问",
+    ],
+)
+def test_a_systems_message_is_no_document_and_no_redirect(markup):
+    assert (read(markup).state, read(markup).forwards_to) == ("error_page", None)
