@@ -19,14 +19,19 @@ import pyarrow.parquet as pq
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
 from kesou.transforms.extract.documents import extract
+from kesou.transforms.reading.document import Source
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.html.headline import page_title
 from kesou.transforms.reading.html.layout import lay_out, plain
 from kesou.transforms.reading.html.main_text import find_main_text
 from kesou.transforms.reading.html.parsing import parse_html
+from kesou.transforms.reading.html.threads import is_forum
+from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.isolation import stop_children
+from kesou.user_files import decode
 
 SPEED_ROUNDS = 10
+PAGES_A_SITE = 150
 HALF_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 # The references hold this placeholder wherever a slide shows its number.
 SLIDE_NUMBER = "<number>"
@@ -48,6 +53,10 @@ def recall(found: Counter[str], wanted: Counter[str]) -> float:
 
 def characters(text: str) -> Counter[str]:
     return Counter(re.findall(r"[一-鿿A-Za-z0-9]", text))
+
+
+def ideographs(text: str) -> set[str]:
+    return set(re.findall("[一-鿿]", text))
 
 
 def is_held_out(page: dict[str, str]) -> bool:
@@ -74,7 +83,8 @@ def main_text(body: bytes, url: str) -> str:
     layout = lay_out(tree.css_first("body"))
     stated = tree.css_first("title")
     _, title_line = page_title(stated.text() if stated else "", layout, "", tree.body)
-    return plain([layout.lines[number] for number in find_main_text(layout, title_line).kept])
+    main = find_main_text(layout, title_line, is_forum(url, stated.text() if stated else ""))
+    return plain([layout.lines[number] for number in main.kept])
 
 
 def measure_pages(file: Path) -> None:
@@ -84,7 +94,8 @@ def measure_pages(file: Path) -> None:
     raw = raw_table(list(zip(urls, types, (page["body"] for page in pages), strict=True)))
     scores = defaultdict(list)
     for page, text in zip(pages, extract(raw)["text"].to_pylist(), strict=True):
-        for group in ("all", "held out" if is_held_out(page) else "development", page["kind"]):
+        part = "held out" if is_held_out(page) else "development"
+        for group in ("all", part, page["kind"], f"{page['kind']}, {part}"):
             scores[group].append(f1(text, page["text"]))
     for group, values in sorted(scores.items()):
         print(f"main text F1, {group} ({len(values)} pages): {mean(values):.3f}")
@@ -126,6 +137,47 @@ def measure_crawl(folder: Path) -> None:
     print(dict(Counter(state or "readable" for state in documents["state"].to_pylist())))
 
 
+def measure_boilerplate(folder: Path) -> None:
+    """Labels that cost nothing: a line on a fifth of a site's pages is its template, a sentence on one is content."""
+    shares = defaultdict(list)
+    for file in sorted(folder.glob("*.parquet")):
+        rows = [row for row in pq.read_table(file).to_pylist() if "html" in row["content_type"]]
+        sample = rows[:: len(rows) // PAGES_A_SITE + 1]
+        documents = [read_web_page(Source(row["body"], "", row["url"], b"", "crawl")) for row in sample]
+        counts = Counter(line for each in documents for line in set(each.visible_text.split("\n")))
+        template = {line for line, count in counts.items() if count >= max(4, len(sample) / 5)}
+        kept = boilerplate = sentences = found = 0
+        for document in (each for each in documents if each.state is None):
+            kept += len(document.text)
+            boilerplate += sum(len(line) for line in document.text.split("\n") if line in template)
+            for line in document.visible_text.split("\n"):
+                if counts[line] == 1 and "。" in line and not re.search(r"[$\\`\ufdd0-\ufdef]", line):
+                    sentences += len(line)
+                    found += len(line) * (line in document.text)
+        if sentences:
+            part = "held out" if is_held_out({"url": rows[0]["url"]}) else "development"
+            shares[part].append((boilerplate / kept, found / sentences))
+    for part, pairs in sorted(shares.items()):
+        boilerplate_share, found_share = map(mean, zip(*pairs, strict=True))
+        print(f"{part} ({len(pairs)} sites): template {boilerplate_share:.3f}, sentences kept {found_share:.3f}")
+
+
+def measure_charsets(file: Path) -> None:
+    """Real files as they are, and saved again as UTF-8 and GBK under a wrong label or with a character cut in half."""
+    right: defaultdict[str, list[bool]] = defaultdict(list)
+    for row in pq.read_table(file).to_pylist():
+        text = row["body"].decode(row["true_encoding"], "ignore")
+        cases = [("as they are", row["body"])]
+        for charset, wrong in (("utf-8", "gb2312"), ("gb18030", "utf-8")):
+            for case, label in (("wrong label", wrong), ("label ISO-8859-1", "iso-8859-1"), ("cut character", charset)):
+                cut = "数".encode(charset)[:-1] * (case == "cut character")
+                cases.append((case, f'<meta charset="{label}"><p>'.encode() + cut + b"</p>" + text.encode(charset)))
+        for case, body in cases:
+            right[case].append(len(ideographs(decode(body)) & ideographs(text)) > 0.97 * len(ideographs(text)))
+    for case, results in right.items():
+        print(f"charsets, {case}: {sum(results)} of {len(results)}")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("extraction", type=Path, help="the folder with pages.parquet and documents/")
@@ -133,5 +185,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     measure_pages(arguments.extraction / "pages.parquet")
     measure_documents(arguments.extraction / "documents")
+    measure_charsets(arguments.extraction / "encodings.parquet")
     if arguments.web:
+        measure_boilerplate(arguments.web)
         measure_crawl(arguments.web)

@@ -14,6 +14,7 @@ SPREADSHEETS = (".xlsx", ".xls", ".et", ".ods")
 HEADER_SEARCH_ROWS = 20
 MAX_CELL_CHARACTERS = 10_000_000
 
+_COMMON_CHARSETS = ("utf-8", "gb18030")
 _END = "\uffff"
 
 Row = tuple[int, list[str]]
@@ -40,12 +41,12 @@ def read_text(file: Path) -> str:
 
 def charset_of(data: bytes) -> str:
     # The detector doubts a sample of a word or two, and believes the same words repeated.
-    return str(detect_encoding(data * 8 if len(data) < 4096 else data))
+    return str(detect_encoding(data * 8 if len(data) < 4096 else data, from_html_meta=True))
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
-    """Bytes of any page or file as text, by what they are and not by their label. For a file's name, pass utf-8."""
-    return str(bytes_to_str(data, charset or charset_of(data), errors="replace", fallback_encodings=["gb18030"]))
+    """Bytes of any page or file as text. A charset that they do not fit gives way. For a file's name, pass utf-8."""
+    return str(bytes_to_str(data, charset or charset_of(data), errors="replace", fallback_encodings=_COMMON_CHARSETS))
 
 
 def read_lines(file: Path) -> Iterator[tuple[int, str]]:

@@ -171,7 +171,8 @@ def jcms():
 
     for number, lessons in [*site.list_pages(), (LIST_PAGES + 1, [])]:
         records = "".join(
-            f"<record><![CDATA[<li><a href='{path(x)}' title='{x.title}'>{x.title}</a><span>{x.day}</span></li>]]></record>"
+            f"<record><![CDATA[<li><a href='{path(x)}' title='{x.title}'>{x.title}</a>"
+            f"<span>{x.day}</span></li>]]></record>"
             for x in lessons
         )
         store = (
@@ -263,7 +264,8 @@ def dede():
                 f"/a/ja/{names[n - 1]}",
                 f"{title}_{site.name}",
                 f'<div class="viewbox"><div class="title"><h2>{title}</h2></div><div class="info"><small>时间:</small>'
-                f'{x.day} 09:30<small>来源:</small>未知</div><div class="content"><table><tr><td>{part}</td></tr></table>'
+                f'{x.day} 09:30<small>来源:</small>未知</div><div class="content">'
+                f"<table><tr><td>{part}</td></tr></table>"
                 f'</div><div class="dede_pages"><ul class="pagelist">{pager}</ul></div></div>',
             )
     site.pages["*"] = site.bare(
@@ -338,7 +340,8 @@ def powereasy():
             site.add(
                 f"{path}&Page={n}",
                 site.name,
-                f'<table><tr><td class="main_ArticleTitle">{x.title}</td></tr><tr><td class="Article_tdbgall">作者：佚名 '
+                f'<table><tr><td class="main_ArticleTitle">{x.title}</td></tr>'
+                f'<tr><td class="Article_tdbgall">作者：佚名 '
                 f"文章来源：本站原创 点击数：9 更新时间：{x.day.year}-{x.day.month}-{x.day.day}</td></tr>"
                 f'<tr><td id="fontzoom">{part}<p align="center"><b>{pager}</b></p></td></tr></table>',
             )

@@ -21,12 +21,15 @@ _FOOTER = (
 def _discuz(n, name, text):
     return (
         f'<div id="post_{n}"><table id="pid{n}" class="plhin"><tr><td class="pls" rowspan="2"><div class="pi">'
-        f'<div class="authi"><a href="space-uid-{n}.html" class="xw1">{name}</a></div></div><div class="tns xg2"><table>'
-        f"<tr><th><p>{n}2</p>主题</th><th><p>{n}7</p>帖子</th><td><p>{n}05</p>积分</td></table></div><p><em>中级会员</em></p>"
+        f'<div class="authi"><a href="space-uid-{n}.html" class="xw1">{name}</a>'
+        f'</div></div><div class="tns xg2"><table>'
+        f"<tr><th><p>{n}2</p>主题</th><th><p>{n}7</p>帖子</th><td><p>{n}05</p>积分</td>"
+        f"</table></div><p><em>中级会员</em></p>"
         f'</td><td class="plc"><div class="pi"><strong><a href="forum.php?mod=redirect&pid={n}">{n}#</a></strong>'
         f'<div class="authi"><em id="authorposton{n}">发表于 2024-3-{n} 09:1{n}:00</em> | <a href="?authorid={n}">'
         f'只看该作者</a></div></div><div class="pct"><div class="pcb"><div class="t_fsz"><table><tr>'
-        f'<td class="t_f" id="postmessage_{n}">{text}<font class="jammer">7 k" q</font></td></tr></table></div></div></div>'
+        f'<td class="t_f" id="postmessage_{n}">{text}<font class="jammer">7 k" q</font>'
+        f"</td></tr></table></div></div></div>"
         f'</td></tr><tr><td class="plc plm"><div class="sign">{_SIGNATURE * (name == "晨光")}</div></td></tr>'
         '<tr><td class="pls"></td><td class="plc"><div class="po"><a href="forum.php?mod=post">回复</a>'
         '<p><a href="javascript:;">使用道具</a> <a href="javascript:;">举报</a></p></div></td></tr></table></div>'
@@ -35,35 +38,45 @@ def _discuz(n, name, text):
 
 def _phpwind(n, name, text):
     return (
-        f'<div class="t5 t2"><table class="js-post"><tr class="tr1"><th class="r_two"><a href="u.php?uid={n}">{name}</a>'
-        f'<div class="user-info">级别: 侠客<br>发帖: {n}3<br>威望: {n} 点</div></th><th class="r_one"><div class="tiptop">'
-        f'<a class="s3">{n}楼</a> 发表于: 2024-03-0{n} 09:10</div><div class="tpc_content"><div class="f14" id="read_{n}">'
-        f'{text}</div></div></th></tr><tr><th><div class="tipad"><a href="post.php?action=reply">回复</a></div></table></div>'
+        f'<div class="t5 t2"><table class="js-post"><tr class="tr1">'
+        f'<th class="r_two"><a href="u.php?uid={n}">{name}</a>'
+        f'<div class="user-info">级别: 侠客<br>发帖: {n}3<br>威望: {n} 点</div>'
+        f'</th><th class="r_one"><div class="tiptop">'
+        f'<a class="s3">{n}楼</a> 发表于: 2024-03-0{n} 09:10</div><div class="tpc_content">'
+        f'<div class="f14" id="read_{n}">'
+        f'{text}</div></div></th></tr><tr><th><div class="tipad">'
+        f'<a href="post.php?action=reply">回复</a></div></table></div>'
     )
 
 
 def _phpbb(n, name, text):
     return (
         f'<div id="p{n}" class="post has-profile bg{n % 2}"><div class="inner"><dl class="postprofile"><dt>'
-        f'<a href="memberlist.php?u={n}">{name}</a></dt><dd>帖子： {n}1</dd><dd>注册时间： 2019年5月{n}日 08:00</dd></dl>'
+        f'<a href="memberlist.php?u={n}">{name}</a></dt><dd>帖子： {n}1</dd>'
+        f"<dd>注册时间： 2019年5月{n}日 08:00</dd></dl>"
         f'<div class="postbody"><h3><a href="#p{n}">{"Re: " * (n > 1)}{TITLE}</a></h3><p class="author">由 '
         f'<a href="memberlist.php?u={n}">{name}</a> » 2024年3月{n}日 09:10</p><div class="content">{text}</div>'
-        f'<div class="signature">{_SIGNATURE * (n == 3)}</div></div><div class="back2top"><a href="#top">页首</a></div></div></div>'
+        f'<div class="signature">{_SIGNATURE * (n == 3)}</div></div><div class="back2top">'
+        f'<a href="#top">页首</a></div></div></div>'
     )
 
 
 def _discourse(n, name, text):
     return (
         f'<div id="post_{n}" class="topic-body crawler-post"><div class="crawler-post-meta"><span class="creator">'
-        f'<a href="/u/{n}">{name}</a></span> <time class="post-time">March {n}, 2024, 9:10am</time> <span>{n}</span></div>'
-        f'<div class="post" itemprop="text"><p>{text}</p></div><div><span class="post-likes">{n} 个赞</span></div></div>'
+        f'<a href="/u/{n}">{name}</a></span> <time class="post-time">March {n}, 2024, 9:10am</time> <span>{n}</span>'
+        f"</div>"
+        f'<div class="post" itemprop="text"><p>{text}</p></div><div>'
+        f'<span class="post-likes">{n} 个赞</span></div></div>'
     )
 
 
 def _tieba(n, name, text):
     return (
-        f'<div class="l_post l_post_bright"><div class="d_author"><ul><li><a href="/home?un={n}">{name}</a><li>初级粉丝{n}'
-        f'</ul></div><div class="d_post_content_main"><div class="p_content"><cc><div class="d_post_content">{text}</div></cc>'
+        f'<div class="l_post l_post_bright"><div class="d_author"><ul><li>'
+        f'<a href="/home?un={n}">{name}</a><li>初级粉丝{n}'
+        f'</ul></div><div class="d_post_content_main"><div class="p_content"><cc>'
+        f'<div class="d_post_content">{text}</div></cc>'
         f'</div><div class="core_reply"><span>来自Android客户端</span><span>{n}楼</span><span>2024-03-0{n} 09:10</span>'
         '<a href="#">回复</a></div></div></div>'
     )
@@ -89,5 +102,6 @@ def thread(program, posts=POSTS, article=""):
     body = "".join(write(n, *post) for n, post in enumerate(posts, 1))
     return (
         url,
-        f"<title>{TITLE} - 数学乐园</title><div><h1>{TITLE}</h1>{article}<div>{body}</div></div><ul>{_SIDE}</ul>{_FOOTER}",
+        f"<title>{TITLE} - 数学乐园</title><div><h1>{TITLE}</h1>{article}<div>{body}</div>"
+        f"</div><ul>{_SIDE}</ul>{_FOOTER}",
     )

@@ -26,7 +26,12 @@ def find_articles(pages: Mapping[str, Page]) -> Iterator[list[str]]:
     neighbours = defaultdict(set)
     for url, page in pages.items():
         for target in page.pagers:
-            if target in pages and _are_parts(url, target) and _are_alike(page.title, pages[target].title):
+            if (
+                target != url
+                and target in pages
+                and _are_parts(url, target)
+                and _are_alike(page.title, pages[target].title)
+            ):
                 neighbours[url].add(target)
                 neighbours[target].add(url)
     unseen = set(neighbours)

@@ -12,7 +12,7 @@ _URL_DATE = re.compile(r"[/t_](199\d|20[0-4]\d)[-/]?([01]\d)[-/]?([0-3]\d)(?=[/_
 _DATE_LABEL = re.compile(
     r"(?:[发發][布佈表]|[创創]建|上[传傳]|添加|[录錄]入)(?:[时時][间間]|日期|于|於)|(?:Posted|Published) on"
 )
-_OTHER_DATE = re.compile(r"(?:今天是|截止|考试时间|报名|活动时间|会议时间)")
+_OTHER_DATE = re.compile(r"(?:今天是|注册(?:时间|日期|于|[:：])|截止|考试时间|报名|活动时间|会议时间)")
 _DATE_FIELDS = ("article:published_time", "datepublished", "pubdate", "publishdate", "dc.date", "date")
 _NAME = r"\s*[：:]\s*(?!\S{0,4}[：:])([^\s|｜：:,，;；)）\]】]+(?: [A-Z][a-z]+)*)"
 _CREDITS = [

@@ -30,6 +30,7 @@ _SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _TEMPLATE_NAME = re.compile(r"(?:文章|新闻|信息|内容|资源)(?:详[情细]|内容|显示|浏览|正文)?页?|正文|详[情细]页?")
 _CREDIT = re.compile(r"(?:发[布表]|添加|更新|录入)(?:时间|日期|于)|(?:时间|日期|作者|来源|点击|浏览).{0,2}[:：]")
 _NO_HEADLINE = re.compile(r"。|[，：:；]$|位置|[>»›→＞]|\t|^今天是|^\w{2,4}(?:类型|大小|格式|语言|等级)[：:]|^[\W\d]*$")
+_MENU_SEPARATOR = re.compile(r"[\s>»›→＞|/：:-]+")
 _FONT_SIZE = re.compile(r"font-size: ?(\d{1,3})[\d.]*(px|pt)", re.I)
 _EMPHASISED = ":is([class*=tit i], [id*=tit i], [style*=font-size i], font[size], b, strong)"
 
@@ -57,7 +58,9 @@ def page_title(stated: str, layout: Layout, site_name: str, body: LexborNode | N
             )
             if number is None and body is not None and _SCHOOL_NAME.fullmatch(stated):
                 number = _emphasised(layout, body)
-        if number is not None and (shown is None or (number > shown + 1 and layout.headings.get(shown) != 1)):
+        if number is not None and (
+            shown is None or (number > shown and layout.headings.get(shown) != 1 and _is_column(lines[shown], layout))
+        ):
             return lines[number], number
     if shown is not None:
         return lines[shown], shown
@@ -90,9 +93,14 @@ def _names_no_page(piece: str, layout: Layout) -> bool:
     """Whether a piece of a title names a file, a template, a column of the menu or the site in its footer."""
     if _SLUG.fullmatch(piece) or _TEMPLATE_NAME.fullmatch(piece) or _SCHOOL_NAME.fullmatch(piece):
         return True
-    if len(piece) <= MAX_COLUMN_CHARACTERS and any(piece in layout.lines[number] for number in layout.targets):
-        return True
-    return any(piece in line and is_notice(line) for line in layout.lines[-5:])
+    return _is_column(piece, layout) or any(piece in line and is_notice(line) for line in layout.lines[-5:])
+
+
+def _is_column(name: str, layout: Layout) -> bool:
+    linked = (layout.lines[number] for number in layout.targets)
+    return len(name) <= MAX_COLUMN_CHARACTERS and any(
+        name in _MENU_SEPARATOR.split(line) for line in linked if name in line
+    )
 
 
 def _could_be_headline(layout: Layout, number: int) -> bool:

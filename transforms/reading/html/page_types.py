@@ -15,6 +15,7 @@ MAX_ERROR_PREAMBLE = 30
 MIN_ENTRIES = 5
 MIN_EXCERPTS = 3
 MAX_ENTRY_LINES = 6
+MIN_ENTRY_CHARACTERS = 6
 MIN_HEADLINE_CHARACTERS = 8
 MAX_LIST_PROSE = 150
 MAX_INTRODUCTION = 400
@@ -159,6 +160,9 @@ def _is_mostly_links(
     link_text = sum([linked[n] for n in entries])
     if is_list_address:
         return len(entries) >= MIN_EXCERPTS and prose < link_text
+    dated = sum(any(map(is_byline, lines[n : n + 2])) for n in entries) if document.pagers else 0
+    if dated >= MIN_ENTRIES and not any(map(is_prose, (lines[n] for n in main.kept if not linked[n]))):
+        return True
     if title_line is not None and entries and _opens_with_content(document, layout, title_line, entries[0]):
         return False
     if title_line is not None and sum(is_byline(lines[n]) for n in entries) >= MIN_EXCERPTS and prose < MAX_LIST_PROSE:
@@ -178,7 +182,7 @@ def _excerpts(layout: Layout, main: MainText) -> list[int]:
 def _summarised(layout: Layout, main: MainText) -> list[int]:
     """The lines that are links with a summary under them, if they are many and run through the text."""
     lines, linked = layout.lines, layout.linked
-    links = [n for n in layout.targets if main.start - 1 <= n < main.end and 2 * linked[n] > len(lines[n]) > 5]
+    links = [n for n in layout.targets if main.start - 2 <= n < main.end and linked[n] >= MIN_ENTRY_CHARACTERS]
     if len(links) < MIN_ENTRIES:
         return []
     summarised = [

@@ -51,7 +51,7 @@ class HtmlPage:
 
 
 def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
-    """The charset is told from the bytes, since labels are often wrong."""
+    """The server's charset is not used: it is often a default, such as ISO-8859-1, that any bytes fit."""
     encoding = charset_of(body)
     text = decode(body, encoding)
     if has_datastore := "</datastore>" in text:

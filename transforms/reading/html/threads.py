@@ -9,12 +9,17 @@ from collections import Counter, defaultdict
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
+from selectolax.lexbor import LexborNode
+
 from kesou.transforms.reading.html.boilerplate import is_prose
 from kesou.transforms.reading.html.layout import Layout
 
 MAX_STAMP_CHARACTERS = 100
 MAX_LABEL_CHARACTERS = 40
-MIN_HEADLINE_IDEOGRAPHS = 9  # more than a member's name has
+# A link that is longer than a member's name is a headline.
+USUAL_NAME_IDEOGRAPHS = 5
+MAX_NAME_IDEOGRAPHS = 8
+MAX_PATH_STEPS = 5
 LABEL_COST = 4.0
 PLAIN_WEIGHT = 0.5
 # A post's own element holds this much of what its frame, with signature and quotations, does.
@@ -59,8 +64,7 @@ def find_posts(layout: Layout, first: int, on_forum: bool) -> Posts | None:
     lines = layout.lines
     if not on_forum and not _has_times(layout, first):
         return None
-    stamps = [number for number in range(first, len(lines)) if is_stamp(lines[number])]
-    stamps = [number for number in stamps if number in layout.rows or number not in layout.data]
+    stamps = [number for number in range(first, len(lines)) if _is_time_of_post(layout, number)]
     if len(stamps) < 2:
         return None
     labels = _labels(layout, stamps, first)
@@ -75,7 +79,7 @@ def find_posts(layout: Layout, first: int, on_forum: bool) -> Posts | None:
         return None
     # Of those with most of the text, the one with the least else.
     close = [(score, spans) for score, spans in groups if score >= TIGHT_SHARE * best]
-    _, spans = min(close, key=lambda group: (_label_share(group[1], labels), -group[0]))
+    _, spans = min(close, key=lambda group: (_labels_a_post(group[1], labels), -group[0]))
     if not _have_authors(layout, spans, labels, on_forum):
         return None
     is_framed = 2 * sum(bisect_left(stamps, start) < bisect_left(stamps, end) for start, end in spans) > len(spans)
@@ -83,6 +87,13 @@ def find_posts(layout: Layout, first: int, on_forum: bool) -> Posts | None:
     if is_framed:
         kept = [number for number in kept if number not in labels and layout.linked[number] < len(lines[number])]
     return Posts(spans[0][0], spans[-1][1], kept) if kept else None
+
+
+def _is_time_of_post(layout: Layout, number: int) -> bool:
+    """A time in code is none, nor is the date of a headline in a side column."""
+    if not is_stamp(layout.lines[number]) or (number in layout.data and number not in layout.rows):
+        return False
+    return number in layout.headings or not _is_headline(layout, number, on_forum=True)
 
 
 def _has_times(layout: Layout, first: int) -> bool:
@@ -113,9 +124,9 @@ def _score(layout: Layout, number: int, is_label: bool) -> float:
     return length if is_prose(line) else PLAIN_WEIGHT * length
 
 
-def _label_share(spans: list[tuple[int, int]], labels: set[int]) -> float:
-    numbers = [number for start, end in spans for number in range(start, end)]
-    return len(labels.intersection(numbers)) // max(1, len(spans) // 2) / 2 if numbers else 0
+def _labels_a_post(spans: list[tuple[int, int]], labels: set[int]) -> float:
+    """To the nearest half, so that a stray label does not decide."""
+    return 2 * sum(number in labels for start, end in spans for number in range(start, end)) // len(spans) / 2
 
 
 def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]]:
@@ -127,12 +138,20 @@ def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]
         get = node.attributes.get
         names = (get("class") or "").split()[:3] or ["#" + _NUMBERS.sub("", get("id") or "")]
         for name in dict.fromkeys(names):
-            if name == "#" and (parent := node.parent) is not None:
-                name = f"{parent.tag}.{parent.attrs.sget('class')} >"
-            spans = groups[node.tag, name]
+            spans = groups[node.tag, _path(node) if name == "#" else name]
             if not spans or spans[-1][1] <= start:
                 spans.append((start, end))
     return [spans for spans in groups.values() if len(spans) > 1]
+
+
+def _path(node: LexborNode) -> str:
+    """What names an element that has no name: the way down from the nearest one with a class."""
+    steps = []
+    while len(steps) < MAX_PATH_STEPS and (parent := node.parent) is not None:
+        steps.append(f"{(node := parent).tag}>")
+        if parent.is_element_node and (classes := parent.attrs.sget("class").split()):
+            return "".join(steps) + classes[0]
+    return "".join(steps)
 
 
 def _alternate(spans: list[tuple[int, int]], stamps: list[int]) -> bool:
@@ -149,15 +168,18 @@ def _have_authors(layout: Layout, spans: list[tuple[int, int]], labels: set[int]
     headlines = {
         bisect_left(starts, number)
         for number in links
-        if (number not in labels or number in layout.rows)
-        and not layout.href(number).startswith("javascript")
-        and "#" not in layout.href(number)
-        and (
-            number in layout.headings
-            or (
-                1.6 * layout.linked[number] > len(layout.lines[number])
-                and len(_IDEOGRAPH.findall(layout.targets[number].text())) >= MIN_HEADLINE_IDEOGRAPHS
-            )
-        )
+        if (number not in labels or number in layout.rows or (not on_forum and is_stamp(layout.lines[number])))
+        and _is_headline(layout, number, on_forum)
     }
     return 2 * len(headlines) <= len(spans) and (on_forum or len(links) >= len(spans) - 1)
+
+
+def _is_headline(layout: Layout, number: int, on_forum: bool) -> bool:
+    if number not in layout.targets or "#" in (href := layout.href(number)) or href.startswith("javascript"):
+        return False
+    ideographs = len(_IDEOGRAPH.findall(layout.targets[number].text()))
+    is_long = ideographs > (MAX_NAME_IDEOGRAPHS if on_forum else USUAL_NAME_IDEOGRAPHS)
+    line = layout.lines[number]
+    return number in layout.headings or (
+        is_long and (2 * layout.linked[number] > len(line) or (not on_forum and is_stamp(line)))
+    )

@@ -15,13 +15,20 @@ def read(body, label="utf-8"):
 
 @pytest.mark.parametrize("label", ["utf-8", "gb2312", "big5", "iso-8859-1"])
 @pytest.mark.parametrize("charset", TEXTS)
-def test_the_bytes_count_and_not_their_label(charset, label):
-    assert read(f'<html><meta charset="{label}"><p>{TEXTS[charset]}'.encode(charset), label).text == TEXTS[charset]
+def test_the_servers_label_may_be_wrong(charset, label):
+    assert read(f'<html><meta charset="{charset}"><p>{TEXTS[charset]}'.encode(charset), label).text == TEXTS[charset]
+
+
+@pytest.mark.parametrize("label", ["utf-8", "gb2312", "gbk", None])
+@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
+def test_the_pages_own_label_may_be_wrong_or_missing(charset, label):
+    meta = f'<meta charset="{label}">' if label else ""
+    assert read(f"<html>{meta}<p>{SIMPLIFIED}".encode(charset), label).text == SIMPLIFIED
 
 
 @pytest.mark.parametrize("charset", ["utf-8", "gbk"])
 def test_a_character_cut_in_half_costs_only_itself(charset):
-    cut = '<html><meta name="description" content="等差数列'.encode(charset)[:-1] + b'">'
+    cut = f'<html><meta charset="{charset}"><meta name="description" content="等差数列'.encode(charset)[:-1] + b'">'
     assert read(cut + f"<p>{SIMPLIFIED}".encode(charset)).text == SIMPLIFIED
 
 

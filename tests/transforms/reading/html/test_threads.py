@@ -52,7 +52,8 @@ def test_a_timetable_inside_an_article_is_no_thread():
 
 def test_a_boards_list_of_threads_is_a_list():
     rows = "".join(
-        f'<tr><th><a href="/thread-{n}-1-1.html">请教第{n}道关于圆锥曲线的问题</a><td><cite><a href="/u/{n}">晨光</a></cite>'
+        f'<tr><th><a href="/thread-{n}-1-1.html">请教第{n}道关于圆锥曲线的问题</a>'
+        f'<td><cite><a href="/u/{n}">晨光</a></cite>'
         f"<em>2024-3-{n} 09:10</em><td>{n}"
         for n in range(1, 12)
     )
