@@ -100,7 +100,7 @@ class Simulation:
                 self._add(site)
         self.root.mkdir()
         (folder / "sitecustomize.py").write_text(CLOCK)
-        self._path = os.pathsep.join([str(folder), str(Path(__file__).parents[1])])
+        self._path = os.pathsep.join([str(folder), *sys.path])
 
     def run(self, nights):
         with ExitStack() as stack:
