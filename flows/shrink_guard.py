@@ -31,12 +31,11 @@ def check_shrinkage(workspace: Workspace, previous: Snapshot, catalog: pa.Table,
     states = after["state"].fill_null("missing from the raw pages")
     kept = rows_where(pc.equal(states, "indexed"))
     is_same = pc.equal(after["raw_key"], pc.coalesce(before["raw_key"], before["key"]))
-    chosen = rows_where(pc.and_(is_same, pc.is_in(states, pa.array(CHOSEN_STATES)))) if was_edited else kept[:0]
-    # A scan that has gained its text may turn out to be a copy, or off the topic.
-    revised = rows_where(pc.and_(is_same, pc.not_equal(after["key"], before["key"])))
-    lost = np.setdiff1d(
-        np.arange(len(before)), np.concatenate([kept, chosen, revised, rows_where(pc.equal(states, "denied"))])
-    )
+    is_chosen = pc.and_(pc.and_(is_same, was_edited), pc.is_in(states, pa.array(CHOSEN_STATES)))
+    # Mirroring has a guard of its own, against a drive that is not mounted.
+    is_deleted = pc.and_(pc.starts_with(before["url"], "file:"), pc.is_in(states, pa.array(["gone", "redirect"])))
+    explained = map(rows_where, (is_chosen, is_deleted, pc.equal(states, "denied")))
+    lost = np.setdiff1d(np.arange(len(before)), np.concatenate([kept, *explained]))
     loss = len(lost) - (count_states(catalog).get("indexed", 0) - len(kept))
     is_collapse = loss >= LEAST_LOSS and loss > workspace.settings.build.max_shrink * len(before)
     request_revisits(workspace, before["url"].take(lost).to_pylist() if is_collapse else [])

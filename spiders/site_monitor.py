@@ -40,7 +40,7 @@ class _Site:
 
 def sketch_of(document: Document) -> Sketch:
     anchors = [link.anchor for link in document.links] if document.state == "list_page" else []
-    links = (link.target for link in document.links)
+    links = [*(link.target for link in document.links), *(medium.url for medium in document.media)]
     return sketch_text(document.title, " ".join([document.text, *anchors]), links, document.forwards_to)
 
 

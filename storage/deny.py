@@ -115,7 +115,12 @@ def masking_sql(rules: UrlPatterns, catalog: str, documents: str, columns: Itera
     ]
     # Tables, so that the patterns are compiled and matched once, and not for each use of the catalog in a query.
     tables = {
-        "_denied_pages": f"SELECT url, key FROM {catalog} WHERE {rules.sql('url')}",
+        "_denied_pages": f"""
+            WITH named AS MATERIALIZED (SELECT url, reason, duplicate_of FROM {catalog} WHERE {rules.sql("url")})
+            SELECT url, key, duplicate_of FROM {catalog}
+            WHERE url IN (SELECT url FROM named) OR archive IN (SELECT url FROM named)
+                -- An article's first page holds the text of its later ones.
+                OR url IN (SELECT duplicate_of FROM named WHERE reason LIKE 'is a later page%')""",
         "_denied_anchors": f"""
             WITH RECURSIVE said(url, anchor) AS (
                 SELECT link.target, link.anchor
@@ -131,7 +136,8 @@ def masking_sql(rules: UrlPatterns, catalog: str, documents: str, columns: Itera
             GROUP BY url HAVING count(said.url) > 0""",
         "_denied_titles": f"""
             SELECT page.url, own.title FROM {catalog} AS page JOIN {documents} AS own USING (key)
-            WHERE offered_by IN (SELECT url FROM _denied_pages) AND page.title IS DISTINCT FROM own.title
+            WHERE page.title IS DISTINCT FROM own.title AND page.filetype != 'html' AND (
+                offered_by IN (SELECT url FROM _denied_pages) OR page.url IN (SELECT duplicate_of FROM _denied_pages))
             GROUP BY ALL""",
     }
     return {name: f"CREATE OR REPLACE TABLE {name} AS {select}" for name, select in tables.items()} | {

@@ -68,6 +68,9 @@ DELETE FROM requests WHERE position IN (
         OVER (PARTITION BY url ORDER BY position)
 );
 
+-- An import may store its rows in the middle of a crawl's, and counts as coming after it.
+CREATE TABLE runs AS SELECT run, min(position) AS start FROM requests GROUP BY run;
+
 CREATE TABLE urls AS
 SELECT url, split_part(url, '/', 3) AS site, count(key) AS versions, bool_or(is_alive) AS has_answered,
     min(position) FILTER (key IS NOT NULL) AS first, max(position) FILTER (key IS NOT NULL) AS stored,
@@ -107,14 +110,17 @@ WHERE sketch IS NOT NULL AND urls.url NOT IN (SELECT url FROM eventful WHERE url
 DELETE FROM eventful WHERE url IS NULL;
 """
 _EVENTS = """
-SELECT position, run, url, epoch_us(fetched_at), status, location, origin, is_alive, key, sketch, size, is_html
-FROM requests SEMI JOIN eventful USING (url) WHERE is_alive OR is_missing OR location IS NOT NULL ORDER BY position
+SELECT coalesce(start, position), run, url, epoch_us(fetched_at), status, location, origin, is_alive, key, sketch, size,
+    is_html
+FROM requests SEMI JOIN eventful USING (url) LEFT JOIN runs USING (run)
+WHERE is_alive OR is_missing OR location IS NOT NULL ORDER BY 1, position
 """
 _COUNTS = """
-SELECT min(request.position) AS position, request.run, site,
+SELECT min(coalesce(start, request.position)), request.run, site,
     count(DISTINCT urls.first) FILTER (request.run IS DISTINCT FROM original.run),
     count(*) FILTER (request.position = urls.first)
 FROM requests AS request JOIN urls USING (url) JOIN requests AS original ON original.position = urls.first
+LEFT JOIN runs ON runs.run = request.run
 WHERE request.is_alive AND request.position >= urls.first AND urls.url NOT IN (FROM eventful)
 GROUP BY ALL ORDER BY 1
 """
@@ -140,7 +146,7 @@ class Troubles(NamedTuple):
 
 
 class _Event(NamedTuple):
-    position: int
+    start: int  # of its run, in the record
     run: str | None
     url: str
     at: int  # microseconds
@@ -157,7 +163,7 @@ class _Event(NamedTuple):
 class _Count(NamedTuple):
     """A site's uneventful answers in one run."""
 
-    position: int
+    start: int
     run: str | None
     site: str
     unchanged: int
@@ -196,7 +202,7 @@ class Replay:
         connection.execute(_TABLES.replace("RAW_PAGES", relation(files, schemas.RAW)))
         counts = [_Count(*row) for row in connection.execute(_COUNTS).fetchall()]
         events = (_Event(*row) for row in connection.sql(_EVENTS).iter_rows())
-        rows: Iterable[_Event | _Count] = heapq.merge(events, counts, key=attrgetter("position"))
+        rows: Iterable[_Event | _Count] = heapq.merge(events, counts, key=attrgetter("start"))
         for run, group in groupby(rows, attrgetter("run")):
             self._number += 1
             self._replay_run(run, group)

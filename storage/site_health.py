@@ -192,6 +192,8 @@ def _judge_changes(verdict: Verdict, health: SiteHealth, run: Run, changed: dict
             else:
                 rewritten.add(url)
 
+    titles = Counter(sketch.title for sketch in texts.values())
+    texts = {url: new for url, new in texts.items() if titles[new.title] > 1 or not _is_template(changed[url], new)}
     groups = [(SAME_TEXT, group) for group in _groups(texts, Sketch.is_same_notice)]
     for loss, group in [*groups, *((_redirect_to(place), group) for place, group in places.items())]:
         # Aliases of one page change together. Where no sketch says which are such, only a notice counts.
@@ -281,6 +283,13 @@ def _groups(texts: Mapping[str, Sketch], are_alike: Callable[[Sketch, Sketch], b
         groups.append([] if place is None else groups.pop(place))
         groups[-1].append(url)
     return groups
+
+
+def _is_template(old: Version, new: Sketch) -> bool:
+    """On a page with little text, a new template's prose is taken for the text. The page still has its title."""
+    if not old.sketch:
+        return not new.is_short
+    return old.sketch.title == new.title and (not new.is_short or new.words > 2 * max(old.sketch.words, VERY_SHORT))
 
 
 def has_shrunk(old: Version, new: Version) -> bool:

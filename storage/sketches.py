@@ -31,7 +31,7 @@ _MULTIPLIERS = np.array([[xxh3_64_intdigest(bytes([slot])) | 1] for slot in rang
 class Sketch(NamedTuple):
     title: int  # a hash
     digest: int  # a hash of the text
-    links: int  # a hash of the names that the page links to
+    links: int  # a hash of the names that the page links to, and of its pictures
     minhash: str  # six bits a slot, as ASCII, which DuckDB compares with `hamming`
     words: int
     forwards_to: str | None  # where a script or meta refresh leads

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 import kesou
+from kesou.storage.errors import KesouError
 from support.outages import JUNK_WORD, OUTAGES, login, maintenance
 from support.school import Reply, crawl, moved, page, sql, states
 from support.simulation import Simulation
@@ -135,6 +136,30 @@ def test_a_big_template_a_redesign_and_a_move_are_no_trouble(nights):
     assert TEMPLATE in nights[1]["redesign"].texts["/0"]
     assert (set(nights[1]["new home"].texts) - {"/"}, nights[1]["move"].texts) == ({"/0", "/1", "/2", "/3"}, {})
     assert set(nights[1]["rebuilt"].texts) - {"/"} == {"/new/0", "/new/1", "/new/2"}
+
+
+def test_a_collapse_is_held_back_in_spite_of_an_edit_and_the_next_plain_run_heals_it(serve, tmp_path):
+    well = healthy(12, iter(lessons(12).values()))
+    site = serve(well)
+    crawl(tmp_path, [f"{site.url}/"])
+    build(tmp_path)
+    hidden = (*Reply().headers, ("X-Robots-Tag", "noindex"))
+    site.pages |= {f"/{number}": Reply(well[f"/{number}"], 200, hidden) for number in range(11)}
+    (tmp_path / "synonyms.txt").write_text("教案,教学设计", "utf-8")
+    crawl(tmp_path, [f"{site.url}/"], refresh=True)
+    with pytest.raises(KesouError, match=r"Held back.*11 noindex"):
+        build(tmp_path)
+    site.pages = well
+    crawl(tmp_path, [f"{site.url}/"])
+    assert build(tmp_path)["publish"].kept == 12
+
+
+def test_a_rule_added_during_a_run_stops_its_requests(serve, tmp_path):
+    site = serve(healthy(30, iter(lessons(30).values())))
+    home = site.pages["/"]
+    site.pages["/"] = lambda _: kesou.open(tmp_path).deny(f"{site.url}/2") or home
+    crawl(tmp_path, [f"{site.url}/"])
+    assert {path[1:2] for path in site.paths()} == {"", *"013456789"}
 
 
 def test_a_short_simulation_finds_no_fault(tmp_path):

@@ -1,6 +1,8 @@
 """Takedowns and rollback, through the library, the views and the command."""
 
+import io
 import shutil
+import zipfile
 
 import duckdb
 import pytest
@@ -73,6 +75,25 @@ def test_all_that_a_denied_page_said_goes_at_once_and_comes_back_on_undo(root, m
     library.deny(f"{SCORES}?utm_source=wechat#top")
     build(root)
     assert leaks(library.latest()) == leaks(library) == set()
+
+
+def test_a_denied_later_page_and_a_denied_archive_leave_the_documents_that_hold_them(root):
+    first, second, archive = f"{SITE}/long.html", f"{SITE}/long_2.html", f"{SITE}/all.zip"
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as files:
+        files.writestr("1.txt", "司马懿整理了椭圆与双曲线的焦点三角形面积公式。" * 9)
+    pages = {
+        first: lesson("导数专题", "求切线方程先求导数，再代入切点的横坐标。" * 9, [(second, "下一页")]),
+        second: lesson("导数专题", "欧阳锋在讨论单调区间时忘记了定义域。" * 9, [(first, "上一页")]),
+    }
+    store(root, pages | {archive: ("application/zip", packed.getvalue())})
+    kesou.open(root).deny(SCORES)
+    build(root)
+    library = kesou.open(root)
+    assert (leaks(library), library.search("欧阳锋").hits[0].url) == ({"欧阳锋", "司马懿"}, first)
+    library.deny(second, "*.zip")
+    assert leaks(library) == set()
+    build(root)
+    assert (leaks(library.latest()), library.latest().search("切线方程").hits[0].url) == (set(), first)
 
 
 def test_thousands_of_patterns_of_every_kind_work_in_sql_search_and_the_build(root):

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pyarrow as pa
 import pytest
+import time_machine
 
+from kesou.spiders.revisits import History
 from kesou.storage.page_states import page_states, troubles
 from kesou.storage.raw import page_row, raw_pages
 from kesou.storage.sketches import sketch_text
@@ -113,6 +115,12 @@ def test_a_run_that_was_cut_short_proves_nothing(record, answer):
     assert record.states()["/1"] == "/1"
 
 
+@pytest.mark.parametrize(("prose", "is_trouble"), [(text("template")[1], False), ("请登录后查看全文。", True)])
+def test_one_text_under_the_pages_own_titles_is_a_template_unless_it_is_a_notice(record, prose, is_trouble):
+    record.night(1, {path: (path, prose) for path in WELL})
+    assert bool(record.problem()) == is_trouble
+
+
 def test_pages_stored_without_a_sketch_are_kept_too(tmp_path):
     record = Record(tmp_path)
     record.night(0, WELL, sketch=None)
@@ -132,6 +140,25 @@ def test_the_newest_stored_version_wins_whatever_the_clock_said(record):
 def test_an_older_web_archive_displaces_nothing(record):
     record.night(-30, {"/1": text("archived"), "/9": text("only there")}, origin="import", headers=b"Server: x\r\n")
     assert (record.states()["/1"], record.states()["/9"]) == ("/1", "only there")
+
+
+def test_an_import_in_the_middle_of_a_crawl_does_not_make_two_runs_of_it(record):
+    record.night(1, {"/1": NOTICE, "/": 304, "/3": 304}, run="crawl")
+    record.night(1, {"/9": text("/9")}, origin="import")
+    record.night(1, {"/1": 304, "/2": 304, "/3": 304}, run="crawl")
+    assert record.states() == {path: path for path in [*WELL, "/9"]}
+
+
+def test_a_validator_is_left_out_after_three_answers_of_304_or_a_month(record):
+    def conditions(day):
+        with time_machine.travel(START + timedelta(days=day)):
+            return History(record.workspace).visits[f"{SITE}/1"].conditions
+
+    record.night(1, {"/1": 200}, headers=b'ETag: "1"\r\n')
+    assert (conditions(2), conditions(32)) == ({"If-None-Match": '"1"'}, {})
+    for day in (2, 3, 4):
+        record.night(day, {"/1": 304})
+        assert bool(conditions(day + 1)) == (day < 4)
 
 
 def test_deleted_imports_go_at_once_and_are_no_trouble(tmp_path):
