@@ -88,7 +88,13 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
         nonlocal catalog
         is_same = made_by.get(stage.name) == plan.versions[stage.name]
         corpus = Corpus(
-            catalog, plan.inputs, plan.results, snapshot, reusable if is_same else None, plan.versions[stage.name]
+            catalog,
+            plan.inputs,
+            plan.results,
+            snapshot,
+            reusable if is_same else None,
+            plan.versions[stage.name],
+            plan.versions["build"],
         )
         met = 0
         if stage.backlog and stage.enabled(plan.inputs):
@@ -158,6 +164,8 @@ def _is_up_to_date(snapshot: Snapshot, wanted: Manifest, plan: Plan, catalog: pa
     if any(getattr(made, name) != getattr(wanted, name) for name in ("versions", "choices", "pages", "deny")):
         return False
     if any(s.backlog and s.name in made.backlogs and s.backlog.minutes(plan.inputs) for s in stages.STAGES):
+        return False
+    if not all(stage.is_current(snapshot, plan.inputs) for stage in stages.STAGES):
         return False
     has_results = all(file.exists() for stage in made.parts for file in snapshot.parts(stage))
     keys = keys_of(catalog, pending(catalog))

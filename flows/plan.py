@@ -7,6 +7,7 @@ from kesou.flows import stages
 from kesou.flows.batches import Work
 from kesou.flows.versions import code_version, fingerprint
 from kesou.inputs.seeds import read_seeds
+from kesou.inputs.training_set import LearnedStore
 from kesou.inputs.word_lists import read_lexicon, read_synonyms
 from kesou.samples import corrected_chapters, read_training_set
 from kesou.storage.atomic import write_atomically
@@ -47,6 +48,7 @@ def read_inputs(workspace: Workspace) -> Inputs:
         read_synonyms(workspace),
         corrected_chapters(workspace),
         [url for seed in read_seeds(workspace) if (url := normalise_url(seed))],
+        LearnedStore(workspace.root / "courses"),
         imported_folders(workspace),
     )
 

@@ -11,6 +11,7 @@ from kesou.storage.workspace import Workspace
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
+    from kesou.courses import Correction
     from kesou.search.engine import Engine
     from kesou.search.live import LiveEngine
     from kesou.search.originals import Original
@@ -116,12 +117,19 @@ class Library:
 
         return classify_texts(self._classifier, self._analyser, [texts] if isinstance(texts, str) else list(texts))
 
-    def evaluate(self) -> "Evaluation":
-        """The classifier's scores, confusions and suspect samples, by cross-validation."""
-        from kesou.samples import read_training_set
-        from kesou.transforms.classify.evaluation import evaluate
+    def evaluate(self, table: str | PathLike[str] | None = None) -> "Evaluation":
+        """The classifier's scores, confusions and suspect samples: on a test table, or by cross-validation."""
+        from kesou.courses import evaluate_workspace
 
-        return evaluate(read_training_set(self.workspace), self._analyser, [self.workspace.settings.classify])[0]
+        return evaluate_workspace(self.workspace, table)[0]
+
+    def label(self, target: str, chapters: Iterable[str], passage: int | None = None) -> "Correction":
+        """Correct a page, one of its passages, a folder or a pattern, as `kesou label` does."""
+        from kesou.courses import correct
+
+        return correct(
+            self._current_views(), target, [chapters] if isinstance(chapters, str) else list(chapters), passage
+        )
 
     def _current_views(self) -> "Views":
         # Settings are read again, so that a new deny rule applies at once.
@@ -153,7 +161,7 @@ class Library:
 
     @cached_property
     def _classifier(self) -> "Classifier":
-        from kesou.samples import read_training_set
+        from kesou.courses import full_training_set
         from kesou.transforms.classify.classifier import fit_classifier
 
-        return fit_classifier(read_training_set(self.workspace), self._analyser, self.workspace.settings.classify)
+        return fit_classifier(full_training_set(self.workspace), self._analyser, self.workspace.settings.classify)

@@ -1,52 +1,92 @@
-"""Gathering the samples, corrections and terms that a workspace teaches the models with."""
+"""Reading a workspace's training set: its samples, syllabuses, counter-examples and terms."""
 
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Sequence, Set
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kesou.inputs.corrections import Chapter, read_corrections
+from kesou.inputs.corrections import Chapter, read_corrections, read_passage_corrections
 from kesou.inputs.seeds import read_seeds
-from kesou.inputs.training_set import SAMPLE_COLUMNS, Sample, TrainingSet
+from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus
+from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, PassageCorrection, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.storage.errors import KesouError
 from kesou.storage.page_states import page_states
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
 from kesou.transforms.extract.documents import extract
+from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.urls import normalise_url, typed_addresses
-from kesou.user_files import read_table, visible_files
+from kesou.user_files import SPREADSHEETS, read_sheets, read_table, read_text, visible_files
 
 MAX_FORWARDS = 10
 
+_TABLES = (".csv", ".tsv", *SPREADSHEETS)
+_NEIGHBOURS, _COUNTER_EXAMPLES = "neighbours", "counter_examples"
+_OTHER_FILES = ("terms.txt", "synonyms.txt", "README.md", LEARNED_FILE)
+_TITLE_COLUMN = {"title": ("标题",)}
+
 
 def read_training_set(workspace: Workspace) -> TrainingSet:
-    terms = read_terms(workspace)
-    files = _SampleFiles(workspace)
-    topic = files.read(workspace.root / "topic")
+    files, courses = _SampleFiles(workspace), _folders(workspace.root / "courses")
+    topic, headings = files.documents(workspace.root / "topic"), read_syllabuses(workspace)
+    named = cache(lambda course, name: chapter_name(name, [h for h in headings if h.course == course]))
+    terms = [Term(t.word, t.weight, t.course, t.chapter and named(t.course, t.chapter)) for t in read_terms(workspace)]
     chapters = [
-        sample for course in _folders(workspace.root / "courses") for sample in _course(workspace, course, files)
+        Sample(s.name, s.text, s.title, s.course, named(s.course, s.chapter))
+        for course in courses
+        for s in files.samples(course)
     ]
-    lessons: list[Sample | Term] = [*chapters, *terms]
-    _check_chapters_are_taught(workspace, {(item.course, item.chapter) for item in lessons})
-    has_samples = bool(topic or chapters)
-
-    corrections = corrected_chapters(workspace)
-    pages = _StoredPages(workspace) if corrections or not has_samples else None
-    corrected, rejected = pages.corrected(corrections) if pages else ([], [])
-    # Corrections teach the classifier alone, so that one does not change every page's relevance or the crawler's topic.
-    topic = topic or chapters or (pages.seeds() if pages else [])
-    return TrainingSet(
-        tuple(topic), (*chapters, *corrected), tuple(rejected), tuple(terms), has_samples, tuple(files.skipped)
+    training_set = TrainingSet(
+        tuple(topic or chapters or _SeedPages(workspace).samples()),
+        tuple(chapters),
+        terms=tuple(terms),
+        has_samples=bool(topic or chapters),
+        headings=tuple(headings),
+        neighbours=tuple(sample for course in courses for sample in files.groups(course / _NEIGHBOURS)),
+        counter_examples=tuple(sample for course in courses for sample in files.groups(course / _COUNTER_EXAMPLES)),
+        corrected_passages=tuple(
+            PassageCorrection(address, number, tuple(given))
+            for (url, number), given in read_passage_corrections(workspace).items()
+            for address in typed_addresses(url)
+        ),
+        skipped=(*files.skipped, *files.unused(workspace.root / "courses")),
     )
+    known = training_set.courses()
+    for folder in (folder for course in courses for folder in _chapter_folders(course)):
+        if named(folder.parent.name, folder.name) not in known.get(folder.parent.name, ()):
+            raise KesouError(f"The chapter {folder} is empty. Put sample documents in it, or remove the folder.")
+    return training_set
+
+
+def read_syllabuses(workspace: Workspace) -> list[Heading]:
+    headings = []
+    for course in _folders(workspace.root / "courses"):
+        if len(files := _syllabus_files(course)) > 1:
+            raise KesouError(f"{course} has both {files[0].name} and {files[1].name}. Keep one syllabus.")
+        for file in files:
+            if file.suffix.lower() in _TABLES:
+                tables = [
+                    read_sheets(file, separator) for separator in ",\t;"[: 1 if file.suffix in SPREADSHEETS else 3]
+                ]
+                sheets = max(tables, key=lambda sheets: sum(len(cells) for rows in sheets for _, cells in rows))
+            elif file.suffix.lower() in (".txt", ".md", ""):
+                sheets = [[(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]]
+            elif (document := _document(file)).text.strip() and not document.reason:
+                sheets = [[(number, line.split("\t")) for number, line in enumerate(document.text.split("\n"), 1)]]
+            else:
+                raise KesouError(f"{file} is no syllabus: {document.reason or 'it has no text'}. Save it as text.")
+            headings += parse_syllabus(file, sheets)
+    return headings
 
 
 def corrected_chapters(workspace: Workspace) -> dict[str, list[Chapter]]:
-    """The corrections, under the addresses that the pages are stored by."""
+    """The corrections: patterns as they were typed, and pages under the addresses that they are stored by."""
     corrections = read_corrections(workspace).items()
-    return {address: chapters for url, chapters in corrections for address in typed_addresses(url)}
+    return {key: chapters for url, chapters in corrections for key in ([url] if "*" in url else typed_addresses(url))}
 
 
 class _SampleFiles:
@@ -56,86 +96,113 @@ class _SampleFiles:
         self._root = workspace.root
         self.skipped: list[str] = []
 
-    def read(self, folder: Path, course: str | None = None, chapter: str | None = None) -> list[Sample]:
-        samples, files = [], visible_files(folder)
-        for file in files:
-            name = file.relative_to(self._root).as_posix()
-            document = read_document(file.read_bytes(), "", file.as_uri(), origin="import")
-            if document.text.strip() and not document.reason:
-                samples.append(Sample(name, document.text, document.title, course, chapter))
-            else:
-                self.skipped.append(f"{name} is no sample: {document.reason or 'it has no text'}")
+    def samples(self, course: Path) -> Iterator[Sample]:
+        for table in filter(_is_sample_table, sorted(course.iterdir(), key=lambda file: file.stem)):
+            yield from self._rows(table, list(SAMPLE_COLUMNS), course.name)
+        for chapter in _chapter_folders(course):
+            yield from self.documents(chapter, course.name, chapter.name)
+
+    def groups(self, folder: Path) -> Iterator[Sample]:
+        """Each table is a group of texts, and the documents beside them are one more."""
+        files, course = visible_files(folder), folder.parent.name
+        for table in (file for file in files if file.suffix.lower() in _TABLES):
+            yield from self._rows(table, ["text"], course, table.stem.partition("-")[0])
+        documents = [file for file in files if file.suffix.lower() not in _TABLES]
+        yield from self._read(documents, course, folder.name)
+
+    def documents(self, folder: Path, course: str | None = None, chapter: str | None = None) -> list[Sample]:
+        files = visible_files(folder)
+        samples = list(self._read(files, course, chapter))
         if files and not samples:
             raise KesouError(f"{self.skipped[-1]}. Put a document with text in {folder}, or empty it.")
         return samples
 
+    def unused(self, courses: Path) -> Iterator[str]:
+        for file in visible_files(courses):
+            depth = len(file.relative_to(courses).parts)
+            if depth == 1:
+                yield f"{self._name(file)} is not used: put it in a course's folder, courses/COURSE/"
+            elif depth == 2 and not (file.name in _OTHER_FILES or _is_sample_table(file) or _is_syllabus(file)):
+                advice = "name it syllabus or samples, or put it in a chapter's folder"
+                yield f"{self._name(file)} is not used: {advice}"
 
-def _course(workspace: Workspace, course: Path, files: _SampleFiles) -> Iterator[Sample]:
-    for table in sorted(course.glob("samples.*")):
-        if table.suffix.lower() not in (".csv", ".xlsx", ".xls"):
-            continue
-        for number, record in read_table(table, SAMPLE_COLUMNS, {"title": ("标题",)}):
-            if missing := next((column for column in SAMPLE_COLUMNS if not record[column]), None):
+    def _read(self, files: Sequence[Path], course: str | None, chapter: str | None) -> Iterator[Sample]:
+        for file in files:
+            if (document := _document(file)).text.strip() and not document.reason:
+                yield Sample(self._name(file), document.text, document.title, course, chapter)
+            else:
+                self.skipped.append(f"{self._name(file)} is no sample: {document.reason or 'it has no text'}")
+
+    def _rows(self, table: Path, columns: Sequence[str], course: str, group: str | None = None) -> Iterator[Sample]:
+        name = self._name(table)
+        for number, record in read_table(table, {column: SAMPLE_COLUMNS[column] for column in columns}, _TITLE_COLUMN):
+            if missing := next((column for column in columns if not record[column]), None):
                 raise KesouError(f"{table}, line {number}: the {missing} is empty. Fill it in or remove the row.")
-            name = f"{table.relative_to(workspace.root).as_posix()}:{number}"
-            yield Sample(name, record["text"], record["title"], course.name, record["chapter"])
-    for chapter in _folders(course):
-        yield from files.read(chapter, course.name, chapter.name)
+            yield Sample(f"{name}:{number}", record["text"], record["title"], course, group or record["chapter"])
+
+    def _name(self, file: Path) -> str:
+        return file.relative_to(self._root).as_posix()
 
 
-def _check_chapters_are_taught(workspace: Workspace, taught: set[tuple[str | None, str | None]]) -> None:
-    for course in _folders(workspace.root / "courses"):
-        for chapter in _folders(course):
-            if (course.name, chapter.name) not in taught:
-                raise KesouError(f"The chapter {chapter} is empty. Put sample documents in it, or remove the folder.")
+def _document(file: Path) -> Document:
+    return read_document(file.read_bytes(), "", file.as_uri(), origin="import")
 
 
 def _folders(parent: Path) -> list[Path]:
     return sorted(path for path in parent.glob("[!._]*") if path.is_dir())
 
 
-class _StoredPages:
-    """Samples taken from the raw pages."""
+def _chapter_folders(course: Path) -> list[Path]:
+    return [folder for folder in _folders(course) if folder.name not in (_NEIGHBOURS, _COUNTER_EXAMPLES)]
+
+
+def _is_sample_table(file: Path) -> bool:
+    return file.stem.lower().partition("-")[0] == "samples" and file.suffix.lower() in _TABLES
+
+
+def _is_syllabus(file: Path) -> bool:
+    # Notepad adds .txt to a name that already has it.
+    return file.stem.lower() in ("syllabus", "syllabus.txt") and file.suffix.lower() != ".bak" and file.is_file()
+
+
+def _syllabus_files(course: Path) -> list[Path]:
+    return sorted(filter(_is_syllabus, course.iterdir()))
+
+
+class _SeedPages:
+    """The seed pages as first fetched, so that a home page's daily news cannot move the topic."""
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.states = page_states(workspace)
         self.rows = {url: row for row, url in enumerate(self.states["url"].to_pylist())}
 
-    def seeds(self) -> list[Sample]:
-        """The seed pages as first fetched, so that a home page's daily news cannot move the topic."""
+    def samples(self) -> list[Sample]:
         samples: list[Sample] = []
         urls = {normalise_url(seed) for seed in read_seeds(self.workspace)}
         seen: set[str | None] = set()
         for _ in range(MAX_FORWARDS):
             seen |= urls
-            documents = self._documents(urls, "first_key")
+            documents = self._documents(urls)
             samples += [_page_sample(document) for document in documents if not document["forwards_to"]]
             unstored = (url for url in urls if not self._value(url, "first_key"))
             forwards = {self._value(url, "redirects_to") for url in unstored} | {d["forwards_to"] for d in documents}
             urls = forwards - seen - {None}
         return [sample for sample in samples if sample.title or sample.text]
 
-    def corrected(self, corrections: Mapping[str, list[Chapter]]) -> tuple[list[Sample], list[Sample]]:
-        documents = [document for document in self._documents(set(corrections), "key") if document["text"]]
-        return (
-            [_page_sample(document, *chapter) for document in documents for chapter in corrections[document["url"]]],
-            [_page_sample(document) for document in documents if not corrections[document["url"]]],
-        )
-
     def _value(self, url: str | None, column: str) -> Any:
         return self.states[column][self.rows[url]].as_py() if url in self.rows else None
 
-    def _documents(self, urls: Set[str | None], key_column: str) -> list[dict[str, Any]]:
-        if not (keys := [key for url in urls if (key := self._value(url, key_column))]):
+    def _documents(self, urls: Set[str | None]) -> list[dict[str, Any]]:
+        if not (keys := [key for url in urls if (key := self._value(url, "first_key"))]):
             return []
         raw = raw_pages(self.workspace).scan(np.array(keys, np.uint64))
         return sorted((document for rows in raw for document in extract(rows).to_pylist()), key=lambda d: d["url"])
 
 
-def _page_sample(document: dict[str, Any], course: str | None = None, chapter: str | None = None) -> Sample:
+def _page_sample(document: dict[str, Any]) -> Sample:
     # A home page is mostly links, and their texts say what the site is about.
     text = document["text"] or ""
     if document["state"] == "list_page" or not text:
         text = "\n".join([text, *(link["anchor"] or "" for link in document["links"] or ())])
-    return Sample(document["url"], text.strip(), document["title"] or "", course, chapter)
+    return Sample(document["url"], text.strip(), document["title"] or "")

@@ -48,7 +48,9 @@ def install_notebooks(root: Path) -> Path:
 def _copy_missing(source: Path, folder: Path) -> Path:
     folder.mkdir(exist_ok=True)
     for file in source.glob("[!._]*"):
-        if not (folder / file.name).exists():
+        if file.is_dir():
+            _copy_missing(file, folder / file.name)
+        elif not (folder / file.name).exists():
             shutil.copyfile(file, folder / file.name)
     return folder
 

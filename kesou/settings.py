@@ -140,6 +140,7 @@ class Classify(Section, frozen=True):
     neighbours: Annotated[int, Meta(ge=1, description="How many of each chapter's nearest samples vote.")] = 5
     metric: Annotated[Metric, Meta(description="How nearness to a sample is measured.")] = "cosine"
     threshold: Annotated[float, Meta(gt=0, le=1, description="The least score that gives a page a chapter.")] = 0.5
+    learn: Annotated[bool, Meta(description="Let a course with few samples find more in the library.")] = True
     selection: Annotated[
         Selection,
         Meta(

@@ -25,7 +25,7 @@ STATES = {
     "redirect": "Forwards to another address, which gets its inbound links.",
     "noindex": "The site asks search engines to leave it out.",
     "error_page": "Answered 200 but says that there is no such page.",
-    "empty": "Has neither title nor text.",
+    "empty": "Has neither title nor text, or is a stub: a title and no content.",
     "unreadable": "Corrupt, encrypted, too large or of a type that is not read.",
     "personal_data": "Lists people with their marks or their ID, student or phone numbers. Its text is not kept.",
     "gone": "The site answered 404 or 410.",
@@ -160,10 +160,17 @@ RELEVANCE = table(
     "The relevance stage: how close each version of a page is to the topic.",
     _KEY,
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
-    ("cosine", pa.float64(), "The same, before it is discounted for likeness to everyday text."),
-    ("vector", BYTES, "The page's TF-IDF vector over hashed words."),
-    ("threshold", pa.float64(), "The lowest threshold: a page under it is plainly off the topic."),
-    ("typical", pa.float64(), "The median relevance of the samples, each judged by the others."),
+    ("threshold", pa.float64(), "The least relevance that is on the topic, by the samples; 0 if the topic is empty."),
+    ("length", pa.int64(), "The length of the page's words, by which a stub is suspected."),
+)
+
+FEATURES = table(
+    "The classify stage: what the classifier reads of each passage, whatever the samples.",
+    _KEY,
+    ("lengths", pa.list_(pa.int32()), "Each passage's length in characters."),
+    ("levels", pa.list_(pa.int8()), "The school level that each states, from 1 to 4, or 0."),
+    ("sizes", pa.list_(pa.int32()), "How many features each has."),
+    ("features", BYTES, "Four bytes a feature: its hash and its value."),
 )
 
 _NEAREST = pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))
@@ -173,9 +180,21 @@ PASSAGE_LABEL = pa.struct(
     [("course", TEXT), ("chapter", TEXT), ("section", TEXT), ("score", pa.float32()), ("chapters", TEXTS)]
 )
 
+_FILED: tuple[Column, ...] = (
+    ("course", TEXT, "The course of the best chapter."),
+    ("chapter", TEXT, "The best chapter, or null."),
+    ("chapters", TEXTS, "The chapters of its passages as COURSE/CHAPTER, the largest share first."),
+    ("chapter_shares", pa.list_(pa.float32()), "For each of `chapters`, the share of the text that is filed there."),
+    ("chapter_score", pa.float32(), "How well the whole page fits its best chapter, from 0 to 1."),
+    ("sections", TEXTS, "The sections of its passages as COURSE/CHAPTER/SECTION, the largest share first."),
+    ("passage_labels", pa.list_(PASSAGE_LABEL), "Where each of its passages is filed, in their order."),
+)
+
 LABELS = table(
-    "The classify stage: the chapters that each version of a page belongs to, best first.",
+    "Where a snapshot filed each document, and why.",
     _KEY,
+    ("version", TEXT, "A hash of the document, its corrections and the classifier."),
+    *_FILED,
     (
         "labels",
         pa.list_(
@@ -208,13 +227,7 @@ CATALOG = table(
     ("folder", TEXT, "An imported file's folder, as a path that begins with the imported folder's name."),
     ("offered_by", TEXT, "The page that offers this attachment."),
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
-    ("course", TEXT, "The course of the best chapter."),
-    ("chapter", TEXT, "The best chapter, or null."),
-    ("chapters", TEXTS, "The chapters of its passages as COURSE/CHAPTER, the largest share first."),
-    ("chapter_shares", pa.list_(pa.float32()), "For each of `chapters`, the share of the text that is filed there."),
-    ("chapter_score", pa.float32(), "How well the whole page fits its best chapter, from 0 to 1."),
-    ("sections", TEXTS, "The sections of its passages as COURSE/CHAPTER/SECTION, the largest share first."),
-    ("passage_labels", pa.list_(PASSAGE_LABEL), "Where each of its passages is filed, in their order."),
+    *_FILED,
     ("corrected", pa.bool_(), "Whether the chapters come from corrections.csv."),
     ("pagerank", pa.float64(), "PageRank; it sums to 1."),
     ("authority", pa.float64(), "HITS authority in the topic's graph; it sums to 1."),
@@ -345,6 +358,8 @@ VIEWS = {
         ("answer", TEXT, "A problem's answer alone, wherever in the document it stands."),
         ("course", TEXT, "The course of its chapter."),
         ("chapter", TEXT, "Its best chapter, or null."),
+        ("section", TEXT, "Its section of that chapter, or null."),
+        ("chapters", TEXTS, "Its best chapter and any others, as COURSE/CHAPTER."),
     ),
     "links": table(
         "One row for each link of each page, whether or not its target was fetched.",
@@ -357,7 +372,7 @@ VIEWS = {
         _URL,
         ("course", TEXT, "The chapter's course."),
         ("chapter", TEXT, "The chapter."),
-        ("score", pa.float32(), "The classifier's vote; 1 for a correction."),
+        ("score", pa.float32(), "The classifier's vote, averaged over the passages; 1 for a correction."),
         ("accepted", pa.bool_(), "Whether the page is filed there."),
         ("rank", pa.int64(), "1 for the classifier's best; 0 for a correction."),
         ("corrected", pa.bool_(), "Whether this row comes from corrections.csv."),

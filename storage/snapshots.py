@@ -77,6 +77,14 @@ class Snapshot:
         return self.folder / "edges.parquet"
 
     @property
+    def labels(self) -> Path:
+        return self.folder / "labels.parquet"
+
+    @property
+    def outline(self) -> Path:
+        return self.folder / "outline.json"
+
+    @property
     def lexicon(self) -> Path:
         return self.folder / "lexicon.json"
 
@@ -96,6 +104,10 @@ class Snapshot:
 
     def parts(self, stage: str) -> list[Path]:
         return [self.folder.parents[1] / name for name in self.manifest().parts.get(stage, ())]
+
+    def label_files(self) -> list[Path]:
+        """Version 0.1.0 kept the labels as the classify stage's parts."""
+        return [self.labels] if self.labels.exists() else self.parts("classify")
 
     def files(self) -> dict[Path, Checksum]:
         return {self.folder.parents[1] / name: checksum for name, checksum in self.manifest().files.items()}

@@ -26,6 +26,7 @@ _FROM_DOCUMENTS = [
     name for name in schemas.PAGES.names if name in {*schemas.DOCUMENTS.names} - {*schemas.CATALOG.names}
 ]
 _RANGES = "nullif(array_to_string([text[part.start + 1 : part.end] FOR part IN passage.ranges IF {}], chr(10)), '')"
+_PASSAGE_LABEL = ("course", "chapter", "section", "chapters")
 # Views whose names begin with _ are steps towards the others.
 _DERIVED = {
     "pages": f"""
@@ -37,9 +38,9 @@ _DERIVED = {
     "passages": f"""
         SELECT url, passage.number, passage.type, passage.label, passage.page,
             coalesce({_RANGES.format("true")}, '') AS text, {_RANGES.format("part.role = 'answer'")} AS answer,
-            course, chapter
+            {", ".join(f"passage_labels[passage.number].{name} AS {name}" for name in _PASSAGE_LABEL)}
         FROM (
-            SELECT url, course, chapter, text, unnest(passages) AS passage
+            SELECT url, passage_labels, text, unnest(passages) AS passage
             FROM _catalog JOIN _tokens USING (key) JOIN (SELECT key, text FROM _documents) USING (key)
             WHERE state = 'indexed'
         )""",
@@ -176,7 +177,7 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
     views = {
         "_documents": results("extract", schemas.DOCUMENTS) + " WHERE deferred_at IS NULL",
         "_tokens": results("segment", schemas.TOKENS),
-        "_labels": results("classify", schemas.LABELS),
+        "_labels": f"SELECT key, labels FROM {read(snapshot.label_files() if snapshot else (), schemas.LABELS)}",
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
         "fetches": f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",

@@ -8,7 +8,7 @@ import msgspec
 import pyarrow as pa
 
 from kesou.inputs.corrections import Chapter
-from kesou.inputs.training_set import TrainingSet
+from kesou.inputs.training_set import LearnedStore, TrainingSet
 from kesou.inputs.word_lists import Lexicon
 from kesou.settings import Settings
 from kesou.storage.parts import Parts
@@ -26,6 +26,7 @@ class Inputs(msgspec.Struct, frozen=True):
     synonyms: list[list[str]]
     corrections: dict[str, list[Chapter]]
     seeds: list[str]
+    learned: LearnedStore  # the one input that a build writes too
     folders: list[str]  # the imported ones' URLs
 
 
@@ -38,6 +39,7 @@ class Corpus(NamedTuple):
     snapshot: Snapshot  # the draft, for the files that a stage adds to it
     previous: Snapshot | None  # the snapshot in service, if it is whole and this stage's version made it
     version: str = ""  # of the stage's code and settings
+    code: str = ""  # a hash of the code of all the stages, their whole-library steps included
 
 
 class Outcome(NamedTuple):
@@ -94,3 +96,5 @@ class Stage:
 
     finish: Callable[[Corpus], Outcome] | None = None
     writes: Sequence[str] = ()
+    # Whether a snapshot agrees with what `finish` keeps outside it.
+    is_current: Callable[[Snapshot, Inputs], bool] = lambda snapshot, inputs: True

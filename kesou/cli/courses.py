@@ -12,35 +12,15 @@ from kesou.cli.output import print_table, printable
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
-    from kesou.storage.views import Views
+    from duckdb import DuckDBPyRelation
+
     from kesou.storage.workspace import Workspace
     from kesou.transforms.classify.evaluation import Evaluation
 
 app = typer.Typer()
 
 ROWS_SHOWN = 20
-
-# A label teaches most where the classifier is torn: between two chapters, or between a chapter and none. The
-# chapters take turns, since twenty labels on one border teach little more than five.
-MOST_DOUBTFUL = """
-    WITH polls AS (
-        SELECT url, course, list(chapter ORDER BY rank) AS chapters, list(score ORDER BY rank) AS scores FROM labels
-        WHERE url NOT IN (SELECT unnest($labelled::VARCHAR[])) AND NOT corrected GROUP BY url, course
-    ), doubts AS (
-        SELECT *, (scores[1] - coalesce(scores[2], 0)) / 2 AS lead, abs(scores[1] - $threshold) AS clearance,
-            if(scores[1] < $threshold, clearance, least(lead, clearance)) AS margin
-        FROM polls QUALIFY row_number() OVER (PARTITION BY url ORDER BY margin, course) = 1
-    )
-    SELECT title, doubts.course, doubts.chapters[1] AS chapter, round(scores[1]::DOUBLE, 4) AS score,
-        coalesce(if(margin < clearance, doubts.chapters[2], NULL), 'none') AS "or", url
-    FROM doubts JOIN pages USING (url)
-    ORDER BY margin + 0.02 * row_number() OVER (PARTITION BY doubts.course, doubts.chapters[1] ORDER BY margin, url),
-        url
-    LIMIT $limit"""
-LABELS_OF_PAGE = """
-    SELECT course, chapter, round(score::DOUBLE, 4) AS score, accepted, corrected,
-        array_to_string([voter.sample FOR voter IN nearest], ', ') AS nearest
-    FROM labels WHERE url = $url ORDER BY rank"""
+CHOICES_SHOWN = 3
 
 
 @app.command()
@@ -62,17 +42,11 @@ def evaluate(
         _evaluate_queries(workspace, queries, as_json)
         return
 
-    from kesou.inputs.word_lists import read_lexicon
-    from kesou.samples import read_training_set
-    from kesou.transforms.classify import evaluation
-    from kesou.transforms.text.analyser import load_analyser
+    from kesou.courses import evaluate_workspace
 
-    training_set, settings = read_training_set(workspace), workspace.settings.classify
-    for note in training_set.skipped:
+    results = evaluate_workspace(workspace, table, compare)
+    for note in results[0].notes:
         print(printable(note), file=sys.stderr)
-    tests = evaluation.read_tests(table, training_set) if table else None
-    variants = evaluation.every_variant(settings) if compare else [settings]
-    results = evaluation.evaluate(training_set, load_analyser(read_lexicon(workspace)), variants, tests)
     if as_json:
         _print_json(results if compare else results[0])
     elif compare:
@@ -83,67 +57,52 @@ def evaluate(
 
 @app.command()
 def label(
-    url: Annotated[str | None, typer.Argument(help="Without it, list the pages whose label would teach most.")] = None,
+    url: Annotated[
+        str | None,
+        typer.Argument(help="A page, a folder or a pattern. Without it, list the pages whose label would teach most."),
+    ] = None,
     chapters: Annotated[
         list[str] | None, typer.Argument(help="COURSE/CHAPTER, several, or none. Without it, show the page's labels.")
     ] = None,
+    passage: Annotated[int | None, typer.Option(min=1, max=1_000_000, help="Only the passage of this number.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=1_000_000, help="How many pages to list.")] = ROWS_SHOWN,
     as_json: AsJson = False,
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Correct a page's chapter. The correction wins, survives every build and becomes a sample."""
-    from kesou.samples import corrected_chapters
+    """Correct the chapter of a page, a passage or a folder. The correction wins, lasts and becomes a sample."""
+    from kesou import courses
     from kesou.storage.snapshots import open_snapshot
     from kesou.storage.views import Views
 
     workspace = open_workspace(folder, overrides)
     with Views(workspace, open_snapshot(workspace)) as views:
         if url and chapters:
-            _correct(workspace, _stored_url(views, url), chapters)
-            return
-        if url:
-            result = views.sql(LABELS_OF_PAGE, {"url": _stored_url(views, url)})
+            target, given, pages = courses.correct(views, url, chapters, passage)
+            extent = f", passage {passage}" if passage else f" ({pages:,} pages)" if pages > 1 else ""
+            names = ", ".join(map("/".join, given)) or "no chapter"
+            print(printable(f"{target}{extent}: {names}. Saved in corrections.csv; the next `kesou build` applies it."))
+        elif not url:
+            if passage:
+                raise KesouError("--passage needs the address of a page.")
+            _print_rows(courses.doubtful_pages(views, limit), as_json)
+        elif passage:
+            _print_rows(courses.passage_labels(views, url, passage), as_json)
         else:
-            labelled, threshold = list(corrected_chapters(workspace)), workspace.settings.classify.threshold
-            result = views.sql(MOST_DOUBTFUL, {"labelled": labelled, "threshold": threshold, "limit": limit})
-        columns, rows = result.columns, result.fetchall()
+            _print_rows(courses.page_labels(views, url), as_json)
+            passages = courses.passage_labels(views, url)
+            if not as_json and len(rows := passages.fetchall()) > 1:
+                print_table(passages.columns, rows, "Passages")
+
+
+def _print_rows(result: "DuckDBPyRelation", as_json: bool) -> None:
+    columns, rows = result.columns, result.fetchall()
     if as_json:
         _print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif rows:
         print_table(columns, rows)
     else:
         print("Nothing to show: only indexed pages that resemble a course have labels.", file=sys.stderr)
-
-
-def _stored_url(views: "Views", typed: str) -> str:
-    from kesou.transforms.urls import typed_addresses
-
-    query = """
-        SELECT url, state FROM pages
-        WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE list_contains(?, url) LIMIT 1)"""
-    pages = views.sql(query, [typed_addresses(typed)]).fetchall()
-    if not pages:
-        raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
-    url, state = pages[0]
-    if state not in ("indexed", "off_topic", "duplicate"):
-        raise KesouError(f"{url} takes no label, as its state is {state}. `kesou why URL` tells why.")
-    return str(url)
-
-
-def _correct(workspace: "Workspace", url: str, names: Sequence[str]) -> None:
-    from kesou.inputs.corrections import write_correction
-    from kesou.samples import read_training_set
-    from kesou.transforms.classify.chapters import course_chapters, find_chapter
-
-    courses = course_chapters(read_training_set(workspace))
-    found = dict.fromkeys(find_chapter(courses, name) for name in names)
-    if None in found and len(found) > 1:
-        raise KesouError("A page cannot have both a chapter and none. Give one or the other.")
-    chapters = [chapter for chapter in found if chapter]
-    write_correction(workspace, url, chapters)
-    given = ", ".join("/".join(chapter) for chapter in chapters) or "no chapter"
-    print(printable(f"{url}: {given}. Saved in corrections.csv; the next `kesou build` applies it."))
 
 
 def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None:
@@ -168,6 +127,10 @@ def _print_evaluation(result: "Evaluation", source: str) -> None:
     from msgspec.structs import astuple
 
     print(printable(f"Macro-F1 {result.macro_f1:.3f}, accuracy {result.accuracy:.3f}: {source} ({result.texts:,})."))
+    for course in result.self_labelled:
+        print(
+            printable(f"{course} chose its own samples, so its scores show consistency. A test table shows accuracy.")
+        )
     scores = [
         (c.course, c.chapter, *(f"{x:.3f}" for x in (c.precision, c.recall, c.f1)), c.texts) for c in result.chapters
     ]
@@ -187,6 +150,23 @@ def _print_evaluation(result: "Evaluation", source: str) -> None:
             )
         if len(rows) > shown:
             print(f"and {len(rows) - shown:,} more, which --json lists")
+    _print_learned(result)
+
+
+def _print_learned(result: "Evaluation") -> None:
+    from itertools import groupby
+
+    rows = []
+    by_chapter = sorted(result.learned, key=lambda choice: (choice.course, choice.chapter))
+    for (course, chapter), group in groupby(by_chapter, lambda choice: (choice.course, choice.chapter)):
+        own = list(group)
+        spread = own[:: -(-len(own) // CHOICES_SHOWN)]
+        rows += [(course, chapter, len(own), choice.excerpt, choice.url, choice.passage) for choice in spread]
+    if rows:
+        title = "Samples learned from the library: a few of each chapter's, surest first (--json lists all)"
+        print_table(("course", "chapter", "samples", "text", "url", "passage"), rows, title)
+    if result.unsampled:
+        print(printable(f"No samples yet, only headings or terms: {', '.join(result.unsampled)}"))
 
 
 def _print_comparison(results: Sequence["Evaluation"]) -> None:

@@ -1,4 +1,4 @@
-"""The directory as a teacher expects it: courses by their titles, and chapters in the order of teaching."""
+"""The directory as a teacher expects it: courses by their titles, and chapters and sections in teaching order."""
 
 import re
 from contextlib import suppress
@@ -9,7 +9,7 @@ import msgspec
 
 from kesou.inputs.word_lists import read_terms
 from kesou.search.engine import Engine
-from kesou.search.results import Course
+from kesou.search.results import Chapter, Course
 from kesou.storage.errors import KesouError
 
 # A user's own course goes by the name of its folder.
@@ -21,7 +21,14 @@ _NUMERALS = {tens + unit: number for number, (tens, unit) in enumerate(product(_
 _ORDINAL = re.compile(r"\d{1,9}|(?<=[第修])(?:[二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九])")
 
 
-class TitledCourse(Course, frozen=True):
+class OutlinedChapter(Chapter, frozen=True, omit_defaults=True):
+    sections: list[Chapter] = msgspec.field(default_factory=list)
+
+
+class TitledCourse(msgspec.Struct, frozen=True):
+    name: str
+    count: int
+    chapters: list[OutlinedChapter]
     title: str
 
 
@@ -44,17 +51,25 @@ def syllabus_of(engine: Engine) -> Syllabus:
 
 
 def _arrange(engine: Engine) -> Syllabus:
-    """Chapters follow the headings of their course's terms.txt, and the numbers in their names where it has none."""
-    places: dict[tuple[str | None, str | None], int] = {}
+    """Chapters follow their course's syllabus, else the headings of its terms.txt, else the numbers in their names."""
+    outline = engine.snapshot.outline
+    paths = msgspec.json.decode(outline.read_bytes(), type=list[str]) if outline.exists() else []
     # A list that someone is still editing must not take the page down. The next build reports it.
     with suppress(KesouError):
-        for term in read_terms(engine.workspace):
-            places.setdefault((term.course, term.chapter), len(places))
+        paths += [f"{term.course}/{term.chapter}" for term in read_terms(engine.workspace)]
+    places = {path: place for place, path in enumerate(dict.fromkeys(paths))}
+    counts = {each.value: each.count for each in engine.search(limit=0, facets=True).facets["section"]}
+
+    def outlined(course: str, chapter: Chapter) -> OutlinedChapter:
+        above = f"{course}/{chapter.name}/"
+        sections = [path for path in places if path in counts and path.startswith(above)]
+        return OutlinedChapter(chapter.name, chapter.count, [Chapter(s[len(above) :], counts[s]) for s in sections])
 
     def arranged(course: Course) -> TitledCourse:
-        chapters = sorted(
-            course.chapters, key=lambda each: (places.get((course.name, each.name), len(places)), _counted(each.name))
-        )
+        def place(chapter: Chapter) -> tuple[int, str]:
+            return places.get(f"{course.name}/{chapter.name}", len(places)), _counted(chapter.name)
+
+        chapters = [outlined(course.name, chapter) for chapter in sorted(course.chapters, key=place)]
         return TitledCourse(course.name, course.count, chapters, course_title(course.name))
 
     directory = engine.directory()

@@ -1,10 +1,17 @@
-"""Teachings and pages for the tests of relevance and classification."""
+"""Training sets and pages for the tests of relevance and classification."""
+
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon
+from kesou.samples import read_training_set
+from kesou.scaffold import create_workspace
 from kesou.storage.schemas import DOCUMENTS
+from kesou.storage.workspace import Workspace
 from kesou.transforms.segment.tokens import segment
 from kesou.transforms.text.analyser import load_analyser
 from support.workspaces import pack_samples
@@ -34,6 +41,13 @@ def analyser():
 
 def maths(course="数学"):
     return [Sample(f"{course}:{n}", text, "", course, chapter) for n, (chapter, text) in enumerate(pack_samples())]
+
+
+@cache
+def maths_packs(*packs):
+    with TemporaryDirectory() as folder:
+        create_workspace(Path(folder), packs or ["junior-math", "senior-math"])
+        return read_training_set(Workspace.open(folder))
 
 
 def loose(texts):

@@ -1,8 +1,5 @@
-import pickle
 import random
 import re
-import subprocess
-import sys
 from collections import Counter
 from itertools import pairwise
 
@@ -16,14 +13,13 @@ from kesou.inputs.training_set import Sample
 from kesou.inputs.word_lists import Term
 from kesou.settings import Classify
 from kesou.storage.errors import KesouError
-from kesou.storage.schemas import LABELS
 from kesou.transforms.classify import selection
 from kesou.transforms.classify.classifier import classify_texts, fit_classifier
-from kesou.transforms.classify.course import MAX_SAMPLES
 from kesou.transforms.classify.evaluation import evaluate, every_variant
-from kesou.transforms.classify.features import Passage, count_features
-from kesou.transforms.classify.ridge import PENALTY, fit_ridge
-from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, tokens, training_set
+from kesou.transforms.classify.features import AnalysedText, Documents, count_features, passage_features
+from kesou.transforms.classify.tuning import MAX_SAMPLES, PENALTY
+from kesou.transforms.ridge import fit_ridge
+from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, maths_packs, tokens, training_set
 
 
 def fit(samples, rejected=(), terms=(), **settings):
@@ -35,9 +31,18 @@ def accepted(classifier, *texts):
     return [[f"{label.course}/{label.chapter}" for label in labels if label.accepted] for labels in found]
 
 
+def filed(classifier, *pages):
+    return classifier.file(Documents.of(passage_features(tokens(*pages))), {}).to_pylist()
+
+
 @pytest.fixture(scope="module")
 def classifier():
     return fit(maths())
+
+
+@pytest.fixture(scope="module")
+def packs():
+    return fit_classifier(maths_packs(), analyser(), Classify())
 
 
 def test_short_problems_get_their_chapter_and_other_text_gets_none(classifier):
@@ -54,10 +59,8 @@ def test_a_page_on_two_chapters_can_get_both(classifier):
 
 
 def test_labels_are_ranked_and_explained_by_samples_of_their_chapter(classifier):
-    table = classifier.classify(tokens(*PROBLEMS.values()))
-    assert table.schema == LABELS
     chapters = {sample.name: sample.chapter for sample in maths()}
-    for labels in table["labels"].to_pylist():
+    for labels in (page["labels"] for page in filed(classifier, *PROBLEMS.values())):
         assert labels == sorted(labels, key=lambda label: -label["score"])
         for label in labels:
             assert label["accepted"] == (label["score"] >= 0.5)
@@ -65,22 +68,69 @@ def test_labels_are_ranked_and_explained_by_samples_of_their_chapter(classifier)
 
 
 def test_labels_do_not_depend_on_the_batch(classifier):
-    pages = tokens(*(sample.text[10:90] for sample in maths()), "", {"title": "椭圆"})
-    together = classifier.classify(pages).to_pylist()
-    assert together == [classifier.classify(pages.slice(row, 1)).to_pylist()[0] for row in range(len(pages))]
-    assert not len(classifier.classify(pages.slice(0, 0)))
+    pages = [*(sample.text[10:90] for sample in maths()[::4]), "", {"title": "椭圆"}]
+    assert filed(classifier, *pages) == [filed(classifier, page)[0] for page in pages]
+    assert classify_texts(classifier, analyser(), []) == []
+
+
+def test_each_problem_of_a_paper_gets_its_own_chapter_and_section(packs):
+    problems = [
+        PROBLEMS["数列"],
+        PROBLEMS["解析几何"],
+        "等比数列的公比为2，首项为3，求它的第5项和前5项和。",
+        PROBLEMS["立体几何"],
+    ]
+    text = "\n".join(f"{number}. {problem}" for number, problem in enumerate(problems, 1))
+    (paper,) = filed(packs, {"title": "期中试卷", "text": text})
+    labels = [(label["chapter"], label["section"]) for label in paper["passage_labels"]]
+    assert labels[:3] == [("数列", "等差数列"), ("解析几何", "椭圆"), ("数列", "等比数列")]
+    assert paper["chapters"] == ["senior-math/数列", "senior-math/解析几何", "senior-math/立体几何"]
+    assert sum(paper["chapter_shares"]) == pytest.approx(1, abs=0.01)
+    assert paper["chapter_shares"] == sorted(paper["chapter_shares"], reverse=True)
+    assert "senior-math/解析几何/椭圆" in paper["sections"]
+
+
+def test_a_problem_belongs_to_one_level(packs):
+    problems = {
+        "已知一次函数的图象经过点(1,2)和(3,6)，求它的解析式，y随x的增大而怎样变化？": ["junior-math/函数"],
+        "已知f(x)是定义在R上的偶函数，在(0,+∞)上单调递增，解不等式f(x-1)<f(2)。": ["senior-math/函数"],
+        "证明函数项级数在闭区间上一致收敛，并求其和函数的不定积分。": [],
+        "一筐梨有48个，平均分给6个小朋友，每人分几个？还剩几个？": [],
+        "SQL LEN() 函数返回文本字段中值的长度。": [],
+    }
+    assert accepted(packs, *problems) == list(problems.values())
+
+
+def test_a_pack_alone_knows_the_level_below():
+    senior = fit_classifier(maths_packs("senior-math"), analyser(), Classify())
+    junior = "如图，在菱形ABCD中，E是AB的中点，∠A=60°，求证：△ADE≌△BDE。"
+    assert accepted(senior, junior, PROBLEMS["立体几何"]) == [[], ["senior-math/立体几何"]]
+
+
+def test_a_stated_grade_decides_between_levels(packs):
+    text = "求二次函数 y=x²-2x+3 的最小值。"
+    pages = [{"title": title, "text": text} for title in ("九年级练习", "高一练习")]
+    pages += [f"（2020·北京{exam}）{text}" for exam in ("中考", "高考")]
+    assert [page["course"] for page in filed(packs, *pages)] == ["junior-math", "senior-math"] * 2
+
+
+def test_a_typed_formula_has_the_features_of_a_typeset_one():
+    typed, typeset = (
+        count_features([AnalysedText(text, "")]) for text in ("sin α≤x^2", r"$\sin\alpha\leqslant x^{2}$")
+    )
+    assert typed.packed.tolist() == typeset.packed.tolist()
 
 
 def test_a_title_decides_a_long_page_that_could_go_either_way(classifier):
     text = "".join(f"{s.text[:40]}" for s in maths() if s.chapter in ("数列", "统计"))
     for title, chapter in (("等差数列的通项公式", "数列"), ("分层抽样与样本方差", "统计")):
-        assert classifier.classify(tokens({"title": title, "text": text}))["labels"][0][0]["chapter"].as_py() == chapter
+        assert filed(classifier, {"title": title, "text": text})[0]["chapter"] == chapter
 
 
 def test_courses_are_apart_even_where_chapters_share_a_name():
     cooking = [Sample(str(number), text, "", "烹饪", "数列") for number, text in enumerate(RECIPES[:3])]
     classifier = fit([*maths("必修"), *maths("复习"), *cooking])
-    assert accepted(classifier, PROBLEMS["数列"], RECIPES[3]) == [["必修/数列", "复习/数列"], ["烹饪/数列"]]
+    assert accepted(classifier, PROBLEMS["数列"], RECIPES[3]) == [["复习/数列", "必修/数列"], ["烹饪/数列"]]
 
 
 @pytest.mark.parametrize("count", [1, 3, 20])
@@ -117,7 +167,7 @@ def test_the_threshold_is_a_setting():
 
 
 def test_no_courses_no_labels():
-    assert fit([]).classify(tokens(NEWS[0]))["labels"].to_pylist() == [[]]
+    assert [(page["labels"], page["chapter"]) for page in filed(fit([]), NEWS[0])] == [([], None)]
 
 
 def test_every_classifier_and_selection_learns_and_can_say_none():
@@ -143,25 +193,15 @@ def test_faults_name_the_next_step():
         fit(maths()[:1] * (MAX_SAMPLES + 1))
 
 
-def test_the_default_classifier_travels_and_runs_without_scikit_learn(classifier):
-    script = (
-        "import pickle, sys; model, pages = pickle.load(sys.stdin.buffer);"
-        "print(model.classify(pages)['labels'][0][0]['chapter'], 'sklearn' in sys.modules)"
-    )
-    payload = pickle.dumps((classifier, tokens(PROBLEMS["数列"])))
-    done = subprocess.run([sys.executable, "-c", script], input=payload, capture_output=True, check=True)
-    assert done.stdout.decode().split() == ["数列", "False"]
-
-
 def test_features_agree_with_plain_counting():
     rng = random.Random(1)
-    texts = ["".join(rng.choices("数列𠮷ab1\\=  \n", k=rng.randrange(30))) for _ in range(200)]
-    found = count_features([Passage(text, text) for text in texts])
+    texts = ["".join(rng.choices("数列𠮷ab1$=  \n", k=rng.randrange(30))) for _ in range(200)]
+    found = count_features([AnalysedText(text, text) for text in texts])
     for row, text in enumerate(texts):
-        atoms = re.findall(r"\\?[a-z]+|\d+|\S", text)
+        atoms = re.findall(r"[a-z]+|\d+|[^\s$]", text)
         counts = Counter([*atoms, *pairwise(atoms), *(("word", word, 0) for word in text.split())])
         expected = np.sqrt(1 + np.log(sorted(counts.values())))
-        assert np.sort(found.values[found.rows == row]) == pytest.approx(expected)
+        assert np.sort(found.take(np.array([row])).values) == pytest.approx(expected, abs=0.01)
 
 
 @pytest.fixture
@@ -173,14 +213,12 @@ def presence():
     return csr_array(present.astype(float)), np.eye(3)[chapters]
 
 
-@pytest.mark.parametrize("many", [1, 1000])
-def test_ridge_and_its_held_out_positions_agree_with_scikit_learn(presence, monkeypatch, many):
-    monkeypatch.setattr("kesou.transforms.classify.ridge.MANY_EXAMPLES", many)
+def test_ridge_and_its_held_out_positions_agree_with_scikit_learn(presence):
     vectors, classes = presence
-    projection, dense = fit_ridge(vectors, classes), vectors.toarray()
+    projection, dense = fit_ridge(vectors, classes, PENALTY), vectors.toarray()
     reference = Ridge(PENALTY, fit_intercept=False)
     assert projection.fitted == pytest.approx(reference.fit(dense, classes).predict(dense), abs=1e-4)
-    assert projection.weights == pytest.approx(reference.coef_.T, abs=1e-4)
+    assert projection.coefficients == pytest.approx(reference.coef_.T, abs=1e-4)
     assert projection.held_out[:1] == pytest.approx(reference.fit(dense[1:], classes[1:]).predict(dense[:1]), abs=1e-4)
 
 

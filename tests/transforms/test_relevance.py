@@ -1,15 +1,15 @@
 import pickle
 
 import numpy as np
-import pyarrow as pa
 import pytest
+from msgspec.structs import replace
 
-from kesou.inputs.word_lists import Term
-from kesou.settings import Topic
-from kesou.storage.schemas import RELEVANCE
-from kesou.transforms.relevance.model import fit_topic, on_topic
-from kesou.transforms.relevance.topic_vectors import fit_vectors
-from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, tokens, training_set
+from kesou.inputs.syllabuses import Heading
+from kesou.inputs.training_set import Sample
+from kesou.inputs.word_lists import Lexicon, Term
+from kesou.transforms.relevance.model import fit_topic, score
+from kesou.transforms.relevance.stubs import is_stub
+from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, maths_packs, tokens, training_set
 
 
 @pytest.fixture(scope="module")
@@ -18,46 +18,48 @@ def model():
 
 
 def relevance(model, *pages):
-    return model.score(tokens(*pages))["relevance"].to_pylist()
+    columns = tokens(*pages).select(["body_words", "title_words", "heading_words"]).to_pylist()
+    return [model.similarity(*(words.split() for words in page.values())) for page in columns]
 
 
-def kept(model, *pages, **settings):
-    return on_topic(model.score(tokens(*pages)), Topic(**settings))[0].tolist()
+def kept(model, *pages):
+    return [value >= model.threshold for value in relevance(model, *pages)]
 
 
 def test_every_chapter_is_on_topic_and_everyday_text_is_not(model):
     assert kept(model, *PROBLEMS.values(), *NEWS, *RECIPES) == [True] * 4 + [False] * 7
 
 
-def test_the_threshold_holds_from_a_poor_crawl_to_a_perfect_one():
+def test_unseen_lessons_are_kept():
     samples = maths()
     model, lessons = fit_topic(training_set(samples[::2]), analyser()), [sample.text for sample in samples[1::2]]
     assert np.mean(kept(model, *lessons)) > 0.95
-    poor = kept(model, *lessons, *(NEWS + RECIPES) * 250)
-    assert np.mean(poor[: len(lessons)]) > 0.95
-    assert not any(poor[len(lessons) :])
-    assert not any(kept(model, *NEWS))
 
 
-def test_the_threshold_rises_only_for_a_heap_of_near_misses():
-    def threshold(scores):
-        columns = [np.arange(len(scores)), scores, scores, *([value] * len(scores) for value in (b"", 0.03, 0.2))]
-        return on_topic(pa.table(columns, schema=RELEVANCE), Topic())[1]
-
-    assert threshold([0.04] * 50 + [0.5] * 50) == threshold([0.0] * 95 + [0.2] * 5) == 0.03
-    assert 0.06 < threshold([0.02] * 80 + [0.04] * 15 + [0.2] * 5) <= 0.12
-
-
-def test_a_near_miss_goes_once_the_crawl_shows_what_it_belongs_with(model):
-    manual = "在工作表中选定单元格区域，打开插入菜单，在对话框中填写参数，单击确定按钮。"
-    near_miss = f"求和函数。{manual}函数的最大值与最小值。"
-    assert kept(model, near_miss) == [True]
-    assert kept(model, near_miss, *PROBLEMS.values(), *[manual] * 40)[:5] == [False] + [True] * 4
+def test_the_packs_keep_word_problems_and_other_levels_but_drop_look_alikes():
+    wanted = [
+        "小华每天读12页，8天读完一本书。如果每天多读4页，几天可以读完？",
+        "6个人站成一排，甲不站在两端，有多少种不同的站法？",
+        "设矩阵A可对角化，求它的特征值和特征向量，并计算行列式。",
+    ]
+    strays = [
+        "SQL LEN() 函数返回文本字段中值的长度。语法：SELECT LEN(name) FROM users",
+        "TANH 函数返回数字的双曲正切值。语法：TANH(数字)。在单元格中输入 =TANH(0) 返回 0。",
+    ]
+    assert kept(fit_topic(maths_packs(), analyser()), *wanted, *strays) == [True] * 3 + [False] * 2
 
 
-def test_the_user_can_set_the_threshold(model):
-    assert kept(model, PROBLEMS["数列"], NEWS[0], threshold=0) == [True, True]
-    assert kept(model, PROBLEMS["数列"], NEWS[0], threshold=0.99) == [False, False]
+def test_one_course_s_counter_examples_do_not_count_against_another():
+    lesson = "物块沿斜面下滑，受到摩擦力，由牛顿第二定律求加速度。"
+    headings = [Heading("物理", name, None, name) for name in ("摩擦力与牛顿第二定律", "电场与磁场")]
+    assert kept(fit_topic(maths_packs(), analyser()), lesson) == [False]
+    both = replace(maths_packs(), headings=(*maths_packs().headings, *headings))
+    assert kept(fit_topic(both, analyser()), lesson, NEWS[0]) == [True, False]
+
+
+def test_a_lesson_at_the_end_of_a_long_document_keeps_it(model):
+    preface, lesson = "".join(NEWS + RECIPES) * 40, "".join(sample.text for sample in maths()[60:66])
+    assert kept(model, preface, preface + lesson) == [False, True]
 
 
 def test_title_outweighs_headings_which_outweigh_the_body(model):
@@ -70,15 +72,13 @@ def test_title_outweighs_headings_which_outweigh_the_body(model):
 def test_a_score_depends_on_the_page_alone_in_a_batch_or_singly(model):
     pages = [*PROBLEMS.values(), *NEWS, ""]
     alone = [pickle.loads(pickle.dumps(model)).similarity(analyser().words(page)) for page in pages]
-    assert relevance(model, *pages) == alone
+    assert score(tokens(*pages), Lexicon(), training_set(maths()))["relevance"].to_pylist() == alone
 
 
 def test_a_small_subject_is_not_lost_among_unsorted_samples():
     sequences = [sample.text for sample in maths() if sample.chapter == "数列"]
-    alone, mixed = (
-        fit_topic(training_set(loose(texts)), analyser()) for texts in (RECIPES[:3], sequences + RECIPES[:3])
-    )
-    assert relevance(mixed, RECIPES[3])[0] > 0.8 * relevance(alone, RECIPES[3])[0]
+    model = fit_topic(training_set(loose(sequences + RECIPES[:3])), analyser())
+    assert relevance(model, RECIPES[3])[0] > 2 * model.threshold
 
 
 def test_an_everyday_subject_can_be_the_topic():
@@ -107,24 +107,25 @@ def test_guide_words_count_by_their_weight_even_without_samples():
     assert heavy > 2 * light > other == 0
 
 
-def test_a_rejected_page_lowers_those_like_it(model):
+def test_a_counter_example_lowers_those_like_it(model):
     page = "函数指针与回调函数：编译器如何传递函数的参数"
-    corrected = fit_topic(training_set(maths(), rejected=[f"{page}和返回值"]), analyser())
-    assert relevance(corrected, page) < relevance(model, page)
+    against = replace(training_set(maths()), counter_examples=(Sample("1", f"{page}和返回值", "", "数学", "编程"),))
+    assert relevance(fit_topic(against, analyser()), page) < relevance(model, page)
 
 
 @pytest.mark.parametrize("samples", [[], loose(["", "。。。"])])
 def test_an_empty_topic_drops_nothing(samples):
     model = fit_topic(training_set(samples), analyser())
     assert relevance(model, NEWS[0], "") == [0, 0]
-    assert kept(model, NEWS[0], "") == kept(model, NEWS[0], "", threshold=0.5) == [True, True]
-    assert not len(on_topic(model.score(tokens("").slice(0, 0)), Topic())[0])
+    assert model.threshold == 0
 
 
-def test_leaving_a_sample_out_equals_fitting_without_it():
-    samples = [sample for sample in maths() if sample.chapter == "数列"]
-    whole, rest = (fit_vectors(training_set(some), analyser()) for some in (samples, samples[1:]))
-    alone = fit_vectors(training_set(samples[:1]), analyser())
-    shared = alone.words.keys() & rest.words.keys()
-    cosine = sum(alone.vectors[alone.words[word], 0] * rest.vectors[rest.words[word], 0] for word in shared)
-    assert whole.samples[0, 0] == pytest.approx(cosine)
+@pytest.mark.parametrize("text", ["", "椭圆", "椭圆\n定义\n编写中...", "待补充．", "联系作者 a@school.example", "TODO"])
+def test_a_title_with_no_content_is_a_stub(text):
+    assert is_stub("椭圆", ["定义"], text)
+
+
+@pytest.mark.parametrize("text", ["1+1=?", "求 $x^2$ 的导数", "化简√8", "到两个定点的距离之和为常数的点的轨迹是椭圆。"])
+def test_a_short_problem_or_definition_is_no_stub(text):
+    assert not is_stub("第1题", [], text)
+    assert not is_stub(text, [], text)

@@ -1,28 +1,27 @@
-"""The classify stage: each page's chapters, with the samples that explain them."""
+"""Filing: each passage's course, chapters and section, and from those its document's."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
+from scipy.sparse import csr_array
 
+from kesou.inputs.corrections import Chapter
 from kesou.inputs.training_set import TrainingSet
-from kesou.inputs.word_lists import Lexicon
 from kesou.settings import Classify
-from kesou.storage.schemas import LABELS
-from kesou.transforms.classify.chapters import course_chapters
-from kesou.transforms.classify.course import CourseModel, CourseTraining
-from kesou.transforms.classify.examples import read_passage
-from kesou.transforms.classify.features import MAX_CHARACTERS, Frequencies, Passage, count_features
-from kesou.transforms.text.analyser import Analyser, load_analyser
+from kesou.storage import schemas
+from kesou.transforms.classify import tuning
+from kesou.transforms.classify.course_model import Training
+from kesou.transforms.classify.features import Documents, Rows, analyse
+from kesou.transforms.classify.voting import linear_votes
+from kesou.transforms.ridge import Matrix
+from kesou.transforms.text.analyser import Analyser
 
-# Few enough pages for their features to stay in the processor's cache.
-BATCH_PAGES = 64
-LEADING_CHAPTERS = 3
-LEAST_SHOWN = 0.01
-NEAREST_SHOWN = 3
+# The chapters that people gave, by the document's row and the passage's number; 0 for all of its passages.
+Corrections = Mapping[tuple[int, int], Sequence[Chapter]]
 
 
 class Neighbour(msgspec.Struct, frozen=True):
@@ -38,77 +37,201 @@ class Label(msgspec.Struct, frozen=True):
     nearest: list[Neighbour]
 
 
-@dataclass(frozen=True)
+class Scores(NamedTuple):
+    chapters: Matrix  # passages by the chapters of all courses
+    points: list[Matrix]  # where each course projects each passage
+
+
 class Classifier:
-    courses: Sequence[CourseModel]
-    threshold: float
+    def __init__(self, training: Training, settings: Classify) -> None:
+        self.vocabulary, self.threshold = training.vocabulary, settings.threshold
+        self.courses = [training.model(course, settings) for course in training.chapters]
+        self.chapters = [(course.name, chapter) for course in self.courses for chapter in course.chapters]
+        self.firsts = np.cumsum([0, *(len(course.chapters) for course in self.courses)])
+        self._sections = [
+            (self.chapters[first + chapter], name)
+            for first, course in zip(self.firsts, self.courses, strict=False)
+            if course.sections
+            for chapter, name in zip(course.sections.chapters, course.sections.names, strict=True)
+        ]
 
-    def classify(self, tokens: pa.Table) -> pa.Table:
-        chunks = []
-        for batch in tokens.to_batches(BATCH_PAGES):
-            labels = self.label(_passages(batch)) if self.courses else [[] for _ in range(len(batch))]
-            chunks.append(pa.record_batch([batch["key"], msgspec.to_builtins(labels)], schema=LABELS))
-        return pa.Table.from_batches(chunks, LABELS)
+    def score(self, documents: Documents, vectors: csr_array) -> Scores:
+        """A chapter's score is the passage's membership of its course, times its share of the winning votes."""
+        context = _Context(documents)
+        scores = Scores(np.zeros((len(documents.lengths), len(self.chapters)), np.float32), [])
+        fits = self._compete(documents, vectors, context)
+        for first, course, fit in zip(self.firsts, self.courses, fits.T, strict=False):
+            points = context.added(course.projection(vectors), tuning.CHAPTER_CONTEXT)
+            membership = course.membership(points) * fit
+            if course.narrowed:
+                points = context.added(course.narrowed(vectors), tuning.CHAPTER_CONTEXT)
+            rows = np.flatnonzero(membership >= tuning.LEAST_SHOWN)
+            if course.linear:
+                votes = linear_votes(context.added(course.linear(vectors), tuning.CHAPTER_CONTEXT)[rows])
+            else:
+                votes = course.neighbours.votes(points[rows])
+            shares = votes / votes.max(axis=1, keepdims=True).clip(min=1e-12)
+            scores.chapters[rows, first : first + len(course.chapters)] = (shares * membership[rows, None]).round(4)
+            scores.points.append(points)
+        return scores
 
-    def label(self, passages: Sequence[Passage]) -> list[list[Label]]:
-        """Each passage's leading chapters in every course, best first."""
-        labels: list[list[Label]] = []
-        for start in range(0, len(passages), BATCH_PAGES):
-            pages = count_features(passages[start : start + BATCH_PAGES])
-            by_course = [list(self._leading(course, pages)) for course in self.courses]
-            for page in range(pages.size):
-                found = (label for course in by_course for label in course[page])
-                labels.append(sorted(found, key=lambda label: -label.score))
-        return labels
+    def file(self, documents: Documents, corrections: Corrections) -> pa.Table:
+        """The columns of `LABELS` that say where each document is filed."""
+        vectors, context = self.vocabulary.vectors(documents.features), _Context(documents)
+        scores = self.score(documents, vectors)
+        filed = np.where(scores.chapters >= self.threshold, scores.chapters, 0)
+        for (row, number), given in sorted(corrections.items()):
+            own = filed[documents.starts[row] : documents.starts[row + 1]][number - 1 if number else 0 : number or None]
+            own[:] = 0
+            # The steps keep the order in which they were given.
+            own[:, list(map(self.chapters.index, given))] = 1 - 1e-4 * np.arange(len(given))
+        sections = self._section_of(filed, vectors, context)
 
-    def _leading(self, course: CourseModel, pages: Frequencies) -> Iterator[list[Label]]:
-        scores, voters = course.poll(pages)
-        examples = [own.examples.tolist() for own in voters]
-        similarities = [own.similarities.round(4).tolist() for own in voters]
-        rankings = np.argsort(-scores, kind="stable").tolist()
-        for page, (ranking, page_scores) in enumerate(zip(rankings, scores.round(4).tolist(), strict=True)):
-            labels = []
-            for rank, chapter in enumerate(ranking):
-                score = page_scores[chapter]
-                accepted = score >= self.threshold
-                if not (accepted or (rank < LEADING_CHAPTERS and score >= LEAST_SHOWN)):
-                    break
-                nearest = _nearest(course, examples[chapter][page], similarities[chapter][page])
-                labels.append(Label(course.name, course.chapters[chapter], score, accepted, nearest))
-            yield labels
+        shares = context.means(filed / filed.sum(axis=1, keepdims=True).clip(min=1e-9))
+        starts, chapters = _ranked(shares)
+        paths = pa.array(map("/".join, self.chapters), schemas.TEXT)
+        section_paths = pa.array(("/".join([*chapter, name]) for chapter, name in self._sections), schemas.TEXT)
+        section_starts, found = _ranked(context.means(sections[:, None] == np.arange(len(self._sections))))
+        best = _best(shares)
+        fit = (context.means(filed) * (best[:, None] == np.arange(len(self.chapters)))).sum(axis=1)
+        columns = {
+            "labels": self._labels(scores, shares, context),
+            **self._names(best),
+            "chapters": pa.ListArray.from_arrays(starts, paths.take(chapters)),
+            "chapter_shares": pa.ListArray.from_arrays(starts, shares[_owners(starts), chapters].round(3)),
+            "chapter_score": _coarse(fit),
+            "sections": pa.ListArray.from_arrays(section_starts, section_paths.take(found)),
+            "passage_labels": pa.ListArray.from_arrays(documents.starts, self._passage_labels(filed, sections, paths)),
+        }
+        return pa.table({name: column.cast(schemas.LABELS.field(name).type) for name, column in columns.items()})
+
+    def _compete(self, documents: Documents, vectors: csr_array, context: "_Context") -> Matrix:
+        """For each passage and course: 1 if no rival fits it better, else under a half."""
+        project = cache(lambda projection: context.added(projection(vectors), tuning.COURSE_CONTEXT).clip(min=1e-6))
+        count, stated = len(self.courses), documents.levels[:, None]
+        levels = np.array([course.competition.level if course.competition else 0 for course in self.courses])
+        weights = np.where((stated > 0) & (levels > 0) & (stated != levels), tuning.WRONG_LEVEL_WEIGHT, 1)
+        own, fits = np.ones((len(stated), count)), np.ones((len(stated), count))
+        for number, course in enumerate(self.courses):
+            if course.competition:
+                points = project(course.competition.projection)
+                is_stated = (documents.levels > 0) & (documents.levels == levels[number])
+                related = np.where(is_stated, tuning.WRONG_LEVEL_WEIGHT, tuning.NEIGHBOUR_WEIGHT)[:, None]
+                groups = points[:, count:] * np.where(course.competition.is_off_topic, 1, related)
+                courses, neighbours = points[:, :count] * weights, groups.max(axis=1, initial=0)
+                own[:, number] = courses[:, number]
+                fits[:, number] = own[:, number] / np.maximum(courses.max(axis=1), neighbours)
+        # Courses with different neighbours have different regressions, and each may find itself the best.
+        fits = np.minimum(fits, own / (own * (fits >= tuning.TIE)).max(axis=1, keepdims=True, initial=1e-9))
+        return np.where(fits >= tuning.TIE, 1, fits**3 / 2)
+
+    def _section_of(self, filed: Matrix, vectors: csr_array, context: "_Context") -> Rows:
+        """Each passage's best section within its best chapter, as a place in `_sections`, or -1."""
+        sections, chapters, done = np.full(len(filed), -1), _best(filed), 0
+        for first, course in zip(self.firsts, self.courses, strict=False):
+            if course.sections:
+                rows = np.flatnonzero(np.isin(chapters - first, course.sections.chapters))
+                points = np.zeros((len(filed), len(course.sections.names)), np.float32)
+                points[rows] = course.sections.projection(vectors[rows])
+                points = context.added(points, tuning.CHAPTER_CONTEXT)[rows]
+                points *= (chapters[rows, None] - first == course.sections.chapters) & (
+                    points >= tuning.LEAST_SECTION_SCORE
+                )
+                sections[rows] = np.where(points.any(axis=1), done + points.argmax(axis=1), -1)
+                done += len(course.sections.names)
+        return sections
+
+    def _names(self, chapters: Rows) -> dict[str, pa.Array]:
+        names = (pa.array((chapter[side] for chapter in self.chapters), schemas.TEXT) for side in (0, 1))
+        return dict(zip(("course", "chapter"), (_take(each, chapters) for each in names), strict=True))
+
+    def _passage_labels(self, filed: Matrix, sections: Rows, paths: pa.Array) -> pa.Array:
+        (starts, chapters), best = _ranked(filed), _best(filed)
+        fields = self._names(best) | {
+            "section": _take(pa.array((name for _, name in self._sections), schemas.TEXT), sections),
+            "score": _coarse(filed.max(axis=1, initial=0)),
+            "chapters": pa.ListArray.from_arrays(starts, paths.take(chapters)),
+        }
+        return pa.StructArray.from_arrays(list(fields.values()), list(fields))
+
+    def _labels(self, scores: Scores, shares: Matrix, context: "_Context") -> pa.Array:
+        """Each document's chapters, then each course's other leading ones, with their nearest examples."""
+        means = context.means(scores.chapters).round(4)
+        order = np.where(shares > 0, 1 + shares, 0)
+        for first, last in zip(self.firsts, self.firsts[1:], strict=False):
+            own = means[:, first:last]
+            least = np.sort(own)[:, -tuning.LEADING_CHAPTERS :][:, :1].clip(min=tuning.LEAST_SHOWN)
+            order[:, first:last] = np.maximum(order[:, first:last], own * (own >= least))
+        starts, chapters = _ranked(order)
+        rows, names = _owners(starts), [name for course in self.courses for name in course.examples]
+        examples = np.full((len(rows), tuning.NEAREST_SHOWN), -1)
+        similarities, done = np.zeros(examples.shape), 0
+        for first, course, points in zip(self.firsts, self.courses, map(context.means, scores.points), strict=False):
+            for chapter in range(len(course.chapters)):
+                places = np.flatnonzero(chapters == first + chapter)
+                found, nearness = course.neighbours.nearest(points[rows[places]], chapter)
+                examples[places, : found.shape[1]], similarities[places, : found.shape[1]] = done + found, nearness
+            done += len(course.examples)
+        shown = examples >= 0
+        voters = [pa.array(names, schemas.TEXT).take(examples[shown]), similarities[shown].round(4)]
+        nearest = pa.StructArray.from_arrays(voters, ["sample", "similarity"])
+        fields = self._names(chapters) | {
+            "score": means[rows, chapters],
+            "accepted": shares[rows, chapters] > 0,
+            "nearest": pa.ListArray.from_arrays(np.r_[0, shown.sum(axis=1).cumsum()], nearest),
+        }
+        return pa.ListArray.from_arrays(starts, pa.StructArray.from_arrays(list(fields.values()), list(fields)))
+
+
+class _Context:
+    """Means over each document's passages, weighted by their lengths."""
+
+    def __init__(self, documents: Documents) -> None:
+        self._owners, lengths = documents.owners, documents.lengths.clip(min=1)
+        shares = lengths / np.bincount(self._owners, lengths)[self._owners]
+        shape = (len(documents.starts) - 1, len(shares))
+        self._weights = csr_array((shares.astype(np.float32), np.arange(len(shares)), documents.starts), shape)
+
+    def means(self, values: Matrix) -> Matrix:
+        return np.asarray(self._weights @ values.astype(np.float32, copy=False))
+
+    def added(self, points: Matrix, weight: float) -> Matrix:
+        return np.asarray((points + weight * self.means(points)[self._owners]) / (1 + weight))
 
 
 def fit_classifier(training_set: TrainingSet, analyser: Analyser, settings: Classify) -> Classifier:
-    courses = [CourseTraining(name, training_set, analyser).model(settings) for name in course_chapters(training_set)]
-    return Classifier(courses, settings.threshold)
+    return Classifier(Training(training_set, analyser), settings)
 
 
-def classify(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet, settings: Classify) -> pa.Table:
-    return _fitted(lexicon, training_set, settings).classify(tokens)
+def classify_texts(
+    classifier: Classifier, analyser: Analyser, texts: Sequence[str], titles: Sequence[str] | None = None
+) -> list[list[Label]]:
+    """Each text's labels, as those of a document of one passage."""
+    analysed = [analyse(analyser, *pair) for pair in zip(texts, titles or [""] * len(texts), strict=True)]
+    found = classifier.file(Documents.of_texts(analysed), {})["labels"].to_pylist()
+    return msgspec.convert(found, list[list[Label]])
 
 
-@lru_cache(1)
-def _fitted(lexicon: Lexicon, training_set: TrainingSet, settings: Classify) -> Classifier:
-    return fit_classifier(training_set, load_analyser(lexicon), settings)
+def _ranked(scores: Matrix) -> tuple[Rows, Rows]:
+    """The columns of each row's positive scores, highest first, and where each row's begin."""
+    rows, columns = np.nonzero(scores > 0)
+    order = np.lexsort((-scores[rows, columns], rows))
+    return np.searchsorted(rows, np.arange(len(scores) + 1)), columns[order]
 
 
-def classify_texts(classifier: Classifier, analyser: Analyser, texts: Sequence[str]) -> list[list[Label]]:
-    return classifier.label([read_passage(analyser, text) for text in texts])
+def _best(scores: Matrix) -> Rows:
+    """The column of each row's highest score, or -1 if none is positive."""
+    return np.asarray(np.pad(scores, ((0, 0), (1, 0))).argmax(axis=1) - 1)
 
 
-def _nearest(course: CourseModel, examples: list[int], similarities: list[float]) -> list[Neighbour]:
-    # A long sample gives several examples, and is named once.
-    samples: dict[str, float] = {}
-    for example, similarity in zip(examples, similarities, strict=True):
-        samples.setdefault(course.examples[example], similarity)
-    return [Neighbour(*sample) for sample in samples.items()][:NEAREST_SHOWN]
+def _owners(starts: Rows) -> Rows:
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
-def _passages(tokens: pa.RecordBatch) -> list[Passage]:
-    names = ("folded_text", "heading_words", "body_words", "folded_title", "title_words")
-    columns = ([text or "" for text in tokens[name].to_pylist()] for name in names)
-    # The headings also speak for the part of a long page that is not read.
-    return [
-        Passage(text, f"{headings[: MAX_CHARACTERS // 4]} {words[:MAX_CHARACTERS]}", title, title_words)
-        for text, headings, words, title, title_words in zip(*columns, strict=True)
-    ]
+def _take(values: pa.Array, places: Rows) -> pa.Array:
+    return values.take(pa.array(places, mask=places < 0))
+
+
+def _coarse(scores: Matrix) -> pa.Array:
+    """Steps of 0.05 spare the index most of the small changes that a correction makes."""
+    return pa.array(np.ceil(20 * scores.round(4)) / 20, mask=scores == 0)

@@ -1,24 +1,20 @@
 """Measuring the classifier, by cross-validation on the samples or against a test table."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
-from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple, get_args
 
 import msgspec
 from msgspec.structs import replace
 
-from kesou.inputs.training_set import SAMPLE_COLUMNS, Sample, TrainingSet
+from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.settings import ClassifierName, Classify, Metric, Selection
 from kesou.storage.errors import KesouError
-from kesou.transforms.classify.chapters import NONE, course_chapters, find_chapter
-from kesou.transforms.classify.classifier import Classifier, Label
-from kesou.transforms.classify.course import CourseTraining, NoFeatureWords
-from kesou.transforms.classify.examples import read_passage
+from kesou.transforms.classify.classifier import Classifier, Label, classify_texts
+from kesou.transforms.classify.course_model import NoFeatureWords, Training
 from kesou.transforms.text.analyser import Analyser
-from kesou.user_files import read_table
 
 FOLDS = 5
 # A sample looks mislabelled if its own chapter scores under this share of the chapter that it was given.
@@ -38,7 +34,7 @@ class ChapterScore(msgspec.Struct, frozen=True):
 class Confusion(msgspec.Struct, frozen=True):
     course: str
     chapter: str | None
-    predicted: str | None
+    predicted: str | None  # COURSE/CHAPTER if it is another course's
     texts: int
 
 
@@ -51,6 +47,16 @@ class Suspect(msgspec.Struct, frozen=True):
     excerpt: str
 
 
+class Choice(msgspec.Struct, frozen=True):
+    """A sample that a course found in the library."""
+
+    course: str
+    chapter: str
+    url: str
+    passage: int
+    excerpt: str
+
+
 class Evaluation(msgspec.Struct, frozen=True):
     settings: Classify
     texts: int
@@ -59,22 +65,38 @@ class Evaluation(msgspec.Struct, frozen=True):
     chapters: list[ChapterScore]
     confusions: list[Confusion]
     suspects: list[Suspect]
+    learned: list[Choice] = []
+    unsampled: list[str] = []  # chapters that have nothing but headings or terms, as COURSE/CHAPTER
+    self_labelled: list[str] = []  # courses that were scored on their learned samples, for want of any other
+    notes: list[str] = []  # on files that are not used
 
     @property
     def classifier(self) -> str:
         return f"knn, {self.settings.metric}" if self.settings.method == "knn" else self.settings.method
 
 
-class Outcome(NamedTuple):
-    """What one course's classifier made of a text whose chapter is known."""
+class _Outcome(NamedTuple):
+    """What the classifier made of a text whose chapter is known."""
 
-    course: str
     sample: Sample
     labels: list[Label]
 
     @property
+    def label(self) -> Label | None:
+        """The best accepted chapter, of the sample's own course if it has one. A text may be "none" of one course."""
+        accepted = [label for label in self.labels if label.accepted]
+        own = [label for label in accepted if label.course == self.sample.course]
+        return next(iter(own if own or (self.sample.course and not self.sample.chapter) else accepted), None)
+
+    @property
+    def course(self) -> str:
+        return self.sample.course or (self.label.course if self.label else "")
+
+    @property
     def predicted(self) -> str | None:
-        return self.labels[0].chapter if self.labels and self.labels[0].accepted else None
+        if not (label := self.label):
+            return None
+        return label.chapter if label.course == self.course else f"{label.course}/{label.chapter}"
 
 
 def evaluate(
@@ -84,23 +106,22 @@ def evaluate(
 
     Of several variants, those that need feature words are left out if a course has none.
     """
-    outcomes: dict[Classify, list[Outcome]] = {settings: [] for settings in variants}
-    for course in course_chapters(training_set):
-        rounds = _folds(training_set, course) if tests is None else [(training_set, _concerning(course, tests))]
-        for taught, asked in (pair for pair in rounds if pair[1]):
-            training = CourseTraining(course, taught, analyser)
-            passages = [read_passage(analyser, sample.text, sample.title) for sample in asked]
-            for settings in list(outcomes):
-                try:
-                    labels = Classifier([training.model(settings)], settings.threshold).label(passages)
-                except NoFeatureWords:
-                    if len(variants) == 1:
-                        raise
-                    del outcomes[settings]
-                else:
-                    outcomes[settings] += (Outcome(course, *pair) for pair in zip(asked, labels, strict=True))
+    outcomes: dict[Classify, list[_Outcome]] = {settings: [] for settings in variants}
+    for known, asked in _folds(training_set) if tests is None else [(training_set, tests)]:
+        training = Training(known, analyser)
+        texts, titles = [sample.text for sample in asked], [sample.title for sample in asked]
+        for settings in list(outcomes) if training.chapters else ():
+            try:
+                labels = classify_texts(Classifier(training, settings), analyser, texts, titles)
+            except NoFeatureWords:
+                if len(variants) == 1:
+                    raise
+                del outcomes[settings]
+            else:
+                outcomes[settings] += map(_Outcome, asked, labels)
     if not any(outcomes.values()):
-        raise KesouError("There is nothing to evaluate. Give a chapter under courses/ at least two samples.")
+        advice = "Give a chapter under courses/ at least two samples, or run `kesou build` to learn from a syllabus."
+        raise KesouError(f"There is nothing to evaluate. {advice}")
     return [_summary(settings, found) for settings, found in outcomes.items()]
 
 
@@ -111,69 +132,54 @@ def every_variant(settings: Classify) -> list[Classify]:
     return [replace(variant, selection=selection) for variant, selection in product(classifiers, get_args(Selection))]
 
 
-def read_tests(file: Path, training_set: TrainingSet) -> list[Sample]:
-    """A table like samples.csv. Its chapters may also be COURSE/CHAPTER, or none."""
-    chapters = course_chapters(training_set)
-    tests = []
-    for number, record in read_table(file, SAMPLE_COLUMNS, {"course": ("课程",), "title": ("标题",)}):
-        course, name = record["course"], record["chapter"]
-        try:
-            found = find_chapter(chapters, f"{course}/{name}" if course and name.lower() not in NONE else name)
-        except KesouError as error:
-            raise KesouError(f"{file}, line {number}: {error}") from None
-        tests.append(
-            Sample(f"{file.name}:{number}", record["text"], record["title"], *(found or (course or None, None)))
-        )
-    if not tests:
-        raise KesouError(f"{file} has no rows. Give it the columns chapter and text, and a row for each text.")
-    return tests
+def excerpt(text: str) -> str:
+    return " ".join(text.split())[:EXCERPT_CHARACTERS]
 
 
-def _concerning(course: str, samples: Sequence[Sample]) -> list[Sample]:
-    return [sample for sample in samples if (sample.course or course) == course]
-
-
-def _folds(training_set: TrainingSet, course: str) -> Iterator[tuple[TrainingSet, list[Sample]]]:
+def _folds(training_set: TrainingSet) -> Iterator[tuple[TrainingSet, Sequence[Sample]]]:
     """Each chapter's samples are dealt round the folds. Copies of a text stay together, or they would give it away."""
-    samples = _concerning(course, [*training_set.chapters, *training_set.rejected])
-    by_chapter: dict[str | None, list[str]] = defaultdict(list)
-    for sample in samples:
-        by_chapter[sample.chapter].append(sample.text)
-    texts = dict.fromkeys(text for members in by_chapter.values() for text in members)
-    folds = {text: number % FOLDS for number, text in enumerate(texts)}
-    for fold in range(FOLDS):
+    samples = [*training_set.chapters, *training_set.rejected]
+    by_chapter = sorted(samples, key=lambda sample: (sample.course or "", sample.chapter or ""))
+    folds = {text: number % FOLDS for number, text in enumerate(dict.fromkeys(sample.text for sample in by_chapter))}
+    # A sample of one course may be another's neighbour.
+    neighbours = tuple(sample for sample in training_set.neighbours if sample.text not in folds)
+    for fold in sorted(set(folds.values())):
         rest = [sample for sample in samples if folds[sample.text] != fold]
         chapters, rejected = tuple(s for s in rest if s.chapter), tuple(s for s in rest if not s.chapter)
-        taught = replace(training_set, chapters=chapters, rejected=rejected)
-        if course in course_chapters(taught):
-            yield taught, [sample for sample in samples if folds[sample.text] == fold]
+        known = replace(training_set, chapters=chapters, rejected=rejected, neighbours=neighbours)
+        yield known, [sample for sample in samples if folds[sample.text] == fold]
 
 
-def _summary(settings: Classify, outcomes: Sequence[Outcome]) -> Evaluation:
+def _summary(settings: Classify, outcomes: Sequence[_Outcome]) -> Evaluation:
+    from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+    given = [f"{o.course}/{o.sample.chapter}" if o.sample.chapter else "" for o in outcomes]
+    predicted = [f"{o.label.course}/{o.label.chapter}" if o.label else "" for o in outcomes]
+    paths = [path for path in dict.fromkeys(given) if path]
+    scores = precision_recall_fscore_support(given, predicted, labels=paths or [""], zero_division=0)
+    chapters = [
+        ChapterScore(course, chapter, float(precision), float(recall), float(f1), int(texts))
+        for (course, _, chapter), precision, recall, f1, texts in zip(
+            (p.partition("/") for p in paths), *scores, strict=False
+        )
+    ]
     pairs = Counter((outcome.course, outcome.sample.chapter, outcome.predicted) for outcome in outcomes)
-    given = Counter((outcome.course, outcome.sample.chapter) for outcome in outcomes)
-    predicted = Counter((outcome.course, outcome.predicted) for outcome in outcomes)
-    chapters = []
-    for (course, chapter), texts in given.items():
-        if chapter:
-            right, claimed = pairs[course, chapter, chapter], predicted[course, chapter]
-            f1 = 2 * right / (texts + claimed)
-            chapters.append(ChapterScore(course, chapter, right / max(claimed, 1), right / texts, f1, texts))
     return Evaluation(
         settings,
-        texts=len({outcome.sample for outcome in outcomes}),
+        texts=len(outcomes),
         macro_f1=fmean([chapter.f1 for chapter in chapters] or [0]),
-        accuracy=fmean(outcome.predicted == outcome.sample.chapter for outcome in outcomes),
-        chapters=chapters,
+        accuracy=float(accuracy_score(given, predicted)),
+        chapters=sorted(chapters, key=lambda chapter: chapter.course),
         confusions=[Confusion(*pair, texts) for pair, texts in pairs.most_common() if pair[1] != pair[2]],
         suspects=sorted(_suspects(outcomes), key=lambda suspect: -suspect.score),
     )
 
 
-def _suspects(outcomes: Sequence[Outcome]) -> Iterator[Suspect]:
+def _suspects(outcomes: Sequence[_Outcome]) -> Iterator[Suspect]:
     for outcome in outcomes:
-        course, sample, labels = outcome
-        own = next((label.score for label in labels if label.chapter == sample.chapter), 0)
-        if outcome.predicted and own < SUSPECT_SHARE * labels[0].score:
-            excerpt = " ".join(sample.text.split())[:EXCERPT_CHARACTERS]
-            yield Suspect(sample.name, course, sample.chapter, outcome.predicted, labels[0].score, excerpt)
+        (sample, labels), best = outcome, outcome.label
+        own = next((each.score for each in labels if (each.course, each.chapter) == (sample.course, sample.chapter)), 0)
+        if best and outcome.predicted and own < SUSPECT_SHARE * best.score:
+            yield Suspect(
+                sample.name, outcome.course, sample.chapter, outcome.predicted, best.score, excerpt(sample.text)
+            )

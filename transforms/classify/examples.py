@@ -1,52 +1,160 @@
-"""Turning what a course teaches into the labelled passages that its classifier learns from."""
+"""The labelled texts that a course's classifier learns from, and the vector space that they span."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
-from kesou.inputs.training_set import Sample
+import numpy as np
+from scipy.sparse import csr_array
+
+from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Term
-from kesou.transforms.classify.features import MAX_CHARACTERS, Passage
+from kesou.storage.errors import KesouError
+from kesou.transforms.classify import tuning
+from kesou.transforms.classify.features import HASH_BITS, MAX_CHARACTERS, Features, word_features
+from kesou.transforms.ridge import Matrix
 from kesou.transforms.text.analyser import Analyser
-from kesou.transforms.text.folding import fold
 
-# A chapter with few samples gets more than their beginnings read, up to about this many passages in all.
-PASSAGES_PER_CHAPTER = 40
-# Terms are bundled up to this total weight, so a heavy term shares its example with few others and counts for more.
-BUNDLE_WEIGHT = 20
+# A heading names in words what its problems write in notation.
+_NOTATION = {
+    "三角": r"\sin \cos \tan",
+    "正弦": r"\sin",
+    "余弦": r"\cos",
+    "正切": r"\tan",
+    "对数": r"\log \lg \ln",
+    "极限": r"\lim",
+    "积分": r"\int",
+    "向量": r"\vec",
+    "集合": r"\cap \cup \subseteq",
+    "复数": "i z",
+    "根式": r"\sqrt",
+    "物质的量": "mol",
+}
 
 
 class Example(NamedTuple):
     name: str
     chapter: str
-    passage: Passage
-    is_sample: bool = True
+    text: str
+    title: str = ""
+    kind: Literal["sample", "terms", "heading"] = "sample"
+    section: str | None = None
 
 
-def read_passage(analyser: Analyser, text: str, title: str = "") -> Passage:
-    # Words leave out punctuation and stop words, so as many characters of them cover more of the text.
-    text = text[: 2 * MAX_CHARACTERS]
-    return Passage(fold(text), " ".join(analyser.words(text)), fold(title), " ".join(analyser.words(title)))
+def course_examples(course: str, training_set: TrainingSet) -> list[Example]:
+    samples = [sample for sample in training_set.chapters if sample.course == course]
+    if len(samples) > tuning.MAX_SAMPLES:
+        raise KesouError(f"The course {course} has {len(samples)} samples. Keep at most {tuning.MAX_SAMPLES} of them.")
+    headings = [
+        Example(f"syllabus: {h.text}", h.chapter, _with_notation(h.text), kind="heading", section=h.section)
+        for h in training_set.headings
+        if h.course == course
+    ]
+    terms = (term for term in training_set.terms if term.course == course)
+    return [*sample_examples(samples), *_term_examples(terms), *headings]
 
 
-def sample_examples(samples: Sequence[Sample], analyser: Analyser) -> Iterator[Example]:
+def sample_examples(samples: Sequence[Sample]) -> Iterator[Example]:
     sizes = Counter(sample.chapter for sample in samples)
     for sample in samples:
-        passages = max(1, min(PASSAGES_PER_CHAPTER // sizes[sample.chapter], len(sample.text) // MAX_CHARACTERS))
-        for number in range(passages):
-            text = sample.text[number * len(sample.text) // passages :]
-            yield Example(sample.name, sample.chapter or "", read_passage(analyser, text, sample.title))
+        count = max(1, min(tuning.EXAMPLES_PER_CHAPTER // sizes[sample.chapter], len(sample.text) // MAX_CHARACTERS))
+        for number in range(count):
+            name = f"{sample.name}, part {number + 1}" if number else sample.name
+            text = sample.text[number * len(sample.text) // count :][: 2 * MAX_CHARACTERS]
+            yield Example(name, sample.chapter or "", text, sample.title)
 
 
-def term_examples(terms: Sequence[Term], analyser: Analyser) -> Iterator[Example]:
+def _term_examples(terms: Iterable[Term]) -> Iterator[Example]:
     bundles: dict[str, list[list[Term]]] = {}
     for term in sorted(terms, key=lambda term: -term.weight):
         if term.chapter:
             filled = bundles.setdefault(term.chapter, [[]])
-            if filled[-1] and sum(member.weight for member in filled[-1]) + term.weight > BUNDLE_WEIGHT:
+            if filled[-1] and sum(member.weight for member in filled[-1]) + term.weight > tuning.BUNDLE_WEIGHT:
                 filled.append([])
             filled[-1].append(term)
     for chapter, filled in bundles.items():
         for bundle in filled:
             text = " ".join(term.word for term in bundle)
-            yield Example(f"terms.txt: {text}", chapter, read_passage(analyser, text), is_sample=False)
+            yield Example(f"terms.txt: {text}", chapter, text, kind="terms")
+
+
+def _with_notation(heading: str) -> str:
+    # 三角形 is a figure, and has no sines.
+    name = heading if "解" in heading else heading.replace("三角形", "")
+    return " ".join([heading, *(notation for word, notation in _NOTATION.items() if word in name)])
+
+
+class Vocabulary:
+    """A column for each feature of some texts, and a last one that all other features share."""
+
+    def __init__(self, features: Features) -> None:
+        is_known = np.zeros(1 << HASH_BITS, bool)
+        is_known[features.hashes] = True
+        known = np.flatnonzero(is_known)
+        self.size = len(known) + 1
+        self._columns = np.full(1 << HASH_BITS, len(known), np.int32)
+        self._columns[known] = np.arange(len(known))
+
+    def vectors(self, features: Features) -> csr_array:
+        """A row may hold the last column many times, which products sum over as they should."""
+        parts = (features.values, self._columns.take(features.hashes), features.starts.astype(np.int32))
+        return csr_array(parts, (len(features.starts) - 1, self.size))
+
+    def holders(self, vectors: csr_array, words: Sequence[str]) -> csr_array:
+        """Which of the rows hold which of the words."""
+        columns = [self._columns[word_features(word)] for word in words]
+        sizes = np.array([len(own) for own in columns], np.intp)
+        places = (np.concatenate([[], *columns]).astype(np.intp), np.repeat(np.arange(len(words)), sizes))
+        needed = csr_array((places[0] < self.size - 1, places), (self.size, len(words)), np.float32)
+        found = csr_array((np.ones_like(vectors.data), vectors.indices, vectors.indptr), vectors.shape) @ needed
+        found.data = (found.data >= sizes[found.indices]).astype(np.float32)
+        return found
+
+    def columns_of(self, words: Iterable[str]) -> list[int]:
+        return sorted(
+            {int(column) for word in words for column in self._columns[word_features(word)]} - {self.size - 1}
+        )
+
+
+def term_weights(vectors: csr_array, classes: Matrix) -> Matrix:
+    """IDF, times how concentrated a feature is in one class. `classes` has a 1 in each row's column."""
+    holders = csr_array((np.ones_like(vectors.data), vectors.indices, vectors.indptr), vectors.shape).T @ classes
+    frequency = holders.sum(axis=1)
+    held = np.flatnonzero(frequency)
+    shares = holders[held] / classes.sum(axis=0).clip(min=1) + tuning.SMOOTHING / classes.shape[1]
+    shares /= shares.sum(axis=1, keepdims=True)
+    concentration = 1 + (shares * np.log(shares)).sum(axis=1) / np.log(classes.shape[1])
+    idf = 1 + np.log((len(classes) + 1) / (frequency[held] + 1))
+    known = idf**tuning.IDF_POWER * np.sqrt(concentration.clip(min=1e-6))
+    # Unknown features count in a passage's length, so that a stray known word makes no match.
+    weights = np.full(len(frequency), np.median(known[frequency[held] == frequency[held].min()]), np.float32)
+    weights[held] = known
+    return weights
+
+
+def heading_matches(
+    headings: Sequence[tuple[str, int, float]], vectors: csr_array, vocabulary: Vocabulary, analyser: Analyser
+) -> Matrix:
+    """How strongly each row holds the words of each class's headings, which are given with their class and weight.
+
+    A word counts by its rarity, in the rows and in the language, and by how far one class has it to itself.
+    """
+    from kesou.transforms.relevance.word_vectors import UNLISTED_IDF, word_weight
+
+    analysed = [analyser.words(text) for text, _, _ in headings]
+    words = list(dict.fromkeys(word for own in analysed for word in own if not word[0].isdigit()))
+    uses = np.zeros((len(words), 1 + max(column for _, column, _ in headings)))
+    for own, (_, column, weight) in zip(analysed, headings, strict=True):
+        text = " ".join(own)
+        uses[:, column] += [weight * (word in own or (len(word) > 1 and word > "~" and word in text)) for word in words]
+    held = vocabulary.holders(vectors, words)
+    rarity = np.log((held.shape[0] + 2) / (held.sum(axis=0) + 1))
+    rarity *= [word_weight(word) / UNLISTED_IDF**2 if word >= "㐀" else 1 for word in words]
+    rarity *= [tuning.CHARACTER_WEIGHT if len(word) == 1 and word.isalpha() else 1 for word in words]
+    return np.asarray(held @ (rarity[:, None] * uses**1.5 / uses.sum(axis=1, keepdims=True)))
+
+
+def sharpened(scores: Matrix) -> Matrix:
+    """Each row as shares that favour its highest scores."""
+    powers = (scores.clip(min=0) / scores.max(axis=1, keepdims=True).clip(min=1e-9)) ** 4
+    return np.asarray(powers / powers.sum(axis=1, keepdims=True).clip(min=1e-9), np.float32)

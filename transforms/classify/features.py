@@ -1,29 +1,51 @@
-"""Counting a page's features: its words, and the single and paired atoms of its text.
+"""The classifier's view of each passage: its hashed features, and the school level that it states.
 
-An atom is a Chinese character, a symbol, a run of letters or digits, or a TeX command. Features are named by 32-bit
-hashes, which NumPy computes for a whole batch of pages at once.
+Features are words, and single and paired atoms. An atom is a Chinese character, a symbol, or a run of letters or
+digits. None of this depends on the samples, so it is stored, and a correction costs only a fit and a matrix product.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
+
+from kesou.storage.schemas import FEATURES
+from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.folding import fold
+from kesou.transforms.text.memo import Memo
+from kesou.transforms.text.tex import meaning_of
 
 Hashes = NDArray[np.uint32]
 Rows = NDArray[np.intp]
 
-MAX_CHARACTERS = 1500
-MAX_TITLE = 200
+MAX_CHARACTERS, MAX_TITLE = 1500, 200
+# The title counts this much more beside a passage of full length, and no more beside a short one.
 TITLE_STRESS = 3
+# A feature is stored in 32 bits: its hash, then its value in 64ths.
+HASH_BITS, VALUE_BITS, VALUE_UNIT = 22, 10, 1 / 64
+# Few enough characters for their features to stay in the processor's cache.
+CHUNK_PASSAGES = 96
 
-_MULTIPLIER = np.uint32(0x9E3779B1)
-_WORD_SALT = np.uint32(0x5BD1E995)
-_SPACE, _BACKSLASH = ord(" "), ord("\\")
+# Level 0 is "not stated".
+_LEVELS = re.compile(
+    r"(小学|小升初|(?<![初高]中)(?<!大学)[一二三四五六1-6]年级)|(初中|国中|中考(?!试)|初[一二三]|[七八九7-9]年级)"
+    r"|(高中|高考|(?<![提最升较很增身])高[一二三](?![些点个倍次度角]))|(考研|大学生|高等[数代]|线性代数|数学分析)"
+)
+_SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
+_COMMANDS = re.compile(r"\\([a-z]+)")
+_MEANINGS = Memo(lambda command: f" {meaning_of(command)} ")
+_MULTIPLIER, _WORD_SALT = np.uint32(0x9E3779B1), np.uint32(0x5BD1E995)
+# TeX's own marks are left out, so that a typed formula is like a typeset one.
+_IS_VISIBLE = np.array([code > ord(" ") and chr(code) not in "${}\\~" for code in range(256)])
+# That a feature occurs says much more than how often it does.
+_DAMPED = np.sqrt(1 + np.log(np.arange(1, MAX_CHARACTERS))) / VALUE_UNIT
 
 
-class Passage(NamedTuple):
-    """A text as the classifier reads it: folded, and beside that its words, joined by spaces."""
+class AnalysedText(NamedTuple):
+    """A folded text, and beside it its words, joined by spaces."""
 
     text: str
     words: str
@@ -31,63 +53,162 @@ class Passage(NamedTuple):
     title_words: str = ""
 
 
-class Frequencies(NamedTuple):
-    """How much of each feature each passage has, sorted by passage and then by feature."""
+class Features(NamedTuple):
+    """The packed features of some passages, as in a compressed sparse row matrix."""
 
-    size: int
-    rows: Rows
-    features: Hashes
-    values: NDArray[np.float64]
+    packed: Hashes
+    starts: Rows
+
+    @property
+    def hashes(self) -> Hashes:
+        return self.packed >> np.uint32(VALUE_BITS)
+
+    @property
+    def values(self) -> NDArray[np.float32]:
+        return (self.packed & np.uint32((1 << VALUE_BITS) - 1)).astype(np.float32) * np.float32(VALUE_UNIT)
+
+    def take(self, rows: Rows) -> "Features":
+        taken = pa.LargeListArray.from_arrays(self.starts, self.packed).take(rows)
+        return Features(taken.values.to_numpy(), taken.offsets.to_numpy())
 
 
-def count_features(passages: Sequence[Passage]) -> Frequencies:
-    body = _occurrences([p.text[:MAX_CHARACTERS] for p in passages], [p.words[:MAX_CHARACTERS] for p in passages])
-    title = _occurrences([p.title[:MAX_TITLE] for p in passages], [p.title_words[:MAX_TITLE] for p in passages])
+class Documents(NamedTuple):
+    """Some rows of `FEATURES`, with an entry for each of their passages."""
+
+    starts: Rows  # each document's first passage, then their number
+    lengths: NDArray[np.int32]
+    levels: NDArray[np.int8]
+    features: Features
+
+    @classmethod
+    def of(cls, rows: pa.Table) -> "Documents":
+        lengths, levels, sizes = (rows[name].combine_chunks() for name in ("lengths", "levels", "sizes"))
+        packed = np.frombuffer(b"".join(rows["features"].to_pylist()), np.uint32)
+        features = Features(packed, _starts(sizes.flatten().to_numpy()))
+        starts = _starts(lengths.value_lengths().to_numpy())
+        return cls(starts, lengths.flatten().to_numpy(), levels.flatten().to_numpy(), features)
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[AnalysedText]) -> "Documents":
+        """Each text as a document of one passage."""
+        lengths, levels = np.array([len(text.text) for text in texts], np.int32), list(map(_level, texts))
+        return cls(np.arange(len(texts) + 1), lengths, np.array(levels, np.int8), count_features(texts))
+
+    @property
+    def owners(self) -> Rows:
+        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
+
+
+def passage_features(tokens: pa.Table) -> pa.Table:
+    """The stage's per-batch function."""
+    pages = tokens.select(["folded_title", "title_words", "passages"]).to_pylist()
+    texts = [
+        AnalysedText(passage["folded_text"], passage["words"], page["folded_title"], page["title_words"])
+        for page in pages
+        for passage in page["passages"]
+    ]
+    starts, passages = _starts([len(page["passages"]) for page in pages]), Documents.of_texts(texts)
+    packed, offsets = passages.features
+    lists = (passages.lengths, passages.levels, np.diff(offsets))
+    buffers = [None, pa.py_buffer(packed.itemsize * offsets[starts]), pa.py_buffer(packed)]
+    features = pa.Array.from_buffers(pa.large_binary(), len(pages), buffers)
+    columns = [tokens["key"], *(pa.ListArray.from_arrays(starts, values) for values in lists), features]
+    return pa.table(columns, FEATURES.names).cast(FEATURES)
+
+
+def analyse(analyser: Analyser, text: str, title: str = "") -> AnalysedText:
+    # Words leave out punctuation and stop words, so as many characters of them cover more of the text.
+    text, title = fold(text[: 2 * MAX_CHARACTERS]), fold(title)
+    return AnalysedText(text, analyser.joined_words(text), title, analyser.joined_words(title))
+
+
+def stated_level(folded: str) -> int:
+    """1 to 4 for primary school, junior high, senior high and university; 0 unless the text names just one."""
+    levels = {found.lastindex or 0 for found in _LEVELS.finditer(folded)}
+    return levels.pop() if len(levels) == 1 else 0
+
+
+def count_features(texts: Sequence[AnalysedText]) -> Features:
+    return joined(_count(texts[start : start + CHUNK_PASSAGES]) for start in range(0, len(texts), CHUNK_PASSAGES))
+
+
+def joined(parts: Iterable[Features]) -> Features:
+    parts = [Features(np.empty(0, np.uint32), np.zeros(1, np.intp)), *parts]
+    sizes = np.concatenate([np.diff(part.starts) for part in parts])
+    return Features(np.concatenate([part.packed for part in parts]), _starts(sizes))
+
+
+def word_features(word: str) -> Hashes:
+    """The features that a text has if it holds the word. A Chinese word is found however the text was segmented."""
+    rows, atoms = _hash_atoms([word])
+    is_chinese = len(word) > 1 and not word.isascii()
+    return np.unique((_pairs(rows, atoms)[1] if is_chinese else _hash_words([word])[1]) >> np.uint32(VALUE_BITS))
+
+
+def _level(text: AnalysedText) -> int:
+    source = _SOURCE.match(text.text)
+    return (stated_level(source[1]) if source else 0) or stated_level(text.title)
+
+
+def _starts(sizes: "Sequence[int] | NDArray[np.integer]") -> Rows:
+    return np.concatenate([[0], np.cumsum(sizes, dtype=np.intp)])
+
+
+def _count(texts: Sequence[AnalysedText]) -> Features:
+    body = _occurrences([t.text[:MAX_CHARACTERS] for t in texts], [t.words[:MAX_CHARACTERS] for t in texts])
+    title = _occurrences([t.title[:MAX_TITLE] for t in texts], [t.title_words[:MAX_TITLE] for t in texts])
     found = np.concatenate([body, title])
     found.sort()
-    firsts = np.flatnonzero(np.diff(found, prepend=-1))
+    firsts = np.flatnonzero(np.concatenate([found[:1] == found[:1], found[1:] != found[:-1]]))
     distinct = found[firsts]
-    # That a feature occurs says much more than how often it does.
-    damped = np.sqrt(1 + np.log(np.arange(1, 4 * MAX_CHARACTERS)))
-    values = damped.take(np.diff(firsts, append=len(found)) - 1, mode="clip")
-    # A title must stand out against a long text, but must not drown a short one.
-    stress = 1 + TITLE_STRESS * np.array([min(len(p.text) / MAX_CHARACTERS, 1) for p in passages])
-    titled = np.unique(title)
-    values[np.searchsorted(distinct, titled)] *= stress[titled >> 32]
-    return Frequencies(len(passages), distinct >> 32, distinct.astype(np.uint32), values)
+    values = _DAMPED.take(np.diff(firsts, append=len(found)) - 1, mode="clip")
+    stress = 1 + TITLE_STRESS * np.array([min(len(text.text) / MAX_CHARACTERS, 1) for text in texts])
+    values[np.searchsorted(distinct, title)] *= stress[title >> HASH_BITS]
+    starts = np.searchsorted(distinct, np.arange(len(texts) + 1, dtype=np.uint32) << HASH_BITS)
+    return Features(distinct << np.uint32(VALUE_BITS) | values.round().astype(np.uint32), starts)
 
 
-def _occurrences(texts: Sequence[str], words: Sequence[str]) -> NDArray[np.int64]:
+def _occurrences(texts: Sequence[str], words: Sequence[str]) -> Hashes:
     """Each occurrence of a feature as one number: the text's place above the feature's hash."""
-    word_rows, word_hashes = hash_words(words)
-    rows, atoms = _hash_atoms(texts)
+    atoms = _hash_atoms(texts)
+    rows, hashes = map(np.concatenate, zip(_hash_words(words), atoms, _pairs(*atoms), strict=True))
+    return np.asarray(rows << np.uint32(HASH_BITS) | hashes >> np.uint32(VALUE_BITS))
+
+
+def _pairs(rows: Hashes, atoms: Hashes) -> tuple[Hashes, Hashes]:
     paired = rows[1:] == rows[:-1]
-    pairs = _mixed(atoms[:-1] * _MULTIPLIER + atoms[1:])[paired]
-    places = np.concatenate([word_rows, rows, rows[1:][paired]])
-    return np.asarray(places << 32 | np.concatenate([word_hashes, atoms, pairs]))
+    return rows[1:][paired], _mixed(atoms[:-1] * _MULTIPLIER + atoms[1:])[paired]
 
 
-def hash_words(words: Sequence[str]) -> tuple[Rows, Hashes]:
+def _hash_words(words: Sequence[str]) -> tuple[Hashes, Hashes]:
     codes, rows = _code_points(words)
-    visible = codes > _SPACE
+    visible = codes > ord(" ")
     rows, hashes = _hash_runs(codes, rows, visible, joined=visible[:-1])
     return rows, hashes ^ _WORD_SALT
 
 
-def _hash_atoms(texts: Sequence[str]) -> tuple[Rows, Hashes]:
-    codes, rows = _code_points(texts)
+def _hash_atoms(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
+    codes, rows = _code_points([_without_commands(text) if "\\" in text else text for text in texts])
     letter, digit = codes - np.uint32(ord("a")) < 26, codes - np.uint32(ord("0")) < 10
-    joined = letter[1:] & (letter[:-1] | (codes[:-1] == _BACKSLASH)) | digit[1:] & digit[:-1]
-    return _hash_runs(codes, rows, codes > _SPACE, joined)
+    joined = letter[1:] & letter[:-1] | digit[1:] & digit[:-1]
+    return _hash_runs(codes, rows, _IS_VISIBLE.take(codes, mode="clip"), joined)
 
 
-def _code_points(texts: Sequence[str]) -> tuple[Hashes, Rows]:
+def _without_commands(text: str) -> str:
+    pieces = _COMMANDS.split(text)
+    pieces[1::2] = map(_MEANINGS.__getitem__, pieces[1::2])
+    return "".join(pieces)
+
+
+def _code_points(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
     """The characters of the texts, each text after a space, and the text that each belongs to."""
     codes = np.frombuffer(" ".join(["", *texts]).encode("utf-32-le", "replace"), np.uint32)
-    return codes, np.repeat(np.arange(len(texts)), np.array([len(text) + 1 for text in texts], np.intp))
+    return codes, np.repeat(np.arange(len(texts), dtype=np.uint32), [len(text) + 1 for text in texts])
 
 
-def _hash_runs(codes: Hashes, rows: Rows, visible: NDArray[np.bool], joined: NDArray[np.bool]) -> tuple[Rows, Hashes]:
+def _hash_runs(
+    codes: Hashes, rows: Hashes, visible: NDArray[np.bool], joined: NDArray[np.bool]
+) -> tuple[Hashes, Hashes]:
     """A hash of each run of visible characters, where `joined` says which continue the run before them."""
     starts = np.flatnonzero(visible[1:] & ~joined) + 1
     # Each character is mixed with the one before it in its run, so that the sum depends on their order.

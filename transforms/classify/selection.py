@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kesou.settings import Selection
-from kesou.transforms.classify.vocabulary import Matrix
+from kesou.transforms.ridge import Matrix
 
 Scores = NDArray[np.float64]
 

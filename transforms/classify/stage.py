@@ -1,44 +1,113 @@
-"""Classify: each document gets its chapters. A person's correction outranks the classifier."""
+"""Classify: each passage gets its chapter, and each document those of its passages. A correction outranks both.
 
+The per-batch function only counts features. The whole-library step fits the classifier, and files the documents that
+the snapshot in service has not filed with the same one.
+"""
+
+import msgspec
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from xxhash import xxh3_64_hexdigest
 
-from kesou.inputs.corrections import Chapter
+from kesou.inputs.training_set import TrainingSet
 from kesou.storage import schemas
-from kesou.transforms.catalog import assign, corrected_rows, keys_of, pending
-from kesou.transforms.classify.classifier import classify
-from kesou.transforms.stage import Corpus, Outcome, Stage
+from kesou.storage.parts import conform, open_part, read_part, write_part
+from kesou.storage.snapshots import Snapshot
+from kesou.transforms.catalog import Rows, assign, keys_of, pending
+from kesou.transforms.classify.classifier import fit_classifier
+from kesou.transforms.classify.corrected import Places, corrected_places, with_corrected
+from kesou.transforms.classify.features import Documents, passage_features, stated_level
+from kesou.transforms.classify.learned import learn, with_learned
+from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
+from kesou.transforms.text.analyser import load_analyser
+
+FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
+# Few enough for their scores to stay in the processor's cache.
+BATCH_DOCUMENTS = 500
 
 
 def finish(corpus: Corpus) -> Outcome:
-    catalog, rows = corpus.catalog, pending(corpus.catalog)
-    lists = corpus.results["classify"].fetch(keys_of(catalog, rows), ["labels"])["labels"].combine_chunks()
-    flat = lists.flatten()
-    accepted = np.asarray(flat.field("accepted"), bool)
-    owners = rows[np.asarray(lists.value_parent_indices())[accepted]].tolist()
-    names = (flat.field(name).filter(accepted).to_pylist() for name in ("course", "chapter"))
-    chapters: dict[int, list[Chapter]] = {row: [] for row in rows.tolist()}
-    for row, course, chapter in zip(owners, *names, strict=True):
-        chapters[row].append((course, chapter))
-    given = corrected_rows(catalog, corpus.inputs.corrections)
-    corrected = {row: own for row, own in given.items() if row in chapters}
-    chapters |= corrected
-    catalog = assign(
-        catalog,
-        rows,
-        course=[own[0][0] if own else None for own in chapters.values()],
-        chapter=[own[0][1] if own else None for own in chapters.values()],
-        chapters=[["/".join(chapter) for chapter in own] for own in chapters.values()],
-        corrected=[row in corrected for row in chapters],
-    )
-    return Outcome(catalog)
+    catalog, inputs, rows = corpus.catalog, corpus.inputs, pending(corpus.catalog)
+    places = corrected_places(catalog, inputs.corrections, inputs.training_set.corrected_passages)
+    training_set = with_corrected(inputs.training_set, catalog, places, corpus.results["segment"])
+    training_set = with_learned(training_set, learn(corpus, training_set, places))
+
+    by_row: dict[int, Places] = {}
+    for place, chapters in sorted(places.items()):
+        by_row.setdefault(place[0], {})[place] = chapters
+    model, grades = _hash(training_set, inputs.lexicon, inputs.settings.classify), catalog["grade"].take(rows)
+    given = [[(number, own) for (_, number), own in by_row.get(row, {}).items()] for row in rows.tolist()]
+    keys = keys_of(catalog, rows)
+    versions = pa.array(map(_hash, [model] * len(rows), keys.tolist(), grades.to_pylist(), given), schemas.TEXT)
+
+    before = _filed_before(corpus)
+    is_new = ~pc.is_in(versions, before["version"].combine_chunks()).to_numpy(zero_copy_only=False)
+    fresh = _file(corpus, training_set, rows[is_new], versions.filter(is_new), by_row)
+    labels = pa.concat_tables([before, *fresh])
+    labels = labels.take(pc.index_in(versions, labels["version"].combine_chunks()))
+    write_part(corpus.snapshot.labels, labels.replace_schema_metadata({"learned": _hash(inputs.learned.read())}))
+
+    outline = ["/".join(filter(None, (h.course, h.chapter, h.section))) for h in training_set.headings]
+    corpus.snapshot.outline.write_bytes(msgspec.json.encode(list(dict.fromkeys(outline))))
+
+    corrected = np.isin(rows, [row for row, number in places if not number])
+    catalog = assign(catalog, rows, corrected=corrected, **{name: labels[name] for name in FILED})
+    return Outcome(catalog, int(np.isin(keys[is_new], before["key"].to_numpy()).sum()))
+
+
+def is_current(snapshot: Snapshot, inputs: Inputs) -> bool:
+    """Whether the learned samples are still those that the snapshot was filed with."""
+    with open_part(snapshot.labels) as labels:
+        return bool(labels.schema_arrow.metadata[b"learned"].decode() == _hash(inputs.learned.read()))
+
+
+def _filed_before(corpus: Corpus) -> pa.Table:
+    previous = corpus.previous
+    # The stage's version covers the features, and this the code that files by them.
+    if previous and previous.manifest().versions["build"] == corpus.code:
+        return conform(read_part(previous.labels), schemas.LABELS)
+    return schemas.LABELS.empty_table()
+
+
+def _file(
+    corpus: Corpus, training_set: TrainingSet, rows: Rows, versions: pa.Array, by_row: dict[int, Places]
+) -> list[pa.Table]:
+    if not len(rows):
+        return []
+    catalog, inputs, keys = corpus.catalog, corpus.inputs, keys_of(corpus.catalog, rows)
+    classifier = fit_classifier(training_set, load_analyser(inputs.lexicon), inputs.settings.classify)
+    levels = np.array([stated_level(grade or "") for grade in catalog["grade"].take(rows).to_pylist()], np.int8)
+    order, tables = np.argsort(keys), []
+    for group in corpus.results["classify"].scan(keys):
+        for start in range(0, len(group), BATCH_DOCUMENTS):
+            batch = group.slice(start, BATCH_DOCUMENTS)
+            own = order[np.searchsorted(keys, batch["key"].to_numpy(), sorter=order)]
+            documents = Documents.of(batch)
+            stated = np.where(documents.levels > 0, documents.levels, levels[own][documents.owners])
+            corrections = {
+                (place, number): chapters
+                for place, row in enumerate(rows[own].tolist())
+                for (_, number), chapters in by_row.get(row, {}).items()
+                if number <= documents.starts[place + 1] - documents.starts[place]
+            }
+            filed = classifier.file(documents._replace(levels=stated), corrections)
+            filed = filed.append_column("key", batch["key"]).append_column("version", versions.take(own))
+            tables.append(conform(filed, schemas.LABELS))
+    return tables
+
+
+def _hash(*values: object) -> str:
+    return xxh3_64_hexdigest(msgspec.msgpack.encode(values))
 
 
 STAGE = Stage(
     name="classify",
     source="segment",
-    settings=lambda inputs: (inputs.lexicon, inputs.training_set, inputs.settings.classify),
-    transform=classify,
-    schema=schemas.LABELS,
+    transform=passage_features,
+    reads=["key", "folded_title", "title_words", "passages"],
+    schema=schemas.FEATURES,
     finish=finish,
-    writes=["course", "chapter", "chapters", "corrected"],
+    writes=[*FILED, "corrected"],
+    is_current=is_current,
 )

@@ -1,87 +1,98 @@
-"""Relevance in the vector space model: the cosine of a page's TF-IDF vector to the nearest part of the topic."""
+"""Relevance: a ridge regression on TF-IDF vectors that sets the samples against counter-examples.
 
-import math
-from collections.abc import Sequence
+The model and its threshold come from the training set alone, so no page's fate depends on the other pages.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from kesou.inputs.training_set import TrainingSet
+from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon
-from kesou.settings import Topic
 from kesou.storage.schemas import RELEVANCE
-from kesou.transforms.relevance.contrast import packed, resembles_the_rest
-from kesou.transforms.relevance.word_vectors import LANGUAGES, MAX_WORDS, WordVector, word_vector
+from kesou.transforms.relevance.word_vectors import WordVector, word_vector, word_weight
+from kesou.transforms.ridge import Matrix, fit_ridge
 from kesou.transforms.text.analyser import Analyser, load_analyser
+from kesou.transforms.text.background import background_idf
+from kesou.transforms.text.counter_examples import general_texts, off_topic
 
-# The most that likeness to everyday text can count, beside likeness to the topic.
-EVERYDAY_WEIGHT = 3.0
-# The threshold's range, as shares of the samples' typical relevance.
-LOWEST_SHARE = 0.15
-HIGHEST_SHARE = 0.6
-# Chance matches reach this, however few the samples.
-LEAST_THRESHOLD = 0.01
-# Samples by one author are so alike that a share of their relevance would ask too much of real pages.
-LOWEST_CAP = 0.025
-# How far past the geometric mean of the off-topic pages and the samples the threshold goes.
-CLEARANCE = 2.5
+# Chosen on half of the texts of benchmarks/topic_filter.py, half of a crawl of 28 sites and half of a problem bank.
+PENALTY = 1.0
+# The background stands for all the text that no counter-example foresees, so it counts for more than one of them.
+BACKGROUND_WORDS, BACKGROUND_LENGTHS, BACKGROUND_WEIGHT = 10_000, (10, 100, 1000), 2.0
+# The threshold is the usual one, but less for few samples or loose ones, and more if many counter-examples reach it.
+USUAL_THRESHOLD, USUAL_SAMPLES, TYPICAL_SHARE = 0.09, 20, 0.7
+OUTSIDE_QUANTILE, LEAST_THRESHOLD = 0.9, 0.01
+# Texts that are more like the counter-examples keep this share of a score, by which the crawler can still rank them.
+RESIDUE = 0.1
+# Some window of any long text resembles the topic by chance, so a window's relevance is lowered by the handicap.
+WINDOW_WORDS, WINDOW_HANDICAP = 300, 0.35
+# Windows are not tried on a text whose projection on the topic is less.
+WINDOW_SIGN = 0.05
+# Clusters stay apart if their mean cosine is under this share of a typical sample's to its nearest neighbour.
+UNRELATED, MAX_CLUSTERS = 0.1, 12
+# More samples, and more of each, would only slow the fit.
+MAX_SAMPLES, MAX_CHARACTERS = 1500, 6000
+
+
+class _Part(NamedTuple):
+    """The regression of one or more courses."""
+
+    # A word's coefficients for the topic and for the counter-examples, as one complex number that is quick to sum.
+    coefficients: dict[str, complex]
+    threshold: float
+    typical: float
+
+    def project(self, vector: WordVector) -> tuple[float, float]:
+        point = vector.values @ np.fromiter(map(self.coefficients.get, vector.words, repeat(0j)), complex)
+        return float(point.real), float(point.imag)
 
 
 @dataclass(frozen=True)
 class TopicModel:
-    words: dict[str, int]
-    # A row for each word, then one of zeros. A column for each part of the topic, then those of everyday text.
-    vectors: NDArray[np.float64]
-    threshold: float
-    typical: float
+    parts: Sequence[_Part]
+    threshold: float  # 0 if the topic is empty
+    typical: float  # the median relevance of the samples, each judged by the others
 
     def similarity(
         self, words: Sequence[str], title_words: Sequence[str] = (), heading_words: Sequence[str] = ()
     ) -> float:
-        return _relevance(self._cosines(word_vector(words, title_words, heading_words)))
+        """From 0 to 1. A long text also counts by its best stretch, so that one lesson among other matter keeps it."""
+        whole, sign = self._relevance(word_vector(words, title_words, heading_words))
+        count = len(words) // WINDOW_WORDS
+        if count < 2 or sign < WINDOW_SIGN or whole > 1 - 2 * WINDOW_HANDICAP:
+            return whole
+        windows = (words[n * len(words) // count : (n + 1) * len(words) // count] for n in range(count))
+        best = max(self._relevance(word_vector(window, title_words))[0] for window in windows)
+        return max(whole, round(best - WINDOW_HANDICAP, 6))
 
-    def score(self, tokens: pa.Table) -> pa.Table:
-        vectors = [
-            word_vector(*((text or "").split(maxsplit=MAX_WORDS) for text in fields))
-            for batch in tokens.select(["body_words", "title_words", "heading_words"]).to_batches(256)
-            for fields in zip(*(column.to_pylist() for column in batch.columns), strict=True)
-        ]
-        cosines = list(map(self._cosines, vectors))
-        columns = {
-            "key": tokens["key"],
-            "relevance": np.array(list(map(_relevance, cosines)), float),
-            "cosine": np.array([round(max(row[:-LANGUAGES]), 6) for row in cosines], float),
-            "vector": list(map(packed, vectors)),
-            "threshold": np.full(len(vectors), self.threshold),
-            "typical": np.full(len(vectors), self.typical),
-        }
-        return pa.table(columns, RELEVANCE)
-
-    def _cosines(self, vector: WordVector) -> list[float]:
-        rows = np.fromiter(map(self.words.get, vector.words, repeat(-1)), np.intp, len(vector.words))
-        return list((vector.values @ self.vectors.take(rows, axis=0)).tolist())
-
-
-def fit_topic(training_set: TrainingSet, analyser: Analyser) -> TopicModel:
-    # SciPy is needed only to fit.
-    from kesou.transforms.relevance.topic_vectors import fit_vectors
-
-    topic = fit_vectors(training_set, analyser)
-    scales = np.r_[np.ones(topic.vectors.shape[1] - LANGUAGES), _everyday_weights(topic.samples)]
-    inside, outside = ([*map(_relevance, (rows * scales).tolist())] for rows in (topic.samples, topic.counter_examples))
-    typical = float(np.median(inside or 0))
-    threshold = max(min(LOWEST_SHARE * typical, LOWEST_CAP), float(np.quantile(outside, 0.9)), LEAST_THRESHOLD)
-    is_empty = not topic.vectors[:, :-LANGUAGES].any()
-    vectors = np.pad(topic.vectors * scales, ((0, 1), (0, 0)))
-    return TopicModel(topic.words, vectors, 0.0 if is_empty else threshold, typical)
+    def _relevance(self, vector: WordVector) -> tuple[float, float]:
+        """Also the greatest projection on the topic, before any discount."""
+        relevance = sign = 0.0
+        for part in self.parts:
+            inside, outside = part.project(vector)
+            relevance = max(relevance, _margin(inside, outside) * self.threshold / part.threshold)
+            sign = max(sign, inside)
+        return round(min(relevance, 1), 6), sign
 
 
 def score(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet) -> pa.Table:
-    return _fitted(lexicon, training_set).score(tokens)
+    model = _fitted(lexicon, training_set)
+    relevance = [
+        model.similarity(*((text or "").split() for text in fields))
+        for batch in tokens.select(["body_words", "title_words", "heading_words"]).to_batches(256)
+        for fields in zip(*(column.to_pylist() for column in batch.columns), strict=True)
+    ]
+    thresholds, lengths = [model.threshold] * len(tokens), pc.utf8_length(tokens["body_words"].fill_null(""))
+    return pa.table([tokens["key"], relevance, thresholds, lengths], RELEVANCE.names).cast(RELEVANCE)
 
 
 # Fitting is quick and deterministic, so each worker fits its own model, and no pickle is kept in a workspace.
@@ -90,45 +101,109 @@ def _fitted(lexicon: Lexicon, training_set: TrainingSet) -> TopicModel:
     return fit_topic(training_set, load_analyser(lexicon))
 
 
-def on_topic(scores: pa.Table, settings: Topic) -> tuple[NDArray[np.bool], float]:
-    """Which of the candidate pages are on the topic, and the threshold that decided it."""
-    relevance = scores["relevance"].to_numpy()
-    lowest, typical = (float(scores[name].to_numpy().max(initial=0)) for name in ("threshold", "typical"))
-    if not lowest:
-        # An empty topic gives no grounds to drop a page, whatever the setting.
-        return np.ones(len(scores), bool), 0
-    if settings.threshold is not None:
-        return relevance >= settings.threshold, settings.threshold
-    threshold = _threshold(relevance, lowest, typical)
-    passes = relevance >= threshold
-    doubtful = passes & (relevance < typical)
-    return passes & ~resembles_the_rest(scores, doubtful, ~passes), threshold
+def fit_topic(training_set: TrainingSet, analyser: Analyser) -> TopicModel:
+    parts = [part for courses in _groups(training_set) if (part := _fit_part(courses, training_set, analyser))]
+    if not parts:
+        return TopicModel((), 0, 0)
+    first = max(parts, key=lambda part: part.threshold)
+    return TopicModel(parts, first.threshold, first.typical)
 
 
-def _threshold(relevance: NDArray[np.float64], lowest: float, typical: float) -> float:
-    """Rise above the lowest threshold only as far as the plainly off-topic pages are many, and near the topic.
-
-    They are the bulk of a heap whose tail reaches past that threshold. A good crawl has no such heap and loses nothing.
-    """
-    plainly_off = relevance[relevance < lowest]
-    if not len(plainly_off):
-        return lowest
-    clear = min(CLEARANCE * math.sqrt(np.median(plainly_off) * typical), HIGHEST_SHARE * typical)
-    return round(lowest + max(clear - lowest, 0) * min(2 * len(plainly_off) / len(relevance), 1), 3)
-
-
-def _everyday_weights(samples: NDArray[np.float64]) -> list[float]:
-    """For each language, a weight that leaves most of its samples over half their cosine: some topics are everyday."""
-    best, everyday = samples[:, :-LANGUAGES].max(axis=1), samples[:, -LANGUAGES:]
-    weights = []
-    for language in range(LANGUAGES):
-        own = (everyday.argmax(axis=1) == language) & (best > 0)
-        ratio = float(np.quantile(everyday[own, language] / best[own], 0.8)) if own.any() else 0
-        weights.append(1 / max(ratio, 1 / EVERYDAY_WEIGHT))
-    return weights
+def _groups(training_set: TrainingSet) -> list[set[str | None]]:
+    """Courses that share a regression. One's counter-examples, or its many samples, must not crowd another out."""
+    sampled = {sample.course for sample in training_set.topic}
+    courses = {None, *sampled, *training_set.courses(), *(term.course for term in training_set.terms)}
+    if not any(sampled):
+        return [courses]
+    groups: dict[tuple[bool, frozenset[str]], set[str | None]] = {}
+    for course in sorted(filter(None, courses)):
+        against = frozenset(sample.text for sample in training_set.counter_examples if sample.course == course)
+        groups.setdefault((course in sampled, against), {None}).add(course)
+    return list(groups.values())
 
 
-def _relevance(cosines: list[float]) -> float:
-    """The best cosine, discounted as far as the page is also like everyday text: by half, if it is as like."""
-    best, everyday = max(cosines[:-LANGUAGES]), max(cosines[-LANGUAGES:])
-    return round(best / (1 + (everyday / best) ** 2), 6) if best else 0.0
+def _fit_part(courses: set[str | None], training_set: TrainingSet, analyser: Analyser) -> _Part | None:
+    def own(samples: Sequence[Sample]) -> list[Sample]:
+        distinct = list({(s.title, s.text): s for s in reversed(samples) if s.course in courses}.values())
+        return distinct[:: 1 + len(distinct) // MAX_SAMPLES]
+
+    def vectors(samples: Sequence[Sample]) -> list[WordVector]:
+        return [word_vector(analyser.words(s.text[:MAX_CHARACTERS]), analyser.words(s.title)) for s in samples]
+
+    samples = own([*training_set.topic, *training_set.neighbours])
+    inside = [*vectors(samples), *_guide_vectors(courses, training_set, analyser)]
+    if not any(vector.values.any() for vector in inside):
+        return None
+    general, given, background = vectors(general_texts()), vectors(own(training_set.counter_examples)), _background()
+    words, rows = _stacked([*inside, *general, *given, *background])
+    kept = np.ones(rows.shape[0], bool)
+    if samples:
+        chapters = np.unique([f"{sample.course}/{sample.chapter}" for sample in samples], return_inverse=True)[1]
+        subjects = chapters if chapters.any() else _clusters(rows[: len(samples)])
+        span = slice(len(inside), len(inside) + len(general))
+        kept[span] = off_topic(rows[span], rows[: len(samples)], subjects)
+    targets = np.eye(2)[(np.arange(kept.sum()) >= len(inside)).astype(int)]
+    targets[-len(background) :] *= BACKGROUND_WEIGHT
+    regression = fit_ridge(rows[np.flatnonzero(kept)], targets, PENALTY)
+
+    held_out = [_margin(*point) for point in regression.held_out.tolist()]
+    typical = float(np.median(held_out[: len(samples)] or 0))
+    outside = held_out[len(inside) : -len(background)]
+    usual = min(USUAL_THRESHOLD * min(len(samples) / USUAL_SAMPLES, 1), TYPICAL_SHARE * typical)
+    threshold = max(LEAST_THRESHOLD, usual, float(np.quantile(outside, OUTSIDE_QUANTILE)))
+    coefficients = dict(zip(words, (regression.coefficients @ [1, 1j]).tolist(), strict=True))
+    return _Part(coefficients, round(threshold, 3), typical)
+
+
+def _clusters(rows: csr_array) -> NDArray[np.intp]:
+    """Average-link clustering that parts only unrelated subjects, so that a small one is not lost in a large one."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    if rows.shape[0] < 2:
+        return np.zeros(rows.shape[0], np.intp)
+    cosines = np.triu((rows @ rows.T).toarray(), 1).clip(max=1)
+    tree = linkage(1 - cosines[np.triu_indices_from(cosines, 1)], "average")
+    count = 1 + (1 - tree[:, 2] < UNRELATED * np.median((cosines + cosines.T).max(axis=1))).sum()
+    return np.asarray(fcluster(tree, min(count, MAX_CLUSTERS), "maxclust") - 1, np.intp)
+
+
+def _margin(inside: float, outside: float) -> float:
+    """By how much the projection on the topic exceeds that on the counter-examples."""
+    outside = max(outside, 0)
+    return max(inside - outside, RESIDUE * inside * inside / (inside + outside)) if inside > 0 else 0.0
+
+
+def _guide_vectors(courses: set[str | None], training_set: TrainingSet, analyser: Analyser) -> Iterator[WordVector]:
+    """A vector of each chapter's terms and headings, and of each course's and the workspace's own terms."""
+    guides: dict[tuple[str | None, str | None], dict[str, float]] = {}
+    phrases = [(term.course, term.chapter, term.word, term.weight) for term in training_set.terms]
+    phrases += [(heading.course, heading.chapter, heading.text, 1) for heading in training_set.headings]
+    for course, chapter, phrase, weight in phrases:
+        for word in analyser.words(phrase) if course in courses else ():
+            guide = guides.setdefault((course, chapter), {})
+            guide[word] = max(guide.get(word, 0), weight * word_weight(word))
+    for guide in guides.values():
+        yield _unit(list(guide), np.array(list(guide.values())))
+
+
+@cache
+def _background() -> list[WordVector]:
+    """What Chinese texts of several lengths hold on average, by the document frequencies behind jieba's IDF."""
+    table = background_idf()
+    idf = np.fromiter(table.values(), float, len(table))
+    commonest, names = np.argsort(idf, kind="stable")[:BACKGROUND_WORDS], list(table)
+    words = [names[row] for row in commonest]
+    weights = np.fromiter(map(word_weight, words), float)
+    return [_unit(words, weights * -np.expm1(-length * np.exp(-idf[commonest]))) for length in BACKGROUND_LENGTHS]
+
+
+def _unit(words: list[str], values: Matrix) -> WordVector:
+    return WordVector(words, np.asarray(values / (np.linalg.norm(values) or 1), float))
+
+
+def _stacked(vectors: Sequence[WordVector]) -> tuple[dict[str, int], csr_array]:
+    words: dict[str, int] = {}
+    columns = [words.setdefault(word, len(words)) for vector in vectors for word in vector.words]
+    starts = np.cumsum([0, *(len(vector.words) for vector in vectors)])
+    values = np.concatenate([vector.values for vector in vectors])
+    return words, csr_array((values, columns, starts), (len(vectors), len(words)))

@@ -2,19 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from kesou.transforms.text.background import background_idf
+from kesou.transforms.text.memo import Memo
 
-# A page says what it is about early. Further on, a long one comes to share words with every topic. The limit on
-# distinct words cuts prose short, but reads on through formulas, which repeat a few letters.
-MAX_WORDS = 800
-MAX_DISTINCT = 200
 MAX_HEADING_WORDS = 100
 TITLE_WEIGHT = 2.0
 HEADING_WEIGHT = 1.4
@@ -25,9 +20,7 @@ HIGHEST_IDF = 10.0
 UNLISTED_IDF = 8.0
 CHARACTER_IDF = 5.0
 IDF_PER_LETTER = 0.8
-
-# Everyday text has a vector for Chinese and one for English.
-LANGUAGES = 2
+SYMBOL_IDF = 3.0  # and numbers, which are often all that tells a word problem from a story
 
 
 class WordVector(NamedTuple):
@@ -36,28 +29,26 @@ class WordVector(NamedTuple):
 
 
 def word_vector(body: Sequence[str], title: Sequence[str] = (), headings: Sequence[str] = ()) -> WordVector:
-    title, headings = title[:MAX_HEADING_WORDS], headings[:MAX_HEADING_WORDS]
     # The stressed words come first, so that they are a slice of the vector.
-    counts = Counter(title)
+    counts = Counter(title[:MAX_HEADING_WORDS])
     in_title = len(counts)
-    counts.update(headings)
+    counts.update(headings[:MAX_HEADING_WORDS])
     in_headings = len(counts)
-    counts.update(body[:MAX_WORDS])
-    words = list(islice(counts, in_headings + MAX_DISTINCT))
-    values = 1 + np.log(np.fromiter(counts.values(), float, len(words)))
-    values *= np.fromiter(map(word_weight, words), float, len(words))
+    counts.update(body)
+    values = 1 + np.log(np.fromiter(counts.values(), float, len(counts)))
+    values *= np.fromiter(map(word_weight, counts), float, len(counts))
     values[:in_title] *= TITLE_WEIGHT
     values[in_title:in_headings] *= HEADING_WEIGHT
-    return WordVector(words, values / (float(values @ values) ** 0.5 or 1))
-
-
-@lru_cache(1 << 17)
-def word_weight(word: str) -> float:
-    return float(_idf(word) ** IDF_POWER)
+    return WordVector(list(counts), values / (float(values @ values) ** 0.5 or 1))
 
 
 def _idf(word: str) -> float:
     if word.isascii():
-        # The table has no English, where the shorter words are the commoner. Numbers say nothing of a topic.
-        return min(1 + IDF_PER_LETTER * len(word), UNLISTED_IDF) if word[:1].isalpha() else 0
+        if word[:1].isalpha():
+            # The table has no English, where the shorter words are the commoner.
+            return min(1 + IDF_PER_LETTER * len(word), UNLISTED_IDF)
+        return SYMBOL_IDF
     return CHARACTER_IDF if len(word) == 1 else min(background_idf().get(word, UNLISTED_IDF), HIGHEST_IDF)
+
+
+word_weight = Memo(lambda word: float(_idf(word) ** IDF_POWER)).__getitem__

@@ -1,0 +1,203 @@
+"""Fitting: for each course, one regression on its chapters and sections, and one that sets it against its rivals."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from kesou.inputs.training_set import TrainingSet
+from kesou.settings import Classify
+from kesou.storage.errors import KesouError
+from kesou.transforms.classify import tuning
+from kesou.transforms.classify.examples import (
+    Example,
+    Vocabulary,
+    course_examples,
+    heading_matches,
+    sample_examples,
+    sharpened,
+    term_weights,
+)
+from kesou.transforms.classify.features import Rows, analyse, count_features, stated_level
+from kesou.transforms.classify.selection import best_features
+from kesou.transforms.classify.voting import NearestExamples, fit_linear
+from kesou.transforms.ridge import Matrix, Regression, fit_ridge, unit_rows
+from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.counter_examples import general_texts, off_topic
+from kesou.transforms.text.folding import fold
+
+
+class NoFeatureWords(KesouError):
+    pass
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A linear map of weighted vectors of length 1, applied to vectors that are neither."""
+
+    coefficients: Matrix
+    squared_weights: Matrix
+
+    @classmethod
+    def of(cls, weights: Matrix, coefficients: Matrix) -> "Projection":
+        return cls(np.ascontiguousarray(coefficients * weights[:, None], np.float32), weights * weights)
+
+    def __call__(self, vectors: csr_array) -> Matrix:
+        squares = csr_array((vectors.data * vectors.data, vectors.indices, vectors.indptr), vectors.shape)
+        return np.asarray(vectors @ self.coefficients / np.sqrt(squares @ self.squared_weights).clip(min=1e-9)[:, None])
+
+
+class Competition(NamedTuple):
+    projection: Projection  # an axis for each course, then for each group of this one's neighbours and counter-examples
+    is_off_topic: list[bool]  # of each group
+    level: int  # the school level that the course's name and terms state, or 0
+
+
+class Sections(NamedTuple):
+    names: list[str]
+    chapters: Rows  # the chapter of each
+    projection: Projection
+
+
+@dataclass(frozen=True)
+class CourseModel:
+    name: str
+    chapters: list[str]
+    examples: list[str]
+    projection: Projection  # an axis for each chapter, then one for "none"
+    bar: float  # the odds against "none" at which membership is 0.5
+    narrowed: Projection | None  # the same on the selected features
+    neighbours: NearestExamples
+    linear: Projection | None  # it decides in place of the nearest examples, which still explain
+    sections: Sections | None
+    competition: Competition | None  # None if the course has no rival
+
+    def membership(self, points: Matrix) -> Matrix:
+        odds = _odds(points)
+        return odds / (odds + self.bar)
+
+
+class _ChapterFit(NamedTuple):
+    vectors: csr_array  # the examples, then the texts of "none"
+    classes: Matrix
+    weights: Matrix
+    regression: Regression
+    sections: Sections | None
+
+
+class Training:
+    """The part of fitting that no setting changes."""
+
+    def __init__(self, training_set: TrainingSet, analyser: Analyser) -> None:
+        self.training_set, self.analyser, self.chapters = training_set, analyser, training_set.courses()
+        self.examples = {course: course_examples(course, training_set) for course in self.chapters}
+        self.general, self._rejected = [*sample_examples(general_texts())], [*sample_examples(training_set.rejected)]
+        # The packs name each other's samples as neighbours, which a course that is present speaks for itself.
+        samples = {sample.text for sample in training_set.chapters}
+        outsiders = [s for s in (*training_set.neighbours, *training_set.counter_examples) if s.text not in samples]
+        self.outsiders = {c: [*sample_examples([s for s in outsiders if s.course == c])] for c in self.chapters}
+        groups = [*self.examples.values(), *self.outsiders.values(), self.general, self._rejected]
+        texts = dict.fromkeys((example.text, example.title) for group in groups for example in group)
+        self._rows = {text: row for row, text in enumerate(texts)}
+        self.features = count_features([analyse(analyser, *text) for text in texts])
+        self.vocabulary = Vocabulary(self.features)
+        self._vectors = self.vocabulary.vectors(self.features)
+        self._fits = {course: self._fit_chapters(course) for course in self.chapters}
+        self._projections: dict[bytes, Projection] = {}
+        self._competitions = {course: self._fit_competition(course) for course in self.chapters}
+
+    def rows(self, examples: Sequence[Example]) -> Rows:
+        return np.array([self._rows[example.text, example.title] for example in examples], np.intp)
+
+    def model(self, course: str, settings: Classify) -> CourseModel:
+        (vectors, classes, weights, regression, sections), examples = self._fits[course], self.examples[course]
+        projection, narrowed = Projection.of(weights, regression.coefficients), None
+        bar, chapters = _bar(regression, examples), classes[: len(examples), :-1]
+        if (selected := self._select(course, settings, vectors[: len(examples)], chapters)) is not None:
+            weights = weights * np.isin(np.arange(len(weights)), selected)
+            regression = fit_ridge(unit_rows(vectors, weights), classes, tuning.PENALTY)
+            narrowed = Projection.of(weights, regression.coefficients)
+        neighbours, linear = NearestExamples.of(regression, chapters, settings.neighbours, settings.metric), None
+        if settings.method != "knn" and chapters.shape[1] > 1:
+            own = unit_rows(vectors[: len(examples)], weights)
+            linear = Projection.of(weights, fit_linear(settings.method, own, chapters))
+        names, competition = [example.name for example in examples], self._competitions[course]
+        return CourseModel(
+            course, self.chapters[course], names, projection, bar, narrowed, neighbours, linear, sections, competition
+        )
+
+    def _fit_chapters(self, course: str) -> _ChapterFit:
+        examples, chapters = self.examples[course], self.chapters[course]
+        vectors = self._vectors[self.rows([*examples, *self._rejected, *self.general])]
+        numbers = np.array([chapters.index(example.chapter) for example in examples])
+        classes = np.eye(len(chapters) + 1, dtype=np.float32)[np.r_[numbers, [-1] * (vectors.shape[0] - len(numbers))]]
+        weights = term_weights(vectors, classes)
+        units, first = unit_rows(vectors, weights), len(classes) - len(self.general)
+        kept = np.flatnonzero(np.r_[np.ones(first, bool), off_topic(units[first:], units[: len(numbers)], numbers)])
+        names = list(dict.fromkeys((e.chapter, e.section) for e in examples if e.section))
+        targets = np.zeros((len(classes), len(names)), np.float32)
+        owners = np.array([chapters.index(chapter) for chapter, _ in names], np.intp)
+        if names:
+            # No one labels samples by section, so each is taken to be of those whose headings it matches best.
+            headings = [(e.text, names.index((e.chapter, e.section)), 1) for e in examples if e.section]
+            matches = heading_matches(headings, vectors[: len(numbers)], self.vocabulary, self.analyser)
+            targets[: len(numbers)] = sharpened(matches * (numbers[:, None] == owners))
+        both = fit_ridge(units[kept], np.hstack([classes, targets])[kept], tuning.PENALTY)
+        regression = Regression(*(part[:, : len(chapters) + 1] for part in both))
+        projection = Projection.of(weights, both.coefficients[:, len(chapters) + 1 :])
+        sections = Sections([section for _, section in names], owners, projection) if names else None
+        return _ChapterFit(vectors[kept], classes[kept], weights, regression, sections)
+
+    def _fit_competition(self, course: str) -> Competition | None:
+        groups: dict[str, list[Example]] = {}
+        for example in self.outsiders[course]:
+            groups.setdefault(example.chapter, []).append(example)
+        rivals = [*self.examples.values(), *(groups[name] for name in sorted(groups))]
+        if len(rivals) == 1:
+            return None
+        members = [self.rows(_thinned(group, tuning.MAX_COMPETING)) for group in (*rivals, self.general)]
+        rows, numbers = np.concatenate(members), np.repeat(np.arange(len(members)), list(map(len, members)))
+        if (key := np.r_[rows, numbers].tobytes()) not in self._projections:
+            vectors, classes = self._vectors[rows], np.eye(len(members), dtype=np.float32)[numbers]
+            weights = term_weights(vectors, classes)
+            evening = (classes.sum(axis=0).max() / classes.sum(axis=0)) ** tuning.BALANCE
+            regression = fit_ridge(unit_rows(vectors, weights), classes * evening, tuning.COMPETITION_PENALTY)
+            self._projections[key] = Projection.of(weights, regression.coefficients[:, :-1])
+        terms = (term.word for term in self.training_set.terms if term.course == course and not term.chapter)
+        level = stated_level(fold(course)) or stated_level(fold(" ".join(terms)))
+        off = {sample.chapter for sample in self.training_set.counter_examples if sample.course == course}
+        return Competition(self._projections[key], [name in off for name in sorted(groups)], level)
+
+    def _select(self, course: str, settings: Classify, vectors: csr_array, chapters: Matrix) -> Sequence[int] | None:
+        if settings.selection == "terms":
+            terms = (term.word for term in self.training_set.terms if term.course in (course, None))
+            selected = self.vocabulary.columns_of(word for term in terms for word in self.analyser.words(term))
+            if not selected:
+                raise NoFeatureWords(
+                    f"classify.selection is terms, but the samples of {course} hold no feature word. "
+                    f"List some in courses/{course}/terms.txt."
+                )
+            return selected
+        if settings.selection == "none" or chapters.shape[1] == 1:
+            return None
+        return list(best_features(settings.selection, vectors, chapters, settings.features))
+
+
+def _thinned(examples: Sequence[Example], most: int) -> list[Example]:
+    return [examples[n * len(examples) // min(most, len(examples))] for n in range(min(most, len(examples)))]
+
+
+def _bar(regression: Regression, examples: Sequence[Example]) -> float:
+    """Between the counter-examples and the weaker samples, each judged as if it were a new passage."""
+    odds = _odds(regression.held_out)
+    samples = odds[np.flatnonzero([example.kind == "sample" for example in examples])]
+    outside = tuning.NOISE + float(np.quantile(odds[len(examples) :], 0.75))
+    inside = float(np.quantile(samples, 0.1)) if len(samples) else 0
+    return min(tuning.HIGHEST_BAR, max(outside, float((outside * inside) ** 0.5)))
+
+
+def _odds(points: Matrix) -> Matrix:
+    points = points.clip(min=0)
+    return np.asarray(np.linalg.norm(points[:, :-1], axis=1) / (points[:, -1] + tuning.NOISE))
