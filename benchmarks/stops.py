@@ -59,7 +59,7 @@ def wait_for(condition: Callable[[], object], seconds: float, what: str) -> None
 
 
 def nights(api_url: str, since: datetime) -> list[str]:
-    """The states of the nightly runs that have begun since then."""
+    """The states of the nightly runs from then on."""
     wanted = {"flows": {"name": {"any_": ["kesou-run"]}}, "flow_runs": {"start_time": {"after_": since.isoformat()}}}
     return [run["state_name"] for run in requests.post(f"{api_url}/flow_runs/filter", json=wanted, timeout=60).json()]
 
@@ -76,7 +76,7 @@ def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
         schedule = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log, start_new_session=True)
         api_url = f"{schedule.stdout.readline().decode().split()[-1]}/api"
         wait_for(lambda: "Completed" in nights(api_url, since), 300, "completed night")
-        assert set(nights(api_url, since)) <= {"Completed", "Running"}, nights(api_url, since)
+        assert not {"Failed", "Crashed", "Cancelled"} & set(nights(api_url, since)), "a night was lost"
         return schedule
 
     def running(program: str) -> bool:

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from uuid import UUID
 
@@ -24,6 +25,7 @@ def _run_deployed(root: Path, name: str, run_id: UUID) -> int:
     _wait_for_writer(Workspace(root, Settings()))
     with reporting_to(os.environ["PREFECT_API_URL"]):
         from prefect import get_client
+        from prefect.exceptions import Abort
         from prefect.flow_engine import run_flow
 
         from kesou.flows import pipeline
@@ -32,7 +34,9 @@ def _run_deployed(root: Path, name: str, run_id: UUID) -> int:
         with get_client(sync_client=True) as client:
             run = client.read_flow_run(run_id)
         flow, shared = getattr(pipeline, name), Launch(os.environ.pop(NOTIFY_VARIABLE) or None)
-        shared.perform(lambda: run_flow(flow, run, return_type="state"), lambda: flow.fn(**run.parameters))
+        # Prefect aborts a run that was cancelled as it began.
+        with suppress(Abort):
+            shared.perform(lambda: run_flow(flow, run, return_type="state"), lambda: flow.fn(**run.parameters))
     if isinstance(shared.outcome, Exception):
         print(f"kesou: {describe(shared.outcome)[1]}", file=sys.stderr)
         return REPORTED

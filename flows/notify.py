@@ -7,7 +7,6 @@ import socket
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +50,7 @@ def describe(error: Exception) -> tuple[str, str]:
 class Notifier:
     def __init__(self, root: Path, address: str | None) -> None:
         self.root, self.address = root, address
+        self._block: Any = None
 
     def tell(self, event: str, detail: str) -> bool:
         """Whether the notice was delivered. If it was not, that is said, and the run goes on."""
@@ -85,7 +85,7 @@ class Notifier:
         for address in re.split(r"[\s,]+(?=\w+://)", self.address.strip()):
             try:
                 with without_socks():
-                    _send_to_address(address, title, body) if "://" in address else self._send_to_block(title, body)
+                    (_send_to_address if "://" in address else self._send_to_block)(address, title, body)
             except KesouError as error:
                 faults.append(str(error).rstrip("."))
             except Exception as error:
@@ -95,24 +95,28 @@ class Notifier:
             raise KesouError(f"The notice was not delivered: {'; '.join(faults)}. Check schedule.notify.")
 
     def prepare(self) -> None:
-        """Load a block now, so that it can tell of the loss of the server that keeps it."""
+        """Load a block now, so that it can still be used when the server that keeps it has gone."""
         if self.address and "://" not in self.address:
             with suppress(Exception):
-                _ = self._block
+                self._load_block(self.address)
 
-    @cached_property
-    def _block(self) -> Any:
-        if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", self.address or ""):
+    def _load_block(self, name: str) -> None:
+        if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", name):
             raise KesouError("it is neither an address such as dingtalk://TOKEN nor a Prefect block's TYPE/NAME")
         with connect(self.root):
             from prefect.blocks.core import Block
 
             try:
-                return Block.load(self.address or "")
+                self._block = Block.load(name)
             except ValueError:
-                raise KesouError(f"the Prefect server has no block {self.address}") from None
+                raise KesouError(f"the Prefect server has no block {name}") from None
 
-    def _send_to_block(self, title: str, body: str) -> None:
+    def _send_to_block(self, name: str, title: str, body: str) -> None:
+        try:
+            self._load_block(name)
+        except Exception:
+            if self._block is None:
+                raise
         block = self._block
         from prefect.blocks.notifications import CustomWebhookNotificationBlock
 

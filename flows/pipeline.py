@@ -96,6 +96,7 @@ def housekeep(workspace: str, settings: list[str] | None = None) -> Outcome:
 def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunContext], None]) -> Outcome:
     root, launch = Path(folder).expanduser().resolve(), current_launch.get() or Launch()
     notifier = Notifier(root, launch.notify or find_address(root, settings or ()))
+    notifier.prepare()
     try:
         with naming_a_full_disk(root), writing(Workspace.open(root, settings or ()), notifier) as context:
             launch.context = context

@@ -51,7 +51,7 @@ class Runner:
         ours = FlowRunFilter.model_validate({"deployment_id": {"any_": list(self._flows)}, "state": unfinished})
         report_dead_run(self._workspace, self._notifier)
         for run in self._client.read_flow_runs(flow_run_filter=ours):
-            self._close(run.id, None, is_reported=False)
+            self._close(run.id, Crashed(message="It was cut off when `kesou schedule` stopped."))
 
     def poll(self) -> None:
         if self._running:
@@ -74,14 +74,18 @@ class Runner:
                 self._finish(running)
 
     def _start(self, run_id: UUID, deployment: UUID) -> None:
-        if self._client.set_flow_run_state(run_id, Pending()).status == SetStateStatus.ACCEPT:
-            name = self._flows[deployment]
-            print(f"{time.strftime('%Y-%m-%d %H:%M:%S')} kesou {name}", file=sys.stderr)
-            environment = {deployed_run.NOTIFY_VARIABLE: self._notifier.address or ""}
+        if self._client.set_flow_run_state(run_id, Pending()).status != SetStateStatus.ACCEPT:
+            return
+        name, environment = self._flows[deployment], {deployed_run.NOTIFY_VARIABLE: self._notifier.address or ""}
+        try:
             process = start_child(
                 deployed_run.__name__, self._workspace.root, name, run_id, env=environment, stdin=subprocess.DEVNULL
             )
-            self._running = _Running(run_id, deployment, process)
+        except OSError as error:
+            self._close(run_id, Crashed(message=f"Its process could not be started: {error.strerror}."))
+            return
+        self._running = _Running(run_id, deployment, process)
+        print(f"{time.strftime('%Y-%m-%d %H:%M:%S')} kesou {name}", file=sys.stderr)
 
     def _skip(self, run_id: UUID, running: _Running) -> None:
         """So that no backlog forms. The run of another deployment waits its turn instead."""
@@ -115,23 +119,22 @@ class Runner:
     def _finish(self, running: _Running) -> None:
         # If the server is down this is called again, and must not repeat the notice.
         running.is_reported |= report_dead_run(self._workspace, self._notifier)
+        status = running.process.returncode
+        endings: dict[int, State[Any]] = {0: Completed(), deployed_run.REPORTED: Failed()}
+        ending = endings.get(status) or Crashed(message=f"Its process ended with status {status}.")
         with suppress(ObjectNotFound):
-            self._close(running.id, running.process.returncode, running.is_reported)
+            self._close(running.id, ending, running.is_reported)
         self._running = None
 
-    def _close(self, run_id: UUID, status: int | None, is_reported: bool) -> None:
+    def _close(self, run_id: UUID, ending: State[Any], is_reported: bool = False) -> None:
         """Give a run whose process has ended its final state, if it could not do so itself."""
         state = self._client.read_flow_run(run_id).state
         assert state
-        cause = "It was cut off when `kesou schedule` stopped." if status is None else f"Its exit status was {status}."
-        final: State[Any] = Crashed(message=cause)
-        if state.is_cancelling():
-            final = Cancelled()
-        elif status in (0, deployed_run.REPORTED):
-            final = Failed() if status else Completed()
+        ending = Cancelled() if state.is_cancelling() else ending
         if not state.is_final():
-            self._client.set_flow_run_state(run_id, final, force=True)
-        # Prefect fails a run whose parameters are wrong before it can tell anyone.
-        never_began = state.is_failed() and final.is_crashed()
-        if never_began or (final.is_crashed() and not (state.is_final() or is_reported)):
-            self._notifier.tell("a run did not finish", f"{state.message if never_began else cause} {CARRY_ON}")
+            self._client.set_flow_run_state(run_id, ending, force=True)
+        if ending.is_crashed() and state.is_failed():
+            # Prefect fails a run whose parameters are wrong before the flow can tell anyone.
+            self._notifier.tell("a run failed", state.message or "")
+        elif ending.is_crashed() and not (state.is_final() or is_reported):
+            self._notifier.tell("a run did not finish", f"{ending.message} {CARRY_ON}")
