@@ -30,12 +30,12 @@ from kesou.demo import demo_workspace
 from kesou.library import Library
 
 LIMIT_SECONDS = 15
-NIGHT_SECONDS = 30
+NIGHT_SECONDS = 20
 # By name: the signal, and whether every process gets it. A terminal's Ctrl-C reaches only the first one's group.
 STOPS = {
-    "Ctrl-C": (signal.SIGINT, False),
-    "SIGTERM to all": (signal.SIGTERM, True),
     "kill -9 of all": (signal.SIGKILL, True),
+    "SIGTERM to all": (signal.SIGTERM, True),
+    "Ctrl-C": (signal.SIGINT, False),
     "kill -9": (signal.SIGKILL, False),
 }
 notices: list[str] = []
@@ -58,10 +58,14 @@ def wait_for(condition: Callable[[], object], seconds: float, what: str) -> None
         time.sleep(0.2)
 
 
-def nights(api_url: str, since: datetime) -> list[str]:
-    """The states of the nightly runs from then on."""
-    wanted = {"flows": {"name": {"any_": ["kesou-run"]}}, "flow_runs": {"start_time": {"after_": since.isoformat()}}}
-    return [run["state_name"] for run in requests.post(f"{api_url}/flow_runs/filter", json=wanted, timeout=60).json()]
+def nights(api_url: str, since: datetime) -> dict[str, str]:
+    """The states, with a message of each, of the nightly runs from then on."""
+    wanted = {
+        "flows": {"name": {"any_": ["kesou-run"]}},
+        "flow_runs": {"expected_start_time": {"after_": since.isoformat()}},
+    }
+    runs = requests.post(f"{api_url}/flow_runs/filter", json=wanted, timeout=60).json()
+    return {run["state_name"]: run["state"]["message"] for run in runs}
 
 
 def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
@@ -76,7 +80,7 @@ def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
         schedule = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log, start_new_session=True)
         api_url = f"{schedule.stdout.readline().decode().split()[-1]}/api"
         wait_for(lambda: "Completed" in nights(api_url, since), 300, "completed night")
-        assert not {"Failed", "Crashed", "Cancelled"} & set(nights(api_url, since)), "a night was lost"
+        assert not {"Failed", "Crashed", "Cancelled"} & set(states := nights(api_url, since)), states
         return schedule
 
     def running(program: str) -> bool:
@@ -108,6 +112,9 @@ def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
                 assert seconds < LIMIT_SECONDS
                 schedule = start()
                 print(f"{name}, {moment}: all ended in {seconds:.1f} s; next night completed; notices: {notices}")
+        except AssertionError:
+            print((folder / "log").read_text()[-3000:])
+            raise
         finally:
             for process in survivors(str(root)):
                 process.kill()

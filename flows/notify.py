@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from kesou.flows.connection import connect, without_socks
+from kesou.flows.connection import connect, quieten_prefect, without_socks
 from kesou.settings import load_settings
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
@@ -103,6 +103,7 @@ class Notifier:
     def _load_block(self, name: str) -> None:
         if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", name):
             raise KesouError("it is neither an address such as dingtalk://TOKEN nor a Prefect block's TYPE/NAME")
+        quieten_prefect()
         with connect(self.root):
             from prefect.blocks.core import Block
 
