@@ -76,24 +76,32 @@ def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
     steps = base.partition("?")[0].split("/") if base.startswith(_ABSOLUTE) else []
     folders = ["/".join(steps[:depth]) + "/" for depth in range(len(steps) - 1, 2, -1)] or [base]
 
+    # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
+    bases, root = dict(enumerate([base, *folders])), folders[-1]
+
     def resolve(href: str) -> str | None:
         if len(href) > MAX_URL_LENGTH:
             return None
-        href, _, fragment = href.strip().partition("#")
-        if fragment and _ROUTE.match(fragment):
-            return (page := resolve(href)) and join_url(page, f"#{fragment}")
-        href = href.rstrip()
-        # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
-        if not href or href[0] == "?":
-            return _resolve(href, base, encoding)
-        if href[0] == "/" or href.startswith(_ABSOLUTE):
-            return _resolve(href, folders[-1], encoding)
-        ups = 0
-        while href.startswith("../", 3 * ups) and ups + 1 < len(folders):
-            ups += 1
-        return _resolve(href[3 * ups - 2 :] if ups else href, folders[ups], encoding)
+        level, rest, route = _split(href)
+        url = _resolve(rest, bases.get(level, root), encoding)
+        return join_url(url, route) if route and url else url
 
     return resolve
+
+
+@lru_cache(maxsize=1 << 16)
+def _split(href: str) -> tuple[int, str, str]:
+    """Where a link starts (0 the page, 1 its folder, 2 the one above, -1 the root), the rest of it, and its route."""
+    href, _, fragment = href.strip().partition("#")
+    href, route = href.rstrip(), f"#{fragment}" if _ROUTE.match(fragment) else ""
+    if not href or href[0] == "?":
+        return 0, href, route
+    if href[0] == "/" or href.startswith(_ABSOLUTE):
+        return -1, href, route
+    ups = 0
+    while href.startswith("../", 3 * ups):
+        ups += 1
+    return 1 + ups, href[3 * ups - 2 :] if ups else href, route
 
 
 def typed_addresses(typed: str) -> list[str]:

@@ -16,6 +16,7 @@ from kesou.transforms.urls import link_resolver
 
 MAX_LINKS = 10_000
 MAX_ANCHOR_CHARACTERS = 200
+MAX_CACHED_CHARACTERS = 50_000
 
 _SOURCES = {"area": "href", "frame": "src", "iframe": "src", "embed": "src", "object": "data", "option": "value"}
 _DOCUMENT_SUFFIX = "pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf"
@@ -112,11 +113,11 @@ def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None,
             continue
         if label:
             controls.append((label, target, ""))
-        if (file_type := _file_type(target)) == "viewer":
+        if (file_type := _file_type(target)) or names_file or "download" in attributes:
             target = _viewed_file(page, target) or target
-        # A picture behind a thumbnail is an illustration.
-        if names_file or "download" in attributes or (file_type and (text or file_type != "picture")):
-            found.attachments.append(target)
+            # A picture behind a thumbnail is an illustration.
+            if text or file_type != "picture" or "download" in attributes:
+                found.attachments.append(target)
         if not text or ("title" in attributes and text.endswith(("..", "…"))):
             text = _label(node)[:MAX_ANCHOR_CHARACTERS] or text
         if target not in anchors or len(text) > len(anchors[target]):
@@ -137,10 +138,10 @@ def _read_text(text: str) -> tuple[str, str | None, bool]:
 
 @lru_cache(maxsize=2**14)
 def _file_type(target: str) -> str | None:
-    """viewer, picture or file, if the address is that of one."""
+    """picture or file, if the address is that of one."""
     address = target[target.find("/", 8) :]
     if "?" in address and cms.VIEWER.search(address):
-        return "viewer"
+        return "file"
     if suffix := _FILE.search(address):
         return suffix.lastgroup or "file"
     return "file" if ("?" in address or "/Down" in address) and cms.DOWNLOAD_SCRIPT.search(address) else None
@@ -161,6 +162,8 @@ def _label(node: LexborNode) -> str:
 
 def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str | None, str]]) -> None:
     scripted = list(pagination.scripted_pagers(page.url, page.scripts))
+    if not (scripted or controls or page.has_datastore):
+        return
     if page.has_datastore:
         following = page.tree.css(cms.NEXT_GROUP)
         for link in page.tree.css("nextgroup a[href]"):
@@ -185,12 +188,7 @@ def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str |
 def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, bool]]:
     """The addresses outside `a` elements, each with its text and whether the page shows it as a document."""
     for code in page.scripts:
-        if "pdf" in code or "PDF" in code:
-            yield from ((address, "", True) for address in cms.PLAYER_CALL.findall(code))
-        if "<a " in code:
-            written = _WRITTEN_ANCHOR.findall(code)
-            yield from ((unescape(address), unescape(text), False) for address, text in written)
-        yield from ((address, "", False) for address in _script_addresses(code))
+        yield from (_cached_script_links if len(code) < MAX_CACHED_CHARACTERS else _script_links)(code)
     for node in page.referrers:
         tag, attributes = node.tag, node.attrs
         if "nofollow" in attributes.sget("rel").lower():
@@ -210,6 +208,16 @@ def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, bool]]:
         else:
             for address in _script_addresses(attributes.sget("onclick")):
                 yield address, node.text() or attributes.sget("value"), False
+
+
+def _script_links(code: str) -> list[tuple[str, str, bool]]:
+    links = [(address, "", True) for address in cms.PLAYER_CALL.findall(code)] if "pdf" in code or "PDF" in code else []
+    if "<a " in code:
+        links += ((unescape(address), unescape(text), False) for address, text in _WRITTEN_ANCHOR.findall(code))
+    return links + [(address, "", False) for address in _script_addresses(code)]
+
+
+_cached_script_links = lru_cache(maxsize=256)(_script_links)
 
 
 def _script_addresses(code: str) -> Iterator[str]:
