@@ -44,6 +44,7 @@ class Originals:
             for url, folder in zip(files["url"].to_pylist(), files["folder"].to_pylist(), strict=True)
         }
         self._stored = {public: url for url, public in self._public.items()}
+        self._withheld = set(self._pages["url"].filter(self._pages["redacted"]).to_pylist())
 
     def public_url(self, url: str) -> str:
         """What a browser is shown: an imported file's path begins at its imported folder."""
@@ -53,13 +54,16 @@ class Originals:
         """None for a path of the server, so that a client cannot try them out."""
         return self._stored.get(public) if public.startswith("file:") else public
 
+    def is_withheld(self, url: str) -> bool:
+        return url in self._withheld
+
     def get(self, url: str) -> Original | None:
         """The bytes of an indexed page or of a copy, from the raw pages alone."""
         row = pc.index(self._pages["url"], url).as_py()
         page = self._pages.slice(row, 1).to_pylist()[0] if row >= 0 and url not in self._takedown.denied else None
         if not page or page["state"] not in ("indexed", "duplicate"):
             return None
-        if page["redacted"]:
+        if self.is_withheld(url):
             raise WithheldError("This file holds personal data, so only its screened text is shown.")
         with self._workspace.reading():
             found = raw_pages(self._workspace).fetch(np.array([page["raw_key"]], np.uint64), ["url", "headers", "body"])

@@ -27,6 +27,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     chapter: str | None = None
     folder: str | None = None  # an imported file's, from the imported folder down
     duplicates: tuple[str, ...] = ()  # the addresses of its copies
+    unread: int = 0  # formulas, objects, characters and pages that are only a mark such as ⟦公式⟧
 
 
 class Occurrence(msgspec.Struct, frozen=True):
@@ -92,7 +93,6 @@ class StoredPage(Page, frozen=True, kw_only=True):
     text: str
     spans: tuple[StoredSpan, ...] = ()
     passages: tuple[StoredPassage, ...] = ()
-    unread: int = 0  # formulas, objects, characters and pages that are only a mark such as ⟦公式⟧
 
 
 class FacetValue(msgspec.Struct, frozen=True):

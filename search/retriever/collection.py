@@ -75,7 +75,9 @@ class DocTable:
         return self._by_id[self._sorted_ids.searchsorted(ids)]
 
     def rows_matching(self, regex: str) -> Rows:
-        return np.flatnonzero(list(map(bool, map(re.compile(regex).match, self.urls))))
+        """Imported files never match, or a client could find out the server's paths by trying patterns."""
+        matches = re.compile(regex).match
+        return np.flatnonzero([not url.startswith("file:") and bool(matches(url)) for url in self.urls])
 
     def taken_down(self) -> dict[str | None, list[int]]:
         """The rows that are hidden wholly (None), or of which one part is."""
