@@ -1,33 +1,67 @@
-"""Duplicate F1 on labelled pairs, through `kesou import` and `kesou build`.
+"""Duplicate F1 on labelled pairs.
 
     python benchmarks/duplicates.py dup_mathpairs.parquet
 
 The file has `id_a, id_b, text_a, text_b, label`. Each text is imported once, and a pair is called `same` when both of
-its pages have one original. The rules were developed on three rows in four; every fourth was kept unread.
+its pages have one original. The even rows were read while the method was written; of the odd ones only counts
+of errors were seen. Its two limits are also chosen anew on four folds and scored on the fifth, pair by pair.
 """
 
 import html
+import re
 import subprocess
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import typer
+from sklearn.metrics import precision_recall_fscore_support
+from sklearn.model_selection import KFold
 
 import kesou
+from kesou.transforms.dedup import copies
+
+LEAST_PRECISION = 0.95
 
 
-def main(pairs_file: Path) -> None:
+def main(pairs_file: Path, pipeline: bool = True) -> None:
     pairs = pq.read_table(pairs_file).to_pylist()
-    original = originals({pair[f"id_{side}"]: pair[f"text_{side}"] for pair in pairs for side in "ab"})
-    print("| Pairs | Precision | Recall | F1 |\n|---|---|---|---|")
-    development = [pair for number, pair in enumerate(pairs) if number % 4 != 3]
-    for name, some in (("development", development), ("held out", pairs[3::4]), ("all", pairs)):
-        called = [pair for pair in some if original[pair["id_a"]] == original[pair["id_b"]]]
-        right, same = (sum(pair["label"] == "same" for pair in group) for group in (called, some))
-        print(f"| {name} | {right / len(called):.3f} | {right / same:.3f} | {2 * right / (len(called) + same):.3f} |")
+    truth = np.array([pair["label"] == "same" for pair in pairs])
+    calls = {"Jaccard ≥ 0.5 with the same digits": np.array([baseline(p["text_a"], p["text_b"]) for p in pairs])}
+    calls["cross-validated, pair by pair"] = cross_validated(pairs, truth)
+    if pipeline:
+        original = originals({pair[f"id_{side}"]: pair[f"text_{side}"] for pair in pairs for side in "ab"})
+        calls["through import and build"] = np.array([original[p["id_a"]] == original[p["id_b"]] for p in pairs])
+    print("| Method | Rows | Precision | Recall | F1 |\n|---|---|---|---|---|")
+    for (method, called), (name, rows) in product(calls.items(), {"all": np.s_[:], "unread": np.s_[1::2]}.items()):
+        print(f"| {method} | {name} |", *(f"{score:.3f} |" for score in scores(truth[rows], called[rows])))
+
+
+def scores(truth: np.ndarray, called: np.ndarray) -> tuple[float, float, float]:
+    return precision_recall_fscore_support(truth, called, average="binary", zero_division=0)[:3]
+
+
+def baseline(one: str, other: str) -> bool:
+    ours, theirs = ({text[n : n + 3] for n in range(len(text) - 2)} for text in (one, other))
+    return len(ours & theirs) >= len(ours | theirs) / 2 and re.findall(r"\d+", one) == re.findall(r"\d+", other)
+
+
+def cross_validated(pairs: list[dict[str, str]], truth: np.ndarray) -> np.ndarray:
+    forms = [(copies.normal_form(pair["text_a"]), copies.normal_form(pair["text_b"])) for pair in pairs]
+    shipped, variants = (copies.PROBLEM_CHANGE, copies.QUESTION_CHANGE), []
+    for copies.PROBLEM_CHANGE, copies.QUESTION_CHANGE in product((0.1, 0.2, 0.3, 0.5), (0, 1, 2)):
+        variants.append(np.array([one == other or copies.is_copy(one, other, True) for one, other in forms]))
+    copies.PROBLEM_CHANGE, copies.QUESTION_CHANGE = shipped
+    called = np.zeros(len(pairs), bool)
+    for train, test in KFold(5, shuffle=True, random_state=0).split(truth):
+        marks = [scores(truth[train], variant[train]) for variant in variants]
+        best = max(range(len(variants)), key=lambda n: (marks[n][0] >= LEAST_PRECISION, marks[n][2]))
+        called[test] = variants[best][test]
+    return called
 
 
 def originals(texts: dict[str, str]) -> dict[str, str]:

@@ -122,12 +122,12 @@ SIGNATURES = table(
     _KEY,
     ("title", TEXT, "The folded title's letters and digits."),
     ("needs_title", pa.bool_(), "Whether the text may be a notice, so that a copy must have a like title."),
+    ("is_repost", pa.bool_(), "Whether it calls itself a repost."),
     ("digest", pa.uint64(), "A hash of the wording; 0 if there is too little of it to tell a copy by."),
-    ("substance", pa.uint64(), "A hash of what a copy cannot change: formulas, questions and answers."),
-    ("figures", pa.uint64(), "A hash of all numbers, variables and operators."),
-    ("problem", pa.uint64(), "For a single short problem, a hash of its numbers and functions; else 0."),
+    ("formulas", pa.uint64(), "A hash of its equations and powers and, where they matter, its pictures."),
+    ("figures", pa.uint64(), "A hash of its numbers."),
+    ("problem", pa.uint64(), "For a single short problem, a hash of its formulas and pictures; else 0."),
     ("minhash", BYTES, "The MinHash sketch of the wording."),
-    ("sentences", BYTES, "Eight bytes a sentence: hashes of its prose and of its figures."),
 )
 
 PASSAGE = pa.struct(

@@ -1,58 +1,72 @@
 """MinHash with one permutation (Li, Owen and Zhang), and banding to find the pairs worth comparing."""
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from kesou.transforms.dedup.characters import Places, mix
 from kesou.transforms.text.folding import CodePoints
 
 SHINGLE = 5
-BIN_BITS = 7
+BIN_BITS = 6
 BINS = 1 << BIN_BITS
 EMPTY = 0xFFFF
 # Four 16-bit bins make a band. With 16 bands, a pair at Jaccard 0.75 shares one 99.8 times in 100.
-BANDS = 16
-_PAIRS_AT_ONCE = 1 << 14
+BANDS = BINS // 4
+LEAST_SIMILARITY = 0.6  # below that, with room for the estimate's error
+# A page is compared with this many of the most similar earlier pages, however many are alike.
+CANDIDATES = 3
+PROBLEM_REACH = 16
 
 Sketches = NDArray[np.uint16]
+Places = NDArray[np.intp]
 
 
-def sketch(points: CodePoints, pages: Places) -> Sketches:
-    """For each page, the least hash of its shingles in each bin."""
+def sketch(points: CodePoints) -> Sketches:
+    """The least hash of the shingles in each bin."""
     count = max(len(points) - SHINGLE + 1, 0)
     hashes = points[:count].astype(np.uint64)
     for offset in range(1, SHINGLE):
         hashes *= np.uint64(0x1F3D5B79)
         hashes += points[offset : offset + count]
-    hashes = mix(hashes)
-    rows = np.repeat(np.arange(len(pages) - 1), np.diff(pages))
-    # Shingles that straddle two pages go to a spare row.
-    rows = np.where(rows[:count] == rows[SHINGLE - 1 :], rows[:count], len(pages) - 1)
-    least = np.full(len(pages) * BINS, 0xFFFFFFFF, np.uint32)
-    bins = (hashes >> np.uint64(64 - BIN_BITS)).view(np.int64)
-    np.minimum.at(least, rows << BIN_BITS | bins, (hashes >> np.uint64(24)).astype(np.uint32))
+    hashes *= np.uint64(0x9E3779B97F4A7C15)
+    hashes ^= hashes >> np.uint64(32)
+    hashes *= np.uint64(0xD6E8FEB86659FD93)
+    least = np.full(BINS, 0xFFFFFFFF, np.uint32)
+    np.minimum.at(
+        least, (hashes >> np.uint64(64 - BIN_BITS)).view(np.int64), (hashes >> np.uint64(24)).astype(np.uint32)
+    )
     # The low bits of a minimum are as random as any, and half the size.
-    return least.astype(np.uint16).reshape(-1, BINS)[:-1]
+    return least.astype(np.uint16)
 
 
-def similarity(sketches: Sketches, left: Places, right: Places) -> NDArray[np.float64]:
+def similarity(ours: Sketches, theirs: Sketches) -> NDArray[np.float64]:
     """The estimated Jaccard similarity of each pair of rows."""
-    estimates = np.empty(len(left))
-    for start in range(0, len(left), _PAIRS_AT_ONCE):
-        some = slice(start, start + _PAIRS_AT_ONCE)
-        ours, theirs = sketches[left[some]], sketches[right[some]]
-        unused = np.count_nonzero((ours & theirs) == EMPTY, axis=1)
-        estimates[some] = (np.count_nonzero(ours == theirs, axis=1) - unused) / np.maximum(BINS - unused, 1)
-    return estimates
+    unused = np.count_nonzero((ours & theirs) == EMPTY, axis=1)
+    return np.asarray((np.count_nonzero(ours == theirs, axis=1) - unused) / np.maximum(BINS - unused, 1))
 
 
-def bands(sketches: Sketches) -> NDArray[np.uint64]:
-    """A row for each band, with each page's value in it; 0 where a short page left the band empty."""
-    values = np.ascontiguousarray(sketches).view(np.uint64)[:, :BANDS].T
-    return ~values
+def candidate_pairs(signatures: pa.Table) -> NDArray[np.intp]:
+    """Each row's likeliest earlier rows, the likeliest first, as (row, earlier row)."""
+    sketches = np.frombuffer(b"".join(signatures["minhash"].to_pylist()), np.uint16).reshape(-1, BINS)
+    formulas, figures, problem = (signatures[name].to_numpy() for name in ("formulas", "figures", "problem"))
+    # Pages meet in a band only if their formulas are the same. Every other band asks for the same figures too, so
+    # that a copy finds its original even among thousands of pages that differ in nothing else.
+    salts, bands = (formulas, formulas ^ figures), ~sketches.view(np.uint64).T
+    pairs = [_neighbours((band ^ salts[number % 2]) * (band != 0), 1) for number, band in enumerate(bands)]
+    # A rewording keeps few shingles, so problems meet by their formulas alone.
+    pairs.append(_neighbours(problem, PROBLEM_REACH))
+    codes = np.unique(np.concatenate([rows * len(sketches) + earlier for rows, earlier in pairs]))
+    rows, earlier = np.divmod(codes, len(sketches))
+    estimates = similarity(sketches[rows], sketches[earlier])
+    order = np.lexsort((earlier, -estimates, figures[rows] != figures[earlier], rows))
+    order = order[
+        ((estimates >= LEAST_SIMILARITY) | ((problem[rows] == problem[earlier]) & (problem[rows] != 0)))[order]
+    ]
+    ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+    return np.column_stack([rows, earlier])[order[ranks < CANDIDATES]]
 
 
-def neighbours(buckets: NDArray[np.uint64], reach: int) -> tuple[Places, Places]:
+def _neighbours(buckets: NDArray[np.uint64], reach: int) -> tuple[Places, Places]:
     """Pairs of a row and an earlier one in its bucket: the first, and the `reach` just before it. Bucket 0 is none.
 
     A bucket of n rows thus gives a number of pairs in proportion to n, not to its square.

@@ -1,115 +1,82 @@
-"""What the search for copies needs to know of each page, so that it seldom needs the text."""
+"""What the search for copies needs to know of each document, so that it seldom needs the text."""
 
 import re
-from collections.abc import Iterator
 from itertools import pairwise
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from kesou.storage.schemas import SIGNATURES
-from kesou.transforms.dedup import characters as kind
-from kesou.transforms.dedup.characters import Mask, Places, hash_spans, read_characters
+from kesou.transforms.dedup.copies import LINE, NOT_WORDING, TASK, is_problem, normal_form, read_problem, stem_of
 from kesou.transforms.dedup.minhash import sketch
-from kesou.transforms.dedup.wording import NUMBER, without_choices, wording
-from kesou.transforms.text.folding import fold
+from kesou.transforms.text.folding import code_points, fold
 
-# Lengths count characters without spaces and punctuation. Below the least, a text says too little to be a copy.
+# In characters. Below the least, a text says too little to be a copy.
 LEAST_PROBLEM, LEAST_PROSE = 10, 40
 # A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
 # Below the length of an article it is taken for one whatever it speaks of.
 LEAST_ARTICLE, MAX_NOTICE = 150, 700
-MAX_PROBLEM = 400
-# A page with this many questions and answers is an exercise sheet, on which every figure counts.
 SHEET_TASKS = 2
-BATCH_CHARACTERS = 1 << 17  # NumPy's passes over this many stay in the processor's cache
+OPENING = 1500
 
-_REQUEST = re.compile(r"求(?<![要需追请寻力]求)|多少|几[个种]")
-_BLANK_OR_FORMULA = re.compile(r"__|\( *\)|\$|(?<![a-z])[a-z\d)] *[=<>≤≥^] *[-(a-z\d]")
-# What no rewording changes, and what sets a problem apart from most others.
-_SKELETON = re.compile(rf"{NUMBER.pattern}|[-√π∪∩]|frac|sin|cos|tan|log")
+_NUMBERS = re.compile("[0-9]+")
+_RELATIONS = re.compile("[=<>≤≥^√].")
+_CALLS_ITSELF_A_REPOST = re.compile(
+    r"(?<!禁止)(?<!不得)(?<!欢迎)(?<!谢绝)(?:转载(?![请须时需务本或和])|转自|转贴|转帖)|[(\[【]转[)\]】]"
+)
 
 
 def sign(documents: pa.Table) -> pa.Table:
-    signed = [_sign_batch(batch) for batch in _batches(documents.select(["key", "title", "text"]))]
-    return pa.concat_tables([SIGNATURES.empty_table(), *signed]).combine_chunks()
+    rows = []
+    for document in documents.to_pylist():
+        text, title = document["text"] or "", _letters(fold(document["title"] or ""))
+        form = normal_form(text[: 2 * OPENING])
+        # A long text's opening is enough to find its candidates by, and those are then compared whole.
+        form, rest = (form[:OPENING], text[OPENING // 2 :]) if len(text) > 2 * OPENING else (form, "")
+        wording = NOT_WORDING.sub("", form)
+        # A stub whose only text is the title 求数列的通项（一） asks for nothing.
+        asks = is_problem(form) and _letters(form) != title
+        is_short = not asks and len(wording) <= MAX_NOTICE
+        needs_title = is_short and (len(wording) < LEAST_ARTICLE or not _speaks_of(form, title))
+        pictures = _pictures(document) if document["unread"] or asks or _is_sheet(form) else ""
+        is_telling = len(wording) >= (LEAST_PROBLEM if asks else LEAST_PROSE) and (pictures or not document["unread"])
+        ends = fold(f"{document['title']}\n{text[:200]}\n{text[-200:]}")
+        rows.append(
+            {
+                "key": document["key"],
+                "title": title,
+                "needs_title": needs_title,
+                "is_repost": _CALLS_ITSELF_A_REPOST.search(ends) is not None,
+                "digest": _hash(wording, rest, pictures, title * needs_title) if is_telling else 0,
+                "formulas": _hash(pictures, *_RELATIONS.findall(wording)),
+                "figures": _hash(*_NUMBERS.findall(wording)),
+                "problem": _hash(pictures, read_problem(stem_of(form)).formulas) if asks else 0,
+                "minhash": sketch(code_points(wording)).tobytes(),
+            }
+        )
+    return pa.Table.from_pylist(rows, SIGNATURES)
 
 
-def _batches(documents: pa.Table) -> Iterator[pa.Table]:
-    start = size = 0
-    for end, text in enumerate(documents["text"], 1):
-        size += text.as_buffer().size // 2 if text.is_valid else 0
-        if size >= BATCH_CHARACTERS or end == len(documents):
-            yield documents[start:end]
-            start, size = end, 0
+def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
+    """In a problem a picture is a figure or a formula, and so a part of what is asked."""
+    held = [span["picture"] for span in document["spans"] or () if span["picture"]]
+    return " ".join(held or (medium["url"].rpartition("/")[2] for medium in document["media"] or ()))
 
 
-def _sign_batch(documents: pa.Table) -> pa.Table:
-    titles = [_letters(fold(title or "")) for title in documents["title"].to_pylist()]
-    wordings = [wording(text or "") for text in documents["text"].to_pylist()]
-    points, kinds, pages, sentences, is_task = read_characters(wordings)
-    first_sentences = np.searchsorted(sentences, pages)
-    lengths, sentence_lengths = np.diff(pages), np.diff(sentences)
-
-    is_figure = kinds >= kind.VARIABLE
-    has_formula = _counts(kinds == kind.OPERATOR, sentences) > 0
-    tasks = _counts(is_task, first_sentences)
-    is_figure |= (kinds == kind.LETTER) & np.repeat(has_formula, sentence_lengths)
-    figures_count = has_formula | np.repeat(tasks >= SHEET_TASKS, np.diff(first_sentences))
-    is_substance = np.repeat(is_task, sentence_lengths) | (is_figure & np.repeat(figures_count, sentence_lengths))
-
-    skeletons = [_skeleton(*page) for page in zip(wordings, titles, lengths.tolist(), strict=True)]
-    is_problem = np.array([skeleton is not None for skeleton in skeletons]) & (_counts(is_figure, pages) > 0)
-    is_telling = lengths >= np.where(is_problem, LEAST_PROBLEM, LEAST_PROSE)
-    needs_title = ~is_problem & (lengths <= MAX_NOTICE)
-    for row in np.flatnonzero(needs_title & (lengths >= LEAST_ARTICLE)):
-        needs_title[row] = not _speaks_of(wordings[row], titles[row])
-
-    digests = [xxh3_64_intdigest(points[start:end].data) for start, end in pairwise(pages)]
-    sentence_hashes = np.column_stack([hash_spans(points, part, sentences) for part in (~is_figure, is_figure)])
-    sentence_bytes = (sentence_hashes >> np.uint64(32)).astype(np.uint32)
-
-    columns = {
-        "key": documents["key"],
-        "title": titles,
-        "needs_title": needs_title,
-        "digest": (np.array(digests, np.uint64) ^ _hashes(titles) * needs_title) * is_telling,
-        "substance": hash_spans(points, is_substance, pages),
-        "figures": hash_spans(points, is_figure, pages),
-        "problem": (_hashes([skeleton or "" for skeleton in skeletons]) | 1) * is_problem,
-        "minhash": [row.tobytes() for row in sketch(points, pages)],
-        "sentences": [rows.tobytes() for rows in np.split(sentence_bytes, first_sentences[1:-1])],
-    }
-    return pa.table(columns, SIGNATURES)
+def _is_sheet(form: str) -> bool:
+    return form.count("如图", 0, 20 * MAX_NOTICE) >= SHEET_TASKS and TASK.search(form) is not None
 
 
-def _hashes(texts: list[str]) -> NDArray[np.uint64]:
-    return np.array([xxh3_64_intdigest(text.encode()) for text in texts], np.uint64)
-
-
-def _counts(mask: Mask, bounds: Places) -> NDArray[np.intp]:
-    return np.diff(np.searchsorted(np.flatnonzero(mask), bounds))
-
-
-def _skeleton(text: str, title: str, length: int) -> str | None:
-    """The numbers and functions of a short problem; None for any other text."""
-    if length > MAX_PROBLEM:
-        return None
-    # A stub whose only text is the title 求数列的通项（一） asks for nothing.
-    is_stub = length < LEAST_PROSE and _letters(text) == title
-    if _BLANK_OR_FORMULA.search(text) or (_REQUEST.search(text) and not is_stub):
-        return "".join(_SKELETON.findall(without_choices(text)))
-    return None
+def _hash(*parts: str) -> int:
+    return xxh3_64_intdigest(" ".join(parts).encode("utf-8", "surrogatepass")) or 1
 
 
 def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text))
 
 
-def _speaks_of(text: str, title: str) -> bool:
+def _speaks_of(form: str, title: str) -> bool:
     """Whether the text, past a first line that may repeat the title, has a good part of the title's bigrams."""
-    first_line, _, rest = text.partition("\n")
-    body = rest if len(first_line) <= 2 * len(title) else text
+    first_line, _, rest = form.partition(LINE)
+    body = rest if len(first_line) <= 2 * len(title) else form
     return sum(first + second in body for first, second in pairwise(title)) >= 0.4 * (len(title) - 1)

@@ -4,12 +4,14 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from kesou.storage.schemas import SIGNATURES
-from kesou.transforms.dedup import reposts
-from kesou.transforms.dedup.minhash import BINS, similarity
-from kesou.transforms.dedup.originals import CANDIDATES, find_originals
+import kesou
+from kesou.storage.schemas import DOCUMENTS, SIGNATURES
+from kesou.transforms.dedup import stage
+from kesou.transforms.dedup.minhash import BINS, CANDIDATES, similarity
 from kesou.transforms.dedup.signatures import sign
+from kesou.transforms.dedup.stage import find_originals
 from support.prose import pack_texts
+from support.workspaces import build, lesson, store
 
 ARTICLE = """概念教学要从学生熟悉的情境出发，让他们在观察和比较中发现共同的特征。
 教师不急于给出定义，而是先请学生用自己的话描述，再逐步修改得更加准确。
@@ -29,12 +31,12 @@ PROBLEM = r"已知函数$f(x)=\dfrac 12x^2-3x+1$, 求该函数在区间$[0,4]$�
 
 def documents(pages):
     titles, texts = zip(*(page if isinstance(page, tuple) else ("", page) for page in pages), strict=True)
-    return pa.table({"key": pa.array(range(len(pages)), pa.uint64()), "title": titles, "text": texts})
+    return pa.Table.from_pylist([{"key": n, "title": t, "text": texts[n]} for n, t in enumerate(titles)], DOCUMENTS)
 
 
 def originals(*pages):
     table = documents(pages)
-    return find_originals(sign(table), lambda keys: table["text"].take(keys).to_pylist()).tolist()
+    return find_originals(sign(table), lambda keys: table["text"].take(keys).to_pylist(), {})[0].tolist()
 
 
 def prose(rng, sentences):
@@ -146,8 +148,8 @@ def test_small_changes_do_not_chain():
 
 
 def test_thousands_of_like_pages_cost_a_few_comparisons_each(monkeypatch):
-    compared, match = [], reposts.Reposts.match
-    monkeypatch.setattr(reposts.Reposts, "match", lambda *pair: compared.append(1) or match(*pair))
+    compared, match = [], stage.is_copy
+    monkeypatch.setattr(stage, "is_copy", lambda *pair: compared.append(1) or match(*pair))
     pages = [("概念教学", f"{ARTICLE}\n本次活动共有{number}位老师参加。") for number in range(2000)]
     copies = [(title, f"{text}\n欢迎大家交流") for title, text in pages[500:510]]
     assert originals(*pages, *copies) == [*range(2000), *range(500, 510)]
@@ -158,18 +160,43 @@ def test_sketches_estimate_jaccard():
     sentences = prose(random.Random(1), 200)
     pages = ["".join(sentences[start : start + 100]) for start in (0, 10, 50, 100)]
     sketches = np.frombuffer(b"".join(sign(documents(pages))["minhash"].to_pylist()), np.uint16).reshape(-1, BINS)
-    assert similarity(sketches, np.zeros(3, int), np.arange(1, 4)) == pytest.approx([9 / 11, 1 / 3, 0], abs=0.1)
+    assert similarity(sketches[[0, 0, 0]], sketches[1:]) == pytest.approx([9 / 11, 1 / 3, 0], abs=0.15)
 
 
-def test_a_signature_does_not_depend_on_its_batch():
-    rng = random.Random(2)
-    pieces = ["", "1", "2.", " ", "\n", "a", ":", "求", "?", "=", "(", ")", "甲", "𠮷", r"\frac", "}", "+", "。"]
-    pages = [*pack_texts()[::10], *("".join(rng.choices(pieces, k=rng.randrange(9))) for _ in range(300))]
-    table = documents(pages)
-    assert sign(table).to_pylist() == [sign(table[row : row + 1]).to_pylist()[0] for row in range(len(table))]
+def test_a_qualifier_in_the_question_makes_another_problem():
+    problem = "在三角形ABC中，a=3，b=4，c=5，求三角形ABC的{}。"
+    assert originals(*map(problem.format, ["面积", "外接圆面积", "最大角的正弦值", "面积"])) == [0, 1, 2, 0]
+
+
+def test_variables_may_be_renamed_but_another_may_not_be_asked_for():
+    problem = "已知实数$a+2b=7$，$a-b=1$，求{}的值。"
+    renamed = problem.format("a").replace("a", "m").replace("b", "n")
+    assert originals(problem.format("a"), problem.format("b"), renamed) == [0, 1, 0]
+
+
+def test_a_long_repost_is_found_and_a_change_at_its_end_is_seen():
+    book = "\n".join(prose(random.Random(3), 400))
+    assert originals(book, f"来源：第二中学\n{book}", f"{book}\n求$x+1=2$的解。") == [0, 0, 2]
+
+
+def test_sheets_that_differ_only_in_formula_pictures_are_both_kept(tmp_path):
+    page = lesson("练习", SHEET).replace("则它的", '且<img class="formula" src="/latex/{}.png">，则它的')
+    store(tmp_path, {f"http://a.example/{n}": page.replace("/{}.png", f"/{name}.png") for n, name in enumerate("aba")})
+    build(tmp_path)
+    states = kesou.open(tmp_path).sql("SELECT state FROM pages ORDER BY url").fetchall()
+    assert states == [("indexed",), ("indexed",), ("duplicate",)]
+
+
+def test_the_original_is_dated_earlier_and_does_not_call_itself_a_repost(tmp_path):
+    pages = {"1": ("【转载】概念教学", "2018-01-01"), "2": ("概念教学", "2021-05-01"), "3": ("概念教学", "2019-03-01")}
+    for name, (title, day) in pages.items():
+        store(tmp_path, {f"http://a.example/{name}": lesson(title, f"发布时间：{day}\n{ARTICLE}\n转载请注明出处")})
+    build(tmp_path)
+    found = kesou.open(tmp_path).sql("SELECT DISTINCT coalesce(duplicate_of, url) FROM pages").fetchall()
+    assert found == [("http://a.example/3",)]
 
 
 def test_no_pages():
     signatures = sign(documents(["字"])[:0])
     assert signatures.schema == SIGNATURES
-    assert len(find_originals(signatures, None)) == 0
+    assert len(find_originals(signatures, None, {})[0]) == 0

@@ -1,0 +1,194 @@
+"""Whether one text is a copy of another, from what differs between their normal forms.
+
+Similarity cannot tell: 最大值 for 最小值 changes one character and the answer, while 已知…求 for 若…则 changes many and
+nothing. So what a text asks must keep its formulas, and may gain or lose words but not exchange them.
+"""
+
+import re
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from kesou.transforms.text.atoms import HAN
+from kesou.transforms.text.folding import fold
+from kesou.transforms.text.normal_form import GAP, exact_form
+from kesou.transforms.text.tex import BLANKS
+
+# Lengths are in characters of the normal form. The two limits on a problem's changes were chosen by cross-validation
+# (benchmarks/duplicates.py); the rest by reading pairs of pages.
+MAX_PROBLEM = 400
+PROBLEM_CHANGE = 0.3  # the share of a problem that may be added or dropped
+QUESTION_CHANGE = 2  # the most characters in a row that what it asks for may gain or lose
+ARTICLE_CHANGE = 0.2  # the share of two articles that is in sentences which only one has
+EDGE_LINES, MAX_CREDIT, MAX_FIELD = 4, 160, 30
+
+BLANK, LINE = "□", "¶"
+
+_CREDIT = re.compile(
+    r"""(?:^|[\s(\[【|]|文章|本文|资料|责任|原文|发布|更新|上传)
+      (?:来源|出处|作者|编辑|责编|供稿|审核|录入|链接|标签|点击数?|浏览[量次数]*|阅读[量次数]+|[上下]一篇|source|author)\s*[:】]
+    | 转载|转自|原载|摘自|选自|本文来[源自]|版权|©|copyright|reposted|https?://
+    | (?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?[^。]*$""",
+    re.VERBOSE,
+)
+_SOURCE_NOTE = re.compile(r"[(\[【](?:本文|文章)?(?:来源|出处|转载?自|摘自|原载)[^\n]{1,60}[)\]】]\s*$")
+_BLANKS = re.compile(rf"__+|\( *\)|\\(?:{BLANKS})\*?(?:\{{[\d.]+[a-z ]*\}})+")
+# A sentence that asks, answers or holds a formula. 求 asks for something, but not in 要求 or 追求.
+TASK = re.compile(
+    rf"[?{BLANK}]|求(?<![要需追请寻力]求)|多少|证明|化[简为]|解(?:方程|不等式)"
+    r"|答[案:】]|[解析][:】]|[a-zα-ω\d)][=<>≤≥^]|\d\.[a-d](?![a-z])"
+)
+_SENTENCE = re.compile(f"[^。?{LINE}]+\\??")
+NOT_WORDING = re.compile(rf"[,;:!?。、{GAP}{LINE}《》【】](?:(?<!\d.)|(?!\d))|\.(?:(?<!\d\.)|(?!\d))")
+_NOT_PROSE = re.compile(f"[^{HAN}]")
+
+# Ways to pose a problem and to join its clauses, and what is left unsaid as often as said.
+_PHRASING = re.compile(
+    "[已己]知|给定|如果|那么|等于|满足|使得|其中|分别|所示|所有|证明|下[列面]|以下|正确|成立|说明理由|多少|是否|能否|不同"
+    "|[利运试]用|[求写画作]出|的值(?!域)|的?解集?(?=[为是])|的大小|实数|常数"
+    "|[设若当时则求证试请问将把且而也又的为是成和与及在于有该此这均都应共使用个]"
+)
+# A variable's domain, such as n∈N* or a>0, which one wording states and another takes for granted.
+_DOMAIN = re.compile(
+    r"(?<![-+/^_=<>≤≥|(\d])[a-zα-ω](?:[,、][a-zα-ω])*"
+    r"(?:[为是]正整数|∈(?:[nz][_^]*\+?|r)|[>≠≥][01])(?![-+/^=<>≤≥\da-zα-ω]|\.\d)"
+)
+_QUESTION = re.compile(rf"(?:求|证明|则|那么|问)[^;。?{BLANK}]*|[^,;。?{BLANK}]*[?{BLANK}]")
+_FUNCTION_NAME = re.compile("(?<![a-z])[fg]x=")
+# Words that change a problem merely by being added or moved.
+_DECISIVE = re.compile(
+    "不(?![等存])|[非无没](?![穷零])|[反逆负奇偶或至最仅只倍锐钝大小内外甲乙丙丁]|正(?![整方确])"
+    "|充分|必要|直角|垂直|平行|等[腰边差比]|之[和差积比]|答案|解析(?![式几])"
+)
+_CLAUSES = re.compile(rf"[{HAN}]+|[,;:?。、{GAP}{LINE}{BLANK}]|\.(?:(?<!\d\.)|(?!\d))|''")
+# Any other clause only names a point, a line or a sequence, which one wording does and another does not.
+_IS_FORMULA = re.compile(r"(?<![_\d])\d|[-+/√|^]|sin|cos|tan|log|[<>≤≥=≠⊥∥⊂⊆⊊∈∪∩].")
+_LETTER = re.compile("arc|sin|cos|tan|cot|sec|csc|log|l[ng]|lim|m(?:ax|in)|[πie]|([a-zα-ω])")
+
+
+class Problem(NamedTuple):
+    formulas: str
+    names: str
+    domains: set[str]
+    prose: str
+    question: str
+    decisive: list[str]
+
+
+def normal_form(text: str) -> str:
+    """Without what a repost changes: script, width, TeX spelling, and the lines at its ends that name its source."""
+    lines = fold(text).strip().split("\n")
+    for number in {*range(len(lines))[:EDGE_LINES], *range(len(lines))[-EDGE_LINES:]}:
+        line = lines[number][:-80] + _SOURCE_NOTE.sub("", lines[number][-80:])
+        is_credit = len(line) <= MAX_CREDIT and _CREDIT.search(line) and (len(lines) > 1 and not _asks(line))
+        lines[number] = "" if is_credit else line
+    return exact_form(_BLANKS.sub(BLANK, LINE.join(filter(None, lines))))
+
+
+def is_problem(form: str) -> bool:
+    return len(form) <= MAX_PROBLEM and form.count(LINE) < 8 and TASK.search(form) is not None
+
+
+def is_copy(one: str, other: str, titles_agree: bool) -> bool:
+    if is_problem(one) and is_problem(other):
+        return is_rewording(one, other)
+    sentences = [{NOT_WORDING.sub("", each): each for each in _SENTENCE.findall(form)} for form in (one, other)]
+    ours, theirs = (
+        [text for key, text in own.items() if key not in rest] for own, rest in (sentences, sentences[::-1])
+    )
+    if sum(map(len, ours + theirs)) > ARTICLE_CHANGE * (len(one) + len(other)) or (
+        ours and theirs and not titles_agree
+    ):
+        return False
+    # The same sentence with other figures, or a form's field with another value, makes another timetable or plan.
+    if set(map(_frame, ours)) & set(map(_frame, theirs)):
+        return False
+    tasks = [LINE.join(filter(TASK.search, own)) for own in (ours, theirs)]
+    return not any(tasks) or (all(tasks) and max(map(len, tasks)) <= MAX_PROBLEM and is_rewording(*tasks))
+
+
+def is_rewording(one: str, other: str) -> bool:
+    stems = [stem_of(form) for form in (one, other)]
+    # Offering choices makes no new problem, but offering other choices does.
+    if (stems[0] == one) != (stems[1] == other) and BLANK in one + other:
+        one, other = stems
+    # A blank may become a request, but one that is simply gone has been filled in.
+    fewer = min(one, other, key=lambda form: form.count(BLANK))
+    if one.count(BLANK) != other.count(BLANK) and (BLANK in fewer or not re.search("[求证解?]|计算|化[简为]", fewer)):
+        return False
+    ours, theirs = read_problem(one), read_problem(other)
+    if ours.decisive != theirs.decisive or ours.formulas != theirs.formulas:
+        return False
+    edits, renames = _edits(ours.prose, theirs.prose), _edits(ours.names, theirs.names)
+    changed = sum(len(dropped + added) for dropped, added in (*edits, *renames))
+    return (
+        changed <= PROBLEM_CHANGE * (len(ours.formulas) + max(len(ours.prose), len(theirs.prose)))
+        and not any(dropped and added for dropped, added in edits)
+        and (ours.domains <= theirs.domains or ours.domains >= theirs.domains)
+        # The last name is the one asked for: 求a is not 求b.
+        and not (renames and all(renames[-1]) and ours.names[-1] != theirs.names[-1])
+        # 面积 is not 外接圆面积.
+        and not any(
+            len(words) > QUESTION_CHANGE and words in problem.question
+            for edit in edits
+            for words, problem in zip(edit, (ours, theirs), strict=True)
+        )
+    )
+
+
+def without_phrasing(problem: str) -> str:
+    """Equal for two problems that differ only in how they are posed, and in their variables' letters."""
+    read = read_problem(normal_form(problem))
+    return read.formulas + read.names + read.prose + "".join(sorted(read.domains))
+
+
+def stem_of(problem: str) -> str:
+    """A problem up to its only blank, if all that follows is choices."""
+    stem, blank, rest = problem.partition(BLANK)
+    return (
+        stem + blank
+        if len(rest) > 3 and blank and not re.search(f"[{BLANK}?求则]|答案|故选|解[析:]", rest)
+        else problem
+    )
+
+
+def read_problem(form: str) -> Problem:
+    domains = {domain[-2:] for domain in _DOMAIN.findall(form) if domain[-1].isdigit()}
+    form = _FUNCTION_NAME.sub("y=", _DOMAIN.sub("", form))
+    clauses = [clause.rstrip("=") for clause in _CLAUSES.split(form)]
+    named = "".join(clause for clause in clauses if not _IS_FORMULA.search(clause))
+    formulas, _, names = _renamed(f"{''.join(filter(_IS_FORMULA.search, clauses))} {named}").partition(" ")
+    plain = _PHRASING.sub("", form)
+    return Problem(
+        formulas=formulas,
+        names=names,
+        domains=domains,
+        prose=_NOT_PROSE.sub("", plain),
+        question=_NOT_PROSE.sub("", _PHRASING.sub("", "".join(_QUESTION.findall(form)))),
+        decisive=_DECISIVE.findall(plain),
+    )
+
+
+def _asks(line: str) -> bool:
+    return bool(re.search(r"\?(?!\w+=)|__|\( *\)|求(?<![要需追请寻力]求)|答案", line))
+
+
+def _frame(sentence: str) -> str:
+    field, colon, _ = sentence.partition(":")
+    return field + colon if colon and len(sentence) <= MAX_FIELD else _NOT_PROSE.sub("", sentence) or sentence
+
+
+def _renamed(formulas: str) -> str:
+    """With its variables numbered in order, since their letters are the writer's choice."""
+    numbers: dict[str, int] = {}
+    return _LETTER.sub(
+        lambda name: chr(0xE000 + numbers.setdefault(name[1], len(numbers))) if name[1] else name[0], formulas
+    )
+
+
+def _edits(one: str, other: str) -> list[tuple[str, str]]:
+    """What is dropped and what is added, at each place where they differ."""
+    return [
+        (one[start:end], other[other_start:other_end])
+        for kind, start, end, other_start, other_end in SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
+        if kind != "equal"
+    ]
