@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 PAGE_SCALE = 2
 MIN_PAGE_PIXELS, MAX_PAGE_PIXELS = 1600, 3000  # along the longer side
 MAX_FORM_DEPTH = 8
+_NO_WIDTH = 0.01  # PDFium's own, in points
 
 
 class Figure(NamedTuple):
@@ -40,6 +41,18 @@ def open_pdf(body: bytes) -> pypdfium2.PdfDocument:
         raise UnreadableError("encrypted" if is_locked else "corrupt") from None
 
 
+def text_page(page: pypdfium2.PdfPage) -> pypdfium2.PdfTextPage:
+    """PDFium drops text that has no width, as when this machine lacks its font. Stroked, it has the pen's width."""
+    for text in page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT], MAX_FORM_DEPTH):
+        if not pdfium.FPDFFont_GetIsEmbedded(pdfium.FPDFTextObj_GetFont(text)):
+            left, bottom, right, top = text.get_bounds()
+            if min(right - left, top - bottom) < _NO_WIDTH:
+                pdfium.FPDFTextObj_SetTextRenderMode(text, pdfium.FPDF_TEXTRENDERMODE_STROKE)
+                pdfium.FPDFPageObj_SetStrokeWidth(text, 1)
+                text.transform(pypdfium2.PdfMatrix())  # measures it again
+    return page.get_textpage()
+
+
 def figures(page: pypdfium2.PdfPage) -> Iterator[Figure]:
     page_left, _, _, page_top = page.get_bbox()
     for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE], MAX_FORM_DEPTH):
@@ -56,8 +69,10 @@ def count_paths(page: pypdfium2.PdfPage) -> int:
 
 def page_name(page: pypdfium2.PdfPage) -> str:
     """Names what the page draws, so that it has the same name in any file, and without being drawn."""
-    places = [[round(side) for side in thing.get_bounds()] for thing in page.get_objects(max_depth=MAX_FORM_DEPTH)]
-    drawn = places, [figure.name for figure in figures(page)], page.get_textpage().get_text_range()
+    # The bounds of text depend on the machine's fonts.
+    shapes = page.get_objects([pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE], MAX_FORM_DEPTH)
+    places = [[round(side) for side in shape.get_bounds()] for shape in shapes]
+    drawn = places, [figure.name for figure in figures(page)], "".join(text_page(page).get_text_range().split())
     return picture_name(ascii(drawn).encode())
 
 

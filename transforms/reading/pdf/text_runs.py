@@ -11,6 +11,7 @@ from itertools import groupby
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from kesou.transforms.reading.pdf.figures import text_page
 from kesou.transforms.reading.pdf.math_fonts import BRACKET_PIECES, hangs, symbol_table
 
 # Text that slants by more than this is a watermark. The text layer of a crooked scan slants by less.
@@ -57,7 +58,7 @@ def text_runs(page: pypdfium2.PdfPage) -> Iterator[Run]:
 
 class _Glyphs:
     def __init__(self, page: pypdfium2.PdfPage) -> None:
-        self.text_page = page.get_textpage()
+        self.text_page = text_page(page)
         self.handle, indices = self.text_page.raw, range(self.text_page.count_chars())
         self.codes = list(map(partial(pdfium.FPDFText_GetUnicode, self.handle), indices))
         self.owners = list(map(partial(_object_at, self.handle), indices))
