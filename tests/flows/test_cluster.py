@@ -8,6 +8,7 @@ from contextlib import ExitStack
 
 import kesou
 from support.commands import command, wait_for
+from support.sample_pictures import CONE_PROBLEM, encoded
 from support.workspaces import build, lessons, pack_samples, store, write_samples
 
 
@@ -16,6 +17,7 @@ def test_a_cluster_that_loses_a_worker_builds_what_one_machine_builds(prefect, t
     write_samples(local, pack_samples()[::3])
     for site in "abcd":
         store(local, lessons(40 + ord(site) % 4, f"http://{site}.example"))
+    store(local, {"http://a.example/photo.png": ("image/png", encoded(CONE_PROBLEM))})
     shutil.copytree(local, shared)
 
     with ExitStack() as stack:

@@ -25,6 +25,7 @@ from kesou.transforms.stage import Backlog, Corpus, Need, Outcome, Stage
 # Every file's opening pages are read before any file's later ones, since they make it findable.
 OPENING_PICTURES = 4
 TEACHING_KINDS = ("试题", "教案", "课件", "讲义")
+TITLE_CHARACTERS = 30
 _AT_ONCE = 64
 
 Boxes = Mapping[int, list[TextBox]]  # by result key
@@ -114,6 +115,9 @@ def _revisions(scans: Mapping[int, Scan], documents: Parts, results: Parts) -> p
             )
             revision.reason = next(causes, None)
         revision = finish_document(revision, Source(b"", "", scan.entry["url"], b"", ""), original.filetype)
+        # A camera's name for a file says nothing.
+        if not (revision.title or scan.entry["title"] or revision.reason):
+            revision.title = revision.text.replace(UNREAD_PAGE, "").strip().partition("\n")[0][:TITLE_CHARACTERS]
         rows.append(msgspec.to_builtins(revision) | {"key": key, "url": scan.entry["url"]})
     return documents_table(rows)
 

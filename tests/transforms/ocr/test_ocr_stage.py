@@ -56,6 +56,7 @@ def test_text_takes_the_place_of_pictures(drive):
     assert tallies["ocr"].worked == 7  # the copy is not read
     described = pages(root, "title, grade, unread")
     assert described["1.pdf"] == ("高二寒假作业", "高二", 0)
+    assert described["4.docx"][0] == "pasted into Word"
     assert pages(root, "kind")["2.png"] == ("试题",)
 
 

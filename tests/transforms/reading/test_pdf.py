@@ -86,6 +86,17 @@ def test_each_page_is_judged_alone():
     assert blocks(pdf_pages([], scanned(RED)))[0].picture == found[0].picture
 
 
+def test_nonsense_among_formulas_is_told_from_accents():
+    def page(word):
+        return latin_pdf(
+            "".join(f"BT /R 9 Tf 50 {700 - 20 * n} Td ({'x+y=1, ' * 8}{word}) Tj ET " for n in range(12)),
+            R="Arial/Encoding/WinAnsiEncoding",
+        )
+
+    assert read_pdf(page(r"\005\352\337")).text == UNREAD_PAGE
+    assert "été" in read_pdf(page(r"\351t\351")).text
+
+
 def test_a_figure_stands_after_its_problem_and_is_found_again():
     body = pdf_pages([("1. 如图，求角", 50, 700, 12), ("2. 求面积", 50, 500, 12), (BLUE, 60, 580, 60, 80)])
     _, figure, second = blocks(body)
@@ -111,3 +122,8 @@ def test_a_damaged_file_is_read_or_refused():
         except UnreadableError as error:
             outcomes.add(str(error))
     assert {"余弦定理", "corrupt"} <= outcomes
+
+
+def test_text_is_read_whose_font_this_machine_lacks():
+    font = "Arial/Encoding<</Differences[65/uni5706/uni9525]>>/FirstChar 65/LastChar 66/Widths[1000 1000]"
+    assert read_pdf(latin_pdf("BT /R 12 Tf 50 700 Td (AB) Tj ET", R=font)).text == "圆锥"

@@ -31,9 +31,9 @@ def lines(source):
     return read_tex(source.encode()).text.split("\n")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
-def test_a_paper_reads_as_it_prints(encoding):
-    document = read_document(PAPER.encode(encoding), "", "http://a.test/1")
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("gbk", "\r\n"), ("utf-8-sig", "\r")])
+def test_a_paper_reads_as_it_prints(encoding, newline):
+    document = read_document(PAPER.replace("\n", newline).encode(encoding), "", "http://a.test/1")
     assert (document.filetype, document.title, document.kind) == ("tex", "实验中学期中试卷", "试题")
     assert document.text.split("\n") == [
         "实验中学期中试卷",

@@ -29,7 +29,7 @@ class _List:
 
 
 def read_tex(body: bytes) -> Document:
-    source = decode(body).replace("\r\n", "\n")
+    source = re.sub("\r\n?", "\n", decode(body))
     reader = _Reader(Tokens(source, _BUILT_IN), has_preamble="\\begin{document}" in source)
     reader.read()
     reader.document.set_blocks(reader.blocks)

@@ -28,6 +28,7 @@ MIN_SCAN_COVER = 0.25
 # Text that was turned into outlines is a path for each character or word.
 MIN_OUTLINES = 60
 MAX_NONSENSE_SHARE = 0.08
+MAX_UNKNOWN_RUNS = 10
 MIN_COMMON_SHARE = 0.45
 MIN_FIGURE_POINTS = 24
 
@@ -89,7 +90,9 @@ def _is_nonsense(text: str) -> bool:
     ideographs = "".join(_IDEOGRAPHS.findall(text))
     common = len(ideographs.encode("gb2312", "ignore")) // 2
     is_random = len(ideographs) > 50 and common < MIN_COMMON_SHARE * len(ideographs)
-    return is_random or len(_NONSENSE.findall(text)) > max(2, MAX_NONSENSE_SHARE * len(text))
+    # Formulas may outweigh the nonsense. A language with accents has as many odd letters, but no control codes.
+    share = MAX_NONSENSE_SHARE / (3 if len(_UNKNOWN.findall(text)) > MAX_UNKNOWN_RUNS else 1)
+    return is_random or len(_NONSENSE.findall(text)) > max(2, share * len(text))
 
 
 def _is_scan(sheet: pypdfium2.PdfPage, characters: int, pictures: list[Figure]) -> bool:
