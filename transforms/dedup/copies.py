@@ -88,16 +88,20 @@ def is_problem(form: str) -> bool:
     return len(form) <= MAX_PROBLEM and form.count(LINE) < 8 and TASK.search(form) is not None
 
 
-def is_copy(one: str, other: str, titles_agree: bool) -> bool:
+def titles_agree(one: str, other: str) -> bool:
+    """A repost's title may gain 转载 or a site's name, but 第1课 is not 第1课第2节."""
+    shorter, longer = sorted((one, other), key=len)
+    return shorter in longer and not any(map(str.isdigit, longer.replace(shorter, "", 1)))
+
+
+def is_copy(one: str, other: str, same_title: bool) -> bool:
     if is_problem(one) and is_problem(other):
         return is_rewording(one, other)
     sentences = [{NOT_WORDING.sub("", each): each for each in _SENTENCE.findall(form)} for form in (one, other)]
     ours, theirs = (
         [text for key, text in own.items() if key not in rest] for own, rest in (sentences, sentences[::-1])
     )
-    if sum(map(len, ours + theirs)) > ARTICLE_CHANGE * (len(one) + len(other)) or (
-        ours and theirs and not titles_agree
-    ):
+    if sum(map(len, ours + theirs)) > ARTICLE_CHANGE * (len(one) + len(other)) or (ours and theirs and not same_title):
         return False
     # The same sentence with other figures, or a form's field with another value, makes another timetable or plan.
     if set(map(_frame, ours)) & set(map(_frame, theirs)):

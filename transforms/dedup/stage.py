@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from kesou.storage import schemas
 from kesou.storage.parts import Keys
 from kesou.transforms.catalog import assign, keys_of, pending
-from kesou.transforms.dedup.copies import is_copy, normal_form
+from kesou.transforms.dedup.copies import is_copy, normal_form, titles_agree
 from kesou.transforms.dedup.minhash import Places, candidate_pairs
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.stage import Corpus, Outcome, Stage
@@ -69,18 +69,12 @@ def find_originals(
         if originals[row] != row:
             continue
         if (pair := (keys[row], keys[original])) not in known:
-            agree = _titles_agree(titles[row], titles[original])
+            agree = titles_agree(titles[row], titles[original])
             is_possible = agree or not (needs_title[row] or needs_title[original])
             known[pair] = is_possible and is_copy(*map(form, pair), agree)
         verdicts[pair] = known[pair]
         originals[row] = original if known[pair] else row
     return originals[originals], verdicts
-
-
-def _titles_agree(one: str, other: str) -> bool:
-    """A repost's title may gain 转载 or a site's name, but 第1课 is not 第1课第2节."""
-    shorter, longer = sorted((one, other), key=len)
-    return shorter in longer and not any(map(str.isdigit, longer.replace(shorter, "", 1)))
 
 
 STAGE = Stage(
