@@ -7,11 +7,10 @@ from prefect.artifacts import create_markdown_artifact
 
 from kesou.flows.versions import fingerprint
 from kesou.storage.runs import StageRecord
-from kesou.storage.sites import UNREACHED_SUMMARY
+from kesou.storage.sites import FAILING_SITES, UNREACHED_SUMMARY
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
 
-FAILING_SITES = "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site"
 # Key: (title, the stage after which it is reported, query).
 _REPORTS = {
     "funnel": (

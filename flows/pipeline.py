@@ -13,7 +13,7 @@ from prefect.exceptions import Abort
 from prefect.runtime import deployment, flow_run
 from prefect.states import Cancelled
 
-from kesou.flows.artifacts import FAILING_SITES, publish_artifacts
+from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Tally, build_library
 from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
@@ -27,6 +27,7 @@ from kesou.spiders.feedback import rescore
 from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.runs import StageRecord
+from kesou.storage.sites import FAILING_SITES
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace, WorkspaceBusy
 

@@ -29,9 +29,7 @@ def export(views: Views, file: Path, query: str | None = None) -> int:
     suffix = next((suffix for suffix in SUFFIXES if file.name.lower().endswith(suffix)), None)
     if not suffix:
         raise KesouError(f"Cannot tell the format of {file}. End its name with one of {', '.join(SUFFIXES)}.")
-    if not file.parent.is_dir():
-        raise KesouError(f"There is no folder {file.parent}. Make it first.")
-    with _replacing(file) as stream:
+    with replacing(file) as stream:
         if suffix.startswith(".warc"):
             from kesou.warc import write_warc
 
@@ -147,8 +145,10 @@ def _raw_rows(views: Views, query: str | None) -> Iterator[dict[str, Any]]:
 
 
 @contextmanager
-def _replacing(file: Path) -> Iterator[BinaryIO]:
+def replacing(file: Path) -> Iterator[BinaryIO]:
     """A failed export leaves an earlier one as it was."""
+    if not file.parent.is_dir():
+        raise KesouError(f"There is no folder {file.parent}. Make it first.")
     draft = draft_path(file.parent)
     try:
         with draft.open("wb") as stream:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cached_property
 from os import PathLike
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from kesou.storage.snapshots import Snapshot, all_snapshots, open_snapshot
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
 
     from kesou.courses import Correction
+    from kesou.overview import Overview
     from kesou.search.engine import Engine
     from kesou.search.live import LiveEngine
     from kesou.search.originals import Original
@@ -65,6 +67,18 @@ class Library:
         from kesou.status import explain
 
         return explain(self._current_views(), url)
+
+    def overview(self) -> "Overview":
+        """The tables behind the report and the notebooks: holdings, gaps, failing sites and so on."""
+        from kesou.overview import Overview
+
+        return Overview(self._current_views(), self.snapshot, self.search)
+
+    def report(self, file: str | PathLike[str] = "report.html", month: str | None = None) -> Path:
+        """Write the page of `kesou report`. `month`, such as "2026-09", is the one whose additions it lists."""
+        from kesou.report.page import write_report
+
+        return write_report(self.overview(), Path(file), month)
 
     def deny(self, *patterns: str) -> list[str]:
         """Take pages down at once, as `kesou deny` does. Returns their URLs."""

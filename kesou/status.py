@@ -1,15 +1,14 @@
 """How a library's sites are doing, and why an address is or is not in it."""
 
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from kesou.storage.page_states import troubles
 from kesou.storage.schemas import STATES
 from kesou.storage.sites import UNREACHED_SUMMARY
+from kesou.storage.sql import Row, records
 from kesou.storage.views import Views
 from kesou.transforms.urls import site_of, typed_addresses
-
-Row = dict[str, Any]
 
 MAX_LINES = 8  # under one heading of an explanation
 
@@ -116,8 +115,7 @@ def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
 
 
 def _rows(views: Views, query: str, *parameters: str) -> list[Row]:
-    result = views.sql(query, list(parameters) or None)
-    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
+    return records(views.sql(query, list(parameters) or None))
 
 
 def _few(lines: list[str]) -> list[str]:

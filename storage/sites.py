@@ -52,6 +52,7 @@ UNREACHED_SQL = f"""
     UNION ALL
     SELECT site, url, split_part(unreached, ':', 1), unreached[strpos(unreached, ':') + 2:]
     FROM frontier WHERE unreached IS NOT NULL AND NOT _denied(url)"""
+FAILING_SITES = "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site"
 UNREACHED_SUMMARY = """SELECT site, type, reason, count(*) AS count, min(url) AS example FROM unreached
     GROUP BY ALL ORDER BY site, count DESC, type, reason"""
 

@@ -3,13 +3,20 @@
 import glob
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 
+Row = dict[str, Any]
+
 
 def new_connection() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(config={"autoinstall_known_extensions": False})
+
+
+def records(result: duckdb.DuckDBPyRelation) -> list[Row]:
+    return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]
 
 
 def literal(text: str) -> str:

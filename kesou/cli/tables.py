@@ -74,6 +74,22 @@ def export(
         print(f"Wrote {exporting.export(views, file, query):,} rows to {file}.", file=sys.stderr)
 
 
+@app.command()
+def report(
+    file: Annotated[Path, typer.Argument(help="The page to write.")] = Path("report.html"),
+    month: Annotated[
+        str | None, typer.Option(help="List this month's additions.", metavar="YYYY-MM", show_default="this month")
+    ] = None,
+    snapshot: Snapshot = None,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Write one HTML page, in Chinese, on what the library holds and lacks."""
+    from kesou.library import Library
+
+    print(f"Wrote {Library(folder, snapshot, overrides or ()).report(file, month)}.", file=sys.stderr)
+
+
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def notebooks(context: typer.Context, folder: Folder = HERE) -> None:
     """Open the analysts' notebooks. JupyterLab takes any further options."""

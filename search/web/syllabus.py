@@ -11,6 +11,8 @@ from kesou.inputs.word_lists import read_terms
 from kesou.search.engine import Engine
 from kesou.search.results import Chapter, Course
 from kesou.storage.errors import KesouError
+from kesou.storage.snapshots import Snapshot
+from kesou.storage.workspace import Workspace
 
 # A user's own course goes by the name of its folder.
 PACK_TITLES = {"senior-math": "高中数学", "junior-math": "初中数学", "education": "基础教育"}
@@ -50,26 +52,33 @@ def syllabus_of(engine: Engine) -> Syllabus:
     return _known[engine]
 
 
-def _arrange(engine: Engine) -> Syllabus:
+class TeachingOrder:
     """Chapters follow their course's syllabus, else the headings of its terms.txt, else the numbers in their names."""
-    outline = engine.snapshot.outline
-    paths = msgspec.json.decode(outline.read_bytes(), type=list[str]) if outline.exists() else []
-    # A list that someone is still editing must not take the page down. The next build reports it.
-    with suppress(KesouError):
-        paths += [f"{term.course}/{term.chapter}" for term in read_terms(engine.workspace)]
-    places = {path: place for place, path in enumerate(dict.fromkeys(paths))}
+
+    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
+        outline = snapshot.outline
+        paths = msgspec.json.decode(outline.read_bytes(), type=list[str]) if outline.exists() else []
+        # A list that someone is still editing must not take the page down. The next build reports it.
+        with suppress(KesouError):
+            paths += [f"{term.course}/{term.chapter}" for term in read_terms(workspace)]
+        self.places = {path: place for place, path in enumerate(dict.fromkeys(paths))}
+
+    def key(self, course: str, chapter: str) -> tuple[int, str]:
+        return self.places.get(f"{course}/{chapter}", len(self.places)), _counted(chapter)
+
+
+def _arrange(engine: Engine) -> Syllabus:
+    order = TeachingOrder(engine.workspace, engine.snapshot)
     counts = {each.value: each.count for each in engine.search(limit=0, facets=True).facets["section"]}
 
     def outlined(course: str, chapter: Chapter) -> OutlinedChapter:
         above = f"{course}/{chapter.name}/"
-        sections = [path for path in places if path in counts and path.startswith(above)]
+        sections = [path for path in order.places if path in counts and path.startswith(above)]
         return OutlinedChapter(chapter.name, chapter.count, [Chapter(s[len(above) :], counts[s]) for s in sections])
 
     def arranged(course: Course) -> TitledCourse:
-        def place(chapter: Chapter) -> tuple[int, str]:
-            return places.get(f"{course.name}/{chapter.name}", len(places)), _counted(chapter.name)
-
-        chapters = [outlined(course.name, chapter) for chapter in sorted(course.chapters, key=place)]
+        ordered = sorted(course.chapters, key=lambda chapter: order.key(course.name, chapter.name))
+        chapters = [outlined(course.name, chapter) for chapter in ordered]
         return TitledCourse(course.name, course.count, chapters, course_title(course.name))
 
     directory = engine.directory()

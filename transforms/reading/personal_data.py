@@ -130,6 +130,17 @@ def lists_people(text: str) -> bool:
     return _lists_numbers(text) or _lists_marks(text)
 
 
+def names_in(label: str) -> set[str]:
+    """What may be people's names in a short text, such as a query or a file's name, where no table gives them away."""
+    import rjieba
+
+    tagged = [word for word, tag in rjieba.tag(label, True) if tag.startswith("nr") and word[0] in _SURNAMES]
+    # The segmenter may leave a surname apart from a given name that is also a word.
+    starts = [re.search(f"{word}[{_HAN}]{{0,{2 * (len(word) == 1)}}}", label) for word in tagged]
+    names = {*_names(label), *(start[0] for start in starts if start and 2 <= len(start[0]) <= 3)}
+    return {name for name in names if not (_PLACEHOLDER.fullmatch(name) or re.match("高[一二三]", name))}
+
+
 def _withheld(document: Document, reason: str) -> Document:
     title = "" if _identifies(document.title) else _LONG_NUMBER.sub("…", document.title)
     links = [Link(link.target, "") for link in screen_links(document.links)]

@@ -1,0 +1,120 @@
+"""The tables that the report and the notebooks share: what a library holds, lacks and fails at."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import cached_property
+
+from duckdb import DuckDBPyRelation
+
+from kesou.samples import read_training_set
+from kesou.search.results import Results
+from kesou.search.web.syllabus import TeachingOrder
+from kesou.search.web.usage import read_usage
+from kesou.storage.errors import KesouError
+from kesou.storage.sites import FAILING_SITES
+from kesou.storage.snapshots import Snapshot
+from kesou.storage.views import Views
+
+KINDS = ("教案", "课件", "试题", "讲义", "视频", "其他")
+# A chapter without one of these has a gap.
+NEEDED_KINDS = KINDS[:3]
+QUERY_DAYS = 90
+MAX_QUERIES = 200  # of the commonest that led nowhere, which are tried again
+
+_BY_KIND = ", ".join(f"count(url) FILTER (kind = '{kind}') AS {kind}" for kind in KINDS[:-1])
+_HOLDINGS = f"""
+    WITH known AS (
+        SELECT course, chapter, row_number() OVER () AS place FROM (SELECT unnest($courses::TEXT[]) AS course,
+            unnest($chapters::TEXT[]) AS chapter)
+    ), filed AS (SELECT unnest(chapters) AS path, url, kind FROM pages WHERE state = 'indexed'),
+    problems AS (
+        SELECT course, chapter, count(*) AS problems FROM passages WHERE type = 'problem' GROUP BY ALL
+    )
+    SELECT course, chapter, count(url) AS documents, {_BY_KIND},
+        documents - ({" + ".join(KINDS[:-1])}) AS {KINDS[-1]}, coalesce(any_value(problems), 0) AS problems
+    FROM known LEFT JOIN filed ON path = course || '/' || chapter LEFT JOIN problems USING (course, chapter)
+    GROUP BY course, chapter, place ORDER BY place"""
+_GAPS = f"""
+    SELECT course, chapter, documents,
+        list_filter([{", ".join(f"if({kind} = 0, '{kind}', NULL)" for kind in NEEDED_KINDS)}],
+            lambda kind: kind IS NOT NULL) AS lacks,
+        [path[length(course) + length(chapter) + 3:] FOR path IN $empty::TEXT[]
+            IF starts_with(path, course || '/' || chapter || '/')] AS empty_sections
+    FROM (SELECT *, row_number() OVER () AS place FROM ({_HOLDINGS}))
+    WHERE len(lacks) + len(empty_sections) > 0 ORDER BY documents > 0, len(lacks) DESC, place"""
+_ADDITIONS = """
+    SELECT url, title, folder, kind, course, chapter, first_stored FROM pages
+    WHERE state = 'indexed' AND first_stored >= $start AND first_stored < $end
+    ORDER BY chapter IS NULL, kind = '其他', first_stored DESC, url"""
+_UNREAD = """
+    SELECT url, folder, filetype, state = 'indexed' AS searchable, reason, unread, first_stored FROM pages
+    WHERE state = 'unreadable' OR (state = 'indexed' AND filetype != 'html' AND (reason IS NOT NULL OR unread > 0))
+    ORDER BY searchable, reason IS NULL, starts_with(url, 'http'), unread DESC, url"""
+
+
+class Overview:
+    """Each table is a DuckDB relation: call `.df()` or `.fetchall()` on it."""
+
+    def __init__(self, views: Views, snapshot: Snapshot, search: Callable[..., Results]) -> None:
+        self.views, self.snapshot, self._search = views, snapshot, search
+
+    def holdings(self) -> DuckDBPyRelation:
+        """Each chapter, in teaching order, with its documents by kind and its problems.
+
+        A document counts under each of its chapters, as on the search page.
+        """
+        return self.views.sql(_HOLDINGS, self._chapters)
+
+    def gaps(self) -> DuckDBPyRelation:
+        """The chapters that lack lesson plans, slides, exercises or a section of the syllabus, empty ones first."""
+        filled = {path for (path,) in self.views.sql("SELECT DISTINCT unnest(sections) FROM pages").fetchall()}
+        empty = [path for path in self._order.places if path not in filled]
+        return self.views.sql(_GAPS, self._chapters | {"empty": empty})
+
+    def additions(self, month: str | None = None) -> DuckDBPyRelation:
+        """The searchable documents that were first stored in a month, such as "2026-09"; by default, this one."""
+        start, end = month_bounds(month)
+        return self.views.sql(_ADDITIONS, {"start": start, "end": end})
+
+    def failing_sites(self) -> DuckDBPyRelation:
+        return self.views.sql(f"FROM ({FAILING_SITES}) WHERE NOT _denied('http://' || site || '/') ORDER BY site")
+
+    def unread(self) -> DuckDBPyRelation:
+        """The files that could not be read, then those that are `searchable` but lack their text or some of it."""
+        return self.views.sql(_UNREAD)
+
+    def unanswered(self, days: int = QUERY_DAYS) -> DuckDBPyRelation:
+        """The queries that led to no click and that still find nothing, or only `partial` matches, commonest first."""
+        usage = read_usage(self.views, days, MAX_QUERIES)
+        tried = [(tally, self._search(tally.query, limit=0)) for tally in (*usage.no_result, *usage.no_click)]
+        rows = [
+            {"query": tally.query, "searches": tally.searches, "partial": bool(found.total)}
+            for tally, found in tried
+            if found.partial or not found.total
+        ]
+        table = "SELECT unnest(?::STRUCT(query TEXT, searches BIGINT, partial BOOL)[], recursive := true)"
+        return self.views.sql(f"FROM ({table}) ORDER BY searches DESC, query", [rows])
+
+    @cached_property
+    def _order(self) -> TeachingOrder:
+        return TeachingOrder(self.views.workspace, self.snapshot)
+
+    @cached_property
+    def _chapters(self) -> dict[str, list[str]]:
+        """Those of the courses as they are today, and any others that the snapshot has filed pages under."""
+        courses = read_training_set(self.views.workspace).courses()
+        filed = self.views.sql("SELECT DISTINCT unnest(chapters) FROM pages WHERE state = 'indexed'").fetchall()
+        known = {(course, chapter) for course, chapters in courses.items() for chapter in chapters}
+        known |= {path.partition("/")[::2] for (path,) in filed}
+        ordered = sorted(known, key=lambda pair: (pair[0], self._order.key(*pair)))
+        return {"courses": [course for course, _ in ordered], "chapters": [chapter for _, chapter in ordered]}
+
+
+def month_bounds(month: str | None) -> tuple[datetime, datetime]:
+    """A month's first moment and the next one's, in local time."""
+    try:
+        start = datetime.strptime(month or f"{datetime.now():%Y-%m}", "%Y-%m")
+        end = start.replace(year=start.year + start.month // 12, month=start.month % 12 + 1)
+        return start.astimezone(), end.astimezone()
+    except (ValueError, OverflowError):
+        raise KesouError(f"{month} is not a month. Write it as in 2026-09.") from None

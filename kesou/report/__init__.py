@@ -1,0 +1,1 @@
+"""`kesou report`: one page, in Chinese, for a head of department."""

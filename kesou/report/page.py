@@ -1,0 +1,108 @@
+"""Filling in the report's template. The page loads nothing and runs no script."""
+
+from collections import Counter
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from kesou.exporting import replacing
+from kesou.overview import KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
+from kesou.report.causes import file_cause, site_cause
+from kesou.report.privacy import Screen
+from kesou.search.web.syllabus import course_title
+from kesou.search.web.typesetting import typeset
+from kesou.storage.errors import KesouError
+from kesou.storage.sql import Row, records
+from kesou.storage.url_patterns import site_of
+from kesou.transforms.extract.folders import step_name
+
+LISTED = 20  # rows of a list that can be of any length
+LISTED_QUERIES = 40
+
+_TOTALS = """
+    SELECT count(*) AS documents, count(*) FILTER (chapter IS NULL) AS unfiled,
+        count(*) FILTER (starts_with(url, 'file:')) AS files, count(DISTINCT nullif(site, '')) AS sites,
+        (SELECT count(*) FROM passages WHERE type = 'problem') AS problems
+    FROM pages WHERE state = 'indexed'"""
+_BY_KIND = "SELECT kind, count(*) FROM pages WHERE state = 'indexed' GROUP BY kind"
+_BY_COURSE = """
+    SELECT course, count(DISTINCT url) FROM (
+        SELECT url, split_part(unnest(chapters), '/', 1) AS course FROM pages WHERE state = 'indexed'
+    ) GROUP BY course"""
+
+
+def write_report(overview: Overview, file: Path, month: str | None = None) -> Path:
+    if file.suffix.lower() not in (".html", ".htm"):
+        raise KesouError(f"The report is a web page, so end the name {file} with .html. A browser prints it as PDF.")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("kesou.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"course": course_title, "typeset": typeset, "number": "{:,}".format, "day": _day}
+    page = environment.get_template("report.html").render(_contents(overview, month))
+    with replacing(file) as stream:
+        stream.write(page.encode())
+    return file
+
+
+def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
+    views, screen = overview.views, Screen(overview.views)
+    additions, unread = records(overview.additions(month)), records(overview.unread())
+    queries = records(overview.unanswered())
+    printable = [row for row in queries if screen.passes(row["query"])]
+    titled = (row for row in additions if screen.passes(row["title"] or ""))
+    kinds: Counter[str] = Counter(dict.fromkeys(KINDS, 0))
+    for kind, count in views.sql(_BY_KIND).fetchall():
+        kinds[kind if kind in KINDS else KINDS[-1]] += count
+    return {
+        "name": views.workspace.root.name,
+        "today": datetime.now(),
+        "built": overview.snapshot.manifest().created,
+        "month": month_bounds(month)[0],
+        "listed": LISTED,
+        "needed_kinds": NEEDED_KINDS,
+        "totals": records(views.sql(_TOTALS))[0],
+        "kinds": kinds,
+        "courses": dict(views.sql(_BY_COURSE).fetchall()),
+        "holdings": records(overview.holdings()),
+        "gaps": records(overview.gaps()),
+        "added": len(additions),
+        "added_to": Counter((row["course"], row["chapter"]) for row in additions if row["chapter"]).most_common(5),
+        "additions": [row | _place(row, screen) for row in islice(titled, LISTED)],
+        "sites": [row | {"cause": site_cause(row["problem"])} for row in records(overview.failing_sites())],
+        "unreadable": sum(not row["searchable"] for row in unread),
+        "partly_read": sum(row["searchable"] for row in unread),
+        "unread": [
+            row | _place(row, screen) | {"cause": file_cause(row["reason"], row["unread"])} for row in unread[:LISTED]
+        ],
+        "query_days": QUERY_DAYS,
+        "has_log": bool(views.sql("SELECT 1 FROM queries LIMIT 1").fetchall()),
+        "unanswered": len(queries),
+        "queries": printable[:LISTED_QUERIES],
+        "withheld_queries": len(queries) - len(printable),
+    }
+
+
+def _place(document: Row, screen: Screen) -> Row:
+    """A document's name, and its site or its folder below the imported one: never a path on the server."""
+    url: str = document["url"]
+    is_web = url.startswith(("http:", "https:"))
+    name = step_name(url.rstrip("/").rpartition("/")[2])
+    source = site_of(url) if is_web else document["folder"] or ""
+    may_be_named = screen.passes(name)
+    return {
+        "name": name if may_be_named else None,
+        "source": source if is_web or screen.passes(source) else "",
+        "link": url.partition("!/")[0] if is_web and may_be_named else None,
+    }
+
+
+def _day(moment: datetime) -> str:
+    local = moment.astimezone()
+    return f"{local.year}年{local.month}月{local.day}日"
