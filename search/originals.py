@@ -20,13 +20,13 @@ from kesou.transforms.reading.archives import member_bytes
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.titles import file_title
 
-_COLUMNS = ["url", "raw_key", "state", "redacted", "title", "filetype", "folder", "offered_by"]
+_COLUMNS = ["url", "raw_key", "state", "redacted", "awaits_ocr", "title", "filetype", "folder", "offered_by"]
 # Word and WPS save files of one type under the other's name.
 _ENDINGS = {"doc": ("wps", "rtf", "mht", "xml", "dot"), "ppt": ("dps", "pps"), "xls": ("et",), "jpeg": ("jpg",)}
 
 
 class WithheldError(KesouError):
-    """The page is in the library, but its stored bytes hold personal data."""
+    """The page is in the library, but its stored bytes hold personal data, or are not yet screened for it."""
 
 
 class Original(NamedTuple):
@@ -44,7 +44,8 @@ class Originals:
             for url, folder in zip(files["url"].to_pylist(), files["folder"].to_pylist(), strict=True)
         }
         self._stored = {public: url for url, public in self._public.items()}
-        self._withheld = set(self._pages["url"].filter(self._pages["redacted"]).to_pylist())
+        is_withheld = pc.or_kleene(self._pages["redacted"], self._pages["awaits_ocr"])
+        self._withheld = set(self._pages["url"].filter(is_withheld).to_pylist())
 
     def public_url(self, url: str) -> str:
         """What a browser is shown: an imported file's path begins at its imported folder."""
@@ -63,8 +64,10 @@ class Originals:
         page = self._pages.slice(row, 1).to_pylist()[0] if row >= 0 and url not in self._takedown.denied else None
         if not page or page["state"] not in ("indexed", "duplicate"):
             return None
-        if self.is_withheld(url):
+        if page["redacted"]:
             raise WithheldError("This file holds personal data, so only its screened text is shown.")
+        if page["awaits_ocr"]:
+            raise WithheldError("This file is given once OCR has screened its pictures, in one of the next runs.")
         with self._workspace.reading():
             found = raw_pages(self._workspace).fetch(np.array([page["raw_key"]], np.uint64), ["url", "headers", "body"])
         stored = found.to_pylist()[0]

@@ -223,6 +223,7 @@ CATALOG = table(
     ("reason", TEXT, "The state in words."),
     ("duplicate_of", TEXT, "The original that this page copies."),
     ("redirects_to", TEXT, "Where this address leads."),
+    ("awaits_ocr", pa.bool_(), "True while OCR has yet to read, and so to screen, some of its pages."),
     ("archive", TEXT, "The stored archive that this file is in."),
     ("folder", TEXT, "An imported file's folder, as a path that begins with the imported folder's name."),
     ("offered_by", TEXT, "The page that offers this attachment."),

@@ -47,7 +47,7 @@ _DERIVED = {
     # The stored versions that may be handed out: screened, and with nothing withheld from any document read from them.
     "_originals": """
         SELECT coalesce(raw_key, key) AS key FROM _catalog WHERE key IS NOT NULL
-        GROUP BY ALL HAVING NOT bool_or(state = 'personal_data' OR redacted IS TRUE)
+        GROUP BY ALL HAVING NOT bool_or(state = 'personal_data' OR redacted IS TRUE OR awaits_ocr IS TRUE)
             AND bool_or(state != 'unreadable')""",
     "links": """
         SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor

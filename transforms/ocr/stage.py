@@ -62,18 +62,21 @@ def finish(corpus: Corpus) -> Outcome:
     done = set(stored.filter(stored["deferred_at"].is_null())["key"].to_pylist())
     # A revision is named by all that shapes it, so that it is made once and the later stages work on it once.
     revised: dict[int, Scan] = {}
+    waiting = []
     for scan in _scans(corpus):
+        waiting += [] if done.issuperset(_result_keys(scan)) else [scan.row]
         if read := sorted(done.intersection(_result_keys(scan))):
             revised[xxh3_64_intdigest(msgspec.msgpack.encode((corpus.version, scan.entry["key"], read)))] = scan
+    catalog = assign(corpus.catalog, np.array(waiting, np.intp), awaits_ocr=True)
     if not revised:
-        return Outcome(corpus.catalog)
+        return Outcome(catalog)
     keys = np.array(list(revised), np.uint64)
     if new := np.setdiff1d(keys, documents.read(["key"])["key"].to_numpy()).tolist():
         groups = ({key: revised[key] for key in new[at : at + _AT_ONCE]} for at in range(0, len(new), _AT_ONCE))
         documents.commit(documents.draft(_revisions(group, documents, results) for group in groups))
 
     rows = np.array([scan.row for scan in revised.values()], np.intp)
-    return Outcome(without_untitled(describe_again(assign(corpus.catalog, rows, key=keys), rows, documents)))
+    return Outcome(without_untitled(describe_again(assign(catalog, rows, key=keys), rows, documents)))
 
 
 def _scans(corpus: Corpus) -> Iterator[Scan]:

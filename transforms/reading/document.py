@@ -84,6 +84,7 @@ class Document(msgspec.Struct):
     attachments: list[str] = []
     embedded: list[str] = []
     visible_text: str = ""  # all of a web page, with its menus and side columns, for screening; it is not stored
+    unshown_text: str = ""  # likewise, what a file holds beside its text: running heads, hidden and deleted parts
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None

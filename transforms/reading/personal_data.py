@@ -193,6 +193,7 @@ def _lists_numbers(text: str) -> bool:
 def _lists_marks(text: str) -> bool:
     """Whether a run of different names stands beside marks, ranks or student numbers, in any layout of a table."""
     candidates = [*_NAME.finditer(text), *(_DOTTED_NAME.finditer(text) if "·" in text else ())]
+    candidates = [name for name in candidates if not _MARKS_HEADER.fullmatch(name[0])]  # 成 is also a surname
     for run in _runs(sorted(candidates, key=re.Match.start)):
         start, end = run[0].start(), run[-1].end()
         above, below = text[max(0, start - QUESTION_DISTANCE) : start], text[end : end + QUESTION_DISTANCE]

@@ -81,13 +81,14 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
     elif not document.title and source.url.startswith("file:"):
         document.title = file_title(b"", source.url)
     document.title = document.title[:MAX_TITLE_CHARACTERS]
+    rest = document.visible_text or document.unshown_text + document.text[MAX_TEXT_CHARACTERS:]
     document.text = document.text[:MAX_TEXT_CHARACTERS]
     if document.text and not document.spans:
         document.spans = [Span(0, len(document.text))]
-    document = screen(document, source.url, document.visible_text)
+    document = screen(document, source.url, rest)
     if document.state == "personal_data":
         return document
-    document.length, document.visible_text = len(document.text), ""
+    document.length, document.visible_text, document.unshown_text = len(document.text), "", ""
     describe(document)
     if document.unread and not document.text.replace(UNREAD_PAGE, "").strip():
         document.reason = document.reason or "is only pictures, which OCR has not read"

@@ -1,12 +1,15 @@
 import io
 from pathlib import Path
+from urllib.parse import quote
 
 import docx
 import pytest
 from PIL import Image
 
 import kesou
+from kesou.search.originals import WithheldError
 from kesou.storage.housekeeping import keep_house
+from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
 from support.sample_archives import zip_file
 from support.sample_files import saved
@@ -95,6 +98,24 @@ def test_a_run_spends_its_budget_on_the_most_promising_and_the_next_carries_on(t
     assert pages(tmp_path) == {"期中试卷.pdf": ("indexed", "the first sheet\n⟦页面⟧"), "1.png": ("empty", "⟦页面⟧")}
     assert build(tmp_path)["ocr"].worked == 2
     assert pages(tmp_path)["1.png"] == ("indexed", "a holiday snapshot")
+
+
+def test_no_original_is_handed_out_before_its_pictures_are_screened(tmp_path):
+    marks = Path(__file__).with_name("marks.png").read_bytes()
+    files = {"期中.png": marks, "期末.zip": zip_file({"一班.png": marks, "说明.txt": "请按时完成作业。".encode()})}
+    fill(tmp_path, files | {"试卷.png": encoded(CONE_PROBLEM)})
+    build(tmp_path, "ocr.max_minutes=0")
+    library = kesou.open(tmp_path)
+    for name in ("期中.png", f"期末.zip!/{quote('一班')}.png", "试卷.png"):
+        with pytest.raises(WithheldError, match="OCR"):
+            library.original(SITE + name)
+    assert library.original(f"{SITE}期末.zip!/{quote('说明')}.txt")
+    assert not library.original(f"{SITE}期末.zip")
+    with open_views(Workspace.open(tmp_path)) as views:
+        assert not views.sql("FROM _originals").fetchall()
+    build(tmp_path)
+    library = kesou.open(tmp_path)
+    assert [bool(library.original(SITE + name)) for name in (*files, "试卷.png")] == [False, False, True]
 
 
 def test_scans_that_wait_are_no_copies_of_each_other(tmp_path):

@@ -59,9 +59,10 @@ def test_names_beside_marks_are_found_in_any_layout(seed):
             assert lists_people(between_rows.join(between_cells.join(map(str, row)) for row in body)), body
 
 
-def test_a_short_or_sideways_table_is_found_by_its_header():
+@pytest.mark.parametrize("header", ["数学", "成绩"])
+def test_a_short_or_sideways_table_is_found_by_its_header(header):
     rng = random.Random(1)
-    rows = [("姓名", "数学"), *((name, rng.randint(50, 99)) for name in names(rng, 6))]
+    rows = [("姓名", header), *((name, rng.randint(50, 99)) for name in names(rng, 6))]
     assert lists_people("\n".join(f"{name}\t{mark}" for name, mark in rows))
     assert lists_people("\n".join("\t".join(map(str, column)) for column in zip(*rows, strict=True)))
     assert lists_people("姓名\t等级\n" + "\n".join(f"{name[0]}　{name[-1]}\t良好" for name, _ in rows))

@@ -88,11 +88,19 @@ class _Story:
     page: int | None = None  # where the open paragraph began
 
 
+@dataclass
+class Contents:
+    """What a file and those embedded in it hold beside their blocks."""
+
+    pictures: dict[str, bytes] = field(default_factory=dict)
+    unshown: list[str] = field(default_factory=list)  # whoever downloads the file can read it, so it is screened
+
+
 class Composer:
-    def __init__(self, read_embedded: Callable[[bytes | Storage], list[Block]], pictures: dict[str, bytes]) -> None:
+    def __init__(self, read_embedded: Callable[[bytes | Storage], list[Block]], contents: Contents) -> None:
         self.page: int | None = None
         self.stated_headings: set[str] = set()
-        self.read_embedded, self._pictures = read_embedded, pictures
+        self.read_embedded, self._contents = read_embedded, contents
         self._story = _Story()
         self._automatic_numbers = itertools.count(1)
 
@@ -123,6 +131,8 @@ class Composer:
 
     def write(self, text: str, style: Format = PLAIN) -> None:
         """A line feed is a line break."""
+        if style.hidden:
+            self._contents.unshown.append(text)
         if style.hidden or not text:
             return
         story = self._story
@@ -141,6 +151,9 @@ class Composer:
             # Or the closing sign would be taken for that of a price or a shell variable.
             story.runs.append((" ", PLAIN))
         story.runs.append((text, style))
+
+    def keep_unshown(self, text: str) -> None:
+        self._contents.unshown.append(f"\n{text}\n")
 
     def write_symbol(self, character: str, style: Format) -> None:
         self.write(
@@ -231,7 +244,7 @@ class Composer:
 
     def _place(self, identity: bytes, picture: bytes) -> None:
         if identity:
-            self._pictures[name := picture_name(identity)] = picture
+            self._contents.pictures[name := picture_name(identity)] = picture
             self._story.asides.append(Block("", "picture", self.page, name))
 
     def add_blocks(self, blocks: Iterable[Block], *, as_aside: bool = False) -> None:

@@ -13,7 +13,8 @@ from kesou.transforms.reading.formats import COMPOUND_FILE
 _HEADER = struct.Struct("<30xH12xII8xI4xI4x")
 _ENTRY = struct.Struct("<64sHBxIII36xII4x")
 _MINI_SECTOR, _MINI_STREAM_LIMIT = 64, 4096
-_STORAGE, _STREAM = 1, 2
+_STORAGE, _STREAM, _ROOT = 1, 2, 5
+_TABLE_SECTOR, _END_OF_CHAIN, _FREE = range(2**32 - 3, 2**32)
 
 
 class _Entry(NamedTuple):
@@ -106,3 +107,22 @@ class Storage:
 def open_compound_file(body: bytes) -> Storage:
     container = _Container(body)
     return Storage(container, container.entries[0])
+
+
+def with_one_stream(name: str, stream: bytes) -> bytes:
+    """A compound file of up to 7 MB, for libraries that cannot be given an embedded object's storage."""
+    data = filled(stream.ljust(_MINI_STREAM_LIMIT, b"\0"))
+    directory = len(data) // 512
+    tables = range(directory + 1, directory + 2 + directory // 127)
+    if len(tables) > 109:
+        raise ValueError("too large")
+    links = [*range(1, directory), _END_OF_CHAIN, _END_OF_CHAIN, *[_TABLE_SECTOR] * len(tables)]
+
+    def entry(name: str, kind: int, child: int, start: int, size: int) -> bytes:
+        return _ENTRY.pack(name.encode("utf-16-le"), 2 * len(name) + 2, kind, _FREE, _FREE, child, start, size)
+
+    layout = (0x3E, 3, 0xFFFE, 9, 6, len(tables), directory, _MINI_STREAM_LIMIT, _END_OF_CHAIN, _END_OF_CHAIN)
+    header = COMPOUND_FILE + struct.pack("<16x5H10xII4xII4xI4x", *layout) + array("I", tables).tobytes()
+    entries = entry("Root Entry", _ROOT, 1, _END_OF_CHAIN, 0) + entry(name, _STREAM, _FREE, 0, len(data))
+    table = array("I", links).tobytes().ljust(512 * len(tables), b"\xff")
+    return header.ljust(512, b"\xff") + data + filled(entries) + table

@@ -16,6 +16,7 @@ from kesou.transforms.reading.office.officeart import PictureStore, Properties, 
 
 _PICTURE, _NOTE, _COMMENT, _CELL_END, _ANCHOR, _FIELD, _FIELD_RESULT, _FIELD_END = "\x01\x02\x05\x07\x08\x13\x14\x15"
 _PARAGRAPH_END = re.compile("[\r\x07\x0c]")
+_FIELD_CODE = re.compile("\x13[^\x13-\x15]*")
 _PIECES = re.compile("[\x01\x02\x05\x08\x13-\x15]|[^\x01\x02\x05\x08\x13-\x15]+")
 _CHARACTERS = str.maketrans("\x0b\x0e\x1e", "\n\n-")
 _NOTES = (
@@ -55,6 +56,8 @@ class _Reader:
 
     def read(self) -> None:
         self._write_story(self._file.story(Story.MAIN))
+        # With headers and hidden and deleted text. The addresses in fields may have any digits.
+        self._composer.keep_unshown(_PARAGRAPH_END.sub("\n", _FIELD_CODE.sub("", self._file.text)))
 
     def _read_notes(self) -> Iterator[tuple[int, _Note]]:
         for story, marks, texts, entry_bytes, number_format in _NOTES:

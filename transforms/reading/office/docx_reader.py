@@ -32,6 +32,7 @@ from kesou.transforms.reading.office.package import (
     reference,
     value,
 )
+from kesou.transforms.reading.office.unshown import text_of
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "cr": "\n", "noBreakHyphen": "-"}
 _UNSHOWN = {"del", "moveFrom", "pPr", "rPr", "sectPr", "sdtPr", "sdtEndPr", "tblPr", "tblGrid", "trPr", "tcPr"}
@@ -88,7 +89,8 @@ class _Reader:
             elif name == "p":
                 self._paragraph(element)
             elif name in _UNSHOWN or (name == "annotation" and attribute(element, "type") == "Word.Deletion"):
-                continue
+                if not name.endswith("Pr"):
+                    self._composer.keep_unshown(text_of(element))
             elif name == "tr":
                 self._row(element)
             elif name == "oMath":
@@ -149,6 +151,7 @@ class _Reader:
 
     def _row(self, row: Element) -> None:
         if child(row, "trPr", "del") is not None:
+            self._composer.keep_unshown(text_of(row))
             return
         composer, cells = self._composer, []
         composer.end_paragraph()

@@ -66,6 +66,8 @@ class _Reader:
     def _element(self, node: LexborNode, style: Format) -> None:
         composer, tag, css = self._composer, node.tag or "", node.attrs.sget("style").replace(": ", ":")
         if tag in _UNSHOWN or "display:none" in css:
+            if tag == "del" or tag not in _UNSHOWN:
+                composer.keep_unshown(node.text(separator=" "))
             return
         if "mso-element:field-" in css:
             kind = css.partition("mso-element:field-")[2][:3]

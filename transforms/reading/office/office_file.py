@@ -1,14 +1,17 @@
 """An Office file as a document, by the reader of the format that its bytes are in."""
 
 import zipfile
+from collections import Counter
+from collections.abc import Iterator
 from functools import lru_cache, partial
+from itertools import groupby
 
 from lxml.etree import XMLSyntaxError
 
 from kesou.transforms.reading.document import UNREAD_PAGE, Block, Document, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE, MHT, RTF, ZIP, sniff, without_stray_start
-from kesou.transforms.reading.office.composer import DAMAGE, Composer
-from kesou.transforms.reading.office.compound_file import Storage, filled, open_compound_file
+from kesou.transforms.reading.office.composer import DAMAGE, Composer, Contents
+from kesou.transforms.reading.office.compound_file import Storage, filled, open_compound_file, with_one_stream
 from kesou.transforms.reading.office.doc_reader import read_doc
 from kesou.transforms.reading.office.docx_reader import read_docx, read_word_2003
 from kesou.transforms.reading.office.metafiles import is_metafile, largest_bitmap
@@ -17,20 +20,22 @@ from kesou.transforms.reading.office.package import Package, parse_xml
 from kesou.transforms.reading.office.ppt_reader import read_ppt
 from kesou.transforms.reading.office.pptx_reader import read_pptx
 from kesou.transforms.reading.office.rtf_reader import read_rtf
+from kesou.transforms.reading.office.unshown import keep_unshown_parts
 from kesou.transforms.reading.office.workbooks import read_spreadsheet_2003, read_xls, read_xlsx
 from kesou.transforms.reading.titles import credible_title
 from kesou.user_files import decode
 
 MAX_EMBEDDING_DEPTH = 3
+# A page or slide is a scan if it has no more than a title or a caption for each picture that could hold a problem.
+MAX_CAPTION_CHARACTERS = 30
+MIN_SCAN_BYTES = 10_000
 
 
 def read_office(body: bytes) -> Document:
-    composer = _compose(body, {}, 0)
+    composer = _compose(body, contents := Contents(), 0)
     blocks = composer.finish()
-    if blocks and not any(block.text for block in blocks):
-        blocks.insert(0, Block(UNREAD_PAGE))
-    document = Document()
-    document.set_blocks(blocks)
+    document = Document(unshown_text="".join(contents.unshown))
+    document.set_blocks(_with_scans_marked(blocks, contents.pictures))
     # The title in a file's properties is usually its template's.
     if (opening := document.text.partition("\n")[0]) in composer.stated_headings:
         document.title = credible_title(opening)
@@ -39,20 +44,35 @@ def read_office(body: bytes) -> Document:
 
 def office_picture(body: bytes, name: str) -> bytes | None:
     """The picture that a block names. Of a metafile, the bitmap inside it, if it has one."""
-    picture = _pictures(body).get(name, b"")
-    return (largest_bitmap(picture) if is_metafile(picture) else picture) or None
+    return _bitmap(_pictures(body).get(name, b"")) or None
+
+
+def _bitmap(picture: bytes) -> bytes:
+    return largest_bitmap(picture) if is_metafile(picture) else picture
+
+
+def _with_scans_marked(blocks: list[Block], pictures: dict[str, bytes]) -> Iterator[Block]:
+    """A file that does not tell its pages is judged as one. A picture that is repeated is a background or a logo."""
+    uses, has_text = Counter(block.picture for block in blocks), any(block.text for block in blocks)
+    for page, group in groupby(blocks, lambda block: block.page):
+        own = list(group)
+        yield from own
+        names = [block.picture for block in own if block.picture and uses[block.picture] == 1]
+        scans = sum(len(_bitmap(pictures[name])) >= MIN_SCAN_BYTES for name in names)
+        is_scan = scans and sum(len(block.text) for block in own) <= MAX_CAPTION_CHARACTERS * scans
+        if (is_scan or not has_text) and all(block.text != UNREAD_PAGE for block in own):
+            yield Block(UNREAD_PAGE, page=page)
 
 
 @lru_cache(1)
 def _pictures(body: bytes) -> dict[str, bytes]:
     """A file's pictures are asked for one after another."""
-    pictures: dict[str, bytes] = {}
-    _compose(body, pictures, 0)
-    return pictures
+    _compose(body, contents := Contents(), 0)
+    return contents.pictures
 
 
-def _compose(source: bytes | Storage, pictures: dict[str, bytes], depth: int) -> Composer:
-    composer = Composer(partial(_read_embedded, pictures=pictures, depth=depth + 1), pictures)
+def _compose(source: bytes | Storage, contents: Contents, depth: int) -> Composer:
+    composer = Composer(partial(_read_embedded, contents=contents, depth=depth + 1), contents)
     try:
         if isinstance(source, Storage):
             _read_storage(source, composer)
@@ -65,10 +85,10 @@ def _compose(source: bytes | Storage, pictures: dict[str, bytes], depth: int) ->
     return composer
 
 
-def _read_embedded(source: bytes | Storage, pictures: dict[str, bytes], depth: int) -> list[Block]:
+def _read_embedded(source: bytes | Storage, contents: Contents, depth: int) -> list[Block]:
     if depth > MAX_EMBEDDING_DEPTH:
         raise UnreadableError("too deeply nested")
-    return _compose(source, pictures, depth).finish()
+    return _compose(source, contents, depth).finish()
 
 
 def _read_bytes(body: bytes, composer: Composer) -> None:
@@ -88,6 +108,7 @@ def _read_bytes(body: bytes, composer: Composer) -> None:
     elif filetype in ("docx", "pptx"):
         package = Package(body if body.startswith(ZIP) else parse_xml(body))
         (read_docx if filetype == "docx" else read_pptx)(package, composer)
+        keep_unshown_parts(package, composer)
     elif filetype in ("doc", "xls"):
         (read_word_2003 if filetype == "doc" else read_spreadsheet_2003)(parse_xml(body), composer)
     elif filetype == "html":
@@ -103,6 +124,8 @@ def _read_storage(storage: Storage, composer: Composer) -> None:
         read_doc(storage, composer)
     elif "PowerPoint Document" in storage:
         read_ppt(storage, composer)
+    elif "Workbook" in storage:
+        read_xls(with_one_stream("Workbook", storage.stream("Workbook")), storage, composer)
     elif "Package" in storage:
         composer.add_blocks(composer.read_embedded(storage.stream("Package")))
     else:

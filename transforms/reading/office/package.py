@@ -96,6 +96,10 @@ class Package:
         else:
             self._members |= {_key(attribute(part, "name") or ""): part for part in children(source, "part")}
 
+    def names(self) -> list[str]:
+        """In lower case."""
+        return list(self._members)
+
     def read(self, name: str) -> bytes:
         """Empty if the part is missing or damaged."""
         member = self._members.get(_key(name))

@@ -142,9 +142,11 @@ class _Reader:
         text = list(record.find(officeart.TEXT_BOX).children())
         if text and text[0].kind == _TEXT_REFERENCE:
             text = outline.pop(text[0].number(), [])
-        if properties.is_hidden or data.find(_PLACEHOLDER).number(4, 1) in _RUNNING_HEADS:
-            return Shape(box)
         shape = self._text_shape([*text, *_tag_data(data, _NUMBERING)], box)
+        if properties.is_hidden or data.find(_PLACEHOLDER).number(4, 1) in _RUNNING_HEADS:
+            for paragraph in shape.paragraphs:
+                self._composer.keep_unshown("".join(run.text for run in paragraph.runs))
+            return Shape(box)
         reference = data.find(_OBJECT_REFERENCE)
         with self._composer.story() as shape.blocks:
             if reference is not MISSING and (entry := self._objects.get(reference.number())):

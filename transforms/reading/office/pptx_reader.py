@@ -21,6 +21,7 @@ from kesou.transforms.reading.office.package import (
     reference,
 )
 from kesou.transforms.reading.office.slides import Box, Shape, write_slide
+from kesou.transforms.reading.office.unshown import text_of
 
 _RUNNING_HEADS = {"sldNum", "ftr", "hdr", "dt", "sldImg"}
 _SHAPES = {"sp", "grpSp", "pic", "graphicFrame", "contentPart"}
@@ -62,8 +63,10 @@ class DrawingReader:
             name = name_of(element)
             if name == "AlternateContent":
                 shapes += self.shapes(drawingml.chosen(element), place)
-            elif name not in _SHAPES or attribute(child(element, "*", "cNvPr"), "hidden") in ("1", "true"):
+            elif name not in _SHAPES:
                 continue
+            elif attribute(child(element, "*", "cNvPr"), "hidden") in ("1", "true"):
+                self._composer.keep_unshown(text_of(element))
             elif name == "sp":
                 shapes += self._text_shape(element, place)
             elif name == "grpSp":
@@ -81,6 +84,7 @@ class DrawingReader:
         placeholder = _placeholder(shape)
         kind = None if placeholder is None else placeholder.get("type")
         if kind in _RUNNING_HEADS:
+            self._composer.keep_unshown(text_of(shape))
             return
         bases = [] if placeholder is None else list(self._bases(placeholder))
         transform = next((found for base in (shape, *bases) if (found := _transform(base)) is not None), None)

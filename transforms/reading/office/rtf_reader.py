@@ -226,6 +226,8 @@ class _Reader:
 
     def _write_group(self, group: _Group, state: _State) -> None:
         composer, name = self._composer, group.name
+        if name.startswith(("header", "footer")):
+            composer.keep_unshown(self._plain_text(group, state, is_prose=True))
         if _UNSHOWN.fullmatch(name) or (group[:1] == [_Word("*")] and name not in _KNOWN):
             return
         if name in ("pict", "object", "field", "mmath", *_ASIDES):
@@ -270,11 +272,17 @@ class _Reader:
             parts.append(data[at + 4 : (at := at + 4 + size)])
         self._composer.add_object(parts[3], parts[0].decode("latin-1"), group.find("pict").data)
 
-    def _plain_text(self, group: _Group, state: _State) -> str:
-        return "".join(
-            item if isinstance(item, str) else self._plain_text(item, item_state) if isinstance(item, _Group) else ""
-            for item, item_state in self._items(group, state)
-        )
+    def _plain_text(self, group: _Group, state: _State, *, is_prose: bool = False) -> str:
+        """Prose keeps the ends of its paragraphs and cells, and loses its pictures' and objects' data."""
+        pieces = []
+        for item, item_state in self._items(group, state):
+            if isinstance(item, str):
+                pieces.append(item)
+            elif isinstance(item, _Word):
+                pieces.append("\n" * (is_prose and item.name in ("par", "cell")))
+            elif not (is_prose and item.name in ("pict", "object", "fldinst", "sp")):
+                pieces.append(self._plain_text(item, item_state, is_prose=is_prose))
+        return "".join(pieces)
 
     def _as_omml(self, group: _Group, state: _State) -> etree._Element:
         r"""An equation's groups are OMML's elements: {\mf{\mnum …}{\mden …}}."""

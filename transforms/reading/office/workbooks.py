@@ -28,6 +28,7 @@ from kesou.transforms.reading.office.package import (
 )
 from kesou.transforms.reading.office.pptx_reader import DrawingReader
 from kesou.transforms.reading.office.slides import write_shape
+from kesou.transforms.reading.office.unshown import keep_all_cells, keep_unshown_parts
 
 MAX_COLUMNS = 256
 
@@ -43,6 +44,8 @@ def read_xlsx(body: bytes, composer: Composer) -> None:
     workbook = package.main("xl/workbook.xml")
     sheets = list(children(child(workbook.xml(), "sheets"), "sheet"))
     tables = _cells(_with_scripts(body, package))
+    keep_all_cells(body, composer)
+    keep_unshown_parts(package, composer)
     for composer.page, sheet in enumerate(sheets, 1):
         if sheet.get("state", "visible") == "visible":
             _write_sheet(sheet.get("name", ""), tables, composer)
@@ -57,6 +60,7 @@ def read_xls(body: bytes, storage: Storage, composer: Composer) -> None:
         # anydoc names the cause.
         sheets = []
     tables = _cells(body)
+    keep_all_cells(body, composer)
     names: list[str | None] = [sheet.name for sheet in sheets] or list(tables)
     hidden = {sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible}
     drawing_group, texts = _xls_drawings(storage.stream("Workbook"))

@@ -1,11 +1,13 @@
 """A PDF's blocks. Each page is judged alone: one without usable text leaves its picture and a mark, for OCR."""
 
+import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 
 import pypdfium2
+import pypdfium2.raw as pdfium
 
 from kesou.transforms.reading.document import (
     UNREAD_CHARACTER,
@@ -44,24 +46,29 @@ def read_pdf(body: bytes) -> Document:
     with open_pdf(body) as pdf:
         if not len(pdf):
             raise UnreadableError("corrupt")
-        read = [_read_page(pdf, number) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
+        unshown: list[str] = []
+        read = [_read_page(pdf, number, unshown) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
         rest = [Block(UNREAD_OBJECT, page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []
     pages = [page for page, _ in read]
+    lines = [line for page in pages for line in page.lines]
     drop_running_heads(pages)
+    kept = {id(line) for page in pages for line in page.lines}
+    unshown += (line.text for line in lines if id(line) not in kept)
     size = usual_size(pages)
     blocks = [block for page, unread in read for block in (*page_blocks(page, size), *unread)]
-    document = Document()
+    document = Document(unshown_text="\n".join(unshown))
     document.set_blocks([*_without_watermarks(blocks, len(pages)), *rest])
     return document
 
 
-def _read_page(pdf: pypdfium2.PdfDocument, number: int) -> tuple[Page, list[Block]]:
+def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> tuple[Page, list[Block]]:
     """The page's lines, and the blocks that stand for what they lack."""
     try:
         sheet = pdf[number - 1]
     except pypdfium2.PdfiumError:
         return Page(number, 1, []), [Block(UNREAD_OBJECT, page=number)]
     with closing(sheet):
+        unshown += _annotations(sheet)
         left, bottom, right, top = sheet.get_bbox()
         runs = list(text_runs(sheet))
         text = from_symbol_font("".join(run.text for run in runs)).replace(_BROKEN_WORD, "")
@@ -75,6 +82,18 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int) -> tuple[Page, list[Bloc
         for figure in pictures:
             _place(figure, lines)
         return Page(number, height, lines), []
+
+
+def _annotations(sheet: pypdfium2.PdfPage) -> Iterator[str]:
+    """Remarks, and what was filled into a form."""
+    for number in range(pdfium.FPDFPage_GetAnnotCount(sheet)):
+        annotation = pdfium.FPDFPage_GetAnnot(sheet, number)
+        for key in (b"Contents", b"V"):
+            size = pdfium.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+            pdfium.FPDFAnnot_GetStringValue(annotation, key, text := (ctypes.c_ushort * (size // 2))(), size)
+            if size > 2:
+                yield bytes(text)[:-2].decode("utf-16-le", "replace")
+        pdfium.FPDFPage_CloseAnnot(annotation)
 
 
 def _clean(line: Line) -> bool:

@@ -7,8 +7,16 @@ from email.message import EmailMessage
 
 import pytest
 
-from kesou.transforms.reading.document import UNREAD_CHARACTER, UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_PICTURE, blocks_of
+from kesou.transforms.reading.document import (
+    UNREAD_CHARACTER,
+    UNREAD_FORMULA,
+    UNREAD_OBJECT,
+    UNREAD_PAGE,
+    UNREAD_PICTURE,
+    blocks_of,
+)
 from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.office.compound_file import open_compound_file, with_one_stream
 from kesou.transforms.reading.office.numbering import format_number
 from kesou.transforms.reading.office.office_file import read_office
 from support.office_files import (
@@ -25,7 +33,7 @@ from support.office_files import (
     word_parts,
     xml,
 )
-from support.sample_files import doc_file, xlsx_file
+from support.sample_files import doc_file, xls_file, xlsx_file
 from support.word_sample import (
     BODY,
     CHANGE,
@@ -203,6 +211,20 @@ def test_embedded_documents_are_read():
     assert (
         shown(embedded("a", "Word.Document.8"), embedded("b", "Excel.Sheet.12"), a=word, b=sheet) == "内嵌的题目\nx\t1"
     )
+
+
+def test_an_old_workbook_is_read_from_the_storage_that_a_doc_file_keeps_it_in():
+    stream = open_compound_file(xls_file("周次")).stream("Workbook")
+    for padding in (0, 64_000, 65_024, 200_000):
+        assert text_of(with_one_stream("Workbook", stream + bytes(padding))) == "周次"
+
+
+def test_scans_under_a_title_wait_for_ocr_on_their_own_pages():
+    scan, turn = png() + bytes(20_000), "<w:r><w:lastRenderedPageBreak/></w:r>"
+    pages = paragraph("期中试卷") + paragraph(picture("image1")) + paragraph(turn, picture("image2"), "如图。" * 20)
+    document = read_office(word_file(pages, image1=scan, image2=scan + b"2"))
+    blocks = blocks_of(document.text, document.spans)
+    assert [block.page for block in blocks if block.text == UNREAD_PAGE] == [1]
 
 
 def test_what_cannot_be_read_is_marked_and_counted():
