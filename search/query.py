@@ -24,7 +24,7 @@ _MATHEMATICS = re.compile(r"[=<>^$\\≤≥＝＜＞²³]|\s[+＋]\s")
 _PROSE = re.compile(r"[，。；？]|[一-鿿] ?[,;?]|[”\d a-z](?<![一-鿿] )(?:的|是|则|时|指)|(?:为|于|是|求|若|设) [-－“]")
 _ALGEBRA = re.compile(r"[\d.(（\\√$a-zA-Zα-ω]")
 _NO_WORD = re.compile(rf"(?![a-z]{{3}}){_ALGEBRA.pattern}")
-_SMALL_NUMBER = re.compile(r"\d\d?(?!\d)(?![年届级月章版])")
+_NEVER_EXCLUDED = re.compile(r"\d\d?(?!\d)(?![年届级月章版])|[-=>∞]")  # -2, and the signs --, -=, -> and -∞
 
 
 class Text(NamedTuple):
@@ -103,7 +103,7 @@ def _is_pasted(token: re.Match[str], is_prose: bool, has_mathematics: bool) -> b
         return is_prose and bool(token["curly"] or token["corner"] or is_quoted_formula)
     bare = token["bare"] or ""
     is_algebra = (has_mathematics and _ALGEBRA.match(bare)) or (is_prose and _NO_WORD.match(bare))
-    return bool(is_algebra or _SMALL_NUMBER.match(bare))
+    return bool(is_algebra or _NEVER_EXCLUDED.match(bare))
 
 
 def _condition(token: re.Match[str]) -> Condition:

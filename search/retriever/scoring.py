@@ -14,17 +14,18 @@ from kesou.search.query_terms import HAN_RUN, AnalysedQuery, QueryFormula, has_h
 from kesou.search.retriever.collection import Collection
 from kesou.search.retriever.conditions import Matcher
 from kesou.transforms.index.layout import FORMULA_EDGE
-from kesou.transforms.index.ngrams import bigrams_of
+from kesou.transforms.index.ngrams import bigrams_of, whole_title
 
-BIGRAM_WEIGHT = 0.5
-CHARACTER_WEIGHT = 0.8
+BIGRAM_WEIGHT = 0.6
+CHARACTER_WEIGHT = 1.0
 STOP_WORD_WEIGHT = 0.5  # of their characters, which still tell 怎么求 from 求
 PASSAGE_SHARE = 0.6  # of the weight of the body's words, phrases and synonyms; the document has the rest
 MINOR_FIELD_WEIGHT = 0.3  # headings, captions and anchors
 # A title can hold all of a short query, but only a stray word of a long one.
 TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
+WHOLE_TITLE_SCORE = 8.0  # for each character of a title that is the query
 SYNONYM_WEIGHT = 1.0
-PHRASE_WEIGHT = 0.3
+PHRASE_WEIGHT = 0.4
 NEAR = 12  # characters between two parts of the query
 # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
 LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
@@ -92,6 +93,10 @@ def document_clauses(
     ):
         yield from _term_clauses(documents, field, terms, weight)
     yield from _run_clauses(documents, "title", query, title)
+    if typed := whole_title("".join(query.runs)):
+        yield Clause(
+            "title", Query.const_score_query(documents.term("title_whole", typed), WHOLE_TITLE_SCORE * len(typed))
+        )
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
     yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):

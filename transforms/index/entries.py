@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.index.layout import FORMULA_EDGE, WORD_FIELDS
-from kesou.transforms.index.ngrams import Normalised, Stream, ngrams, without_chinese
+from kesou.transforms.index.ngrams import Normalised, Stream, ngrams, whole_title, without_chinese
 from kesou.transforms.reading.document import UNREAD
 from kesou.transforms.segment.tokens import without_unread
 from kesou.transforms.text.folding import fold_each
@@ -57,6 +57,7 @@ def _documents(pages: list[Row], titles: Normalised, bodies: Normalised, formula
         "keywords": fold_each([" ".join(page["keywords"] or ()) for page in pages]),
         "anchor_words": fold_each([f"{one}\n{other}" for one, other in zip(elsewhere, names, strict=True)]),
         "body_words": without_chinese([page["body_words"] or "" for page in pages]),  # bigrams stand in for those
+        "title_whole": [whole_title(title.partition("¦")[0]) for title in titles.loose.whole()],
         "body_formulas": _formula_bigrams(formulas.whole()),
     }
     for part, texts in (("title", titles), ("body", bodies), ("anchor", Normalised(elsewhere))):

@@ -101,6 +101,7 @@ def _schema(collection: str) -> tantivy.Schema:
             builder.add_text_field(f"{part}_characters", tokenizer_name="whitespace", index_option="position")
         return builder.build()
     builder.add_bytes_field("stored", stored=True)
+    builder.add_text_field("title_whole", tokenizer_name="raw", index_option="basic")
     builder.add_text_field("keywords", tokenizer_name="whitespace", index_option="basic")  # for suggestions
     # The anchor part is what stands elsewhere: link texts, names and copies. It is not segmented: its bigrams serve
     # Chinese words, and this field the others.

@@ -97,3 +97,8 @@ def without_chinese(texts: Sequence[str]) -> list[str]:
 
 def bigrams_of(run: str) -> list[str]:
     return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def whole_title(loose: str) -> str:
+    """What a title and a query must share to be the same: their letters and digits."""
+    return "".join(filter(str.isalnum, loose))
