@@ -4,11 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
-from importlib.resources import files
 from itertools import product
 from typing import NamedTuple
 
+from kesou.search.notation import Subject, subjects_named
 from kesou.search.query import Filter
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.index.ngrams import FORMULA_BREAKS, OPERATORS, Normalised
@@ -18,7 +17,7 @@ from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
 from kesou.transforms.text.numerals import find_counted
 
-NOTATION_WEIGHT = 2.0
+NOTATION_WEIGHT = 1.5
 LEAST_IMPORTANCE = 0.1
 # In jieba's word counts: their sum, and the count up to which a word has full weight.
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400
@@ -31,14 +30,6 @@ _FRAMING = """
     问题 概念 方法 过程 简单 具体 有关 相关 请问
 """
 FRAMING_WORDS = frozenset(_FRAMING.split())
-
-_NOTATION = {
-    name: line.partition(":")[2]
-    for line in files("kesou.search").joinpath("notation.txt").read_text("utf-8").splitlines()
-    for name in line.partition(":")[0].split()
-    if not line.startswith("#")
-}
-_NAME = re.compile(f"(?=({'|'.join(sorted(_NOTATION, key=len, reverse=True))}))")
 
 HAN_RUN = re.compile(f"[{HAN}]+")
 has_han, is_all_han = HAN_RUN.search, HAN_RUN.fullmatch
@@ -77,12 +68,12 @@ class AnalysedQuery(NamedTuple):
     runs: list[str]  # the loose form of the text between spaces and punctuation
     formulas: list[QueryFormula]
     synonyms: list[str]  # in loose form
+    subjects: dict[Subject, float]
 
 
 class QueryAnalyser:
     def __init__(self, analyser: Analyser, synonyms: list[list[str]]) -> None:
         self.analyser = analyser
-        self._notation = cache(lambda name: analyser.joined_words(_NOTATION[name].replace(" ", ",")).split())
         self._synonyms: dict[str, list[str]] = {}
         forms = iter(Normalised([word for group in synonyms for word in group]).loose.whole())
         for group in ([next(forms) for _ in group] for group in synonyms):
@@ -103,17 +94,19 @@ class QueryAnalyser:
         if preferred:
             others = self.analyse(re.sub("|".join(map(re.escape, preferred)), " ", folded))
             return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
-        notation = (word for name in _NAME.findall(loose) for word in self._notation(name))
+        subjects = subjects_named(loose, len(words), self.analyser)
+        notation = {word: NOTATION_WEIGHT * weight for subject, weight in subjects.items() for word in subject.words}
         every_term = [*terms.values(), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
             [terms[word] for word in terms if _is_year(word) and len(loose) <= MAX_FACET_QUERY],
             {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
-            dict.fromkeys(notation, NOTATION_WEIGHT) | dict.fromkeys(synonyms.words, 1.0),
+            notation | dict.fromkeys(synonyms.words, 1.0),
             runs,
             [formula for formula in formulas if len(formula.loose) > 1],
             list(dict.fromkeys(synonyms.runs)),
+            subjects,
         )
 
     def words(self, folded: str) -> Counter[str]:

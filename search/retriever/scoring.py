@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tantivy import Occur, Query
 
 from kesou.search.query_terms import HAN_RUN, AnalysedQuery, QueryFormula, has_han, is_all_han
-from kesou.search.retriever.collection import Collection
+from kesou.search.retriever.collection import Collection, any_of
 from kesou.search.retriever.conditions import Matcher
 from kesou.transforms.index.layout import FORMULA_EDGE
 from kesou.transforms.index.ngrams import bigrams_of, whole_title
@@ -29,6 +29,7 @@ PHRASE_WEIGHT = 0.4
 NEAR = 12  # characters between two parts of the query
 # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
 LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
+NOTATION_SCORE = 15.0  # for each subject that the query names and whose notation a text has
 LONG_FORMULA = 30  # characters; more tell no more
 PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
 
@@ -99,6 +100,7 @@ def document_clauses(
         )
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
     yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
+    yield from _notation_clauses(documents, query, 1 - PASSAGE_SHARE)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
         near = documents.phrase("body_bigrams", [left[-2:], right[:2]], NEAR)
         yield Clause("proximity", Query.boost_query(near, PHRASE_WEIGHT))
@@ -119,6 +121,7 @@ def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formul
     ):
         yield Clause("passage", clause)
     yield from _formula_clauses(passages, formulas, PASSAGE_SHARE)
+    yield from _notation_clauses(passages, query, PASSAGE_SHARE)
 
 
 def word_clauses(collection: Collection, part: str, words: Mapping[str, float], weight: float) -> Iterator[Clause]:
@@ -154,6 +157,14 @@ def _formula_clauses(collection: Collection, formulas: Formulas, weight: float) 
             (collection.bigram_run("body_formulas", f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}"), WHOLE_SCORE),
         ):
             yield Clause("formula", Query.const_score_query(held, weight * score * importance))
+
+
+def _notation_clauses(collection: Collection, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
+    """Constant too, so that a text on all the subjects beats one that repeats the rarest: coordination level."""
+    for (words, formulas), importance in query.subjects.items():
+        cues = [collection.word("body", word) for word in words]
+        cues += (collection.bigram_run("body_formulas", formula) for formula in formulas)
+        yield Clause("notation", Query.const_score_query(any_of(cues), weight * NOTATION_SCORE * importance))
 
 
 def _with_expansions(query: AnalysedQuery) -> dict[str, float]:
