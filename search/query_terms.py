@@ -15,7 +15,7 @@ from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
-from kesou.transforms.text.numerals import find_counted
+from kesou.transforms.text.numerals import find_counted, value_of
 
 NOTATION_WEIGHT = 1.5
 LEAST_IMPORTANCE = 0.1
@@ -40,6 +40,8 @@ _STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s?。、]| (?![a-z]{{3}})|(?<![a-
 _OPERAND = r"(?:(?<![a-z])[a-z](?![a-z])|[α-ω]|(?<!\d)\d\d?(?!\d)|[()|])"
 _SURE_OPERATORS = re.escape(re.sub("[-/]", "", OPERATORS))
 _IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|{_OPERAND} ?[-/] ?{_OPERAND}|[a-z]\(")
+_LABEL = re.compile(r"(?:^|[\s。])(\d\d?) ?(?:、|\.(?!\d))")
+_ASKED_LABEL = re.compile(r"第 ?(\d\d?|[一二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九]) ?题")
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 _SCRIPTED = re.compile(r"(?:[a-z]{1,4}\d\d?)+[a-z]{0,2}").fullmatch  # h2o and a1 may stand for H₂O and a₁
 
@@ -69,6 +71,8 @@ class AnalysedQuery(NamedTuple):
     formulas: list[QueryFormula]
     synonyms: list[str]  # in loose form
     subjects: dict[Subject, float]
+    label: str | None  # the number that a pasted problem begins with
+    asked_label: str | None = None  # that of 第12题
 
 
 class QueryAnalyser:
@@ -82,6 +86,17 @@ class QueryAnalyser:
 
     def analyse(self, text: str) -> AnalysedQuery:
         folded = fold(text)
+        query = self._analyse(folded)
+        if len(folded) > 2 * MAX_FACET_QUERY or not (asked := _ASKED_LABEL.search(folded)):
+            return query
+        # A paper shows its twelfth problem as "12.", so 第12题 is not required of it.
+        others = self._analyse(folded.replace(asked[0], " "))
+        return query._replace(terms=others.terms or query.terms, asked_label=str(value_of(asked[1])))
+
+    def words(self, folded: str) -> Counter[str]:
+        return Counter(self.analyser.joined_words(folded).split())
+
+    def _analyse(self, folded: str) -> AnalysedQuery:
         loose = loose_form(folded)
         words = self.words(folded)
         rest, formulas = _split_formulas(folded)
@@ -92,7 +107,7 @@ class QueryAnalyser:
         synonyms = self._add_synonyms(loose, terms)
         preferred = _add_facet_values(terms, folded) if len(loose) <= MAX_FACET_QUERY else {}
         if preferred:
-            others = self.analyse(re.sub("|".join(map(re.escape, preferred)), " ", folded))
+            others = self._analyse(re.sub("|".join(map(re.escape, preferred)), " ", folded))
             return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
         subjects = subjects_named(loose, len(words), self.analyser)
         notation = {word: NOTATION_WEIGHT * weight for subject, weight in subjects.items() for word in subject.words}
@@ -107,10 +122,8 @@ class QueryAnalyser:
             [formula for formula in formulas if len(formula.loose) > 1],
             list(dict.fromkeys(synonyms.runs)),
             subjects,
+            label[1] if (label := _LABEL.search(folded)) else None,
         )
-
-    def words(self, folded: str) -> Counter[str]:
-        return Counter(self.analyser.joined_words(folded).split())
 
     def _importance(self, word: str) -> float:
         """Less for everyday words. 知道 is rare among maths problems, so BM25 alone would take it for the subject."""

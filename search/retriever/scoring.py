@@ -23,13 +23,16 @@ PASSAGE_SHARE = 0.6  # of the weight of the body's words, phrases and synonyms; 
 MINOR_FIELD_WEIGHT = 0.3  # headings, captions and anchors
 # A title can hold all of a short query, but only a stray word of a long one.
 TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
-WHOLE_TITLE_SCORE = 8.0  # for each character of a title that is the query
+WHOLE_TITLE_SCORE = 10.0  # for each word of a title that is the query
 SYNONYM_WEIGHT = 1.0
 PHRASE_WEIGHT = 0.4
 NEAR = 12  # characters between two parts of the query
 # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
 LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
 NOTATION_SCORE = 15.0  # for each subject that the query names and whose notation a text has
+# For the problem with the query's number. A pasted problem's may be from another paper, so it counts only by the word,
+# which is enough to choose among the problems that share a text.
+LABEL_SCORE, ASKED_LABEL_SCORE = 1.0, 40.0
 LONG_FORMULA = 30  # characters; more tell no more
 PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
 
@@ -94,10 +97,9 @@ def document_clauses(
     ):
         yield from _term_clauses(documents, field, terms, weight)
     yield from _run_clauses(documents, "title", query, title)
-    if typed := whole_title("".join(query.runs)):
-        yield Clause(
-            "title", Query.const_score_query(documents.term("title_whole", typed), WHOLE_TITLE_SCORE * len(typed))
-        )
+    if len(query.words) > 1:  # one word names a subject, not a page
+        named = documents.term("title_whole", whole_title("".join(query.runs)))
+        yield Clause("title", Query.const_score_query(named, WHOLE_TITLE_SCORE * len(query.words)))
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
     yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
     yield from _notation_clauses(documents, query, 1 - PASSAGE_SHARE)
@@ -122,6 +124,9 @@ def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formul
         yield Clause("passage", clause)
     yield from _formula_clauses(passages, formulas, PASSAGE_SHARE)
     yield from _notation_clauses(passages, query, PASSAGE_SHARE)
+    for label, score in ((query.label, LABEL_SCORE * len(query.words)), (query.asked_label, ASKED_LABEL_SCORE)):
+        if label:
+            yield Clause("number", Query.const_score_query(passages.term("label", label), score))
 
 
 def word_clauses(collection: Collection, part: str, words: Mapping[str, float], weight: float) -> Iterator[Clause]:

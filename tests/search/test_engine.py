@@ -127,7 +127,13 @@ def test_a_denied_pages_link_texts_and_titles_go_at_once(tmp_path):
     pages = [
         {"url": "http://bad.test/", "text": "目录", "links": links},
         {"url": lesson, "title": "椭圆", "text": "焦点", "anchors": "内部秘籍"},
-        {"url": attachment, "text": "焦点", "shown_title": "绝密押题", "offered_by": "http://bad.test/"},
+        {
+            "url": attachment,
+            "text": "焦点",
+            "shown_title": "绝密押题",
+            "offered_by": "http://bad.test/",
+            "filetype": "pdf",
+        },
     ]
     publish(tmp_path, pages)
     for overrides, is_shown in (([], True), (['crawl.deny=["bad.test"]'], False)):

@@ -77,6 +77,35 @@ def test_each_passage_is_a_hit_but_a_problem_shows_once(engine):
     assert hit.also_in == (Occurrence(SECOND, "期末试卷", 4, "3"),)
 
 
+def test_a_problem_is_found_by_its_number(engine):
+    for query in ("期中试卷 第3题", "期中试卷第三题"):
+        assert places(engine.search(query, limit=1)) == [(FIRST, "problem", "3")]
+        assert places(engine.search(query, limit=1, unit="problem")) == [(FIRST, "problem", "3")]
+
+
+def test_a_pasted_group_opens_at_its_first_problem(tmp_path):
+    lines = ["某河发源于山区，上游修建水库以后，山前平原的河段多年断流。据此完成1～2题。", "1．断流的原因是（ ）"]
+    lines += ["A．灌溉 B．降水", "2．伴随着洼地增多，周边地区可能出现（ ）", "A．沙化 B．盐碱化"]
+    engine = engine_of(tmp_path, [{"blocks": list(map(Block, lines))}])
+    assert engine.search(" ".join(lines[:1] + lines[3:])).hits[0].passage_label == "2"
+    assert engine.search(f"{lines[0]} 1．原因是 2．").hits[0].passage_label == "1"
+
+
+@pytest.mark.parametrize(
+    ("other", "total"),
+    [
+        ("（5分）设函数$f(t)=t^2-2t$，则它的最小值为", 1),
+        ("已知函数f(x)=x²-2x，求它的最小值．\n图（a） 图（b）", 1),
+        ("已知函数$f(x)=x^2-2x$，求它的最大值．", 2),
+        ("已知函数$f(x)=x^2-3x$，求它的最小值．", 2),
+    ],
+)
+def test_which_problems_are_the_same(tmp_path, other, total):
+    stems = ["已知函数$f(x)=x^2-2x$，求它的最小值．", other]
+    engine = engine_of(tmp_path, [{"blocks": paper([*PROBLEMS[:2], stem])} for stem in stems])
+    assert engine.search("函数", unit="problem").total == total
+
+
 def test_a_chapter_is_browsed_best_fit_first(engine):
     assert [hit.passage_label for hit in engine.search(chapter="几何", unit="problem").hits] == ["4", "2"]
     assert [(hit.url, hit.passage) for hit in engine.search(chapter="几何").hits] == [(DECK, 1), (FIRST, 3)]

@@ -1,6 +1,5 @@
 """Documents and passages as tantivy's entries."""
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
@@ -8,12 +7,11 @@ from urllib.parse import unquote
 
 import msgspec
 from tantivy import Document as Entry
-from xxhash import xxh3_64_intdigest
 
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.index.layout import FORMULA_EDGE, WORD_FIELDS
 from kesou.transforms.index.ngrams import Normalised, Stream, ngrams, whole_title, without_chinese
-from kesou.transforms.reading.document import UNREAD
+from kesou.transforms.index.problems import problem_key
 from kesou.transforms.segment.tokens import without_unread
 from kesou.transforms.text.folding import fold_each
 
@@ -23,16 +21,6 @@ _SHOWN = tuple(dict.fromkeys(["url", "title", "published", "course", "chapter", 
 FROM_CATALOG = (*_SHOWN, "anchors")
 FROM_DOCUMENTS = ("text", "media", "spans", "unread")
 FROM_TOKENS = (*WORD_FIELDS, "keywords", "folded_title", "passages")
-
-# Under this many characters, two problems with the same words may differ in their figures alone.
-SHORT_PROBLEM = 60
-
-# What a paper puts before a problem: its number, its marks and where it is from.
-_HEADING = re.compile(
-    r"(?:[(（【第例]{0,2}[\d一二三四五六七八九十]{1,3}题?(?:[．、:：)）】\s]|\.(?!\d)))?\s*"
-    r"(?:[(（\[【](?=[^\n$)）\]】]*[一-鿿])[^\n$]{1,40}?[)）\]】]\s*){0,3}"
-)
-_NO_WORDING = re.compile(r"[,;:?!。、␣]|\.(?!\d)")
 
 
 def document_and_passage_entries(pages: list[Row]) -> tuple[list[Entry], list[Entry]]:
@@ -84,9 +72,10 @@ def _passages(pages: list[Row], titles: Normalised, bodies: Normalised, formulas
         page = pages[row]
         fields = {"title_words": page["title_words"], "title_characters": title_characters[row]}
         fields |= {"body_words": passage["words"], "body_characters": characters, "body_formulas": exact}
+        fields["label"] = passage["label"] if passage["type"] == "problem" else None
         entry = _entry(page | page["passage_labels"][passage["number"] - 1], fields)
         entry.add_integer("number", passage["number"])
-        entry.add_integer("problem", _problem_key(page, passage, row, bodies) if passage["type"] == "problem" else 0)
+        entry.add_integer("problem", problem_key(page, passage) if passage["type"] == "problem" else 0)
         yield entry
 
 
@@ -118,19 +107,6 @@ def _stored(page: Row) -> Row:
     ]
     contents = {"spans": page["spans"] or [], "unread": page["unread"] or 0, "passages": passages}
     return {name: page[name] for name in (*_SHOWN, "text", "copy_texts")} | contents
-
-
-def _problem_key(page: Row, passage: Row, row: int, bodies: Normalised) -> int:
-    """Equal for the same problem in two papers: a hash of its stem's exact form, without number or punctuation."""
-    text, stem = page["text"], ((part["start"], part["end"]) for part in passage["ranges"] if part["role"] != "answer")
-    ranges = [(row, found.end(), end) for start, end in stem if (found := _HEADING.match(text, start, end))]
-    wording = _NO_WORDING.sub("", "".join(bodies.exact.cut(ranges)))
-    if not wording or any(UNREAD.search(text, start, end) for _, start, end in ranges):
-        wording = f"{page['url']} {passage['number']}"  # what could not be read may differ
-    elif len(wording) < SHORT_PROBLEM:
-        pictures = (span for span in page["spans"] or () if span["picture"])
-        wording += "".join(span["picture"] for span in pictures for _, a, b in ranges if a <= span["start"] <= b)
-    return xxh3_64_intdigest(wording.encode("utf-8", "surrogatepass")) >> 12 or 1  # aggregations count in floats
 
 
 def _formula_bigrams(formulas: list[str]) -> list[str]:

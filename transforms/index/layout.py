@@ -97,6 +97,7 @@ def _schema(collection: str) -> tantivy.Schema:
     if collection == PASSAGES:
         builder.add_integer_field("number", indexed=True, fast=True)
         builder.add_integer_field("problem", indexed=True, fast=True)  # a hash of its wording; 0 if it is no problem
+        builder.add_text_field("label", tokenizer_name="raw", index_option="basic")  # a problem's number in its paper
         for part in ("title", "body"):
             builder.add_text_field(f"{part}_characters", tokenizer_name="whitespace", index_option="position")
         return builder.build()

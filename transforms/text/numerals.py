@@ -18,12 +18,12 @@ def find_counted(folded: str) -> Iterator[tuple[int, int, list[str]]]:
     """The start and end of each phrase such as 必修2 or 第十二章, and its spellings, that of the text first."""
     for found in _COUNTED.finditer(folded):
         before, number, after = (*(group for group in found.groups() if group is not None), "")[:3]
-        if value := _value(number):
+        if value := value_of(number):
             numerals = dict.fromkeys([number, str(value), _in_chinese(value), *_ROMAN[value - 1 : value]])
             yield found.start(), found.end(), [f"{before}{numeral}{after}" for numeral in numerals]
 
 
-def _value(number: str) -> int:
+def value_of(number: str) -> int:
     if number.isdecimal():
         return int(number)
     if number in _ROMAN:
