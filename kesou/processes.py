@@ -23,6 +23,7 @@ STOP_SECONDS = GRACE_SECONDS + 3
 # How long libraries may take to flush their queues at exit.
 EXIT_SECONDS = 5
 _PIPE_VARIABLE = "KESOU_PARENT_PIPE"
+_opening = threading.Lock()
 
 
 def trim_startup() -> None:
@@ -70,7 +71,9 @@ def stopped_by_signal() -> Iterator[None]:
 
 def parent_pipe() -> "Connection":
     """The reading end of a pipe that closes when this process ends. A process pool hands it to `die_with_parent`."""
-    return _pipe()[0]
+    # Two threads would each open one, and the child that got the pipe that is not kept would end at once.
+    with _opening:
+        return _pipe()[0]
 
 
 @cache
