@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Request, Response
 
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.results import LinkAnalysis, Results, StoredPage
-from kesou.search.web.parameters import MAX_LIMIT, ApiSearch, Click
-from kesou.search.web.service import service_of, stored_page
+from kesou.search.web.parameters import MAX_LIMIT, ApiSearch, Click, Number
+from kesou.search.web.service import service_of
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 
 Text = Annotated[str, Query(max_length=MAX_QUERY_LENGTH)]
@@ -19,6 +19,10 @@ _SCHEMAS = "#/components/schemas/{name}"
 
 class Suggestions(msgspec.Struct):
     suggestions: list[str]
+
+
+class PhotoText(msgspec.Struct):
+    query: str
 
 
 class Refusal(msgspec.Struct):
@@ -42,10 +46,10 @@ router = APIRouter(
 # A search takes milliseconds, so it runs on the event loop: threads would lose more than that to the GIL.
 @router.get("/search", responses={200: _answer(Results, "The pages found.")})
 async def search(request: Request, asked: Annotated[ApiSearch, Query()]) -> Response:
-    """Find pages or, with no query, browse them. Marks are [start, end) in code points."""
+    """Find documents, passages or problems or, with no query, browse them. Marks are [start, end) in code points."""
     service = service_of(request)
-    engine = service.engine()
-    results = engine.search(
+    library = service.library()
+    results = library.search(
         asked.q,
         limit=asked.limit,
         offset=asked.offset,
@@ -56,52 +60,66 @@ async def search(request: Request, asked: Annotated[ApiSearch, Query()]) -> Resp
         **asked.filters(),
     )
     if not asked.offset:
-        service.note_search(request, engine, asked, results.total)
+        service.note_search(request, library, asked, results.total)
     return _json(results)
 
 
 @router.get("/suggest", responses={200: _answer(Suggestions, "Completions, the best first.")})
 def suggest(request: Request, q: Text, limit: Limit = 8) -> Response:
     """Complete a prefix, pinyin or initials."""
-    return _json(Suggestions(service_of(request).engine().suggest(q, limit)))
+    return _json(Suggestions(service_of(request).library().engine.suggest(q, limit)))
 
 
 @router.get("/hubs", responses={200: _answer(LinkAnalysis, "The best of each, by HITS.")})
 def hubs(request: Request, q: Text, limit: Limit = 10) -> Response:
     """A query's hubs and authorities."""
-    return _json(service_of(request).engine().hits(q, limit))
+    return _json(service_of(request).library().hubs(q, limit))
 
 
 @router.get("/similar", responses={200: _answer(Results, "The closest first."), 404: _UNKNOWN})
-def similar(request: Request, url: str, limit: Limit = 10) -> Response:
-    """The pages most like this one."""
-    engine = service_of(request).engine()
-    return _json(engine.similar(stored_page(engine, url).url, limit))
+def similar(request: Request, url: str, limit: Limit = 10, passage: Number | None = None) -> Response:
+    """The pages most like this one, or the problems most like one of its passages."""
+    return _json(service_of(request).library().similar(url, limit, passage))
 
 
 @router.get("/stored", responses={200: _answer(StoredPage, "The page, or its original."), 404: _UNKNOWN})
 def stored(request: Request, url: str) -> Response:
     """A page's stored text, with formulas as TeX between dollar signs."""
-    return _json(stored_page(service_of(request).engine(), url))
+    return _json(service_of(request).library().stored(url))
 
 
 @router.get("/directory", responses={200: _answer(Syllabus, "Courses, and their chapters in teaching order.")})
 def directory(request: Request) -> Response:
     """The courses and chapters that have pages."""
-    return _json(syllabus_of(service_of(request).engine()))
+    return _json(syllabus_of(service_of(request).library().engine))
 
 
 @router.post("/click", status_code=204, responses={404: _UNKNOWN})
 def click(request: Request, clicked: Annotated[Click, Query()]) -> None:
     """Log that a result of this search was opened."""
     service = service_of(request)
-    engine = service.engine()
-    service.note_click(request, engine, clicked, stored_page(engine, clicked.url).url, clicked.rank)
+    library = service.library()
+    service.note_click(request, library, clicked, library.stored(clicked.url).url, clicked.rank)
+
+
+@router.post(
+    "/photo",
+    responses={
+        200: _answer(PhotoText, "The start of the picture's text, without operators."),
+        413: _answer(Refusal, "The picture is too large."),
+        422: _answer(Refusal, "It is no picture, or has no text."),
+        429: _answer(Refusal, "Too many are being read."),
+    },
+    openapi_extra={"requestBody": {"required": True, "content": {"image/*": {}}}},
+)
+async def photo(request: Request) -> Response:
+    """Read the picture that is the request's body, to search with its text."""
+    return _json(PhotoText(await service_of(request).photos.query(request)))
 
 
 def describe_answers(document: dict[str, Any]) -> None:
     """Add the answers' schemas to an OpenAPI document: FastAPI derives only those of pydantic's models."""
-    kinds = (Results, Suggestions, LinkAnalysis, StoredPage, Syllabus, Refusal)
+    kinds = (Results, Suggestions, LinkAnalysis, StoredPage, Syllabus, PhotoText, Refusal)
     document["components"]["schemas"] |= msgspec.json.schema_components(kinds, ref_template=_SCHEMAS)[1]
 
 

@@ -1,5 +1,6 @@
 """The application: the page, the API, their errors, and the headers that every answer carries."""
 
+import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -13,10 +14,13 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kesou.search.web import api, pages
+from kesou.search.originals import WithheldError
+from kesou.search.web import api, files, pages
 from kesou.search.web.service import Service
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
+
+logger = logging.getLogger(__name__)
 
 _HEADERS = [
     (
@@ -46,14 +50,14 @@ def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
         title="Kesou",
         summary="Search a library of Chinese teaching material.",
         version=version("kesou"),
-        routes=[*api.router.routes, *pages.router.routes],
+        routes=[*api.router.routes, *files.router.routes, *pages.router.routes],
         lifespan=lifespan,
         # FastAPI's own documentation pages load their scripts from a CDN, and its traces would hold addresses.
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         redirect_slashes=False,
-        exception_handlers={HTTPException: _refuse, KesouError: _refuse_search, RequestValidationError: _refuse_values},
+        exception_handlers={HTTPException: _refuse, KesouError: _refuse_fault, RequestValidationError: _refuse_values},
     )
     app.state.service = service
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
@@ -79,8 +83,12 @@ async def _refuse(request: Request, error: HTTPException) -> Response:
     return await http_exception_handler(request, error) if _is_api(request) else pages.refusal(error.status_code)
 
 
-async def _refuse_search(request: Request, error: KesouError) -> Response:
-    return await _refuse(request, HTTPException(400, str(error)))
+async def _refuse_fault(request: Request, error: KesouError) -> Response:
+    if isinstance(error, WithheldError):
+        return await _refuse(request, HTTPException(403, str(error)))
+    # Parameters have been checked by now, so the fault is the library's, and its message may name the server's files.
+    logger.error("%s", error)
+    return await _refuse(request, HTTPException(500, "The library cannot be read. The server's output says why."))
 
 
 async def _refuse_values(request: Request, error: RequestValidationError) -> Response:

@@ -1,5 +1,6 @@
-"""The choices beside the results, each with its count and the link that turns it on or off."""
+"""The choices beside the results. Each count is taken with the very search that its link makes."""
 
+from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
@@ -16,20 +17,26 @@ YEARS_BACK = (0, 1, 3)
 
 class Choice(NamedTuple):
     label: str
-    link: str
+    link: str  # which turns it on, or off if it is chosen
     is_chosen: bool
-    pages: int | None = None
+    results: int | None = None
+    depth: int = 0  # of a folder
 
 
 def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[str, list[Choice]]:
     """The groups in which there is something to choose, by heading."""
     groups = {}
     for name, heading in HEADINGS.items():
+        chosen = getattr(search, name)
+        if name == "section" and not (chosen or search.chapter):
+            continue
         values = [each for each in _counted_values(engine, search, results, name) if each.value and each.count]
-        if name == "chapter" and not search.q:
+        if name == "folder":
+            values = open_folders(values, chosen)
+        elif name == "section" or (name == "chapter" and not search.q):
             values = _in_teaching_order(values, syllabus_of(engine))
-        if values and (getattr(search, name) or any(each.count < results.total for each in values)):
-            groups[heading] = [_choice(search, name, each.value, each.count) for each in values]
+        if values and (chosen or any(each.count != results.total for each in values)):
+            groups[heading] = _told_apart([_choice(search, name, each.value, each.count) for each in values], values)
     return groups
 
 
@@ -37,31 +44,44 @@ def chosen_filters(search: PageSearch) -> list[Choice]:
     return [_choice(search, name, value) for name, value in search.filters().items()]
 
 
+def open_folders(folders: list[FacetValue], chosen: str = "") -> list[FacetValue]:
+    """As a tree, in which the imported folders and those on the way to the chosen one are open."""
+    parents = ((each, each.value.rpartition("/")[0]) for each in folders)
+    shown = (each for each, parent in parents if "/" not in parent or f"{chosen}/".startswith(f"{parent}/"))
+    return sorted(shown, key=lambda each: each.value.split("/"))
+
+
 def _counted_values(engine: Engine, search: PageSearch, results: Results, name: str) -> list[FacetValue]:
-    def searched_with(value: str) -> Results:
-        return engine.search(search.q, limit=0, facets=not value, **search.filters(**{name: value}))
+    def searched(other: PageSearch, facets: bool) -> Results:
+        return engine.search(other.q, limit=0, sort=other.sort, unit=other.unit, facets=facets, **other.filters())
 
     if name == "after":
         years = (str(date.today().year - back) for back in YEARS_BACK)
-        return [FacetValue(year, searched_with(year).total) for year in years]
+        return [FacetValue(year, searched(_with(search, name, year), False).total) for year in years]
     # Counted without its own filter, a group still offers the alternatives.
-    return (searched_with("") if getattr(search, name) else results).facets.get(name, [])
+    without = _with(search, name, "")
+    return (results if without.filters() == search.filters() else searched(without, True)).facets.get(name, [])
 
 
-def _choice(search: PageSearch, name: str, value: str, pages: int | None = None) -> Choice:
+def _with(search: PageSearch, name: str, value: str) -> PageSearch:
+    """Another course has other chapters, so what was chosen inside the facet goes."""
+    inside = {facet.name: "" for facet in FACETS.values() if name in facet.within}
+    return search.changed(**inside, **{name: value})
+
+
+def _choice(search: PageSearch, name: str, value: str, results: int | None = None) -> Choice:
     is_chosen = getattr(search, name) == value
-    changes = {name: None if is_chosen else value}
-    if name == "course":
-        changes["chapter"] = None
-    return Choice(_label(name, value), search_link(search, **changes), is_chosen, pages)
+    link = search_link(_with(search, name, "" if is_chosen else value))
+    depth = value.count("/") if name == "folder" else 0
+    return Choice(_label(name, value), link, is_chosen, None if is_chosen else results, depth)
 
 
 def _label(name: str, value: str) -> str:
     match name:
         case "course":
             return course_title(value)
-        case "chapter":
-            return value.split("/", 1)[-1]
+        case "chapter" | "section" | "folder":
+            return value.rpartition("/")[2]
         case "filetype":
             return "网页" if value == "html" else value.upper()
         case "after" | "before":
@@ -69,7 +89,23 @@ def _label(name: str, value: str) -> str:
     return value
 
 
+def _told_apart(choices: list[Choice], values: list[FacetValue]) -> list[Choice]:
+    """Two courses may each have a chapter of one name."""
+    uses = Counter(choice.label for choice in choices)
+    return [
+        choice._replace(label=f"{choice.label}（{course_title(each.value.partition('/')[0])}）")
+        if uses[choice.label] > 1 and not choice.depth
+        else choice
+        for choice, each in zip(choices, values, strict=True)
+    ]
+
+
 def _in_teaching_order(values: list[FacetValue], syllabus: Syllabus) -> list[FacetValue]:
-    paths = (f"{course.name}/{chapter.name}" for course in syllabus.courses for chapter in course.chapters)
+    paths = (
+        f"{course.name}/{chapter.name}{below}"
+        for course in syllabus.courses
+        for chapter in course.chapters
+        for below in ("", *(f"/{section.name}" for section in chapter.sections))
+    )
     places = {path: place for place, path in enumerate(paths)}
     return sorted(values, key=lambda each: places.get(each.value, len(places)))

@@ -1,13 +1,24 @@
-"""Where the page's links lead, and how addresses are shown."""
+"""Where the page's links lead, and how addresses and places are shown."""
 
 import re
-from urllib.parse import unquote, urlencode
+from urllib.parse import parse_qsl, urlencode
 
+from kesou.search.results import Hit, Page
 from kesou.search.web.parameters import PageSearch
+from kesou.transforms.extract.folders import step_name
+from kesou.transforms.segment.papers.cues import NUMERALS
+from kesou.transforms.segment.passages import DECKS
+
+_NUMBER = re.compile(rf"[\d.]+|[{NUMERALS}]+")
+_WORKBOOKS = ("xls", "xlsx")
 
 
 def is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
+
+
+def is_file(page: Page) -> bool:
+    return page.filetype != "html" or page.url.startswith("file:")
 
 
 def link_to(path: str, **parameters: object) -> str:
@@ -15,14 +26,23 @@ def link_to(path: str, **parameters: object) -> str:
     return f"{path}?{query}" if query else path
 
 
-def page_link(url: str, q: str = "") -> str:
-    """The page itself if a browser can fetch it, else its stored text."""
-    return url if is_web(url) else link_to("/stored", url=url, q=q)
+def stored_link(url: str, passage: int | None = None, search: PageSearch | None = None) -> str:
+    """The stored view, at a passage, with the search that it marks and leads back to."""
+    q, back = (search.q, urlencode({"page": search.page} | search.options())) if search else ("", "")
+    return link_to("/stored", url=url, passage=passage, q=q, back=back) + (f"#p{passage}" if passage else "")
+
+
+def back_link(q: str, back: str) -> str:
+    return f"/search?{urlencode([('q', q), *parse_qsl(back)])}"
+
+
+def page_link(url: str) -> str:
+    """The page itself if a browser can fetch it, else its stored view."""
+    return url if is_web(url) else stored_link(url)
 
 
 def search_link(search: PageSearch, **changes: object) -> str:
-    """This search with some changes, from its first page unless they name another."""
-    return link_to("/search", **search.model_dump(exclude={"page"}, exclude_defaults=True) | changes)
+    return link_to("/search", q=(changed := search.changed(**changes)).q, **changed.options())
 
 
 def click_link(search: PageSearch, url: str, rank: int) -> str:
@@ -30,9 +50,30 @@ def click_link(search: PageSearch, url: str, rank: int) -> str:
 
 
 def source_name(url: str) -> str:
-    """A web page's host, or an imported file's name without the folders that it lay in."""
-    return re.split("[/?#]", url)[2].rpartition("@")[2] if is_web(url) else file_name(url)
+    """A web page's host, or an imported file's path under its imported folder."""
+    if is_web(url):
+        return re.split("[/?#]", url)[2].rpartition("@")[2]
+    # A file that was imported alone has a hash in place of a folder.
+    return "/".join(map(step_name, re.sub("^file:///(?:~[0-9a-f]{8}/)?", "", url).split("/")))
 
 
 def file_name(url: str) -> str:
-    return unquote(url.rstrip("/").rpartition("/")[2])
+    return step_name(url.rstrip("/").rpartition("/")[2])
+
+
+def problem_name(label: str | None) -> str:
+    return f"第{label}题" if label and _NUMBER.fullmatch(label) else label or ""
+
+
+def page_name(filetype: str | None, page: int) -> str:
+    return f"第{page}{'张幻灯片' if filetype in DECKS else '张工作表' if filetype in _WORKBOOKS else '页'}"
+
+
+def place_name(hit: Hit) -> str:
+    """Where in its document a hit is, if the document has a name for that place."""
+    if hit.passage_type == "problem":
+        return problem_name(hit.passage_label)
+    if hit.passage_page:
+        return page_name(hit.filetype, hit.passage_page)
+    label = hit.passage_label or ""
+    return f"第{label}节" if _NUMBER.fullmatch(label) else label

@@ -27,6 +27,7 @@ _REWRITES = [
         r"(?<!\\)\\([NZQRC])(?![a-zA-Z])": r"\\mathbb{\1}",
         r"\\exist(?![a-zA-Z])": r"\\exists ",
         r"\\(?:pu|ce)(?![a-zA-Z])": r"\\mathrm",
+        r"\\mathrm ?\{([a-zA-Z])\}": r"{\\rm \1}",  # alone, the H of H₂O would be left in italics
         r"\\arg(?![a-zA-Z])": r"\\operatorname{arg}",
         r"\\(?:begin|end) ?\{equation\*?\}|\\label ?\{[^{}]*\}": " ",
     }.items()
@@ -70,4 +71,6 @@ def _written(element: Element) -> str:
         for name, value in element.items()
         if name in _ATTRIBUTES and _ATTRIBUTES[name].fullmatch(value)
     )
+    if tag == "mi" and not attributes and "Α" <= content <= "Ω":  # upright, as in TeX
+        attributes = ' mathvariant="normal"'
     return f"<{tag}{attributes}>{content}</{tag}>"

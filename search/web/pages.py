@@ -2,23 +2,27 @@
 
 import math
 from collections.abc import Sequence
-from typing import Annotated
+from functools import cache
+from typing import Annotated, NamedTuple
 
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from msgspec.structs import replace
 
 from kesou.search.query import MAX_QUERY_LENGTH
+from kesou.search.results import Hit, StoredPage, StoredPassage
 from kesou.search.web import links
-from kesou.search.web.facets import chosen_filters, facet_choices
-from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, PageSearch
-from kesou.search.web.service import NoLibrary, service_of, stored_page
+from kesou.search.web.facets import chosen_filters, facet_choices, open_folders
+from kesou.search.web.layout import Element, Layout
+from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, Number, PageSearch
+from kesou.search.web.public import NotInLibrary, PublicEngine
+from kesou.search.web.service import NoLibrary, service_of
+from kesou.search.web.stored_view import StoredView
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.search.web.typesetting import typeset, typeset_snippet
+from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
-SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
 
 router = APIRouter(include_in_schema=False)
 
@@ -30,10 +34,18 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(
-    links=links, typeset=typeset, typeset_snippet=typeset_snippet, MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, q=""
-)
+_templates.globals.update(links=links, typeset=typeset, typeset_snippet=typeset_snippet, q="")
+_templates.globals.update(MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, MAX_PHOTO_BYTES=MAX_QUERY_BYTES)
 _templates.filters["grouped"] = "{:,}".format
+
+
+class Card(NamedTuple):
+    """A passage that is shown whole."""
+
+    document: StoredPage
+    passage: StoredPassage
+    stem: list[Element]
+    answer: list[Element]
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
@@ -41,31 +53,44 @@ def home(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLRespon
     if search.as_query():
         return results(request, search)
     try:
-        syllabus = syllabus_of(service_of(request).engine())
+        library = service_of(request).library()
     except NoLibrary:
-        syllabus = Syllabus(0, [])
-    return _render("home.html", syllabus=syllabus)
+        return _render("home.html", syllabus=Syllabus(0, []), folders=[])
+    problems = library.search(limit=0, unit="problem", facets=True)
+    return _render(
+        "home.html",
+        syllabus=syllabus_of(library.engine),
+        problems=problems.total,
+        problems_in={each.value: each.count for name in ("course", "chapter") for each in problems.facets[name]},
+        folders=open_folders(library.search(limit=0, facets=True).facets["folder"]),
+    )
 
 
 @router.get("/search")
-def results(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLResponse:
+def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResponse:
     service = service_of(request)
-    engine = service.engine()
-    offset = (search.page - 1) * PAGE_SIZE
-    found = engine.search(search.q, limit=PAGE_SIZE, offset=offset, sort=search.sort, facets=True, **search.filters())
+    library = service.library()
+    search = asked.changed(q=asked.q[:MAX_QUERY_LENGTH], page=asked.page)
+    offset, filters = (search.page - 1) * PAGE_SIZE, search.filters()
+    found = library.search(
+        search.q, limit=PAGE_SIZE, offset=offset, sort=search.sort, unit=search.unit, facets=True, **filters
+    )
     if not offset:
-        service.note_search(request, engine, search, found.total)
-    subject = search.q.strip() or search.as_query()[:MAX_QUERY_LENGTH]
+        service.note_search(request, library, search, found.total)
+    are_documents = search.unit == "document"
+    has_subject = search.q.strip() or search.course or search.chapter
     return _render(
         "results.html",
         q=search.q,
+        is_cut=search.q != asked.q,
         search=search,
         results=found,
+        cards=[] if are_documents else _cards(library, found.hits, search.q),
         offset=offset,
         last_page=math.ceil(min(found.total, MAX_OFFSET) / PAGE_SIZE),
-        facets=facet_choices(engine, search, found),
+        facets=facet_choices(library.engine, search, found),
         chosen=chosen_filters(search),
-        hubs=engine.hits(subject, BESIDE).hubs if found.hits else [],
+        hubs=library.hubs(search.q, BESIDE, **filters).hubs if found.hits and are_documents and has_subject else [],
     )
 
 
@@ -74,44 +99,41 @@ def stored(
     request: Request,
     url: str,
     q: Annotated[str, Query(max_length=MAX_QUERY_LENGTH)] = "",
-    page: Annotated[int, Query(ge=1)] = 1,
+    passage: Number | None = None,
+    page: Number | None = None,
+    back: str = "",
 ) -> HTMLResponse:
-    engine = service_of(request).engine()
-    document = stored_page(engine, url)
-    sheets = _split_into_sheets(document.text.removeprefix(f"{document.title}\n"))
-    if page > len(sheets):
-        raise HTTPException(404)
-    paragraphs = [line for line in sheets[page - 1].split("\n") if line.strip()]
-    return _render(
-        "stored.html",
-        q=q,
-        document=document,
-        paragraphs=[(line, engine.highlights(q, replace(document, text=line)) if q else ()) for line in paragraphs],
-        page=page,
-        last_page=len(sheets),
-        similar=engine.similar(document.url, BESIDE).hits,
-    )
+    library = service_of(request).library()
+    view = StoredView(library, url, q, passage, page)
+    return _render("stored.html", q=q, back=back, view=view, similar=library.similar(url, BESIDE).hits)
 
 
 @router.get("/similar")
-def similar(request: Request, url: str) -> HTMLResponse:
-    engine = service_of(request).engine()
-    document = stored_page(engine, url)
-    return _render("similar.html", document=document, hits=engine.similar(document.url, PAGE_SIZE).hits)
+def similar(request: Request, url: str, passage: Number | None = None) -> HTMLResponse:
+    library = service_of(request).library()
+    document, hits = library.stored(url), library.similar(url, PAGE_SIZE, passage).hits
+    if not passage:
+        return _render("similar.html", document=document, hits=hits, own=None)
+    if passage > len(document.passages):
+        raise NotInLibrary
+    own = _card(library, document, passage)
+    return _render("similar.html", document=document, hits=hits, own=own, cards=_cards(library, hits))
 
 
 def refusal(status: int, parameters: Sequence[str] = ()) -> HTMLResponse:
     return _render("refusal.html", status, code=status, parameters=parameters)
 
 
-def _split_into_sheets(text: str) -> list[str]:
-    sheets, start = [], 0
-    while len(text) - start > SHEET_LENGTH:
-        limit = start + SHEET_LENGTH
-        end = text.rfind("\n", start + SHEET_LENGTH // 2, limit) + 1 or limit
-        sheets.append(text[start:end])
-        start = end
-    return [*sheets, text[start:]]
+def _cards(library: PublicEngine, hits: list[Hit], query: str = "") -> list[Card]:
+    document_at = cache(library.stored)
+    return [_card(library, document_at(hit.url), hit.passage, query) for hit in hits]
+
+
+def _card(library: PublicEngine, document: StoredPage, number: int, query: str = "") -> Card:
+    passage = document.passages[number - 1]
+    marks = library.engine.highlights(query, document, number) if query else ()
+    layout = Layout(document, marks, with_pictures=not library.is_withheld(document.url))
+    return Card(document, passage, layout.of_passage(passage, "context", "body"), layout.of_passage(passage, "answer"))
 
 
 def _render(template: str, status: int = 200, **values: object) -> HTMLResponse:

@@ -13,7 +13,8 @@ PAGE_SIZE = 10
 
 Sort = Literal["relevance", "date", "authority"]
 Unit = Literal["document", "passage", "problem"]
-Value = Annotated[str, Field(max_length=300)]
+Value = Annotated[str, Field(max_length=1000)]
+Number = Annotated[int, Field(ge=1)]
 
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ class Criteria(_Filters):
             raise ValueError("write the date as 2024, 2024-09 or 2024-09-01")
         return text
 
-    def filters(self, **changes: str) -> dict[str, Any]:
-        return {name: value for name in FILTERS if (value := changes.get(name, getattr(self, name)))}
+    def filters(self) -> dict[str, Any]:
+        return {name: value for name in FILTERS if (value := getattr(self, name))}
 
     def as_query(self) -> str:
         """The text with its filters as operators, so that the log does not blame the words for a narrow filter."""
@@ -50,8 +51,18 @@ class ApiSearch(Criteria):
 
 
 class PageSearch(Criteria):
+    q: str = ""  # the page searches with the start of a long paste, and says so
     sort: Sort = "relevance"
+    unit: Unit = "document"
     page: int = Field(1, ge=1, le=MAX_OFFSET // PAGE_SIZE)
+
+    def changed(self, **changes: object) -> "PageSearch":
+        """From the first page, unless the changes name another."""
+        return self.model_copy(update={"page": 1} | changes)
+
+    def options(self) -> dict[str, Any]:
+        """All that is not a default, but for the text."""
+        return self.model_dump(exclude={"q"}, exclude_defaults=True)
 
 
 class Click(Criteria):

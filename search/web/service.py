@@ -1,13 +1,13 @@
-"""What the page and the API share: the engine in service, and the log of their use."""
+"""What the page and the API share: the engine in service, the reader of photos, and the log of their use."""
 
 from contextlib import suppress
 
 from fastapi import HTTPException, Request
 
-from kesou.search.engine import Engine
 from kesou.search.live import LiveEngine
-from kesou.search.results import StoredPage
 from kesou.search.web.parameters import Criteria
+from kesou.search.web.photos import PhotoReader
+from kesou.search.web.public import PublicEngine
 from kesou.search.web.query_log import QueryLog
 from kesou.storage.errors import KesouError
 from kesou.storage.runs import query_log
@@ -23,26 +23,27 @@ class Service:
     def __init__(self, workspace: Workspace) -> None:
         self._live = LiveEngine(workspace)
         self.log = QueryLog(query_log(workspace))
+        self.photos = PhotoReader()
 
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""
         with suppress(NoLibrary):
-            self.engine().search("数学")
+            self.library().search("数学")
 
-    def engine(self) -> Engine:
+    def library(self) -> PublicEngine:
         """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""
         try:
-            return self._live.current()
+            return PublicEngine(self._live.current())
         except KesouError:
             raise NoLibrary from None
 
-    def note_search(self, request: Request, engine: Engine, criteria: Criteria, total: int) -> None:
-        if criteria.q.strip() and _is_logged(request, engine):
+    def note_search(self, request: Request, library: PublicEngine, criteria: Criteria, total: int) -> None:
+        if criteria.q.strip() and _is_logged(request, library):
             self.log.add("search", criteria.as_query(), total=total)
 
-    def note_click(self, request: Request, engine: Engine, criteria: Criteria, url: str, rank: int) -> None:
-        if _is_logged(request, engine):
-            self.log.add("click", criteria.as_query(), url=url, rank=rank)
+    def note_click(self, request: Request, library: PublicEngine, criteria: Criteria, url: str, rank: int) -> None:
+        if _is_logged(request, library):
+            self.log.add("click", criteria.as_query(), url=library.stored_url(url), rank=rank)
 
 
 def service_of(request: Request) -> Service:
@@ -50,14 +51,8 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def stored_page(engine: Engine, url: str) -> StoredPage:
-    if page := engine.stored(url):
-        return page
-    raise HTTPException(404, "This page is not in the library.")
-
-
-def _is_logged(request: Request, engine: Engine) -> bool:
+def _is_logged(request: Request, library: PublicEngine) -> bool:
     # A school's portal may send its visitors here, but no other site may fill the log behind their backs.
     is_foreign = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
     is_unseen = is_foreign and request.headers.get("sec-fetch-dest") != "document"
-    return engine.workspace.settings.search.log_queries and not is_unseen
+    return library.engine.workspace.settings.search.log_queries and not is_unseen

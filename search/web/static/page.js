@@ -1,92 +1,15 @@
-// Suggestions and click reports. Everything else works without this script.
+// Searching, filtering, reading and downloading all work without these scripts.
 
-const input = document.querySelector("#q");
-const list = document.querySelector("#suggestions");
-const PAUSE_MS = 80;
-let timer;
-let request;
-
-input.setAttribute("role", "combobox");
-input.setAttribute("aria-autocomplete", "list");
-input.setAttribute("aria-controls", list.id);
-show([]);
-
-function show(suggestions) {
-  list.replaceChildren(...suggestions.map(optionFor));
-  list.hidden = !suggestions.length;
-  input.setAttribute("aria-expanded", String(!list.hidden));
-  input.removeAttribute("aria-activedescendant");
-}
-
-function optionFor(text, place) {
-  const option = document.createElement("li");
-  option.id = `suggestion-${place}`;
-  option.setAttribute("role", "option");
-  option.textContent = text;
-  return option;
-}
-
-function cancel() {
-  clearTimeout(timer);
-  request?.abort();
-}
-
-function close() {
-  cancel();
-  show([]);
-}
-
-function suggestSoon() {
-  cancel();
-  if (!input.value.trim()) return show([]);
-  timer = setTimeout(async () => {
-    request = new AbortController();
-    try {
-      const answer = await fetch(`/api/suggest?${new URLSearchParams({ q: input.value })}`, { signal: request.signal });
-      show((await answer.json()).suggestions ?? []);
-    } catch (error) {
-      if (error.name !== "AbortError") show([]);
-    }
-  }, PAUSE_MS);
-}
-
-// The arrows walk a ring of the options and, after the last, what was typed.
-function move(step) {
-  cancel();
-  const options = [...list.children];
-  const place = options.findIndex((option) => option.hasAttribute("aria-selected"));
-  if (place < 0) list.dataset.typed = input.value;
-  options[place]?.removeAttribute("aria-selected");
-  const next = place < 0 && step < 0 ? options.at(-1) : options[place + step];
-  next?.setAttribute("aria-selected", "true");
-  input.setAttribute("aria-activedescendant", next?.id ?? "");
-  input.value = next?.textContent ?? list.dataset.typed;
-}
-
-// While an input method is composing, the keys and the space below the box belong to its candidates.
-input.addEventListener("input", (event) => (event.isComposing ? close() : suggestSoon()));
-input.addEventListener("compositionend", suggestSoon);
-input.addEventListener("blur", close);
-input.addEventListener("keydown", (event) => {
-  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.isComposing || event.keyCode === 229 || list.hidden || !(step || event.key === "Escape")) return;
-  event.preventDefault();
-  if (step) move(step);
-  else close();
-});
-
-list.addEventListener("mousedown", (event) => event.preventDefault()); // or the box would lose focus and close the list
-list.addEventListener("click", (event) => {
-  if (event.target === list) return;
-  input.value = event.target.textContent;
-  input.form.submit();
-});
+import "./copying.js";
+import "./photo.js";
+import "./suggestions.js";
 
 document.addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target === input || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Escape" && location.hash === "#facets") location.replace("#");
+  if (event.key !== "/" || event.target.matches("input, textarea") || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
-  input.focus();
-  input.select();
+  document.querySelector("#q").select();
+  document.querySelector("#q").focus();
 });
 
 // Firefox ignores `ping`, so where scripts run they report in its place.

@@ -35,7 +35,7 @@ def test_openapi_describes_each_answer(client, path):
     def check(value, schema):
         if "$ref" in schema:
             schema = document["components"]["schemas"][schema["$ref"].rpartition("/")[2]]
-            assert set(value) == set(schema["properties"])
+            assert set(schema["required"]) <= set(value) <= set(schema["properties"])
             for name, part in value.items():
                 check(part, schema["properties"][name])
         elif isinstance(schema.get("items"), dict):

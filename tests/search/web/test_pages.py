@@ -58,14 +58,14 @@ def test_the_stored_text_is_marked_and_comes_in_sheets(client):
     assert texts(stored, ".sheet mark") == ["倒序"]
     first = read(client, "/stored?url=http://school.test/7")
     second = follow(client, first, ".pager a", "下一页")
-    assert len(texts(first, ".sheet p") + texts(second, ".sheet p")) == 70
+    assert len(texts(first, ".text p") + texts(second, ".text p")) == 70
     read(client, "/stored?url=http://school.test/7&page=3", 404)
 
 
 def test_an_imported_file_shows_only_its_name(client):
     results = read(client, "/search?q=数量积")
     stored = follow(client, results, ".hit h2 a", "向量.docx")
-    assert texts(stored, ".sheet p") == ["平面向量的数量积"]
+    assert texts(stored, ".text p") == ["平面向量的数量积"]
     assert "teacher" not in results.text() + stored.text()
 
 
@@ -92,7 +92,7 @@ def test_crawled_and_typed_text_stays_text(client, path):
     [
         ("/search?q=数列", 200, "找到"),
         ("/search?page=0", 422, "page"),
-        ("/search?q=" + "长" * 1001, 422, "1000"),
+        ("/search?q=" + "长" * 1001, 200, "只搜索了前 1000 个字"),
         ("/stored", 422, "url"),
         ("/nothing", 404, "没有这个页面"),
     ],

@@ -1,0 +1,86 @@
+"""Originals and the pictures inside them, from the raw pages alone."""
+
+import asyncio
+import re
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import quote
+from weakref import WeakKeyDictionary
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
+
+from kesou.search.engine import Engine
+from kesou.search.originals import Original
+from kesou.search.web.public import NotInLibrary, PublicEngine
+from kesou.search.web.service import service_of
+from kesou.transforms.reading.browser_pictures import browser_picture
+
+# Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
+_downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")
+# A file's pictures are asked for one after another.
+_last_opened: WeakKeyDictionary[Engine, tuple[str, Original]] = WeakKeyDictionary()
+
+# What no file system takes, and the marks that can make a name's ending read as another.
+_UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+_INERT = {"content-security-policy": "sandbox", "cross-origin-resource-policy": "same-origin"}
+
+router = APIRouter(generate_unique_id_function=lambda route: route.name)
+
+
+class Download(Response):
+    """Its type is never the file's own, since a browser would run a crawled page or drawing on our origin."""
+
+    media_type = "application/octet-stream"
+
+
+@router.head("/file", include_in_schema=False)
+@router.get(
+    "/file",
+    response_class=Download,
+    responses={403: {"description": "It holds personal data."}, 404: {"description": "It is not in the library."}},
+)
+async def file(request: Request, url: str) -> Download:
+    """The original of a hit or of one of its copies, as an attachment."""
+
+    def original() -> Original:
+        library = service_of(request).library()
+        library.stored(url)  # a copy is hidden with its original
+        return _original(library, url)
+
+    name, body = await asyncio.wrap_future(_downloads.submit(original))
+    return Download(body, headers={"content-disposition": _attachment(name), **_INERT})
+
+
+@router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
+async def picture(request: Request, url: str, name: str) -> Response:
+    """A picture of a file, by the name in its stored page's `spans`."""
+    return await asyncio.wrap_future(_pictures.submit(_picture, request, url, name))
+
+
+def _picture(request: Request, url: str, name: str) -> Response:
+    library = service_of(request).library()
+    page = library.stored(url)
+    if not (span := next((span for span in page.spans if span.picture == name), None)):
+        raise HTTPException(404, "The file has no such picture.")
+    headers = {"etag": f'"{name}"', **_INERT}  # the name is a hash of the picture
+    if request.headers.get("if-none-match") == headers["etag"] and not library.is_withheld(page.url):
+        return Response(status_code=304, headers=headers)
+    opened = _last_opened.get(library.engine)
+    if not opened or opened[0] != page.url:
+        opened = _last_opened[library.engine] = page.url, _original(library, page.url)
+    if found := browser_picture(opened[1].body, name, span.page):
+        return Response(found.body, media_type=found.media_type, headers=headers)
+    return RedirectResponse("/static/drawing.svg")
+
+
+def _original(library: PublicEngine, url: str) -> Original:
+    if original := library.engine.originals.get(library.stored_url(url)):
+        return original
+    raise NotInLibrary
+
+
+def _attachment(name: str) -> str:
+    """As in RFC 6266: the name in UTF-8, after one in ASCII for clients that know no other, such as `curl -OJ`."""
+    name = _UNFIT_FOR_A_NAME.sub("_", name)
+    encoded = quote(name, safe="")
+    return f"attachment; filename=\"{encoded}\"; filename*=UTF-8''{encoded}"
