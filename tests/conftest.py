@@ -8,6 +8,7 @@ import pytest
 _home = tempfile.TemporaryDirectory(prefix="kesou-prefect-", ignore_cleanup_errors=True)
 os.environ.pop("PREFECT_API_URL", None)
 os.environ.update(PREFECT_HOME=_home.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -21,6 +21,8 @@ for commands in (pipeline, searching, serving, tables, sites, operations, course
 
 
 def main() -> None:
+    # Before NumPy is imported. Our matrices are small, and on a busy machine these threads spin for minutes.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # cron and systemd may start us with no locale.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
