@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from kesou.batching import batched_by_size
-from kesou.storage.parts import Keys, Parts, Slice
+from kesou.storage.parts import Keys, Parts, Slice, is_among
 
 LEAST_BATCH_BYTES, BATCH_BYTES = 32 << 10, 32 << 20
 # Several batches for each worker, so that none is left working alone at the end.
@@ -61,14 +61,15 @@ class Batch:
 
 def missing_keys(results: Parts, keys: Keys) -> Keys:
     """The keys that have no result yet, or a deferred one that is due."""
-    return np.union1d(np.setdiff1d(keys, results.read(["key"])["key"].to_numpy()), due_keys(results, keys))
+    return np.union1d(keys[~is_among(keys, results.keys())], due_keys(results, keys))
 
 
 def due_keys(results: Parts, keys: Keys) -> Keys:
     if "deferred_at" not in results.schema.names:
         return keys[:0]
     rows = results.read(["key", "deferred_at"])
-    deferred = rows["deferred_at"].is_valid().to_numpy()
+    if not (deferred := rows["deferred_at"].is_valid().to_numpy()).any():
+        return keys[:0]
     tries = rows.filter(deferred).group_by("key").aggregate([("deferred_at", "count"), ("deferred_at", "max")])
     long_ago = datetime.now(UTC) - RETRY_INTERVAL
     due = [

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -65,26 +66,27 @@ class Parts:
         tables = (self.schema.empty_table(), *(read_part(file, columns) for file in self.files()))
         return pa.concat_tables(conform(table, self.schema, columns) for table in tables)
 
+    def keys(self) -> Keys:
+        """The key of every row, oldest first; 0 where it has none."""
+        return _all_keys(self._row_groups())
+
     def locate(self, keys: Keys) -> list[Slice]:
         """Where the newest row with each of these keys is."""
-        slices = []
-        wanted = np.unique(keys)
-        pending = np.ones(len(wanted), bool)
-        for file in reversed(self.files()):
-            if not pending.any():
-                break
-            with open_part(file) as part:
-                for number in reversed(range(part.num_row_groups)):
-                    stored = part.read_row_group(number, ["key"], use_threads=False)["key"].fill_null(0).to_numpy()
-                    distinct, from_end = np.unique(stored[::-1], return_index=True)
-                    places = np.searchsorted(wanted, distinct).clip(max=len(wanted) - 1)
-                    found = (wanted[places] == distinct) & pending[places]
-                    if found.any():
-                        pending[places[found]] = False
-                        weight = part.metadata.row_group(number).total_byte_size * int(found.sum()) // len(stored)
-                        rows = np.sort(len(stored) - 1 - from_end[found])
-                        slices.append(Slice(file, number, rows, weight, self.schema))
-        return slices[::-1]
+        groups = self._row_groups() if len(keys) else []
+        stored = _all_keys(groups)
+        matches = np.flatnonzero(is_among(stored, keys))[::-1]
+        places = np.sort(matches[np.unique(stored[matches], return_index=True)[1]])
+        starts = np.cumsum([0, *(len(group.keys) for group in groups)])
+        return [
+            Slice(group.file, group.number, rows - start, group.size * len(rows) // len(group.keys), self.schema)
+            for group, start, rows in zip(
+                groups, starts, np.split(places, places.searchsorted(starts[1:])), strict=False
+            )
+            if len(rows)
+        ]
+
+    def _row_groups(self) -> list["_RowGroup"]:
+        return [group for file in self.files() for group in _row_groups(file, file.stat().st_mtime_ns)]
 
     def scan(self, keys: Keys, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The rows with these keys, a row group at a time, in no promised order."""
@@ -140,6 +142,35 @@ class Parts:
             return commit(draft, self.folder / f"{number}-{number}-0.parquet")
         finally:
             os.close(handle)
+
+
+def is_among(keys: NDArray[np.integer], others: NDArray[np.integer]) -> NDArray[np.bool]:
+    """`np.isin` for hashes, in a third of its time."""
+    if not len(others):
+        return np.zeros(len(keys), bool)
+    ordered = np.sort(others)
+    return np.asarray(ordered.take(ordered.searchsorted(keys), mode="clip") == keys)
+
+
+class _RowGroup(NamedTuple):
+    file: Path
+    number: int
+    keys: Keys
+    size: int  # in bytes, uncompressed
+
+
+# Parts never change, and a build looks for keys in each many times.
+@lru_cache(1 << 13)
+def _row_groups(file: Path, _modified: int) -> list[_RowGroup]:
+    with open_part(file) as part:
+        keys = np.array(part.read(["key"], use_threads=False)["key"].fill_null(0), np.uint64)
+        groups = [part.metadata.row_group(number) for number in range(part.num_row_groups)]
+    pieces = np.split(keys, np.cumsum([group.num_rows for group in groups], dtype=np.intp))
+    return [_RowGroup(file, number, pieces[number], group.total_byte_size) for number, group in enumerate(groups)]
+
+
+def _all_keys(groups: Iterable[_RowGroup]) -> Keys:
+    return np.concatenate([np.empty(0, np.uint64), *(group.keys for group in groups)])
 
 
 @contextmanager

@@ -150,7 +150,6 @@ TOKENS = table(
     ("body_words", TEXT, "The main text's words."),
     ("caption_words", TEXT, "The words of the media's captions."),
     ("folded_title", TEXT, "The title with width, case and script folded."),
-    ("folded_text", TEXT, "The main text with width, case and script folded."),
     ("keywords", TEXTS, "The page's most telling words, best first."),
     ("abstract", TEXT, "Its most telling sentences."),
     ("passages", pa.list_(PASSAGE), "Its problems, slides, pages or sections, each with its ranges of the text."),

@@ -15,7 +15,6 @@ from kesou.transforms.extract.documents import documents_table, extract
 from kesou.transforms.extract.folders import with_folders
 from kesou.transforms.extract.members import member_rows
 from kesou.transforms.links.anchors import adopt_attachments
-from kesou.transforms.links.graph import links_of
 from kesou.transforms.reading.document import Document
 from kesou.transforms.stage import RAW, Corpus, Outcome, Stage
 
@@ -28,7 +27,7 @@ def finish(corpus: Corpus) -> Outcome:
     documents = corpus.results["extract"]
     catalog = describe(corpus.catalog, pending(corpus.catalog), documents)
     catalog = withhold_addresses(catalog)
-    catalog = adopt_attachments(catalog, links_of(catalog, documents))
+    catalog = adopt_attachments(corpus._replace(catalog=catalog))
     if len(members := member_rows(catalog, documents)):
         members = withhold_addresses(describe_again(members, pending(members), documents))
         catalog = pa.concat_tables([catalog, members]).sort_by("url")
@@ -66,7 +65,7 @@ def revise(catalog: pa.Table, rows: Rows, revisions: Sequence[Document], documen
     urls = catalog["url"].take(rows).to_pylist()
     fields = [msgspec.to_builtins(document) | {"url": url} for url, document in zip(urls, revisions, strict=True)]
     keys = np.array([xxh3_64_intdigest(msgspec.msgpack.encode(each)) for each in fields], np.uint64)
-    if len(new := np.flatnonzero(~np.isin(keys, documents.read(["key"])["key"].to_numpy()))):
+    if len(new := np.flatnonzero(~np.isin(keys, documents.keys()))):
         documents.append(documents_table([fields[row] | {"key": keys[row]} for row in new]))
     return describe(assign(catalog, rows, key=keys), rows, documents)
 

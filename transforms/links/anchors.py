@@ -10,10 +10,13 @@ import pyarrow.compute as pc
 
 from kesou.transforms.catalog import assign, rows_where
 from kesou.transforms.links.graph import Links
+from kesou.transforms.links.summaries import SUMMARY, summarise_links
+from kesou.transforms.stage import Corpus
 
 MAX_ANCHORS = 8
 MAX_ANCHOR_LENGTH = 120
 
+_INHERITED = ("title", "kind", "grade", "edition", "published", "offered_by")
 _SAYS_NOTHING = re.compile(
     r"(?i)[\W\d_]*(?:(?:点击|点此|立即|免费|本地|附件|这里|此处|下载|查看|阅读|浏览|预览|全文|原文|更多|详情|详细|链接|地址|继续|进入"
     r"|返回|[上下前后]一?[页篇章节条]|[首尾末]页|download|read|more|click|here|next|prev|previous|link)[\W\d_]*)*"
@@ -35,22 +38,41 @@ class AnchorTexts:
             target, text = divmod(pair, len(texts))
             self._counts[target][texts[text]] += count
 
-    def of(self, row: int) -> str | None:
-        """The commonest texts, in an order that does not shift with their counts, which would mean indexing again."""
-        counts = self._counts.get(row, Counter())
-        commonest = sorted(filter(is_telling, counts), key=lambda text: (-counts[text], text))
-        return "\n".join(sorted(commonest[:MAX_ANCHORS])) or None
+    def summary(self) -> pa.Table:
+        """Each page's commonest texts, in an order that does not shift with their counts, which would reindex it."""
+        rows = []
+        for target, counts in self._counts.items():
+            if commonest := sorted((-count, text) for text, count in counts.items() if is_telling(text))[:MAX_ANCHORS]:
+                rows.append({"target": target, "anchor": "\n".join(sorted(text for _, text in commonest))})
+        return pa.Table.from_pylist(rows, SUMMARY)
 
 
-def adopt_attachments(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
+def adopt_attachments(corpus: Corpus) -> pa.Table:
     """Tie each attachment to the page that offers it, and take from there the title and date that it lacks."""
-    is_attachment = np.zeros(len(catalog), bool)
-    is_attachment[rows_where(pc.not_equal(catalog["filetype"], "html"))] = True
-    if not is_attachment.any():
+    catalog = corpus.catalog
+    if not len(rows_where(pc.not_equal(catalog["filetype"], "html"))):
         return catalog
     from kesou.transforms.reading.description import describe_title
     from kesou.transforms.reading.titles import link_title
 
+    offers = summarise_links(corpus, "offers", _offers)
+    rows = np.asarray(offers["target"], np.intp)
+    described = catalog.select(["url", "filetype", *_INHERITED])
+    files, pages = described.take(rows).to_pylist(), described.take(offers["source"]).to_pylist()
+    for file, page, anchor in zip(files, pages, offers["anchor"].to_pylist(), strict=True):
+        file["title"] = file["title"] or (name if is_telling(name := link_title(anchor)) else page["title"])
+        kind, grade, edition = describe_title(f"{file['title'] or ''} {anchor}", file["filetype"])
+        file["kind"] = kind if file["kind"] in (None, "其他") else file["kind"]
+        file["grade"] = file["grade"] or grade or page["grade"]
+        file["edition"] = file["edition"] or edition or page["edition"]
+        file["published"] = file["published"] or page["published"]
+        file["offered_by"] = page["url"]
+    return assign(catalog, rows, **{name: [file[name] for file in files] for name in _INHERITED})
+
+
+def _offers(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
+    """For each attachment that is linked to, the link that says most of it."""
+    is_attachment = np.asarray(pc.not_equal(catalog["filetype"], "html").fill_null(False))
     # An article says more about its attachment than a list that also links to it.
     is_list = np.asarray(pc.equal(catalog["state"], "list_page").fill_null(False))
     offers: dict[int, tuple[bool, int, str]] = {}
@@ -59,17 +81,5 @@ def adopt_attachments(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
         for source, target, anchor in zip(links.sources, links.targets, links.anchors.to_pylist(), strict=True):
             offer = (bool(is_list[source]), int(source), anchor)
             offers[target] = min(offers.get(target, offer), offer)
-
-    rows = np.array(list(offers), np.intp)
-    pages = catalog.take(np.array([source for _, source, _ in offers.values()], np.intp)).to_pylist()
-    files = catalog.take(rows).to_pylist()
-    for file, page, (_, _, anchor) in zip(files, pages, offers.values(), strict=True):
-        file["title"] = file["title"] or (name if is_telling(name := link_title(anchor)) else page["title"])
-        kind, grade, edition = describe_title(f"{file['title'] or ''} {anchor}", file["filetype"])
-        file["kind"] = kind if file["kind"] in (None, "其他") else file["kind"]
-        file["grade"] = file["grade"] or grade or page["grade"]
-        file["edition"] = file["edition"] or edition or page["edition"]
-        file["published"] = file["published"] or page["published"]
-        file["offered_by"] = page["url"]
-    inherited = ("title", "kind", "grade", "edition", "published", "offered_by")
-    return assign(catalog, rows, **{name: [file[name] for file in files] for name in inherited})
+    rows = [{"source": source, "target": target, "anchor": anchor} for target, (_, source, anchor) in offers.items()]
+    return pa.Table.from_pylist(rows, SUMMARY)

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from kesou.storage.parts import Parts
-from kesou.transforms.catalog import Rows, keys_of, linking_rows, representatives
+from kesou.transforms.catalog import Rows, representatives
 
 INDEX_FILES = ("/index.html", "/index.htm")
 
@@ -19,11 +18,6 @@ class Links(NamedTuple):
 
     def where(self, mask: np.ndarray) -> "Links":
         return Links(self.sources[mask], self.targets[mask], self.anchors.filter(mask))
-
-
-def links_of(catalog: pa.Table, documents: Parts) -> Iterator[Links]:
-    slices = documents.locate(keys_of(catalog, linking_rows(catalog)))
-    yield from resolve(catalog, (piece.read(["url", "links"], coded=True) for piece in slices))
 
 
 def resolve(catalog: pa.Table, documents: Iterable[pa.Table]) -> Iterator[Links]:

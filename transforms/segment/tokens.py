@@ -44,12 +44,13 @@ def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterat
     folded = fold_each(pieces)
     analysed = zip(folded, analyser.joined_words_of_each(folded), strict=True)
 
-    for page, text, folded_text, cut, own in zip(pages, texts, fold_each(texts), cuts, places, strict=True):
+    openings = [f"{page['title'] or ''}\n{text[:KEYWORD_REACH]}" for page, text in zip(pages, texts, strict=True)]
+    rows = zip(pages, texts, openings, fold_each(openings), cuts, places, strict=True)
+    for page, text, opening, folded_opening, cut, own in rows:
         (folded_title, title_words), (_, heading_words), (_, caption_words) = islice(analysed, 3)
         body = dict(zip(own, analysed, strict=False))
         body_words = " ".join(words for _, words in body.values() if words)
-        keywords = keywords_of(title_words, body_words, f"{folded_title}\n{folded_text[:KEYWORD_REACH]}")
-        keywords = _as_spelled(keywords, f"{page['title'] or ''}\n{text[:KEYWORD_REACH]}")
+        keywords = _as_spelled(keywords_of(title_words, body_words, folded_opening), opening)
         yield {
             "key": page["key"],
             "title_words": title_words,
@@ -57,7 +58,6 @@ def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterat
             "body_words": body_words,
             "caption_words": caption_words,
             "folded_title": folded_title,
-            "folded_text": folded_text,
             "keywords": keywords,
             "abstract": abstract(text, keywords),
             "passages": [_passage(number, passage, body) for number, passage in enumerate(cut, 1)],

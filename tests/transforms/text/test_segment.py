@@ -18,7 +18,7 @@ def test_each_field_is_cut():
     media = [{"type": "image", "url": "http://a.example/1.png", "caption": "拋物線"}, {"caption": None}]
     [page] = tokens({"title": "二次函數", "text": "頂點的座標", "headings": ["定義", "Examples"], "media": media})
     assert page["title_words"] == page["folded_title"] == "二次函数"
-    assert (page["body_words"], page["folded_text"]) == ("顶点 座标", "顶点的座标")
+    assert (page["body_words"], page["passages"][0]["folded_text"]) == ("顶点 座标", "顶点的座标")
     assert (page["heading_words"], page["caption_words"]) == ("定义 exampl", "抛物线")
 
 
