@@ -32,7 +32,7 @@ LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
 NOTATION_SCORE = 15.0  # for each subject that the query names and whose notation a text has
 # For the problem with the query's number. A pasted problem's may be from another paper, so it counts only by the word,
 # which is enough to choose among the problems that share a text.
-LABEL_SCORE, ASKED_LABEL_SCORE = 1.0, 40.0
+LABEL_SCORE, ASKED_LABEL_SCORE = 1.5, 40.0
 LONG_FORMULA = 30  # characters; more tell no more
 PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
 

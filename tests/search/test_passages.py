@@ -94,7 +94,7 @@ def test_a_pasted_group_opens_at_its_first_problem(tmp_path):
 @pytest.mark.parametrize(
     ("other", "total"),
     [
-        ("（5分）设函数$f(t)=t^2-2t$，则它的最小值为", 1),
+        ("（5分）设函数$y=x^2-2x$，则它的最小值为", 1),
         ("已知函数f(x)=x²-2x，求它的最小值．\n图（a） 图（b）", 1),
         ("已知函数$f(x)=x^2-2x$，求它的最大值．", 2),
         ("已知函数$f(x)=x^2-3x$，求它的最小值．", 2),
