@@ -151,3 +151,28 @@ def test_the_view_joins_an_answer_to_its_problem(tmp_path):
         (1, "14", f"14．{BLANK.format(1)}\n14．十九", "14．十九"),
         (2, "15", f"15．{BLANK.format(2)}\n15．十八", "15．十八"),
     ]
+
+
+def test_problems_that_share_a_line_are_parted_but_a_list_inside_one_is_not():
+    found = problems(
+        "三、计算题",
+        "1、计算 $2+3$ 。 2、求 $x$ 的值。\t3、化简 $a+a$。",
+        "4、按步骤完成： 1、画出图象 5、求最值",
+        "6、已知 $x= 7.5$，求 $2x$。",
+    )
+    assert [(label, body[-4:]) for label, _, body, _ in found] == [
+        ("1", "3$ 。"),
+        ("2", " 的值。"),
+        ("3", "+a$。"),
+        ("4", "、求最值"),
+        ("6", "2x$。"),
+    ]
+
+
+def test_tags_captions_and_the_headings_of_electives():
+    caption, elective = Block("第9题图", "heading"), "[选修4-4：坐标系与参数方程]（10分）"
+    found = problems(
+        "8．" + CHOICE.format(1), "（多选）9．如图，", caption, "求面积（　　）", elective, "10．" + PARTS.format(3)
+    )
+    assert [label for label, *_ in found] == ["8", "9", "10"]
+    assert found[1][2] == "（多选）9．如图，\n第9题图\n求面积（　　）"

@@ -4,8 +4,8 @@ import re
 
 _DIGITS = "[0-9０-９]{1,3}"
 NUMERALS = "一二三四五六七八九十"
-# Stars for difficulty, or brackets for the answer, may stand before a number.
-_LEAD = r"[ \t*★☆▲●◆]*(?:[(（][ \u3000]*[)）][ ]?|_{2,}[ ]?)?"
+# Stars for difficulty, brackets for the answer, or a tag such as （多选） may stand before a number.
+_LEAD = r"[ \t*★☆▲●◆]*(?:(?:[(（](?:[ \u3000]*|[多单]选题?|[选必]做题?|[文理]科?)[)）]|_{2,})[ ]?)?"
 _POINTS = r"[(（](?:本[小大]?题)?(?:满分|共)?[ ]?\d+[ ]?分[)）]"
 _EXAMPLE = "典例|例题|例題|例|变式训练|变式|變式|练习|練習|习题|習題|练|Problem|Exercise|Example"
 
@@ -22,6 +22,8 @@ NUMBER = re.compile(
     )""",
     re.VERBOSE,
 )
+# Short problems may stand side by side. This is searched for anywhere in a line.
+INLINE_NUMBER = re.compile(rf"(?:(?<=[。？])|(?<=[^\s,，、][ \t]))(?P<plain>{_DIGITS})[．、.](?!\d)")
 # Older papers number their problems as others number a problem's parts.
 BRACKETED_NUMBER = re.compile(rf"\n[ \t]*[(（](?P<plain>{_DIGITS})[)）]")
 
@@ -34,6 +36,7 @@ SECTION = re.compile(
         (?:[{NUMERALS}]{{1,3}}[、.．\ ]|[(（][{NUMERALS}][)）]|[IVXⅠ-Ⅻ]{{1,4}}[.．、])\ ?
             (?:[^\n。？$]{{0,14}}?(?:[题題](?![目意])|名词解释|完形填空|阅读)|(?:单项|多项)?(?:{_TYPES})(?![一-鿿]))
       | 第\ ?[{NUMERALS}\dIⅠ-Ⅳ]{{1,3}}\ ?(?:卷|部分|节) | (?:[单多不定]项?|非){{0,2}}(?:{_TYPES})[题題](?:$|[\ (（:：])
+      | [【\[(（]?选修\ ?\d[-—–－﹣]\d[^\n。]{{2,30}}$
       | 得\ ?分\s+[评阅]卷人
       | [【\[]?(?:[课随]堂|课后|巩固|达标|基础|拓展|能力|当堂)(?:练习|训练|作业|检测|提升|巩固)[】\]]?[:：]?$
     )""",
@@ -54,6 +57,7 @@ ANSWER_MARK = re.compile(
 BARE_ANSWER = re.compile(
     r"[ \t]*(?:[A-D]{1,4}(?:$|[ \t;；。]+(?:$|\d|[【\[]|解)|[【\[])|[√×对错]$|①\.|(?:[(（]\w[)）] ?)?解[:：])"
 )
+CAPTION = re.compile(r"[(（]?(?:图|.{0,6}(?:\d+ ?题|题 ?\d+)图?[)）]?$)")
 OPTION = re.compile(r"[ \t]*(?:[A-GＡ-Ｇ] ?[.．、:：)）]|[(（][A-GＡ-Ｇ][)）]|[B-G][ \t])")
 PART = re.compile(r"[ \t]*(?:[(（](?:\d\d?|[ⅠⅡⅢⅣⅰⅱⅲIiVv]{1,3})[)）]|[①-⑩])")
 

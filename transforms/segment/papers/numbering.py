@@ -6,7 +6,7 @@ algorithm finds the best sequence.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kesou.transforms.segment.papers import cues
@@ -22,7 +22,7 @@ _ANSWER_LINE = re.compile(f"\n(?:{cues.ANSWER_MARK.pattern})")
 
 
 class Numbered(NamedTuple):
-    start: int  # of its line
+    start: int  # of its line, unless it shares that with another
     after: int  # the end of its number
     label: str
     number: int | None  # None for 例1 and its like, which need no sequence
@@ -32,9 +32,12 @@ class Numbered(NamedTuple):
 
 def numbered_lines(text: str, pattern: re.Pattern[str] = cues.NUMBER) -> list[Numbered]:
     matches = list(pattern.finditer(f"\n{text}"))
+    if pattern is cues.NUMBER:
+        matches = list(_with_inline_numbers(matches))
+    starts = [match.start() - (match.re is cues.INLINE_NUMBER) for match in matches]
     lines: list[Numbered] = []
     in_answer = False
-    for match, end in zip(matches, [*(each.start() for each in matches[1:]), len(text)], strict=False):
+    for match, start, end in zip(matches, starts, [*starts[1:], len(text)], strict=False):
         kind = match.lastgroup or ""
         after = match.end() - 1
         own = text[after : min(end, after + READ_CHARACTERS)]
@@ -47,8 +50,27 @@ def numbered_lines(text: str, pattern: re.Pattern[str] = cues.NUMBER) -> list[Nu
         in_answer = bool(answer) or (in_answer and score < PROBABLY)
         shown = match[kind].replace(" ", "") if kind in ("example", "major") else str(int(match[kind]))
         number = int(shown) if shown.isdigit() else None
-        lines.append(Numbered(match.start(), after, shown, number, score, kind == "major"))
+        lines.append(Numbered(start, after, shown, number, score, kind == "major"))
     return lines
+
+
+def _with_inline_numbers(matches: list[re.Match[str]]) -> Iterator[re.Match[str]]:
+    """A number inside a line counts if it is the next one, no line begins with it, and it asks something."""
+    for match, following in zip(matches, [*matches[1:], None], strict=False):
+        yield match
+        if not match["plain"]:
+            continue
+        text, number = match.string, int(match["plain"]) + 1
+        end = following.start() if following else len(text)
+        if following and following["plain"] and int(following["plain"]) == number:
+            continue
+        for inline in cues.INLINE_NUMBER.finditer(text, match.end(), min(end, match.end() + READ_CHARACTERS)):
+            stem = text[inline.end() : min(end, inline.end() + ASKS_WITHIN)]
+            # An earlier number is that of a list inside the problem.
+            if int(inline["plain"]) != number or is_answer(stem) or not how_surely_asks(stem):
+                break
+            yield inline
+            number += 1
 
 
 def split_at_answer(problem: str) -> tuple[str, str]:

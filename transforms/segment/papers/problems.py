@@ -144,7 +144,7 @@ def _end_of_problem(
     )
     titled = set(headings[bisect_right(headings, start) : bisect_left(headings, limit)])
     for n, (place, line) in enumerate(lines[1:], 1):
-        if place - start > MAX_PROBLEM or (n > own and place in titled and not line.startswith("图")):
+        if place - start > MAX_PROBLEM or (n > own and place in titled and not cues.CAPTION.match(line)):
             return place
         if is_last or n <= own:
             continue
