@@ -15,6 +15,12 @@ HEADER_SEARCH_ROWS = 20
 MAX_CELL_CHARACTERS = 10_000_000
 
 _COMMON_CHARSETS = ("utf-8", "gb18030")
+# Hidden files, Office's locks and temporary copies, shortcuts, and what Windows, macOS and a NAS keep for themselves.
+_LITTER = re.compile(
+    r"(?:\.|~\$).*|~.*\.tmp|.*\.(?:lnk|url)|thumbs\.db|desktop\.ini|__macosx"
+    r"|\$recycle\.bin|[#@]recycle|[#@]snapshot|@eadir|system volume information|lost\+found",
+    re.I | re.S,
+)
 _END = "\uffff"
 
 Row = tuple[int, list[str]]
@@ -28,7 +34,7 @@ def visible_files(folder: Path) -> list[Path]:
 
 
 def is_litter(name: str) -> bool:
-    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx", "$recycle.bin")
+    return _LITTER.fullmatch(name) is not None
 
 
 def read_text(file: Path) -> str:

@@ -87,7 +87,7 @@ class Importer:
             if sniff(body, content_type, file.as_uri()):
                 yield page_row(file.as_uri(), content_type, body, origin="import") | {"fetched_at": None}
             else:
-                self._skip(file, "not a type that is read")
+                self._skip(file, "not a type that is read" if body else "it is empty")
 
     def _parquet_rows(self, file: Path) -> Iterator[Row]:
         try:

@@ -166,3 +166,9 @@ def test_the_original_comes_from_the_raw_store_unless_it_is_denied_or_holds_pers
     assert originals.stored_url(loose.as_uri()) is None
     library.deny(attachment)
     assert library.original(attachment) is None
+
+
+def test_temporary_copies_shortcuts_and_a_recycle_bin_are_passed_over(root, drive):
+    for name in ("~WRL0001.tmp", "~$教案.doc", "主页.url", "#recycle/删掉的.txt", "@eaDir/第1份.txt/说明.txt"):
+        write(drive / name, TEXTS[9])
+    assert kesou.import_paths(root, [drive]) == {"stored": 8}

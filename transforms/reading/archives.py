@@ -14,6 +14,7 @@ from kesou.transforms.reading.archive_formats import Archive, Entry, open_archiv
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, sniff
 from kesou.transforms.reading.isolation import Limits, call_isolated
+from kesou.user_files import is_litter
 
 SEPARATOR = "!/"
 # For a stored file with all the archives in it.
@@ -26,7 +27,6 @@ LIMITS = Limits(cpu_seconds=120, wall_seconds=900, megabytes=3072)
 # When reading many members at once fails, at most this many more tries find those that are sound.
 MAX_RETRIES = 40
 
-_LITTER = re.compile(r"(?i)(?:^|/)(?:__MACOSX/|\.(?!\.?/)|~\$|Thumbs\.db$|desktop\.ini$)")
 _NEVER_READ = re.compile(r"(?i)\.(?:mp[34g]|mpeg|m4[av]|wav|wm[av]|flac|avi|mov|mkv|flv|rmvb|swf|exe|dll|msi|iso|apk)$")
 _UNPACKER = f"{__name__}:answer"
 
@@ -95,13 +95,12 @@ class _Unpacker:
 
     def _chosen(self, archive: Archive, prefix: str) -> dict[str, Entry]:
         """The entries to report, by path, if the limits allow them."""
-        files = [entry for entry in archive.entries if not _LITTER.search(entry.name.replace("\\", "/"))]
+        files = [entry for entry in archive.entries if not any(map(is_litter, _steps(entry.name)))]
         if len(files) > self.members_left:
             raise UnreadableError(f"holds more than {MAX_MEMBERS:,} files")
         entries: dict[str, Entry] = {}
         for entry in files:
-            parts = [part for part in re.split(r"[/\\]", entry.name[-MAX_NAME_CHARACTERS:]) if part.strip(".")]
-            path = quote("/".join(parts) or "_", errors="replace")
+            path = quote("/".join(_steps(entry.name)) or "_", errors="replace")
             # An archive may hold one name twice.
             while prefix + path in entries:
                 path = f"{len(entries)}/{path}"
@@ -126,6 +125,10 @@ class _Unpacker:
         self.retries_left -= 1
         half = len(entries) // 2
         return [*self._read(archive, entries[:half]), *self._read(archive, entries[half:])]
+
+
+def _steps(name: str) -> list[str]:
+    return [step for step in re.split(r"[/\\]", name[-MAX_NAME_CHARACTERS:]) if step.strip(".")]
 
 
 def _refusal(entry: Entry) -> str | None:

@@ -10,8 +10,8 @@ from kesou.user_files import decode
 MAX_FILE_TITLE_CHARACTERS = 60
 
 _EXTENSION = re.compile(
-    r"\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi"
-    r"|epub|zip|7z|rar|jpe?g|png|gif|bmp|tiff?|webp|hei[cf])$",
+    r"(?:\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi"
+    r"|epub|zip|7z|rar|jpe?g|png|gif|bmp|tiff?|webp|hei[cf]))+$",
     re.I,
 )
 _AROUND_NAME = re.compile(r"^附件 ?\d* ?[:：.．、]\s*|\s*[(（][\d. ]+[KMG]i?B?[)）]$", re.I)
