@@ -135,10 +135,13 @@ class _SampleFiles:
 
     def _rows(self, table: Path, columns: Sequence[str], course: str, group: str | None = None) -> Iterator[Sample]:
         name = self._name(table)
-        for number, record in read_table(table, {column: SAMPLE_COLUMNS[column] for column in columns}, _TITLE_COLUMN):
+        required = {column: SAMPLE_COLUMNS[column] for column in columns}
+        optional = {column: names for column, names in SAMPLE_COLUMNS.items() if column not in required}
+        for number, record in read_table(table, required, optional | _TITLE_COLUMN):
             if missing := next((column for column in columns if not record[column]), None):
                 raise KesouError(f"{table}, line {number}: the {missing} is empty. Fill it in or remove the row.")
-            yield Sample(f"{name}:{number}", record["text"], record["title"], course, group or record["chapter"])
+            chapter = "/".join(filter(None, (group, record["chapter"])))
+            yield Sample(f"{name}:{number}", record["text"], record["title"], course, chapter)
 
     def _name(self, file: Path) -> str:
         return file.relative_to(self._root).as_posix()

@@ -44,7 +44,7 @@ class TrainingSet(msgspec.Struct, frozen=True):
     # A note on each file that is not used.
     skipped: tuple[str, ...] = ()
     headings: tuple[Heading, ...] = ()
-    # Texts that are not of their `course`: on the topic, and off it. Their `chapter` names their group.
+    # Texts that are not of their `course`: on the topic, and off it. Their `chapter` is GROUP or GROUP/CHAPTER.
     neighbours: tuple[Sample, ...] = ()
     counter_examples: tuple[Sample, ...] = ()
     corrected_passages: tuple[PassageCorrection, ...] = ()

@@ -107,14 +107,14 @@ class Classifier:
 
     def _compete(self, documents: Documents, vectors: csr_array, context: "_Context") -> Matrix:
         """For each passage and course: 1 if no rival fits it better, else under a half."""
-        project = cache(lambda projection: context.added(projection(vectors), tuning.COURSE_CONTEXT).clip(min=1e-6))
+        project = cache(lambda projection: context.added(projection(vectors), tuning.COURSE_CONTEXT))
         count, stated = len(self.courses), documents.levels[:, None]
         levels = np.array([course.competition.level if course.competition else 0 for course in self.courses])
         weights = np.where((stated > 0) & (levels > 0) & (stated != levels), tuning.WRONG_LEVEL_WEIGHT, 1)
         own, fits = np.ones((len(stated), count)), np.ones((len(stated), count))
         for number, course in enumerate(self.courses):
             if course.competition:
-                points = project(course.competition.projection)
+                points = course.competition.strengths(project(course.competition.projection))
                 is_stated = (documents.levels > 0) & (documents.levels == levels[number])
                 related = np.where(is_stated, tuning.WRONG_LEVEL_WEIGHT, tuning.NEIGHBOUR_WEIGHT)[:, None]
                 groups = points[:, count:] * np.where(course.competition.is_off_topic, 1, related)

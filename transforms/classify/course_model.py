@@ -50,9 +50,16 @@ class Projection:
 
 
 class Competition(NamedTuple):
-    projection: Projection  # an axis for each course, then for each group of this one's neighbours and counter-examples
+    """The rivals are all the courses, then each group of this one's neighbours and counter-examples."""
+
+    projection: Projection  # an axis for each chapter of each rival
+    firsts: Rows  # each rival's first axis
     is_off_topic: list[bool]  # of each group
     level: int  # the school level that the course's name and terms state, or 0
+
+    def strengths(self, points: Matrix) -> Matrix:
+        """One axis for a whole course would learn its style; those of its chapters learn its subjects."""
+        return np.asarray(np.sqrt(np.add.reduceat(points.clip(min=1e-6) ** 2, self.firsts, axis=1)))
 
 
 class Sections(NamedTuple):
@@ -153,22 +160,24 @@ class Training:
     def _fit_competition(self, course: str) -> Competition | None:
         groups: dict[str, list[Example]] = {}
         for example in self.outsiders[course]:
-            groups.setdefault(example.chapter, []).append(example)
+            groups.setdefault(_group(example.chapter), []).append(example)
         rivals = [*self.examples.values(), *(groups[name] for name in sorted(groups))]
         if len(rivals) == 1:
             return None
-        members = [self.rows(_thinned(group, tuning.MAX_COMPETING)) for group in (*rivals, self.general)]
-        rows, numbers = np.concatenate(members), np.repeat(np.arange(len(members)), list(map(len, members)))
+        members = [_thinned(rival, tuning.MAX_COMPETING) for rival in (*rivals, self.general)]
+        axes = [np.unique([example.chapter for example in own], return_inverse=True)[1] for own in members]
+        firsts = np.cumsum([0, *(own.max() + 1 for own in axes)])
+        rows = np.concatenate(list(map(self.rows, members)))
+        numbers = np.concatenate([first + own for first, own in zip(firsts, axes, strict=False)])
         if (key := np.r_[rows, numbers].tobytes()) not in self._projections:
-            vectors, classes = self._vectors[rows], np.eye(len(members), dtype=np.float32)[numbers]
+            vectors, classes = self._vectors[rows], np.eye(firsts[-1], dtype=np.float32)[numbers]
             weights = term_weights(vectors, classes)
-            evening = (classes.sum(axis=0).max() / classes.sum(axis=0)) ** tuning.BALANCE
-            regression = fit_ridge(unit_rows(vectors, weights), classes * evening, tuning.COMPETITION_PENALTY)
+            regression = fit_ridge(unit_rows(vectors, weights), classes, tuning.COMPETITION_PENALTY)
             self._projections[key] = Projection.of(weights, regression.coefficients[:, :-1])
         terms = (term.word for term in self.training_set.terms if term.course == course and not term.chapter)
         level = stated_level(fold(course)) or stated_level(fold(" ".join(terms)))
-        off = {sample.chapter for sample in self.training_set.counter_examples if sample.course == course}
-        return Competition(self._projections[key], [name in off for name in sorted(groups)], level)
+        off = {_group(s.chapter or "") for s in self.training_set.counter_examples if s.course == course}
+        return Competition(self._projections[key], firsts[:-2], [name in off for name in sorted(groups)], level)
 
     def _select(self, course: str, settings: Classify, vectors: csr_array, chapters: Matrix) -> Sequence[int] | None:
         if settings.selection == "terms":
@@ -183,6 +192,10 @@ class Training:
         if settings.selection == "none" or chapters.shape[1] == 1:
             return None
         return list(best_features(settings.selection, vectors, chapters, settings.features))
+
+
+def _group(chapter: str) -> str:
+    return chapter.partition("/")[0]
 
 
 def _thinned(examples: Sequence[Example], most: int) -> list[Example]:

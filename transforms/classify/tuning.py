@@ -37,9 +37,7 @@ HIGHEST_BAR = 0.8
 # Competition between courses.
 COMPETITION_PENALTY = 0.5
 # A large course is thinned to this many examples, or it would win by numbers.
-MAX_COMPETING = 450
-# And a small class's score is raised by this power of how much smaller than the largest it is.
-BALANCE = 0.2
+MAX_COMPETING = 700
 # A course that reaches this share of the best one's score has the passage too.
 TIE = 0.98
 # A neighbour's score is multiplied by this, as a lesson with no chapter is worse than a stray with one.
