@@ -159,8 +159,8 @@ RELEVANCE = table(
     "The relevance stage: how close each version of a page is to the topic.",
     _KEY,
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
-    ("threshold", pa.float64(), "The least relevance that is on the topic, by the samples; 0 if the topic is empty."),
-    ("length", pa.int64(), "The length of the page's words, by which a stub is suspected."),
+    ("threshold", pa.float64(), "The least that the samples ask of such a page; 0 if the topic is empty."),
+    ("is_stub", pa.bool_(), "Whether its text is no more than a title."),
 )
 
 FEATURES = table(

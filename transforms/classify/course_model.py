@@ -20,13 +20,14 @@ from kesou.transforms.classify.examples import (
     sharpened,
     term_weights,
 )
-from kesou.transforms.classify.features import Rows, analyse, count_features, stated_level
+from kesou.transforms.classify.features import Rows, analyse, count_features
 from kesou.transforms.classify.selection import best_features
 from kesou.transforms.classify.voting import NearestExamples, fit_linear
 from kesou.transforms.ridge import Matrix, Regression, fit_ridge, unit_rows
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.counter_examples import general_texts, off_topic
 from kesou.transforms.text.folding import fold
+from kesou.transforms.text.school import stated_level
 
 
 class NoFeatureWords(KesouError):

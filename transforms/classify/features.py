@@ -16,6 +16,7 @@ from kesou.storage.schemas import FEATURES
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.memo import Memo
+from kesou.transforms.text.school import stated_level
 from kesou.transforms.text.tex import meaning_of
 
 Hashes = NDArray[np.uint32]
@@ -29,11 +30,6 @@ HASH_BITS, VALUE_BITS, VALUE_UNIT = 22, 10, 1 / 64
 # Few enough characters for their features to stay in the processor's cache.
 CHUNK_PASSAGES = 96
 
-# Level 0 is "not stated".
-_LEVELS = re.compile(
-    r"(小学|小升初|(?<![初高]中)(?<!大学)[一二三四五六1-6]年级)|(初中|国中|中考(?!试)|初[一二三]|[七八九7-9]年级)"
-    r"|(高中|高考|(?<![提最升较很增身])高[一二三](?![些点个倍次度角]))|(考研|大学生|高等[数代]|线性代数|数学分析)"
-)
 _SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
 _COMMANDS = re.compile(r"\\([a-z]+)")
 _MEANINGS = Memo(lambda command: f" {meaning_of(command)} ")
@@ -120,12 +116,6 @@ def analyse(analyser: Analyser, text: str, title: str = "") -> AnalysedText:
     # Words leave out punctuation and stop words, so as many characters of them cover more of the text.
     text, title = fold(text[: 2 * MAX_CHARACTERS]), fold(title)
     return AnalysedText(text, analyser.joined_words(text), title, analyser.joined_words(title))
-
-
-def stated_level(folded: str) -> int:
-    """1 to 4 for primary school, junior high, senior high and university; 0 unless the text names just one."""
-    levels = {found.lastindex or 0 for found in _LEVELS.finditer(folded)}
-    return levels.pop() if len(levels) == 1 else 0
 
 
 def count_features(texts: Sequence[AnalysedText]) -> Features:

@@ -17,10 +17,11 @@ from kesou.storage.snapshots import Snapshot
 from kesou.transforms.catalog import Rows, assign, keys_of, pending
 from kesou.transforms.classify.classifier import fit_classifier
 from kesou.transforms.classify.corrected import Places, corrected_places, with_corrected
-from kesou.transforms.classify.features import Documents, passage_features, stated_level
+from kesou.transforms.classify.features import Documents, passage_features
 from kesou.transforms.classify.learned import learn, with_learned
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.text.school import stated_level
 
 FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
 # Few enough for their scores to stay in the processor's cache.

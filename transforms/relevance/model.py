@@ -6,7 +6,7 @@ The model and its threshold come from the training set alone, so no page's fate 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import repeat
+from itertools import starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -17,8 +17,9 @@ from scipy.sparse import csr_array
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon
-from kesou.storage.schemas import RELEVANCE
-from kesou.transforms.relevance.word_vectors import WordVector, word_vector, word_weight
+from kesou.storage.schemas import RELEVANCE, TEXT
+from kesou.transforms.relevance.schoolwork import MAX_STUB_LENGTH, is_schoolwork, is_stub
+from kesou.transforms.relevance.word_vectors import WordVector, numbered, word_matrix, word_vector, word_weight
 from kesou.transforms.ridge import Matrix, fit_ridge
 from kesou.transforms.text.analyser import Analyser, load_analyser
 from kesou.transforms.text.background import background_idf
@@ -27,10 +28,16 @@ from kesou.transforms.text.counter_examples import general_texts, off_topic
 # Chosen on half of the texts of benchmarks/topic_filter.py, half of a crawl of 28 sites and half of a problem bank.
 PENALTY = 1.0
 # The background stands for all the text that no counter-example foresees, so it counts for more than one of them.
-BACKGROUND_WORDS, BACKGROUND_LENGTHS, BACKGROUND_WEIGHT = 10_000, (10, 100, 1000), 2.0
+BACKGROUND_WORDS, BACKGROUND_LENGTHS, BACKGROUND_WEIGHT = 10_000, (10, 100, 1000), 4.0
+# How much a text's projection on the counter-examples counts against that on the topic.
+OUTSIDE_WEIGHT = 0.75
+# Where other words explain the samples, the regression leaves a term with nothing. Short ones have other meanings.
+LEAST_TERM_COEFFICIENT, LEAST_TERM_LENGTH = 0.4, 3
 # The threshold is the usual one, but less for few samples or loose ones, and more if many counter-examples reach it.
-USUAL_THRESHOLD, USUAL_SAMPLES, TYPICAL_SHARE = 0.09, 20, 0.7
+USUAL_THRESHOLD, USUAL_SAMPLES, TYPICAL_SHARE = 0.04, 20, 0.7
 OUTSIDE_QUANTILE, LEAST_THRESHOLD = 0.9, 0.01
+# The strict threshold is at most this share of a typical sample's relevance.
+STRICTEST_SHARE = 0.3
 # Texts that are more like the counter-examples keep this share of a score, by which the crawler can still rank them.
 RESIDUE = 0.1
 # Some window of any long text resembles the topic by chance, so a window's relevance is lowered by the handicap.
@@ -41,19 +48,18 @@ WINDOW_SIGN = 0.05
 UNRELATED, MAX_CLUSTERS = 0.1, 12
 # More samples, and more of each, would only slow the fit.
 MAX_SAMPLES, MAX_CHARACTERS = 1500, 6000
+BATCH_DOCUMENTS = 500
 
 
 class _Part(NamedTuple):
     """The regression of one or more courses."""
 
-    # A word's coefficients for the topic and for the counter-examples, as one complex number that is quick to sum.
-    coefficients: dict[str, complex]
+    rows: dict[str, int]  # of each word that it knows
+    words: pa.Array  # the same, for a batch
+    coefficients: Matrix  # for the topic and for the counter-examples; a last row of zeros stands for any other word
     threshold: float
+    strict_threshold: float  # the one that also keeps out the course's own counter-examples, which are near misses
     typical: float
-
-    def project(self, vector: WordVector) -> tuple[float, float]:
-        point = vector.values @ np.fromiter(map(self.coefficients.get, vector.words, repeat(0j)), complex)
-        return float(point.real), float(point.imag)
 
 
 @dataclass(frozen=True)
@@ -62,37 +68,52 @@ class TopicModel:
     threshold: float  # 0 if the topic is empty
     typical: float  # the median relevance of the samples, each judged by the others
 
-    def similarity(
-        self, words: Sequence[str], title_words: Sequence[str] = (), heading_words: Sequence[str] = ()
-    ) -> float:
-        """From 0 to 1. A long text also counts by its best stretch, so that one lesson among other matter keeps it."""
-        whole, sign = self._relevance(word_vector(words, title_words, heading_words))
-        count = len(words) // WINDOW_WORDS
-        if count < 2 or sign < WINDOW_SIGN or whole > 1 - 2 * WINDOW_HANDICAP:
-            return whole
-        windows = (words[n * len(words) // count : (n + 1) * len(words) // count] for n in range(count))
-        best = max(self._relevance(word_vector(window, title_words))[0] for window in windows)
-        return max(whole, round(best - WINDOW_HANDICAP, 6))
-
-    def _relevance(self, vector: WordVector) -> tuple[float, float]:
-        """Also the greatest projection on the topic, before any discount."""
-        relevance = sign = 0.0
+    def similarity(self, words: Sequence[str], title_words: Sequence[str] = ()) -> float:
+        """The relevance of one short text, from 0 to 1."""
+        vector, relevance = word_vector(words, title_words), 0.0
         for part in self.parts:
-            inside, outside = part.project(vector)
-            relevance = max(relevance, _margin(inside, outside) * self.threshold / part.threshold)
-            sign = max(sign, inside)
-        return round(min(relevance, 1), 6), sign
+            point = vector.values @ part.coefficients[[part.rows.get(word, -1) for word in vector.words]]
+            relevance = max(relevance, _margin(*point.tolist()) * self.threshold / part.threshold)
+        return round(min(relevance, 1), 6)
+
+    def similarities(self, bodies: pa.Array, titles: pa.Array, headings: pa.Array) -> tuple[Matrix, NDArray[np.bool]]:
+        """The same for many, and whether each reaches a strict threshold."""
+        margins = self._margins(bodies, titles, headings)
+        relevance = (margins * [self.threshold / part.threshold for part in self.parts]).max(axis=1, initial=0)
+        return relevance.clip(max=1).round(6), (margins >= [part.strict_threshold for part in self.parts]).any(axis=1)
+
+    def _margins(self, bodies: pa.Array, titles: pa.Array, headings: pa.Array) -> Matrix:
+        """Texts by parts. A long text also counts by its best stretch, so that a lesson among other matter keeps it."""
+        vocabulary, (body, *stressed) = numbered(bodies, titles, headings)
+        weights = np.fromiter(map(word_weight, vocabulary.to_pylist()), float, len(vocabulary))
+        vectors, sizes = word_matrix(len(bodies), weights, body, *stressed), np.bincount(body.rows, None, len(bodies))
+        margins = np.zeros((len(bodies), len(self.parts)))
+        for whole, part in zip(margins.T, self.parts, strict=True):
+            coefficients = part.coefficients[pc.index_in(vocabulary, part.words).fill_null(-1).to_numpy()]
+            points = vectors @ coefficients
+            whole[:] = list(starmap(_margin, points.tolist()))
+            is_doubtful = (points[:, 0] >= WINDOW_SIGN) & (whole < part.strict_threshold)
+            counts = sizes // WINDOW_WORDS * (sizes >= 2 * WINDOW_WORDS) * is_doubtful
+            points = word_matrix(counts.sum(), weights, body.cut(counts)) @ coefficients
+            owners = np.repeat(np.arange(len(bodies)), counts)
+            np.maximum.at(whole, owners, np.fromiter(starmap(_margin, points.tolist()), float) - WINDOW_HANDICAP)
+        return margins
 
 
 def score(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet) -> pa.Table:
-    model = _fitted(lexicon, training_set)
-    relevance = [
-        model.similarity(*((text or "").split() for text in fields))
-        for batch in tokens.select(["body_words", "title_words", "heading_words"]).to_batches(256)
-        for fields in zip(*(column.to_pylist() for column in batch.columns), strict=True)
-    ]
-    thresholds, lengths = [model.threshold] * len(tokens), pc.utf8_length(tokens["body_words"].fill_null(""))
-    return pa.table([tokens["key"], relevance, thresholds, lengths], RELEVANCE.names).cast(RELEVANCE)
+    """The stage's per-batch function."""
+    model, analyser, rows = _fitted(lexicon, training_set), load_analyser(lexicon), []
+    strict = max((part.strict_threshold * model.threshold / part.threshold for part in model.parts), default=0)
+    for batch in tokens.to_batches(BATCH_DOCUMENTS):
+        relevance, is_sure = model.similarities(batch["body_words"], batch["title_words"], batch["heading_words"])
+        pages = zip(batch["folded_title"], batch["folded_text"], batch["heading_words"], strict=True)
+        is_short = pc.less_equal(pc.utf8_length(batch["body_words"]), MAX_STUB_LENGTH).to_pylist()
+        for page, value, sure, short in zip(pages, relevance.tolist(), is_sure, is_short, strict=True):
+            is_near_miss = not sure and value >= model.threshold and not is_schoolwork(*map(str, page[:2]))
+            threshold = round(strict, 3) if is_near_miss else model.threshold
+            rows.append((value, threshold, bool(short) and is_stub(*map(str, page), analyser)))
+    columns = [[row[column] for row in rows] for column in range(3)]
+    return pa.table([tokens["key"], *columns], RELEVANCE.names).cast(RELEVANCE)
 
 
 # Fitting is quick and deterministic, so each worker fits its own model, and no pickle is kept in a workspace.
@@ -131,7 +152,8 @@ def _fit_part(courses: set[str | None], training_set: TrainingSet, analyser: Ana
         return [word_vector(analyser.words(s.text[:MAX_CHARACTERS]), analyser.words(s.title)) for s in samples]
 
     samples = own([*training_set.topic, *training_set.neighbours])
-    inside = [*vectors(samples), *_guide_vectors(courses, training_set, analyser)]
+    guides = list(_guide_vectors(courses, training_set, analyser))
+    inside = [*vectors(samples), *guides]
     if not any(vector.values.any() for vector in inside):
         return None
     general, given, background = vectors(general_texts()), vectors(own(training_set.counter_examples)), _background()
@@ -148,11 +170,16 @@ def _fit_part(courses: set[str | None], training_set: TrainingSet, analyser: Ana
 
     held_out = [_margin(*point) for point in regression.held_out.tolist()]
     typical = float(np.median(held_out[: len(samples)] or 0))
-    outside = held_out[len(inside) : -len(background)]
+    outside, count = held_out[len(inside) : -len(background)], kept[len(inside) :][: len(general)].sum()
     usual = min(USUAL_THRESHOLD * min(len(samples) / USUAL_SAMPLES, 1), TYPICAL_SHARE * typical)
-    threshold = max(LEAST_THRESHOLD, usual, float(np.quantile(outside, OUTSIDE_QUANTILE)))
-    coefficients = dict(zip(words, (regression.coefficients @ [1, 1j]).tolist(), strict=True))
-    return _Part(coefficients, round(threshold, 3), typical)
+    threshold = max(LEAST_THRESHOLD, usual, float(np.quantile(outside[:count], OUTSIDE_QUANTILE)))
+    strict = min(float(np.quantile(outside[count:] or 0, OUTSIDE_QUANTILE)), STRICTEST_SHARE * typical)
+    coefficients = np.pad(regression.coefficients, ((0, 1), (0, 0)))
+    weighted = (pair for guide in guides for pair in zip(*guide, strict=True)) if samples else ()
+    terms = [words[word] for word, weight in weighted if weight > 0 and len(word) >= LEAST_TERM_LENGTH]
+    coefficients[terms, 0] = np.maximum(coefficients[terms, 0], LEAST_TERM_COEFFICIENT)
+    thresholds = round(threshold, 3), round(max(threshold, strict), 3)
+    return _Part(words, pa.array(words, TEXT), coefficients, *thresholds, typical)
 
 
 def _clusters(rows: csr_array) -> NDArray[np.intp]:
@@ -169,7 +196,7 @@ def _clusters(rows: csr_array) -> NDArray[np.intp]:
 
 def _margin(inside: float, outside: float) -> float:
     """By how much the projection on the topic exceeds that on the counter-examples."""
-    outside = max(outside, 0)
+    outside = OUTSIDE_WEIGHT * max(outside, 0)
     return max(inside - outside, RESIDUE * inside * inside / (inside + outside)) if inside > 0 else 0.0
 
 
