@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -17,9 +18,8 @@ from kesou.storage.views import Views, sql_error
 
 SUFFIXES = (".parquet", ".csv", ".xlsx", ".jsonl", ".warc", ".warc.gz")
 INDEXED_PAGES = "SELECT * FROM pages WHERE state = 'indexed'"
-SHEET_ROWS = 1_048_575
-CELL_UNITS = 32_767  # of UTF-16
 
+_NESTED = (list, dict, tuple, bytes)
 _JSON = msgspec.json.Encoder(decimal_format="number", enc_hook=str)
 _FORMULA_START = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 
@@ -31,16 +31,16 @@ def export(views: Views, file: Path, query: str | None = None) -> int:
         raise KesouError(f"Cannot tell the format of {file}. End its name with one of {', '.join(SUFFIXES)}.")
     with replacing(file) as stream:
         if suffix.startswith(".warc"):
-            from kesou.warc import write_warc
-
-            return write_warc(stream, _raw_rows(views, query), compress=suffix.endswith(".gz"))
+            return _write_archive(views, query, stream, compress=suffix.endswith(".gz"))
         result = views.sql(query or INDEXED_PAGES)
         if result is None:
             raise KesouError("That statement has no result to export. Give a SELECT.")
         if suffix == ".parquet":
             return _write_parquet(result, stream)
         if suffix == ".xlsx":
-            return _write_workbook(result, stream)
+            from kesou.xlsx import write_workbook
+
+            return write_workbook(stream, result.columns, (list(map(_flat, row)) for row in rows(result)))
         if suffix == ".jsonl":
             return sum(bool(stream.write(record + b"\n")) for record in json_records(result))
         # The BOM makes Excel read it as UTF-8.
@@ -77,7 +77,7 @@ def write_csv(result: duckdb.DuckDBPyRelation, stream: TextIO) -> int:
 
 
 def _flat(value: object) -> object:
-    return _JSON.encode(value).decode() if isinstance(value, list | dict | tuple | bytes) else value
+    return _JSON.encode(value).decode() if isinstance(value, _NESTED) else value
 
 
 def _write_parquet(result: duckdb.DuckDBPyRelation, stream: BinaryIO) -> int:
@@ -91,57 +91,24 @@ def _write_parquet(result: duckdb.DuckDBPyRelation, stream: BinaryIO) -> int:
     return count
 
 
-def _write_workbook(result: duckdb.DuckDBPyRelation, stream: BinaryIO) -> int:
-    """Text that is too long for a cell continues on a second sheet."""
-    import xlsxwriter
-
-    if len(result.limit(SHEET_ROWS + 1)) > SHEET_ROWS:
-        raise KesouError(f"A sheet holds {SHEET_ROWS:,} rows, and this has more. Export it as .csv or .parquet.")
-    options = {"constant_memory": True, "remove_timezone": True, "nan_inf_to_errors": True, "use_zip64": True}
-    count = 0
-    with xlsxwriter.Workbook(stream, options | {"default_date_format": "yyyy-mm-dd"}) as workbook:
-        sheet, rests = workbook.add_worksheet("data"), []
-        for count, row in enumerate(row for part in ([result.columns], rows(result)) for row in part):
-            for column, value in enumerate(map(_flat, row)):
-                # Excel's numbers keep only 15 digits.
-                if isinstance(value, str) or (isinstance(value, int) and abs(value) >= 10**15):
-                    first, *rest = _cells(str(value))
-                    sheet.write_string(count, column, first)
-                    rests += [(count + 1, result.columns[column], piece) for piece in rest]
-                elif value is not None:
-                    sheet.write(
-                        count, column, value if hasattr(value, "real") or hasattr(value, "year") else f" {value}"
-                    )
-        if rests:
-            continued = workbook.add_worksheet("continued")
-            for number, entry in enumerate([("row", "column", "text"), *rests]):
-                for column, value in enumerate(entry):
-                    continued.write_string(number, column, str(value))
-    return count
-
-
-def _cells(text: str) -> list[str]:
-    size = CELL_UNITS if len(text.encode("utf-16-le", "replace")) == 2 * len(text) else CELL_UNITS // 2
-    return [text[start : start + size] for start in range(0, len(text), size)] or [""]
-
-
-def _raw_rows(views: Views, query: str | None) -> Iterator[dict[str, Any]]:
+def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: bool) -> int:
     """The snapshot's pages and redirects. Only pages that a build has screened for personal data leave."""
     import numpy as np
 
     from kesou.storage.raw import raw_pages
+    from kesou.warc import write_warc
 
     if not views.snapshot:
         raise KesouError("Pages are screened for personal data before they are exported. Run `kesou build` first.")
     chosen = f"url IN (SELECT url FROM ({query.rstrip().rstrip(';')}\n))" if query else "true"
-    keys = views.sql(f"SELECT key FROM pages SEMI JOIN _originals USING (key) WHERE {chosen}")
-    for table in raw_pages(views.workspace).scan(np.array([key for (key,) in rows(keys)], np.uint64)):
-        yield from table.to_pylist()
+    keys = views.sql(f"FROM _originals WHERE key IN (SELECT coalesce(raw_key, key) FROM _catalog WHERE {chosen})")
+    slices = raw_pages(views.workspace).locate(np.array([key for (key,) in rows(keys)], np.uint64))
     redirects = views.sql(f"""
         SELECT url, fetched_at, status, location, NULL AS content_type, NULL AS headers, NULL AS body FROM fetches
-        WHERE location IS NOT NULL AND url IN (SELECT url FROM pages WHERE state = 'redirect' AND {chosen})
+        WHERE location IS NOT NULL AND url IN (SELECT url FROM _catalog WHERE state = 'redirect' AND {chosen})
         QUALIFY fetched_at = max(fetched_at) OVER (PARTITION BY url)""")
-    yield from (dict(zip(redirects.columns, row, strict=True)) for row in rows(redirects))
+    batches = [partial(piece.read, redirects.columns) for piece in slices]
+    return write_warc(stream, [*batches, redirects.to_arrow_table], compress)
 
 
 @contextmanager

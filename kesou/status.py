@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from kesou.storage.page_states import troubles
 from kesou.storage.schemas import STATES
 from kesou.storage.sites import UNREACHED_SUMMARY
 from kesou.storage.sql import Row, records
+from kesou.storage.troubles import known_troubles
 from kesou.storage.views import Views
 from kesou.transforms.urls import site_of, typed_addresses
 
@@ -34,7 +34,7 @@ class Explanation(NamedTuple):
 
 
 def status(views: Views) -> Status:
-    states = dict(views.sql("SELECT state, count(*) FROM pages GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
+    states = dict(views.sql("SELECT state, count(*) FROM _catalog GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
     sites = _rows(views, "SELECT * FROM sites ORDER BY problem IS NULL, indexed DESC, site")
     return Status(views.snapshot.id if views.snapshot else None, states, sites, _rows(views, UNREACHED_SUMMARY))
 
@@ -49,10 +49,10 @@ def explain(views: Views, typed: str) -> Explanation:
     entry = next(iter(_rows(views, "SELECT * FROM frontier WHERE url = ?", url)), None)
     fetches = _rows(views, "SELECT * FROM fetches WHERE url = ?", url)
     columns = "state, reason, title, relevance, course, chapter, duplicate_of"
-    page = next(iter(_rows(views, f"SELECT {columns} FROM pages WHERE url = ?", url)), None)
-    links = _rows(views, "SELECT source, anchor FROM links WHERE target = ? ORDER BY source", url)
+    page = next(iter(_rows(views, f"SELECT {columns} FROM _catalog WHERE url = ?", url)), None)
+    links = records(views.links_to(url).order("source"))
     failing = _rows(views, "SELECT * FROM sites WHERE site = ? AND problem IS NOT NULL", site_of(url))
-    doubt = troubles(views.workspace).doubts.get(url)
+    doubt = known_troubles(views.workspace).doubts.get(url)
     story = {
         "Found": _discovery(entry) if entry else [],
         "Linked from": _few([f"{link['source']} “{link['anchor']}”" for link in links]),

@@ -1,17 +1,28 @@
 """Raw pages to and from WARC, the web archives' format."""
 
-import gzip
-import io
-from collections.abc import Callable, Iterator
+import os
+from base64 import b32encode
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from hashlib import sha1
 from http.client import responses
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
+from uuid import uuid4
+
+import pyarrow as pa
+from isal import igzip
 
 from kesou.storage.errors import KesouError
 from kesou.storage.raw import page_row
 from kesou.transforms.urls import normalise_url
 from kesou.user_files import decode
+
+GZIP_LEVEL = 1  # of ISA-L
+MAX_THREADS = 8  # each holds a row group
 
 # Bodies are stored decoded, so these would describe bytes that are no longer there.
 _TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
@@ -49,32 +60,44 @@ def read_warc(file: Path, max_bytes: int, skip: Callable[[str, str], None]) -> I
         raise KesouError(f"{file} is not a readable WARC file: {' '.join(str(error).split())[:200]}") from None
 
 
-def write_warc(stream: BinaryIO, rows: Iterator[dict[str, Any]], compress: bool) -> int:
-    from warcio.statusandheaders import StatusAndHeaders
-    from warcio.warcwriter import WARCWriter
+def write_warc(stream: BinaryIO, batches: Iterable[Callable[[], pa.Table]], compress: bool) -> int:
+    """Each of `batches` reads some `RAW` rows. Reading, hashing and compressing run on a thread for each core."""
 
-    count = 0
-    for row in rows:
-        written = io.BytesIO()
-        writer = WARCWriter(written, gzip=False, warc_version="1.1")
-        body = row["body"] or b""
-        http = None
-        if row["url"].startswith(("http:", "https:")):
-            http = StatusAndHeaders(f"{row['status']} {responses.get(row['status'], '')}", _headers(row), "HTTP/1.1")
-        record = writer.create_warc_record(
-            row["url"],
-            "response" if http else "resource",
-            payload=io.BytesIO(body),
-            length=len(body),
-            http_headers=http,
-            warc_content_type="" if http else row["content_type"] or "application/octet-stream",
-            warc_headers_dict={"WARC-Date": f"{row['fetched_at'].astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}"},
-        )
-        writer.write_record(record)
-        # warcio's own gzip is fixed at level 9, which takes three times as long to save a tenth.
-        stream.write(gzip.compress(written.getvalue(), 4) if compress else written.getvalue())
-        count += 1
+    def encoded(read: Callable[[], pa.Table]) -> list[bytes]:
+        records = map(_record, read().to_pylist())
+        return [igzip.compress(record, GZIP_LEVEL) for record in records] if compress else list(records)
+
+    count, threads, waiting = 0, min(os.cpu_count() or 1, MAX_THREADS), iter(batches)
+    with ThreadPoolExecutor(threads) as pool:
+        pending = deque(pool.submit(encoded, read) for read in islice(waiting, threads + 1))
+        while pending:
+            records = pending.popleft().result()
+            pending.extend(pool.submit(encoded, read) for read in islice(waiting, 1))
+            stream.writelines(records)
+            count += len(records)
     return count
+
+
+def _record(row: dict[str, Any]) -> bytes:
+    """A WARC 1.1 record. warcio's writer takes longer than the compression does."""
+    body, is_http = row["body"] or b"", row["url"].startswith(("http:", "https:"))
+    head = _header_block(f"HTTP/1.1 {row['status']} {responses.get(row['status'], '')}", _headers(row)) * is_http
+    content_type = "application/http; msgtype=response" if is_http else row["content_type"]
+    fields = {
+        "WARC-Type": "response" if is_http else "resource",
+        "WARC-Record-ID": f"<{uuid4().urn}>",
+        "WARC-Target-URI": row["url"],
+        "WARC-Date": f"{row['fetched_at'].astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}",
+        "WARC-Payload-Digest": f"sha1:{b32encode(sha1(body, usedforsecurity=False).digest()).decode()}",
+        "Content-Type": content_type or "application/octet-stream",
+        "Content-Length": str(len(head) + len(body)),
+    }
+    return b"".join((_header_block("WARC/1.1", fields.items()), head, body, b"\r\n\r\n"))
+
+
+def _header_block(first_line: str, fields: Iterable[tuple[str, str]]) -> bytes:
+    lines = (f"{name}: {' '.join(value.splitlines())}" for name, value in fields)
+    return "\r\n".join([first_line, *lines, "", ""]).encode()
 
 
 def _headers(row: dict[str, Any]) -> list[tuple[str, str]]:

@@ -96,7 +96,7 @@ def sites_view_sql() -> str:
         ), built AS (
             SELECT site, count(*) FILTER (state = 'indexed') AS indexed,
                 avg((state IN ('indexed', 'duplicate'))::INT) FILTER (key IS NOT NULL) AS harvest_rate
-            FROM pages GROUP BY site
+            FROM _catalog GROUP BY site
         ), known AS (
             SELECT site, count(*) FILTER (state = 'waiting') AS waiting, count(*) FILTER (state = 'refused') AS refused,
                 min(reason) FILTER (state = 'refused' AND depth = 0) AS refusal

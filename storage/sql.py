@@ -12,7 +12,8 @@ Row = dict[str, Any]
 
 
 def new_connection() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"autoinstall_known_extensions": False})
+    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+    return connection.execute("SET parquet_metadata_cache = true")
 
 
 def records(result: duckdb.DuckDBPyRelation) -> list[Row]:
@@ -23,13 +24,16 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
-def relation(files: Iterable[Path], schema: pa.Schema) -> str:
-    """What to write after FROM to read these Parquet files, even if there are none or some lack a later column."""
+def relation(files: Iterable[Path], schema: pa.Schema, are_alike: bool = False) -> str:
+    """What to write after FROM to read these Parquet files, even if there are none or some lack a later column.
+
+    If all `are_alike` in their columns, only the first is opened before the query runs.
+    """
     columns = ", ".join(f'NULL::{sql_type(field.type)} AS "{field.name}"' for field in schema)
     empty = f"SELECT {columns} WHERE false"
     if not (paths := [literal(glob.escape(file.as_posix())) for file in files]):
         return f"({empty})"
-    parts = f"read_parquet([{', '.join(paths)}], hive_partitioning = false, union_by_name = true)"
+    parts = f"read_parquet([{', '.join(paths)}], hive_partitioning = false, union_by_name = {not are_alike})"
     return f"({empty} UNION ALL BY NAME FROM {parts})"
 
 

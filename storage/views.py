@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -14,12 +15,13 @@ from kesou.storage.deny import deny_rules, masking_sql, newer_rules
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
-from kesou.storage.page_states import troubles
+from kesou.storage.inlinks import parts_linking_to
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import new_connection, relation
+from kesou.storage.troubles import known_troubles, save_troubles
 from kesou.storage.workspace import Workspace
 
 _FROM_DOCUMENTS = [
@@ -27,6 +29,29 @@ _FROM_DOCUMENTS = [
 ]
 _RANGES = "nullif(array_to_string([text[part.start + 1 : part.end] FOR part IN passage.ranges IF {}], chr(10)), '')"
 _PASSAGE_LABEL = ("course", "chapter", "section", "chapters")
+_INDEXED = "FROM _catalog WHERE state = 'indexed'"
+
+
+def _hashed(select: str) -> str:
+    """A subquery that DuckDB takes for one row, so that a join hashes it and streams the large table past it.
+
+    Its estimates know neither how long a list is nor how wide a row, and would have it hash millions of links.
+    """
+    return f"(SELECT unnest(list(small), max_depth := 2) FROM ({select}) AS small)"
+
+
+def _links_sql(documents: str) -> str:
+    sources = _hashed("SELECT key, url AS source FROM _catalog WHERE key IS NOT NULL AND state != 'personal_data'")
+    moved = _hashed("SELECT url, redirects_to FROM _catalog WHERE state = 'redirect'")
+    return f"""
+        SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor
+        FROM (
+            SELECT source, unnest(links) AS link FROM {documents} JOIN {sources} USING (key) WHERE deferred_at IS NULL
+        )
+        LEFT JOIN {moved} AS moved ON moved.url = link.target
+        WHERE NOT _denied(link.target)"""
+
+
 # Views whose names begin with _ are steps towards the others.
 _DERIVED = {
     "pages": f"""
@@ -48,15 +73,9 @@ _DERIVED = {
     "_originals": """
         SELECT coalesce(raw_key, key) AS key FROM _catalog WHERE key IS NOT NULL
         GROUP BY ALL HAVING NOT bool_or(state = 'personal_data' OR redacted IS TRUE OR awaits_ocr IS TRUE)
-            AND bool_or(state != 'unreadable')""",
-    "links": """
-        SELECT source, coalesce(moved.redirects_to, link.target) AS target, link.anchor AS anchor
-        FROM (
-            SELECT page.url AS source, unnest(links) AS link FROM _catalog AS page JOIN _documents USING (key)
-            WHERE page.state != 'personal_data'
-        )
-        LEFT JOIN (SELECT url, redirects_to FROM _catalog WHERE state = 'redirect') AS moved ON moved.url = link.target
-        WHERE NOT _denied(link.target)""",
+            AND bool_or(state != 'unreadable')
+            -- An archive holds the bytes of a member that is denied.
+            AND NOT bool_or(url IN (SELECT split_part(url, '!/', 1) FROM _catalog WHERE state = 'denied'))""",
     "labels": """
         SELECT url, label.course, label.chapter, label.score, label.accepted AND NOT corrected AS accepted, rank,
             false AS corrected, label.nearest
@@ -80,9 +99,18 @@ _DERIVED = {
         )""",
     "postings": """
         SELECT term, url, field, count(*) AS count, list_sort(list(position)) AS positions FROM _words GROUP BY ALL""",
-    "terms": """
-        SELECT term, count(*) AS document_frequency, sum(count)::BIGINT AS count
-        FROM (SELECT term, url, count(*) AS count FROM _words GROUP BY ALL) GROUP BY term""",
+    # Grouping by blocks of 64 pages, with a bit for each page, makes a third as many groups as grouping by page.
+    "terms": f"""
+        SELECT term, sum(bit_count(holders))::BIGINT AS document_frequency, sum(count)::BIGINT AS count
+        FROM (
+            SELECT block, term, bit_or(page) AS holders, count(*) AS count
+            FROM (
+                SELECT number // 64 AS block, 1::UBIGINT << (number % 64)::UBIGINT AS page,
+                    unnest(string_split(concat_ws(' ', title_words, heading_words, body_words, caption_words), ' '))
+                        AS term
+                FROM _token_parts JOIN {_hashed("SELECT key, row_number() OVER () AS number " + _INDEXED)} USING (key)
+            ) GROUP BY ALL
+        ) GROUP BY term HAVING term != ''""",
 }
 _DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
 
@@ -113,6 +141,14 @@ class Views:
             return self.connection.sql(query, params=parameters)
         except duckdb.Error as error:
             raise sql_error(error) from None
+
+    def links_to(self, url: str) -> duckdb.DuckDBPyRelation:
+        """The rows of `links` with this target, from only the parts that can hold one."""
+        aliases = self.sql("SELECT url FROM _catalog WHERE redirects_to = ?", [url]).fetchall()
+        parts = self.snapshot.parts("extract") if self.snapshot else []
+        linking = parts_linking_to(parts, {url, *(alias for (alias,) in aliases)})
+        links = _links_sql(relation(linking, schemas.DOCUMENTS, are_alike=True))
+        return self.sql(f"FROM ({links}) WHERE target = ?", [url])
 
     def create(self, query: str | None = None) -> None:
         """Create the views that a query needs, or all. Each costs a read of its files' footers."""
@@ -155,54 +191,65 @@ def sql_error(error: duckdb.Error) -> KesouError:
 def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None) -> dict[str, Definition]:
     """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given."""
 
-    def read(files: Iterable[Path], schema: pa.Schema) -> str:
-        return relation((file.relative_to(base) if base else file for file in files), schema)
+    def read(files: Iterable[Path], schema: pa.Schema, are_alike: bool = False) -> str:
+        return relation((file.relative_to(base) if base else file for file in files), schema, are_alike)
 
     def results(stage: str, schema: pa.Schema) -> str:
-        # Parts also hold the results for denied pages, and for versions that have since been replaced.
-        parts = read(snapshot.parts(stage) if snapshot else (), schema)
-        return f"FROM {parts} SEMI JOIN _catalog USING (key)"
+        return read(snapshot.parts(stage) if snapshot else (), schema, are_alike=True)
 
     # A stage of the user's own may have added columns.
     added = [name for name in (snapshot.manifest().columns if snapshot else ()) if name not in schemas.CATALOG.names]
     shown = ["coalesce(raw_key, key) AS key" if name == "key" else name for name in (*schemas.PAGES.names, *added)]
     rules = deny_rules(workspace)
+    newer = newer_rules(rules, snapshot)
     catalog = masking_sql(
-        newer_rules(rules, snapshot),
+        newer,
         read([snapshot.catalog] if snapshot else (), schemas.CATALOG),
-        read(snapshot.parts("extract") if snapshot else (), schemas.DOCUMENTS),
+        results("extract", schemas.DOCUMENTS) if newer else "",
         (*schemas.CATALOG.names, *added),
     )
     frontier = frontier_parts(workspace)
-    views = {
-        "_documents": results("extract", schemas.DOCUMENTS) + " WHERE deferred_at IS NULL",
-        "_tokens": results("segment", schemas.TOKENS),
-        "_labels": f"SELECT key, labels FROM {read(snapshot.label_files() if snapshot else (), schemas.LABELS)}",
+    views: dict[str, Definition] = {
+        # Parts also hold the results for denied pages, and for versions that have since been replaced.
+        "_document_parts": lambda: f"FROM {results('extract', schemas.DOCUMENTS)}",
+        "_token_parts": lambda: f"FROM {results('segment', schemas.TOKENS)}",
+        "_documents": "FROM _document_parts SEMI JOIN _catalog USING (key) WHERE deferred_at IS NULL",
+        "_tokens": "FROM _token_parts SEMI JOIN _catalog USING (key)",
+        "_labels": lambda: (
+            f"SELECT key, labels FROM {read(snapshot.label_files() if snapshot else (), schemas.LABELS)}"
+        ),
+        "_troubles": lambda: troubles_sql(known_troubles(workspace).sites),
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
-        "fetches": f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
-        "frontier": frontier_view_sql(read(frontier.files(), frontier.schema)),
+        "links": _links_sql("_document_parts"),
+        "fetches": lambda: f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
+        "frontier": lambda: frontier_view_sql(read(frontier.files(), frontier.schema)),
         "unreached": UNREACHED_SQL,
         "sites": sites_view_sql(),
-        "runs": f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
-        "queries": f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}",
+        "runs": lambda: f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
+        "queries": lambda: (
+            f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}"
+        ),
     }
-    statements = {name: f"CREATE OR REPLACE VIEW {name} AS {select}" for name, select in views.items()}
     return {
         "_denied": lambda: f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}",
-        "_troubles": lambda: f"CREATE OR REPLACE VIEW _troubles AS {troubles_sql(troubles(workspace).sites)}",
         **MASKING_MACROS,
         **catalog,
-        **statements,
+        **{name: partial(_view, name, select) for name, select in views.items()},
     }
 
 
 def write_views_file(workspace: Workspace) -> None:
-    """`data/views.sql`, which gives plain DuckDB the same views."""
+    """`data/views.sql`, which gives plain DuckDB the same views, and the troubles that `sites` shows."""
     note = "-- Kesou's views, written anew by every run. Paths are relative to the workspace's folder.\n"
+    save_troubles(workspace)
     with switching(workspace):
         statements = map(_statement, definitions(workspace, current_snapshot(workspace), workspace.root).values())
         write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
+
+
+def _view(name: str, select: Definition) -> str:
+    return f"CREATE OR REPLACE VIEW {name} AS {_statement(select)}"
 
 
 def _statement(definition: Definition) -> str:

@@ -1,5 +1,9 @@
 import csv
+import io
 import json
+import zipfile
+from datetime import date, datetime
+from xml.etree import ElementTree
 
 import duckdb
 import pyarrow as pa
@@ -112,6 +116,42 @@ def test_spreadsheets_keep_text_as_text_and_lose_none(library, tmp_path):
         workbook.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in ("data", "continued")
     )
     assert (cells[0], cells[1] + rest[2], cells[2]) == (FORMULA, LONG, row["key"])
+
+
+def test_a_workbook_keeps_each_type_and_any_character(library, tmp_path):
+    texts = ["<a> & ]]>", " 前后有空格 ", "\x01\x0b\r\n", "a_x0041_b", "\uffff", "😀" * 20_000]
+    others = "true, -1.5, 2.25::DECIMAL(4, 2), DATE '2026-09-01', TIMESTAMPTZ '2026-09-01 08:30:00+08', NULL, [1, 2]"
+    inexact = "'nan'::DOUBLE, DATE '1850-01-01', 1234567890123456789"
+    cells = ", ".join([*(f"decode(from_hex('{text.encode().hex()}'))" for text in texts), others, inexact, *"7" * 30])
+    file = exported(library, tmp_path / "p.xlsx", f"FROM (VALUES ({cells}))")
+    data, continued = (
+        CalamineWorkbook.from_path(file).get_sheet_by_index(n, load_merged_cells=False).to_python() for n in (0, 1)
+    )
+    data[1][5] += "".join(piece for _, _, piece in continued[1:])
+    typed = [True, -1.5, 2.25, date(2026, 9, 1), datetime(2026, 9, 1, 0, 30), "", "[1,2]"]
+    assert data[1] == [*texts, *typed, "nan", "1850-01-01", "1234567890123456789", *[7] * 30]
+    with zipfile.ZipFile(file) as package:
+        assert all(ElementTree.fromstring(package.read(name)) is not None for name in package.namelist())
+
+
+def test_a_workbook_refuses_more_rows_than_a_sheet_holds(library, tmp_path, monkeypatch):
+    monkeypatch.setattr("kesou.xlsx.SHEET_ROWS", 3)
+    exported(library, tmp_path / "p.xlsx", "FROM range(3)")
+    with pytest.raises(KesouError, match="holds 3 rows"):
+        exported(library, tmp_path / "p.xlsx", "FROM range(4)")
+
+
+def test_an_archive_with_a_denied_member_is_not_exported(tmp_path):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a.txt", pack_samples()[0][1])
+        archive.writestr("b.txt", pack_samples()[70][1])
+    store(tmp_path, {"http://a.example/x.zip": ("application/zip", packed.getvalue())})
+    build(tmp_path)
+    assert b"x.zip" in exported(tmp_path, tmp_path / "raw.warc").read_bytes()
+    kesou.open(tmp_path).deny("a.example/x.zip!/b.txt")
+    assert exported(tmp_path, tmp_path / "raw.warc").read_bytes() == b""
+    build(tmp_path)
+    assert exported(tmp_path, tmp_path / "raw.warc").read_bytes() == b""
 
 
 def test_a_failed_export_keeps_the_earlier_file(library, tmp_path):
