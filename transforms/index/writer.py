@@ -4,6 +4,7 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -14,7 +15,7 @@ import tantivy
 from xxhash import xxh3_64_digest
 
 from kesou.inputs.word_lists import Term
-from kesou.storage.parts import Parts
+from kesou.storage.parts import Parts, is_among
 from kesou.transforms.index import layout
 from kesou.transforms.index.doc_values import doc_values
 from kesou.transforms.index.entries import FROM_CATALOG, Row, document_and_passage_entries
@@ -24,7 +25,10 @@ from kesou.transforms.index.layout import DocValues, Ids
 from kesou.transforms.index.vocabulary import collect_vocabulary
 
 MAX_THREADS = 3  # of each of the two writers
-HEAP_BYTES_PER_THREAD = 200_000_000
+# tantivy queues 10,000 entries whatever their size, so only a commit bounds its memory: by 15 bytes a character.
+# Each commit leaves a segment. It merges those of like size at eight, and takes all under 17,000 entries to be alike.
+CHARACTERS_A_COMMIT = 60_000_000
+HEAP_BYTES_PER_THREAD = 1_000_000_000  # not reached before a commit
 PAGES_PER_THREAD = 1000  # each thread leaves a segment, and each segment slows every query
 
 
@@ -43,9 +47,9 @@ def write_index(
     for name in layout.COLLECTIONS:
         (folder / name).mkdir(parents=True)
     held = _inherit(previous, folder) if previous else ids[:0]
-    new = pages.select(["key", *FROM_CATALOG, "passage_labels"]).append_column("id", [ids]).filter(~np.isin(ids, held))
+    new = pages.select(["key", *FROM_CATALOG, "passage_labels"]).append_column("id", [ids]).filter(~is_among(ids, held))
     indexes = [layout.open_for_writing(folder / name) for name in layout.COLLECTIONS]
-    _update(indexes, np.setdiff1d(held, ids), joined_batches(new, copies, documents, tokens), len(new))
+    _update(indexes, held[~is_among(held, ids)], joined_batches(new, copies, documents, tokens), len(new))
 
     words = [*(term.word for term in terms), *(word for group in synonyms for word in group)]
     vocabulary = collect_vocabulary(indexes[0].searcher(), filter(None, pages["title"].to_pylist()), words)
@@ -108,12 +112,22 @@ def _update(indexes: list[tantivy.Index], removed: Ids, batches: Iterable[list[R
     writers = [index.writer(HEAP_BYTES_PER_THREAD * threads, threads) for index in indexes]
     for index, writer in zip(indexes, writers, strict=True) if len(removed) else ():
         writer.delete_documents_by_query(tantivy.Query.term_set_query(index.schema, "id", removed.tolist()))
+    uncommitted = 0
     for batch in batches:
         for writer, entries in zip(writers, document_and_passage_entries(batch), strict=True):
             for entry in entries:
                 writer.add_document(entry)
-    for writer in writers:
-        writer.commit()
+        uncommitted += sum(len(page["text"]) for page in batch)
+        if uncommitted > CHARACTERS_A_COMMIT:
+            _commit(writers)
+            uncommitted = 0
+    _commit(writers)
     for index, writer in zip(indexes, writers, strict=True):
         writer.wait_merging_threads()
         index.reload()
+
+
+def _commit(writers: list[tantivy.IndexWriter]) -> None:
+    """Side by side, since writing a segment takes a third of the time and has one thread."""
+    with ThreadPoolExecutor(len(writers)) as threads:
+        list(threads.map(tantivy.IndexWriter.commit, writers))
