@@ -182,7 +182,11 @@ def _repeating_forms(line: Line, page: int) -> set[tuple[str, int]]:
 def _is_page_number(line: Line, top: float, bottom: float, height: float) -> bool:
     is_foot = line.y > max(bottom - line.size / 2, (1 - PAGE_NUMBER_MARGIN) * height)
     is_head = line.y < min(top + line.size / 2, MARGIN * height)
-    return (is_foot or is_head) and not line.cells and bool(_PAGE_NUMBER.fullmatch("".join(line.text.split())))
+    return (
+        (is_foot or is_head)
+        and (not line.cells or "页" in line.text)
+        and bool(_PAGE_NUMBER.fullmatch("".join(line.text.split())))
+    )
 
 
 def _block_type(line: Line, body_size: float) -> BlockType:

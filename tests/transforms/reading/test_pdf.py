@@ -127,3 +127,26 @@ def test_a_damaged_file_is_read_or_refused():
 def test_text_is_read_whose_font_this_machine_lacks():
     font = "Arial/Encoding<</Differences[65/uni5706/uni9525]>>/FirstChar 65/LastChar 66/Widths[1000 1000]"
     assert read_pdf(latin_pdf("BT /R 12 Tf 50 700 Td (AB) Tj ET", R=font)).text == "圆锥"
+
+
+@pytest.mark.parametrize("font_by_font", [False, True])
+def test_the_rows_behind_a_brace_stay_in_their_line(font_by_font):
+    def drawn(font, x, y, text):
+        return f"BT /{font} 10 Tf {x} {y} Td ({text}) Tj ET "
+
+    brace = [drawn("S", 100, 710 - 10 * n, f"\\{code:o}") for n, code in enumerate((0xEC, 0xED, 0xEE))]
+    rows = [
+        drawn("R", x, y, text)
+        for y, row in ((708, "x=1"), (692, "y=2"))
+        for x, text in zip((108, 116, 124), row, strict=True)
+    ]
+    formula = (
+        rows[::3] + rows[2::3] + [brace[0], rows[1], brace[1], rows[4], brace[2]] if font_by_font else brace + rows
+    )
+    content = drawn("R", 70, 700, "Solve") + "".join(formula) + drawn("R", 134, 700, "now")
+    assert read_pdf(latin_pdf(content, R="Times-Roman", S="Symbol")).text == "Solve {x = 1; y = 2} now"
+
+
+def test_a_rule_after_text_is_a_blank_but_an_underline_is_not():
+    content = "BT /R 10 Tf 50 700 Td (x is) Tj 60 0 Td (long) Tj ET 68 698 40 .5 re f 110 698 19 .5 re f"
+    assert read_pdf(latin_pdf(content, R="Times-Roman")).text.replace(" ", "") == "xis____long"

@@ -1,8 +1,9 @@
-"""The pictures on a PDF's pages, and whole pages as pictures."""
+"""The objects on a PDF's pages, and whole pages as pictures."""
 
+import ctypes
 import io
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 PAGE_SCALE = 2
 MIN_PAGE_PIXELS, MAX_PAGE_PIXELS = 1600, 3000  # along the longer side
 MAX_FORM_DEPTH = 8
+MAX_RULE_POINTS = 2
 _NO_WIDTH = 0.01  # PDFium's own, in points
 
 
@@ -43,18 +45,44 @@ def open_pdf(body: bytes) -> pypdfium2.PdfDocument:
 
 def text_page(page: pypdfium2.PdfPage) -> pypdfium2.PdfTextPage:
     """PDFium drops text that has no width, as when this machine lacks its font. Stroked, it has the pen's width."""
-    for text in page.get_objects([pdfium.FPDF_PAGEOBJ_TEXT], MAX_FORM_DEPTH):
+    for text in _objects(page.raw, pdfium.FPDF_PAGEOBJ_TEXT, MAX_FORM_DEPTH):
         if not pdfium.FPDFFont_GetIsEmbedded(pdfium.FPDFTextObj_GetFont(text)):
-            left, bottom, right, top = text.get_bounds()
+            left, bottom, right, top = _bounds(text)
             if min(right - left, top - bottom) < _NO_WIDTH:
                 pdfium.FPDFTextObj_SetTextRenderMode(text, pdfium.FPDF_TEXTRENDERMODE_STROKE)
                 pdfium.FPDFPageObj_SetStrokeWidth(text, 1)
-                text.transform(pypdfium2.PdfMatrix())  # measures it again
+                pdfium.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)  # measures it again
     return page.get_textpage()
+
+
+def rules(page: pypdfium2.PdfPage) -> Iterator[tuple[float, float, float]]:
+    """The left, right and y of each thin level line, from the top left of the page."""
+    page_left, _, _, page_top = page.get_bbox()
+    for left, bottom, right, top in map(_bounds, _objects(page.raw, pdfium.FPDF_PAGEOBJ_PATH, 1)):
+        if top - bottom < MAX_RULE_POINTS:
+            yield left - page_left, right - page_left, page_top - (top + bottom) / 2
+
+
+def _objects(parent: Any, kind: int, depth: int) -> Iterator[Any]:
+    """As `get_objects`, without its wrappers: a page may have an object for each character."""
+    is_page = isinstance(parent, pdfium.FPDF_PAGE)
+    get = pdfium.FPDFPage_GetObject if is_page else pdfium.FPDFFormObj_GetObject
+    for number in range((pdfium.FPDFPage_CountObjects if is_page else pdfium.FPDFFormObj_CountObjects)(parent)):
+        if (found := pdfium.FPDFPageObj_GetType(thing := get(parent, number))) == kind:
+            yield thing
+        elif found == pdfium.FPDF_PAGEOBJ_FORM and depth > 1:
+            yield from _objects(thing, kind, depth - 1)
+
+
+def _bounds(thing: Any) -> list[float]:
+    pdfium.FPDFPageObj_GetBounds(thing, *(sides := [ctypes.c_float() for _ in range(4)]))
+    return [side.value for side in sides]
 
 
 def figures(page: pypdfium2.PdfPage) -> Iterator[Figure]:
     page_left, _, _, page_top = page.get_bbox()
+    if not any(_objects(page.raw, pdfium.FPDF_PAGEOBJ_IMAGE, MAX_FORM_DEPTH)):
+        return
     for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE], MAX_FORM_DEPTH):
         box, form = image.get_bounds(), image.container
         while form:
@@ -64,7 +92,7 @@ def figures(page: pypdfium2.PdfPage) -> Iterator[Figure]:
 
 
 def count_paths(page: pypdfium2.PdfPage) -> int:
-    return sum(1 for _ in page.get_objects([pdfium.FPDF_PAGEOBJ_PATH], MAX_FORM_DEPTH))
+    return sum(1 for _ in _objects(page.raw, pdfium.FPDF_PAGEOBJ_PATH, MAX_FORM_DEPTH))
 
 
 def page_name(page: pypdfium2.PdfPage) -> str:

@@ -18,7 +18,7 @@ from kesou.transforms.reading.document import (
     UnreadableError,
 )
 from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
-from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name
+from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name, rules
 from kesou.transforms.reading.pdf.text_lines import text_lines
 from kesou.transforms.reading.pdf.text_runs import text_runs
 from kesou.transforms.reading.symbol_font import from_symbol_font
@@ -74,7 +74,9 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
         text = from_symbol_font("".join(run.text for run in runs)).replace(_BROKEN_WORD, "")
         is_sideways = 2 * sum(run.turn % 2 for run in runs) > len(runs)
         height = max(right - left if is_sideways else top - bottom, 1)
-        lines = [] if (is_nonsense := _is_nonsense(text)) else list(filter(_clean, text_lines(runs)))
+        lines = (
+            [] if (is_nonsense := _is_nonsense(text)) else list(filter(_clean, text_lines(runs, list(rules(sheet)))))
+        )
         pictures = list(figures(sheet))
         if is_nonsense or _is_scan(sheet, len(text), pictures):
             unread = [Block("", "picture", number, page_name(sheet)), Block(UNREAD_PAGE, page=number)]

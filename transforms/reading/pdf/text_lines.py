@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from kesou.transforms.reading.formulas import script
 from kesou.transforms.reading.page_layout import CELL_GAP, Line, Piece
+from kesou.transforms.reading.pdf.cases import with_cases_joined
 from kesou.transforms.reading.pdf.text_runs import Run
 
 # In ems, from TeX's parameters for Computer Modern, which Word's are close to. Lines are at least 1 apart. A displayed
@@ -19,6 +20,8 @@ MIN_FULL_SIZE_SHIFT = 0.3
 MIN_DENOMINATOR_DROP = 0.3
 SCRIPT_SCALE = 0.85
 SPACE = 0.21
+MIN_BLANK_WIDTH, MAX_BLANK_DROP = 1.5, 0.35
+MAX_LABEL_CHARACTERS = 4
 MAX_DEPTH = 4
 MAX_LIMIT_RUNS = 12
 
@@ -30,11 +33,13 @@ _TAKES_LIMITS = re.compile(r"(?:[∑∏∫∬∮∪∩]|lim|max|min|sup|inf)$")
 _REPEATED_BAR = re.compile(r"([|∥])\1+")
 
 
-def text_lines(runs: Iterable[Run]) -> Iterator[Line]:
-    for line in _group(_with_roots_lowered(list(runs))):
+def text_lines(runs: Iterable[Run], rules: list[tuple[float, float, float]]) -> Iterator[Line]:
+    for line in _group(with_cases_joined(_with_roots_lowered(list(runs)), _linear)):
         _attach_limits(line)
         line.sort(key=attrgetter("left"))
         baseline, size = _baseline(line)
+        if blanks := list(_blanks(line, baseline, size, rules)):
+            line = sorted(line + blanks, key=attrgetter("left"))
         pieces, start, right = [], 0, line[0].right
         for index, run in enumerate([*line[1:], None], 1):
             if run is None or run.left - right > CELL_GAP * size:
@@ -42,6 +47,18 @@ def text_lines(runs: Iterable[Run]) -> Iterator[Line]:
                 start = index
             right = max(right, run.right) if run else right
         yield Line(pieces, baseline, size)
+
+
+def _blanks(line: list[Run], baseline: float, size: float, rules: list[tuple[float, float, float]]) -> Iterator[Run]:
+    """A rule that goes on from the text, with nothing written on it, is a blank to fill in."""
+    # A figure's label or a narrow cell may have a line beside it too.
+    is_sentence = sum(len(run.text) for run in line) > MAX_LABEL_CHARACTERS or any("=" in run.text for run in line)
+    ends = [run.right for run in line] if is_sentence and not line[0].turn else []
+    for left, right, y in rules if ends else ():
+        if -MIN_SHIFT < (y - baseline) / size < MAX_BLANK_DROP and right - left > MIN_BLANK_WIDTH * size:
+            is_empty = all(run.right < left + size / 2 or run.left > right - size / 2 for run in line)
+            if is_empty and any(abs(left - end) < size for end in ends):
+                yield Run("____", left, right, baseline, size, 0, False, False)
 
 
 def _with_roots_lowered(runs: list[Run]) -> list[Run]:

@@ -18,6 +18,7 @@ from kesou.transforms.reading.pdf.math_fonts import BRACKET_PIECES, hangs, symbo
 MAX_SLANT_DEGREES = 10
 # The mean width of the letters of a word, in ems.
 MIN_ADVANCE, MAX_ADVANCE = 0.25, 0.62
+PIECES_WITHIN = 120  # characters from the first piece of a tall brace to its last
 
 _SPACES = frozenset(map(ord, " \r\n\xa0\u3000"))
 _HANGING = frozenset("∑∏∫")
@@ -41,6 +42,7 @@ class Run:
     turn: int  # quarter turns anticlockwise
     is_spaced: bool  # a space comes before it
     hangs: bool  # a large operator or bracket, whose y is not its baseline
+    extent: tuple[float, float] | None = None  # the top and bottom of an opening brace, with all its pieces
 
 
 def text_runs(page: pypdfium2.PdfPage) -> Iterator[Run]:
@@ -87,8 +89,28 @@ class _Glyphs:
         for text, place in parts:
             if symbols := (text.translate(table) if table else text).translate(BRACKET_PIECES):
                 is_hanging = hangs(table) or ord(text[0]) in BRACKET_PIECES or symbols in _HANGING
-                yield Run(symbols, *place, size, turn, is_spaced, is_hanging)
+                is_brace = set(symbols) == {"{"} and not turn and len(parts) == 1
+                yield Run(symbols, *place, size, turn, is_spaced, is_hanging, self._pile(start) if is_brace else None)
             is_spaced = False
+
+    def _pile(self, start: int) -> tuple[float, float]:
+        """The top and bottom of a brace with its pieces. TeX writes them together, and MathType each with its row."""
+        left, right, bottom, top = (ctypes.c_double() for _ in range(4))
+        heights: list[float] = []
+        x, is_unbroken = None, True
+        for at in range(start, min(start + PIECES_WITHIN, len(self.codes))):
+            if not self.owners[at] or self.codes[at] in _SPACES:
+                continue
+            if is_unbroken or BRACKET_PIECES.get(self.codes[at]) in ("", "{"):
+                pdfium.FPDFText_GetCharOrigin(self.handle, at, self.x, self.y)
+                if abs(self.x.value - (x := self.x.value if x is None else x)) > 1:
+                    is_unbroken = False
+                elif not is_unbroken and BRACKET_PIECES[self.codes[at]]:
+                    break
+                else:
+                    pdfium.FPDFText_GetCharBox(self.handle, at, left, right, bottom, top)
+                    heights += top.value, bottom.value
+        return self.page_box[3] - max(heights), self.page_box[3] - min(heights)
 
     def _place(self, start: int, stop: int, turn: int) -> tuple[float, float, float]:
         pdfium.FPDFText_GetCharOrigin(self.handle, start, self.x, self.y)
