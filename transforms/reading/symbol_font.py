@@ -15,7 +15,11 @@ _SYMBOL = dict.fromkeys(range(0x20, 0x100), "") | _table(
 # Of the other fonts, the characters that mean something in a lesson.
 _FONTS = {
     "symbol": _SYMBOL,
-    "mt extra": _table((0x49, "∩"), (0x4B, "…⋯⋮⋰⋱∥∵"), (0x55, "∪△□"), (0x67, "⋅ℏ"), (0x6C, "ℓ∓"), (0x6F, "∘≺")),
+    "euclid symbol": _SYMBOL,
+    "mt extra": _table((0x3A, "∼≃◁≪▷≫"), (0x49, "∩"), (0x4B, "…⋯⋮⋰⋱∥∵"), (0x55, "∪△□"), (0x59, "▱"), (0x65, "⊙"))
+    | _table((0x67, "⋅ℏ"), (0x6C, "ℓ∓"), (0x6F, "∘≺"), (0xA1, "ℝℤℂℚℕ"))
+    | dict.fromkeys(b"rsuvw", ""),  # the pieces of a vector's arrow
+    "euclid math two": _table((0x84, "⩽⩾"), (0xD8, "⊊⊋"), (0xDC, "⊊⊋")),
     "wingdings": _table(
         (0x4A, "☺😐☹"),
         (0x46, "☞"),
@@ -44,6 +48,11 @@ def from_symbol_font(text: str) -> str:
 
 def is_symbol_font(font: str) -> bool:
     return font.lower() in _FONTS
+
+
+def font_table(font: str) -> dict[int, str]:
+    """For `str.translate`, where some of the text may be Unicode already."""
+    return {code + area: symbol for code, symbol in _FONTS[font.lower()].items() for area in (0, _PRIVATE_AREA)}
 
 
 def in_font(text: str, font: str) -> str:

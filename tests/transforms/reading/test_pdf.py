@@ -150,3 +150,8 @@ def test_the_rows_behind_a_brace_stay_in_their_line(font_by_font):
 def test_a_rule_after_text_is_a_blank_but_an_underline_is_not():
     content = "BT /R 10 Tf 50 700 Td (x is) Tj 60 0 Td (long) Tj ET 68 698 40 .5 re f 110 698 19 .5 re f"
     assert read_pdf(latin_pdf(content, R="Times-Roman")).text.replace(" ", "") == "xis____long"
+
+
+def test_the_symbols_of_mathtypes_own_font():
+    content = "BT /X 10 Tf 50 700 Td (QV) Tj /R 10 Tf (ABC) Tj /X 10 Tf 9 Ts (uuur) Tj ET"
+    assert read_pdf(latin_pdf(content, R="Times-Roman", X="ABCDEF+MT-Extra")).text == "∵△ABC"

@@ -43,6 +43,9 @@ DAMAGE = (IndexError, KeyError, ValueError, OverflowError, struct.error, zlib.er
 
 _EQUATION_HEADER_BYTES = 28
 _FIGURE = "\ufdd0"  # a noncharacter, which holds a figure's place until its paragraph ends
+_OPENING_PICTURE = "\ufdd1"  # likewise, of a small picture before the paragraph's first word
+# Before a number or a heading such a picture is an ornament. Before these it is the subject of the sentence.
+_SUBJECT = re.compile(f"{_OPENING_PICTURE}(?=\\s*[，,；;=＝<>＜＞的是为时与和或中在])")
 _PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo|ClipArt", re.I)
 _ONLY_WORDS = re.compile(r"\\text\{([^{}]*)\}")
 _SHIFTED_SCRIPT = re.compile(r"[A-Za-z\d+\-−－＋()]{1,5}")
@@ -216,6 +219,8 @@ class Composer:
                 self.write(UNREAD_PICTURE, FINISHED)
             elif inline_height is not None and any(text.strip() for text, _ in self._story.runs):
                 self.write(UNREAD_PICTURE if inline_height <= MAX_INLINE_PICTURE else _FIGURE, FINISHED)
+            elif inline_height is not None and inline_height <= MAX_INLINE_PICTURE:
+                self.write(_OPENING_PICTURE, FINISHED)
             self._place(picture, picture)
 
     def add_object(self, embedded: bytes | Storage, program: str, preview: Callable[[], bytes]) -> None:
@@ -351,6 +356,8 @@ def _text_of(runs: list[tuple[str, Format]]) -> str:
 
 def _with_figures_marked(text: str) -> str:
     """A figure that the sentence goes on after is a part of it, like a molecule's structure. One at the end is not."""
+    if _OPENING_PICTURE in text:
+        text = _SUBJECT.sub(UNREAD_PICTURE, text).replace(_OPENING_PICTURE, "")
     if _FIGURE not in text:
         return text
     goes_on = text.partition(_FIGURE)[2].partition("\n")[0].replace(_FIGURE, "").strip()

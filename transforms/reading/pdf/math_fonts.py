@@ -8,6 +8,8 @@ replaced, so text that came out rightly stays as it is.
 import re
 from functools import lru_cache
 
+from kesou.transforms.reading.symbol_font import font_table
+
 Table = dict[int, str]
 
 
@@ -48,6 +50,8 @@ _FONTS = (
     (re.compile(r"CMB?SY\d|[pt]xb?sys?$|LMMathSymbols"), _SYMBOLS),
     (re.compile(r"CMMIB?\d|[pt]xb?mi\d?$|LMMathItalic"), _ITALIC),
     (re.compile("[pt]xsyc"), {ord(","): "≠", ord("<"): "∉"}),
+    (re.compile("MT.?Extra"), font_table("MT Extra")),
+    (re.compile("Euclid.?Math.?Two"), font_table("Euclid Math Two")),
     # The arrow over a vector, in pieces.
     (re.compile(r"vect\d"), dict.fromkeys(range(0x100), "")),
 )

@@ -216,3 +216,9 @@ def test_word_equations():
     square = element("sSup", "e", "sup").replace("@", "{}")
     inner = square.format(*(f"<m:r><m:t>{text}</m:t></m:r>" for text in "a2"))
     assert_drawn(omml(square.format(inner, "<m:r><m:t>3</m:t></m:r>")))
+
+
+def test_mathtypes_private_characters():
+    writer = Mtef()
+    content = writer.characters("A\uea42B") + writer.characters("\uf059", typeface=11)
+    assert mtef_to_tex(writer.equation(content)) == r"A\subsetneq B▱"

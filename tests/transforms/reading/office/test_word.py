@@ -238,6 +238,8 @@ def test_what_cannot_be_read_is_marked_and_counted():
 def test_a_figure_is_marked_only_inside_a_sentence():
     assert shown("D为", picture("image1"), "，E为", picture("image1")) == f"D为{UNREAD_PICTURE}，E为{UNREAD_PICTURE}"
     assert shown("如图。", picture("image1"), " ", picture("image1")) == "如图。"
+    assert shown(picture("image1", 14), "的值是多少") == f"{UNREAD_PICTURE}的值是多少"
+    assert shown(picture("image1", 14), "1．计算") == "1．计算"
 
 
 def test_sheets_that_differ_only_in_an_unread_object_differ():

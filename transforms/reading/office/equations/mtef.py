@@ -17,12 +17,11 @@ _FUTURE = 100
 _NULL_LINE, _HAS_RULER, _HAS_SPACING, _NUDGED = 1, 2, 4, 8
 _HAS_8_BIT_POSITION, _HAS_16_BIT_POSITION, _HAS_NO_CODE = 0x04, 0x10, 0x20
 
-_TEXT, _FUNCTION, _VECTOR, _TEXT_FAR_EAST, _MARKER, _SPACE = 1, 2, 7, 12, 23, 24
+_TEXT, _FUNCTION, _VECTOR, _MT_EXTRA, _TEXT_FAR_EAST, _MARKER, _SPACE = 1, 2, 7, 11, 12, 23, 24
 _STYLES: dict[int, Style] = {_TEXT: "upright", _FUNCTION: "upright", _TEXT_FAR_EAST: "upright", _VECTOR: "bold"}
 # MTCode is Unicode, with further characters in the private use area.
-_PRIVATE = {0xE98F: "⋅", 0xEF00: "", 0xEF01: "", 0xEF02: "", 0xEF03: "", 0xEF08: ""} | dict.fromkeys(
-    range(0xEF04, 0xEF08), " "
-)
+_PRIVATE = {0xE90B: "⊇", 0xE90C: "⊆", 0xE932: "≲", 0xE933: "≳", 0xE98F: "⋅", 0xEA42: "⊊", 0xEA43: "⊋", 0xED16: "D"}
+_PRIVATE |= dict(enumerate("deij", 0xED10)) | dict(enumerate(["", "", "", "", " ", " ", " ", " ", ""], 0xEF00))
 _ALPHABETS = {0xF000: "mathfrak", 0xF080: "mathbb", 0xF100: "mathcal"}
 _LETTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
@@ -156,7 +155,10 @@ class _Parser:
         position = 0
         if self._is_version_5 and options & (_HAS_8_BIT_POSITION | _HAS_16_BIT_POSITION):
             position = self._byte() if options & _HAS_8_BIT_POSITION else self._word()
-        font, style = self._fonts.get(typeface) or ("", _STYLES.get(typeface, "italic"))
+        font, style = self._fonts.get(typeface) or (
+            "MT Extra" * (typeface == _MT_EXTRA),
+            _STYLES.get(typeface, "italic"),
+        )
         character = chr(code)
         if typeface in (_MARKER, _SPACE):
             character = " " if typeface == _SPACE and code & 0xFF in range(4, 8) else ""
