@@ -176,3 +176,7 @@ def test_tags_captions_and_the_headings_of_electives():
     )
     assert [label for label, *_ in found] == ["8", "9", "10"]
     assert found[1][2] == "（多选）9．如图，\n第9题图\n求面积（　　）"
+
+
+def test_a_photo_of_one_problem():
+    assert [label for label, *_ in problems("26.如图，在菱形ABCD中，AB=4", "(1)求AC的长；", "图1")] == ["26"]

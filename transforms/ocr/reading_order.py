@@ -12,6 +12,8 @@ from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running
 MIN_PROSE_WIDTH, MIN_PROSE_LINES = 11, 3
 # Titles and footers cross the gutter: at most this share of the long lines.
 MAX_CROSSING_SHARE = 0.2
+# A line that runs over into the next column by this share of its length is still its own column's.
+MAX_OVERRUN = 0.2
 # A box is higher than its characters, and a line with a fraction much higher, so only a great height is a heading's.
 EM = 0.75
 HEADING_HEIGHT = 1.4
@@ -52,11 +54,12 @@ def _columns(boxes: list[TextBox], em: float) -> Iterator[list[TextBox]]:
     if gutter is None:
         yield boxes
         return
-    crossing = sorted((box for box in boxes if _crosses(box, gutter, em)), key=lambda box: box.y)
+    spanning = {box for box in boxes if _crosses(box, gutter, max(em, MAX_OVERRUN * (box.right - box.left)))}
+    crossing = sorted(spanning, key=lambda box: (box.y, box))
     heights = [box.y for box in crossing]
     sides: dict[tuple[int, int], list[TextBox]] = {(band, 2): [box] for band, box in enumerate(crossing)}
     for box in boxes:
-        if not _crosses(box, gutter, em):
+        if box not in spanning:
             sides.setdefault((bisect(heights, box.y), box.left + box.right > 2 * gutter), []).append(box)
     for place in sorted(sides):
         yield from _columns(sides[place], em)

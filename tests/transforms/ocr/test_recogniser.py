@@ -52,6 +52,12 @@ def test_columns_are_read_in_turn_under_their_title(seed):
     assert texts(draw.sample(boxes, len(boxes))) == [box.text for box in boxes]
 
 
+def test_a_line_that_runs_over_does_not_part_the_columns():
+    boxes = [TextBox(f"{x}-{y}。", 400 * x, 400 * x + 370, 30 * y + 15 * x, 20) for x in range(2) for y in range(9)]
+    boxes[4] = boxes[4]._replace(right=450)
+    assert texts(boxes) == [box.text for box in boxes]
+
+
 def test_a_table_is_read_row_by_row_though_it_sags():
     cells = [TextBox(f"r{y}c{x}", 150 * x, 150 * x + 50, 30 * y + 5 * x, 20) for x in range(4) for y in range(5)]
     assert texts(cells) == ["\t".join(f"r{y}c{x}" for x in range(4)) for y in range(5)]

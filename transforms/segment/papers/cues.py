@@ -4,8 +4,8 @@ import re
 
 _DIGITS = "[0-9０-９]{1,3}"
 NUMERALS = "一二三四五六七八九十"
-# Stars for difficulty, brackets for the answer, or a tag such as （多选） may stand before a number.
-_LEAD = r"[ \t*★☆▲●◆]*(?:(?:[(（](?:[ \u3000]*|[多单]选题?|[选必]做题?|[文理]科?)[)）]|_{2,})[ ]?)?"
+# Before a number may stand stars for difficulty, a place for the answer or the mark, or a tag such as （多选）.
+_LEAD = r"[ \t*★☆▲●◆]*(?:(?:[(（](?:[ \u3000]*|[多单]选题?|[选必]做题?|[文理]科?)[)）]|_{2,}|得分\s)[ ]?)?"
 _POINTS = r"[(（](?:本[小大]?题)?(?:满分|共)?[ ]?\d+[ ]?分[)）]"
 _EXAMPLE = "典例|例题|例題|例|变式训练|变式|變式|练习|練習|习题|習題|练|Problem|Exercise|Example"
 

@@ -101,7 +101,9 @@ def _first_lines(lines: list[Numbered], sections: list[int], breaks: list[int]) 
     for run in _runs(sequence):
         is_announced = bool(sections) and sections[0] < run[0].start and any(line.score >= SURELY for line in sequence)
         asking = sum(line.score >= PROBABLY for line in run)
-        if (is_announced or asking >= ASKING_SHARE * len(run)) and (len(sequence) > 1 or run[0].score >= SURELY):
+        # A lone number must surely ask, unless it opens the text, as in a photo of one problem.
+        is_credible = len(sequence) > 1 or run[0].score >= SURELY or run[0].start == 0
+        if (is_announced or asking >= ASKING_SHARE * len(run)) and is_credible:
             chosen += run
     # 例1 is a problem unless it only heads numbered ones, and so is 三、 in a university's paper.
     starts, is_paper = [line.start for line in chosen], bool(sections and chosen)
