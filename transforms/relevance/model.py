@@ -106,7 +106,10 @@ def score(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet) -> pa.T
     strict = max((part.strict_threshold * model.threshold / part.threshold for part in model.parts), default=0)
     for batch in tokens.to_batches(BATCH_DOCUMENTS):
         relevance, is_sure = model.similarities(batch["body_words"], batch["title_words"], batch["heading_words"])
-        pages = zip(batch["folded_title"], batch["folded_text"], batch["heading_words"], strict=True)
+        passages = batch["passages"]
+        texts = pa.ListArray.from_arrays(passages.offsets, passages.values.field("folded_text"))
+        texts = pc.binary_join(texts, pa.scalar("\n", texts.type.value_type))
+        pages = zip(batch["folded_title"], texts, batch["heading_words"], strict=True)
         is_short = pc.less_equal(pc.utf8_length(batch["body_words"]), MAX_STUB_LENGTH).to_pylist()
         for page, value, sure, short in zip(pages, relevance.tolist(), is_sure, is_short, strict=True):
             is_near_miss = not sure and value >= model.threshold and not is_schoolwork(*map(str, page[:2]))
