@@ -55,11 +55,10 @@ window.open = () => null;
     };
 }"""
 _STATE = "() => kesouState()"
-_HTML = """shellTitle => {
+_HTML = """siteName => {
     const copy = document.documentElement.cloneNode(true), title = document.title;
-    // The title of a shell names its site, unless the server wrote it for this page.
-    const isShown = [...document.querySelectorAll('h1, h2, h3')].some(h => h.innerText && title.includes(h.innerText));
-    if (title && title === shellTitle && (location.hash || !isShown)) {
+    // The reader then takes the page's title from its heading.
+    if (title && title === siteName) {
         const label = Object.assign(document.createElement('meta'), {name: 'og:site_name', content: title});
         copy.querySelector('head')?.prepend(label);
     }
@@ -181,9 +180,9 @@ class Tab:
         await self._page.goto(self._fetch.url, wait_until="commit")
         await self._settle()
 
-    async def html(self, shell_title: str | None = None) -> bytes:
+    async def html(self, site_name: str | None = None) -> bytes:
         """Without its scripts, which have done their work."""
-        return str(await self._evaluate(_HTML, shell_title)).encode(errors="replace")
+        return str(await self._evaluate(_HTML, site_name)).encode(errors="replace")
 
     async def has_pager(self, number: int) -> bool:
         return bool(await self._evaluate(_PAGER, [number, False]))

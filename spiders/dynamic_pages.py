@@ -35,8 +35,8 @@ NO_BUDGET = "the run's budget ran out"
 # An empty shell has at most this much text, and so many links. A list without its entries has little text too.
 SHELL_CHARACTERS, SHELL_LINKS = 80, 3
 LIST_CHARACTERS = 200
-# Drawing pays if it brings a link that is not known, or this much more text.
-MIN_GAIN_CHARACTERS, MIN_GAIN_RATIO = 20, 1.5
+# Drawing pays if it brings a link that is not known, or if this much of the text is new.
+MIN_GAIN_CHARACTERS, MIN_GAIN_SHARE = 20, 1 / 3
 # A site's pages of one template, and of one kind, are drawn until so many have not paid. Each that pays excuses more.
 TEMPLATE_MISSES, SITE_MISSES, MISSES_A_GAIN = 2, 6, 3
 # After that only these of a template's pages are tried.
@@ -150,7 +150,9 @@ class DynamicPages:
             return None
         if document.script_pager and not document.pagers:
             return "pager"
-        if _is_shell(document):
+        # A short notice with a visitor counter is no shell: it has no place for a script to fill.
+        is_blank = len(document.text) < MIN_GAIN_CHARACTERS
+        if _is_shell(document) and (is_blank or b"<noscript" in fetch.body or _placeholders(fetch.body)):
             return "shell"
         if self._mode(fetch.url) == "always":
             return "always"
@@ -190,8 +192,9 @@ class DynamicPages:
         assert self._browser
         self._spider.progress.drawn += 1
         page_url, is_bare = fetch.url, _is_shell(sent)
+        # One shell serves all of an app's pages, so its title names the site.
         title = parse_html(fetch.body, fetch.url).tree.css_first("title") if is_bare or "#" in page_url else None
-        shell_title = " ".join(title.text().split()) if title else None
+        site_name = " ".join(title.text().split()) if title else None
 
         async def download(url: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
             if method == "GET" and url in self._scripts:
@@ -204,7 +207,7 @@ class DynamicPages:
 
         try:
             async with self._browser.open(fetch, download, self._spider.settings["USER_AGENT"]) as tab:
-                drawn = replace(fetch, content_type=DRAWN, body=await tab.html(shell_title))
+                drawn = replace(fetch, content_type=DRAWN, body=await tab.html(site_name))
                 document, failures = await self._spider.document(drawn), list(tab.failures)
                 if any(failure.error == NO_BUDGET for failure in failures):
                     raise Unfinished
@@ -218,7 +221,9 @@ class DynamicPages:
             return sent
         sent_links, scope = {link.target for link in sent.links}, self._spider.focus.scope
         brought = (link.target for link in [*document.links, *later] if link.target not in sent_links)
-        more_text = len(document.text) >= max(MIN_GAIN_RATIO * len(sent.text), len(sent.text) + MIN_GAIN_CHARACTERS)
+        # What was sent and is not shown, such as a plea to turn scripts on, must not count against the drawn text.
+        gain = sum(len(line) for line in document.text.split("\n") if line not in sent.text)
+        more_text = gain >= max(MIN_GAIN_CHARACTERS, MIN_GAIN_SHARE * len(document.text))
         pays = more_text or any(scope.covers(url) and (is_bare or url not in self._frontier.numbers) for url in brought)
         (self._gains if pays else self._misses).update(_groups(kind, fetch))
         failure = next(
@@ -285,6 +290,9 @@ class DynamicPages:
                 if problem or (new and turns > most):
                     cause = problem or (NO_BUDGET if most < MAX_TURNS else f"it has over {MAX_TURNS} pages")
                     frontier.set_unreached(number, f"pager: stopped at page {turns}: {cause}")
+                elif page.url != fetch.url and first.state != "list_page" and new.keys() <= frontier.numbers.keys():
+                    # The control leads from lesson to lesson, and each lesson would walk through all the others.
+                    break
                 elif new and not (was_whole and new.keys() <= earlier.keys()):
                     continue
                 if problem or new:
@@ -304,7 +312,8 @@ class DynamicPages:
 
 
 def _is_shell(document: Document) -> bool:
-    return len(document.text) <= SHELL_CHARACTERS and len(document.links) <= SHELL_LINKS and not document.attachments
+    most = LIST_CHARACTERS if "javascript" in document.text[:LIST_CHARACTERS].lower() else SHELL_CHARACTERS
+    return len(document.text) <= most and len(document.links) <= SHELL_LINKS and not document.attachments
 
 
 def _placeholders(html: bytes) -> bytes:

@@ -12,6 +12,7 @@ from support.workspaces import build
 
 # Each lesson costs a second of the browser's time. The full size is 60.
 LESSONS = int(os.environ.get("KESOU_TEST_LESSONS", "9"))
+PLEA = "This site cannot be shown without JavaScript. Please turn it on in your browser, and load the page again."
 needs_chromium = pytest.mark.skipif(not find_chromium(), reason="needs Chromium on PATH")
 
 
@@ -60,6 +61,10 @@ def web(serve, tmp_path_factory):
             | {f"/entries?{n}": f'<li><a href="/lesson/{n}">第{n}课</a></li>' for n in (1, 2)}
         ),
         "idle": serve({"/": page("首页", NEWS, list(idle)), **idle}),
+        "pleading": serve(
+            {"/": scripted(f"app.innerHTML = '<p>{LESSON}'", f'<div id="app">{PLEA}</div><noscript></noscript>')}
+        ),
+        "notice": serve({"/": scripted("fetch('/counter')", f"<h1>通知</h1><p>{NEWS}</p>")}),
         "excluded": serve(lesson_app(1, 1)),
     }
     for name in idle:
@@ -104,6 +109,12 @@ def test_a_list_whose_entries_a_script_brings_is_paged(web):
 def test_drawing_stops_where_it_does_not_pay(web):
     assert 0 < web.idle.paths().count("/counter") <= 3
     assert sql(web.root, "FROM fetches WHERE content_type LIKE '%drawn%' AND url LIKE ?", f"{web.idle.url}/%") == []
+
+
+@needs_chromium
+def test_a_plea_for_scripts_is_a_shell_and_a_short_notice_with_a_counter_is_not(web):
+    assert sql(web.root, "SELECT text FROM pages WHERE site = ?", web.pleading.site) == [(LESSON,)]
+    assert web.notice.paths() == ["/"]
 
 
 @needs_chromium

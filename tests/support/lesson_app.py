@@ -6,7 +6,9 @@ from datetime import date, timedelta
 from support.sample_files import doc_file
 from support.school import LESSON, Reply
 
-SHELL = '<!doctype html><title>教学资源</title><link rel="stylesheet" href="/app.css"><div id="app"></div><script src="/app.js"></script>'  # noqa: E501
+SHELL = """<!doctype html><title>教学资源</title><link rel="stylesheet" href="/app.css"><body>
+<noscript>This site of teaching material cannot be shown without JavaScript. Turn it on, and load it again.</noscript>
+<div id="app"></div><script src="/app.js"></script>"""
 SCRIPT = """
 const app = document.getElementById('app');
 async function list(page) {
