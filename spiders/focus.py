@@ -161,14 +161,11 @@ class Focus:
         frontier, pages = self.frontier, self.pages
         words = frontier["words"][numbers].tolist()
         for row, link in enumerate(links):
-            anchor = pages.link_words(link.anchor)
+            anchor = pages.words(link.anchor)
             known = list(filter(None, words[row])) or [*anchor[: LINK_WORDS - 3], *pages.address_words(link.target)]
             words[row] = [*dict.fromkeys([*known, *anchor]), *[0] * LINK_WORDS][:LINK_WORDS]
         frontier.add_anchors(numbers, words, [pages.anchor_similarity(link.anchor) for link in links])
 
-        contexts = list(pages.contexts(text, [link.anchor for link in links]))
-        lengths = np.array(list(map(len, contexts)))
-        if lengths.any():
-            weights = self.scorer.guide.weights(np.array([word for context in contexts for word in context]))
-            sums = np.bincount(np.repeat(np.arange(len(links)), lengths), weights, len(links))
-            frontier.add_contexts(numbers, sums / (lengths + 2), lengths > 0)
+        for number, link in zip(numbers.tolist(), links, strict=True):
+            if context := pages.context(text, link.anchor):
+                frontier.add_context(number, *context)

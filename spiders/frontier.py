@@ -25,6 +25,7 @@ Scores = NDArray[np.float32]
 WAITING, FETCHED, REFUSED, BUSY = range(4)
 STATE_NAMES = ("waiting", "fetched", "refused", "waiting")
 LINK_WORDS = 10
+CONTEXT_WORDS = 48
 FAR = 30_000  # the depth of an address that no link leads to
 SHAPES = 1 << 16
 _SAVED_AT_ONCE = 50_000
@@ -51,8 +52,10 @@ _COLUMNS: dict[str, tuple[Any, float]] = {
     "context": (np.float32, 0),  # the sum of the scores of the text around those
     "is_attachment": (np.bool_, False),  # whether a page offers it as a file
     "words": ((np.int32, LINK_WORDS), 0),  # of its anchors and address, hashed; 0 is none
+    "context_words": ((np.uint16, CONTEXT_WORDS), 0),  # the latest from around its anchors, hashed; 0 is none
 }
-_NUMERIC = [name for name in _COLUMNS if name in JOURNAL.names and name not in ("state", "words")]
+_WORDS = {"words": LINK_WORDS, "context_words": CONTEXT_WORDS}
+_NUMERIC = [name for name in _COLUMNS if name in JOURNAL.names and name not in ("state", *_WORDS)]
 _NO_LINKS = np.zeros(0, np.int32)
 # The negated priority, the address's number, and whether the site's next sorted address follows it into the heap.
 _Entry = tuple[float, int, bool]
@@ -166,9 +169,12 @@ class Frontier:
         self._columns["likeness"][numbers] = np.maximum(self._columns["likeness"][numbers], similarities)
         self._columns["is_changed"][numbers] = True
 
-    def add_contexts(self, numbers: Numbers, scores: ArrayLike, mentions: ArrayLike) -> None:
-        self._columns["context"][numbers] += scores
-        self._columns["mentions"][numbers] += mentions
+    def add_context(self, number: int, words: list[int], similarity: float) -> None:
+        """Note a link that stands in running text."""
+        self._columns["context"][number] += similarity
+        self._columns["mentions"][number] += 1
+        row = self._columns["context_words"][number]
+        row[:] = [*words, *row.tolist()][:CONTEXT_WORDS]
 
     def has_site(self, site: str) -> bool:
         return site in self._site_numbers
@@ -227,7 +233,7 @@ class Frontier:
             "anchor": [self.anchors[number] for number in listed],
             "relevance": pa.array(columns["relevance"], mask=np.isnan(columns["relevance"])),
             "number": numbers,
-            "words": _lists(self["words"][numbers].ravel(), [LINK_WORDS] * len(listed)),
+            **{name: _lists(self[name][numbers].ravel(), [size] * len(listed)) for name, size in _WORDS.items()},
             "links": _lists(np.concatenate([_NO_LINKS, *links]), list(map(len, links))),
             "written": np.full(len(listed), time.time_ns()),
         }
@@ -254,7 +260,8 @@ class Frontier:
         self._columns["state"][numbers] = list(map(STATE_NAMES.index, batch["state"].to_pylist()))
         self._columns["was_fetched"][numbers] = self["state"][numbers] == FETCHED
         self._columns["is_changed"][numbers] = False
-        self._columns["words"][numbers] = batch["words"].flatten().to_numpy().reshape(-1, LINK_WORDS)
+        for name in names.intersection(_WORDS):
+            self._columns[name][numbers] = batch[name].flatten().to_numpy().reshape(-1, _WORDS[name])
         targets, starts = batch["links"].values.to_numpy().copy(), batch["links"].offsets.to_numpy()
         for row in np.flatnonzero(np.diff(starts)).tolist():
             self.links[int(numbers[row])] = targets[starts[row] : starts[row + 1]]
@@ -313,11 +320,11 @@ class Queues:
 
 
 def _form_of(anchor: str) -> int:
-    """A class of link texts by their look: page numbers, menu items, headlines, common nouns, names."""
-    if anchor.isascii():
-        look = 1 if anchor.islower() else 2 if anchor[1:].islower() else 3
-        return 0 if anchor.lower() == anchor.upper() else 2 * look + (" " in anchor)
-    return 8 + min(len(anchor) // 5, 3)
+    """A class of link texts by their length: page numbers and arrows, menu items, and ever longer headlines."""
+    if not any(map(str.isalpha, anchor)):
+        return 0
+    # Bytes make the lengths of Chinese and of English comparable.
+    return 8 + min(len(anchor.encode(errors="replace")) // 15, 3)
 
 
 def _lists(values: Numbers, lengths: list[int]) -> pa.ListArray:

@@ -24,8 +24,11 @@ MENTIONED, REPEATED, TITLED = range(USES)
 MIN_REPEATS = 3
 # Pseudo-counts that shrink a rare word's weight towards 0.
 SMOOTHING = {MENTIONED: 4.0, REPEATED: 3.0, TITLED: 4.0}
+# The frontier keeps many words from around each link, so they are hashed to 16 bits: to a prime number of values.
+CONTEXT_BUCKETS = 65_521 + 1
+MAX_CONTEXTS = 5000  # that are learned from
 
-# Each feature, with the sign of its prior weight.
+# Each feature, with its prior weight.
 FEATURES = {
     "constant": 0,
     "mean word": 1,
@@ -35,6 +38,7 @@ FEATURES = {
     "title words": 1,
     "anchor": 1,
     "text around": 1,
+    "same context": 3,  # alone it ranks links about as well as all the others do
     "parents": 1,
     "good parents": 1,
     "all parents": -1,  # what every page links to is a menu
@@ -58,7 +62,6 @@ RIDGE = 2.5
 # Earlier fetches count for less, since what predicts well changes as the best pages are used up.
 FORGETTING = 0.999
 
-# Before the first fetch, every feature has the same weight.
 _PRIOR = np.array(list(FEATURES.values())) / 4
 
 
@@ -71,6 +74,10 @@ def _bucket(word: str) -> int:
 def hashed(words: Iterable[str]) -> list[int]:
     """The distinct words' numbers, in order. None is 0."""
     return list(map(_bucket, dict.fromkeys(words)))
+
+
+def context_hashes(words: Iterable[str]) -> list[int]:
+    return [number % (CONTEXT_BUCKETS - 1) + 1 for number in hashed(words)]
 
 
 def uses(title: list[int], body: Sequence[str], linked: Sequence[int] = ()) -> Numbers:
@@ -132,6 +139,38 @@ class _Groups:
         return np.asarray((gained + 3 * expected) / (tried + 3))
 
 
+class _Contexts:
+    """How the links turned out that stood among like words: a mean, weighted by the cosine of TF-IDF vectors.
+
+    It is the apprentice of Chakrabarti, Punera and Subramanyam (2002), which learns from the crawl's own fetches.
+    """
+
+    def __init__(self, frontier: Frontier) -> None:
+        mentioned = np.flatnonzero(frontier["mentions"])
+        counted = frontier["context_words"][mentioned[:: 1 + len(mentioned) // MAX_CONTEXTS]]
+        counts = np.bincount(counted.ravel(), minlength=CONTEXT_BUCKETS).astype(np.float32)
+        self._idf = np.log((len(counted) + 1) / (counts + 1)).clip(0)
+        self._idf[0] = 0
+        fetched = mentioned[~np.isnan(frontier["relevance"][mentioned])]
+        fetched = fetched[:: 1 + len(fetched) // MAX_CONTEXTS]
+        words, relevance = frontier["context_words"][fetched], frontier["relevance"][fetched]
+        vectors, residuals = self._vectors(words), relevance - relevance.sum() / max(len(fetched), 1)
+        self._gained, self._tried = (
+            np.bincount(words.ravel(), values.ravel(), CONTEXT_BUCKETS).astype(np.float32)
+            for values in (vectors * residuals[:, None], vectors)
+        )
+
+    def mean(self, words: NDArray[np.uint16]) -> Scores:
+        """As a difference from the mean of all, and drawn towards 0 while like links are few."""
+        vectors = self._vectors(words)
+        gained, tried = (np.einsum("ij,ij->i", vectors, sums.take(words)) for sums in (self._gained, self._tried))
+        return np.asarray(gained / (tried + 0.5))
+
+    def _vectors(self, words: NDArray[np.uint16]) -> Scores:
+        values = self._idf.take(words)
+        return np.asarray(values / (np.sqrt(np.einsum("ij,ij->i", values, values)) + 1)[:, None])
+
+
 class LinkFeatures:
     """Sums over each address's parents. `add_parent` keeps them roughly right between calls of `recount`."""
 
@@ -157,6 +196,7 @@ class LinkFeatures:
             _Groups(frontier[name][known], relevance[known]) for name in ("site_number", "shape_number", "form_number")
         )
         self._dead = _Groups(frontier["shape_number"][known], relevance[known] == 0)
+        self._contexts = _Contexts(frontier)
         self._usual = float(relevance.sum() / (known.sum() + 1))
         residuals, weights = (_around(values, targets) for values in (weight * (relevance - self._usual), weight))
         self._neighbours = np.append(residuals / (weights + 1), 0)
@@ -189,6 +229,7 @@ class LinkFeatures:
             titled.sum(axis=1) / lengths,
             frontier["likeness"][numbers],
             frontier["context"][numbers] / (frontier["mentions"][numbers] + 0.5),
+            self._contexts.mean(frontier["context_words"][numbers]),
             sums[_RELEVANCE] / (sums[_COUNT] + 0.5),
             np.log1p(np.minimum(sums[_SQUARED], 10)),
             np.log1p(np.minimum(sums[_COUNT], 20)),
@@ -267,8 +308,10 @@ class LinkScorer:
             suppress(FileNotFoundError, zipfile.BadZipFile, ValueError, EOFError),
             np.load(workspace.data / FILE_NAME, allow_pickle=False) as saved,
         ):
-            if "spreads" in saved and saved["moments"].shape == scorer._moments.shape:
+            if "spreads" in saved:
                 scorer.guide.counts[saved["words"]] = saved["counts"]
-                scorer._moments, scorer._spreads = saved["moments"], saved["spreads"]
                 scorer.samples = set(saved["samples"].tolist()) if "samples" in saved else None
+                # The words' weights outlast a change in the features.
+                if saved["moments"].shape == scorer._moments.shape:
+                    scorer._moments, scorer._spreads = saved["moments"], saved["spreads"]
         return scorer

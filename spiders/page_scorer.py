@@ -4,7 +4,6 @@ import math
 import re
 import zlib
 from collections import deque
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -16,7 +15,7 @@ import numpy as np
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.settings import Topic
 from kesou.spiders.frontier import Numbers
-from kesou.spiders.link_scorer import GuideWords, hashed, stressed, uses
+from kesou.spiders.link_scorer import GuideWords, context_hashes, hashed, stressed, uses
 from kesou.transforms.reading.document import Document
 from kesou.transforms.relevance.model import fit_topic
 from kesou.transforms.text.analyser import Analyser
@@ -27,6 +26,7 @@ READ_BYTES = 4500
 SKIMMED_CHARACTERS = 4 * READ_BYTES
 READ_LINKS = 100
 CONTEXT_BYTES = 80
+BESIDE_TOKENS = 2
 MAX_SAMPLES = 400
 SAME_TITLE = 3
 # The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
@@ -45,6 +45,7 @@ TERM_PAGES = 12.0
 TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教研 学科"
 ADMINISTRATIVE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login logout"
 
+_TOKENS = re.compile(r"[A-Za-z]+|\d+|\S")
 _ADDRESS_NOISE = re.compile(r"\.\w{1,5}(?=$|\?)|\b(?:index|default)\b|[\d_\W]+")
 
 
@@ -64,7 +65,6 @@ class PageScorer:
         # An anchor is read in three ways, one soon after another.
         self._analyse = lru_cache(1 << 12)(analyser.words)
         self.words = lru_cache(1 << 15)(self._words)
-        self.link_words = lru_cache(1 << 15)(self._link_words)
         self._titles = {
             tuple(analyser.words(sample.title)) for sample in training_set.topic if training_set.has_samples
         }
@@ -77,7 +77,7 @@ class PageScorer:
         """Start the guide words from the samples and the user's terms."""
         samples = self._training_set.topic[:: 1 + len(self._training_set.topic) // MAX_SAMPLES]
         for sample in samples:
-            words = uses(self.link_words(sample.title), self._analyser.words(sample.text[:SKIMMED_CHARACTERS]))
+            words = uses(self.words(sample.title), self._analyser.words(sample.text[:SKIMMED_CHARACTERS]))
             guide.add_prior(words, 1, SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
         for term in self._training_set.terms:
             guide.add_prior(stressed(self.words(term.word)), term.weight > 0, TERM_PAGES * abs(term.weight))
@@ -104,7 +104,7 @@ class PageScorer:
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
         even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
         # A few samples cover only part of a broad topic. The guide words of the best pages cover the rest.
-        words = uses([*self.link_words(document.title), *self.address_words(url)], body, self._linked_words(document))
+        words = uses([*self.words(document.title), *self.address_words(url)], body, self._linked_words(document))
         self._recent_weights.append(weight := guide.mean_weight(words))
         recent = np.array(self._recent_weights)
         z_score = (weight - recent.mean()) / (recent.std() + LEAST_DEVIATION)
@@ -119,17 +119,19 @@ class PageScorer:
         steps = [_ADDRESS_NOISE.sub(" ", step) for step in reversed(path.split("/"))]
         return [word for step in steps for word in self.words(step)]
 
-    def contexts(self, text: str, anchors: list[str]) -> Iterator[list[int]]:
-        """The words around each anchor in the main text; none for one that is not in it."""
-        for anchor in anchors:
-            start = text.find(anchor) if len(anchor) > 1 else -1
-            if start < 0:
-                yield []
-                continue
-            end = start + len(anchor)
-            before = _head(text[max(start - CONTEXT_BYTES, 0) : start][::-1], CONTEXT_BYTES)[::-1]
-            after = _head(text[end : end + CONTEXT_BYTES], CONTEXT_BYTES)
-            yield self._words(before.rpartition("\n")[2] + " " + after.partition("\n")[0])
+    def context(self, text: str, anchor: str) -> tuple[list[int], float] | None:
+        """The words around an anchor in its line of the main text, and their similarity to the topic."""
+        if len(anchor) < 2 or (start := text.find(anchor)) < 0:
+            return None
+        end = start + len(anchor)
+        before = _head(text[max(start - CONTEXT_BYTES, 0) : start].rpartition("\n")[2][::-1], CONTEXT_BYTES)[::-1]
+        after = _head(text[end : end + CONTEXT_BYTES].partition("\n")[0], CONTEXT_BYTES)
+        if not (words := self._analyser.words(f"{before} {after}") if before or after else []):
+            return None
+        # What stands right beside a link tells its role, and stop words and marks tell most: 见…, …（教案）.
+        beside = [f"<{token}" for token in _TOKENS.findall(before)[-BESIDE_TOKENS:]]
+        beside += [f">{token}" for token in _TOKENS.findall(after)[:BESIDE_TOKENS]]
+        return context_hashes([*beside, *words]), self._typicality(words)
 
     def _linked_words(self, document: Document) -> list[int]:
         """The words of the first links in the main text. A menu's say nothing of the page."""
@@ -143,12 +145,10 @@ class PageScorer:
             return 0
         if tuple(words) in self._titles:
             return SAME_TITLE
-        return math.sqrt(min(self._model.similarity(words) / max(self._model.typical, 0.1), 1))
+        return self._typicality(words)
 
-    def _link_words(self, name: str) -> list[int]:
-        """A name's words and its ending, which often tells the kind of thing: 定理, 数列, -ium, -ism."""
-        ending = name.lower()[-3:] if name.isascii() else name[-1:]
-        return [*self._words(name), *hashed([f"-{ending}"] if ending.isalpha() else [])]
+    def _typicality(self, words: list[str]) -> float:
+        return math.sqrt(min(self._model.similarity(words) / max(self._model.typical, 0.1), 1))
 
     def _words(self, text: str) -> list[int]:
         return hashed(self._analyse(text)) if text.strip() else []

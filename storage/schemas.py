@@ -267,6 +267,7 @@ JOURNAL = pa.schema(
         *((name, pa.int32()) for name in ("number", "parent_number", "forwards_to", "shape_number", "form_number")),
         *((name, pa.float32()) for name in ("detour", "hub", "likeness", "mentions", "context")),
         ("words", pa.list_(pa.int32())),
+        ("context_words", pa.list_(pa.uint16())),
         ("links", pa.list_(pa.int32())),
         ("written", pa.int64()),
     ]

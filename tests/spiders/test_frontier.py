@@ -69,6 +69,15 @@ def test_the_scorer_learns_which_folder_pays_when_the_anchors_say_nothing():
     assert sum(name.startswith("zy") for name in walk(web, 31)) >= 27
 
 
+def test_the_scorer_learns_from_the_words_around_links_when_the_anchors_say_nothing():
+    names = [f"{number:02}" for number in range(90)]
+    good = set(random.Random(0).sample(names, 30))
+    lines = (f"{'王老师整理' if name in good else '办公室转发'}：{name}，请查收。" for name in names)
+    web = {"": ("\n".join(lines), {name: name for name in names})}
+    web |= {name: (LESSON, {}) for name in good}
+    assert len(good.intersection(walk(web, budget=31))) >= 20
+
+
 def test_the_users_guide_words_lead():
     web = {"": (NEWS, {"a": "围棋", "b": "书法", "c": "合唱"})}
     assert walk(web, 2, terms=(Term("书法", 2),)) == ["", "b"]
