@@ -42,14 +42,19 @@ def is_notice(line: str) -> bool:
 def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytearray) -> list[int]:
     """The lines of a block that are its own text."""
     lines = layout.lines
-    dropped = boilerplate.copy()
+    listed = bytearray(len(lines))
     linked = [0, *accumulate(layout.linked)]
     lengths = [0, *accumulate(map(len, lines))]
     for first, last, _ in layout.blocks if linked[end] > linked[start] else ():
         is_inner = start <= first and last <= end and 2 < last - first < end - start
         if is_inner and linked[last] - linked[first] > LINK_LIST_SHARE * (lengths[last] - lengths[first]):
-            dropped[first:last] = b"\1" * (last - first)
-    kept = [number for number in range(start, end) if not dropped[number]]
+            listed[first:last] = b"\1" * (last - first)
+    # A section may hold a sentence of its own beside its list of links.
+    kept = [
+        n
+        for n in range(start, end)
+        if not boilerplate[n] and (not listed[n] or (lines[n].endswith("。") and 2 * layout.linked[n] < len(lines[n])))
+    ]
 
     for place, number in enumerate(kept):
         line = lines[number]

@@ -56,7 +56,7 @@ def hint_of(node: LexborNode) -> int:
             if "mathml" in (get("class") or ""):
                 return RENDERED
             # Exercise pages hide their answers until asked.
-            if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text()):
+            if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text_lexbor()):
                 if not _has_sentence(text):
                     return MENU
                 # The attribute marks tabs that a script shows; a style hides watermarks and dialogs too.
@@ -101,7 +101,7 @@ def _may_hold_content(menu: LexborNode) -> bool:
     # A `nav` means what it says, unless it was left open and runs to the end of its parent.
     if menu.tag == "nav" and (menu.next is not None or (menu.parent is not None and menu.parent.tag != "body")):
         return False
-    return _has_sentence(menu.text()) or menu.css_first("h1") is not None
+    return _has_sentence(menu.text_lexbor()) or menu.css_first("h1") is not None
 
 
 def _has_sentence(text: str) -> bool:

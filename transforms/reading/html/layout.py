@@ -196,7 +196,7 @@ def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
         elif role <= _SKIP:
             pass
         elif role == _CODE:
-            parts.append(_shield(node.text()))
+            parts.append(_shield(node.text_lexbor()))
         elif role == _PRE:
             end_line()
             _add_preformatted(layout, node)
@@ -309,7 +309,7 @@ def media_address(node: LexborNode) -> str:
 
 def _link_text(link: LexborNode) -> str | None:
     """A link's text; None if it must be walked like any other element."""
-    text = link.text()
+    text = link.text_lexbor()
     if not (stripped := text.strip()):
         return None
     if len(stripped) > 120 or "href" not in link.attrs:
@@ -338,12 +338,12 @@ def _add_preformatted(layout: Layout, node: LexborNode) -> None:
     for child in (node.first_child, node.last_child):
         if child is not None and child.tag in ("script", "button"):
             child.decompose(recursive=False)
-    text = node.text()
+    text = node.text_lexbor()
     # Highlighters end their lines with elements.
     if "\n" not in text.strip() or "。" in text:
         for line_end in node.css("br") or node.css("div"):
             line_end.insert_after("\n")
-        text = node.text()
+        text = node.text_lexbor()
     cell = node.parent
     if cell is not None and cell.tag == "td" and cell.next is not None and _LINE_NUMBERS.fullmatch(text):
         return

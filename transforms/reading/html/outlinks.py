@@ -106,7 +106,7 @@ def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None,
         else:
             continue
         # A link that is left open holds the rest of the page, which the cache must not keep.
-        text, label, names_file = _read_text(text if len(text := node.text()) < 1000 else text.strip()[:1000])
+        text, label, names_file = _read_text(text if len(text := node.text_lexbor()) < 1000 else text.strip()[:1000])
         if target is None:
             if label:
                 controls.append((label, None, attributes.get("onclick") or attributes.get("href") or ""))

@@ -1,9 +1,11 @@
 """A parsed HTML page, with what it tells a crawler: its base, its robots rules and where it forwards to."""
 
 import re
+from codecs import BOM_UTF8
+from contextlib import suppress
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from kesou.storage.headers import header
 from kesou.transforms.reading.html import cms
@@ -17,7 +19,9 @@ MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
 # One walk of the tree finds them all, and the parser matches `:is` in half the time of a plain list.
-_ELEMENTS = f":is(meta, base, script, area, frame, iframe, embed, object, option, [onclick], [{cms.PLAYER_ATTRIBUTE}])"
+_ELEMENTS = "meta, base, script, area, frame, iframe, embed, object, option"
+# An attribute costs three times as much to match as a tag, so it is looked for only on a page that names it.
+_ATTRIBUTES = ("onclick", cms.PLAYER_ATTRIBUTE)
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -53,14 +57,17 @@ class HtmlPage:
 def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     """The server's charset is not used: it is often a default, such as ISO-8859-1, that any bytes fit."""
     encoding = charset_of(body)
-    text = decode(body, encoding)
-    if has_datastore := "</datastore>" in text:
-        text = cms.DATASTORE.sub(lambda store: store[1].replace("<![CDATA[", "").replace("]]>", ""), text)
-    page = HtmlPage(LexborHTMLParser(text), url, url, encoding, has_datastore=has_datastore)
+    html = _as_utf8(body, encoding)
+    if has_datastore := b"</datastore>" in html:
+        html = cms.DATASTORE.sub(lambda store: store[1].replace(b"<![CDATA[", b"").replace(b"]]>", b""), html)
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    page = HtmlPage(tree, url, url, encoding, has_datastore=has_datastore)
+    lowered = html.lower()
+    attributes = "".join(f", [{name}]" for name in _ATTRIBUTES if name.encode() in lowered)
     rules = header_rules(headers)
     refresh = _REFRESH.match(header(headers, b"refresh").decode("latin-1"))
     base = None
-    for node in page.tree.css(_ELEMENTS):
+    for node in tree.css(f":is({_ELEMENTS}{attributes})"):
         tag, get = node.tag, node.attributes.get
         if tag == "meta":
             name, content = (get("name") or get("property") or get("itemprop") or "").lower(), get("content") or ""
@@ -74,7 +81,7 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
             if source := get("src"):
                 page.script_sources.append(source)
             elif (script_type := get("type") or "") != "math/tex" and "json" not in script_type:
-                page.scripts.append(node.text())
+                page.scripts.append(node.text_lexbor())
         elif tag != "base":
             page.referrers.append(node)
         elif base is None and (href := get("href")):
@@ -84,11 +91,20 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     page.refreshes_to = page.resolve(refresh[2]) if refresh else None
 
     target = page.refreshes_to if refresh and int(refresh[1]) <= MAX_STUB_SECONDS else None
-    if not target and len(body) <= MAX_STUB_BYTES and "location" in text:
+    if not target and len(body) <= MAX_STUB_BYTES and b"location" in html:
         target = _script_target(page)
     if target and target != url and _is_stub(page.tree):
         page.forwards_to = target
     return page
+
+
+def _as_utf8(body: bytes, encoding: str) -> bytes:
+    """The parser's own charset. Most pages are in it already, and only need checking."""
+    if encoding == "utf-8":
+        with suppress(UnicodeDecodeError):
+            body.decode()
+            return body.removeprefix(BOM_UTF8)
+    return decode(body, encoding).encode(errors="replace")
 
 
 def header_rules(headers: bytes) -> set[str]:

@@ -146,7 +146,7 @@ def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]
 
 def _path(node: LexborNode) -> str:
     """What names an element that has no name: the way down from the nearest one with a class."""
-    steps = []
+    steps: list[str] = []
     while len(steps) < MAX_PATH_STEPS and (parent := node.parent) is not None:
         steps.append(f"{(node := parent).tag}>")
         if parent.is_element_node and (classes := parent.attrs.sget("class").split()):

@@ -334,3 +334,9 @@ def test_related_posts_never_take_the_place_of_a_short_one():
 )
 def test_a_systems_message_is_no_document_and_no_redirect(markup):
     assert (read(markup).state, read(markup).forwards_to) == ("error_page", None)
+
+
+def test_a_sentence_beside_a_list_of_links_stays():
+    section = f"<div><p>以下各课都用到倒序相加。</p><ul>{HEADLINES.replace(' 2024-01-0', '')}</ul></div>"
+    text = on_site(f"<h1>数列求和</h1><div>{LESSON * 3}{section}{LESSON * 3}</div>").text
+    assert ("以下各课都用到倒序相加。" in text, "开放日" in text) == (True, False)
