@@ -42,7 +42,7 @@ def scrapy_settings(crawl: Crawl) -> dict[str, Any]:
             "kesou.spiders.middlewares.ConditionalMiddleware": 350,
             "scrapy.downloadermiddlewares.defaultheaders.DefaultHeadersMiddleware": 400,
             "scrapy.downloadermiddlewares.useragent.UserAgentMiddleware": 500,
-            "kesou.spiders.challenges.ChallengeMiddleware": 560,
+            "kesou.spiders.middlewares.ChallengeMiddleware": 560,
             "kesou.spiders.middlewares.SessionMiddleware": 570,
             "scrapy.downloadermiddlewares.httpcompression.HttpCompressionMiddleware": 590,
             "kesou.spiders.middlewares.PolitenessMiddleware": 950,

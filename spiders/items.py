@@ -1,6 +1,5 @@
 """The spider's item, which is the outcome of one request, and the pipeline that stores it."""
 
-import re
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from scrapy.http import Response
 
 from kesou.storage import schemas
 from kesou.storage.frontier import frontier_parts
+from kesou.storage.headers import REDIRECTS, SUCCESSES, escape_bytes, without_cookies
 from kesou.storage.raw import page_key, page_row, raw_pages
 from kesou.storage.sites import CAPTCHA, CHALLENGE
 from kesou.storage.sketches import Sketch
@@ -22,15 +22,12 @@ from kesou.transforms.urls import normalise_url
 if TYPE_CHECKING:
     from kesou.spiders.spider import FocusedSpider
 
-REDIRECTS = (301, 302, 303, 307, 308)
 PART_BYTES = 16 << 20
 # A kill costs the requests since the last save. Saves grow rarer as the run goes on, since large parts compress best.
 FIRST_SAVE_SECONDS = 1
 MAX_SAVE_SECONDS = 60
 # The signal that the scheduler sends ten times a second.
 TICK = object()
-
-_COOKIES = re.compile(rb"(?im)^set-cookie2?:.*\n")
 
 
 @dataclass(slots=True)
@@ -47,18 +44,16 @@ class Fetch:
 
     @classmethod
     def of(cls, url: str, response: Response) -> Self:
-        headers = response.headers
-        content_type = (headers.get("Content-Type") or b"").decode("latin-1")
-        # A session cookie would let whoever reads an export act as the crawler.
-        fetch = cls(url, response.status, content_type, _COOKIES.sub(b"", headers.to_string() + b"\r\n"), response.body)
-        if response.status in REDIRECTS and (location := headers.get("Location")):
-            # Old servers send unescaped GBK here, and expect the same bytes back.
-            fetch.location = normalise_url("".join(chr(b) if b < 128 else f"%{b:02X}" for b in location), url)
+        content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
+        headers = without_cookies(response.headers.to_string() + b"\r\n")
+        fetch = cls(url, response.status, content_type, headers, response.body)
+        if response.status in REDIRECTS and (location := response.headers.get("Location")):
+            fetch.location = normalise_url(escape_bytes(location), url)
         return fetch
 
     @property
     def has_body(self) -> bool:
-        return self.status in (200, 201, 202, 203) and not self.error
+        return self.status in SUCCESSES and not self.error
 
     @property
     def is_missing(self) -> bool:

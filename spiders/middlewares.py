@@ -7,13 +7,18 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import StrictOriginWhenCrossOriginPolicy
 
-from kesou.spiders.items import REDIRECTS, Component, Fetch
+from kesou.spiders.items import Component, Fetch
+from kesou.storage.headers import REDIRECTS
+from kesou.storage.sites import CHALLENGE
+from kesou.transforms.reading.html.challenges import obstacle
 from kesou.transforms.urls import Session, site_of
 
 # A site that writes a session into its links does so on its first pages.
 PAGES_SEARCHED = 3
 BYTES_SEARCHED = 100_000
 MAX_SESSION_TRIES = 2
+# Challenges in a row after which a site is left until the next run.
+MAX_CHALLENGES = 5
 
 
 class RefererMiddleware(Component):
@@ -74,6 +79,22 @@ class SessionMiddleware(Component):
                 self._linked[site] = session
         if again and tries < MAX_SESSION_TRIES:
             return request.replace(meta=request.meta | {"session_tries": tries + 1})
+        return response
+
+
+class ChallengeMiddleware(Component):
+    """Puts what it finds in `meta["obstacle"]`, which becomes the fetch's error."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._in_a_row: Counter[str] = Counter()
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        site, found = site_of(request.url), obstacle(response.status, response.headers.to_string(), response.body)
+        request.meta["obstacle"] = found and f"{found} (HTTP {response.status})"
+        self._in_a_row[site] = self._in_a_row[site] + 1 if found == CHALLENGE else 0
+        if self._in_a_row[site] >= MAX_CHALLENGES:
+            self.spider.hosts[site].put_off = request.meta["obstacle"]
         return response
 
 

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 
 from kesou.batching import batched_by_size
 from kesou.importing.folders import FolderMirror, Row, Stored, content_type_of
+from kesou.importing.web_archives import read_warc
 from kesou.storage import schemas
 from kesou.storage.errors import KesouError
 from kesou.storage.mirrors import save_mirror
@@ -23,7 +24,6 @@ from kesou.storage.views import write_views_file
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.formats import sniff
 from kesou.transforms.urls import normalise_url
-from kesou.warc import read_warc
 
 MAX_FILE_BYTES = 200 << 20
 PARQUET_COLUMNS = ["url", "content_type", "body"]

@@ -38,7 +38,9 @@ def read_web_page(source: Source) -> Document:
     stated, metadata = _stated_title(page), page.metadata
     body = page.tree.body
     # An imported page without a single link is someone's own text in a wrapper: all of it is meant.
-    is_bare = source.origin == "import" and not document.links and page.tree.css_first("a[href]") is None
+    # One with headers is from a web archive.
+    is_own = source.origin == "import" and not source.headers
+    is_bare = is_own and not document.links and page.tree.css_first("a[href]") is None
     if body is not None and is_bare:
         _keep_line_breaks(body)
     is_archive = not is_bare and declares_archive(source.url, stated, metadata)

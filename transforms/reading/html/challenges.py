@@ -1,28 +1,19 @@
 """Recognising a firewall's challenge or a captcha, so that it is reported and not stored. Neither is ever answered."""
 
 import re
-from collections import Counter
 
-from scrapy import Request
-from scrapy.crawler import Crawler
-from scrapy.http import Response
-
-from kesou.spiders.items import Component
 from kesou.storage.sites import CAPTCHA, CHALLENGE
 from kesou.transforms.reading.html.parsing import parse_html
-from kesou.transforms.urls import site_of
 
 # Such a page says little and leads nowhere, though its script may be long.
 MAX_CHARACTERS = 300
 MAX_LINKS = 5
 MAX_BYTES = 256 << 10
 MAX_BYTES_IF_OK = 32 << 10
-# Challenges in a row after which a site is left until the next run.
-MAX_CHALLENGES = 5
 
 # Statuses that ordinary pages with scripts do not have: 加速乐 answers 521, 瑞数 412 or 202, and 雷池 468.
 _STATUSES = (202, 412, 468, 521)
-_HEADERS = ("cf-mitigated", "x-amzn-waf-action")
+_HEADERS = re.compile(rb"(?im)^(?:cf-mitigated|x-amzn-waf-action):")
 _PRODUCTS = re.compile(r"__jsl_clearance|\$_ts\b|acw_sc__v|_cf_chl_opt|security_verify_data|btwaf")
 _SETS_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
 _RELOADS = re.compile(r"location\.reload|location(?:\.href|\.replace)?\s*[=(]\s*(?:window\.|document\.)?location")
@@ -30,25 +21,8 @@ _ASKS_FOR_CODE = re.compile(r"(?i)验证码|驗證碼|(?:人机|滑动|安全|�
 _HINTS = (b"cookie", b"aptcha", b"$_ts", b"_verify", b"btwaf", *("验证".encode(e) for e in ("utf-8", "gbk")))
 
 
-class ChallengeMiddleware(Component):
-    """Puts what it finds in `meta["obstacle"]`, which becomes the fetch's error."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        self._in_a_row: Counter[str] = Counter()
-
-    def process_response(self, request: Request, response: Response) -> Response:
-        site, found = site_of(request.url), obstacle(response)
-        request.meta["obstacle"] = found and f"{found} (HTTP {response.status})"
-        self._in_a_row[site] = self._in_a_row[site] + 1 if found == CHALLENGE else 0
-        if self._in_a_row[site] >= MAX_CHALLENGES:
-            self.spider.hosts[site].put_off = request.meta["obstacle"]
-        return response
-
-
-def obstacle(response: Response) -> str | None:
-    body, status = response.body, response.status
-    if any(name in response.headers for name in _HEADERS):
+def obstacle(status: int, headers: bytes, body: bytes) -> str | None:
+    if _HEADERS.search(headers):
         return CHALLENGE
     if status in (404, 410) or 300 <= status < 400 or len(body) > (MAX_BYTES_IF_OK if status == 200 else MAX_BYTES):
         return None
@@ -56,7 +30,7 @@ def obstacle(response: Response) -> str | None:
         return None
     if status == 200 and not any(hint in body for hint in _HINTS):
         return None
-    tree = parse_html(body, response.url).tree
+    tree = parse_html(body, "about:blank").tree
     scripts = " ".join(node.html or "" for node in tree.css("script"))
     tree.strip_tags(["script", "style"])
     text = " ".join(tree.text().split())
