@@ -180,3 +180,9 @@ def test_tags_captions_and_the_headings_of_electives():
 
 def test_a_photo_of_one_problem():
     assert [label for label, *_ in problems("26.如图，在菱形ABCD中，AB=4", "(1)求AC的长；", "图1")] == ["26"]
+
+
+def test_one_line_is_a_problem_if_it_ends_by_asking():
+    sale = "商店运来 48 箱苹果，卖出 15 箱，还剩多少箱？"
+    assert [problem[2] for problem in problems(sale)] == [sale]
+    assert not problems(f"今年有多少人报名？记者了解到，全市共有 3200 人。{READING * 4}")

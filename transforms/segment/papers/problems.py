@@ -22,6 +22,7 @@ ASKING_SHARE = 0.6
 LEAST_BRACKETED = 4
 # Lengths in characters. What runs on past the longest problem is the lesson that goes on after it.
 LEAST_CONTEXT, MAX_CONTEXT, MAX_UNNUMBERED, MAX_PROBLEM = 30, 8000, 800, 12_000
+MAX_WORD_PROBLEM, QUESTION_AT_END = 400, 100
 # How many problems share a text that does not say which do: one after a problem, and one that opens a section.
 MAX_SHARING, MAX_SHARING_IN_SECTION = 5, 20
 
@@ -68,7 +69,10 @@ def _unnumbered(text: str) -> list[Problem]:
     if len(stem) > MAX_UNNUMBERED or not (asks := how_surely_asks(stem, answer)):
         return []
     # A notice may ask something too, but has neither figures to work with nor an answer.
-    has_figures = "$" in stem or "=" in stem or ("\n" not in stem and sum(map(str.isdigit, stem)) > 1)
+    # News has figures too, but is longer than a word problem, or does not end by asking.
+    ends_by_asking = len(stem) <= MAX_WORD_PROBLEM and how_surely_asks(stem[-QUESTION_AT_END:])
+    is_word_problem = "\n" not in stem and sum(map(str.isdigit, stem)) > 1 and (asks == SURELY or ends_by_asking)
+    has_figures = "$" in stem or "=" in stem or is_word_problem
     is_problem = (answer and asks == SURELY) or cues.CHOICES.search(stem) or (has_figures and stem.count("\n") < 8)
     return (
         [Problem(None, (0, len(stem)), None, [(len(text) - len(answer), len(text))] * bool(answer))]
