@@ -57,7 +57,8 @@ class RunContext:
         try:
             run_stage() if self.progress.is_recorded else run_stage.fn()
         except BaseException as error:
-            record.error, record.seconds = str(error) or type(error).__name__, time.monotonic() - started
+            record.error = (str(error) or type(error).__name__) if isinstance(error, Exception) else "cancelled"
+            record.seconds = time.monotonic() - started
             raise
 
 

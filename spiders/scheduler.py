@@ -76,6 +76,10 @@ class FrontierScheduler(Component, BaseScheduler):
             is_spent = self._progress.fetched >= self._settings.max_pages
             limit = "the page budget" if is_spent else "the sites' limits or faults"
             reason = limit if is_left else "the end of the links"
+        elif self.spider.stop.is_set():
+            # Requests count when they are sent, and those that were cut off will be made again.
+            cut_off = len(self._focus.frontier.in_state(BUSY))
+            self._progress.fetched = max(self._progress.fetched - cut_off, self._progress.stored)
         self._count()
         self._focus.scorer.save(self.spider.workspace)
         # After an interruption time is short, and the journal already holds everything.
