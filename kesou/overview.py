@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
 
+import msgspec
 from duckdb import DuckDBPyRelation
 
 from kesou.samples import read_training_set
@@ -11,8 +12,10 @@ from kesou.search.results import Results
 from kesou.search.web.syllabus import TeachingOrder
 from kesou.search.web.usage import read_usage
 from kesou.storage.errors import KesouError
+from kesou.storage.schemas import RELEVANCE
 from kesou.storage.sites import FAILING_SITES
 from kesou.storage.snapshots import Snapshot
+from kesou.storage.sql import Row, relation
 from kesou.storage.views import Views
 
 KINDS = ("教案", "课件", "试题", "讲义", "视频", "其他")
@@ -83,6 +86,11 @@ class Overview:
         """The files that could not be read, then those that are `searchable` but lack their text or some of it."""
         return self.views.sql(_UNREAD)
 
+    def searches(self, days: int = QUERY_DAYS, limit: int = 15) -> DuckDBPyRelation:
+        """The commonest queries, with their clicks and their last number of results."""
+        top = msgspec.to_builtins(read_usage(self.views, days, limit).top)
+        return self._table("query TEXT, searches BIGINT, clicks BIGINT, results BIGINT", top)
+
     def unanswered(self, days: int = QUERY_DAYS) -> DuckDBPyRelation:
         """The queries that led to no click and that still find nothing, or only `partial` matches, commonest first."""
         usage = read_usage(self.views, days, MAX_QUERIES)
@@ -92,8 +100,17 @@ class Overview:
             for tally, found in tried
             if found.partial or not found.total
         ]
-        table = "SELECT unnest(?::STRUCT(query TEXT, searches BIGINT, partial BOOL)[], recursive := true)"
-        return self.views.sql(f"FROM ({table}) ORDER BY searches DESC, query", [rows])
+        return self._table("query TEXT, searches BIGINT, partial BOOL", rows).order("searches DESC, query")
+
+    def topic_threshold(self) -> float | None:
+        """The least relevance that can be on the topic; None if the topic is empty."""
+        scores = relation(self.snapshot.parts("relevance"), RELEVANCE, are_alike=True)
+        ((own,),) = self.views.sql(f"SELECT min(threshold) FROM {scores}").fetchall()
+        chosen = self.views.workspace.settings.topic.threshold
+        return (own if chosen is None else chosen) if own else None
+
+    def _table(self, columns: str, rows: list[Row]) -> DuckDBPyRelation:
+        return self.views.sql(f"SELECT unnest(?::STRUCT({columns})[], recursive := true)", [rows])
 
     @cached_property
     def _order(self) -> TeachingOrder:

@@ -39,20 +39,13 @@ def create_workspace(root: Path, courses: Sequence[str] = ()) -> None:
         _copy_missing(PACKS / course, root / "courses" / course)
 
 
-def install_notebooks(root: Path) -> Path:
-    from kesou import notebooks
-
-    return _copy_missing(Path(notebooks.__file__).parent, root / "notebooks")
-
-
-def _copy_missing(source: Path, folder: Path) -> Path:
+def _copy_missing(source: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     for file in source.glob("[!._]*"):
         if file.is_dir():
             _copy_missing(file, folder / file.name)
         elif not (folder / file.name).exists():
             shutil.copyfile(file, folder / file.name)
-    return folder
 
 
 def settings_template() -> str:

@@ -1,9 +1,13 @@
-"""Plots whose Chinese labels render on any machine."""
+"""Plots whose Chinese labels render on any machine, and tables that cut nothing off."""
 
 import warnings
 
 import matplotlib.pyplot as plt
+import pandas
 from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 
 CHINESE_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei"]
@@ -25,3 +29,29 @@ def use() -> None:
             "axes.spines.right": False,
         }
     )
+    for option, value in {"max_colwidth": None, "max_columns": None, "max_rows": 200, "precision": 3}.items():
+        pandas.set_option(f"display.{option}", value)
+
+
+def show(table: pandas.DataFrame, if_empty: str) -> pandas.DataFrame | None:
+    """For a cell's last line: the table, with blanks for nulls, or a message in place of an empty one."""
+    if table.empty:
+        print(if_empty)
+        return None
+    return table.astype(object).where(table.notna(), "")
+
+
+def whole_ticks(*axes: Axis) -> None:
+    for axis in axes:
+        axis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+
+
+def plain_ticks(*axes: Axis) -> None:
+    """For a log scale, whose own labels are TeX."""
+    for axis in axes:
+        axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
+        axis.set_minor_formatter(NullFormatter())
+
+
+def mark_threshold(axes: Axes, value: float) -> None:
+    axes.axvline(value, color="crimson", linestyle="--", label=f"阈值 {value:.3g}")

@@ -47,6 +47,14 @@ def demo(prefect_server, tmp_path_factory):
     return root
 
 
+@pytest.fixture(scope="session")
+def department(tmp_path_factory):
+    """A small library with gaps, failures and a query log. Copy it before changing it."""
+    from support.department import make_department
+
+    return make_department(tmp_path_factory.mktemp("department") / "数学库")
+
+
 @pytest.fixture
 def inbox():
     from support.inbox import open_inbox

@@ -95,7 +95,7 @@ def notebooks(context: typer.Context, folder: Folder = HERE) -> None:
     """Open the analysts' notebooks. JupyterLab takes any further options."""
     from importlib.util import find_spec
 
-    from kesou.scaffold import install_notebooks
+    from kesou.notebooks.installing import install_notebooks
     from kesou.storage.snapshots import open_snapshot
 
     if not (find_spec("jupyterlab") and find_spec("matplotlib")):

@@ -9,13 +9,13 @@ from kesou.report.privacy import Screen
 from kesou.storage.errors import KesouError
 from kesou.storage.sites import CAPTCHA, CHALLENGE, CRAWL_DELAY, NO_BROWSER
 from support.commands import kesou as run_command
-from support.department import CHAPTERS, FILLED, MARKUP, WANTED, make_department
+from support.department import CHAPTERS, FILLED, MARKUP, WANTED
 from support.workspaces import build, lesson, pack_samples, store
 
 
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    return make_department(tmp_path_factory.mktemp("department") / "数学库")
+def root(department):
+    return department
 
 
 @pytest.fixture(scope="module")
