@@ -39,9 +39,10 @@ class _Site:
 
 
 def sketch_of(document: Document) -> Sketch:
-    anchors = [link.anchor for link in document.links] if document.state == "list_page" else []
+    is_list = document.state == "list_page"
+    anchors = [link.anchor for link in document.links] if is_list else []
     links = [*(link.target for link in document.links), *(medium.url for medium in document.media)]
-    return sketch_text(document.title, " ".join([document.text, *anchors]), links, document.forwards_to)
+    return sketch_text(document.title, " ".join([document.text, *anchors]), links, is_list, document.forwards_to)
 
 
 class SiteMonitor:

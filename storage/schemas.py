@@ -56,6 +56,7 @@ SKETCH = pa.struct(
         *((name, pa.uint64()) for name in ("title", "digest", "links")),
         ("minhash", TEXT),
         ("words", pa.int32()),
+        ("is_list", pa.bool_()),
         ("forwards_to", TEXT),
     ]
 )

@@ -192,9 +192,8 @@ def _judge_changes(verdict: Verdict, health: SiteHealth, run: Run, changed: dict
             else:
                 rewritten.add(url)
 
-    titles = Counter(sketch.title for sketch in texts.values())
-    texts = {url: new for url, new in texts.items() if titles[new.title] > 1 or not _is_template(changed[url], new)}
-    groups = [(SAME_TEXT, group) for group in _groups(texts, Sketch.is_same_notice)]
+    alike = _groups(texts, Sketch.is_same_notice)
+    groups = [(SAME_TEXT, group) for group in alike if not _is_template([(changed[url], texts[url]) for url in group])]
     for loss, group in [*groups, *((_redirect_to(place), group) for place, group in places.items())]:
         # Aliases of one page change together. Where no sketch says which are such, only a notice counts.
         before = {old.sketch.digest if (old := changed[url]).sketch else url for url in group}
@@ -285,11 +284,17 @@ def _groups(texts: Mapping[str, Sketch], are_alike: Callable[[Sketch, Sketch], b
     return groups
 
 
-def _is_template(old: Version, new: Sketch) -> bool:
-    """On a page with little text, a new template's prose is taken for the text. The page still has its title."""
-    if not old.sketch:
-        return not new.is_short
-    return old.sketch.title == new.title and (not new.is_short or new.words > 2 * max(old.sketch.words, VERY_SHORT))
+def _is_template(changes: list[tuple[Version, Sketch]]) -> bool:
+    """Whether the text that pages now share is a new template's prose, taken for the text of pages that have little.
+
+    Such pages keep their own titles, and no page that had much to say is among them.
+    """
+    kept = [new for old, new in changes if not old.sketch or old.sketch.title == new.title]
+    silenced = sum(
+        bool(old.sketch and not old.sketch.is_list and old.sketch.words > 2 * VERY_SHORT) for old, _ in changes
+    )
+    is_prose = all(new.words > 2 * VERY_SHORT if old.sketch else not new.is_short for old, new in changes)
+    return is_prose and not silenced and 2 * len(kept) > len(changes) and len({new.title for new in kept}) > 1
 
 
 def has_shrunk(old: Version, new: Version) -> bool:

@@ -34,6 +34,7 @@ class Sketch(NamedTuple):
     links: int  # a hash of the names that the page links to, and of its pictures
     minhash: str  # six bits a slot, as ASCII, which DuckDB compares with `hamming`
     words: int
+    is_list: bool  # its links' texts then count as its text
     forwards_to: str | None  # where a script or meta refresh leads
 
     @property
@@ -59,7 +60,9 @@ class Sketch(NamedTuple):
         return self.links == other.links and self.is_copy_of(other)
 
 
-def sketch_text(title: str, text: str, links: Iterable[str] = (), forwards_to: str | None = None) -> Sketch:
+def sketch_text(
+    title: str, text: str, links: Iterable[str] = (), is_list: bool = False, forwards_to: str | None = None
+) -> Sketch:
     """Of the main text, without the title if the text repeats it. With next to no text, the title stands in."""
     start = text[:_SKETCHED_CHARACTERS]
     plain = _VARIABLE.sub("", start.replace(title, "") if title else start)
@@ -76,6 +79,7 @@ def sketch_text(title: str, text: str, links: Iterable[str] = (), forwards_to: s
         links=_hash(" ".join(sorted(set(map(last_name, links))))),
         minhash=((least >> 32 & 63) + ord("0")).astype(np.uint8).tobytes().decode(),
         words=words,
+        is_list=is_list,
         forwards_to=forwards_to,
     )
 

@@ -115,9 +115,11 @@ def test_a_run_that_was_cut_short_proves_nothing(record, answer):
     assert record.states()["/1"] == "/1"
 
 
-@pytest.mark.parametrize(("prose", "is_trouble"), [(text("template")[1], False), ("请登录后查看全文。", True)])
-def test_one_text_under_the_pages_own_titles_is_a_template_unless_it_is_a_notice(record, prose, is_trouble):
-    record.night(1, {path: (path, prose) for path in WELL})
+@pytest.mark.parametrize(("old", "new", "is_trouble"), [(20, 200, False), (20, 10, True), (200, 200, True)])
+def test_one_text_under_the_pages_own_titles_is_a_template_if_they_had_little_to_say(tmp_path, old, new, is_trouble):
+    record = Record(tmp_path)
+    record.night(0, {path: text(path, old) for path in WELL})
+    record.night(1, {path: (path, text("shared", new)[1]) for path in WELL})
     assert bool(record.problem()) == is_trouble
 
 
