@@ -7,6 +7,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER
 from kesou.transforms.reading.document import Document, Medium
@@ -14,10 +15,11 @@ from kesou.transforms.reading.html.outlinks import Link
 
 # How many people make a list. A notice may well name a few people to call, and a statistics problem a few pupils.
 WITH_NUMBERS, WITH_PHONES = 3, 5
-WITH_MARKS_UNDER_HEADER, WITH_MARKS = 4, 8
+IN_A_COLUMN, WITH_MARKS_UNDER_HEADER, WITH_MARKS_ANNOUNCED, WITH_MARKS = 3, 4, 5, 8
 IN_AN_EXERCISE = 11
 # In characters: how far a name stands from its number, and a question from the table that it asks about.
 NAME_DISTANCE, QUESTION_DISTANCE = 80, 150
+MAX_ROWS = 60  # that are read below a header
 MAX_MARK = 900  # the highest total of a college entrance examination
 
 _HAN = "一-鿿"
@@ -31,27 +33,42 @@ _SURNAMES = (
 )
 # The first character is matched before what precedes it is tested, which lets the search skip ahead.
 _NAME = re.compile(
-    rf"[{_SURNAMES}上诸](?:(?<![{_HAN}].)|(?<=(?:姓名|学生|家长|系人|主任).))"
+    rf"[{_SURNAMES}上诸](?:(?<![{_HAN}].)|(?<=班.)|(?<=(?:姓名|学生|家长|系人|主任).))"
     rf"(?:[{_HAN}*＊×]{{1,2}}?|[ \u3000]{{1,2}}[{_HAN}]|(?<=[欧司上诸])[阳马徒官葛][{_HAN}]{{1,2}})"
-    rf"(?=[^{_HAN}*＊×]|$|同学|的?(?:电话|手机|身份|家长|联系))"
+    rf"(?=[^{_HAN}*＊×]|$|同学|的?(?:电话|手机|身份|家长|联系|成绩|总分|学号|语文|数学|英语))"
 )
 _DOTTED_NAME = re.compile(rf"·(?<=[{_HAN}]{{2}}·)[{_HAN}]{{2,6}}(?=[ \t])")
+# Under a header that says so, a name needs no common surname.
+_NAME_CELL = re.compile(
+    rf"[{_HAN}][{_HAN}*＊× ]{{1,4}}|[{_HAN}]+[·•.][{_HAN}·•.]+"
+    r"|(?i:wang|li|zh?ang|liu|chen|yang|huang|zhao|wu|zhou|xu|sun|ma|zhu|hu|guo|he|lin|gao|luo),? [A-Z][A-Za-z -]+"
+)
 # The people of exercises and of programming lessons.
 _PLACEHOLDER = re.compile(
     "[张張]三|李四|王五|[赵趙马马钱周]六|[孙钱田赵陈]七|[周孙王]八|[吴周]九|[郑吴]十|.(?:老师|同学|先生|师傅)"
+    "|小.|.*[甲乙丙戊]|[甲乙丙戊].*|(?:学生|同学|选手).|[合总]计|总分|平均.*"
 )
 _NAME_HEADER = re.compile(r"姓[ \u3000]*名(?![、。和及与等])|(?<![^\s,，|])(?:学生|學生|考生|名字|[Nn]ame)(?=[\s,，|])")
+# Words that say that numbers are someone's marks, ranks or student numbers; and others that do so atop a column.
+_MARKS = re.compile(r"成 ?[绩績]|[总總得评] ?分|分[数數]|名 ?次|排 ?名|[班级级校年]排|[学學考座] ?[号號]|学籍|考证")
 _MARKS_HEADER = re.compile(
-    "成[绩績]|[总總得评]分|分[数數]|名次|排名|[班级级校年]排|[学學考座][号號]|学籍|考证|[语語国國]文|[数數][学學]|等[级第]"
+    rf"{_MARKS.pattern}|[语語国國] ?文|[数數] ?[学學]|英 ?[语語]|物理|化学|生物|政治|历史|地理|等[级第]"
+    r"|期[中末]|月考|[笔面]试|报名号|绩点|身份证|(?i:score|marks?\b|rank)"
 )
+_ROLE = re.compile("作者|[教老导讲]师|主讲|执教|[诗词]人|[学作画]家|人物|[球队动演]员|皇帝")
+# An exercise asks something, and asks it about the data.
 _ASKS = re.compile(
-    r"[?？]|(?<![要需请])求|计算(?!机)|[请试](?:你|根据|分析|写|判断|比较|用)|多少|如下表|下表是|例如|INSERT|SELECT"
+    r"[?？]|(?<![要需请])求|计算(?!机)|[请试](?:你|根据|分析|写|判断|比较|用)|[(（]\s*[)）]|__|例如|INSERT|SELECT"
+)
+_ABOUT_DATA = re.compile(
+    "中位|众数|[方极]差|标准差|平均|[概频]率|百分|统计[图量]|数据|样本|相关系数|回归|[谁哪]|多少|函数|公式|排序|筛选|单元格|SELECT|INSERT"
 )
 # A number that is no part of a date, a time, a class's name or a formula.
 _MARK = re.compile(
     r"(?<![\da-zA-Z./-])(?<!\d[:：])(?:[A-Z]{1,2}(?=\d{6}))?\d+(?:\.\d\d?)?(?![\da-zA-Z./%年月日点时班课周届-]|[:：]\d|分钟)"
 )
-_GRADE = re.compile(r"\s(?:[A-E][+-]?|优秀?|良好?|不?[合及]格|第[一二三四五六七八九十]+名)(?!\S)")
+_GRADE = re.compile(r"(?<!\S)(?:[A-E][+-]?|优秀?|良好?|不?[合及]格|第[一二三四五六七八九十]+名)(?!\S)")
+_RESULT = re.compile(r"\d分(?!钟)|第\d+名")
 # Sentences, and the entries of a bibliography.
 _PROSE = re.compile(rf"[。？]|[{_HAN}]{{12}}|[{_HAN}\]］〕] ?[．.]|出 ?版 ?社")
 
@@ -64,13 +81,19 @@ _PHONE = re.compile(rf"(?<![\d.])(?:86-?)?(?:{MOBILE_NUMBER}|1[3-9]\d[ -]?[*xX]{
 _LANDLINE = re.compile(r"(?<![\d.])0\d{2,3}-\d{7,8}(?!\d)")
 _ID_IN_ADDRESS = re.compile(ID_IN_ADDRESS)
 _SEVENTEEN_DIGITS = re.compile(r"\d{17}")
+_ID_IN_MARKUP = re.compile(rf"(?<![\w./-]){ID_NUMBER}(?![\w./-])".encode())
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
-def screen(document: Document, url: str, surroundings: str = "") -> Document:
-    """The document without personal data. `surroundings` is all that a web page shows, with its side columns."""
+def screen(document: Document, url: str, surroundings: str = "", markup: bytes = b"") -> Document:
+    """The document without personal data.
+
+    `surroundings` is what the file holds beside its text, such as side columns, and `markup` a web page's source.
+    """
     if _names_a_person(url):
         return _withheld(document, "its name holds an ID number")
-    if lists_people(document.text):
+    if lists_people(document.text, document.title):
         return _withheld(
             document, "looks like a list of people with their marks, or their ID, student or phone numbers"
         )
@@ -85,7 +108,7 @@ def screen(document: Document, url: str, surroundings: str = "") -> Document:
         return clean
 
     masked(surroundings)  # only to learn whether the stored bytes hold a number
-    document.redacted |= links != document.links
+    document.redacted |= links != document.links or _hides_people(markup)
     document.links, document.title, document.text = links, masked(document.title), masked(document.text)
     for addresses in (document.pagers, document.attachments, document.embedded):
         addresses[:] = [address for address in addresses if not _names_a_person(address)]
@@ -126,8 +149,18 @@ def mask(text: str) -> str:
     return "".join([*pieces, text[done:]]) if pieces else text
 
 
-def lists_people(text: str) -> bool:
-    return _lists_numbers(text) or _lists_marks(text)
+def lists_people(text: str, title: str = "") -> bool:
+    return _lists_numbers(text) or _tabulates_marks(text) or _lists_marks(text, title)
+
+
+def _hides_people(markup: bytes) -> bool:
+    """Whether scripts, comments, attributes or form fields hold what a download of the page would give away."""
+    if b"0" * 17 in markup.translate(_DIGITS_AS_ZEROS) and _ID_IN_MARKUP.search(markup):
+        return True
+    for encoding in ("utf-8", "gb18030"):
+        if any(word.encode(encoding) in markup for word in ("姓名", "学号")):
+            return lists_people(_TAG.sub("\t", markup.decode(encoding, "ignore")))
+    return False
 
 
 def names_in(label: str) -> set[str]:
@@ -190,30 +223,75 @@ def _lists_numbers(text: str) -> bool:
     return False
 
 
-def _lists_marks(text: str) -> bool:
-    """Whether a run of different names stands beside marks, ranks or student numbers, in any layout of a table."""
+def _tabulates_marks(text: str) -> bool:
+    """Whether a table has a column of names and one of marks, whatever the names and the marks look like."""
+    for found in islice(_NAME_HEADER.finditer(text), MAX_ROWS):
+        start = text.rfind("\n", 0, found.start()) + 1
+        header, *lines = text[start : start + MAX_ROWS * NAME_DISTANCE].split("\n")[:MAX_ROWS]
+        separator = next((mark for mark in "\t|," if mark in header), None)
+        titles = re.sub(r"姓\s+名", "姓名", header).split(separator)
+        column = next((n for n, title in enumerate(titles) if _NAME_HEADER.search(f"{title.strip()} ")), None)
+        marks = [n for n, title in enumerate(titles) if n != column and _MARKS_HEADER.search(title)]
+        if column is None or not marks:
+            continue
+        people, end, others = set(), start + len(header), 0
+        for line in lines:
+            cells = dict(enumerate(cell.strip() for cell in line.split(separator)))
+            name, values = cells.get(column, ""), " ".join(cells.get(n, "") for n in marks)
+            if _NAME_CELL.fullmatch(name) and (re.search(r"\d", values) or _GRADE.search(values)):
+                people.update([name] * (not _PLACEHOLDER.fullmatch(name)))
+                end = text.find(line, end) + len(line)
+                if len(people) > 1 and _MASKED_ID.search(values):
+                    return True
+            elif (others := others + 1) > len(people) + 2:
+                break
+        if len(people) >= (IN_AN_EXERCISE if _is_exercise(text, start, end) else IN_A_COLUMN):
+            return True
+    return False
+
+
+def _lists_marks(text: str, title: str) -> bool:
+    """Whether a run of different names stands beside marks, ranks or student numbers, in any layout."""
     candidates = [*_NAME.finditer(text), *(_DOTTED_NAME.finditer(text) if "·" in text else ())]
     candidates = [name for name in candidates if not _MARKS_HEADER.fullmatch(name[0])]  # 成 is also a surname
     for run in _runs(sorted(candidates, key=re.Match.start)):
         start, end = run[0].start(), run[-1].end()
         above, below = text[max(0, start - QUESTION_DISTANCE) : start], text[end : end + QUESTION_DISTANCE]
         has_header = bool(_NAME_HEADER.search(above) and _MARKS_HEADER.search(above + below))
-        least = IN_AN_EXERCISE if _ASKS.search(above + below) else WITH_MARKS_UNDER_HEADER if has_header else WITH_MARKS
+        if _is_exercise(text, start, end):
+            least = IN_AN_EXERCISE
+        elif has_header:
+            least = WITH_MARKS_UNDER_HEADER
+        elif _MARKS.search(f"{title}\n{above}{text[start:end]}"):
+            least = WITH_MARKS_ANNOUNCED
+        elif _RESULT.search(text, start, end):
+            least = WITH_MARKS
+        elif _ROLE.search(above) or _has_headlines(text[start:end], len(run)):
+            continue
+        else:
+            least = WITH_MARKS
         if len({name[0] for name in run}) < least:
             continue
         # A table on its side has its numbers in the lines below the names.
-        table = text[
-            max(0, start - NAME_DISTANCE // 4) : end + (5 * len(run) if has_header else 0) + NAME_DISTANCE // 2
-        ]
-        values = [mark.start() for mark in _MARK.finditer(table) if _is_mark(mark[0])]
+        offset = max(0, start - NAME_DISTANCE // 4)
+        table = text[offset : end + (5 * len(run) if has_header else 0) + NAME_DISTANCE // 2]
+        values = [offset + mark.start() for mark in _MARK.finditer(table) if _is_mark(mark[0])]
         values += (grade.start() for grade in _GRADE.finditer(table) if has_header)
-        people = [name for name in run if _is_name(name[0])]
-        if not has_header:
-            offset = max(0, start - NAME_DISTANCE // 4)
-            people = [name for name in people if _is_beside(name, [offset + place for place in values])]
+        people = [name for name in run if _is_name(name[0]) and (has_header or _is_beside(name, values))]
         if len({name[0] for name in people}) >= least and len(values) >= len(people) * 0.6:
             return True
     return False
+
+
+def _is_exercise(text: str, start: int, end: int) -> bool:
+    around = f"{text[max(0, start - QUESTION_DISTANCE) : start]}\n{text[end : end + QUESTION_DISTANCE]}"
+    return bool(_ASKS.search(around) and _ABOUT_DATA.search(around))
+
+
+def _has_headlines(rows: str, count: int) -> bool:
+    """Whether the names are those of authors, as in a table of contents or a list of articles."""
+    phrases = re.findall(rf"[{_HAN}]{{6,}}", rows)
+    return 2 * sum(not re.search("[中小大]学$|学[校院]$", phrase) for phrase in phrases) >= count
 
 
 def _runs(names: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
@@ -221,16 +299,17 @@ def _runs(names: list[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
     run: list[re.Match[str]] = []
     for name in names if len(names) >= WITH_MARKS_UNDER_HEADER else ():
         gap = (run[-1].end(), name.start()) if run else (0, 0)
-        if gap[1] - gap[0] > 3 * NAME_DISTANCE or (_PROSE.search(name.string, *gap) and not _is_row(name)):
+        if gap[1] - gap[0] > 3 * NAME_DISTANCE or (_PROSE.search(name.string, *gap) and not _is_row(name, *gap)):
             yield from [run] * (len(run) >= WITH_MARKS_UNDER_HEADER)
             run = []
         run.append(name)
     yield from [run] * (len(run) >= WITH_MARKS_UNDER_HEADER)
 
 
-def _is_row(name: re.Match[str]) -> bool:
-    """A table's cell may hold a sentence, such as a teacher's comment."""
-    return "\t" in name.string[max(0, name.start() - 1) : name.end() + 1]
+def _is_row(name: re.Match[str], start: int, end: int) -> bool:
+    """A table's cell may hold a sentence, such as a teacher's comment, and a short sentence may state a result."""
+    is_result = end - start <= NAME_DISTANCE // 2 and _RESULT.search(name.string, start, end) is not None
+    return is_result or "\t" in name.string[max(0, name.start() - 1) : name.end() + 1]
 
 
 def _is_beside(name: re.Match[str], values: list[int]) -> bool:

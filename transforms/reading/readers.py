@@ -85,7 +85,7 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
     document.text = document.text[:MAX_TEXT_CHARACTERS]
     if document.text and not document.spans:
         document.spans = [Span(0, len(document.text))]
-    document = screen(document, source.url, rest)
+    document = screen(document, source.url, rest, source.body if filetype == "html" else b"")
     if document.state == "personal_data":
         return document
     document.length, document.visible_text, document.unshown_text = len(document.text), "", ""

@@ -68,9 +68,54 @@ def test_a_short_or_sideways_table_is_found_by_its_header(header):
     assert lists_people("姓名\t等级\n" + "\n".join(f"{name[0]}　{name[-1]}\t良好" for name, _ in rows))
 
 
+def rows_of(people, row):
+    return "\n".join(row.format(name=name, n=n + 1) for n, name in enumerate(people))
+
+
+PUPILS = names(random.Random(6), 12)
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "姓 名\t期中\t期末\n" + rows_of(PUPILS[:3], "{name}\t8{n}\t9{n}"),
+        "姓名,物理\n" + rows_of(["扎西顿珠", "阿依古丽", "亓雪松", "巴特尔"], "{name},7{n}"),
+        "Name\tScore\n" + rows_of(["Wang Lei", "Li Na", "Zhang Wei"], "{name}\t7{n}"),
+        "姓名 学号\n" + rows_of(PUPILS[:4], "{name} 24B030{n}"),
+        "姓名\t身份证号\n" + rows_of(PUPILS[:2], "{name}\t3301**********12{n}X"),
+        "月考成绩如下表。\n姓名\t数学\n" + rows_of(PUPILS[:6], "{name}\t8{n}") + "\n有疑问？请找班主任。",
+        "高二期中成绩\n" + rows_of(PUPILS[:6], "{name}\t8{n}"),
+        rows_of(PUPILS, "{name}同学数学9{n}分，年级第{n}名。"),
+        rows_of(PUPILS, "高三（{n}）班{name} 总分6{n}"),
+    ],
+    ids=range(9),
+)
+def test_few_rows_rare_names_and_sentences_make_a_list_too(text):
+    assert lists_people(text)
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        f'<script>var pupils = [{{"id": "{ID.format(1)}"}}]</script>',
+        f'<a href="/1" title="{ID.format(2)}">查看</a>',
+        f"<!-- {table(roster(random.Random(0)))} -->",
+    ],
+    ids=["script", "attribute", "comment"],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
+def test_what_only_the_source_holds_keeps_a_page_from_being_handed_out(hidden, encoding):
+    html = f"<html><meta charset={encoding}><p>{LESSON}</p>{hidden}".encode(encoding, "ignore")
+    document = read_document(html, "text/html", "http://a.example/1")
+    assert (document.state, document.redacted) == (None, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "姓名\t成绩\n" + rows_of(PUPILS[:6], "{name}\t8{n}") + "\n这组数据的众数是____。",
+        "节次\t授课教师\t课题\n" + rows_of(PUPILS, "{n}\t{name}\t椭圆"),
+        rows_of(PUPILS, "椭圆的标准方程教案 {name} 2024-03-01 {n}"),
         "甲、乙两名学生的五次成绩如下：\n姓名\t第1次\t第2次\n甲\t85\t90\n乙\t88\t79\n求两人成绩的方差。",
         "姓名\t成绩\n"
         + "\n".join(f"{name}\t8{n}" for n, name in enumerate(names(random.Random(2), 5)))
@@ -85,7 +130,7 @@ def test_a_short_or_sideways_table_is_found_by_its_header(header):
         "备课组成员：" + "、".join(names(random.Random(4), 15)),
         f"授课教师：{names(random.Random(5), 1)[0]}\n班级：高二 3 班\n{LESSON}",
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_exercises_places_terms_references_and_teachers_are_no_list(text):
     assert not lists_people(text)
