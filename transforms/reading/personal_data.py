@@ -124,7 +124,8 @@ def screen(document: Document, url: str, surroundings: str = "", markup: bytes =
 
 def screen_links(links: list[Link]) -> list[Link]:
     """Without the links whose address holds an ID number, and without the texts that tell who a person is."""
-    if not _LONG_NUMBER.search("\n".join([f"{link.target}\n{link.anchor}" for link in links])):
+    targets, anchors = "\n".join([link.target for link in links]), "\n".join([link.anchor for link in links])
+    if not (_SEVENTEEN_DIGITS.search(targets) or _LONG_NUMBER.search(anchors)):
         return links
     return [
         Link(link.target, "") if _identifies(link.anchor) else link
@@ -155,10 +156,14 @@ def lists_people(text: str, title: str = "") -> bool:
 
 def _hides_people(markup: bytes) -> bool:
     """Whether scripts, comments, attributes or form fields hold what a download of the page would give away."""
-    if b"0" * 17 in markup.translate(_DIGITS_AS_ZEROS) and _ID_IN_MARKUP.search(markup):
-        return True
+    # Finding a literal is ten times as fast as a pattern's search.
+    zeroed, end = markup.translate(_DIGITS_AS_ZEROS), 0
+    while (start := zeroed.find(b"0" * 17, end)) >= 0:
+        if _ID_IN_MARKUP.match(markup, start):
+            return True
+        end = start + 17
     for encoding in ("utf-8", "gb18030"):
-        if any(word.encode(encoding) in markup for word in ("姓名", "学号")):
+        if "姓名".encode(encoding) in markup:
             return lists_people(_TAG.sub("\t", markup.decode(encoding, "ignore")))
     return False
 
@@ -198,7 +203,7 @@ def _digits(text: str, run: re.Match[str]) -> str:
 def _lists_numbers(text: str) -> bool:
     """Whether several different ID or phone numbers stand beside names, or under a column of names."""
     runs = list(_LONG_NUMBER.finditer(text))
-    column = _NAME_HEADER.search(text) if runs else None
+    column = _NAME_HEADER.search(text) if runs and _may_name_a_column(text) else None
     # Places, since masked numbers may all look the same.
     ids: set[str | int] = set()
     phones: set[str] = set()
@@ -223,9 +228,14 @@ def _lists_numbers(text: str) -> bool:
     return False
 
 
+def _may_name_a_column(text: str) -> bool:
+    """A quick test that spares most texts the search for `_NAME_HEADER`."""
+    return any(word in text for word in ("姓", "学生", "學生", "考生", "名字", "Name", "name"))
+
+
 def _tabulates_marks(text: str) -> bool:
     """Whether a table has a column of names and one of marks, whatever the names and the marks look like."""
-    for found in islice(_NAME_HEADER.finditer(text), MAX_ROWS):
+    for found in islice(_NAME_HEADER.finditer(text), MAX_ROWS) if _may_name_a_column(text) else ():
         start = text.rfind("\n", 0, found.start()) + 1
         header, *lines = text[start : start + MAX_ROWS * NAME_DISTANCE].split("\n")[:MAX_ROWS]
         separator = next((mark for mark in "\t|," if mark in header), None)
