@@ -107,20 +107,25 @@ class Classifier:
 
     def _compete(self, documents: Documents, vectors: csr_array, context: "_Context") -> Matrix:
         """For each passage and course: 1 if no rival fits it better, else under a half."""
-        project = cache(lambda projection: context.added(projection(vectors), tuning.COURSE_CONTEXT))
+        project = cache(lambda projection: projection(vectors))
         count, stated = len(self.courses), documents.levels[:, None]
         levels = np.array([course.competition.level if course.competition else 0 for course in self.courses])
         weights = np.where((stated > 0) & (levels > 0) & (stated != levels), tuning.WRONG_LEVEL_WEIGHT, 1)
+        sureness = (context.totals / tuning.SURE_LENGTH).clip(max=1)[:, None]
         own, fits = np.ones((len(stated), count)), np.ones((len(stated), count))
         for number, course in enumerate(self.courses):
-            if course.competition:
-                points = course.competition.strengths(project(course.competition.projection))
-                is_stated = (documents.levels > 0) & (documents.levels == levels[number])
-                related = np.where(is_stated, tuning.WRONG_LEVEL_WEIGHT, tuning.NEIGHBOUR_WEIGHT)[:, None]
-                groups = points[:, count:] * np.where(course.competition.is_off_topic, 1, related)
-                courses, neighbours = points[:, :count] * weights, groups.max(axis=1, initial=0)
+            if rivals := course.competition:
+                near, wide = (
+                    rivals.strengths(context.added(project(rivals.projection), weight))
+                    for weight in (tuning.COURSE_CONTEXT, tuning.OUTSIDER_CONTEXT)
+                )
+                groups = wide[:, count:] * np.where(rivals.is_below, tuning.BELOW_WEIGHT, rivals.boosts**sureness)
+                is_stated = (stated > 0) & (stated == rivals.level)
+                groups *= np.where(is_stated & np.logical_not(rivals.is_off_topic), tuning.WRONG_LEVEL_WEIGHT, 1)
+                courses = near[:, :count] * weights
                 own[:, number] = courses[:, number]
-                fits[:, number] = own[:, number] / np.maximum(courses.max(axis=1), neighbours)
+                against_groups = wide[:, number] * weights[:, number] / groups.max(axis=1, initial=1e-9)
+                fits[:, number] = np.minimum(own[:, number] / courses.max(axis=1), against_groups)
         # Courses with different neighbours have different regressions, and each may find itself the best.
         fits = np.minimum(fits, own / (own * (fits >= tuning.TIE)).max(axis=1, keepdims=True, initial=1e-9))
         return np.where(fits >= tuning.TIE, 1, fits**3 / 2)
@@ -188,7 +193,8 @@ class _Context:
 
     def __init__(self, documents: Documents) -> None:
         self._owners, lengths = documents.owners, documents.lengths.clip(min=1)
-        shares = lengths / np.bincount(self._owners, lengths)[self._owners]
+        self.totals = np.bincount(self._owners, lengths)[self._owners]  # the length of each passage's document
+        shares = lengths / self.totals
         shape = (len(documents.starts) - 1, len(shares))
         self._weights = csr_array((shares.astype(np.float32), np.arange(len(shares)), documents.starts), shape)
 

@@ -1,5 +1,6 @@
 """Fitting: for each course, one regression on its chapters and sections, and one that sets it against its rivals."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -29,6 +30,8 @@ from kesou.transforms.text.counter_examples import general_texts, off_topic
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.school import stated_level
 
+_LEVEL_NAMES = {"primary": 1, "junior": 2, "senior": 3, "university": 4, "大学": 4}
+
 
 class NoFeatureWords(KesouError):
     pass
@@ -56,6 +59,8 @@ class Competition(NamedTuple):
     projection: Projection  # an axis for each chapter of each rival
     firsts: Rows  # each rival's first axis
     is_off_topic: list[bool]  # of each group
+    is_below: list[bool]  # whether its name states a lower level than the course's
+    boosts: Matrix  # for its having fewer examples than the course
     level: int  # the school level that the course's name and terms state, or 0
 
     def strengths(self, points: Matrix) -> Matrix:
@@ -176,9 +181,12 @@ class Training:
             regression = fit_ridge(unit_rows(vectors, weights), classes, tuning.COMPETITION_PENALTY)
             self._projections[key] = Projection.of(weights, regression.coefficients[:, :-1])
         terms = (term.word for term in self.training_set.terms if term.course == course and not term.chapter)
-        level = stated_level(fold(course)) or stated_level(fold(" ".join(terms)))
+        level = _named_level(course) or stated_level(fold(" ".join(terms)))
         off = {_group(s.chapter or "") for s in self.training_set.counter_examples if s.course == course}
-        return Competition(self._projections[key], firsts[:-2], [name in off for name in sorted(groups)], level)
+        names, size = sorted(groups), min(len(self.examples[course]), tuning.MAX_COMPETING)
+        is_off_topic, is_below = [name in off for name in names], [0 < _named_level(name) < level for name in names]
+        boosts = np.sqrt([size / len(groups[name]) for name in names]).clip(1, tuning.MAX_BOOST)
+        return Competition(self._projections[key], firsts[:-2], is_off_topic, is_below, boosts, level)
 
     def _select(self, course: str, settings: Classify, vectors: csr_array, chapters: Matrix) -> Sequence[int] | None:
         if settings.selection == "terms":
@@ -193,6 +201,11 @@ class Training:
         if settings.selection == "none" or chapters.shape[1] == 1:
             return None
         return list(best_features(settings.selection, vectors, chapters, settings.features))
+
+
+def _named_level(name: str) -> int:
+    words = re.findall("[a-z]+|大学", fold(name))
+    return stated_level(fold(name)) or next((_LEVEL_NAMES[word] for word in words if word in _LEVEL_NAMES), 0)
 
 
 def _group(chapter: str) -> str:

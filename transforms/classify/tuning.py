@@ -25,7 +25,8 @@ HELD_OUT_SHARE = 0.75
 # With so few axes everything is somewhat near, so a vote is this power of the similarity.
 SHARPNESS = 6
 # How much the rest of its document counts beside a passage: a paper keeps to one course, but not to one chapter.
-CHAPTER_CONTEXT, COURSE_CONTEXT = 0.3, 1.0
+# It counts most against outsiders, or every long university text would have some passage that looks like school.
+CHAPTER_CONTEXT, COURSE_CONTEXT, OUTSIDER_CONTEXT = 0.3, 1.0, 4.0
 LEAST_SECTION_SCORE = 0.05
 
 # Membership of a course.
@@ -40,8 +41,11 @@ COMPETITION_PENALTY = 0.5
 MAX_COMPETING = 700
 # A course that reaches this share of the best one's score has the passage too.
 TIE = 0.98
-# A neighbour's score is multiplied by this, as a lesson with no chapter is worse than a stray with one.
-NEIGHBOUR_WEIGHT = 0.7
+# The score of the level below is multiplied by this, as a course builds on it.
+BELOW_WEIGHT = 0.7
+# That of a small group of other outsiders by up to this: its few examples stand for a wide field, whose texts use the
+# course's words too. The boost is whole in a document of this length; in a short one, a rare word would decide.
+MAX_BOOST, SURE_LENGTH = 2.2, 1000
 # And a course's by this, if a passage states another level; its neighbours', if the passage states the course's own.
 WRONG_LEVEL_WEIGHT = 0.15
 
