@@ -167,6 +167,7 @@ RELEVANCE = table(
 FEATURES = table(
     "The classify stage: what the classifier reads of each passage, whatever the samples.",
     _KEY,
+    ("kind", TEXT, "试题 or 讲义, if the passages show that."),
     ("lengths", pa.list_(pa.int32()), "Each passage's length in characters."),
     ("levels", pa.list_(pa.int8()), "The school level that each states, from 1 to 4, or 0."),
     ("sizes", pa.list_(pa.int32()), "How many features each has."),

@@ -53,7 +53,9 @@ def finish(corpus: Corpus) -> Outcome:
     corpus.snapshot.outline.write_bytes(msgspec.json.encode(list(dict.fromkeys(outline))))
 
     corrected = np.isin(rows, [row for row, number in places if not number])
-    catalog = assign(catalog, rows, corrected=corrected, **{name: labels[name] for name in FILED})
+    stated, shown = catalog["kind"].take(rows), corpus.results["classify"].fetch(keys, ["kind"])["kind"]
+    kinds = pc.if_else(pc.equal(stated, "其他"), pc.coalesce(shown, stated), stated)
+    catalog = assign(catalog, rows, corrected=corrected, kind=kinds, **{name: labels[name] for name in FILED})
     return Outcome(catalog, int(np.isin(keys[is_new], before["key"].to_numpy()).sum()))
 
 
@@ -106,9 +108,9 @@ STAGE = Stage(
     name="classify",
     source="segment",
     transform=passage_features,
-    reads=["key", "folded_title", "title_words", "passages"],
+    reads=["key", "folded_title", "title_words", "folded_text", "passages"],
     schema=schemas.FEATURES,
     finish=finish,
-    writes=[*FILED, "corrected"],
+    writes=[*FILED, "corrected", "kind"],
     is_current=is_current,
 )

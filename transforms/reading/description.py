@@ -15,11 +15,14 @@ _KIND_WORDS = re.compile(
     r"(?P<教案>教案|教[学學][设設][计計]|教[学學]案|[说說][课課]稿|教[学學]方案)"
     r"|(?P<课件>[课課]件|幻[灯燈]片|演示文稿|投影片|(?<![a-z])pptx?(?![a-z]))"
     r"|(?P<试题>[试試考习習真赛賽][题題]|[试試考]卷|[题題][库庫]|[练練][习習]|[测測][验驗]|每日一[题題]|[专專][项項题題][训訓][练練]|模[拟擬][题題卷]"
-    r"|(?:[单單]元|期中|期末|同步|[随隨]堂|章末)(?:[测測][试試]|[检檢][测測]|[训訓][练練])|[课課][后後时時]作[业業]|[全国國新课課标標甲乙]{2,3}卷)"
-    r"|(?P<讲义>[讲講][义義]|[导導]?[学學]案|知[识識][点點]|[复複][习習](?:提[纲綱]|[资資]料)|[笔筆][记記]|教程|[讲講]稿)"
+    r"|(?:[单單]元|期中|期末|同步|[随隨]堂|章末)(?:[测測][试試]|[检檢][测測]|[训訓][练練])|[课課][后後时時]作[业業]|[全国國新课課标標甲乙]{2,3}卷"
+    r"|(?:[测測][评評试試]|[检檢][测測]|月考|期中|期末)卷|(?<![问問话話主课課])[题題](?:解(?![决析读])|集|目 ?\d)|[题題]的?解答|第 ?\d+ ?[题題]|一道\S{0,8}[题題])"
+    r"|(?P<讲义>[讲講][义義]|[导導]?[学學]案|知[识識][点點]|[复複][习習](?:提[纲綱]|[资資]料)|[笔筆][记記]|教程|[讲講]稿|提[要纲綱]|知[识識](?:梳理|清单|[总總][结結]))"
     r"|(?P<视频>[视視][频頻](?![一-鿿])|[视視][频頻](?:教程|[讲講]解|[课課])|微[课課]|[课課]堂[实實][录錄])",
     re.I,
 )
+# 如何制作课件 is about a kind, and not of it.
+_HOW_TO = re.compile(r"^(?:如何|怎[样樣么麼])(?:制作|製作|做|写|寫|在|用|利用|使用|提取|下载|把|给)")
 _LESSON_PLAN_PARTS = re.compile(
     r"教[学學](目[标標的]|重[点點难難]|[难難][点點]|[过過]程|反思|方法|准备)|板[书書]设计|学情分析"
 )
@@ -27,7 +30,6 @@ _QUESTION_SECTIONS = re.compile(
     r"[一二三四五][、.．] ?(?:单项|多项)?(?:[选選][择擇]|填空|解答|判断|计算|简答|单选|多选)[题題]"
 )
 _LAST_OPTIONS = re.compile(r"C[.．、][^\n]{1,80}\s?D[.．、]")
-_HANDOUT_PARTS = re.compile(r"\n[【\[]?(?:例题?|定[义義理]|考点|知识点) ?[\d一二三]")
 
 _GRADE = re.compile(
     r"(?:(?P<stage>初中|高中|国中|國中|大学)|(?<![\d一二三四五六七八九十]))(?P<year>[一二三四五六七八九1-9])年[级級]"
@@ -74,6 +76,8 @@ def describe(document: Document) -> None:
 def _named_kind(title: str, filetype: str | None) -> str | None:
     if filetype in ("ppt", "pptx"):
         return "课件"
+    if _HOW_TO.search(title):
+        return None
     # The head of a Chinese noun phrase comes last: 习题课教案 is a lesson plan.
     kinds = [word.lastgroup for word in _KIND_WORDS.finditer(title)]
     return kinds[-1] if kinds else None
@@ -85,9 +89,8 @@ def _shown_kind(document: Document) -> str | None:
         return "教案"
     if _QUESTION_SECTIONS.search(body) or len(_LAST_OPTIONS.findall(body)) >= MIN_QUESTIONS:
         return "试题"
-    if len(body) < MAX_VIDEO_PAGE_CHARACTERS and any(medium.type == "video" for medium in document.media):
-        return "视频"
-    return "讲义" if len(_HANDOUT_PARTS.findall(body)) > 1 else None
+    has_video = any(medium.type == "video" for medium in document.media)
+    return "视频" if has_video and len(body) < MAX_VIDEO_PAGE_CHARACTERS else None
 
 
 def _grade(text: str) -> str | None:
