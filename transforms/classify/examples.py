@@ -142,6 +142,8 @@ def heading_matches(
     from kesou.transforms.relevance.word_vectors import UNLISTED_IDF, word_weight
 
     analysed = [analyser.words(text) for text, _, _ in headings]
+    # Problems say 棱柱 and 圆锥 where their heading says 柱体 and 锥体.
+    analysed = [[*own, *(character for character in "".join(own) if character >= "㐀")] for own in analysed]
     words = list(dict.fromkeys(word for own in analysed for word in own if not word[0].isdigit()))
     uses = np.zeros((len(words), 1 + max(column for _, column, _ in headings)))
     for own, (_, column, weight) in zip(analysed, headings, strict=True):
@@ -150,7 +152,6 @@ def heading_matches(
     held = vocabulary.holders(vectors, words)
     rarity = np.log((held.shape[0] + 2) / (held.sum(axis=0) + 1))
     rarity *= [word_weight(word) / UNLISTED_IDF**2 if word >= "㐀" else 1 for word in words]
-    rarity *= [tuning.CHARACTER_WEIGHT if len(word) == 1 and word.isalpha() else 1 for word in words]
     return np.asarray(held @ (rarity[:, None] * uses**1.5 / uses.sum(axis=1, keepdims=True)))
 
 

@@ -76,11 +76,17 @@ def choose_samples(
 
     ordered = np.sort(scores)
     margins, best = ordered[:, -1] - ordered[:, -2], scores.argmax(axis=1)
-    share = min(tuning.KEPT_SHARE, tuning.MAX_LEARNED / max((best < len(chapters)).sum(), 1))
+    is_own = (best < len(chapters)) & (margins > 0)
+    if not is_own.any():
+        return []
+    least = np.quantile(margins[is_own], 1 - tuning.KEPT_SHARE)
+    share = min(1, tuning.MAX_LEARNED / (tuning.KEPT_SHARE * is_own.sum()))
     choices = []
     for number, chapter in enumerate(chapters):
-        own = np.flatnonzero((best == number) & (margins > 0))
-        for row in own[np.argsort(-margins[own], kind="stable")][: int(np.ceil(share * len(own)))]:
+        own = np.flatnonzero(is_own & (best == number))
+        # A small chapter's doubtful passages are mostly strays from the large ones, but it needs some to learn from.
+        count = max(share * (margins[own] >= least).sum(), min(len(own) / 2, tuning.ENOUGH_LEARNED))
+        for row in own[np.argsort(-margins[own], kind="stable")][: int(np.ceil(count))]:
             choices.append(Choice(int(pool.keys[row]), int(pool.numbers[row]), chapter))
     return choices
 
@@ -147,7 +153,17 @@ def _propagate(influence: Matrix, seeds: Matrix, given: Matrix) -> Matrix:
     labels, anchor = seeds.astype(np.float32), tuning.ANCHOR * seeds / (seeds.std() or 1)
     for _ in range(tuning.ROUNDS):
         labels[len(labels) - len(given) :] = given
-        scores = influence @ labels
+        scores = influence @ (labels * _restraints(labels.sum(axis=0)[:-1]))
         scores = scores / (scores.std() or 1) + anchor
         labels = sharpened(scores)
     return np.asarray(scores)
+
+
+def _restraints(sizes: Matrix) -> Matrix:
+    """A weight for each chapter's labels, then for "none", that keeps a large chapter from swallowing its neighbours.
+
+    The measure is the size of the median passage's chapter, so a library that is mostly on one chapter is left so.
+    """
+    ordered = np.sort(sizes + 1)
+    usual = ordered[np.searchsorted(ordered.cumsum(), ordered.sum() / 2)]
+    return np.asarray((tuning.UNRESTRAINED * usual / np.r_[sizes + 1, usual]).clip(max=1), np.float32)

@@ -58,11 +58,13 @@ FEW_SAMPLES = 5
 LEAST_POOL = 300
 MAX_POOL = 3500
 POOL_PENALTY, ROUNDS, ANCHOR = 1.0, 12, 0.2
-# A heading's match counts in full from this quantile of all matches on; a single character's matches are mostly chance.
-FULL_MATCH, CHARACTER_WEIGHT = 0.8, 0.3
+# A chapter's labels count in full up to this share of the usual chapter's size.
+UNRESTRAINED = 0.8
+# A heading's match counts in full from this quantile of all matches on.
+FULL_MATCH = 0.8
 # How many headings a chapter's own name counts as.
 NAME_WEIGHT = 3
-KEPT_SHARE, MAX_LEARNED = 0.9, 2500
+KEPT_SHARE, MAX_LEARNED = 0.75, 2500
 # A chapter with fewer learned samples looks for more once the library has grown by this factor.
 ENOUGH_LEARNED, GROWTH = 20, 1.5
 
