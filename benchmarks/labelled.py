@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from selectolax.lexbor import LexborHTMLParser
 
 SAMPLES_PER_CLASS = 20
+SLOT = "@TEXT@"
+BARE = f"<html><body>{SLOT}</body></html>"
 
 
 class Text(NamedTuple):
@@ -33,10 +36,20 @@ def draw(texts: Sequence[Text], seed: int) -> list[Text]:
     return [text for members in classes for text in rng.sample(members, SAMPLES_PER_CLASS)]
 
 
+def site_template(site: Path, selector: str = "article") -> str:
+    """A real page of a crawled site, with its menus and footer, and with `SLOT` in place of its article and title."""
+    trees = (LexborHTMLParser(body.decode(errors="replace")) for body in pq.read_table(site)["body"].to_pylist())
+    pages = [tree for tree in trees if tree.css_first(selector)]
+    page = pages[len(pages) // 2]
+    page.css_first(selector).inner_html = SLOT
+    page.strip_tags(["title", "meta"])
+    return page.html
+
+
 @contextmanager
-def workspace_of(texts: Sequence[Text], *init_options: str) -> Iterator[Path]:
+def workspace_of(texts: Sequence[Text], *init_options: str, template: str = BARE) -> Iterator[Path]:
     """A new workspace with each text imported as a page."""
-    bodies = [f"<html><body><p>{html.escape(text.text)}</p></body></html>".encode() for text in texts]
+    bodies = [template.replace(SLOT, f"<p>{html.escape(text.text)}</p>").encode() for text in texts]
     types = ["text/html; charset=utf-8"] * len(texts)
     with TemporaryDirectory() as folder:
         root = Path(folder)

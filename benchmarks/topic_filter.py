@@ -2,7 +2,7 @@
 
     python benchmarks/topic_filter.py topic_cnews.parquet topic_fudan.parquet
 
-Twenty train texts of one label are the samples, and the test split is the crawl: all of it, then only that label.
+Twenty train texts of one label are the samples, and the test split is the crawl. Its odd rows were set aside in tuning.
 """
 
 from collections.abc import Sequence
@@ -11,22 +11,20 @@ from statistics import fmean
 
 import typer
 from labelled import Text, draw, read_split, run, workspace_of
+from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 import kesou
 
 
 def main(files: list[Path], label: str = "教育", draws: int = 5) -> None:
-    print("| Texts | Precision | Recall | F1 | Kept when all are on topic |\n|---|---|---|---|---|")
+    print("| Texts | Precision | Recall | F1 | F1 on the half set aside |\n|---|---|---|---|---|")
     for file in files:
         train = [text for text in read_split(file, "train") if text.label == label]
-        test = read_split(file, "test")
-        wanted = [text for text in test if text.label == label]
-        sample_sets = [draw(train, seed) for seed in range(draws)]
-        results = []
-        for mixed, pure in zip(kept(test, sample_sets), kept(wanted, sample_sets), strict=True):
-            right = len(mixed & {text.url for text in wanted})
-            f1 = 2 * right / (len(mixed) + len(wanted))
-            results.append((right / max(len(mixed), 1), right / len(wanted), f1, len(pure) / len(wanted)))
+        test, results = read_split(file, "test"), []
+        for urls in kept(test, [draw(train, seed) for seed in range(draws)]):
+            wanted, found = [text.label == label for text in test], [text.url in urls for text in test]
+            scores = precision_recall_fscore_support(wanted, found, average="binary")[:3]
+            results.append((*scores, f1_score(wanted[1::2], found[1::2])))
         means = (f"{fmean(column):.3f}" for column in zip(*results, strict=True))
         print(f"| {file.stem} | {' | '.join(means)} |", flush=True)
 

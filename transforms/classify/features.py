@@ -98,7 +98,7 @@ class Documents(NamedTuple):
 
 def passage_features(tokens: pa.Table) -> pa.Table:
     """The stage's per-batch function."""
-    pages = tokens.select(["folded_title", "title_words", "folded_text", "passages"]).to_pylist()
+    pages = tokens.select(["folded_title", "title_words", "passages"]).to_pylist()
     texts = [
         AnalysedText(passage["folded_text"], passage["words"], page["folded_title"], page["title_words"])
         for page in pages
@@ -109,7 +109,7 @@ def passage_features(tokens: pa.Table) -> pa.Table:
     lists = (passages.lengths, passages.levels, np.diff(offsets))
     buffers = [None, pa.py_buffer(packed.itemsize * offsets[starts]), pa.py_buffer(packed)]
     features = pa.Array.from_buffers(pa.large_binary(), len(pages), buffers)
-    kinds = [shown_kind(page["folded_text"], page["passages"]) for page in pages]
+    kinds = [shown_kind(page["passages"]) for page in pages]
     columns = [tokens["key"], kinds, *(pa.ListArray.from_arrays(starts, values) for values in lists), features]
     return pa.table(columns, FEATURES.names).cast(FEATURES)
 

@@ -19,19 +19,22 @@ LEAST_SIGNS, LEAST_FORMULAS, SIGN_SPACING = 2, 8, 400
 _TEACHING = r"定义(?<!自定义)|定理|概念|性质|简介|概述|引入|知识点|称为|叫[做作]"
 _TEACHES = re.compile(_TEACHING)
 _EXPLAINS = re.compile(
-    rf"{_TEACHING}|引理|推论|公理|定律|法则|公式|原理|口诀|要点|易错|归纳|含义|判定|推导|称作|记[作为]|是指|指的是|当且仅当"
-    r"|一般地|例题|例如|例 ?[\d一二三]|考点 ?[\d一二三]|证明[: \n]|(?:背景|原因|特[点征]|意义|影响|作用|分类|主旨|赏析|用法)[\n:】]"
+    rf"{_TEACHING}|引理|推论|公理|定律|法则|公式|原理|口诀|要点|易错|归纳|含义|判定|推导|称作|记[作为]|是指|指的是"
+    r"|当且仅当|一般地|例题|例如|例 ?[\d一二三]|考点 ?[\d一二三]|证明[: \n]"
+    r"|(?:背景|原因|特[点征]|意义|影响|作用|分类|主旨|赏析|用法)[\n:】]"
 )
 _SETS_PROBLEM = re.compile(
-    r"(?m:^)\W{0,3}(?:\d\W{0,3})?(?:(?:题目?|原题|题意|题面|问题 ?\d|题目(?:描述|链接|大意|背景)|输入格式)[\n: 】]|求证:|证明:)"
+    r"(?m:^)\W{0,3}(?:\d\W{0,3})?(?:(?:题目?|原题|题意|题面|问题 ?\d|题目(?:描述|链接|大意|背景)"
+    r"|输入格式)[\n: 】]|求证:|证明:)"
     r"|(?:已知|如图|[设若在] ?\$)[^\n]{8,300}?(?:\n\(\d\)[^\n]{0,80}?)?(?:[,.。)] ?试?求|求证|证明:|__|\( *\))"
 )
 _OPTIONS = re.compile(r"(?s)(?<![a-z])a[.、].{1,200}?b[.、].{1,200}?c[.、].{1,200}?d[.、]")
 _FORMULA = re.compile(r"\$[^$\n]+\$|`[^`\n]+`|[=≤≥]")
 
 
-def shown_kind(text: str, passages: Sequence[Mapping[str, Any]]) -> str | None:
-    """试题 for problems, with or without their solutions, and 讲义 for an explanation. `text` is folded."""
+def shown_kind(passages: Sequence[Mapping[str, Any]]) -> str | None:
+    """试题 for problems, with or without their solutions, and 讲义 for an explanation."""
+    text = "\n".join(passage["folded_text"] for passage in passages)
     if _is_problems(text, passages):
         return "试题"
     head = text[:READ]

@@ -21,14 +21,18 @@ def with_folders(catalog: pa.Table, roots: Sequence[str]) -> pa.Table:
     if not len(rows):
         return catalog
     labels = _labels(roots)
-    files = catalog.select(["url", *_STATED]).take(rows).to_pylist()
+    files = catalog.select(["url", "title", "filetype", *_STATED]).take(rows).to_pylist()
     for file in files:
         root = next((root for root in labels if file["url"].startswith(root)), None)
         steps = file["url"][len(root) :].split("/") if root else [file["url"].rpartition("/")[2]]
         *folders, name = [*([labels[root]] if root else []), *map(step_name, steps)]
         file["folder"] = "/".join(folders) or None
+        named = _stated_by(name.rpartition(".")[0] or name)
+        if named[0] not in ("其他", file["kind"]) and file["kind"] != "列表":
+            # A lesson plan may be full of problems, so its name outranks all but its title.
+            file["kind"] = describe_title(file["title"] or "", file["filetype"])[0]
         # What the document says counts first, then its name, then the nearest folder.
-        for stated in (_stated_by(name.rpartition(".")[0] or name), *map(_stated_by, reversed(folders))):
+        for stated in (named, *map(_stated_by, reversed(folders))):
             for column, value in zip(_STATED, stated, strict=True):
                 file[column] = value if value and file[column] in (None, "其他") else file[column]
     return assign(catalog, rows, **{name: [file[name] for file in files] for name in ("folder", *_STATED)})
