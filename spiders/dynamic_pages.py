@@ -20,6 +20,7 @@ from kesou.storage.sites import NO_BROWSER
 from kesou.storage.sql import new_connection, relation
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.html.pagination import page_number
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.urls import site_of
 
@@ -108,7 +109,8 @@ class DynamicPages:
                 self._give_up(number, fetch, kind, NEVER if self._mode(fetch.url) == "never" else NO_BROWSER)
             return document
         if kind and not self._is_worth_trying(kind, fetch):
-            if kind == "pager":
+            # A list's later page was reached by a pager that worked.
+            if kind == "pager" and page_number(fetch.url)[1] is None:
                 self._frontier.set_unreached(number, "pager: clicking it showed nothing new on this site")
             return self._as_sent(number, fetch, document)
         if self._is_abandoned:
@@ -233,7 +235,8 @@ class DynamicPages:
             self._give_up(number, fetch, "shell", f"its script needs {failure.url}: {failure.problem}")
             if not fetch.is_page or not pays:
                 return sent
-        if kind == "pager" and not later and not self._frontier.unreached.get(number):
+        is_stuck = kind == "pager" and document.script_pager and not (later or document.pagers)
+        if is_stuck and not self._frontier.unreached.get(number):
             self._frontier.set_unreached(number, "pager: clicking it showed nothing new")
         if not pays and kind != "stored" and self._mode(fetch.url) != "always":
             return self._as_sent(number, fetch, sent)

@@ -46,6 +46,10 @@ def web(serve, tmp_path_factory):
         const show = n => fetch('/entries?' + n).then(r => r.text()).then(html => list.innerHTML = html); show(1)"""
     pager = '<ul id="list"></ul><div class="pages"><a href="javascript:show(1)">1</a><a href="javascript:show(2)">2</a>'
     idle = {f"/{n}": scripted("var visits = 1", f'<h1>通知{n}</h1><div id="news-list"></div>{menu}') for n in range(6)}
+    written = scripted("Pager({size: 2})", menu).replace(
+        "<body>",
+        """<body><script>Pager = o => document.write(`<a href="list_${o.size}` + `.htm">下一页</a>`)</script>""",
+    )
     sites = {
         "app": serve(lesson_app(LESSONS, 3)),
         "prying": serve(
@@ -60,6 +64,7 @@ def web(serve, tmp_path_factory):
             {"/": scripted(entries, menu + pager), "*": lambda asked: page(asked.path, LESSON)}
             | {f"/entries?{n}": f'<li><a href="/lesson/{n}">第{n}课</a></li>' for n in (1, 2)}
         ),
+        "written": serve({"/": moved("/list.htm"), "/list.htm": written, "*": lambda asked: page(asked.path, LESSON)}),
         "idle": serve({"/": page("首页", NEWS, list(idle)), **idle}),
         "pleading": serve(
             {"/": scripted(f"app.innerHTML = '<p>{LESSON}'", f'<div id="app">{PLEA}</div><noscript></noscript>')}
@@ -103,6 +108,12 @@ def test_the_browser_is_under_the_crawls_rules(web):
 @needs_chromium
 def test_a_list_whose_entries_a_script_brings_is_paged(web):
     assert {"/lesson/1", "/lesson/2"} <= set(web.listing.paths())
+
+
+@needs_chromium
+def test_a_pager_that_an_unknown_script_writes_is_followed(web):
+    assert "/list_2.htm" in web.written.paths()
+    assert sql(web.root, "FROM unreached WHERE site = ?", web.written.site) == []
 
 
 @needs_chromium

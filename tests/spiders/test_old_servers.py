@@ -3,6 +3,7 @@
 import gzip
 import shutil
 import ssl
+from datetime import UTC, datetime
 from types import SimpleNamespace
 from urllib.parse import parse_qs
 
@@ -12,6 +13,8 @@ from typer.testing import CliRunner
 
 from kesou.cli import app
 from kesou.storage.errors import KesouError
+from kesou.storage.runs import StageRecord
+from kesou.storage.workspace import Workspace
 from support.sample_files import doc_file
 from support.school import LESSON, NEWS, Reply, crawl, moved, page, sql, states
 
@@ -190,3 +193,13 @@ def test_status_says_what_was_not_reached_and_why(web):
     assert "/a.doc" not in found
     output = CliRunner().invoke(app, ["status", "-w", str(web.root)]).stdout
     assert all(words in output for words in ("a captcha", "/lost.doc", "/stuck"))
+
+
+def test_the_runs_artifact_says_so_too(web, monkeypatch):
+    from kesou.flows import artifacts
+
+    published = []
+    monkeypatch.setattr(artifacts, "create_markdown_artifact", lambda text, **_: published.append(text))
+    artifacts.publish_artifacts(Workspace.open(web.root), [StageRecord("1", "crawl", datetime.now(UTC))])
+    [report] = [text.replace("\\", "") for text in published if text.startswith("## What was not reached")]
+    assert all(words in report for words in ("a captcha", "/lost.doc", "/stuck"))

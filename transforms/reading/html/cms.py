@@ -15,7 +15,7 @@ PLAYER_CALL = re.compile(
 )
 
 # The address of a viewer, with that of its file as a parameter: pdf.js, Office Online and Google's viewer.
-VIEWER = re.compile(r"(?:/viewer(?:\.html?)?|/op/(?:view|embed)\.aspx|/gview)\?(?:[^#]*&)?(?:file|src|url)=([^&#]+)")
+VIEWER = re.compile(r"/(?:viewer(?:\.\w+)?|op/(?:view|embed)\.aspx|gview)\?(?:[^#]*&)?(?:file|src|url)=([^&#]+)")
 
 # The address of a script that sends a file, or a page that leads to it. VSB: download.jsp and virtual_attach_file.vsb;
 # 大汉 JCMS: downfile.jsp; DedeCMS: download.php; 帝国: DownSys/; 动易: ShowSoftDown.asp; Discuz: mod=attachment.
@@ -36,6 +36,9 @@ PAGER_VARIABLES = (
     re.compile(r"\bcurrentPage\s*=\s*[\"']?(?P<current>\d{1,6})"),
     re.compile(r"""["'](?P<name>[\w-]+)\\?["']\s*\+\s*["']_["'][^;\n]{1,80}?["']\.?(?P<extension>s?html?)\b"""),
 )
+
+# Any other call that is named as a pager's, such as layui's and jQuery's. Only a browser can tell what it writes.
+OTHER_PAGER_CALL = re.compile(r"(?<!function )\b(?:createPage\w*|[Pp]ager|pagination|paging|laypage(?:\.render)?)\(")
 
 # JCMS keeps a list's entries as XML, in a script of the first page and in the answers of dataproxy.jsp.
 DATASTORE = re.compile(rb"(?:<script[^<>]*>\s*)?(<datastore>.*?</datastore>)(?:\s*</script>)?", re.S)

@@ -22,17 +22,19 @@ _SEPARATOR = re.compile(
     r"|(?<=\w\w)(?:_+|-+)(?=[一-鿿]{2})"
 )
 _INSTITUTION = (
-    "中学|中學|小学|学校|學校|大学|学院|[一二三四五六七八九十附]中|教[育体]局|教研室|研究[院所]|考试院|幼儿园|教育网"
+    "中学|中學|小学|学校|學校|大学|学院|[一二三四五六七八九十附]中|教[育体]局|教研室|研究[院所]|考试院|幼儿园|政府"
+    "|(?:教育|教学|教研|资源|信息|校园|学科)网"
 )
 _SITE_NAME = re.compile(rf"(?:{_INSTITUTION}|网|網|站|博客|论坛|[Bb]log|Wiki)$|^欢迎(?:访问|光临)|^Powered by")
 _SCHOOL_NAME = re.compile(rf"(?:欢迎(?:访问|光临))?\w{{2,14}}(?:{_INSTITUTION})(?:网站|官网|欢迎您)?")
+_SITE_AND_COLUMN = re.compile(rf"{_SCHOOL_NAME.pattern} \w{{2,{MAX_COLUMN_CHARACTERS}}} ")
 _SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _TEMPLATE_NAME = re.compile(r"(?:文章|新闻|信息|内容|资源)(?:详[情细]|内容|显示|浏览|正文)?页?|正文|详[情细]页?")
 _CREDIT = re.compile(r"(?:发[布表]|添加|更新|录入)(?:时间|日期|于)|(?:时间|日期|作者|来源|点击|浏览).{0,2}[:：]")
 _NO_HEADLINE = re.compile(r"。|[，：:；]$|位置|[>»›→＞]|\t|^今天是|^\w{2,4}(?:类型|大小|格式|语言|等级)[：:]|^[\W\d]*$")
 _MENU_SEPARATOR = re.compile(r"[\s>»›→＞|/：:-]+")
 _FONT_SIZE = re.compile(r"font-size: ?(\d{1,3})[\d.]*(px|pt)", re.I)
-_EMPHASISED = ":is([class*=tit i], [id*=tit i], [style*=font-size i], font[size], b, strong)"
+_EMPHASISED = ":is([class*=tit i], [id*=tit i], [style*=font-size i], font[size], b, strong, td[align=center i])"
 
 
 def page_title(stated: str, layout: Layout, site_name: str, body: LexborNode | None) -> tuple[str, int | None]:
@@ -83,6 +85,8 @@ def _shown_line(stated: str, pieces: list[str], is_site: list[bool], layout: Lay
         start = stated.index(line)
         end = start + len(line)
         opens = start == 0 or (is_site[0] and start > len(pieces[0]))
+        # JCMS writes the site, the column and the title with only spaces between them.
+        opens = opens or (end == len(stated) and _SITE_AND_COLUMN.fullmatch(stated, 0, start) is not None)
         closes = end == len(stated) or _SEPARATOR.match(stated, end) or (-place in headings and stated[end] in " -_—")
         if opens and closes and not (len(pieces) > 1 and is_site[0] and line == pieces[0]):
             return -place
@@ -143,7 +147,7 @@ def _pixels(node: LexborNode) -> float:
         return int(size[1]) * (4 / 3 if size[2].lower() == "pt" else 1)
     if node.tag == "font":
         return {"4": 18, "+1": 18, "5": 24, "+2": 24, "6": 32, "7": 48}.get(node.attrs.sget("size"), 0)
-    return MIN_HEADLINE_PIXELS + (node.tag not in ("b", "strong"))
+    return MIN_HEADLINE_PIXELS + ("tit" in f"{node.id} {node.attrs.sget('class')}".lower())
 
 
 def _are_alike(title: str, heading: str) -> bool:

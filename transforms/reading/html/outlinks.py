@@ -196,7 +196,10 @@ def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, bool]]:
         if address := attributes.sget(cms.PLAYER_ATTRIBUTE):
             yield address, "", True
         elif tag in _SOURCES:
-            address = attributes.sget(_SOURCES[tag])
+            address = attributes.sget("data-src") or attributes.sget(_SOURCES[tag])
+            # Acrobat's ActiveX control has its file in a parameter.
+            if not address and (parameter := node.css_first("param[name=src i]")):
+                address = parameter.attrs.sget("value")
             is_document = tag in ("iframe", "embed", "object") and bool(
                 _DOCUMENT.search(address) or "pdf" in attributes.sget("type")
             )

@@ -96,6 +96,12 @@ def scripted_pagers(url: str, scripts: Iterable[str]) -> Iterator[str]:
             yield from _numbered_pages(url, variables)
 
 
+def unread_pager(scripts: Iterable[str]) -> str | None:
+    """A call that writes a pager whose addresses `scripted_pagers` cannot tell."""
+    calls = (cms.OTHER_PAGER_CALL.search(code) for code in scripts if not cms.PAGER_CALL.search(code))
+    return next((call[0] for call in calls if call), None)
+
+
 def record_groups(scripts: Iterable[str], shown: int) -> Iterator[str]:
     """The addresses of a JCMS list's entries after the `shown` ones."""
     if variables := _variables(cms.PROXY_VARIABLES, "\n".join(scripts)):

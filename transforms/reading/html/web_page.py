@@ -13,6 +13,7 @@ from kesou.transforms.reading.html.main_text import MainText, find_main_text, wh
 from kesou.transforms.reading.html.media import read_media
 from kesou.transforms.reading.html.outlinks import read_links
 from kesou.transforms.reading.html.page_types import declares_archive, is_calendar, is_list, only_download, says_missing
+from kesou.transforms.reading.html.pagination import unread_pager
 from kesou.transforms.reading.html.parsing import HtmlPage, parse_html
 from kesou.transforms.reading.html.tex_source import notation_of
 from kesou.transforms.reading.html.threads import is_forum
@@ -77,6 +78,11 @@ def read_web_page(source: Source) -> Document:
         document.state, document.reason = "list_page", CALENDAR
     elif not main.is_thread and is_list(document, layout, main, title_line, source.url):
         document.state, document.reason = "list_page", "mostly lists other pages"
+        if not (document.pagers or document.script_pager or page.nofollow or page.has_datastore):
+            document.script_pager = unread_pager(page.scripts)
+    elif len(files := document.attachments) == 1 and not found.anchors[files[0]]:
+        # A file that no link names is one that a script shows.
+        document.embedded = files
     return unless_garbled(document)
 
 

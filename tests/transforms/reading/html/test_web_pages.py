@@ -133,6 +133,9 @@ def test_inline_markup_and_formulas_come_out_once(markup, text):
         ("集合 | 一位数学老师的随笔", "<h1>一位数学老师的随笔</h1><h2>集合</h2>", "集合"),
         ("青山中学", "<h1>青山中学</h1><h2>数列求和</h2>", "数列求和"),
         ("", "<h1>数列求和</h1>", "数列求和"),
+        ("青山市教育局 教学资源 数列求和", "<div>数列求和</div>", "数列求和"),
+        ("青山数学资源网", "<table><tr><td><font size=4>数列求和</font></table>", "数列求和"),
+        ("青山中学", "<table><tr><td align=center>数列求和</table>", "数列求和"),
         ("选修2-1第3-4节", "", "选修2-1第3-4节"),
         ("K-均值与数列a_n", "", "K-均值与数列a_n"),
     ],
@@ -340,3 +343,25 @@ def test_a_sentence_beside_a_list_of_links_stays():
     section = f"<div><p>以下各课都用到倒序相加。</p><ul>{HEADLINES.replace(' 2024-01-0', '')}</ul></div>"
     text = on_site(f"<h1>数列求和</h1><div>{LESSON * 3}{section}{LESSON * 3}</div>").text
     assert ("以下各课都用到倒序相加。" in text, "开放日" in text) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("code", "is_unread"),
+    [("Pager({size: 9})", True), ("createPageHTML(n, 0)", True), ('createPageHTML(1, 0, "index", "html")', False)],
+)
+def test_a_list_says_that_its_script_writes_a_pager_which_cannot_be_read(code, is_unread):
+    document = on_site(f"<ul>{HEADLINES}</ul><script>{code}</script>", url="http://school.test/list.htm")
+    assert (document.state, document.script_pager is not None) == ("list_page", is_unread)
+
+
+@pytest.mark.parametrize(
+    "player",
+    [
+        '<object classid="clsid:CA8A9780"><param name="SRC" value="/a.pdf"></object>',
+        '<iframe data-src="/pdfjs/web/viewer.jsp?file=../../a.pdf"></iframe>',
+        '<div id="shown"></div><script>var file = "/a.pdf"; show(file)</script>',
+        '<a class="media" href="/a.pdf"></a>',
+    ],
+)
+def test_a_file_that_no_link_names_is_shown_by_its_page(player):
+    assert on_site(f"<h1>数列求和</h1>{player}").embedded == ["http://school.test/a.pdf"]
