@@ -1,8 +1,6 @@
 """A parsed HTML page, with what it tells a crawler: its base, its robots rules and where it forwards to."""
 
 import re
-from codecs import BOM_UTF8
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -57,7 +55,7 @@ class HtmlPage:
 def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     """The server's charset is not used: it is often a default, such as ISO-8859-1, that any bytes fit."""
     encoding = charset_of(body)
-    html = _as_utf8(body, encoding)
+    html = decode(body, encoding).encode(errors="replace")
     if has_datastore := b"</datastore>" in html:
         html = cms.DATASTORE.sub(lambda store: store[1].replace(b"<![CDATA[", b"").replace(b"]]>", b""), html)
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
@@ -96,15 +94,6 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     if target and target != url and _is_stub(page.tree):
         page.forwards_to = target
     return page
-
-
-def _as_utf8(body: bytes, encoding: str) -> bytes:
-    """The parser's own charset. Most pages are in it already, and only need checking."""
-    if encoding == "utf-8":
-        with suppress(UnicodeDecodeError):
-            body.decode()
-            return body.removeprefix(BOM_UTF8)
-    return decode(body, encoding).encode(errors="replace")
 
 
 def header_rules(headers: bytes) -> set[str]:

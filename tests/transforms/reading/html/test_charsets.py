@@ -19,7 +19,7 @@ def test_the_servers_label_may_be_wrong(charset, label):
     assert read(f'<html><meta charset="{charset}"><p>{TEXTS[charset]}'.encode(charset), label).text == TEXTS[charset]
 
 
-@pytest.mark.parametrize("label", ["utf-8", "gb2312", "gbk", None])
+@pytest.mark.parametrize("label", ["utf-8", "gb2312", "gbk", "iso-8859-1", "windows-1252", None])
 @pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 def test_the_pages_own_label_may_be_wrong_or_missing(charset, label):
     meta = f'<meta charset="{label}">' if label else ""
