@@ -231,3 +231,25 @@ def test_information_gain_agrees_with_scikit_learn(presence):
 @pytest.mark.parametrize("name", selection.SCORES)
 def test_selection_prefers_the_telling_feature_except_by_frequency(presence, name):
     assert selection.best_features(name, *presence, 1).tolist() == [1 if name == "df" else 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        (PROBLEMS["数列"], "试题"),
+        ("\n".join(f"{number}. {text}" for number, text in enumerate(PROBLEMS.values(), 1)), "试题"),
+        ("题目\n" + PROBLEMS["数列"] + "\n分析\n" + "由定义和通项公式得 $a_1=3$，所以 $a_n=2n+1$。\n" * 20, "试题"),
+        ("下列属于可再生资源的是\nA.煤\nB.石油\nC.森林\nD.铁矿", "试题"),
+        ("定义\n从第二项起，每一项与前一项的差都相等的数列叫做等差数列。\n性质\n例1 " + PROBLEMS["数列"], "讲义"),
+        ("辛亥革命\n背景：民族危机加深，清政府的统治陷入困境。\n意义：结束了君主专制制度。", "讲义"),
+        *((text, None) for text in (*NEWS, *RECIPES)),
+    ],
+)
+def test_the_passages_show_the_kind(text, kind):
+    assert passage_features(tokens(text))["kind"].to_pylist() == [kind]
+
+
+def test_no_passage_of_a_university_text_gets_a_school_chapter(packs):
+    theory = "定理 设函数列在闭区间上一致收敛且每一项连续，则极限函数连续，并且可以逐项积分。证明由柯西准则得到。\n" * 30
+    (page,) = filed(packs, theory + "例如，函数 $f(x)=x^n$ 在区间上单调递增，求它的最大值。\n" * 12)
+    assert len(page["passage_labels"]) > 1 and page["chapters"] == []
