@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zipfile import is_zipfile
 
 import numpy as np
 
@@ -19,10 +20,12 @@ from kesou.storage.workspace import Workspace
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.office.docx_outline import paragraph_depths
 from kesou.transforms.urls import normalise_url, typed_addresses
-from kesou.user_files import SPREADSHEETS, read_sheets, read_table, read_text, visible_files
+from kesou.user_files import SPREADSHEETS, Row, read_sheets, read_table, read_text, visible_files
 
 MAX_FORWARDS = 10
+MAX_NUMBER_LENGTH = 8
 
 _TABLES = (".csv", ".tsv", *SPREADSHEETS)
 _NEIGHBOURS, _COUNTER_EXAMPLES = "neighbours", "counter_examples"
@@ -68,19 +71,31 @@ def read_syllabuses(workspace: Workspace) -> list[Heading]:
         if len(files := _syllabus_files(course)) > 1:
             raise KesouError(f"{course} has both {files[0].name} and {files[1].name}. Keep one syllabus.")
         for file in files:
-            if file.suffix.lower() in _TABLES:
-                tables = [
-                    read_sheets(file, separator) for separator in ",\t;"[: 1 if file.suffix in SPREADSHEETS else 3]
-                ]
-                sheets = max(tables, key=lambda sheets: sum(len(cells) for rows in sheets for _, cells in rows))
-            elif file.suffix.lower() in (".txt", ".md", ""):
-                sheets = [[(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]]
-            elif (document := _document(file)).text.strip() and not document.reason:
-                sheets = [[(number, line.split("\t")) for number, line in enumerate(document.text.split("\n"), 1)]]
-            else:
-                raise KesouError(f"{file} is no syllabus: {document.reason or 'it has no text'}. Save it as text.")
-            headings += parse_syllabus(file, sheets)
+            headings += parse_syllabus(file, _syllabus_sheets(file))
     return headings
+
+
+def _syllabus_sheets(file: Path) -> list[list[Row]]:
+    if (suffix := file.suffix.lower()) in _TABLES:
+        separators = "," if suffix in SPREADSHEETS else ",\t;"
+        tables = [read_sheets(file, separator, indents=True) for separator in separators]
+        return max(tables, key=lambda sheets: sum(len(cells) for rows in sheets for _, cells in rows))
+    if suffix in (".txt", ".md", ""):
+        return [[(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]]
+    document = _document(file)
+    if document.reason or not document.text.strip():
+        raise KesouError(f"{file} is no syllabus: {document.reason or 'it has no text'}. Save it as text.")
+    depths = paragraph_depths(file.read_bytes()) if document.filetype == "docx" and is_zipfile(file) else {}
+    rows = []
+    for number, line in enumerate(document.text.split("\n"), 1):
+        # The reader has put any automatic number before the paragraph's own text.
+        text = "".join(line.split())
+        depth = next((depths[text[start:]] for start in range(MAX_NUMBER_LENGTH) if text[start:] in depths), None)
+        if depth is None:
+            depth = int(line not in document.headings and "\t" not in line and not depths)
+        if depth >= 0:
+            rows.append((number, (" " * depth * ("\t" not in line) + line).split("\t")))
+    return [rows]
 
 
 def corrected_chapters(workspace: Workspace) -> dict[str, list[Chapter]]:

@@ -66,10 +66,11 @@ def read_lines(file: Path) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def read_sheets(file: Path, separator: str = ",") -> list[list[Row]]:
+def read_sheets(file: Path, separator: str = ",", indents: bool = False) -> list[list[Row]]:
     """The numbered rows of each sheet of a workbook, without the blank ones. A CSV file is one sheet."""
     sheets = _workbook_sheets(file) if file.suffix.lower() in SPREADSHEETS else [_csv_rows(file, separator)]
-    stripped = ([(number, [cell.strip() for cell in cells]) for number, cells in rows] for rows in sheets)
+    strip = str.rstrip if indents else str.strip
+    stripped = ([(number, list(map(strip, cells))) for number, cells in rows] for rows in sheets)
     return [[row for row in rows if any(row[1])] for rows in stripped]
 
 

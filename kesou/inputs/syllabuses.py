@@ -36,6 +36,7 @@ _NUMBERINGS = {
 }
 _RANKS = list(_NUMBERINGS)
 _NUMBERED = re.compile("|".join(f"({form})" for form in _NUMBERINGS.values()), re.IGNORECASE)
+_NEXT_SECTION = re.compile(r"(?<=[^\s*§.…])[\s;；]+(?=\d{1,2}[.．]\d{1,2}\s*[一-鿿])")
 _BULLET = re.compile(r"(#*)[-+*•·●○◆◇■□▪>☆★※\s]*")
 _PAGE_NUMBER = re.compile(
     r"(?:\s*[.…·‥⋯_—-]{2,}[\s.…·‥⋯_—-]*|\s*[…/]\s*|\s+|(?=\())"
@@ -58,6 +59,7 @@ _COLUMNS = {
     "other": r"序号|编号|章号|节号|页码?|课时数?|学时|周次|册|册次|教材|年级|学期|备注|说明"
     r"|no\.?|id|pages?|hours|notes?",
 }
+_TITLE = re.compile("目录|大纲|教材|教科书|教学计划|进度表|syllabus", re.IGNORECASE)
 _ONLY_FIGURES = re.compile(r"[\W\d_]*")
 
 
@@ -78,7 +80,7 @@ class _Line(NamedTuple):
 
 def parse_syllabus(file: Path, sheets: Iterable[Sequence[Row]]) -> list[Heading]:
     """A text is one sheet, with a cell a row. Numbering says what is a chapter; failing that, indents or columns do."""
-    lines = [line for rows in sheets for line in _lines(rows)]
+    lines = [line for rows in sheets for line in _rejoined(_lines(rows))]
     if len(lines) > MAX_HEADINGS:
         raise KesouError(f"{file} has {len(lines):,} headings. Keep at most {MAX_HEADINGS:,}: chapters and sections.")
     course, headings = file.parent.name, list[Heading]()
@@ -112,10 +114,13 @@ def _chapters(lines: list[_Line]) -> Iterator[list[_Line]]:
     lines = [line for line in lines if line.rank != 0]
     first = next((line for line in lines if kinds and line.rank == _RANKS.index(kinds[0])), None)
     plain = [line for line in lines if line.rank is None]
-    # Chapters have no number where each run of numbers starts again after a line that has none.
-    restarts = sum(a.rank is None and bool(first) and _is_first(b, first) for a, b in pairwise(lines))
-    if first and (first.rank or 0) > _RANKS.index("chapter") and (restarts > 1 or (restarts and "decimal" in kinds[0])):
-        openings = {a for a, b in pairwise(lines) if a.rank is None and b.rank is not None and _is_first(b, first)}
+    # Chapters have no number where each run of numbers starts again, or further in, after a line that has none.
+    openings = {
+        a
+        for a, b in pairwise(lines)
+        if first and a.rank is None and b.rank == first.rank and (_is_first(b, first) or a.indent < b.indent)
+    }
+    if first and (first.rank or 0) > _RANKS.index("chapter") and len(openings) > ("decimal" not in kinds[0]):
         margin = max(line.indent for line in openings)
         if margin < first.indent:
             openings |= {line for line in plain if line.indent <= margin and line.number > min(openings).number}
@@ -130,7 +135,7 @@ def _chapters(lines: list[_Line]) -> Iterator[list[_Line]]:
         lines = [line._replace(rank=None) for line in lines] if nested else lines
         openings = {line._replace(rank=None) for line in openings} if nested else openings
     else:
-        if len(lines) > 1 and (re.search("目录|大纲|教材|教科书|syllabus", lines[0].name, re.I) or _is_title(lines)):
+        if len(lines) > 1 and (_TITLE.search(lines[0].name) or _is_title(lines)):
             lines = lines[1:]
         margin = min((line.indent for line in lines), default=0)
         openings = {line for line in lines if line.indent == margin}
@@ -167,12 +172,34 @@ def _lines(rows: Sequence[Row]) -> Iterator[_Line]:
             if is_number and len(cells) > 1:
                 pending = "" if cell.isdigit() and (kind == "other" or not columns) else f"{cell} "
                 continue
-            line, pending = _line(number, column * 100, pending + cell), ""
-            if kind == "chapter":
-                line = line._replace(rank=_RANKS.index("chapter"))
-            is_heading = len(line.name) <= MAX_NAME and not _APPARATUS.fullmatch(line.name)
-            if is_heading and (line.label or not _ONLY_FIGURES.fullmatch(line.name)):
-                yield line
+            (first, *rest), pending = _headings_in(number, column * 100, pending + cell), ""
+            for line in (first._replace(rank=_RANKS.index("chapter")) if kind == "chapter" else first, *rest):
+                is_heading = len(line.name) <= MAX_NAME and not _APPARATUS.fullmatch(line.name)
+                if is_heading and (line.label or not _ONLY_FIGURES.fullmatch(line.name)):
+                    yield line
+
+
+def _headings_in(number: int, indent: int, cell: str) -> list[_Line]:
+    """Sections may stand in a row, or as a list after their chapter's name and a colon."""
+    first, *rest = _NEXT_SECTION.split(cell)
+    name, *listed = re.split("[:：]", first, maxsplit=1)
+    head = _line(number, indent, name)
+    if head.name and listed and len(sections := re.split("[、，,;；]", listed[0].rstrip("。"))) > 1:
+        rest, first = [*sections, *rest], name
+    head = _line(number, indent, first)
+    return [head, *(_line(number, head.indent + (head.rank != _RANKS.index("decimal")), s.strip()) for s in rest)]
+
+
+def _rejoined(lines: Iterable[_Line]) -> list[_Line]:
+    """Text copied from a PDF often has a number on one line and its name on the next."""
+    joined: list[_Line] = []
+    for line in lines:
+        last = joined[-1] if joined else None
+        if last and last.rank and not last.name and line.rank is None:
+            joined[-1] = last._replace(name=line.name)
+        else:
+            joined.append(line)
+    return joined
 
 
 def _below_header(rows: Sequence[Row]) -> tuple[Sequence[Row], list[str]]:

@@ -17,13 +17,14 @@ TEXTS = {
 第一章　集合…………1\n　1.1　集合的概念………2\n　1.2　集合的运算 ...... 7\n　阅读与思考 集合中元素的个数……15
 　小结……20\n　复习参考题1……21\n第二章　数列\t30\n　2．1　等差数列\t31\n　2．2　数列的前n项和 / 40""",
     "indents": "集合\n  集合的概念\n  集合的运算\n数列\n\t等差数列\n\t数列的前n项和",
-    "volumes": "必修一\n第1章集合\n第1节 集合的概念\n第2节 集合的运算\n必修二\n第1章数列\n§1 等差数列\n§2 数列的前n项和",
+    "volumes": "必修一\n第1章集合\n第1节 集合的概念\n第2节 集合的运算\n"
+    "必修二\n第1章数列\n§1 等差数列\n§2 数列的前n项和",
     "units": "第一单元 集合\n第1课 集合的概念\n第2课 集合的运算\n第二单元 数列\n第3课 等差数列\n第4课 数列的前n项和",
     "numerals": "一、集合\n（一）集合的概念\n（二）集合的运算\n二、数列\n（一）等差数列\n（二）数列的前n项和",
     "digits": "1 集合\n1.1 集合的概念\n1.1.1 列举法\n1.2 集合的运算\n2 数列\n2.1 等差数列\n*2.2 数列的前n项和",
     "bare chapters": "集合\n1.1 集合的概念\n1.2 集合的运算\n数列\n2.1 等差数列（2课时）\n2.2 数列的前n项和",
     "markdown": "# 数学\n## 集合\n- 集合的概念\n- 集合的运算\n## 数列\n- 等差数列\n- 数列的前n项和",
-    "names on the next line": "第一章\n集合\n1.1\n集合的概念\n1.2\n集合的运算\n第二章\n数列\n2.1 等差数列\n2.2 数列的前n项和",
+    "broken lines": "第一章\n集合\n1.1\n集合的概念\n1.2\n集合的运算\n第二章\n数列\n2.1 等差数列\n2.2 数列的前n项和",
     "a line a chapter": "第一章 集合：集合的概念、集合的运算\n第二章 数列：等差数列；数列的前n项和",
     "sections in a row": "第一章 集合\n1.1 集合的概念  1.2 集合的运算\n第二章 数列\n2.1 等差数列 2.2 数列的前n项和",
 }
@@ -37,6 +38,8 @@ TABLES = {
     ],
     "no header": PAIRS,
     "one column": [(line,) for line in TEXTS["numbered"].split("\n")],
+    "indents": [(line,) for line in TEXTS["indents"].split("\n")],
+    "columns as indents": [row for c in OUTLINE for row in ((c,), *((None, section) for section in OUTLINE[c]))],
     "numbers apart": [(*line.split(), page) for page, line in enumerate(TEXTS["numbered"].split("\n"), 1)],
     "numbers as numbers": [
         ("编号", "名称"),
@@ -81,6 +84,15 @@ def test_a_word_file_with_styles_for_its_levels(tmp_path, styles):
 @pytest.mark.parametrize("name", TABLES)
 def test_a_workbook(tmp_path, name):
     assert outline(tmp_path, syllabus_xlsx=xlsx_file(TABLES[name])) == OUTLINE
+
+
+def test_a_word_file_with_a_title_and_indents(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("高一数学", "Title")
+    for chapter, sections in OUTLINE.items():
+        for name in (chapter, *sections):
+            document.add_paragraph(name).paragraph_format.left_indent = docx.shared.Cm(name != chapter)
+    assert outline(tmp_path, syllabus_docx=saved(document)) == OUTLINE
 
 
 def test_a_table_in_a_word_file(tmp_path):

@@ -250,6 +250,6 @@ def test_the_passages_show_the_kind(text, kind):
 
 
 def test_no_passage_of_a_university_text_gets_a_school_chapter(packs):
-    theory = "定理 设函数列在闭区间上一致收敛且每一项连续，则极限函数连续，并且可以逐项积分。证明由柯西准则得到。\n" * 30
+    theory = "定理 设函数列在闭区间上一致收敛且每一项连续，则极限函数连续，并且可以逐项积分。由柯西准则得证。\n" * 45
     (page,) = filed(packs, theory + "例如，函数 $f(x)=x^n$ 在区间上单调递增，求它的最大值。\n" * 12)
     assert len(page["passage_labels"]) > 1 and page["chapters"] == []

@@ -21,11 +21,11 @@ Places = dict[tuple[int, int], list[Chapter]]
 def corrected_places(
     catalog: pa.Table, corrections: Mapping[str, list[Chapter]], passages: Sequence[PassageCorrection]
 ) -> Places:
-    """A page's own correction outranks a pattern, and a longer pattern a shorter one."""
+    """A page's own correction outranks a pattern, and a pattern one that covers more pages."""
     by_url: dict[str, list[Chapter]] = {}
-    for pattern in sorted((url for url in corrections if "*" in url), key=len):
-        urls = catalog["url"].take(rows_where(UrlPatterns([pattern]).mask(catalog["url"])))
-        by_url |= dict.fromkeys(urls.to_pylist(), corrections[pattern])
+    covered = {url: rows_where(UrlPatterns([url]).mask(catalog["url"])) for url in corrections if "*" in url}
+    for pattern in sorted(covered, key=lambda pattern: -len(covered[pattern])):
+        by_url |= dict.fromkeys(catalog["url"].take(covered[pattern]).to_pylist(), corrections[pattern])
     rows = corrected_rows(catalog, by_url) | corrected_rows(catalog, corrections)
     places = {(row, 0): chapters for row, chapters in rows.items() if row >= 0}
     stored = rows_of(catalog, pa.array([passage.url for passage in passages], catalog["url"].type))

@@ -5,6 +5,7 @@ The thresholds were chosen on half of a crawl of 28 sites.
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from kesou.transforms.text.school import asks
@@ -46,15 +47,15 @@ def shown_kind(passages: Sequence[Mapping[str, Any]]) -> str | None:
 
 def _is_problems(text: str, passages: Sequence[Mapping[str, Any]]) -> bool:
     """A lesson may be mostly examples too, but it begins by teaching."""
-    first = _SETS_PROBLEM.search(text, 0, 2 * OPENING)
-    if first and first.start() < OPENING and not _TEACHES.search(text, 0, first.start()):
-        return True
     is_short = len(text) < OPENING
-    if (is_short and text.count("\n") < 2 and asks(text)) or (len(text) < READ and _OPTIONS.search(text, 0, READ)):
-        return not _TEACHES.search(text, 0, text.rfind("\n", 0, OPENING) + 1) or is_short
-    if len(passages) == 1 and not asks(text[:READ]):
-        return False
-    sizes = [len(passage["folded_text"]) for passage in passages]
-    problems = sum(size for size, passage in zip(sizes, passages, strict=True) if passage["type"] == "problem")
-    is_lesson = "\n" in text[:OPENING] and len(set(_TEACHES.findall(text, 0, OPENING))) > is_short
-    return problems > PROBLEM_SHARE * sum(sizes) and not is_lesson
+    if is_short and ((text.count("\n") < 2 and asks(text)) or _OPTIONS.search(text)):
+        return True
+    sizes = [len(passage["folded_text"]) * (passage["type"] == "problem") for passage in passages]
+    # A short text of any sort may be cut as one problem.
+    if sum(sizes) > PROBLEM_SHARE * len(text) and (len(passages) > 1 or asks(text[:READ])):
+        preface = sum(len(each["folded_text"]) for each in takewhile(lambda p: p["type"] != "problem", passages))
+        return not _TEACHES.search(text, 0, min(preface, READ))
+    first = _SETS_PROBLEM.search(text, 0, 2 * OPENING)
+    if first and first.start() < OPENING:
+        return not _TEACHES.search(text, 0, first.start())
+    return bool(len(text) < READ and _OPTIONS.search(text) and not _TEACHES.search(text, 0, OPENING))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
 from kesou.inputs.training_set import Learned, LearnedSample, Sample, TrainingSet
-from kesou.transforms.catalog import keys_of, pending, rows_where
+from kesou.transforms.catalog import keys_of, pending, representatives, rows_of, rows_where
 from kesou.transforms.classify import tuning
 from kesou.transforms.classify.classifier import Classifier
 from kesou.transforms.classify.corrected import Places
@@ -49,11 +49,16 @@ def with_learned(training_set: TrainingSet, learned: Mapping[str, Learned]) -> T
 
 
 def without_withdrawn(learned: Learned, catalog: pa.Table, places: Places) -> Learned:
-    """A sample goes if a person has labelled it since, or if its page was taken down."""
+    """A sample follows its page to a new address. It goes if a person has labelled it, or the page was taken down."""
+    rows = rows_of(catalog, pa.array([sample.url for sample in learned.samples], catalog["url"].type))
+    has_moved = np.isin(rows, rows_where(catalog["redirects_to"].is_valid()))
+    heirs = np.where(has_moved, np.r_[representatives(catalog), -1][rows], -1)
+    moved = catalog["url"].take(pa.array(heirs, mask=heirs < 0)).to_pylist()
+    samples = [msgspec.structs.replace(s, url=url or s.url) for s, url in zip(learned.samples, moved, strict=True)]
     taken_down = rows_where(pc.is_in(catalog["state"], pa.array(["denied", "personal_data"])))
     urls = catalog["url"].take([*taken_down, *(row for row, _ in places)] or np.empty(0, int)).to_pylist()
     withdrawn = set(zip(urls, [0] * len(taken_down) + [number for _, number in places], strict=True))
-    kept = [s for s in learned.samples if (s.url, 0) not in withdrawn and (s.url, s.passage) not in withdrawn]
+    kept = [s for s in samples if (s.url, 0) not in withdrawn and (s.url, s.passage) not in withdrawn]
     return msgspec.structs.replace(learned, samples=kept)
 
 
