@@ -56,6 +56,7 @@ def _records(workspace: Workspace) -> list[dict[str, str]]:
     for number, record in records:
         if not (record["url"] and record["chapter"] and (record["course"] or record["chapter"].lower() in NONE)):
             raise KesouError(f"{file}, line {number}: give a URL, then a course and a chapter, or the chapter none.")
+        record["passage"] = record["passage"].removesuffix(".0")
         if record["passage"] and not (record["passage"].isdecimal() and int(record["passage"])):
             raise KesouError(f"{file}, line {number}: a passage is its number, from 1. Leave it empty for the page.")
     return [record for _, record in records]

@@ -173,7 +173,9 @@ def _lines(rows: Sequence[Row]) -> Iterator[_Line]:
                 pending = "" if cell.isdigit() and (kind == "other" or not columns) else f"{cell} "
                 continue
             (first, *rest), pending = _headings_in(number, column * 100, pending + cell), ""
-            for line in (first._replace(rank=_RANKS.index("chapter")) if kind == "chapter" else first, *rest):
+            for line in (first, *rest):
+                if kind == "section" or (kind == "chapter" and line is first):
+                    line = line._replace(rank=_RANKS.index("lesson" if kind == "section" else kind))
                 is_heading = len(line.name) <= MAX_NAME and not _APPARATUS.fullmatch(line.name)
                 if is_heading and (line.label or not _ONLY_FIGURES.fullmatch(line.name)):
                     yield line
@@ -208,13 +210,18 @@ def _below_header(rows: Sequence[Row]) -> tuple[Sequence[Row], list[str]]:
         titles = [re.sub(r"\s*[(（].*", "", cell.strip().lower()) for cell in cells]
         kinds = [next((kind for kind, form in _COLUMNS.items() if re.fullmatch(form, title)), "") for title in titles]
         if sum(map(bool, kinds)) > 1 and set(kinds) - {"", "other"}:
-            return [row for row in rows[index:] if row[1] != cells], [kind or "other" for kind in kinds]
+            # A chapter must come before its section, wherever its column is.
+            order = list(range(len(kinds)))
+            if "chapter" in kinds and {"section", "heading"} & set(kinds[: kinds.index("chapter")]):
+                order.insert(0, order.pop(kinds.index("chapter")))
+            body = ((number, [*own, *[""] * len(order)]) for number, own in rows[index:] if own != cells)
+            return [(number, [own[c] for c in order]) for number, own in body], [kinds[c] or "other" for c in order]
     return rows, []
 
 
 def _line(number: int, indent: int, typed: str) -> _Line:
     # Only the numbering is read in its normal form: a name keeps its punctuation, as its folder's name does.
-    typed = re.sub(r"[\u200b\ufeff]|\*\*", "", typed.replace("\u3000", "  ").expandtabs(4)).rstrip()
+    typed = re.sub(r"[\0\u200b\ufeff]|\*\*", "", typed.replace("\u3000", "  ").expandtabs(4)).rstrip()
     margin = _BULLET.match(typed)
     assert margin
     indent += len(margin[1]) - 7 if margin[1] else len(typed) - len(typed.lstrip())

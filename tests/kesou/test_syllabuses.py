@@ -36,6 +36,7 @@ TABLES = {
         ("周次", "单元", "教学内容", "课时"),
         *((week, None if week % 2 else chapter, section, 2) for week, (chapter, section) in enumerate(PAIRS)),
     ],
+    "the chapter last": [("节", "章"), *(pair[::-1] for pair in PAIRS)],
     "no header": PAIRS,
     "one column": [(line,) for line in TEXTS["numbered"].split("\n")],
     "indents": [(line,) for line in TEXTS["indents"].split("\n")],
