@@ -5,6 +5,7 @@ nothing. So what a text asks must keep its formulas, and may gain or lose words 
 """
 
 import re
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -63,11 +64,14 @@ _CLAUSES = re.compile(rf"[{HAN}]+|[,;:?。、{GAP}{LINE}{BLANK}]|\.(?:(?<!\d\.)|
 # Any other clause only names a point, a line or a sequence, which one wording does and another does not.
 _IS_FORMULA = re.compile(r"(?<![_\d])\d|[-+/√|^]|sin|cos|tan|log|[<>≤≥=≠⊥∥⊂⊆⊊∈∪∩].")
 _LETTER = re.compile("arc|sin|cos|tan|cot|sec|csc|log|l[ng]|lim|m(?:ax|in)|[πie]|([a-zα-ω])")
+# A letter that stands alone before a sign is a variable. Others may be units, words or chemical elements.
+_VARIABLE = re.compile(r"(?<![a-z\d])[a-zα-ω](?=[-+^_=<>≤≥∈])")
+_COMPOUND = re.compile(r"[a-z]{2}_?\d(?<!log_\d)")
 
 
 class Problem(NamedTuple):
     formulas: str
-    names: str
+    names: list[str]
     domains: set[str]
     prose: str
     question: str
@@ -122,14 +126,14 @@ def is_rewording(one: str, other: str) -> bool:
     ours, theirs = read_problem(one), read_problem(other)
     if ours.decisive != theirs.decisive or ours.formulas != theirs.formulas:
         return False
-    edits, renames = _edits(ours.prose, theirs.prose), _edits(ours.names, theirs.names)
-    changed = sum(len(dropped + added) for dropped, added in (*edits, *renames))
+    edits = _edits(ours.prose, theirs.prose)
+    if "".join(ours.names) != "".join(theirs.names):  # 点A、B is also written 点AB
+        edits += _edits(ours.names, theirs.names)
+    changed = sum(len(dropped + added) for dropped, added in edits)
     return (
         changed <= PROBLEM_CHANGE * (len(ours.formulas) + max(len(ours.prose), len(theirs.prose)))
         and not any(dropped and added for dropped, added in edits)
         and (ours.domains <= theirs.domains or ours.domains >= theirs.domains)
-        # The last name is the one asked for: 求a is not 求b.
-        and not (renames and all(renames[-1]) and ours.names[-1] != theirs.names[-1])
         # 面积 is not 外接圆面积.
         and not any(
             len(words) > QUESTION_CHANGE and words in problem.question
@@ -142,7 +146,7 @@ def is_rewording(one: str, other: str) -> bool:
 def without_phrasing(problem: str) -> str:
     """Equal for two problems that differ only in how they are posed, and in their variables' letters."""
     read = read_problem(normal_form(problem))
-    return read.formulas + read.names + read.prose + "".join(sorted(read.domains))
+    return "".join([read.formulas, *read.names, read.prose, *sorted(read.domains)])
 
 
 def stem_of(problem: str) -> str:
@@ -159,8 +163,8 @@ def read_problem(form: str) -> Problem:
     domains = {domain[-2:] for domain in _DOMAIN.findall(form) if domain[-1].isdigit()}
     form = _FUNCTION_NAME.sub("y=", _DOMAIN.sub("", form))
     clauses = [clause.rstrip("=") for clause in _CLAUSES.split(form)]
-    named = "".join(clause for clause in clauses if not _IS_FORMULA.search(clause))
-    formulas, _, names = _renamed(f"{''.join(filter(_IS_FORMULA.search, clauses))} {named}").partition(" ")
+    named = (clause for clause in clauses if clause and not _IS_FORMULA.search(clause))
+    formulas, *names = _renamed(" ".join(["".join(filter(_IS_FORMULA.search, clauses)), *named])).split(" ")
     plain = _PHRASING.sub("", form)
     return Problem(
         formulas=formulas,
@@ -183,16 +187,17 @@ def _frame(sentence: str) -> str:
 
 def _renamed(formulas: str) -> str:
     """With its variables numbered in order, since their letters are the writer's choice."""
-    numbers: dict[str, int] = {}
+    variables, numbers = set() if _COMPOUND.search(formulas) else set(_VARIABLE.findall(formulas)), dict[str, int]()
     return _LETTER.sub(
-        lambda name: chr(0xE000 + numbers.setdefault(name[1], len(numbers))) if name[1] else name[0], formulas
+        lambda name: chr(0xE000 + numbers.setdefault(name[1], len(numbers))) if name[1] in variables else name[0],
+        formulas,
     )
 
 
-def _edits(one: str, other: str) -> list[tuple[str, str]]:
+def _edits(one: Sequence[str], other: Sequence[str]) -> list[tuple[str, str]]:
     """What is dropped and what is added, at each place where they differ."""
     return [
-        (one[start:end], other[other_start:other_end])
+        ("".join(one[start:end]), "".join(other[other_start:other_end]))
         for kind, start, end, other_start, other_end in SequenceMatcher(None, one, other, autojunk=False).get_opcodes()
         if kind != "equal"
     ]

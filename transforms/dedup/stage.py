@@ -18,6 +18,7 @@ from kesou.transforms.stage import Corpus, Outcome, Stage
 
 # By two documents' keys, whether they are copies. A snapshot keeps them, so that the next build loads few texts.
 Verdicts = dict[tuple[int, int], bool]
+_ARCHIVED_OR_BACKUP = r"!/|\.(?:bak|wbk)$"
 _VERDICTS = "comparisons.msgpack"
 
 
@@ -25,9 +26,9 @@ def finish(corpus: Corpus) -> Outcome:
     catalog, rows = corpus.catalog, pending(corpus.catalog)
     signatures = corpus.results["dedup"].fetch(keys_of(catalog, rows), schemas.SIGNATURES.names)
     # The catalog is sorted by URL, which breaks ties. A page with no date comes after those with one.
-    precedence = (
-        catalog.select(["published", "first_stored"]).take(rows).add_column(0, "repost", signatures["is_repost"])
-    )
+    is_packed = pc.match_substring_regex(catalog["url"].take(rows), _ARCHIVED_OR_BACKUP)
+    precedence = catalog.select(["published", "first_stored"]).take(rows)
+    precedence = precedence.add_column(0, "repost", signatures["is_repost"]).add_column(1, "packed", is_packed)
     order = pc.sort_indices(precedence, [(name, "ascending") for name in precedence.column_names]).to_numpy()
     rows, documents = rows[order], corpus.results["extract"]
     earlier = corpus.previous.folder / _VERDICTS if corpus.previous else None

@@ -7,10 +7,12 @@ import pytest
 import kesou
 from kesou.storage.schemas import DOCUMENTS, SIGNATURES
 from kesou.transforms.dedup import stage
+from kesou.transforms.dedup.copies import without_phrasing
 from kesou.transforms.dedup.minhash import BINS, CANDIDATES, similarity
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.dedup.stage import find_originals
 from support.prose import pack_texts
+from support.sample_archives import zip_file
 from support.workspaces import build, lesson, store
 
 ARTICLE = """概念教学要从学生熟悉的情境出发，让他们在观察和比较中发现共同的特征。
@@ -174,6 +176,21 @@ def test_variables_may_be_renamed_but_another_may_not_be_asked_for():
     assert originals(problem.format("a"), problem.format("b"), renamed) == [0, 1, 0]
 
 
+@pytest.mark.parametrize(
+    ("problem", "one", "other"),
+    [
+        ("求{}的摩尔质量，并写出计算过程。", "CO2", "SO2"),
+        ("写出{}与NaOH溶液反应的离子方程式，并求生成物的质量。", "HCl", "HBr"),
+        ("已知{}，求生成物的物质的量。", "C+O2=CO2", "S+O2=SO2"),
+        ("一个物体的质量为2{}，求它受到的重力的大小。", "g", "t"),
+        ("What is the capital of {} and where does it lie?", "France", "Spain"),
+    ],
+)
+def test_letters_that_are_no_variables_may_not_change(problem, one, other):
+    assert originals(problem.format(one), problem.format(other)) == [0, 1]
+    assert without_phrasing(problem.format(one)) != without_phrasing(problem.format(other))
+
+
 def test_a_long_repost_is_found_and_a_change_at_its_end_is_seen():
     book = "\n".join(prose(random.Random(3), 400))
     assert originals(book, f"来源：第二中学\n{book}", f"{book}\n求$x+1=2$的解。") == [0, 0, 2]
@@ -194,6 +211,14 @@ def test_the_original_is_dated_earlier_and_does_not_call_itself_a_repost(tmp_pat
     build(tmp_path)
     found = kesou.open(tmp_path).sql("SELECT DISTINCT coalesce(duplicate_of, url) FROM pages").fetchall()
     assert found == [("http://a.example/3",)]
+
+
+def test_a_loose_file_is_the_original_of_one_in_an_archive(tmp_path):
+    store(tmp_path, {"http://a.example/a.zip": ("application/zip", zip_file({"概念教学.txt": ARTICLE.encode()}))})
+    store(tmp_path, {"http://a.example/z/概念教学.txt": ("text/plain", ARTICLE.encode())})
+    build(tmp_path)
+    (copy,) = kesou.open(tmp_path).sql("SELECT url FROM pages WHERE state = 'duplicate'").fetchall()
+    assert "a.zip!/" in copy[0]
 
 
 def test_no_pages():
