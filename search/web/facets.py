@@ -33,6 +33,8 @@ def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[
         values = [each for each in _counted_values(engine, search, results, name) if each.value and each.count]
         if name == "folder":
             values = open_folders(values, chosen)
+        elif name == "kind":
+            values.sort(key=lambda each: each.value == "其他")
         elif name == "section" or (name == "chapter" and not search.q):
             values = _in_teaching_order(values, syllabus_of(engine))
         if values and (chosen or any(each.count != results.total for each in values)):

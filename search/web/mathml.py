@@ -25,6 +25,7 @@ _REWRITES = [
         r"\\(begin|end) ?\{(?:gathered|gather\*?|multline\*?)\}": r"\\\1{matrix}",
         r"\\(begin|end) ?\{dcases\}": r"\\\1{cases}",
         r"(?<!\\)\\([NZQRC])(?![a-zA-Z])": r"\\mathbb{\1}",
+        r"\\longrightleftharpoons": r"\\rightleftharpoons",
         r"\\exist(?![a-zA-Z])": r"\\exists ",
         r"\\(?:pu|ce)(?![a-zA-Z])": r"\\mathrm",
         r"\\mathrm ?\{([a-zA-Z])\}": r"{\\rm \1}",  # alone, the H of H₂O would be left in italics

@@ -78,7 +78,7 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     if not offset:
         service.note_search(request, library, search, found.total)
     are_documents = search.unit == "document"
-    has_subject = search.q.strip() or search.course or search.chapter
+    has_subject = search.q.strip() or search.chapter  # a whole course's hubs would be its sites' archives
     return _render(
         "results.html",
         q=search.q,
