@@ -38,7 +38,8 @@ def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[
         elif name == "section" or (name == "chapter" and not search.q):
             values = _in_teaching_order(values, syllabus_of(engine))
         if values and (chosen or any(each.count != results.total for each in values)):
-            groups[heading] = _told_apart([_choice(search, name, each.value, each.count) for each in values], values)
+            choices = [_choice(search, name, each.value, each.count) for each in values]
+            groups[heading] = _told_apart(choices, values) if name == "chapter" else choices
     return groups
 
 
@@ -96,7 +97,7 @@ def _told_apart(choices: list[Choice], values: list[FacetValue]) -> list[Choice]
     uses = Counter(choice.label for choice in choices)
     return [
         choice._replace(label=f"{choice.label}（{course_title(each.value.partition('/')[0])}）")
-        if uses[choice.label] > 1 and not choice.depth
+        if uses[choice.label] > 1
         else choice
         for choice, each in zip(choices, values, strict=True)
     ]

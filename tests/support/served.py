@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import httpx
 import uvicorn
+from selectolax.lexbor import LexborHTMLParser
 
 from kesou.search.web.app import create_app
 from kesou.sockets import listen
@@ -35,3 +36,17 @@ def client_of(address):
 
 def logged(root, *columns):
     return [tuple(row.values()) for row in query_log(Workspace.open(root)).read(columns).to_pylist()]
+
+
+def read(client, path, status=200):
+    answer = client.get(path)
+    assert answer.status_code == status
+    return LexborHTMLParser(answer.text)
+
+
+def texts(page, selector):
+    return [" ".join(node.text().split()) for node in page.css(selector)]
+
+
+def follow(client, page, selector, label):
+    return read(client, next(link for link in page.css(selector) if label in link.text()).attributes["href"])

@@ -1,9 +1,13 @@
+import shutil
 from datetime import date
 
 import pytest
 
+import kesou
 from support.library import publish
 from support.served import served
+from support.teachers_drive import WEB, write_drive
+from support.workspaces import build, store
 
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(1)">'
 PAGES = [
@@ -46,4 +50,21 @@ def school_library(tmp_path_factory):
 @pytest.fixture(scope="session")
 def client(school_library):
     with served(school_library) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def drive_library(tmp_path_factory):
+    """Built for real from a drive and a crawl, of which only the raw pages are left. Copy it before changing it."""
+    root, drive = tmp_path_factory.mktemp("library"), tmp_path_factory.mktemp("server-secret") / "共享"
+    kesou.import_paths(root, write_drive(drive))
+    store(root, WEB)
+    shutil.rmtree(drive.parent)
+    build(root)
+    return root
+
+
+@pytest.fixture(scope="session")
+def drive(drive_library):
+    with served(drive_library) as client:
         yield client

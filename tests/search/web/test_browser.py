@@ -1,13 +1,20 @@
+import re
 import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.commands import wait_for
+from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
 from support.served import logged
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PHONE = {"width": 360, "height": 740}
+PASTE = """bytes => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([new Uint8Array(bytes)], "image.png", { type: "image/png" }));
+    document.querySelector("#q").dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+}"""
 
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="There is no `chromium` on PATH. Install it to test the page.")
 
@@ -21,9 +28,10 @@ def browser():
 @pytest.fixture
 def visit(browser, client):
     """Opens a path, and fails the test on any dialog, console error or request to another host."""
-    origin, faults = str(client.base_url), []
+    faults = []
 
-    def visit(path, **options):
+    def visit(path, server=client, **options):
+        origin = str(server.base_url)
         page = browser.new_page(base_url=origin, **options)
         page.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
@@ -49,6 +57,8 @@ def test_suggestions_follow_the_keyboard(visit):
         expect(box).to_have_value(value)
     page.keyboard.press("Escape")
     expect(page.get_by_role("listbox")).to_be_hidden()
+    expect(box).to_have_value("dcsl")
+    box.fill("等差数列")
     page.keyboard.press("Enter")
     expect(page.locator(".hit h2 mark").first).to_have_text("等差数列")
     page.wait_for_load_state()
@@ -74,7 +84,12 @@ def test_a_phone_without_scripts_can_search_and_filter(visit):
     page.get_by_role("button", name="搜索").click()
     expect(page.locator(".hit")).to_have_count(10)
     expect(page.locator("#facets")).to_be_hidden()
-    page.get_by_role("link", name="筛选").click()
+    page.get_by_role("link", name="筛选", exact=True).click()
+    box = page.locator(".brand").bounding_box()
+    page.mouse.click(box["x"] + 5, box["y"] + 5)
+    expect(page.locator("#facets")).to_be_hidden()
+    expect(page).to_have_title("数列 - 课搜")
+    page.get_by_role("link", name="筛选", exact=True).click()
     page.locator("#facets").get_by_role("link", name="教案").click()
     expect(page.locator(".hit")).to_have_count(1)
 
@@ -84,6 +99,64 @@ def test_nothing_is_wider_than_a_phone_and_nothing_crawled_runs(visit):
     for path in ("/", "/search?q=陷阱", "/search?q=椭圆", "/stored?url=http://school.test/1", "/search?q=数列"):
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], path
+
+
+def test_a_paper_and_its_problems_fit_a_phone_and_open_in_place(visit, drive):
+    page = visit("/search?unit=problem", drive, viewport={"width": 320, "height": 480})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    page.get_by_role("link", name="第5题").click()
+    expect(page.locator(".current").first).to_be_in_viewport()
+    expect(page.locator("h1")).not_to_be_in_viewport()
+    expect(page.get_by_role("link", name="返回结果")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    with page.expect_download() as download:
+        page.get_by_role("link", name="下载原件").click()
+    assert download.value.suggested_filename == "单元 测试#1.docx"
+
+
+def test_the_filters_are_two_tabs_and_a_link_away(visit):
+    page = visit("/search?q=数列")
+    for key in ("Tab", "Tab", "Enter", "Tab"):
+        page.keyboard.press(key)
+    expect(page.locator(".facets section a").first).to_be_focused()
+
+
+def test_a_problem_is_copied_with_its_figure_and_an_unfolded_answer(visit, drive):
+    page = visit("/search?q=二面角&unit=problem", drive, permissions=["clipboard-read"])
+
+    def copied(form):
+        page.locator(".copy").click()
+        expect(page.locator(".copy")).to_have_text("已复制")
+        return page.evaluate("async form => (await (await navigator.clipboard.read())[0].getType(form)).text()", form)
+
+    assert copied("text/plain") == "2．如图，三棱锥的三条侧棱两两垂直，求二面角的余弦值。"
+    page.get_by_text("答案与解析").click()
+    html = copied("text/html")
+    assert "data:image/png" in html and "建系" in html and "<mark" not in html
+
+
+def test_a_photo_from_the_camera_or_a_paste_becomes_a_query_to_edit(visit, drive):
+    page, photo = visit("/", drive), encoded(CONE_PROBLEM)
+    text, patience = page.get_by_label("照片中的文字"), 60_000
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="拍照搜题").click()
+    chooser.value.set_files({"name": "题.png", "mimeType": "image/png", "buffer": photo})
+    expect(text).to_have_value(re.compile(CONE_TEXT), timeout=patience)
+    whole, box = text.input_value(), page.locator("canvas").bounding_box()
+    page.mouse.move(box["x"] + 1, box["y"] + 1)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"])
+    with page.expect_response("**/api/photo", timeout=patience) as cropped:
+        page.mouse.up()
+    assert 0 < len(cropped.value.json()["query"]) < len(whole)
+    page.get_by_role("button", name="取消").click()
+    expect(text).to_be_hidden()
+
+    page.evaluate(PASTE, list(photo))
+    expect(text).to_have_value(whole, timeout=patience)
+    text.fill("二面角")
+    page.get_by_role("button", name="搜题目").click()
+    expect(page.locator(".problem")).to_contain_text("三棱锥")
 
 
 def test_a_fraction_is_drawn_as_one(visit):

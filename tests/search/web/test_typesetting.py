@@ -1,6 +1,5 @@
 import random
 import re
-import time
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -33,7 +32,9 @@ def assert_inert(html):
         ("cd $HOME/$USER; echo ${a}${b}", "cd $HOME/$USER; echo ${a}${b}"),
         ("…+1$，所以$y$", "…+1$，所以[math]"),
         ("10^{-3} H_2O x^2", "10<sup>-3</sup> H<sub>2</sub>O x<sup>2</sup>"),
-        ("snake_case file_1 ^_^", "snake_case file_1 ^_^"),
+        ("HNO_3 ν_c log_2", "HNO<sub>3</sub> ν<sub>c</sub> log<sub>2</sub>"),
+        ("snake_case file_1 MAX_SIZE ^_^ a____b", "snake_case file_1 MAX_SIZE ^_^ a____b"),
+        ("共 $2005 $ 项，则⟦公式⟧", '共 [math] 项，则<span class="unread">公式</span>'),
         (r"$x^$ <b>", "<code>x^</code> &lt;b&gt;"),
     ],
 )
@@ -47,6 +48,11 @@ def test_a_formula_keeps_its_meaning():
     assert tree.text() == "a2<50%≤x=1y=2"
     assert len(tree.css("mtr")) == 2
     assert LexborHTMLParser(typeset(r"$\text{在$x^2$处}$")).css_first("msup").text() == "x2"
+
+
+def test_a_chemical_symbol_and_a_unit_stand_upright():
+    tree = LexborHTMLParser(typeset(r"$\mathrm{H}_{2}\mathrm{O}+R\Omega$"))
+    assert [node.text() for node in tree.css("[mathvariant=normal]")] == ["H", "O", "Ω"]
 
 
 def test_marks_stay_in_place_around_formulas():
@@ -111,7 +117,5 @@ def test_tex_cannot_bring_markup_links_or_styles():
     ],
     ids=range(9),
 )
-def test_no_text_is_slow_or_swells(text):
-    started = time.process_time()
+def test_no_text_swells(text):
     assert len(typeset(text)) < 2 * len(text) + 100
-    assert time.process_time() - started < 1

@@ -1,0 +1,124 @@
+"""Places, problems and the stored view, on real files."""
+
+import random
+from urllib.parse import urlsplit
+
+from selectolax.lexbor import LexborHTMLParser
+
+from kesou.search.results import Hit, StoredPage, StoredSpan
+from kesou.search.web.layout import Layout
+from kesou.search.web.links import place_name
+from support.served import follow, read, texts
+from support.teachers_drive import FIGURE, INSET, SHARED
+
+
+def opened(client, query):
+    link = read(client, f"/search?{query}").css_first(".place")
+    page = read(client, link.attributes["href"])
+    assert page.css(f"#{urlsplit(link.attributes['href']).fragment} + .current")
+    return link.text(), page
+
+
+def test_a_result_opens_at_its_problem_with_only_that_marked_and_a_way_back(drive):
+    place, page = opened(drive, "q=圆柱 侧面积&sort=date&filetype=doc")
+    assert place == "第3题"
+    assert texts(page, ".current")[0].startswith("3．") and texts(page, ".current")[-1].endswith("比较")
+    assert len(page.css(".current mark")) == len(page.css("mark")) > 1
+    assert texts(page, ".contents [aria-current]") == ["3"]
+    answer = next(link for link in page.css(".tools a") if link.text() == "答案")
+    assert texts(page, f"{answer.attributes['href']} + *") == ["3．【解析】比较"]
+    back = follow(drive, page, ".back", "返回")
+    assert (texts(back, ".sorts [aria-current]"), texts(back, ".chosen a")) == (["最新"], ["DOC ×"])
+
+
+def test_a_result_opens_at_its_slide_which_has_its_own_picture(drive):
+    place, page = opened(drive, "q=割线")
+    assert (place, texts(page, ".turn")[1]) == ("第2张幻灯片", "第2张幻灯片")
+    assert len(page.css(".current img")) == 1
+    for query, pictures in (("变化率", 0), ("割线", 1), ("增减", 0)):
+        assert len(read(drive, f"/search?q={query}&unit=passage").css_first(".stem").css("img")) == pictures
+
+
+def test_places_have_the_names_that_teachers_use():
+    def name(filetype, kind, label=None, page=None):
+        place = {"passage_type": kind, "passage_label": label, "passage_page": page}
+        return place_name(Hit(url="", title="", site="", snippet="", score=0, filetype=filetype, **place))
+
+    assert [name("pdf", "problem", "12", 3), name("doc", "problem", "例2")] == ["第12题", "例2"]
+    assert [name("pdf", "page", "3", 3), name("xlsx", "section", None, 2)] == ["第3页", "第2张工作表"]
+    assert [name("html", "section", "2.1"), name("html", "section")] == ["第2.1节", ""]
+
+
+def test_the_stored_view_keeps_the_document_s_shape_and_counts_what_is_unread(drive):
+    page = opened(drive, "q=二面角")[1]
+    assert "一、选择题" in texts(page, ".text h3")
+    assert texts(page, ".options > span") == ["A．π", "B．2π", "C．3π", "D．4π"]
+    assert [texts(row, "td") for row in page.css("tr")] == [["圆柱", "甲", "乙"], ["半径", "1", "2"]]
+    assert texts(page, "mfrac > *") == ["1", "2"]
+    figure, inset, drawing = (drive.get(image.attributes["src"]) for image in page.css(".text img"))
+    assert (figure.content, inset.content, drawing.headers["location"]) == (FIGURE, INSET, "/static/drawing.svg")
+    assert page.css(".current figure img") and page.css("p .inset img")
+    assert texts(page, ".unread") == ["公式"]
+    assert "2 处未能识别成文字（图 1 处，公式 1 处）" in texts(page, ".hint")[0]
+    assert texts(read(drive, "/search?q=二面角"), ".gaps") == ["2 处未识别"]
+
+
+def test_each_notation_of_a_web_page_is_drawn(drive):
+    text = read(drive, "/stored?url=http://down.test/notation").css_first(".text")
+    assert text.css("msqrt") and text.css("mfrac") and {"ℝ", "2005"} <= set(texts(text, "math"))
+    assert not set(text.text()) & set("$`\\")
+
+
+def test_a_problem_is_shown_whole_with_its_answer_folded_away(drive):
+    card = follow(drive, read(drive, "/search?q=二面角"), ".units a", "题目").css_first(".problem")
+    assert texts(card, ".stem") == ["2．如图，三棱锥的三条侧棱两两垂直，求二面角的余弦值。"]
+    assert drive.get(card.css_first(".stem img").attributes["src"]).content == FIGURE
+    assert texts(card, ".answer:not([open]) .text") == ["2．【解析】建系"]
+    assert texts(card, ".from") == ["单元 测试#1 第2题"]
+    assert card.css(".download")
+
+
+def test_a_problem_of_two_papers_shows_once_and_leads_to_both(drive):
+    page = read(drive, "/search?q=外接球&unit=problem")
+    assert len(page.css(".problem")) == 1
+    assert sorted(text[-3:] for text in texts(page, ".from, .copies a")) == ["第2题", "第4题"]
+    assert SHARED in texts(follow(drive, page, ".copies a", "第"), ".current")[0]
+    assert texts(follow(drive, read(drive, "/"), ".total a", "7 道题目"), ".summary b") == ["7"]
+
+
+def test_similar_problems_come_from_any_paper(drive):
+    page = follow(drive, read(drive, "/search?q=底面半径&unit=problem"), ".actions a", "相似题")
+    assert "底面半径" in texts(page, ".own")[0]
+    assert "圆锥的母线长为 5" in texts(page, ".hits .stem")[0]
+    read(drive, "/similar?url=http://down.test/notation&passage=9", 404)
+
+
+def test_the_api_gives_passages_and_problems(drive):
+    [hit] = drive.get("/api/search?q=二面角&unit=problem").json()["hits"]
+    assert (hit["passage_label"], hit["answer"]) == ("2", "2．【解析】建系")
+    assert drive.get("/api/search?q=二面角").json()["hits"][0]["passage"] == hit["passage"]
+    assert drive.get("/api/search?q=侧面积&unit=passage").json()["total"] == 3
+    similar = drive.get("/api/similar", params={"url": hit["url"], "passage": hit["passage"] - 1}).json()
+    assert "母线长为 5" in similar["hits"][0]["text"]
+
+
+def test_the_layout_loses_and_repeats_no_text_and_no_picture():
+    chance = random.Random(3)
+    pieces = ["A．", "B．", "C.", "(A)", "(B)", "\t", "\n", " ", "甲", "<b>", "⟦图⟧", "$1$", "$$2\n3$$"]
+    for _ in range(300):
+        text, spans = "", []
+        for number in range(4):
+            block = "".join(chance.choices(pieces, k=6)) + "。"
+            kind = chance.choice(["paragraph", "row", "heading"])
+            spans.append(StoredSpan(len(text), end := len(text + block), kind, None, None))
+            spans += [StoredSpan(end, end, "picture", None, f"{number}-{n}") for n in range(chance.randrange(3))]
+            text += block + "\n"
+        page = StoredPage(url="u", title="", site="", text=text, spans=tuple(spans))
+        elements = Layout(page).between(0, len(text))
+        shown = LexborHTMLParser("".join(cell for each in elements for row in each.rows for cell in row))
+        inside = [image.attributes["src"] for image in shown.css("img")]
+        names = [link.rpartition("=")[2] for link in (*inside, *(p for each in elements for p in each.pictures))]
+        assert sorted(names) == [span.picture for span in spans if span.picture]
+        assert shown.text().count("图") + len(inside) == text.count("图")
+        unshown = str.maketrans("", "", "$⟦图⟧ \t\n")
+        assert shown.text().translate(unshown) == text.translate(unshown)
