@@ -10,6 +10,7 @@ import numpy as np
 
 from kesou.inputs.corrections import Chapter, read_corrections, read_passage_corrections
 from kesou.inputs.seeds import read_seeds
+from kesou.inputs.subjects import subject_samples
 from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus
 from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, PassageCorrection, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
@@ -51,6 +52,12 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
         headings=tuple(headings),
         neighbours=tuple(sample for course in courses for sample in files.groups(course / _NEIGHBOURS)),
         counter_examples=tuple(sample for course in courses for sample in files.groups(course / _COUNTER_EXAMPLES)),
+        subjects=tuple(
+            sample
+            for course in courses
+            if not any((course / name).is_dir() for name in (_NEIGHBOURS, _COUNTER_EXAMPLES))
+            for sample in subject_samples(course.name, [h for h in headings if h.course == course.name])
+        ),
         corrected_passages=tuple(
             PassageCorrection(address, number, tuple(given))
             for (url, number), given in read_passage_corrections(workspace).items()

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
+from urllib.parse import unquote
 
 import typer
 
@@ -140,7 +141,7 @@ def _print_evaluation(result: "Evaluation", source: str) -> None:
         (
             "Look mislabelled",
             "sample course chapter predicted score text",
-            [*map(astuple, result.suspects)],
+            [(unquote(name), *rest) for name, *rest in map(astuple, result.suspects)],
             ROWS_SHOWN,
         ),
     ):
@@ -161,7 +162,7 @@ def _print_learned(result: "Evaluation") -> None:
     for (course, chapter), group in groupby(by_chapter, lambda choice: (choice.course, choice.chapter)):
         own = list(group)
         spread = own[:: -(-len(own) // CHOICES_SHOWN)]
-        rows += [(course, chapter, len(own), choice.excerpt, choice.url, choice.passage) for choice in spread]
+        rows += [(course, chapter, len(own), c.excerpt, unquote(c.url), c.passage) for c in spread]
     if rows:
         title = "Samples learned from the library: a few of each chapter's, surest first (--json lists all)"
         print_table(("course", "chapter", "samples", "text", "url", "passage"), rows, title)

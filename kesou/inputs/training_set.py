@@ -47,6 +47,8 @@ class TrainingSet(msgspec.Struct, frozen=True):
     # Texts that are not of their `course`: on the topic, and off it. Their `chapter` is GROUP or GROUP/CHAPTER.
     neighbours: tuple[Sample, ...] = ()
     counter_examples: tuple[Sample, ...] = ()
+    # For a course that has neither, the built-in samples of other subjects, and with no `chapter`, of its own.
+    subjects: tuple[Sample, ...] = ()
     corrected_passages: tuple[PassageCorrection, ...] = ()
 
     def filters(self, setting: bool | None) -> bool:

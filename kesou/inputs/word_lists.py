@@ -74,9 +74,9 @@ def read_dictionary(file: Path) -> Iterator[Entry]:
 
 
 def read_terms(workspace: Workspace) -> list[Term]:
-    terms = list(_terms(workspace.root / "terms.txt", None))
+    terms = list(read_terms_file(workspace.root / "terms.txt", None))
     for file in sorted(workspace.root.glob("courses/*/terms.txt")):
-        terms += _terms(file, file.parent.name)
+        terms += read_terms_file(file, file.parent.name)
     return terms
 
 
@@ -92,7 +92,7 @@ def read_synonyms(workspace: Workspace) -> list[list[str]]:
     return groups
 
 
-def _terms(file: Path, course: str | None) -> Iterator[Term]:
+def read_terms_file(file: Path, course: str | None) -> Iterator[Term]:
     chapter = None
     for row in read_word_rows(file):
         if heading := re.fullmatch(r"[\[【［]\s*(.+?)\s*[\]】］]", row.text):

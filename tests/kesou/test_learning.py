@@ -132,3 +132,18 @@ def test_a_renamed_paper_keeps_its_corrections_and_stays_a_sample(root):
     samples = full_training_set(Workspace.open(root)).chapters
     assert [s.chapter for s in samples if s.name.endswith(f"{new.as_uri()}, passage {number}")] == ["统计"]
     assert sum(sample["url"] == new.as_uri() for sample in learned(root)) == count - 1
+
+
+def test_a_syllabus_leaves_the_drive_s_other_subjects_alone(root):
+    physics = [
+        "质量为2kg的物块在水平拉力作用下由静止开始运动，动摩擦因数为0.2，求它的加速度。",
+        "带电粒子垂直进入匀强磁场，求它做圆周运动的半径和周期。",
+        "电源的电动势为6V，内阻为1Ω，求通过电阻的电流和路端电压。",
+    ]
+    write_paper(root / "drive" / "别的.docx", physics)
+    (root / "courses" / "数学" / "learned.json").unlink()
+    kesou.import_paths(root, [root / "drive"])
+    build(root)
+    url = (root / "drive" / "别的.docx").as_uri()
+    assert [chapter for own, _, chapter, _ in filing(root) if own == url] == [None] * 3
+    assert url not in {sample["url"] for sample in learned(root)}

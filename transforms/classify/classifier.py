@@ -59,7 +59,7 @@ class Classifier:
         """A chapter's score is the passage's membership of its course, times its share of the winning votes."""
         context = _Context(documents)
         scores = Scores(np.zeros((len(documents.lengths), len(self.chapters)), np.float32), [])
-        fits = self._compete(documents, vectors, context)
+        fits = self.compete(documents, vectors)
         for first, course, fit in zip(self.firsts, self.courses, fits.T, strict=False):
             points = context.added(course.projection(vectors), tuning.CHAPTER_CONTEXT)
             membership = course.membership(points) * fit
@@ -105,9 +105,9 @@ class Classifier:
         }
         return pa.table({name: column.cast(schemas.LABELS.field(name).type) for name, column in columns.items()})
 
-    def _compete(self, documents: Documents, vectors: csr_array, context: "_Context") -> Matrix:
+    def compete(self, documents: Documents, vectors: csr_array) -> Matrix:
         """For each passage and course: 1 if no rival fits it better, else under a half."""
-        project = cache(lambda projection: projection(vectors))
+        context, project = _Context(documents), cache(lambda projection: projection(vectors))
         count, stated = len(self.courses), documents.levels[:, None]
         levels = np.array([course.competition.level if course.competition else 0 for course in self.courses])
         weights = np.where((stated > 0) & (levels > 0) & (stated != levels), tuning.WRONG_LEVEL_WEIGHT, 1)

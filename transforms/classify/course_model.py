@@ -108,10 +108,13 @@ class Training:
         self.examples = {course: course_examples(course, training_set) for course in self.chapters}
         self.general, self._rejected = [*sample_examples(general_texts())], [*sample_examples(training_set.rejected)]
         # The packs name each other's samples as neighbours, which a course that is present speaks for itself.
-        samples = {sample.text for sample in training_set.chapters}
-        outsiders = [s for s in (*training_set.neighbours, *training_set.counter_examples) if s.text not in samples]
+        kin = [sample for sample in training_set.subjects if not sample.chapter and sample.course in self.chapters]
+        samples = {sample.text for sample in (*training_set.chapters, *kin)}
+        outsiders = [*training_set.neighbours, *training_set.counter_examples, *training_set.subjects]
+        outsiders = [sample for sample in outsiders if sample.text not in samples]
+        self._kin = {c: [*sample_examples([s for s in kin if s.course == c])] for c in self.chapters}
         self.outsiders = {c: [*sample_examples([s for s in outsiders if s.course == c])] for c in self.chapters}
-        groups = [*self.examples.values(), *self.outsiders.values(), self.general, self._rejected]
+        groups = [*self.examples.values(), *self._kin.values(), *self.outsiders.values(), self.general, self._rejected]
         texts = dict.fromkeys((example.text, example.title) for group in groups for example in group)
         self._rows = {text: row for row, text in enumerate(texts)}
         self.features = count_features([analyse(analyser, *text) for text in texts])
@@ -167,7 +170,8 @@ class Training:
         groups: dict[str, list[Example]] = {}
         for example in self.outsiders[course]:
             groups.setdefault(_group(example.chapter), []).append(example)
-        rivals = [*self.examples.values(), *(groups[name] for name in sorted(groups))]
+        courses = {name: [*own, *self._kin[name]] for name, own in self.examples.items()}
+        rivals = [*courses.values(), *(groups[name] for name in sorted(groups))]
         if len(rivals) == 1:
             return None
         members = [_thinned(rival, tuning.MAX_COMPETING) for rival in (*rivals, self.general)]
@@ -183,7 +187,7 @@ class Training:
         terms = (term.word for term in self.training_set.terms if term.course == course and not term.chapter)
         level = _named_level(course) or stated_level(fold(" ".join(terms)))
         off = {_group(s.chapter or "") for s in self.training_set.counter_examples if s.course == course}
-        names, size = sorted(groups), min(len(self.examples[course]), tuning.MAX_COMPETING)
+        names, size = sorted(groups), min(sum(e.kind == "sample" for e in courses[course]), tuning.MAX_COMPETING)
         is_off_topic, is_below = [name in off for name in names], [0 < _named_level(name) < level for name in names]
         boosts = np.sqrt([size / len(groups[name]) for name in names]).clip(1, tuning.MAX_BOOST)
         return Competition(self._projections[key], firsts[:-2], is_off_topic, is_below, boosts, level)

@@ -105,7 +105,8 @@ def _gather(
     for keys, documents in library:
         vectors = classifier.vocabulary.vectors(documents.features)
         if is_unsampled:
-            scores, is_candidate = classifier.courses[place].projection(vectors)[:, :-1], documents.lengths > 0
+            scores = classifier.courses[place].projection(vectors)[:, :-1]
+            is_candidate = classifier.compete(documents, vectors)[:, place] >= tuning.LEAST_FIT
         else:
             found = classifier.score(documents, vectors)
             scores, is_candidate = found.points[place], found.chapters[:, own].max(axis=1) >= classifier.threshold

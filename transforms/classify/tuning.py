@@ -57,6 +57,8 @@ FEW_SAMPLES = 5
 # With samples at hand, fewer passages than this teach more errors than words.
 LEAST_POOL = 300
 MAX_POOL = 3500
+# With no samples, a course looks among the passages where it comes this near to its best rival: about four fifths.
+LEAST_FIT = 0.25
 POOL_PENALTY, ROUNDS, ANCHOR = 1.0, 12, 0.2
 # A chapter's labels count in full up to this share of the usual chapter's size.
 UNRESTRAINED = 0.8
