@@ -213,7 +213,7 @@ def classify_texts(
     classifier: Classifier, analyser: Analyser, texts: Sequence[str], titles: Sequence[str] | None = None
 ) -> list[list[Label]]:
     """Each text's labels, as those of a document of one passage."""
-    analysed = [analyse(analyser, *pair) for pair in zip(texts, titles or [""] * len(texts), strict=True)]
+    analysed = analyse(analyser, zip(texts, titles or [""] * len(texts), strict=True))
     found = classifier.file(Documents.of_texts(analysed), {})["labels"].to_pylist()
     return msgspec.convert(found, list[list[Label]])
 

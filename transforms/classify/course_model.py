@@ -117,7 +117,7 @@ class Training:
         groups = [*self.examples.values(), *self._kin.values(), *self.outsiders.values(), self.general, self._rejected]
         texts = dict.fromkeys((example.text, example.title) for group in groups for example in group)
         self._rows = {text: row for row, text in enumerate(texts)}
-        self.features = count_features([analyse(analyser, *text) for text in texts])
+        self.features = count_features(analyse(analyser, texts))
         self.vocabulary = Vocabulary(self.features)
         self._vectors = self.vocabulary.vectors(self.features)
         self._fits = {course: self._fit_chapters(course) for course in self.chapters}

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from kesou.storage.schemas import FEATURES
 from kesou.transforms.classify.kinds import shown_kind
 from kesou.transforms.text.analyser import Analyser
-from kesou.transforms.text.folding import fold
+from kesou.transforms.text.folding import fold_each
 from kesou.transforms.text.memo import Memo
 from kesou.transforms.text.school import stated_level
 from kesou.transforms.text.tex import meaning_of
@@ -114,10 +114,12 @@ def passage_features(tokens: pa.Table) -> pa.Table:
     return pa.table(columns, FEATURES.names).cast(FEATURES)
 
 
-def analyse(analyser: Analyser, text: str, title: str = "") -> AnalysedText:
+def analyse(analyser: Analyser, texts: Iterable[tuple[str, str]]) -> list[AnalysedText]:
+    """Each text is given with its title."""
     # Words leave out punctuation and stop words, so as many characters of them cover more of the text.
-    text, title = fold(text[: 2 * MAX_CHARACTERS]), fold(title)
-    return AnalysedText(text, analyser.joined_words(text), title, analyser.joined_words(title))
+    folded = fold_each([part for text, title in texts for part in (text[: 2 * MAX_CHARACTERS], title)])
+    words = analyser.joined_words_of_each(folded)
+    return list(map(AnalysedText, folded[::2], words[::2], folded[1::2], words[1::2]))
 
 
 def count_features(texts: Sequence[AnalysedText]) -> Features:

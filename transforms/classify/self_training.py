@@ -63,7 +63,7 @@ def choose_samples(
     samples = [example for example in examples if example.kind == "sample"]
     others = [e for name, own in training.examples.items() if name != course for e in own if e.kind == "sample"]
     outside = [*training.general, *training.outsiders[course], *others][: tuning.MAX_POOL // 4] if is_unsampled else []
-    earlier = count_features([analyse(training.analyser, sample.text) for sample in known])
+    earlier = count_features(analyse(training.analyser, ((sample.text, "") for sample in known)))
     features = joined([pool.features, earlier, training.features.take(training.rows([*samples, *outside]))])
     given = [*map(chapters.index, [s.chapter for s in known] + [s.chapter for s in samples]), *[-1] * len(outside)]
     vocabulary = Vocabulary(features)
