@@ -6,7 +6,9 @@ from typer.testing import CliRunner
 
 import kesou
 from kesou.cli import app
+from kesou.scaffold import create_workspace
 from kesou.storage.errors import KesouError
+from support.sample_files import docx_file
 from support.topics import NEWS, PROBLEMS
 from support.workspaces import build, lesson, pack_samples, store, write_samples
 
@@ -126,3 +128,15 @@ def test_a_wrong_label_is_refused_and_writes_nothing(root, arguments, fault):
     with pytest.raises(KesouError, match=fault):
         run(root, "label", *arguments)
     assert not (root / "corrections.csv").exists()
+
+
+def test_the_names_of_a_file_and_its_folder_state_its_level_and_kind(tmp_path):
+    create_workspace(tmp_path, ["junior-math", "senior-math"])
+    paper = "一、填空题\n1. 求二次函数 y=x²-2x+3 的最小值。\n2. 解不等式 2x-1>5。"
+    for name in ("初中/甲.docx", "高中/乙教案.docx"):
+        (file := tmp_path / "drive" / name).parent.mkdir(parents=True)
+        file.write_bytes(docx_file(*paper.split("\n"), heading="二次函数的最值"))
+    kesou.import_paths(tmp_path, [tmp_path / "drive"])
+    build(tmp_path, "dedup.enabled=false")
+    filed = kesou.open(tmp_path).sql("SELECT course, kind FROM pages ORDER BY course").fetchall()
+    assert filed == [("junior-math", "试题"), ("senior-math", "教案")]

@@ -4,10 +4,13 @@ The per-batch function only counts features. The whole-library step fits the cla
 the snapshot in service has not filed with the same one.
 """
 
+from functools import cache
+
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
 from kesou.inputs.training_set import TrainingSet
@@ -19,8 +22,10 @@ from kesou.transforms.classify.classifier import fit_classifier
 from kesou.transforms.classify.corrected import Places, corrected_places, with_corrected
 from kesou.transforms.classify.features import Documents, passage_features
 from kesou.transforms.classify.learned import learn, with_learned
+from kesou.transforms.extract.folders import step_name
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.text.folding import fold
 from kesou.transforms.text.school import stated_level
 
 FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
@@ -37,10 +42,10 @@ def finish(corpus: Corpus) -> Outcome:
     by_row: dict[int, Places] = {}
     for place, chapters in sorted(places.items()):
         by_row.setdefault(place[0], {})[place] = chapters
-    model, grades = _hash(training_set, inputs.lexicon, inputs.settings.classify), catalog["grade"].take(rows)
+    model, levels = _hash(training_set, inputs.lexicon, inputs.settings.classify), _levels(catalog, rows)
     given = [[(number, own) for (_, number), own in by_row.get(row, {}).items()] for row in rows.tolist()]
     keys = keys_of(catalog, rows)
-    versions = pa.array(map(_hash, [model] * len(rows), keys.tolist(), grades.to_pylist(), given), schemas.TEXT)
+    versions = pa.array(map(_hash, [model] * len(rows), keys.tolist(), levels.tolist(), given), schemas.TEXT)
 
     before = _filed_before(corpus)
     is_new = ~pc.is_in(versions, before["version"].combine_chunks()).to_numpy(zero_copy_only=False)
@@ -65,6 +70,16 @@ def is_current(snapshot: Snapshot, inputs: Inputs) -> bool:
         return bool(labels.schema_arrow.metadata[b"learned"].decode() == _hash(inputs.learned.read()))
 
 
+def _levels(catalog: pa.Table, rows: Rows) -> NDArray[np.int8]:
+    """The school level that each page's grade states; else an imported file's name, or its nearest folder."""
+    level_of = cache(lambda name: stated_level(fold(name or "")))
+    levels = []
+    for page in catalog.select(["grade", "folder", "url"]).take(rows).to_pylist():
+        path = [*page["folder"].split("/"), step_name(page["url"].rpartition("/")[2])] if page["folder"] else []
+        levels.append(next(filter(None, map(level_of, [page["grade"], *reversed(path)])), 0))
+    return np.array(levels, np.int8)
+
+
 def _filed_before(corpus: Corpus) -> pa.Table:
     previous = corpus.previous
     # The stage's version covers the features, and this the code that files by them.
@@ -80,8 +95,7 @@ def _file(
         return []
     catalog, inputs, keys = corpus.catalog, corpus.inputs, keys_of(corpus.catalog, rows)
     classifier = fit_classifier(training_set, load_analyser(inputs.lexicon), inputs.settings.classify)
-    levels = np.array([stated_level(grade or "") for grade in catalog["grade"].take(rows).to_pylist()], np.int8)
-    order, tables = np.argsort(keys), []
+    levels, order, tables = _levels(catalog, rows), np.argsort(keys), []
     for group in corpus.results["classify"].scan(keys):
         for start in range(0, len(group), BATCH_DOCUMENTS):
             batch = group.slice(start, BATCH_DOCUMENTS)
