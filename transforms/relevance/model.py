@@ -68,6 +68,10 @@ class TopicModel:
     threshold: float  # 0 if the topic is empty
     typical: float  # the median relevance of the samples, each judged by the others
 
+    @property
+    def strict_threshold(self) -> float:
+        return round(max((p.strict_threshold * self.threshold / p.threshold for p in self.parts), default=0), 3)
+
     def similarity(self, words: Sequence[str], title_words: Sequence[str] = ()) -> float:
         """The relevance of one short text, from 0 to 1."""
         vector, relevance = word_vector(words, title_words), 0.0
@@ -80,7 +84,8 @@ class TopicModel:
         """The same for many, and whether each reaches a strict threshold."""
         margins = self._margins(bodies, titles, headings)
         relevance = (margins * [self.threshold / part.threshold for part in self.parts]).max(axis=1, initial=0)
-        return relevance.clip(max=1).round(6), (margins >= [part.strict_threshold for part in self.parts]).any(axis=1)
+        is_sure = (margins >= [part.strict_threshold for part in self.parts]).any(axis=1)
+        return relevance.clip(max=1).round(6), np.asarray(is_sure)
 
     def _margins(self, bodies: pa.Array, titles: pa.Array, headings: pa.Array) -> Matrix:
         """Texts by parts. A long text also counts by its best stretch, so that a lesson among other matter keeps it."""
@@ -102,21 +107,24 @@ class TopicModel:
 
 def score(tokens: pa.Table, lexicon: Lexicon, training_set: TrainingSet) -> pa.Table:
     """The stage's per-batch function."""
-    model, analyser, rows = _fitted(lexicon, training_set), load_analyser(lexicon), []
-    strict = max((part.strict_threshold * model.threshold / part.threshold for part in model.parts), default=0)
-    for batch in tokens.to_batches(BATCH_DOCUMENTS):
-        relevance, is_sure = model.similarities(batch["body_words"], batch["title_words"], batch["heading_words"])
-        passages = batch["passages"]
-        texts = pa.ListArray.from_arrays(passages.offsets, passages.values.field("folded_text"))
-        texts = pc.binary_join(texts, pa.scalar("\n", texts.type.value_type))
-        pages = zip(batch["folded_title"], texts, batch["heading_words"], strict=True)
-        is_short = pc.less_equal(pc.utf8_length(batch["body_words"]), MAX_STUB_LENGTH).to_pylist()
-        for page, value, sure, short in zip(pages, relevance.tolist(), is_sure, is_short, strict=True):
-            is_near_miss = not sure and value >= model.threshold and not is_schoolwork(*map(str, page[:2]))
-            threshold = round(strict, 3) if is_near_miss else model.threshold
-            rows.append((value, threshold, bool(short) and is_stub(*map(str, page), analyser)))
-    columns = [[row[column] for row in rows] for column in range(3)]
-    return pa.table([tokens["key"], *columns], RELEVANCE.names).cast(RELEVANCE)
+    model, analyser = _fitted(lexicon, training_set), load_analyser(lexicon)
+    batches = [_scored(batch, model, analyser) for batch in tokens.to_batches(BATCH_DOCUMENTS)]
+    return pa.concat_tables([RELEVANCE.empty_table(), *batches])
+
+
+def _scored(batch: pa.RecordBatch, model: TopicModel, analyser: Analyser) -> pa.Table:
+    relevance, is_sure = model.similarities(batch["body_words"], batch["title_words"], batch["heading_words"])
+
+    def page(row: int) -> tuple[str, str]:
+        passages = batch["passages"][row].values.field("folded_text")
+        return batch["folded_title"][row].as_py(), "\n".join(passages.to_pylist())
+
+    thresholds, stubs = np.full(len(batch), model.threshold, float), np.zeros(len(batch), bool)
+    for row in np.flatnonzero((relevance >= model.threshold) & ~is_sure).tolist():
+        thresholds[row] = model.threshold if is_schoolwork(*page(row)) else model.strict_threshold
+    for row in np.flatnonzero(pc.utf8_length(batch["body_words"]).to_numpy() <= MAX_STUB_LENGTH).tolist():
+        stubs[row] = is_stub(*page(row), batch["heading_words"][row].as_py(), analyser)
+    return pa.table([batch["key"], relevance, thresholds, stubs], RELEVANCE.names).cast(RELEVANCE)
 
 
 # Fitting is quick and deterministic, so each worker fits its own model, and no pickle is kept in a workspace.
