@@ -4,6 +4,7 @@ The per-batch function only counts features. The whole-library step fits the cla
 the snapshot in service has not filed with the same one.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 
 import msgspec
@@ -15,7 +16,7 @@ from xxhash import xxh3_64_hexdigest
 
 from kesou.inputs.training_set import TrainingSet
 from kesou.storage import schemas
-from kesou.storage.parts import conform, open_part, read_part, write_part
+from kesou.storage.parts import Slice, conform, open_part, read_part, write_part
 from kesou.storage.snapshots import Snapshot
 from kesou.transforms.catalog import Rows, assign, keys_of, pending
 from kesou.transforms.classify.classifier import fit_classifier
@@ -31,6 +32,7 @@ from kesou.transforms.text.school import stated_level
 FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
 # Few enough for their scores to stay in the processor's cache.
 BATCH_DOCUMENTS = 500
+THREADS = 2  # half of filing is native code that lets another thread run
 
 
 def finish(corpus: Corpus) -> Outcome:
@@ -95,8 +97,10 @@ def _file(
         return []
     catalog, inputs, keys = corpus.catalog, corpus.inputs, keys_of(corpus.catalog, rows)
     classifier = fit_classifier(training_set, load_analyser(inputs.lexicon), inputs.settings.classify)
-    levels, order, tables = _levels(catalog, rows), np.argsort(keys), []
-    for group in corpus.results["classify"].scan(keys):
+    levels, order = _levels(catalog, rows), np.argsort(keys)
+
+    def file_group(piece: Slice) -> pa.Table:
+        group, tables = piece.read(), []
         for start in range(0, len(group), BATCH_DOCUMENTS):
             batch = group.slice(start, BATCH_DOCUMENTS)
             own = order[np.searchsorted(keys, batch["key"].to_numpy(), sorter=order)]
@@ -111,7 +115,10 @@ def _file(
             filed = classifier.file(documents._replace(levels=stated), corrections)
             filed = filed.append_column("key", batch["key"]).append_column("version", versions.take(own))
             tables.append(conform(filed, schemas.LABELS))
-    return tables
+        return pa.concat_tables(tables)
+
+    with ThreadPoolExecutor(THREADS) as threads:
+        return list(threads.map(file_group, corpus.results["classify"].locate(keys)))
 
 
 def _hash(*values: object) -> str:
