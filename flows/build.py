@@ -103,6 +103,7 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
                 manifest.backlogs[stage.name] = left
                 progress.say(f"{stage.name}: {left:,} left for the next run, or for a larger {stage.name}.max_minutes")
         catalog, worked = run_stage(stage, corpus, plan, fan_out, progress)
+        pa.default_memory_pool().release_unused()
         if len(catalog) != len(corpus.catalog):
             catalog = mark_denied(catalog, rules)
         # The first stage also reports the pages that had no body to read.

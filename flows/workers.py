@@ -52,7 +52,7 @@ class LocalWorkers:
             yield from (batch() for batch in batches)
             return
         try:
-            for future in as_completed([self._started().submit(batch) for batch in batches]):
+            for future in as_completed([self._started().submit(_run, batch) for batch in batches]):
                 yield future.result()
         except BaseException:
             self.close()
@@ -94,6 +94,23 @@ def local_workers(workspace: Workspace) -> Iterator[LocalWorkers]:
 def _start_worker(parent: Connection) -> None:
     die_with_parent(parent)
     trim_startup()
+
+
+_last_stage = ""
+
+
+def _run(job: Job) -> tuple[Path, int]:
+    """In a worker. The readers and the recogniser that one stage started must not hold their memory in the next."""
+    import pyarrow as pa
+
+    from kesou.transforms.reading.isolation import stop_children
+
+    global _last_stage
+    if job.stage != _last_stage:
+        stop_children()
+        pa.default_memory_pool().release_unused()
+        _last_stage = job.stage
+    return job()
 
 
 def load_models(workspace: Workspace) -> None:

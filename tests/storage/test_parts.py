@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from kesou.storage.parts import Parts
+from kesou.storage.spool import TextSpool
 
 SCHEMA = pa.schema([("key", pa.uint64()), ("text", pa.string())])
 
@@ -40,3 +41,12 @@ def test_any_mix_of_appends_and_merges_keeps_each_row_once_and_in_order(tmp_path
             parts.commit(parts.draft(pa.parquet.ParquetFile(file).read() for file in group), replacing=group)
         assert parts.read()["key"].to_pylist() == appended
     assert len(parts.files()) < len(appended)
+
+
+def test_a_spool_gives_the_newest_text_of_each_key_in_any_order(tmp_path):
+    parts = Parts(tmp_path, SCHEMA)
+    parts.append(rows(1, 2, 3))
+    parts.append(pa.table({"key": [2, 4], "text": ["第二版", None]}, SCHEMA))
+    spool = TextSpool(parts, np.array([4, 2, 1, 9], np.uint64))
+    assert dict(spool) == {1: "page 1", 2: "第二版", 4: ""}
+    assert set(tmp_path.iterdir()) == set(parts.files())

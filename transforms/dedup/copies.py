@@ -7,6 +7,7 @@ nothing. So what a text asks must keep its formulas, and may gain or lose words 
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import NamedTuple
 
 from kesou.transforms.text.atoms import HAN
@@ -101,7 +102,7 @@ def titles_agree(one: str, other: str) -> bool:
 def is_copy(one: str, other: str, same_title: bool) -> bool:
     if is_problem(one) and is_problem(other):
         return is_rewording(one, other)
-    sentences = [{NOT_WORDING.sub("", each): each for each in _SENTENCE.findall(form)} for form in (one, other)]
+    sentences = [_sentences(one), _sentences(other)]
     ours, theirs = (
         [text for key, text in own.items() if key not in rest] for own, rest in (sentences, sentences[::-1])
     )
@@ -112,6 +113,12 @@ def is_copy(one: str, other: str, same_title: bool) -> bool:
         return False
     tasks = [LINE.join(filter(TASK.search, own)) for own in (ours, theirs)]
     return not any(tasks) or (all(tasks) and max(map(len, tasks)) <= MAX_PROBLEM and is_rewording(*tasks))
+
+
+@lru_cache(32)  # a page is compared with several others in turn
+def _sentences(form: str) -> dict[str, str]:
+    """By their wording."""
+    return {NOT_WORDING.sub("", each): each for each in _SENTENCE.findall(form)}
 
 
 def is_rewording(one: str, other: str) -> bool:

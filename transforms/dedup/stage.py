@@ -1,7 +1,7 @@
 """Dedup: each document is signed once, and copies are folded under their original."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Mapping
+from functools import lru_cache, partial
 
 import msgspec
 import numpy as np
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from kesou.storage import schemas
 from kesou.storage.parts import Keys
+from kesou.storage.spool import TextSpool
 from kesou.transforms.catalog import assign, keys_of, pending
 from kesou.transforms.dedup.copies import is_copy, normal_form, titles_agree
 from kesou.transforms.dedup.minhash import Places, candidate_pairs
@@ -19,6 +20,7 @@ from kesou.transforms.stage import Corpus, Outcome, Stage
 # By two documents' keys, whether they are copies. A snapshot keeps them, so that the next build loads few texts.
 Verdicts = dict[tuple[int, int], bool]
 _ARCHIVED_OR_BACKUP = r"!/|\.(?:bak|wbk)$"
+FORMS_HELD = 256
 _VERDICTS = "comparisons.msgpack"
 
 
@@ -33,9 +35,7 @@ def finish(corpus: Corpus) -> Outcome:
     rows, documents = rows[order], corpus.results["extract"]
     earlier = corpus.previous.folder / _VERDICTS if corpus.previous else None
     known = msgspec.msgpack.decode(earlier.read_bytes(), type=Verdicts) if earlier and earlier.exists() else {}
-    places, verdicts = find_originals(
-        signatures.take(order), lambda keys: documents.fetch(keys, ["text"])["text"].to_pylist(), known
-    )
+    places, verdicts = find_originals(signatures.take(order), partial(TextSpool, documents), known)
     (corpus.snapshot.folder / _VERDICTS).write_bytes(msgspec.msgpack.encode(verdicts))
     copies = rows != rows[places]
     urls = catalog["url"].take(rows[places][copies])
@@ -44,7 +44,7 @@ def finish(corpus: Corpus) -> Outcome:
 
 
 def find_originals(
-    signatures: pa.Table, load_texts: Callable[[Keys], list[str]], known: Verdicts
+    signatures: pa.Table, load_texts: Callable[[Keys], Mapping[int, str]], known: Verdicts
 ) -> tuple[Places, Verdicts]:
     """For each row, the row of its original: its own if it is one. Earlier rows take precedence."""
     originals, digests = np.arange(len(signatures)), signatures["digest"].to_numpy()
@@ -53,15 +53,15 @@ def find_originals(
     _, firsts, same_as = np.unique(digests[telling], return_index=True, return_inverse=True)
     originals[telling] = telling[firsts[same_as]]
     distinct = np.sort(telling[firsts])
-    pairs = distinct[candidate_pairs(signatures.take(distinct))].tolist()
+    pairs = distinct[_by_cluster(candidate_pairs(signatures.take(distinct)), len(distinct))].tolist()
     keys, titles, needs_title = (signatures[name].to_pylist() for name in ("key", "title", "needs_title"))
     seen = {key for pair in known for key in pair}
     wanted = sorted({keys[row] for pair in pairs if not seen >= {keys[row] for row in pair} for row in pair})
-    texts = dict(zip(wanted, load_texts(np.array(wanted, np.uint64)) if wanted else (), strict=True))
+    texts = load_texts(np.array(wanted, np.uint64)) if wanted else {}
 
-    @cache
+    @lru_cache(FORMS_HELD)
     def form(key: int) -> str:
-        return normal_form(texts[key] if key in texts else load_texts(np.array([key], np.uint64))[0])
+        return normal_form(texts[key] if key in texts else load_texts(np.array([key], np.uint64))[key])
 
     verdicts: Verdicts = {}
     for row, earlier in pairs:
@@ -76,6 +76,16 @@ def find_originals(
         verdicts[pair] = known[pair]
         originals[row] = original if known[pair] else row
     return originals[originals], verdicts
+
+
+def _by_cluster(pairs: Places, size: int) -> Places:
+    """The pairs of each connected cluster together, still in their order, so that few texts are needed at a time."""
+    if len(pairs) < FORMS_HELD:
+        return pairs
+    from scipy.sparse import coo_array, csgraph
+
+    clusters = csgraph.connected_components(coo_array((np.ones(len(pairs)), pairs.T), (size, size)), directed=False)[1]
+    return pairs[np.argsort(clusters[pairs[:, 0]], kind="stable")]
 
 
 STAGE = Stage(

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from kesou.batching import batched_by_size
 from kesou.storage.parts import Keys, Parts
+from kesou.storage.spool import TextSpool
 from kesou.transforms.index.entries import FROM_DOCUMENTS, FROM_TOKENS, Row
 
 BATCH_CHARACTERS = 100_000  # small enough for NumPy to work in the processor's cache
@@ -24,8 +25,7 @@ def joined_batches(
     texts = _Lookup(documents, keys, FROM_DOCUMENTS)
     # Copies lie in other row groups than their originals, so all their texts are read first.
     copy_keys = [copy["key"] for url in pages["url"].to_pylist() for copy in copies.get(url, ())]
-    copy_texts = documents.fetch(np.array(copy_keys, np.uint64), ["text"])["text"]
-    copy_rows = {key: row for row, key in enumerate(copy_keys)}
+    copy_texts = TextSpool(documents, np.array(copy_keys, np.uint64))
     for group in tokens.scan(keys, ["key", *FROM_TOKENS]):
         for start in range(0, len(group), BATCH_ROWS):
             words = group[start : start + BATCH_ROWS]
@@ -34,7 +34,7 @@ def joined_batches(
             rows = pa.table({name: table[name] for table in tables for name in table.column_names}).to_pylist()
             for row in rows:
                 own = copies.get(row["url"], ())
-                row["copies"] = [copy | {"text": copy_texts[copy_rows[copy["key"]]].as_py()} for copy in own]
+                row["copies"] = [copy | {"text": copy_texts.get(copy["key"])} for copy in own]
             yield from batched_by_size(rows, lambda row: len(row["text"] or ""), BATCH_CHARACTERS)
 
 

@@ -38,7 +38,7 @@ def documents(pages):
 
 def originals(*pages):
     table = documents(pages)
-    return find_originals(sign(table), lambda keys: table["text"].take(keys).to_pylist(), {})[0].tolist()
+    return find_originals(sign(table), lambda _: dict(enumerate(table["text"].to_pylist())), {})[0].tolist()
 
 
 def prose(rng, sentences):
