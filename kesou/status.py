@@ -42,6 +42,11 @@ def status(views: Views) -> Status:
 def explain(views: Views, typed: str) -> Explanation:
     """`typed` is an address as a person would give it, or an imported file's path."""
     spellings = typed_addresses(typed)
+    with views.narrowed(map(site_of, spellings)):
+        return _explain(views, spellings)
+
+
+def _explain(views: Views, spellings: list[str]) -> Explanation:
     query = "FROM (SELECT url FROM frontier UNION ALL SELECT url FROM fetches) WHERE list_contains(?, url)"
     known = {found for (found,) in views.sql(query, [spellings]).fetchall()}
     url = next(filter(known.__contains__, spellings), spellings[0])

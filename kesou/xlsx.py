@@ -7,6 +7,7 @@ format, so its XML is written here, and compressed by ISA-L.
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from stat import S_IFREG
@@ -22,7 +23,7 @@ SHEET_ROWS = 1_048_575  # below the header
 SHEET_COLUMNS = 16_384
 CELL_UNITS = 32_767  # of UTF-16
 EXACT_NUMBERS = 10**15  # Excel keeps 15 digits
-CHUNK_CHARACTERS = 100_000
+CHUNK_CHARACTERS = 1_000_000
 
 _EPOCH = datetime(1899, 12, 30)
 _FIRST_DAY = 61  # 1 March 1900. Excel counts a 29 February before it.
@@ -60,7 +61,7 @@ def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterable[Seque
     data = _Sheet(header)
 
     def parts() -> Iterator[tuple[str, Iterable[bytes]]]:
-        yield "xl/worksheets/sheet1.xml", data.xml(rows)
+        yield "xl/worksheets/sheet1.xml", _read_ahead(data.xml(rows))
         if data.rests:
             yield "xl/worksheets/sheet2.xml", _Sheet(("row", "column", "text")).xml(data.rests)
         for name, xml in _package(["data", "continued"] if data.rests else ["data"]).items():
@@ -109,6 +110,15 @@ class _Sheet:
             text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
             cells.append(f'<c r="{letters}{number}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is></c>')
         return "".join(cells) + "</row>"
+
+
+def _read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The next chunk is made while this one is compressed."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, chunks, b"")
+        while chunk := coming.result():
+            coming = pool.submit(next, chunks, b"")
+            yield chunk
 
 
 def _typed(value: object) -> str | None:

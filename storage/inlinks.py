@@ -1,25 +1,39 @@
-"""Finding the parts that link to an address, without reading their links."""
+"""Finding the parts that link to an address without reading their links, by digests in each part's footer."""
 
-from collections.abc import Sequence, Set
-from concurrent.futures import ThreadPoolExecutor
-from itertools import compress
+import glob
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kesou.storage.parts import CODED_COLUMNS, open_part
+import pyarrow as pa
+from xxhash import xxh32_hexdigest
 
-_TARGETS = CODED_COLUMNS[0]
+from kesou.storage.schemas import LINK
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+FOOTER_KEY = "link_targets"
 
 
-def parts_linking_to(parts: Sequence[Path], urls: Set[str]) -> list[Path]:
-    """Those parts of documents whose dictionary of link targets has one of the addresses, and perhaps a few more."""
-    wanted = [url.encode() for url in urls]
+def has_links(schema: pa.Schema) -> bool:
+    return "links" in schema.names and bool(schema.field("links").type == pa.list_(LINK))
 
-    def may_link(file: Path) -> bool:
-        with open_part(file, coded=True) as part:
-            links = part.read([_TARGETS], use_threads=False)["links"]
-        # One search of all the addresses' bytes spares the import of Arrow's compute functions.
-        dictionaries = (chunk.values.field(0).dictionary.buffers()[2] for chunk in links.chunks)
-        return any(url in text for text in map(bytes, filter(None, dictionaries)) for url in wanted)
 
-    with ThreadPoolExecutor() as pool:
-        return list(compress(parts, pool.map(may_link, parts)))
+def target_digests(documents: pa.Table) -> set[str]:
+    import pyarrow.compute as pc
+
+    targets = pc.unique(pc.struct_field(pc.list_flatten(documents["links"]), "target"))
+    return set(map(xxh32_hexdigest, targets.cast(pa.large_binary()).to_pylist()))
+
+
+def parts_linking_to(connection: "DuckDBPyConnection", parts: Sequence[Path], urls: Iterable[str]) -> list[Path]:
+    """Those that may link to one of the addresses. A part from before there were digests always may."""
+    if not parts:
+        return []
+    query = f"""SELECT file_name FROM parquet_kv_metadata(?)
+        WHERE key = '{FOOTER_KEY}' AND NOT regexp_matches(decode(value), ?)"""
+    wanted = "|".join(xxh32_hexdigest(url.encode(errors="replace")) for url in urls)
+    patterns = [glob.escape(part.as_posix()) for part in parts]
+    ruled_out = {name for (name,) in connection.execute(query, [patterns, wanted]).fetchall()}
+    return [part for part in parts if part.as_posix() not in ruled_out]

@@ -20,6 +20,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
+from kesou.storage import inlinks
 from kesou.storage.atomic import commit, draft_path
 from kesou.storage.errors import DamagedError
 
@@ -120,9 +121,13 @@ class Parts:
                 data_page_size=ROW_GROUP_BYTES,
                 write_page_checksum=True,
             ) as writer:
+                targets: set[str] = set()
                 for table in filter(len, tables):
                     rows = max(1, len(table) * ROW_GROUP_BYTES // max(table.nbytes, 1))
-                    writer.write_table(conform(table, self.schema), rows)
+                    writer.write_table(table := conform(table, self.schema), rows)
+                    targets |= inlinks.target_digests(table) if inlinks.has_links(self.schema) else set()
+                if inlinks.has_links(self.schema):
+                    writer.add_key_value_metadata({inlinks.FOOTER_KEY: " ".join(sorted(targets))})
         except BaseException:
             file.unlink(missing_ok=True)
             raise

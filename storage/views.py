@@ -1,8 +1,8 @@
 """The DuckDB views over a workspace's Parquet files. Connections are in memory, so they lock nothing."""
 
 import re
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -16,11 +16,12 @@ from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.inlinks import parts_linking_to
+from kesou.storage.parts import Parts
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
-from kesou.storage.sql import new_connection, relation
+from kesou.storage.sql import literal, new_connection, relation
 from kesou.storage.troubles import known_troubles, save_troubles
 from kesou.storage.workspace import Workspace
 
@@ -29,7 +30,10 @@ _FROM_DOCUMENTS = [
 ]
 _RANGES = "nullif(array_to_string([text[part.start + 1 : part.end] FOR part IN passage.ranges IF {}], chr(10)), '')"
 _PASSAGE_LABEL = ("course", "chapter", "section", "chapters")
-_INDEXED = "FROM _catalog WHERE state = 'indexed'"
+_ALL_WORDS = "concat_ws(' ', title_words, heading_words, body_words, caption_words)"
+_PAGE_BITS = """
+    SELECT key, (number // 64)::INT AS block, 1::UBIGINT << (number % 64)::UBIGINT AS page
+    FROM (SELECT key, row_number() OVER () AS number FROM _catalog WHERE state = 'indexed')"""
 
 
 def _hashed(select: str) -> str:
@@ -56,9 +60,10 @@ def _links_sql(documents: str) -> str:
 _DERIVED = {
     "pages": f"""
         SELECT PAGE_COLUMNS FROM _catalog
-        LEFT JOIN (SELECT key, {", ".join(_FROM_DOCUMENTS)} FROM _documents) USING (key)
+        LEFT JOIN (SELECT key, {", ".join(_FROM_DOCUMENTS)} FROM _document_parts WHERE deferred_at IS NULL)
+            USING (key)
         -- A page that has become a copy is not segmented, though its words may linger from an earlier build.
-        LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM _tokens)
+        LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM _token_parts)
             ON segmented = if(state = 'duplicate', NULL, key)""",
     "passages": f"""
         SELECT url, passage.number, passage.type, passage.label, passage.page,
@@ -99,19 +104,18 @@ _DERIVED = {
         )""",
     "postings": """
         SELECT term, url, field, count(*) AS count, list_sort(list(position)) AS positions FROM _words GROUP BY ALL""",
-    # Grouping by blocks of 64 pages, with a bit for each page, makes a third as many groups as grouping by page.
+    # Grouping by blocks of 64 pages, with a bit for each page, makes far fewer groups than grouping by page.
     "terms": f"""
         SELECT term, sum(bit_count(holders))::BIGINT AS document_frequency, sum(count)::BIGINT AS count
         FROM (
             SELECT block, term, bit_or(page) AS holders, count(*) AS count
             FROM (
-                SELECT number // 64 AS block, 1::UBIGINT << (number % 64)::UBIGINT AS page,
-                    unnest(string_split(concat_ws(' ', title_words, heading_words, body_words, caption_words), ' '))
-                        AS term
-                FROM _token_parts JOIN {_hashed("SELECT key, row_number() OVER () AS number " + _INDEXED)} USING (key)
+                SELECT block, page, unnest(string_split({_ALL_WORDS}, ' ')) AS term
+                FROM _token_parts JOIN {_hashed(_PAGE_BITS)} USING (key)
             ) GROUP BY ALL
         ) GROUP BY term HAVING term != ''""",
 }
+_OF_THE_SNAPSHOT = ("_document_parts", "_token_parts", "_labels")  # and of nothing that can change
 _DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
 
 # A statement or, if it is costly to write and few queries need it, a function that gives it.
@@ -134,6 +138,7 @@ class Views:
             self.snapshot.check(workspace.data / "derived")
         self.connection = self._resources.enter_context(new_connection())
         self._created: dict[str, str] = {}
+        self._sites: list[str] | None = None
 
     def sql(self, query: str, parameters: object = None) -> duckdb.DuckDBPyRelation:
         try:
@@ -142,11 +147,23 @@ class Views:
         except duckdb.Error as error:
             raise sql_error(error) from None
 
+    @contextmanager
+    def narrowed(self, sites: Iterable[str]) -> Iterator[None]:
+        """Meanwhile `fetches`, `frontier` and `sites` hold only these sites, which no WHERE achieves as cheaply."""
+        self._sites = sorted(set(sites))
+        try:
+            yield
+        finally:
+            self._sites = None
+
     def links_to(self, url: str) -> duckdb.DuckDBPyRelation:
         """The rows of `links` with this target, from only the parts that can hold one."""
         aliases = self.sql("SELECT url FROM _catalog WHERE redirects_to = ?", [url]).fetchall()
         parts = self.snapshot.parts("extract") if self.snapshot else []
-        linking = parts_linking_to(parts, {url, *(alias for (alias,) in aliases)})
+        try:
+            linking = parts_linking_to(self.connection, parts, [url, *(alias for (alias,) in aliases)])
+        except duckdb.Error as error:
+            raise sql_error(error) from None
         links = _links_sql(relation(linking, schemas.DOCUMENTS, are_alike=True))
         return self.sql(f"FROM ({links}) WHERE target = ?", [url])
 
@@ -154,9 +171,10 @@ class Views:
         """Create the views that a query needs, or all. Each costs a read of its files' footers."""
         lists_views = query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query)
         needed, statements = _names(query or "") | set(self._created), {}
-        for name, definition in reversed(definitions(self.workspace, self.snapshot).items()):
+        for name, definition in reversed(definitions(self.workspace, self.snapshot, sites=self._sites).items()):
             if lists_views or name in needed:
-                statements[name] = _statement(definition)
+                is_settled = name in _OF_THE_SNAPSHOT and name in self._created
+                statements[name] = self._created[name] if is_settled else _statement(definition)
                 needed |= _names(statements[name])
         renewed: set[str] = set()
         for name, statement in reversed(statements.items()):
@@ -188,11 +206,19 @@ def sql_error(error: duckdb.Error) -> KesouError:
     return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")
 
 
-def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None) -> dict[str, Definition]:
+def definitions(
+    workspace: Workspace, snapshot: Snapshot | None, base: Path | None = None, sites: Iterable[str] | None = None
+) -> dict[str, Definition]:
     """The statement that creates each view, after those that it reads. Paths are relative to `base` if it is given."""
 
     def read(files: Iterable[Path], schema: pa.Schema, are_alike: bool = False) -> str:
         return relation((file.relative_to(base) if base else file for file in files), schema, are_alike)
+
+    def addresses(parts: Parts) -> str:
+        rows = read(parts.files(), parts.schema)
+        if sites is None:
+            return rows
+        return f"(FROM {rows} WHERE split_part(url, '/', 3) IN ({', '.join(map(literal, sites))}))"
 
     def results(stage: str, schema: pa.Schema) -> str:
         return read(snapshot.parts(stage) if snapshot else (), schema, are_alike=True)
@@ -208,7 +234,6 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
         results("extract", schemas.DOCUMENTS) if newer else "",
         (*schemas.CATALOG.names, *added),
     )
-    frontier = frontier_parts(workspace)
     views: dict[str, Definition] = {
         # Parts also hold the results for denied pages, and for versions that have since been replaced.
         "_document_parts": lambda: f"FROM {results('extract', schemas.DOCUMENTS)}",
@@ -222,8 +247,8 @@ def definitions(workspace: Workspace, snapshot: Snapshot | None, base: Path | No
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
         "links": _links_sql("_document_parts"),
-        "fetches": lambda: f"SELECT {_masked(schemas.FETCHES)} FROM {read(raw_pages(workspace).files(), schemas.RAW)}",
-        "frontier": lambda: frontier_view_sql(read(frontier.files(), frontier.schema)),
+        "fetches": lambda: f"SELECT {_masked(schemas.FETCHES)} FROM {addresses(raw_pages(workspace))}",
+        "frontier": lambda: frontier_view_sql(addresses(frontier_parts(workspace))),
         "unreached": UNREACHED_SQL,
         "sites": sites_view_sql(),
         "runs": lambda: f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",

@@ -5,6 +5,7 @@ import pytest
 
 import kesou
 from kesou.storage import troubles
+from kesou.storage.inlinks import parts_linking_to
 from kesou.storage.page_states import Troubles
 from kesou.storage.raw import raw_pages
 from kesou.storage.views import Views
@@ -52,6 +53,19 @@ def test_the_links_to_an_address_are_those_of_the_view(root, url, anchors):
         found = views.links_to(url).order("source").fetchall()
         assert found == views.sql("FROM links WHERE target = ? ORDER BY source", [url]).fetchall()
     assert [anchor for _, _, anchor in found] == anchors
+
+
+def test_only_the_parts_that_link_to_an_address_are_read(root):
+    with Views(Workspace.open(root)) as views:
+        parts = views.snapshot.parts("extract")
+        found = [parts_linking_to(views.connection, parts, [url]) for url in ("http://a.example/moved", "x")]
+    assert (len(parts), found) == (2, [parts[1:], []])
+
+
+def test_asking_why_leaves_the_other_sites_in_the_views(root):
+    library = kesou.open(root)
+    assert len(library.why(TARGET).story["Linked from"]) == 2
+    assert [site["site"] for site in library.status().sites] == ["a.example", "b.example"]
 
 
 def test_saved_troubles_serve_until_a_page_is_stored_or_their_file_is_damaged(tmp_path, monkeypatch):
