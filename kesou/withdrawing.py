@@ -5,8 +5,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from kesou.settings import Settings
-from kesou.storage.deny import add_rules, keeping_deny_rules, listed_patterns, remove_rules
+from kesou.storage.deny import add_rules, deny_rules, keeping_deny_rules, listed_patterns, remove_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, open_snapshot, switch_to, switching
@@ -36,6 +39,15 @@ def deny(workspace: Workspace, typed: Iterable[str]) -> list[str]:
     write_views_file(workspace)
     urls = read_part(snapshot.catalog, ["url"])["url"]
     return list(urls.filter(UrlPatterns(patterns).mask(urls)).to_pylist())
+
+
+def copies_left(workspace: Workspace, urls: list[str]) -> list[str]:
+    """The copies of these pages that no rule covers. The next build would put one in each page's place."""
+    if not (urls and (snapshot := current_snapshot(workspace))):
+        return []
+    pages = read_part(snapshot.catalog, ["url", "duplicate_of"])
+    copies = pages["url"].filter(pc.is_in(pages["duplicate_of"], pa.array(urls, pages["url"].type)))
+    return sorted(set(copies.to_pylist()) - set(copies.filter(deny_rules(workspace).mask(copies)).to_pylist()))
 
 
 def undo_deny(workspace: Workspace, typed: Iterable[str]) -> None:

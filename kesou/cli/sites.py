@@ -97,6 +97,11 @@ def deny(
             print(printable(url))
         done = f"Pages taken down: {len(urls):,}." if urls else "No page in the library matches; none will be added."
         print(f"{done} `kesou deny --undo` removes a rule.", file=sys.stderr)
+        if copies := withdrawing.copies_left(workspace, urls):
+            shown = " ".join(map(printable, copies[:SHOWN_PAGES]))
+            print(
+                f"Copies at other addresses stay unless you deny them too ({len(copies):,}): {shown}", file=sys.stderr
+            )
 
 
 @app.command()

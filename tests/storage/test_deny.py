@@ -96,6 +96,16 @@ def test_a_denied_later_page_and_a_denied_archive_leave_the_documents_that_hold_
     assert (leaks(library.latest()), library.latest().search("切线方程").hits[0].url) == (set(), first)
 
 
+def test_the_command_names_the_copies_that_would_take_a_denied_pages_place(root):
+    store(root, {"http://mirror.example/copy/1.html": lessons(4)[f"{SITE}/1.html"]})
+    build(root)
+    ((original, copy),) = (
+        kesou.open(root).sql("SELECT duplicate_of, url FROM pages WHERE state = 'duplicate'").fetchall()
+    )
+    assert copy in command(root, "deny", original).stderr
+    assert "Copies" not in command(root, "deny", original, copy).stderr
+
+
 def test_thousands_of_patterns_of_every_kind_work_in_sql_search_and_the_build(root):
     kinds = ("s{}.example", "a.example/news/{}.html", "*/p{}/*", "file:///资料/{}/高一年级上学期期中考试成绩汇总")
     patterns = [kind.format(number * 7919) for number in range(750) for kind in kinds]
