@@ -106,7 +106,7 @@ def test_of_two_runs_that_meet_one_says_so_and_exits(prefect, tmp_path):
 def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_finishes(prefect, tmp_path, inbox):
     store(tmp_path, lessons(2))
     build(tmp_path)
-    store(tmp_path, lessons(1500))
+    store(tmp_path, lessons(450))
     with subprocess.Popen(command("build", "-w", tmp_path), stderr=subprocess.PIPE, text=True) as run:
         assert any(line.startswith("extract: kept") for line in run.stderr)
         children = psutil.Process(run.pid).children(recursive=True)

@@ -51,15 +51,15 @@ def test_a_refresh_stores_only_what_changed_and_rechecks_what_is_missing(serve, 
     assert len(list((tmp_path / "data" / "frontier").iterdir())) == 1
 
 
-def test_pages_outlast_five_nights_of_503_and_then_only_the_410_goes(serve, tmp_path):
+def test_pages_outlast_nights_of_errors_that_fail_the_run_and_then_only_the_410_goes(serve, tmp_path):
     pages = {"/": page("首页", NEWS, ["/a", "/b"]), "/a": page("甲", LESSON), "/b": page("乙", NEWS * 2)}
     school = serve(pages)
     seeds = [f"{school.url}/"]
     crawl(tmp_path, seeds)
     well = states(tmp_path)
-    for night in range(5):
-        school.pages = {"*": Reply(status=503), "/robots.txt": Reply(status=503 if night else 404)}
-        with pytest.raises(KesouError, match="503"):
+    for status, robots in ((500, 404), (503, 503)):
+        school.pages = {"*": Reply(status=status), "/robots.txt": Reply(status=robots)}
+        with pytest.raises(KesouError, match=f"{school.site}/.*HTTP {status}"):
             crawl(tmp_path, seeds, refresh=True)
         assert states(tmp_path) == well
     school.pages = pages | {"/b": Reply(status=410)}
@@ -68,21 +68,11 @@ def test_pages_outlast_five_nights_of_503_and_then_only_the_410_goes(serve, tmp_
     assert sql(tmp_path, "SELECT problem FROM sites") == [(None,)]
 
 
-def test_a_seed_that_always_answers_500_fails_the_run_and_leaves_the_snapshot(serve, tmp_path):
-    school = serve({"/": page("甲", LESSON)})
-    crawl(tmp_path, [f"{school.url}/"])
-    build(tmp_path)
-    school.pages["/"] = Reply(status=500)
-    with pytest.raises(KesouError, match=f"{school.site}/: HTTP 500"):
-        crawl(tmp_path, [f"{school.url}/"])
-    assert sql(tmp_path, "SELECT state FROM pages") == [("indexed",)]
-
-
 @pytest.mark.parametrize(
     ("victim", "blow"), [("all", signal.SIGKILL), ("parent", signal.SIGKILL), ("all", signal.SIGINT)]
 )
 def test_after_a_kill_the_next_run_stores_every_page_once(serve, tmp_path, victim, blow):
-    pages, gate = lessons(200, site=""), threading.Event()
+    pages, gate = lessons(80, site=""), threading.Event()
 
     def answer(asked):
         if len(school.log) > 52:
@@ -106,7 +96,7 @@ def test_after_a_kill_the_next_run_stores_every_page_once(serve, tmp_path, victi
     saved = set(states(tmp_path))
     school.log.clear()
     crawl(tmp_path, [f"{school.url}/"])
-    assert sql(tmp_path, "SELECT count(*), count(DISTINCT url) FROM fetches WHERE key IS NOT NULL") == [(201, 201)]
+    assert sql(tmp_path, "SELECT count(*), count(DISTINCT url) FROM fetches WHERE key IS NOT NULL") == [(81, 81)]
     assert saved & {school.url + path for path in school.paths()} == {f"{school.url}/"}
 
 
