@@ -38,7 +38,9 @@ def check_shrinkage(workspace: Workspace, previous: Snapshot, catalog: pa.Table,
     lost = np.setdiff1d(np.arange(len(before)), np.concatenate([kept, *explained]))
     loss = len(lost) - (count_states(catalog).get("indexed", 0) - len(kept))
     is_collapse = loss >= LEAST_LOSS and loss > workspace.settings.build.max_shrink * len(before)
-    request_revisits(workspace, before["url"].take(lost).to_pylist() if is_collapse else [])
+    # A new noindex is obeyed at once, but is often a slip that lasts for a night.
+    doubted = lost if is_collapse else rows_where(pc.equal(states, "noindex"))
+    request_revisits(workspace, before["url"].take(doubted).to_pylist())
     if is_collapse:
         fates = count_states(pa.table({"state": states.take(lost)}))
         causes = ", ".join(f"{count} {state}" for state, count in fates.items())

@@ -15,7 +15,7 @@ from kesou.spiders.ranking import URGENT
 from kesou.spiders.revisits import History, reconsider_refusals
 from kesou.storage.raw import page_key
 from kesou.storage.site_health import WITNESSES, Answer, Run, Version, has_shrunk, is_unchanged, judge_site
-from kesou.storage.sketches import RELATED, Sketch, sketch_text
+from kesou.storage.sketches import RELATED, Sketch, sketch_file, sketch_text
 from kesou.transforms.reading.document import Document
 from kesou.transforms.urls import site_of
 
@@ -82,8 +82,8 @@ class SiteMonitor:
         name, old = site_of(fetch.url), self._history.live(fetch.url)
         site, is_first = self._sites[name], fetch.url not in self._asked
         self._asked.add(fetch.url)
-        if fetch.is_page and not fetch.body:
-            fetch.sketch = sketch_text("", "")
+        if fetch.is_page and not (fetch.body and fetch.sketch):
+            fetch.sketch = sketch_file(fetch.body) if fetch.body else sketch_text("", "")
         if answer := self._answer(fetch, old):
             site.urls += [fetch.url] * (fetch.url not in self._answers)
             self._answers[fetch.url] = answer
@@ -97,7 +97,7 @@ class SiteMonitor:
         if fetch.is_page:
             # Only a stored page's key is ever compared.
             key = page_key(fetch.url, fetch.content_type, fetch.body, fetch.headers) if old else 1
-            return Answer(200, Version(key, fetch.sketch, len(fetch.body)))
+            return Answer(200, Version(key, fetch.sketch, len(fetch.body), "html" in fetch.content_type.lower()))
         if fetch.status == 304 and old:
             return Answer(304, old)
         return Answer(fetch.status or 0, location=fetch.location) if fetch.location or fetch.is_missing else None
@@ -147,7 +147,7 @@ class SiteMonitor:
             return False
         text, site.last_text = site.last_text, sketch
         is_same = sketch.is_same_notice if self._history.live(fetch.url) else sketch.is_same_page
-        return text is not None and is_same(text)
+        return text is not None and (is_same(text) or sketch.is_same_menu(text))
 
     def _judge(self, name: str, site: _Site) -> tuple[bool, bool]:
         """Whether the site is in trouble that is not yet believed, and whether it has given any junk."""

@@ -170,7 +170,8 @@ class FocusedSpider(Spider):
         with self._outcome(result) as (_, fetch):
             if fetch.location:
                 return [fetch, *self._feed_requests([fetch.location])]
-            if fetch.has_body and "html" in fetch.content_type and not self.history.sites[site_of(fetch.url)].pages:
+            is_text = "html" in fetch.content_type or "text/plain" in fetch.content_type
+            if fetch.has_body and is_text and not self.history.sites[site_of(fetch.url)].pages:
                 # A site that gives its only page for a sitemap too may give that for any address.
                 await self.document(fetch)
             return [fetch, *self._add_entries(fetch.url, (fetch.has_body and read_feed(fetch.body, fetch.url)) or [])]

@@ -22,9 +22,7 @@ from kesou.storage.raw import raw_pages
 from kesou.storage.site_health import (
     MAX_COMPARED,
     NOT_A_PAGE,
-    OTHER_TEXT,
     SAME_TEXT,
-    SHORT_NOTICE,
     Answer,
     Run,
     SiteHealth,
@@ -94,9 +92,10 @@ UNION (
         old.title = sketch.title AND hamming(old.minhash, sketch.minhash) <= {(1 - RELATED) * SLOTS}, false)
 )
 UNION SELECT url FROM texts SEMI JOIN (
-    SELECT site, title FROM texts GROUP BY site, title, if(words <= {SHORT}, links, digest)
+    SELECT site, title FROM texts GROUP BY site, title, if(words > {SHORT}, digest, if(is_list, 0, links))
     HAVING count(DISTINCT url) > 1
 ) USING (site, title)
+UNION SELECT url FROM texts WHERE words <= {SHORT} AND site IN (SELECT site FROM texts WHERE key IS NULL)
 UNION SELECT url FROM texts WHERE digest IN (SELECT digest FROM texts JOIN urls USING (url) WHERE was_missing);
 
 -- The pages that a site first gave in a run in which it gave another text for a page may be parts of that text.
@@ -182,6 +181,7 @@ class _Page:
     moved_to: str | None = None
     is_astray: bool = False  # it leads to another site for the time being, which is not its heir
     doubt: str | None = None
+    doubted_text: Sketch | None = None
     doubted: Streak = field(default_factory=Streak)
 
     @property
@@ -290,7 +290,11 @@ class Replay:
                 elif page.is_astray and answer.is_temporary:
                     doubts[run.follow(url)[0]] = f"what {url} leads to in place of its page"
                 continue
-            is_repeated = page.doubt in (SHORT_NOTICE, OTHER_TEXT, SAME_TEXT)
+            last, page.doubted_text = page.doubted_text, answer.version.sketch if answer.version else None
+            is_repeated = bool(page.doubt and last and page.doubted_text and page.doubted_text.is_same_notice(last))
+            # An outage that is over confirms nothing that the page gives now.
+            if verdict.is_well and loss != page.doubt:
+                page.doubted = Streak()
             page.doubted.extend(moment)
             has_lasted = page.doubted.has_lasted or self._has_lasted(url, verdict)
             is_confirmed = verdict.is_well and url not in verdict.junk and (is_repeated or not answer.version)

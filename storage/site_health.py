@@ -25,6 +25,7 @@ MANY_ALIKE = 3
 # New addresses with one short page: aliases of a real page rarely pass this number.
 MANY_NEW_ALIKE = 5
 MANY_LONG_ALIKE = 8  # the same for a long page, for each other page that the site gave
+MANY_MENUS = 16  # short lists of links under one title, on a site that gives nothing else
 # Losses that mean trouble even beside more healthy pages. The share is just under the shrink guard's default.
 MANY_LOST, MANY_LOST_SHARE = 10, 0.25
 MAX_REDIRECTS = 10
@@ -40,7 +41,7 @@ OTHER_TEXT = "another text altogether"
 
 class Version(NamedTuple):
     key: int | None  # None for an answer that is no page and was not stored
-    sketch: Sketch | None = None  # None for attachments and imports, and from Kesou 0.1.0
+    sketch: Sketch | None = None  # None for imports, and from Kesou 0.1.0
     size: int = 0
     is_html: bool = True
 
@@ -206,6 +207,10 @@ def _judge_changes(verdict: Verdict, health: SiteHealth, run: Run, changed: dict
     # One page that is all new, on a site of which nothing else was seen, may be the first of many.
     if len(changed) == 1 < health.pages and not verdict.healthy:
         verdict.losses = dict.fromkeys(rewritten, OTHER_TEXT) | verdict.losses
+    # Where most pages are lost, one that has become a short text of its own is one more notice.
+    if len(verdict.losses) > max(1, verdict.healthy + len(changed) - len(verdict.losses)):
+        notices = [url for url in rewritten if texts[url].is_short and not texts[url].is_list]
+        verdict.losses = dict.fromkeys(sorted(notices), SHORT_NOTICE) | verdict.losses
     verdict.healthy += len(changed) - len(verdict.losses)
 
 
@@ -219,17 +224,23 @@ def _judge_new_pages(verdict: Verdict, health: SiteHealth, run: Run, urls: list[
         by_title[sketch.title][url] = sketch
     groups = [group for same in by_title.values() for group in _groups(same, Sketch.is_same_page) if len(group) > 1]
     # A wall's link to itself is no link, so on a site that is nothing else the links may differ a little.
-    if len(groups) == 1 == len(_groups(texts, Sketch.is_copy_of)) and 2 * len(groups[0]) > len(texts):
+    is_mostly_one = len(groups) == 1 == len(_groups(texts, Sketch.is_copy_of)) and 2 * len(groups[0]) > len(texts)
+    # So may the titles, if even the sitemap's address gives that text.
+    if is_mostly_one or (any(map(NOT_A_PAGE.search, texts)) and len(_groups(texts, Sketch.is_same_notice)) == 1):
         groups = [list(texts)]
+    walled: set[str] = set()
     for group in groups:
         rest = verdict.healthy + added + len(pages) - len(pages.keys() & {run.follow(url)[0] for url in group})
         if _is_wall(group, texts[group[0]], rest, is_new_site=not health.pages):
             verdict.texts.append(texts[group[0]])
+            walled.update(group)
 
     # When a notice has taken the place of every page, what it links to is part of it.
     is_replaced = verdict.is_in_trouble and not verdict.healthy and any(_is_notice(run, url) for url in verdict.losses)
     known = [*health.junk, *verdict.texts]
-    junk = {url for url, sketch in pages.items() if is_replaced or any(map(sketch.is_copy_of, known))}
+    is_parked = not verdict.healthy + added and _are_one_menu(list(pages.values()))
+    junk = {url for url, sketch in pages.items() if is_replaced or is_parked or any(map(sketch.is_copy_of, known))}
+    junk |= walled & pages.keys()
     verdict.junk |= junk
     verdict.healthy += added + len(pages) - len(junk)
     turned_away = sum(run.follow(url)[0] in junk for url in texts)
@@ -263,6 +274,10 @@ def _is_wall(urls: list[str], text: Sketch, other_pages: int, is_new_site: bool)
         return len(urls) >= (MANY_ALIKE if len(urls) > other_pages else MANY_NEW_ALIKE)
     names = set(map(last_name, urls))
     return len(names) >= MANY_LONG_ALIKE * max(other_pages, 1) and not any(map(_is_home, urls))
+
+
+def _are_one_menu(texts: list[Sketch]) -> bool:
+    return len(texts) >= MANY_MENUS and all(map(texts[0].is_same_menu, texts))
 
 
 def _is_notice(run: Run, url: str) -> bool:
@@ -301,9 +316,11 @@ def has_shrunk(old: Version, new: Version) -> bool:
     """Whether a page has become a short notice, or an attachment a web page."""
     if not (sketch := new.sketch):
         return False
+    if not old.is_html and new.is_html:
+        return True
     if old.sketch:
         return sketch.is_short and 2 * sketch.words <= old.sketch.words > 0
-    return not old.is_html or sketch.words <= VERY_SHORT or (sketch.is_short and 4 * new.size <= 3 * old.size)
+    return sketch.words <= VERY_SHORT or (sketch.is_short and 4 * new.size <= 3 * old.size)
 
 
 def _redirect_to(place: str) -> str:

@@ -77,8 +77,10 @@ def sites_view_sql() -> str:
             SELECT split_part(url, '/', 3) AS site, url, run, fetched_at, position, key, status, origin,
                 coalesce(error, 'HTTP ' || status) AS outcome,
                 NOT (ends_with(url, '/robots.txt') OR ends_with(url, '/sitemap.xml')) AS is_page,
-                is_page AND {IS_ALIVE} AS succeeded,
+                is_page AND {IS_ALIVE} AND status != 204 AS succeeded,
                 status IS NULL OR status >= 429 OR (is_page AND status >= 400 AND NOT {IS_MISSING})
+                    OR (is_page AND regexp_matches(outcome, '^(HTTP 204|a redirect loop|over \\d+ redirects)'))
+                    OR (error IS NOT NULL AND count(key) OVER (PARTITION BY url) > 0)
                     OR regexp_matches(outcome, '^a (firewall|captcha)') AS failed,
                 run IS NOT DISTINCT FROM arg_max(run, position) OVER (PARTITION BY site) AS is_recent
             FROM (SELECT *, row_number() OVER () AS position FROM fetches)

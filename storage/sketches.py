@@ -9,7 +9,7 @@ from operator import eq
 from typing import NamedTuple
 
 import numpy as np
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 SLOTS = 32
 # Shares of equal slots, which estimate the Jaccard similarity of two texts' character bigrams.
@@ -56,6 +56,10 @@ class Sketch(NamedTuple):
     def is_copy_of(self, other: "Sketch") -> bool:
         return self.title == other.title and self.similarity(other) >= NEAR
 
+    def is_same_menu(self, other: "Sketch") -> bool:
+        """A parked domain's page keeps its title, and draws its few links anew for each request."""
+        return self.title == other.title and all(sketch.is_list and sketch.is_short for sketch in (self, other))
+
     def is_same_page(self, other: "Sketch") -> bool:
         return self.links == other.links and self.is_copy_of(other)
 
@@ -82,6 +86,12 @@ def sketch_text(
         is_list=is_list,
         forwards_to=forwards_to,
     )
+
+
+def sketch_file(body: bytes) -> Sketch:
+    """Of an attachment, which the spider does not read: a long text that resembles only the same bytes."""
+    digest = xxh3_64_intdigest(body)
+    return Sketch(digest, digest, 0, xxh3_128_hexdigest(body), SHORT + 1, False, None)
 
 
 def last_name(url: str) -> str:

@@ -14,6 +14,7 @@ from support.workspaces import build, lessons
 NO_FILES = dict.fromkeys(["/robots.txt", "/sitemap.xml"], Reply(status=404))
 TEMPLATE = "本站资料仅供教学交流使用，转载请注明出处，如有侵权请与我们联系，我们会及时处理。" * 8
 POEMS = ["床前明月光", "白日依山尽", "春眠不觉晓", "锄禾日当午", "千山鸟飞绝", "空山不见人"]
+HIDDEN = (*Reply().headers, ("X-Robots-Tag", "noindex"))
 WALLS = ["maintenance", "login", "firewall"]
 
 
@@ -31,12 +32,15 @@ def poems(text):
 def nights(serve, tmp_path_factory):
     root, texts = tmp_path_factory.mktemp("nights"), iter(lessons(260).values())
     sizes = {"large": 60, "large 404": 60, "section": 40}
-    names = [*OUTAGES, "shop", "seed to shop", "one 404", "notice", "captcha", "move", "rebuilt", *sizes]
+    names = [*OUTAGES, "shop", "seed to shop", "one 404", "notice", "captcha", "move", "rebuilt", "noindex", *sizes]
     sites = {name: serve(healthy(sizes.get(name, 3), texts)) for name in names}
     sites |= {"template": serve(poems("{}。" + TEMPLATE)), "redesign": serve(poems("{}，这是一首唐诗的第一句。"))}
     sites |= {f"first {name}": serve(healthy(4, texts)) for name in WALLS}
     sites["first closed"], sites["first large"] = serve({"*": maintenance}), serve(healthy(60, iter(POEMS * 10)))
-    sites["first parked"] = serve({"*": OUTAGES["parked"]})
+    sites |= {f"first {name}": serve({"*": OUTAGES[name]}) for name in ("parked", "adverts")}
+    sites["first blocked"] = serve(
+        {"*": lambda asked: page(f"{asked.path} 被拦截", f"请求带有不合法参数。{JUNK_WORD}", ["/"])}
+    )
     sites["captcha"].pages["/2"] = Reply("错位相减法的例题与练习。" * 30, 200, (("Content-Type", "text/plain"),))
     well = {name: dict(site.pages) for name, site in sites.items()}
     for name in [*WALLS, "large"]:
@@ -51,7 +55,7 @@ def nights(serve, tmp_path_factory):
         for site in sites.values():
             site.log.clear()
         crawl(root, [f"{site.url}/" for site in sites.values()], "crawl.allow_private=true", **options)
-        build(root, "build.max_shrink=1")
+        build(root, "build.max_shrink=1", "ocr.enabled=false")
         indexed = dict(sql(root, "SELECT url, text FROM pages WHERE state IN ('indexed', 'duplicate')"))
         problems = dict(sql(root, "SELECT site, problem FROM sites"))
         seen.append(
@@ -73,6 +77,7 @@ def nights(serve, tmp_path_factory):
         sites[name].pages = NO_FILES | {"*": outage}
     sites["seed to shop"].pages["/"] = outages["shop"]
     sites["one 404"].pages["/1"] = None
+    sites["noindex"].pages["/1"] = Reply(well["noindex"]["/1"], 200, HIDDEN)
     sites["section"].pages |= dict.fromkeys(f"/{number}" for number in range(8))
     sites["notice"].pages["/1"] = page("提示", f"本文正在修订。{JUNK_WORD}")
     sites["captcha"].pages["/2"] = page("附件下载", f"请先回答问题再下载。{JUNK_WORD}")
@@ -82,6 +87,7 @@ def nights(serve, tmp_path_factory):
     night(refresh=True)
     for name in [*OUTAGES, "shop", "seed to shop", "captcha", "large", "large 404", *(f"first {n}" for n in WALLS)]:
         sites[name].pages = well[name]
+    sites["noindex"].pages = well["noindex"]
     night()
     assert set(states(root).values()) >= {"live", "gone", "redirect"}
     return seen
@@ -95,9 +101,9 @@ def test_a_site_in_trouble_keeps_its_lessons_is_named_and_heals_in_the_next_run(
     assert (before.problem, bool(during.problem), after.problem) == (None, True, None)
 
 
-@pytest.mark.parametrize("name", ["large", "large 404"])
+@pytest.mark.parametrize("name", ["large", "large 404", "adverts", "first adverts"])
 def test_the_budget_is_not_spent_on_a_site_in_trouble(nights, name):
-    assert nights[1][name].asked < 25
+    assert nights[1][name].asked < (40 if "adverts" in name else 25)
 
 
 def test_nothing_of_a_domain_shop_is_indexed(nights):
@@ -105,7 +111,7 @@ def test_nothing_of_a_domain_shop_is_indexed(nights):
     assert nights[1]["the shop"].asked == 1
 
 
-@pytest.mark.parametrize("name", [*WALLS, "closed", "parked", "large"])
+@pytest.mark.parametrize("name", [*WALLS, "closed", "parked", "adverts", "blocked", "large"])
 def test_a_first_crawl_that_meets_a_wall_indexes_none_of_it(nights, name):
     first = nights[0][f"first {name}"]
     assert not set(first.texts) - {"/"}
@@ -120,6 +126,10 @@ def test_a_first_crawl_that_meets_a_wall_indexes_none_of_it(nights, name):
 def test_pages_that_are_removed_from_a_well_site_go_at_once(nights, name, lost):
     assert set(nights[0][name].texts) - set(nights[1][name].texts) == lost
     assert [night[name].problem for night in nights] == [None] * 3
+
+
+def test_a_noindex_that_lasts_one_night_costs_one_night(nights):
+    assert ["/1" in night["noindex"].texts for night in nights] == [True, False, True]
 
 
 def test_a_lesson_that_turns_into_a_notice_stays_until_a_later_run_confirms(nights):
@@ -143,8 +153,7 @@ def test_a_collapse_is_held_back_in_spite_of_an_edit_and_the_next_plain_run_heal
     site = serve(well)
     crawl(tmp_path, [f"{site.url}/"])
     build(tmp_path)
-    hidden = (*Reply().headers, ("X-Robots-Tag", "noindex"))
-    site.pages |= {f"/{number}": Reply(well[f"/{number}"], 200, hidden) for number in range(11)}
+    site.pages |= {f"/{number}": Reply(well[f"/{number}"], 200, HIDDEN) for number in range(11)}
     (tmp_path / "synonyms.txt").write_text("教案,教学设计", "utf-8")
     crawl(tmp_path, [f"{site.url}/"], refresh=True)
     with pytest.raises(KesouError, match=r"Held back.*11 noindex"):

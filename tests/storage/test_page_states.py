@@ -123,6 +123,21 @@ def test_one_text_under_the_pages_own_titles_is_a_template_if_they_had_little_to
     assert bool(record.problem()) == is_trouble
 
 
+@pytest.mark.parametrize("outage", [text("closed", 30), (302, "/wall")])
+def test_a_past_outage_does_not_confirm_a_later_notice(record, outage):
+    for day in (1, 10):
+        record.night(day, dict.fromkeys(WELL, outage))
+    record.night(16, WELL | {"/1": NOTICE})
+    assert record.states()["/1"] == "/1"
+
+
+def test_among_lost_pages_a_short_one_that_is_rewritten_is_kept_too(tmp_path):
+    record = Record(tmp_path)
+    record.night(0, WELL | {"/": text("/", 40)})
+    record.night(1, {path: text(f"teaser of {path}", 30) for path in WELL})
+    assert record.states() == {path: path for path in WELL}
+
+
 def test_pages_stored_without_a_sketch_are_kept_too(tmp_path):
     record = Record(tmp_path)
     record.night(0, WELL, sketch=None)

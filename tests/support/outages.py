@@ -1,6 +1,9 @@
 """What a site in trouble answers for every page, as functions of the request."""
 
 import itertools
+import random
+import re
+from pathlib import Path
 from urllib.parse import quote
 
 from support.school import Reply, moved, page
@@ -24,6 +27,17 @@ def parked(_):
     return page("域名出售", f"{offer * 4}{JUNK_WORD}", [("/offer?q=1", "我要报价")])
 
 
+def adverts(_):
+    """A parked page whose links are new each time, and never end."""
+    rng = random.Random(next(_requests))
+    words = rng.sample(re.findall("..", "贷款保险旅游酒店机票理财装修租车留学招聘手机游戏婚纱健身宠物鲜花"), 8)
+    return page("域名停放", JUNK_WORD, [(f"/search?k={rng.random()}", f"{word}推荐") for word in words])
+
+
+def picture(_):
+    return Reply(Path(__file__).with_name("cone_problem.png").read_bytes(), 200, (("Content-Type", "image/png"),))
+
+
 def firewall(asked):
     number = next(_requests)
     return page("访问受限", f"您对 {asked.path} 的请求过于频繁，已被拦截。事件编号 {number}，请联系管理员。{JUNK_WORD}")
@@ -41,9 +55,13 @@ OUTAGES = {
     "maintenance": maintenance,
     "login": login,
     "parked": parked,
+    "adverts": adverts,
+    "picture": picture,
     "firewall": firewall,
     "script": script,
     "blank": lambda _: Reply(),
+    "204": lambda _: Reply(status=204),
+    "loop": lambda asked: moved(asked.path, 302),
     "404": lambda _: Reply(status=404),
     "301 home": all_home,
     "403": lambda _: Reply(status=403),
