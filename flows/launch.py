@@ -101,16 +101,16 @@ def _is_large_first_build(workspace: Workspace) -> bool:
     return stored > LARGE_BYTES and not (current_snapshot(workspace) or workspace.settings.build.dask_address)
 
 
-def _prepare(workspace: Workspace, with_models: bool) -> None:
+def _prepare(workspace: Workspace, is_small_build: bool) -> None:
     """What a run can do while its Prefect server starts."""
-    from kesou.flows.workers import load_models
+    from kesou.flows.build import warm_up
 
     for module in ("kesou.flows.pipeline", "prefect.flow_engine", "prefect.task_engine"):
         import_module(module)
     # A fault will show again in the flow.
     with suppress(Exception):
-        if with_models:
-            load_models(workspace)
+        if is_small_build:
+            warm_up(workspace)
 
 
 def _wait_until_recorded(context: "RunContext") -> None:

@@ -39,6 +39,11 @@ class Plan(NamedTuple):
             inputs.folders,
         )
 
+    def load_models(self) -> None:
+        """Each per-batch function keeps what it loads, so calling it on no rows makes it ready."""
+        for work in self.work.values():
+            work(work.source.schema.empty_table())
+
 
 def read_inputs(workspace: Workspace) -> Inputs:
     return Inputs(

@@ -61,7 +61,7 @@ class LocalWorkers:
     def warm_up(self, workspace: Workspace) -> None:
         """Have the workers load their models in the background. A fault will show again when there is work."""
         for _ in range(self._count if self._count > 1 else 0):
-            self._started().submit(load_models, workspace)
+            self._started().submit(_load_models, workspace)
 
     def close(self) -> None:
         if self._pool:
@@ -113,8 +113,7 @@ def _run(job: Job) -> tuple[Path, int]:
     return job()
 
 
-def load_models(workspace: Workspace) -> None:
+def _load_models(workspace: Workspace) -> None:
     from kesou.flows.plan import plan_build, read_inputs
 
-    for work in plan_build(workspace, read_inputs(workspace)).work.values():
-        work(work.source.schema.empty_table())
+    plan_build(workspace, read_inputs(workspace)).load_models()

@@ -87,7 +87,7 @@ class Parts:
         ]
 
     def _row_groups(self) -> list["_RowGroup"]:
-        return [group for file in self.files() for group in _row_groups(file, file.stat().st_mtime_ns)]
+        return [group for file in self.files() for group in _row_groups(file, _stamp(file))]
 
     def scan(self, keys: Keys, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
         """The rows with these keys, a row group at a time, in no promised order."""
@@ -164,9 +164,19 @@ class _RowGroup(NamedTuple):
     size: int  # in bytes, uncompressed
 
 
-# Parts never change, and a build looks for keys in each many times.
+def _stamp(file: Path) -> tuple[int, int]:
+    """Parts never change, and a build opens each many times. What is cached of one holds until it is damaged."""
+    status = file.stat()
+    return status.st_size, status.st_ctime_ns
+
+
+@lru_cache(1 << 10)
+def _footer(file: Path, _as_of: tuple[int, int]) -> pq.FileMetaData:
+    return pq.read_metadata(file)
+
+
 @lru_cache(1 << 13)
-def _row_groups(file: Path, _modified: int) -> list[_RowGroup]:
+def _row_groups(file: Path, _as_of: tuple[int, int]) -> list[_RowGroup]:
     with open_part(file) as part:
         keys = np.array(part.read(["key"], use_threads=False)["key"].fill_null(0), np.uint64)
         groups = [part.metadata.row_group(number) for number in range(part.num_row_groups)]
@@ -184,7 +194,11 @@ def open_part(file: Path, coded: bool = False) -> Iterator[pq.ParquetFile]:
     try:
         # `pq.read_table` would import the dataset machinery, which costs more than most reads.
         with pq.ParquetFile(
-            file, read_dictionary=CODED_COLUMNS if coded else None, page_checksum_verification=True
+            file,
+            metadata=_footer(file, _stamp(file)),
+            read_dictionary=CODED_COLUMNS if coded else None,
+            pre_buffer=False,  # it only helps on a slow network
+            page_checksum_verification=True,
         ) as part:
             yield part
     except (pa.ArrowInvalid, OSError) as error:
