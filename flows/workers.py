@@ -35,6 +35,9 @@ _ENVIRONMENT = {
     # The cores are shared out by process, so the libraries' own threads would only fight.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    # Or glibc hands back, and then faults in again, the memory of every page's tree and every batch's arrays.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     # loky would take the dictionaries and models for a leak.
     "LOKY_MAX_MEMORY_LEAK_SIZE": str(2**30),
 }
