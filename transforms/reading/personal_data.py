@@ -48,7 +48,11 @@ _PLACEHOLDER = re.compile(
     "[张張]三|李四|王五|[赵趙马马钱周]六|[孙钱田赵陈]七|[周孙王]八|[吴周]九|[郑吴]十|.(?:老师|同学|先生|师傅)"
     "|小.|.*[甲乙丙戊]|[甲乙丙戊].*|(?:学生|同学|选手).|[合总]计|总分|平均.*"
 )
-_NAME_HEADER = re.compile(r"姓[ \u3000]*名(?![、。和及与等])|(?<![^\s,，|])(?:学生|學生|考生|名字|[Nn]ame)(?=[\s,，|])")
+# 姓名 anywhere, or 学生, 考生, 名字 or name as a whole cell. It too begins with its first character.
+_NAME_HEADER = re.compile(
+    r"[姓学學考名Nn](?:(?<=姓)[ \u3000]*名(?![、。和及与等])"
+    r"|(?<![^\s,，|].)(?:(?<=[学學考])生|(?<=名)字|(?<=[Nn])ame)(?=[\s,，|]))"
+)
 # Words that say that numbers are someone's marks, ranks or student numbers; and others that do so atop a column.
 _MARKS = re.compile(r"成 ?[绩績]|[总總得评] ?分|分[数數]|名 ?次|排 ?名|[班级级校年]排|[学學考座] ?[号號]|学籍|考证")
 _MARKS_HEADER = re.compile(
@@ -80,7 +84,7 @@ _MASKED_ID = re.compile(r"(?<![\d*xX])(?=[\d*xX]{15,19}(?![\d*xX]))(?:\d{2,14}[*
 _PHONE = re.compile(rf"(?<![\d.])(?:86-?)?(?:{MOBILE_NUMBER}|1[3-9]\d[ -]?[*xX]{{4}}[ -]?\d{{4}})(?!\d)")
 _LANDLINE = re.compile(r"(?<![\d.])0\d{2,3}-\d{7,8}(?!\d)")
 _ID_IN_ADDRESS = re.compile(ID_IN_ADDRESS)
-_SEVENTEEN_DIGITS = re.compile(r"\d{17}")
+_SEVENTEEN_DIGITS = re.compile("[0-9][0-9]{16}")  # an address is ASCII
 _ID_IN_MARKUP = re.compile(rf"(?<![\w./-]){ID_NUMBER}(?![\w./-])".encode())
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
@@ -203,7 +207,7 @@ def _digits(text: str, run: re.Match[str]) -> str:
 def _lists_numbers(text: str) -> bool:
     """Whether several different ID or phone numbers stand beside names, or under a column of names."""
     runs = list(_LONG_NUMBER.finditer(text))
-    column = _NAME_HEADER.search(text) if runs and _may_name_a_column(text) else None
+    column = _NAME_HEADER.search(text) if runs else None
     # Places, since masked numbers may all look the same.
     ids: set[str | int] = set()
     phones: set[str] = set()
@@ -228,14 +232,9 @@ def _lists_numbers(text: str) -> bool:
     return False
 
 
-def _may_name_a_column(text: str) -> bool:
-    """A quick test that spares most texts the search for `_NAME_HEADER`."""
-    return any(word in text for word in ("姓", "学生", "學生", "考生", "名字", "Name", "name"))
-
-
 def _tabulates_marks(text: str) -> bool:
     """Whether a table has a column of names and one of marks, whatever the names and the marks look like."""
-    for found in islice(_NAME_HEADER.finditer(text), MAX_ROWS) if _may_name_a_column(text) else ():
+    for found in islice(_NAME_HEADER.finditer(text), MAX_ROWS):
         start = text.rfind("\n", 0, found.start()) + 1
         header, *lines = text[start : start + MAX_ROWS * NAME_DISTANCE].split("\n")[:MAX_ROWS]
         separator = next((mark for mark in "\t|," if mark in header), None)
