@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from os.path import getsize, isfile
 from pathlib import Path
 
 import msgspec
@@ -114,9 +115,13 @@ class Snapshot:
 
     def check(self, below: Path) -> None:
         """Raise if one of its files there is missing or cut short. This is quick enough for every reader."""
-        for file, checksum in self.files().items():
-            if file.is_relative_to(below) and not (file.is_file() and file.stat().st_size == checksum.size):
-                raise DamagedError(file)
+        data = self.folder.parents[1]
+        start = f"{below.relative_to(data).as_posix()}/"
+        # With strings, since a thousand `Path`s take longer than the calls to the system do.
+        for name, checksum in self.manifest().files.items():
+            file = f"{data}/{name}"
+            if name.startswith(start) and not (isfile(file) and getsize(file) == checksum.size):  # noqa: PTH113, PTH202
+                raise DamagedError(data / name)
 
     def is_whole(self, below: Path | None = None) -> bool:
         """Whether its manifest reads, and its own files, or those at a path, hold what was written."""

@@ -149,7 +149,7 @@ class Views:
 
     @contextmanager
     def narrowed(self, sites: Iterable[str]) -> Iterator[None]:
-        """Meanwhile `fetches`, `frontier` and `sites` hold only these sites, which no WHERE achieves as cheaply."""
+        """Meanwhile `fetches`, `frontier` and `sites` are whole only for these sites, which is far quicker to read."""
         self._sites = sorted(set(sites))
         try:
             yield
@@ -218,7 +218,8 @@ def definitions(
         rows = read(parts.files(), parts.schema)
         if sites is None:
             return rows
-        return f"(FROM {rows} WHERE split_part(url, '/', 3) IN ({', '.join(map(literal, sites))}))"
+        conditions = (f"contains(url, {literal(f'://{site}/')})" for site in sites)
+        return f"(FROM {rows} WHERE {' OR '.join(conditions)})"
 
     def results(stage: str, schema: pa.Schema) -> str:
         return read(snapshot.parts(stage) if snapshot else (), schema, are_alike=True)
