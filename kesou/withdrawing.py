@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kesou.settings import Settings
 from kesou.storage.deny import add_rules, deny_rules, keeping_deny_rules, listed_patterns, remove_rules
-from kesou.storage.errors import KesouError
+from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, open_snapshot, switch_to, switching
 from kesou.storage.url_patterns import UrlPatterns, pattern_regex
@@ -59,7 +59,7 @@ def undo_deny(workspace: Workspace, typed: Iterable[str]) -> None:
 
 def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
     """Switch to the named snapshot, or to the one before the one in service."""
-    with switching(workspace):
+    with naming_a_full_disk(workspace.root), switching(workspace):
         if snapshot_id is None:
             current = current_snapshot(workspace) or open_snapshot(workspace)
             if not (earlier := [kept.id for kept in all_snapshots(workspace) if kept.id < current.id]):

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kesou.storage.atomic import write_atomically
-from kesou.storage.errors import KesouError
+from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.snapshots import Snapshot, switching
 from kesou.storage.url_patterns import UrlPatterns
 from kesou.storage.workspace import Workspace
@@ -152,7 +152,7 @@ def masking_sql(rules: UrlPatterns, catalog: str, documents: str, columns: Itera
 @contextmanager
 def _editing(workspace: Workspace) -> Iterator[list[str]]:
     file = deny_file(workspace)
-    with switching(workspace):
+    with naming_a_full_disk(workspace.root), switching(workspace):
         lines = read_text(file).splitlines() if file.exists() else [_HEADING]
         yield lines
         write_atomically(file, "".join(f"{line}\n" for line in lines).encode())

@@ -6,7 +6,7 @@ doubts, until it has been confirmed. Rows count in the order in which they were 
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import groupby
@@ -18,6 +18,7 @@ import duckdb
 import pyarrow as pa
 
 from kesou.storage import schemas
+from kesou.storage.parts import read_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.site_health import (
     MAX_COMPARED,
@@ -192,14 +193,20 @@ class _Page:
 class Replay:
     """Goes through the record run by run. It adds the tables `requests` and `urls` to the connection."""
 
-    def __init__(self, files: Iterable[Path], connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, files: Sequence[Path], connection: duckdb.DuckDBPyConnection) -> None:
         self.sites: defaultdict[str, SiteHealth] = defaultdict(SiteHealth)
         self.bad_runs: set[tuple[str, str | None]] = set()  # each with its site
         self._connection = connection
         self._pages: defaultdict[str, _Page] = defaultdict(_Page)
         self._arrivals: dict[int, int] = {}  # by a text's digest, the last run in which it came at a new address
         self._number = 0
-        connection.execute(_TABLES.replace("RAW_PAGES", relation(files, schemas.RAW)))
+        try:
+            connection.execute(_TABLES.replace("RAW_PAGES", relation(files, schemas.RAW)))
+        except duckdb.Error:
+            # DuckDB's error may not name the damaged part, and ours does.
+            for file in files:
+                read_part(file)
+            raise
         counts = [_Count(*row) for row in connection.execute(_COUNTS).fetchall()]
         events = (_Event(*row) for row in connection.sql(_EVENTS).iter_rows())
         rows: Iterable[_Event | _Count] = heapq.merge(events, counts, key=attrgetter("start"))

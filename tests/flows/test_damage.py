@@ -6,6 +6,7 @@ import pyarrow as pa
 import pytest
 
 import kesou
+from kesou.importing.importer import import_paths
 from kesou.storage import schemas
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
@@ -82,6 +83,8 @@ def test_a_damaged_raw_part_is_set_aside_and_named(root):
     content, notes = part.read_bytes(), Notes()
     with pytest.raises(KesouError, match=f"{part.name} is missing or damaged"):
         contents(root)
+    with pytest.raises(KesouError, match=f"{part.name} is missing or damaged"):
+        import_paths(Workspace.open(root), [root / "data" / "FORMAT"], print)
     build(root, notes=notes)
     assert part.name in notes[0] and "set aside" in notes[0]
     keep_house(Workspace.open(root))

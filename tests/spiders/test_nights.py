@@ -1,6 +1,7 @@
 """Run after run: revisits, outages, stops and kills."""
 
 import itertools
+import os
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import pytest
 
 from kesou.spiders.feedback import rescore
 from kesou.storage.errors import KesouError
+from kesou.storage.repair import repair
 from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
 from support.commands import wait_for
@@ -32,6 +34,7 @@ def test_a_refresh_stores_only_what_changed_and_rechecks_what_is_missing(serve, 
     school.pages["/"] = lambda _: page("首页", "", [f"{path};jsessionid=A{next(sessions)}" for path in paths])
     seeds = [f"{school.url}/"]
     assert crawl(tmp_path, seeds).stored == 6
+    first_parts = list(tmp_path.glob("data/raw/*.parquet"))
 
     slips = iter([Reply(status=404)])
     school.pages |= {
@@ -49,6 +52,13 @@ def test_a_refresh_stores_only_what_changed_and_rechecks_what_is_missing(serve, 
     expected = {school.url + path: "gone" if path == "/removed" else "live" for path in ["/", *paths]}
     assert states(tmp_path) == expected
     assert len(list((tmp_path / "data" / "frontier").iterdir())) == 1
+
+    # The pages of a damaged part are fetched again, though later rows say that they have not changed.
+    for part in first_parts:
+        os.truncate(part, 500)
+    assert len(repair(Workspace.open(tmp_path))) == len(first_parts)
+    crawl(tmp_path, seeds)
+    assert states(tmp_path) == expected | {f"{school.url}/removed": "failed"}
 
 
 def test_pages_outlast_nights_of_errors_that_fail_the_run_and_then_only_the_410_goes(serve, tmp_path):
