@@ -20,6 +20,8 @@ from kesou.transforms.index.layout import NUMBER_BITS, DocValues, Ids
 Rows = NDArray[np.intp]
 Scores = NDArray[np.float64]
 
+FEW_TERMS = 50  # for a set of terms tantivy builds an automaton, which costs as much as looking up so many
+
 
 def any_of(queries: Iterable[Query]) -> Query:
     return Query.boolean_query([(Occur.Should, query) for query in queries])
@@ -119,7 +121,12 @@ class Collection:
 
     def among(self, rows: Rows | Sequence[int]) -> Query:
         """These documents, or their passages."""
-        return Query.term_set_query(self.schema, "id", self.table.ids.take(rows).tolist())
+        return self.with_any("id", self.table.ids.take(rows).tolist())
+
+    def with_any(self, field: str, values: Sequence[int]) -> Query:
+        if len(values) > FEW_TERMS:
+            return Query.term_set_query(self.schema, field, list(values))
+        return any_of(Query.term_query(self.schema, field, value, "basic") for value in values)
 
     def term(self, field: str, term: str, index_option: str = "basic") -> Query:
         return self._visible(Query.term_query(self.schema, field, term, index_option), field)

@@ -120,7 +120,7 @@ class Retriever:
         return Matches(unit, collection, query, count, best, scorings, self.analyser.analyse(""), [])
 
     def problems(self, keys: Iterable[int]) -> Query:
-        return Query.term_set_query(self.passages.schema, "problem", list(keys))
+        return self.passages.with_any("problem", list(keys))
 
     def count_holding(self, text: str) -> int:
         """How many documents hold this text."""
