@@ -112,7 +112,9 @@ class Speller:
         for place in sorted({doubtful[0] + 1, doubtful[-1]} - {0}):
             if all(place - 1 <= each <= place for each in doubtful):
                 bigrams = self._retriever.documents.commonest("body_bigrams", run[place - 1], MAX_FOLLOWERS)
-                runs = (run[:place] + bigram[1] + run[place + 1 :] for bigram in bigrams if is_all_han(bigram))
+                after = run[place + 1 :]
+                fitting = (b[1] for b in bigrams if is_all_han(b) and self._retriever.frequency(b[1] + after[:1]))
+                runs = (run[:place] + character + after for character in fitting)
                 yield from filter(self._commonness, nlargest(MAX_TRIED, runs, self._commonness))
 
     def _commonness(self, run: str) -> float:

@@ -24,7 +24,8 @@ FEW_TERMS = 50  # for a set of terms tantivy builds an automaton, which costs as
 
 
 def any_of(queries: Iterable[Query]) -> Query:
-    return Query.boolean_query([(Occur.Should, query) for query in queries])
+    clauses = [(Occur.Should, query) for query in queries]
+    return clauses[0][1] if len(clauses) == 1 else Query.boolean_query(clauses)
 
 
 def at_least(count: int, queries: Iterable[Query]) -> Query:
@@ -33,7 +34,8 @@ def at_least(count: int, queries: Iterable[Query]) -> Query:
 
 def all_of(queries: Iterable[Query], but: Iterable[Query] = ()) -> Query:
     wanted = [(Occur.Must, query) for query in queries] or [(Occur.Must, Query.all_query())]
-    return Query.boolean_query([*wanted, *((Occur.MustNot, query) for query in but)])
+    clauses = [*wanted, *((Occur.MustNot, query) for query in but)]
+    return clauses[0][1] if len(clauses) == 1 else Query.boolean_query(clauses)
 
 
 class Found(NamedTuple):

@@ -116,9 +116,9 @@ class Ranker:
             limit = PASSAGES_PER_DOCUMENT * len(rows)
             found, _ = passages.search(scoring.of(passages.among(rows)), limit)
             numbers = passages.column("number", found.addresses)
-            for place in np.lexsort((numbers, -found.scores)).tolist():
-                score = found.scores.item(place)
-                best.setdefault(found.rows.item(place), (numbers.item(place) if score else 1, score))
+            order = np.lexsort((-numbers, found.scores))  # each document's best comes last
+            places = zip(np.where(found.scores, numbers, 1)[order].tolist(), found.scores[order].tolist(), strict=True)
+            best.update(zip(found.rows[order].tolist(), places, strict=True))
             rows = [row for row in rows if row not in best] if of_all and len(found.rows) == limit else []
 
     def _scores(self, matches: Matches, collection: Collection, rows: Rows) -> Scores:

@@ -89,14 +89,13 @@ class Retriever:
         if count >= (ENOUGH if is_sentence else 1) or not (pieces := matcher.pieces(terms)):
             return matching(full, filters)
 
-        def sharing(least: int) -> Query:
-            return any_of([full, all_of([at_least(least, pieces), *conditions])])
-
-        least = 1 + len(pieces) // PIECES_PER_SHARED
-        entries = sharing(least if least > 1 and collection.count(sharing(least)) >= FEWEST_PARTIAL else 1)
+        for least in dict.fromkeys((1 + len(pieces) // PIECES_PER_SHARED, 1)):
+            entries = any_of([all_of([at_least(least, pieces), *conditions]), *([full] if count else [])])
+            matches = matching(entries, filters)
+            if matches.size >= FEWEST_PARTIAL or (filters and collection.count(entries) >= FEWEST_PARTIAL):
+                break
         if only_close:
-            entries = any_of([full, self._closest(collection, scoring[collection].of(entries))])
-        matches = matching(entries, filters)
+            matches = matching(any_of([full, self._closest(collection, scoring[collection].of(entries))]), filters)
         if count and filters:
             count = collection.count(all_of([full, *filters]))
         return matches._replace(partial=matches.size > count)
