@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from kesou.search.originals import Originals
 
 MAX_CACHED_HITS = 100
-MAX_CORRECTED_LENGTH = 20
+MAX_CORRECTED_BYTES = 36  # 12 characters or their pinyin. A longer text finds its pages despite a wrong one.
 ROOT_SET = 100  # the pages that HITS starts from
 # More-like-this reads so many characters of a page, and counts its title so many times.
 SIMILAR_TEXT, SIMILAR_TITLE_REPEATS = 5000, 3
@@ -176,9 +176,11 @@ class Engine:
 
     def _correction(self, query: str, matches: Matches) -> str | None:
         runs = matches.terms.runs
+        if len(typed := "".join(runs)) < 2 or len(typed.encode("utf-8", "replace")) > MAX_CORRECTED_BYTES:
+            return None
         is_few = matches.partial or matches.size < ENOUGH
         is_doubtful = is_few or any(map(self._speller.has_rare_bigram, filter(is_all_han, runs)))
-        return self._speller.correct(query) if is_doubtful and 1 < sum(map(len, runs)) <= MAX_CORRECTED_LENGTH else None
+        return self._speller.correct(query) if is_doubtful else None
 
 
 def _chosen(filters: Mapping[str, FilterValue]) -> tuple[Filter, ...]:

@@ -61,7 +61,8 @@ def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
     """The highlights of each text. All are searched as one, since a call costs more than a short text does."""
     if not (targets.runs or targets.stems or targets.fragments):
         return [()] * len(texts)
-    folded, sources = fold_with_offsets("¦".join(texts))
+    # A snippet's own ellipses would fold to three characters each, which takes a slower path.
+    folded, sources = fold_with_offsets("¦".join([*texts, ""]).replace("¦…", "¦¦").replace("…¦", "¦¦"))
     loose, kept = targets.comparable(folded)
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
 

@@ -28,7 +28,8 @@ class Subject(NamedTuple):
 
 def subjects_named(text: str, words: int, analyser: Analyser) -> dict[Subject, float]:
     """The subjects that a query of so many words names, each with a weight up to 1."""
-    return {_subject(_CUES[name], analyser): min(words / DESCRIPTION_WORDS, 1) for name in _NAME.findall(text)}
+    weight = min(words / DESCRIPTION_WORDS, 1) ** 2
+    return {_subject(_CUES[name], analyser): weight for name in _NAME.findall(text)}
 
 
 @lru_cache(maxsize=len(_CUES))

@@ -22,6 +22,7 @@ LEAST_IMPORTANCE = 0.1
 # In jieba's word counts: their sum, and the count up to which a word has full weight.
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400
 MAX_FACET_QUERY = 24  # characters. In a longer text, 高一 or 练习 is part of the story.
+CONTEXT = 4  # characters before a formula
 MAX_FACET_WORDS = 3  # that name one value, as 人教 A 版 do
 
 # The wording of a lesson's aims and of a request, as opposed to their subject.
@@ -111,7 +112,7 @@ class QueryAnalyser:
             return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
         subjects = subjects_named(loose, len(words), self.analyser)
         notation = {word: NOTATION_WEIGHT * weight for subject, weight in subjects.items() for word in subject.words}
-        every_term = [*terms.values(), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
+        every_term = [*dict.fromkeys(terms.values()), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
@@ -119,7 +120,7 @@ class QueryAnalyser:
             {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
             notation | dict.fromkeys(synonyms.words, 1.0),
             runs,
-            [formula for formula in formulas if len(formula.loose) > 1],
+            [formula for formula in (*formulas, *_in_context(formulas, loose)) if len(formula.loose) > 1],
             list(dict.fromkeys(synonyms.runs)),
             subjects,
             label[1] if (label := _LABEL.search(folded)) else None,
@@ -145,6 +146,8 @@ class QueryAnalyser:
             for word, term in terms.items():
                 if word in covered and set(covered) <= set(terms):
                     spellings = others
+                    if typed in counted:  # 8年级 is one thing, and not an 8 somewhere on a page about 二年级
+                        term = QueryTerm(runs=(typed,))
                 elif typed in word and len(typed) > 1 and has_han(typed):  # 图象 in 函数图象
                     spellings = [word.replace(typed, other) for other in others]
                 elif typed in counted and word in typed:
@@ -189,6 +192,14 @@ def _split_formulas(folded: str) -> tuple[str, list[QueryFormula]]:
 
     rest = _STRETCH.sub(take, folded)
     return rest, list(dict.fromkeys(_formulas("。".join(stretches))))
+
+
+def _in_context(formulas: list[QueryFormula], loose: str) -> Iterator[QueryFormula]:
+    """Each with the text that leads up to it. Many problems share a formula, but few its place."""
+    for formula in formulas:
+        if (start := loose.find(formula.loose)) >= CONTEXT:
+            before = loose[start - CONTEXT : start]
+            yield QueryFormula(before + formula.loose, before + formula.exact)
 
 
 def _whole_formula(folded: str) -> Iterator[QueryFormula]:

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 # Where the query's words stand in a text: (start, end) in code points, in order and never overlapping.
 Highlights = tuple[tuple[int, int], ...]
 
+# The roles of a passage's ranges.
+STEM, ANSWER = ("context", "body"), ("answer",)
+ROLES = STEM + ANSWER
+
 
 class Page(msgspec.Struct, frozen=True, kw_only=True):
     url: str
@@ -79,14 +83,14 @@ class StoredPassage(msgspec.Struct, frozen=True):
     course: str | None
     chapter: str | None
 
-    def text_in(self, text: str, roles: Container[str] = ("context", "body", "answer")) -> str:
+    def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)
 
     def stem_in(self, text: str) -> str:
-        return self.text_in(text, ("context", "body"))
+        return self.text_in(text, STEM)
 
     def answer_in(self, text: str) -> str | None:
-        return self.text_in(text, ("answer",)) or None
+        return self.text_in(text, ANSWER) or None
 
 
 class StoredPage(Page, frozen=True, kw_only=True):

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_right
 
 from kesou.search.highlights import Targets
-from kesou.transforms.text.folding import fold_with_offsets
-from kesou.transforms.text.normal_form import GAP
+from kesou.transforms.text.folding import fold, fold_with_offsets
+from kesou.transforms.text.normal_form import GAP, is_spaced_out
 from kesou.transforms.text.tex import find_formulas
 
 LENGTH = 110
@@ -38,12 +38,17 @@ class Snipper:
     def _locate(self, text: str) -> tuple[int, int]:
         # Normalising a long text costs more than the search did, and most texts spell the words as the query does.
         best, found = self._densest(text)
-        if self._probes and (3 * found <= self._needed or self._has_formula):
+        if self._has_formula or (self._probes and 3 * found <= self._needed and self._is_respelled(text)):
             folded, sources = fold_with_offsets(text)
             comparable, kept = self._targets.comparable(folded)
             best, found = self._densest(comparable.replace(GAP, " "))
             best = sources.item(kept.item(best)) if found else 0
         return best, found
+
+    def _is_respelled(self, text: str) -> bool:
+        if self._targets.has_signs() or is_spaced_out(folded := fold(text)):
+            return True
+        return any(probe in folded and probe not in text for probe in self._probes)
 
     def _window(self, text: str) -> tuple[int, int]:
         best, _ = self._locate(text)
@@ -76,6 +81,8 @@ class Snipper:
 
 def _whole_formulas(text: str, start: int, end: int) -> tuple[int, int]:
     """Move a snippet's edges out of formulas. Part of a very long one is shown without its dollar signs."""
+    if "$" not in text and "\\" not in text:
+        return start, end
     line_end = text.find("\n", end)
     for formula in find_formulas(text, text.rfind("\n", 0, start) + 1, len(text) if line_end < 0 else line_end):
         if formula.start >= end:

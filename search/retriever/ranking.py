@@ -10,7 +10,7 @@ from kesou.transforms.index.layout import NUMBER_BITS
 
 SORTS = ("relevance", "date", "authority")
 PRIOR_WEIGHT = 0.2  # the most that a prior adds, as a share of the text's score
-PASSAGES_PER_DOCUMENT = 4  # that are fetched at first, in search of each document's best
+PASSAGES_PER_DOCUMENT = 3  # that are fetched at first, in search of each document's best
 FETCH_ALL = 2000
 MAX_PAPERS = 20  # named for one problem
 
@@ -114,7 +114,7 @@ class Ranker:
                 best[key >> NUMBER_BITS] = key % (1 << NUMBER_BITS), 0
         while rows and scoring:
             limit = PASSAGES_PER_DOCUMENT * len(rows)
-            found, _ = passages.search(scoring.of(passages.among(rows)), limit)
+            found, _ = passages.search(scoring.of_few(passages.among(rows)), limit)
             numbers = passages.column("number", found.addresses)
             order = np.lexsort((-numbers, found.scores))  # each document's best comes last
             places = zip(np.where(found.scores, numbers, 1)[order].tolist(), found.scores[order].tolist(), strict=True)
@@ -122,7 +122,7 @@ class Ranker:
             rows = [row for row in rows if row not in best] if of_all and len(found.rows) == limit else []
 
     def _scores(self, matches: Matches, collection: Collection, rows: Rows) -> Scores:
-        found, _ = collection.search(matches.scoring[collection].of(collection.among(rows)), len(rows))
+        found, _ = collection.search(matches.scoring[collection].of_few(collection.among(rows)), len(rows))
         score_of = dict(zip(found.rows.tolist(), found.scores.tolist(), strict=True))
         return np.array([score_of[row] for row in rows.tolist()])
 

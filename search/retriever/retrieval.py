@@ -27,7 +27,7 @@ from kesou.transforms.text.analyser import Analyser
 
 UNITS = ("document", "passage", "problem")
 
-WINDOW = 30  # the best entries of one collection, which the other's scores and the priors reorder
+WINDOW = 20  # the best entries of one collection, which the other's scores and the priors reorder
 ENOUGH = 10  # full matches of a sentence
 FEWEST_PARTIAL = 100  # partial matches; while there are fewer, one shared piece is enough
 KEYWORD_LENGTH = 8  # longer text between spaces is a sentence

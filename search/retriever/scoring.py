@@ -10,22 +10,23 @@ from typing import NamedTuple
 
 from tantivy import Occur, Query
 
-from kesou.search.query_terms import HAN_RUN, AnalysedQuery, QueryFormula, has_han, is_all_han
-from kesou.search.retriever.collection import Collection, any_of
+from kesou.search.query_terms import HAN_RUN, LEAST_IMPORTANCE, AnalysedQuery, QueryFormula, has_han, is_all_han
+from kesou.search.retriever.collection import Collection, all_of, any_of
 from kesou.search.retriever.conditions import Matcher
 from kesou.transforms.index.layout import FORMULA_EDGE
 from kesou.transforms.index.ngrams import bigrams_of, whole_title
 
 BIGRAM_WEIGHT = 0.6
-CHARACTER_WEIGHT = 1.0
+CHARACTER_WEIGHT = 1.3
 STOP_WORD_WEIGHT = 0.5  # of their characters, which still tell 怎么求 from 求
 PASSAGE_SHARE = 0.6  # of the weight of the body's words, phrases and synonyms; the document has the rest
-MINOR_FIELD_WEIGHT = 0.3  # headings, captions and anchors
+MINOR_FIELD_WEIGHT = 0.3  # headings and anchors
 # A title can hold all of a short query, but only a stray word of a long one.
 TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
 WHOLE_TITLE_SCORE = 10.0  # for each word of a title that is the query
 SYNONYM_WEIGHT = 1.0
 PHRASE_WEIGHT = 0.4
+FEW_TERMS = 6  # in a query with more, those of the least importance are not worth their time
 NEAR = 12  # characters between two parts of the query
 # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
 LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
@@ -37,6 +38,8 @@ LONG_FORMULA = 30  # characters; more tell no more
 PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
 
 Formulas = Mapping[QueryFormula, float]
+
+_EVERY = Query.const_score_query(Query.all_query(), 0)
 
 
 class Clause(NamedTuple):
@@ -59,6 +62,11 @@ class Scoring:
         """These entries, with their score or one part of it."""
         clauses = [(Occur.Should, query) for name, query in self._clauses if part in (None, name)]
         return Query.boolean_query([(Occur.Must, Query.const_score_query(entries, 0)), *clauses])
+
+    def of_few(self, entries: Query) -> Query:
+        """The same, for a small share of the entries. A union of clauses would score all that lie between them."""
+        optional = (Query.boolean_query([(Occur.Must, _EVERY), (Occur.Should, query)]) for _, query in self._clauses)
+        return all_of([Query.const_score_query(entries, 0), *optional])
 
     def parts(self) -> list[str]:
         return list(dict.fromkeys(name for name, _ in self._clauses))
@@ -91,7 +99,6 @@ def document_clauses(
         ("title_characters", characters, title * CHARACTER_WEIGHT),
         ("body_bigrams", bigrams, BIGRAM_WEIGHT),
         ("heading_words", query.words, MINOR_FIELD_WEIGHT),
-        ("caption_words", query.words, MINOR_FIELD_WEIGHT),
         ("anchor_words", {word: weight for word, weight in query.words.items() if word.isascii()}, MINOR_FIELD_WEIGHT),
         ("anchor_bigrams", bigrams, MINOR_FIELD_WEIGHT),
     ):
@@ -142,7 +149,8 @@ def _scores_as_a_word(word: str, query: AnalysedQuery) -> bool:
 def _term_clauses(collection: Collection, field: str, terms: Mapping[str, float], weight: float) -> Iterator[Clause]:
     part = field.partition("_")[0]
     for term, importance in terms.items():
-        yield Clause(part, Query.boost_query(collection.term(field, term, "freq"), weight * importance))
+        if importance > LEAST_IMPORTANCE or len(terms) <= FEW_TERMS:
+            yield Clause(part, Query.boost_query(collection.term(field, term, "freq"), weight * importance))
 
 
 def _run_clauses(collection: Collection, part: str, query: AnalysedQuery, weight: float) -> Iterator[Clause]:

@@ -9,7 +9,7 @@ import msgspec
 from tantivy import Document as Entry
 
 from kesou.transforms.index.facets import FACETS
-from kesou.transforms.index.layout import FORMULA_EDGE, WORD_FIELDS
+from kesou.transforms.index.layout import CHUNK, FORMULA_EDGE, WORD_FIELDS
 from kesou.transforms.index.ngrams import Normalised, Stream, ngrams, whole_title, without_chinese
 from kesou.transforms.index.problems import problem_key
 from kesou.transforms.segment.tokens import without_unread
@@ -106,7 +106,8 @@ def _stored(page: Row) -> Row:
         for passage, label in zip(page["passages"], page["passage_labels"], strict=True)
     ]
     contents = {"spans": page["spans"] or [], "unread": page["unread"] or 0, "passages": passages}
-    return {name: page[name] for name in (*_SHOWN, "text", "copy_texts")} | contents
+    contents["chunks"] = [page["text"][start : start + CHUNK] for start in range(0, len(page["text"]), CHUNK)]
+    return {name: page[name] for name in (*_SHOWN, "copy_texts")} | contents
 
 
 def _formula_bigrams(formulas: list[str]) -> list[str]:

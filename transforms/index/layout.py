@@ -21,6 +21,7 @@ DOCUMENTS, PASSAGES = COLLECTIONS = ("documents", "passages")
 
 WORD_FIELDS = ("title_words", "heading_words", "body_words", "caption_words")
 FORMULA_EDGE = "¦"  # stands before and after each formula in `body_formulas`
+CHUNK = 1024  # characters. A stored text is cut into such pieces, so that a hit decodes only those of its passage.
 NUMBER_BITS = 24  # an entry's key is its document's row, then its passage's number or 0
 
 Ids = NDArray[np.int64]

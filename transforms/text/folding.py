@@ -33,7 +33,18 @@ _VARIANTS |= zip(
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 
 
+class _Translation(dict[int, str]):
+    def __missing__(self, point: int) -> str:
+        return self.setdefault(point, _fold_character(point))
+
+
+_TRANSLATION = _Translation()
+_SHORT = 300  # characters; up to here `str.translate` is quicker than NumPy
+
+
 def fold(text: str) -> str:
+    if len(text) <= _SHORT:
+        return text.translate(_TRANSLATION)
     points, folded = _look_up(text)
     return _spell(points, folded)
 
