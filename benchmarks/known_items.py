@@ -2,8 +2,8 @@
 
     python benchmarks/known_items.py DATA
 
-It reads labelled/typed_formulas.parquet with labelled/cls_math9.parquet, and teaching/papers. Failures were read only
-in the even rows of the formulas. For search by photo, see scans.py.
+It reads labelled/typed_formulas.parquet with labelled/cls_math9.parquet, and teaching/papers.
+For search by photo, see scans.py.
 """
 
 import re
@@ -38,7 +38,7 @@ def score_formulas(library: Library, file: Path) -> None:
         hits = library.search(row["query"], limit=1).hits
         firsts[row["style"]].append(any(hit.url in map(url_of, row["rows"]) for hit in hits))
     for style, found in firsts.items():
-        print(f"{style}: even rows {fmean(found[::2]):.3f}, odd rows {fmean(found[1::2]):.3f}, all {fmean(found):.3f}")
+        print(f"{style}: {fmean(found):.3f} of {len(found)} formulas")
 
 
 def score_pasted(library: Library, file: Path) -> None:

@@ -41,6 +41,8 @@ _STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s?。、]| (?![a-z]{{3}})|(?<![a-
 _OPERAND = r"(?:(?<![a-z])[a-z](?![a-z])|[α-ω]|(?<!\d)\d\d?(?!\d)|[()|])"
 _SURE_OPERATORS = re.escape(re.sub("[-/]", "", OPERATORS))
 _IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|{_OPERAND} ?[-/] ?{_OPERAND}|[a-z]\(")
+# Copying drops script marks. Only between two numbers does the loose form miss them: (x+3)2 and log2(1+x).
+_LOST_SCRIPT = re.compile(r"(?<=\d\))(?=\d)|(?<=[a-z])(?=\d\(+\d)")
 _LABEL = re.compile(r"(?:^|[\s。])(\d\d?) ?(?:、|\.(?!\d))")
 _ASKED_LABEL = re.compile(r"第 ?(\d\d?|[一二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九]) ?题")
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
@@ -100,7 +102,8 @@ class QueryAnalyser:
     def _analyse(self, folded: str) -> AnalysedQuery:
         loose = loose_form(folded)
         words = self.words(folded)
-        rest, formulas = _split_formulas(folded)
+        rest, readings = _split_formulas(folded)
+        formulas = list(dict.fromkeys(formula for each in readings for formula in each))
         # Single characters that were typed apart may be one word that is spaced out, or several.
         prose = words if rest == folded and " " not in rest else self.words(rest.replace(" ", " 。"))
         runs = list(dict.fromkeys(filter(None, _RUN_BREAKS.split(loose))))
@@ -112,7 +115,7 @@ class QueryAnalyser:
             return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
         subjects = subjects_named(loose, len(words), self.analyser)
         notation = {word: NOTATION_WEIGHT * weight for subject, weight in subjects.items() for word in subject.words}
-        every_term = [*dict.fromkeys(terms.values()), *(QueryTerm(runs=(formula.loose,)) for formula in formulas)]
+        every_term = [*dict.fromkeys(terms.values()), *(QueryTerm(runs=tuple(dict(each))) for each in readings)]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
@@ -178,8 +181,8 @@ def _runs_of(word: str) -> tuple[str, ...]:
     return (loose_form(word),) if has_han(word) or _SCRIPTED(word) else ()
 
 
-def _split_formulas(folded: str) -> tuple[str, list[QueryFormula]]:
-    """The text without its formulas, and the formulas. A list of them is parted at its commas."""
+def _split_formulas(folded: str) -> tuple[str, list[tuple[QueryFormula, ...]]]:
+    """The text without its formulas, and the readings of each. A list of them is parted at its commas."""
     if not _IS_FORMULA.search(folded):
         return folded, []
     stretches: list[str] = []
@@ -191,7 +194,9 @@ def _split_formulas(folded: str) -> tuple[str, list[QueryFormula]]:
         return " "
 
     rest = _STRETCH.sub(take, folded)
-    return rest, list(dict.fromkeys(_formulas("。".join(stretches))))
+    typed = "。".join(stretches)
+    readings = map(_formulas, dict.fromkeys([typed, _LOST_SCRIPT.sub("^", typed)]))
+    return rest, list(dict.fromkeys(zip(*readings, strict=False)))
 
 
 def _in_context(formulas: list[QueryFormula], loose: str) -> Iterator[QueryFormula]:

@@ -129,7 +129,7 @@ def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formul
         *_run_clauses(passages, "body", query, PASSAGE_SHARE),
     ):
         yield Clause("passage", clause)
-    yield from _formula_clauses(passages, formulas, PASSAGE_SHARE)
+    yield from _formula_clauses(passages, formulas, 1)  # in full: a handout has them all, in several problems
     yield from _notation_clauses(passages, query, PASSAGE_SHARE)
     for label, score in ((query.label, LABEL_SCORE * len(query.words)), (query.asked_label, ASKED_LABEL_SCORE)):
         if label:
