@@ -28,7 +28,7 @@ def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[
     groups = {}
     for name, heading in HEADINGS.items():
         chosen = getattr(search, name)
-        if name == "section" and not (chosen or search.chapter):
+        if name == "section" and not (chosen or "chapter" in search.filters()):
             continue
         values = [each for each in _counted_values(engine, search, results, name) if each.value and each.count]
         if name == "folder":

@@ -80,7 +80,5 @@ def _original(library: PublicEngine, url: str) -> Original:
 
 
 def _attachment(name: str) -> str:
-    """As in RFC 6266: the name in UTF-8, after one in ASCII for clients that know no other, such as `curl -OJ`."""
-    name = _UNFIT_FOR_A_NAME.sub("_", name)
-    encoded = quote(name, safe="")
-    return f"attachment; filename=\"{encoded}\"; filename*=UTF-8''{encoded}"
+    """As in RFC 6266."""
+    return f"attachment; filename*=UTF-8''{quote(_UNFIT_FOR_A_NAME.sub('_', name), safe='')}"

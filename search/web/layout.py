@@ -13,7 +13,7 @@ from kesou.search.web.links import link_to
 from kesou.search.web.typesetting import marks_within, typeset
 from kesou.transforms.reading.document import UNREAD_PICTURE
 from kesou.transforms.reading.formats import PICTURE_TYPES
-from kesou.transforms.text.tex import find_formulas
+from kesou.transforms.text.tex import replace_formulas
 
 SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
 LONGEST_OPTIONS = 400  # characters of a line of options; a longer one explains them
@@ -46,6 +46,7 @@ class _Line:
 class Layout:
     def __init__(self, document: StoredPage, marks: Highlights = (), with_pictures: bool = True) -> None:
         self._document, self._text, self._marks, self._with_pictures = document, document.text, marks, with_pictures
+        self._scans = _scanned_pages(document) if with_pictures else {}
 
     def between(self, start: int, end: int, page: int | None = None) -> list[Element]:
         """The elements of a stretch of the text; with `page`, only those on that page or slide."""
@@ -68,7 +69,13 @@ class Layout:
             for part in passage.ranges
             if part.role in roles
             for element in self.between(part.start - is_paged, part.end, passage.page if is_paged else None)
+            if element.kind != "scan"
         ]
+
+    def scan_of(self, passage: StoredPassage) -> list[Element]:
+        """The page that a passage was read from by OCR, which alone shows its figures."""
+        span = self._scans.get(passage.page)
+        return [self._element(self._picture(span))] if span else []
 
     def _lines(self, start: int, end: int, page: int | None) -> Iterator[_Line]:
         for span in self._document.spans or [StoredSpan(0, len(self._text), "paragraph", None, None)]:
@@ -79,8 +86,13 @@ class Layout:
                     if self._text[left:right].strip():
                         yield _Line(left, right, span.type, span.page)
             elif self._with_pictures:
-                address = link_to("/picture", url=self._document.url, name=span.picture)
-                yield _Line(span.start, span.end, "picture", span.page, [address])
+                yield self._picture(span)
+
+    def _picture(self, span: StoredSpan) -> _Line:
+        address = link_to("/picture", url=self._document.url, name=span.picture)
+        return _Line(
+            span.start, span.end, "scan" if self._scans.get(span.page) is span else "picture", span.page, [address]
+        )
 
     def _with_inline_pictures(self, lines: Iterator[_Line]) -> list[_Line]:
         """Pictures follow their paragraph. If it has a mark for each, they take the marks' places."""
@@ -112,8 +124,8 @@ class Layout:
 
     def _element(self, line: _Line) -> Element:
         element = Element("heading" if line.type == "heading" else "paragraph", line.start, line.end, line.page)
-        if line.type == "picture":
-            element.kind = "scan" if self._document.filetype in PICTURE_TYPES else "figures"
+        if line.type in ("picture", "scan"):
+            element.kind = "scan" if line.type == "scan" else "figures"
             element.pictures = line.pictures
             return element
         cells = [(line.start, line.end)]
@@ -146,11 +158,14 @@ class Layout:
         return [(left + 1, right) for left, right in pairwise([start - 1, *cuts, end])]
 
     def _without_formulas(self, start: int, end: int) -> str:
-        text, pieces, done = self._text[start:end], [], 0
-        for formula in find_formulas(text):
-            pieces += text[done : formula.start], "$" * (formula.end - formula.start)
-            done = formula.end
-        return "".join([*pieces, text[done:]])
+        return replace_formulas(self._text[start:end], lambda formula: "$" * (formula.end - formula.start))
+
+
+def _scanned_pages(document: StoredPage) -> dict[int | None, StoredSpan]:
+    """A scanned page opens with its own picture. Where few pages open with one, those are figures."""
+    first = {span.page: span for span in reversed(document.spans)}
+    scans = {page: span for page, span in first.items() if span.picture}
+    return scans if document.filetype in ("pdf", *PICTURE_TYPES) and 2 * len(scans) > len(first) else {}
 
 
 def sheets_of(text: str) -> list[Place]:

@@ -42,7 +42,8 @@ def page_link(url: str) -> str:
 
 
 def search_link(search: PageSearch, **changes: object) -> str:
-    return link_to("/search", q=(changed := search.changed(**changes)).q, **changed.options())
+    changed = search.changed(**changes)
+    return link_to("/search", q=changed.q, **changed.options())
 
 
 def click_link(search: PageSearch, url: str, rank: int) -> str:

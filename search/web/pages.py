@@ -46,6 +46,7 @@ class Card(NamedTuple):
     passage: StoredPassage
     stem: list[Element]
     answer: list[Element]
+    scan: list[Element]
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
@@ -78,7 +79,8 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     if not offset:
         service.note_search(request, library, search, found.total)
     are_documents = search.unit == "document"
-    has_subject = search.q.strip() or search.chapter  # a whole course's hubs would be its sites' archives
+    # A whole course's hubs would be its sites' archives.
+    has_subject = search.q.strip() or "chapter" in filters
     return _render(
         "results.html",
         q=search.q,
@@ -133,7 +135,8 @@ def _card(library: PublicEngine, document: StoredPage, number: int, query: str =
     passage = document.passages[number - 1]
     marks = library.engine.highlights(query, document, number) if query else ()
     layout = Layout(document, marks, with_pictures=not library.is_withheld(document.url))
-    return Card(document, passage, layout.of_passage(passage, "context", "body"), layout.of_passage(passage, "answer"))
+    stem, answer = layout.of_passage(passage, "context", "body"), layout.of_passage(passage, "answer")
+    return Card(document, passage, stem, answer, layout.scan_of(passage))
 
 
 def _render(template: str, status: int = 200, **values: object) -> HTMLResponse:

@@ -65,7 +65,7 @@ class StoredView:
         return placed
 
     def _is_current(self, element: Element) -> bool:
-        if not self.passage or len(self.document.passages) == 1:
+        if not self.passage or len(self.document.passages) == 1 or element.kind == "scan":
             return False
         if self.passage.type in ("slide", "page"):
             return element.page == self.passage.page

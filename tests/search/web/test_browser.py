@@ -6,7 +6,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.commands import wait_for
 from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
-from support.served import logged
+from support.served import logged, served
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PHONE = {"width": 360, "height": 740}
@@ -157,6 +157,18 @@ def test_a_photo_from_the_camera_or_a_paste_becomes_a_query_to_edit(visit, drive
     text.fill("二面角")
     page.get_by_role("button", name="搜题目").click()
     expect(page.locator(".problem")).to_contain_text("三棱锥")
+
+
+def test_the_demo_s_word_paper_is_a_bank_of_problems_with_figures(visit, demo):
+    with served(demo, "search.log_queries=false") as server:
+        page = visit("/", server)
+        page.locator(".course li", has_text="立体几何").locator(".problems").click()
+        card = page.locator(".problem", has_text="二面角").filter(has_text="期中测试卷")
+        expect(card.locator(".from")).to_contain_text("第6题")
+        expect(card.locator("mfrac")).to_be_hidden()
+        card.locator("img").scroll_into_view_if_needed()
+        expect(card.locator("img")).not_to_have_js_property("naturalWidth", 0, timeout=60_000)
+        page.close()
 
 
 def test_a_fraction_is_drawn_as_one(visit):

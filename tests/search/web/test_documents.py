@@ -8,7 +8,9 @@ from selectolax.lexbor import LexborHTMLParser
 from kesou.search.results import Hit, StoredPage, StoredSpan
 from kesou.search.web.layout import Layout
 from kesou.search.web.links import place_name
-from support.served import follow, read, texts
+from kesou.transforms.reading.document import Block
+from support.library import publish
+from support.served import follow, read, served, texts
 from support.teachers_drive import FIGURE, INSET, SHARED
 
 
@@ -100,6 +102,19 @@ def test_the_api_gives_passages_and_problems(drive):
     assert drive.get("/api/search?q=侧面积&unit=passage").json()["total"] == 3
     similar = drive.get("/api/similar", params={"url": hit["url"], "passage": hit["passage"] - 1}).json()
     assert "母线长为 5" in similar["hits"][0]["text"]
+
+
+def test_a_scanned_problem_offers_its_own_page_and_not_the_next(tmp_path):
+    blocks = [
+        block
+        for page, shape in enumerate(["圆锥", "圆柱", "棱台"], 1)
+        for block in (Block("", "picture", page, f"scan{page}"), Block(f"{page}．如图，求{shape}的体积。", page=page))
+    ]
+    publish(tmp_path, [{"blocks": blocks, "filetype": "pdf"}])
+    with served(tmp_path) as client:
+        card = read(client, "/search?q=圆柱&unit=problem").css_first(".problem")
+    assert [image.attributes["src"][-5:] for image in card.css("img")] == ["scan2"]
+    assert card.css(".scan:not([open]) img")
 
 
 def test_the_layout_loses_and_repeats_no_text_and_no_picture():

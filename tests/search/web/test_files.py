@@ -1,6 +1,6 @@
 import shutil
 from email.message import Message
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 import pytest
 
@@ -22,7 +22,7 @@ def name_of(answer):
     header = Message()
     header["content-disposition"] = answer.headers["content-disposition"]
     assert header.get_content_disposition() == "attachment"
-    return unquote(header.get_filename())
+    return header.get_filename()
 
 
 @pytest.mark.parametrize(
