@@ -2,7 +2,7 @@
 
 analysts.py WORKSPACE --other PATH/TO/kesou [--other-workspace FOLDER] [--rounds 5] [--only terms why]
 
-WORKSPACE is built, as `build_speed.py --copies 10 --keep WORKSPACE` leaves it, and is only read. The other program
+WORKSPACE is built, as `build_speed.py --pages 108800 --keep WORKSPACE` leaves it, and is only read. The other program
 builds its own library from a copy of the raw pages, with the same course and no topic filter; --other-workspace keeps
 that for the next time.
 """

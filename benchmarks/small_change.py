@@ -1,37 +1,41 @@
 """`kesou build` after one new file and after one correction, with no Prefect server running, beside another `kesou`.
 
-small_change.py WORKSPACE [--other PATH/TO/kesou] [--rounds 5] [--keep FOLDER]
+small_change.py PAGES_FOLDER [--pages 15000] [--other PATH/TO/kesou] [--set KEY=VALUE] [--rounds 5] [--keep FOLDER]
 
-WORKSPACE has pages and a course, and need not be built. Each program builds a copy of its own, and they take turns.
+Each program builds a workspace of its own, with its own senior-math pack, and they take turns.
 """
 
 import argparse
 import os
 import random
 import resource
-import shutil
 import statistics
 import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
+from build_speed import page_files
 from timing import kesou
 
 TOPICS = ["等差数列的通项公式", "椭圆的离心率", "函数的单调性", "二项式定理", "平面向量的数量积", "正弦定理"]
 
 
 class Contender:
-    def __init__(self, command: list[str], source: Path, folder: Path) -> None:
+    def __init__(self, command: list[str], folder: Path, files: Callable[[], list[Path]], settings: list[str]) -> None:
         self._command, self._root = command, folder / "workspace"
         self._environment = os.environ | {"PREFECT_HOME": str(folder / "prefect")}
         # An installed program has its bytecode.
         for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):
             self._environment.pop(name, None)
         if not self._root.exists():
-            shutil.copytree(source, self._root)
-        self.run("build")
+            subprocess.run([*command, "init", self._root, "--course", "senior-math"], check=True, capture_output=True)
+            self.run("import", *files())
+        self._build = ["build", *(f"--set={setting}" for setting in settings)]
+        self.run(*self._build)
         self.run("housekeep")
 
     def run(self, *arguments: object) -> str:
@@ -47,7 +51,7 @@ class Contender:
     def timed_build(self) -> tuple[float, float]:
         """Wall and CPU seconds, the Prefect server's included."""
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        assert "publish" in self.run("build"), "the change was not noticed"
+        assert "publish" in self.run(*self._build), "the change was not noticed"
         seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
         return seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
@@ -64,12 +68,16 @@ class Contender:
         self.run("label", url, f"{course}/{other}")
 
 
-def main(options: argparse.Namespace, folder: Path) -> None:
+def main(options: argparse.Namespace, scratch: Path) -> None:
+    folder, files = (
+        (options.keep or scratch).resolve(),
+        cache(lambda: page_files(options.source, options.pages, scratch)),
+    )
     commands = {"this": kesou()} | ({"other": [options.other]} if options.other else {})
-    contenders = {name: Contender(command, options.workspace, folder / name) for name, command in commands.items()}
+    contenders = {name: Contender(command, folder / name, files, options.set) for name, command in commands.items()}
     timings, rng = defaultdict(list), random.Random()
     for _ in range(options.rounds):
-        lesson = folder / f"lesson-{rng.randrange(10**9)}.html"
+        lesson = scratch / f"lesson-{rng.randrange(10**9)}.html"
         text = "".join(f"第{rng.randrange(10**6)}题考查{rng.choice(TOPICS)}。" for _ in range(40))
         lesson.write_text(f"<meta charset=utf-8><title>复习课</title><p>{text}</p>", "utf-8")
         number = rng.randrange(200)
@@ -90,10 +98,16 @@ def main(options: argparse.Namespace, folder: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workspace", type=Path)
+    parser.add_argument("source", type=Path, help="a folder of Parquet files of url, content_type and body")
+    parser.add_argument("--pages", type=int, default=15_000, help="add altered copies until there are this many")
+    parser.add_argument("--set", action="append", default=[], help="a setting for every build")
     parser.add_argument("--other", help="another kesou executable")
     parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--keep", type=Path, help="keep the built copies in this folder, and use them again")
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        help="keep the workspaces in this folder, as this/workspace and other/workspace, and use them again",
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        main(options, (options.keep or Path(scratch)).resolve())
+        main(options, Path(scratch))
