@@ -105,7 +105,8 @@ def _prepare(workspace: Workspace, is_small_build: bool) -> None:
     """What a run can do while its Prefect server starts."""
     from kesou.flows.build import warm_up
 
-    for module in ("kesou.flows.pipeline", "prefect.flow_engine", "prefect.task_engine"):
+    # Prefect would import the last three as the flow starts.
+    for module in ("kesou.flows.pipeline", "prefect.flow_engine", "prefect.task_engine", "fastapi"):
         import_module(module)
     # A fault will show again in the flow.
     with suppress(Exception):

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 import prefect
+import prefect.server.api.server  # or the run waits for that at its first change of state
 import sqlalchemy
 from fastapi import FastAPI, Response
 from prefect.server.api import artifacts, block_documents, block_types, events, flow_runs, flows, logs, task_runs
