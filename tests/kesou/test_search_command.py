@@ -57,3 +57,4 @@ def test_searching_loads_no_heavy_library(root):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "tantivy" in loaded
     assert not loaded & {"pyarrow", "pandas", "duckdb", "scipy", "sklearn", "rich", "prefect", "scrapy", "pypinyin"}
+    assert "selectolax" not in loaded

@@ -1,8 +1,10 @@
 """What a document says that it is: its kind, grade and textbook edition."""
 
 import re
+from typing import TYPE_CHECKING
 
-from kesou.transforms.reading.document import Document
+if TYPE_CHECKING:  # every search imports this module, and needs no HTML parser
+    from kesou.transforms.reading.document import Document
 
 OPENING_CHARACTERS = 200
 BODY_CHARACTERS = 3000
@@ -61,7 +63,7 @@ def describe_title(title: str, filetype: str | None) -> tuple[str, str | None, s
     return _named_kind(title, filetype) or "其他", _grade(title), _edition(title)
 
 
-def describe(document: Document) -> None:
+def describe(document: "Document") -> None:
     """Fill in the kind, grade and edition: from the title, else as they are, else from the text."""
     lines = document.text[:OPENING_CHARACTERS].split("\n")
     # A sentence that mentions a grade does not say whom the page is for.
@@ -84,7 +86,7 @@ def _named_kind(title: str, filetype: str | None) -> str | None:
     return kinds[-1] if kinds else None
 
 
-def _shown_kind(document: Document) -> str | None:
+def _shown_kind(document: "Document") -> str | None:
     body = document.text[:BODY_CHARACTERS]
     if len(set(_LESSON_PLAN_PARTS.findall(body))) >= MIN_LESSON_PLAN_PARTS:
         return "教案"

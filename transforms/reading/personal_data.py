@@ -12,6 +12,7 @@ from itertools import islice
 from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER
 from kesou.transforms.reading.document import Document, Medium
 from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.text.background import tagger
 
 # How many people make a list. A notice may well name a few people to call, and a statistics problem a few pupils.
 WITH_NUMBERS, WITH_PHONES = 3, 5
@@ -174,9 +175,7 @@ def _hides_people(markup: bytes) -> bool:
 
 def names_in(label: str) -> set[str]:
     """What may be people's names in a short text, such as a query or a file's name, where no table gives them away."""
-    import rjieba
-
-    tagged = [word for word, tag in rjieba.tag(label, True) if tag.startswith("nr") and word[0] in _SURNAMES]
+    tagged = [word for word, tag in tagger().tag(label, True) if tag.startswith("nr") and word[0] in _SURNAMES]
     # The segmenter may leave a surname apart from a given name that is also a word.
     starts = [re.search(f"{word}[{_HAN}]{{0,{2 * (len(word) == 1)}}}", label) for word in tagged]
     names = {*_names(label), *(start[0] for start in starts if start and 2 <= len(start[0]) <= 3)}
@@ -338,8 +337,6 @@ def _names(text: str) -> Iterator[str]:
 @lru_cache(1 << 12)
 def _is_name(word: str) -> bool:
     """Many words begin with a surname, such as 方差 and 江苏. The dictionary knows them."""
-    import rjieba
-
     word = "".join(word.split())
-    (first, tag), *_ = rjieba.tag(word, False)
+    (first, tag), *_ = tagger().tag(word, False)
     return not _PLACEHOLDER.fullmatch(word) and (first != word or tag.startswith("nr"))

@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 
 from kesou.inputs.word_lists import Lexicon
 from kesou.transforms.text.atoms import HAN, AtomWords, cut_atoms
+from kesou.transforms.text.background import tagger
 from kesou.transforms.text.dictionary import Dictionary
 from kesou.transforms.text.folding import fold, fold_with_offsets
 from kesou.transforms.text.memo import Memo
@@ -91,17 +92,15 @@ class Analyser:
 
     @cached_property
     def _tags(self) -> Memo[str]:
-        import rjieba as tagger  # its own segmenter, which knows none of the lexicon's words
-
         def tag(word: str) -> str:
             if word in self.dictionary.tags:
                 return self.dictionary.tags[word]
             if not _HAN_RUNS.search(word):
                 return "m" if word[:1].isdigit() else "eng" if word[:1].isalpha() and word.isascii() else "x"
-            if word in self.dictionary.own and not tagger.has_word(word):
+            if word in self.dictionary.own and not tagger().has_word(word):
                 return "n"
             # A compound is what its last part is.
-            return str(tagger.tag(word)[-1][1])
+            return str(tagger().tag(word)[-1][1])
 
         return Memo(tag)
 

@@ -1,15 +1,34 @@
 """What jieba knows of Chinese at large: its word list and how rare each word is."""
 
 import re
+import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 from kesou.inputs.word_lists import Entry
 
 # Traditional forms that simplified writing keeps in a few words, such as 乾隆 and 哪吒.
 _SURVIVORS = "乾吒徵"
+
+
+def new_segmenter(with_words: bool = True) -> Any:
+    """A jieba-rs segmenter for the caller to keep and add words to."""
+    # Importing rjieba builds one behind its functions, which takes 0.1 s. Whoever imports it gets that one.
+    is_taken = "rjieba" in sys.modules
+    import rjieba
+
+    if not with_words:
+        return rjieba.Jieba.empty()
+    return rjieba.Jieba() if is_taken else rjieba
+
+
+@cache
+def tagger() -> Any:
+    """A segmenter that knows only jieba's own words, and their parts of speech."""
+    return new_segmenter()
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 
 from kesou.inputs.word_lists import Entry, Lexicon
 from kesou.transforms.text.atoms import HAN
-from kesou.transforms.text.background import entries_beyond_reach
+from kesou.transforms.text.background import entries_beyond_reach, new_segmenter
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.matching import MATCHERS, Spans
 
@@ -17,10 +17,8 @@ class Dictionary:
     """A lexicon's words, folded. It cuts runs of Chinese characters and sets aside the words that are not such runs."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        from rjieba import Jieba  # importing it builds a segmenter, which takes 0.1 s
-
         self._matcher = MATCHERS.get(lexicon.method)
-        self._trie = Jieba() if lexicon.base is None else Jieba.empty()
+        self._trie = new_segmenter(with_words=lexicon.base is None)
         base = _folded(entries_beyond_reach() if lexicon.base is None else list(lexicon.base))
         own = _folded(list(lexicon.words))
         self.tags = {entry.word: entry.tag for entry in base + own if entry.tag}

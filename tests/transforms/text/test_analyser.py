@@ -11,6 +11,7 @@ import pytest
 from kesou.inputs.word_lists import Entry, Lexicon
 from kesou.settings import Method
 from kesou.transforms.text.analyser import Analyser, load_analyser
+from kesou.transforms.text.background import tagger
 from kesou.transforms.text.folding import fold
 from support.prose import pack_terms, pack_texts
 
@@ -146,10 +147,8 @@ def test_parts_of_speech():
 
 
 def test_lexicons_do_not_leak(analyser):
-    import rjieba
-
     assert with_words("平抛运动").cut("平抛运动") == ["平抛运动"]
-    assert analyser.cut("平抛运动") == Analyser(Lexicon()).cut("平抛运动") == rjieba.cut("平抛运动") != ["平抛运动"]
+    assert analyser.cut("平抛运动") == Analyser(Lexicon()).cut("平抛运动") == tagger().cut("平抛运动") != ["平抛运动"]
 
 
 def test_pickles_as_its_lexicon():
