@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote_to_bytes
 
+from kesou.storage.errors import KesouError
 from kesou.storage.mirrors import Mirror, Stamp, load_mirror
 from kesou.storage.raw import page_key
 from kesou.storage.workspace import Workspace
@@ -57,6 +58,9 @@ class FolderMirror:
                     yield row
             except OSError as error:
                 skip(os.fsdecode(path), error.strerror or "it cannot be read")
+                continue
+            except KesouError as error:  # a table or a WARC file that happens to lie on the drive
+                skip(os.fsdecode(path), str(error).removeprefix(os.fsdecode(path)).strip())
                 continue
             # 0 stands for a file of many pages, which has no version of its own.
             self.record.stamps[url] = Stamp(status, own["key"] if own else 0 if is_read else None)

@@ -5,6 +5,8 @@ import zipfile
 from pathlib import Path
 from urllib.parse import quote
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import kesou
@@ -172,3 +174,8 @@ def test_temporary_copies_shortcuts_and_a_recycle_bin_are_passed_over(root, driv
     for name in ("~WRL0001.tmp", "~$教案.doc", "主页.url", "#recycle/删掉的.txt", "@eaDir/第1份.txt/说明.txt"):
         write(drive / name, TEXTS[9])
     assert kesou.import_paths(root, [drive]) == {"stored": 8}
+
+
+def test_a_table_that_holds_no_pages_costs_its_folder_nothing(root, drive):
+    pq.write_table(pa.table({"题号": [1]}), drive / "统计.parquet")
+    assert kesou.import_paths(root, [drive]) == {"stored": 8, "skipped": 1}
