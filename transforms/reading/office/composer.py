@@ -285,6 +285,9 @@ class Composer:
         if is_frame or any(block.type == "row" for block in blocks):
             self.add_blocks(blocks)
             return
+        if any(texts):
+            # A cell that is only pictures keeps their places in the row.
+            texts = [lines or [UNREAD_PICTURE * len(cell)] for lines, cell in zip(texts, cells, strict=True)]
         if row := "\t".join(" ".join(lines).replace("\t", " ") for lines in texts).rstrip("\t"):
             self.add_blocks([Block(row, "row", blocks[0].page)])
         self.add_blocks(block for block in blocks if block.picture)
@@ -382,7 +385,7 @@ def _tidied(line: str) -> str:
 
 def _looks_like_heading(runs: list[tuple[str, Format]], lines: list[str]) -> bool:
     """Teachers make a heading by setting a short line in bold far more often than with a style."""
-    if not 1 < sum(map(len, lines)) <= MAX_HEADING_CHARACTERS:
+    if not 1 < sum(map(len, lines)) <= MAX_HEADING_CHARACTERS or lines[-1].endswith("。"):
         return False
     weights = {style.bold for text, style in runs if text.strip() and not style.is_finished}
     return weights == {True}

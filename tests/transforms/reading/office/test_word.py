@@ -240,6 +240,7 @@ def test_a_figure_is_marked_only_inside_a_sentence():
     assert shown("如图。", picture("image1"), " ", picture("image1")) == "如图。"
     assert shown(picture("image1", 14), "的值是多少") == f"{UNREAD_PICTURE}的值是多少"
     assert shown(picture("image1", 14), "1．计算") == "1．计算"
+    assert text_of(word_file(table(["图像", paragraph(picture("image1"))]), **PARTS)) == f"图像\t{UNREAD_PICTURE}"
 
 
 def test_sheets_that_differ_only_in_an_unread_object_differ():
