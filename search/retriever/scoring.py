@@ -27,6 +27,8 @@ WHOLE_TITLE_SCORE = 10.0  # for each word of a title that is the query
 SYNONYM_WEIGHT = 1.0
 PHRASE_WEIGHT = 0.4
 FEW_TERMS = 6  # in a query with more, those of the least importance are not worth their time
+# A whole clause in a link or in the lines that only a copy has must make up for having no passage.
+LONG_RUN, ANCHOR_PHRASE_WEIGHT = 7, 5.0
 NEAR = 12  # characters between two parts of the query
 # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
 LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
@@ -108,6 +110,8 @@ def document_clauses(
         named = documents.term("title_whole", whole_title("".join(query.runs)))
         yield Clause("title", Query.const_score_query(named, WHOLE_TITLE_SCORE * len(query.words)))
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
+    for run in (run for run in query.runs if len(run) >= LONG_RUN):
+        yield Clause("anchor", Query.boost_query(documents.run("anchor", run, "freq"), ANCHOR_PHRASE_WEIGHT))
     yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
     yield from _notation_clauses(documents, query, 1 - PASSAGE_SHARE)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):

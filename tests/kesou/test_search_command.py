@@ -32,12 +32,13 @@ def run(root, *arguments):
         (["--limit", "1", "--page", "2"], 2, 1),
         (["--kind", "教案"], 1, 0),
         (["习题 -焦点"], 1, 1),
+        (["焦点", "--unit", "passage"], 1, 0),
     ],
 )
 def test_json(root, arguments, total, page):
     answer = json.loads(run(root, "search", "椭圆", "--json", *arguments))
     assert (answer["total"], [hit["url"] for hit in answer["hits"]]) == (total, [f"http://school.test/{page}"])
-    assert {"title", "snippet", "score"} <= set(answer["hits"][0])
+    assert {"title", "snippet", "score", "passage"} <= set(answer["hits"][0])
 
 
 def test_text_is_explained_and_cannot_drive_the_terminal(root):

@@ -116,6 +116,19 @@ def test_what_only_a_copy_has_finds_its_original(tmp_path):
     assert [denying.search(query).total for query in ("月考", "教研组", "椭圆")] == [0, 0, 1]
 
 
+def test_a_problem_that_only_a_copy_has_beats_those_like_it(tmp_path):
+    problem = "某商品连续两次降价后售价为原来的一半，求平均每次降价的百分率"
+    copy = {"text": f"周末作业\n{problem}", "state": "duplicate", "duplicate_of": "http://school.test/0"}
+    rival = "某商品连续两次涨价，求平均每次涨价的百分率和售价"
+    engine = engine_of(tmp_path, ["周末作业", copy, rival, *["椭圆的性质"] * 5])
+    assert [hit.found_in for hit in engine.search(problem).hits] == ["http://school.test/1", None]
+
+
+def test_a_folders_name_finds_its_files(tmp_path):
+    engine = engine_of(tmp_path, [{"text": "椭圆", "folder": "备课组/暑假衔接"}, "椭圆"])
+    assert [engine.search(query).total for query in ("暑假衔接", "备课组 椭圆", "椭圆")] == [1, 1, 2]
+
+
 def test_a_files_name_is_searched_but_not_the_servers_path(tmp_path):
     engine = engine_of(tmp_path, [{"url": "file:///srv/private/%E6%9C%88%E8%80%83week3.pdf", "text": "椭圆"}])
     assert [engine.search(query).total for query in ("月考", "title:月考", "week3", "private")] == [1, 1, 1, 0]
