@@ -62,7 +62,7 @@ class Contender:
         """File one page under a chapter that it is not in."""
         labelled = "FROM pages WHERE state = 'indexed' AND chapter IS NOT NULL AND url NOT LIKE '%,%'"
         url, course, chapter = self.value(
-            f"SELECT url, course, chapter {labelled} ORDER BY url LIMIT 1 OFFSET {number}"
+            f"SELECT url, course, chapter {labelled} ORDER BY hash(url, {number}) LIMIT 1"
         ).split(",")
         other = self.value(f"SELECT min(chapter) {labelled} AND course = '{course}' AND chapter != '{chapter}'")
         self.run("label", url, f"{course}/{other}")
@@ -80,7 +80,7 @@ def main(options: argparse.Namespace, scratch: Path) -> None:
         lesson = scratch / f"lesson-{rng.randrange(10**9)}.html"
         text = "".join(f"第{rng.randrange(10**6)}题考查{rng.choice(TOPICS)}。" for _ in range(40))
         lesson.write_text(f"<meta charset=utf-8><title>复习课</title><p>{text}</p>", "utf-8")
-        number = rng.randrange(200)
+        number = rng.randrange(10**6)
         for name, contender in contenders.items():
             contender.add_file(lesson)
             timings["new file", name].append(contender.timed_build())
