@@ -64,11 +64,12 @@ def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
     # A snippet's own ellipses would fold to three characters each, which takes a slower path.
     folded, sources = fold_with_offsets("¦".join([*texts, ""]).replace("¦…", "¦¦").replace("…¦", "¦¦"))
     loose, kept = targets.comparable(folded)
+    has_signs = targets.has_signs()
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
 
     def spans_of(runs: list[str]) -> list[tuple[int, int, str]]:
         found = [(kept.item(at), kept.item(at + len(run) - 1), run) for run in runs for at in _places(run, loose)]
-        if "\\" not in folded:
+        if "\\" not in folded or not has_signs:
             return found
         return [(_command_at(folded, first)[0], _command_at(folded, last)[1], run) for first, last, run in found]
 

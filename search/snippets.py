@@ -21,7 +21,7 @@ class Snipper:
     def __init__(self, targets: Targets) -> None:
         texts = dict.fromkeys(text.replace(GAP, " ") for text in (*targets.runs, *targets.stems, *targets.fragments))
         self._probes = sorted(texts, key=len, reverse=True)[:MAX_PROBES]
-        self._targets = targets
+        self._targets, self._has_signs = targets, targets.has_signs()
         self._has_formula = not all(probe.replace(" ", "").isalnum() for probe in self._probes)
         # The length of the query's words, without the probes that only join them.
         self._needed = sum(len(probe) for probe in self._probes if sum(other in probe for other in self._probes) == 1)
@@ -46,7 +46,7 @@ class Snipper:
         return best, found
 
     def _is_respelled(self, text: str) -> bool:
-        if self._targets.has_signs() or is_spaced_out(folded := fold(text)):
+        if self._has_signs or is_spaced_out(folded := fold(text)):
             return True
         return any(probe in folded and probe not in text for probe in self._probes)
 

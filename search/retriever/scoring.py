@@ -6,7 +6,6 @@ A hit's score is its document's plus its passage's. The weights were set on the 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
 
 from tantivy import Occur, Query
 
@@ -40,13 +39,9 @@ LONG_FORMULA = 30  # characters; more tell no more
 PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
 
 Formulas = Mapping[QueryFormula, float]
+Clause = tuple[str, Query]  # with what an explanation calls it
 
 _EVERY = Query.const_score_query(Query.all_query(), 0)
-
-
-class Clause(NamedTuple):
-    part: str  # what an explanation calls it
-    query: Query
 
 
 class Scoring:
@@ -55,7 +50,7 @@ class Scoring:
     def __init__(self, clauses: Iterator[Clause], preferred: Sequence[Query] = ()) -> None:
         self._clauses = list(clauses)
         again = [Query.boost_query(self.of(entries), PREFERRED_BOOST) for entries in preferred]
-        self._clauses += (Clause("preferred", query) for query in again)
+        self._clauses += (("preferred", query) for query in again)
 
     def __bool__(self) -> bool:
         return bool(self._clauses)
@@ -108,17 +103,17 @@ def document_clauses(
     yield from _run_clauses(documents, "title", query, title)
     if len(query.words) > 1:  # one word names a subject, not a page
         named = documents.term("title_whole", whole_title("".join(query.runs)))
-        yield Clause("title", Query.const_score_query(named, WHOLE_TITLE_SCORE * len(query.words)))
+        yield "title", Query.const_score_query(named, WHOLE_TITLE_SCORE * len(query.words))
     yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
     for run in (run for run in query.runs if len(run) >= LONG_RUN):
-        yield Clause("anchor", Query.boost_query(documents.run("anchor", run, "freq"), ANCHOR_PHRASE_WEIGHT))
+        yield "anchor", Query.boost_query(documents.run("anchor", run, "freq"), ANCHOR_PHRASE_WEIGHT)
     yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
     yield from _notation_clauses(documents, query, 1 - PASSAGE_SHARE)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
         near = documents.phrase("body_bigrams", [left[-2:], right[:2]], NEAR)
-        yield Clause("proximity", Query.boost_query(near, PHRASE_WEIGHT))
+        yield "proximity", Query.boost_query(near, PHRASE_WEIGHT)
     for condition in dict.fromkeys(condition for term in query.terms for condition in term.filters):
-        yield Clause(condition.name, Query.const_score_query(matcher.meeting(condition), title))
+        yield condition.name, Query.const_score_query(matcher.meeting(condition), title)
 
 
 def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formulas) -> Iterator[Clause]:
@@ -132,17 +127,17 @@ def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formul
         *_term_clauses(passages, "body_characters", _characters(query), CHARACTER_WEIGHT),
         *_run_clauses(passages, "body", query, PASSAGE_SHARE),
     ):
-        yield Clause("passage", clause)
+        yield "passage", clause
     yield from _formula_clauses(passages, formulas, 1)  # in full: a handout has them all, in several problems
     yield from _notation_clauses(passages, query, PASSAGE_SHARE)
     for label, score in ((query.label, LABEL_SCORE * len(query.words)), (query.asked_label, ASKED_LABEL_SCORE)):
         if label:
-            yield Clause("number", Query.const_score_query(passages.term("label", label), score))
+            yield "number", Query.const_score_query(passages.term("label", label), score)
 
 
 def word_clauses(collection: Collection, part: str, words: Mapping[str, float], weight: float) -> Iterator[Clause]:
     for word, importance in words.items():
-        yield Clause(part, Query.boost_query(collection.word(part, word, "freq"), weight * importance))
+        yield part, Query.boost_query(collection.word(part, word, "freq"), weight * importance)
 
 
 def _scores_as_a_word(word: str, query: AnalysedQuery) -> bool:
@@ -154,15 +149,15 @@ def _term_clauses(collection: Collection, field: str, terms: Mapping[str, float]
     part = field.partition("_")[0]
     for term, importance in terms.items():
         if importance > LEAST_IMPORTANCE or len(terms) <= FEW_TERMS:
-            yield Clause(part, Query.boost_query(collection.term(field, term, "freq"), weight * importance))
+            yield part, Query.boost_query(collection.term(field, term, "freq"), weight * importance)
 
 
 def _run_clauses(collection: Collection, part: str, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
     for run in query.runs:
         if len(run) > 2 or (len(run) == 2 and not has_han(run)):
-            yield Clause("phrase", Query.boost_query(collection.run(part, run, "freq"), weight * PHRASE_WEIGHT))
+            yield "phrase", Query.boost_query(collection.run(part, run, "freq"), weight * PHRASE_WEIGHT)
     for run in query.synonyms:
-        yield Clause("synonym", Query.boost_query(collection.run(part, run, "freq"), weight * SYNONYM_WEIGHT))
+        yield "synonym", Query.boost_query(collection.run(part, run, "freq"), weight * SYNONYM_WEIGHT)
 
 
 def _formula_clauses(collection: Collection, formulas: Formulas, weight: float) -> Iterator[Clause]:
@@ -173,7 +168,7 @@ def _formula_clauses(collection: Collection, formulas: Formulas, weight: float) 
             (collection.bigram_run("body_formulas", exact), EXACT_SCORE),
             (collection.bigram_run("body_formulas", f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}"), WHOLE_SCORE),
         ):
-            yield Clause("formula", Query.const_score_query(held, weight * score * importance))
+            yield "formula", Query.const_score_query(held, weight * score * importance)
 
 
 def _notation_clauses(collection: Collection, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
@@ -181,7 +176,7 @@ def _notation_clauses(collection: Collection, query: AnalysedQuery, weight: floa
     for (words, formulas), importance in query.subjects.items():
         cues = [collection.word("body", word) for word in words]
         cues += (collection.bigram_run("body_formulas", formula) for formula in formulas)
-        yield Clause("notation", Query.const_score_query(any_of(cues), weight * NOTATION_SCORE * importance))
+        yield "notation", Query.const_score_query(any_of(cues), weight * NOTATION_SCORE * importance)
 
 
 def _with_expansions(query: AnalysedQuery) -> dict[str, float]:
