@@ -21,7 +21,8 @@ _REPORTS = {
     "chapters": (
         "Pages in each chapter",
         "publish",
-        "SELECT course, chapter, count(*) AS pages FROM reported WHERE state = 'indexed' GROUP BY ALL ORDER BY ALL",
+        "SELECT course, coalesce(chapter, '(none)') AS chapter, count(*) AS pages FROM reported "
+        "WHERE state = 'indexed' GROUP BY ALL ORDER BY ALL",
     ),
     "hubs": (
         "Top hubs",

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from stat import S_IFREG
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from isal import isal_zlib
 from stream_zip import ZIP_32, ZipOverflowError, stream_zip
@@ -69,10 +69,14 @@ def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterable[Seque
 
     members = ((name, datetime.now(), S_IFREG | 0o644, ZIP_32, chunks) for name, chunks in parts())
     try:
-        stream.writelines(stream_zip(members, 1 << 20, lambda: isal_zlib.compressobj(1, wbits=-15), False))
+        stream.writelines(stream_zip(members, 1 << 20, _deflater, extended_timestamps=False))
     except ZipOverflowError:
         raise KesouError("A sheet holds 4 GB of text, and this has more. Export it as .csv or .parquet.") from None
     return data.rows
+
+
+def _deflater() -> Any:
+    return isal_zlib.compressobj(1, wbits=-isal_zlib.MAX_WBITS)
 
 
 class _Sheet:
@@ -128,7 +132,7 @@ def _typed(value: object) -> str | None:
     if isinstance(value, float):
         return f"><v>{value}" if math.isfinite(value) else None
     if isinstance(value, int | Decimal):
-        return f"><v>{value}" if abs(value) < EXACT_NUMBERS else None
+        return f"><v>{value}" if -EXACT_NUMBERS < value < EXACT_NUMBERS else None
     if isinstance(value, datetime):
         days = ((value.astimezone(UTC).replace(tzinfo=None) if value.tzinfo else value) - _EPOCH) / timedelta(1)
         return f' s="2"><v>{days}' if days >= _FIRST_DAY else None
