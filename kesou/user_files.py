@@ -44,7 +44,9 @@ def read_text(file: Path) -> str:
         body = file.read_bytes()
     except OSError as error:
         raise KesouError(f"Cannot read {file}: {error.strerror}.") from None
-    return re.sub("\r\n?", "\n", decode(body))
+    # A settings file in GBK has too few Chinese characters for the detector, which then names a foreign charset.
+    charset = charset_of(body)
+    return re.sub("\r\n?", "\n", decode(body, charset if charset.startswith(("utf", "gb", "big5")) else "utf-8"))
 
 
 def charset_of(data: bytes) -> str:
