@@ -6,7 +6,6 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from scipy.sparse import csr_array
 from kesou.spiders.frontier import Frontier, Numbers, Scores
 from kesou.storage.atomic import write_atomically
 from kesou.storage.workspace import Workspace
+from kesou.transforms.text.memo import Memo
 
 # A word is counted apart for each use that a page makes of it: one that it repeats, or is titled with, says more.
 BUCKETS = 1 << 19
@@ -65,10 +65,12 @@ FORGETTING = 0.999
 _PRIOR = np.array(list(FEATURES.values())) / 4
 
 
-@lru_cache(1 << 16)
-def _bucket(word: str) -> int:
+def _hash(word: str) -> int:
     """A word's uses have consecutive numbers, so that one read of memory fetches them all."""
     return USES * (zlib.crc32(word.encode(errors="replace")) % (BUCKETS - 1) + 1)
+
+
+_bucket = Memo(_hash).__getitem__
 
 
 def hashed(words: Iterable[str]) -> list[int]:
