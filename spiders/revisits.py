@@ -36,7 +36,11 @@ MAX_NOT_MODIFIED = 3
 _VISITS = """
 WITH history AS (
     SELECT *, epoch(fetched_at) AS moment,
-        coalesce(status < 500 AND status NOT IN (408, 429), starts_with(error, 'larger')) AS is_answered,
+        -- An empty or unusable answer does not tell what has become of a stored page.
+        live IS NOT NULL AND coalesce(status = 204 OR regexp_matches(error, '^not a document|redirect'), false)
+            AS is_void,
+        NOT is_void AND coalesce(status < 500 AND status NOT IN (408, 429), starts_with(error, 'larger'))
+            AS is_answered,
         coalesce(max(position) FILTER (is_alive) OVER page, 0) AS last_alive,
         max(position) FILTER (is_alive AND status != 304) OVER page AS last_whole,
         min(position) FILTER (key = states.live) OVER page AS live_position

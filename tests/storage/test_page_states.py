@@ -178,6 +178,13 @@ def test_a_validator_is_left_out_after_three_answers_of_304_or_a_month(record):
         assert bool(conditions(day + 1)) == (day < 4)
 
 
+@pytest.mark.parametrize(("status", "error"), [(204, None), (302, "a redirect loop"), (200, "not a document")])
+def test_an_answer_that_says_nothing_of_a_stored_page_does_not_put_off_its_revisit(record, status, error):
+    record.night(20, {"/1": status}, error=error)
+    with time_machine.travel(START + timedelta(days=21)):
+        assert History(record.workspace).visits[f"{SITE}/1"].due_at(hub=0) == 0
+
+
 def test_deleted_imports_go_at_once_and_are_no_trouble(tmp_path):
     record = Record(tmp_path)
     record.night(0, WELL, origin="import", sketch=None)
