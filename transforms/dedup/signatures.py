@@ -38,7 +38,7 @@ def sign(documents: pa.Table) -> pa.Table:
         asks = is_problem(form) and _letters(form) != title
         is_short = not asks and len(wording) <= MAX_NOTICE
         needs_title = is_short and (len(wording) < LEAST_ARTICLE or not _speaks_of(form, title))
-        pictures = _pictures(document) if document["unread"] or asks or _is_sheet(form) else ""
+        pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(form) else ""
         is_telling = len(wording) >= (LEAST_PROBLEM if asks else LEAST_PROSE) and (pictures or not document["unread"])
         ends = fold(f"{document['title']}\n{text[:200]}\n{text[-200:]}")
         rows.append(
@@ -58,7 +58,7 @@ def sign(documents: pa.Table) -> pa.Table:
 
 
 def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
-    """In a problem a picture is a figure or a formula, and so a part of what is asked."""
+    """In a problem a picture is a part of what is asked, and beside a short text it may be all that matters."""
     held = [span["picture"] for span in document["spans"] or () if span["picture"]]
     return " ".join(held or (medium["url"].rpartition("/")[2] for medium in document["media"] or ()))
 

@@ -204,6 +204,14 @@ def test_sheets_that_differ_only_in_formula_pictures_are_both_kept(tmp_path):
     assert states == [("indexed",), ("indexed",), ("duplicate",)]
 
 
+def test_a_short_text_over_other_pictures_is_another_page(tmp_path):
+    page = lesson("每周一练", ARTICLE).replace("</article>", '<p><img src="/upload/{}.jpg" width="600"></p></article>')
+    store(tmp_path, {f"http://a.example/{n}": page.replace("{}", name) for n, name in enumerate("aba")})
+    build(tmp_path)
+    states = kesou.open(tmp_path).sql("SELECT state FROM pages ORDER BY url").fetchall()
+    assert states == [("indexed",), ("indexed",), ("duplicate",)]
+
+
 def test_the_original_is_dated_earlier_and_does_not_call_itself_a_repost(tmp_path):
     pages = {"1": ("【转载】概念教学", "2018-01-01"), "2": ("概念教学", "2021-05-01"), "3": ("概念教学", "2019-03-01")}
     for name, (title, day) in pages.items():
