@@ -41,7 +41,7 @@ PAGER_VARIABLES = (
 OTHER_PAGER_CALL = re.compile(r"(?<!function )\b(?:createPage\w*|[Pp]ager|pagination|paging|laypage(?:\.render)?)\(")
 
 # JCMS keeps a list's entries as XML, in a script of the first page and in the answers of dataproxy.jsp.
-DATASTORE = re.compile(rb"(?:<script[^<>]*>\s*)?(<datastore>.*?</datastore>)(?:\s*</script>)?", re.S)
+DATASTORE = re.compile(r"(?:<script[^<>]*>\s*)?(<datastore>.*?</datastore>)(?:\s*</script>)?", re.S)
 # The link to the next group of entries, which is there even after the last.
 NEXT_GROUP = "datastore:has(record) nextgroup a[href]"
 # Without that link, the groups are asked for by the numbers of their records, with the parameters in `param_N`.

@@ -12,8 +12,9 @@ MAX_DEPTH = 50
 # A picture in a line of text is a formula up to about the height of a system of three equations.
 FORMULA_PIXELS = range(10, 101)
 
-_FORMULA_PICTURE = re.compile(r"\b(?:kf)?formula\b(?!-)|mathtype|\b(?:equation|latex|tex)[\d ]|\.wm[fz]\b", re.I)
-_NO_FORMULA = re.compile(r"icon|logo|avatar|emo[jt]|smil|face|spacer|filetype|static/image|\b(?:new|hot|dot)\.", re.I)
+_FORMULA_PICTURE = re.compile(r"\b(?:kf)?formula\b(?!-)|mathtype|\b(?:equation|latex|tex)[\d ]|\.wm[fz]\b")
+_FORMULA_HINT = re.compile(r"formula|mathtype|equation|latex|tex|\.wm")
+_NO_FORMULA = re.compile(r"icon|logo|avatar|emo[jt]|smil|face|spacer|filetype|static/image|\b(?:new|hot|dot)\.")
 _SIDE = re.compile(r"(?<![\w-])(width|height): ?(\d+)[\d.]*p[xt]")
 _OPTION = re.compile(r"\b[A-D][.．、]$|[=＝]$")
 _LEADS_TO_FORMULA = re.compile(r"[一-鿿=＝<>+，、：(（)）.．]$")
@@ -68,7 +69,13 @@ def _from_annotation(source: LexborNode) -> str:
 def is_formula_picture(image: LexborNode, before: str) -> bool:
     """Whether an image is named as a formula, or stands in a sentence as one does. `before` is the text before it."""
     attributes = image.attributes
-    names = f"{attributes.get('class')} {(attributes.get('src') or '')[:200].partition('base64')[0]}"
+    names = f"{attributes.get('class')} {(attributes.get('src') or '')[:200].partition('base64')[0]}".lower()
+    following = image.next
+    after = (following.text_content or "") if following is not None else ""
+    lead = before.rstrip()[-3:]
+    # Most pictures stand alone, and nothing in their names is worth a search.
+    if not (lead or after.strip() or "v:shapes" in attributes or _FORMULA_HINT.search(names)):
+        return False
     sides = {side: int(size) for side, size in _SIDE.findall(attributes.get("style") or "") if len(size) < 6}
     for side in ("width", "height"):
         if size := re.match(r"\d{1,5}(?!\d*%)", attributes.get(side) or ""):
@@ -78,12 +85,9 @@ def is_formula_picture(image: LexborNode, before: str) -> bool:
         return False
     if _FORMULA_PICTURE.search(names) or (height and "v:shapes" in attributes):
         return True
-    following = image.next
-    after = (following.text_content or "") if following is not None else ""
-    lead = before.rstrip()[-3:]
     is_in_sentence = bool(_LEADS_TO_FORMULA.search(lead) and _FOLLOWS_FORMULA.match(after))
     if height is None:
-        is_figure = lead.endswith(("图", "圖", "如下", "所示")) or ".jp" in names.lower()
+        is_figure = lead.endswith(("图", "圖", "如下", "所示")) or ".jp" in names
         return not is_figure and (is_in_sentence or _OPTION.search(lead) is not None)
     # Icons are square, and so is a formula of one letter.
     return is_in_sentence if height == sides.get("width") else bool(lead or _FOLLOWS_FORMULA.match(after))

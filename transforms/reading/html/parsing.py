@@ -17,9 +17,7 @@ MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
 # One walk of the tree finds them all, and the parser matches `:is` in half the time of a plain list.
-_ELEMENTS = "meta, base, script, area, frame, iframe, embed, object, option"
-# An attribute costs three times as much to match as a tag, so it is looked for only on a page that names it.
-_ATTRIBUTES = ("onclick", cms.PLAYER_ATTRIBUTE)
+_ELEMENTS = f":is(meta, base, script, area, frame, iframe, embed, object, option, [onclick], [{cms.PLAYER_ATTRIBUTE}])"
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -55,17 +53,15 @@ class HtmlPage:
 def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     """The server's charset is not used: it is often a default, such as ISO-8859-1, that any bytes fit."""
     encoding = charset_of(body)
-    html = decode(body, encoding).encode(errors="replace")
-    if has_datastore := b"</datastore>" in html:
-        html = cms.DATASTORE.sub(lambda store: store[1].replace(b"<![CDATA[", b"").replace(b"]]>", b""), html)
-    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    text = decode(body, encoding)
+    if has_datastore := "</datastore>" in text:
+        text = cms.DATASTORE.sub(lambda store: store[1].replace("<![CDATA[", "").replace("]]>", ""), text)
+    tree = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
     page = HtmlPage(tree, url, url, encoding, has_datastore=has_datastore)
-    lowered = html.lower()
-    attributes = "".join(f", [{name}]" for name in _ATTRIBUTES if name.encode() in lowered)
     rules = header_rules(headers)
     refresh = _REFRESH.match(header(headers, b"refresh").decode("latin-1"))
     base = None
-    for node in tree.css(f":is({_ELEMENTS}{attributes})"):
+    for node in tree.css(_ELEMENTS):
         tag, get = node.tag, node.attributes.get
         if tag == "meta":
             name, content = (get("name") or get("property") or get("itemprop") or "").lower(), get("content") or ""
@@ -89,7 +85,7 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     page.refreshes_to = page.resolve(refresh[2]) if refresh else None
 
     target = page.refreshes_to if refresh and int(refresh[1]) <= MAX_STUB_SECONDS else None
-    if not target and len(body) <= MAX_STUB_BYTES and b"location" in html:
+    if not target and len(body) <= MAX_STUB_BYTES and "location" in text:
         target = _script_target(page)
     if target and target != url and _is_stub(page.tree):
         page.forwards_to = target

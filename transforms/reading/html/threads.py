@@ -7,6 +7,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from itertools import accumulate, pairwise
+from operator import sub
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -29,6 +30,7 @@ _MOMENT = re.compile(
     r"\d ?(?:秒|分钟|分鐘|小时|小時|天|周|个月|個月|年)前(?![一-鿿])|半小时前|[昨前今]天 ?\d|刚刚$|\d \w+ ago\b"
     r"|\d[-/.月]\d\d?.{0,12}\d:\d\d|\d{4},? \d\d?:\d\d|\d ?[楼樓](?![一-鿿])|#\d+$"
 )
+_STAMP_HINT = re.compile(r"[\d半刚]")
 _TIME_HINT = re.compile(r"[:前楼樓#刚]| ago")
 _DATE = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d ?[-/.年] ?\d\d? ?[-/.月]|\d\d?月\d\d?日|[01]\d-[0-3]\d\b)|[a-z] \d\d?, 20\d\d"
@@ -56,7 +58,8 @@ def is_forum(url: str, names: str) -> bool:
 
 def is_stamp(line: str) -> bool:
     """Whether a line says when something was posted."""
-    return len(line) < MAX_STAMP_CHARACTERS and "。" not in line and bool(_MOMENT.search(line) or _DATE.search(line))
+    is_possible = len(line) < MAX_STAMP_CHARACTERS and "。" not in line and _STAMP_HINT.search(line)
+    return bool(is_possible and (_MOMENT.search(line) or _DATE.search(line)))
 
 
 def find_posts(layout: Layout, first: int, on_forum: bool) -> Posts | None:
@@ -70,7 +73,7 @@ def find_posts(layout: Layout, first: int, on_forum: bool) -> Posts | None:
     labels = _labels(layout, stamps, first)
     scores = [0.0, *accumulate(_score(layout, number, number in labels) for number in range(len(lines)))]
     groups = [
-        (sum(scores[end] - scores[start] for start, end in spans), spans)
+        (sum([scores[end] - scores[start] for start, end in spans]), spans)
         for spans in _repeated_elements(layout, first)
         if _alternate(spans, stamps)
     ]
@@ -100,8 +103,8 @@ def _has_times(layout: Layout, first: int) -> bool:
     """Whether times stand beside links, as those of posts do beside their authors'."""
     lines = layout.lines
     near = {near for number in layout.targets if number >= first for near in (number, number + 1, number - 1)}
-    text = "\n".join([line for number in near if number < len(lines) and len(line := lines[number]) < 60])
-    return len(_TIME_HINT.findall(text)) > 1 and len(_MOMENT.findall(text)) > 1
+    short = [line for number in near if number < len(lines) and len(line := lines[number]) < 60]
+    return len(_MOMENT.findall("\n".join(filter(_TIME_HINT.search, short)))) > 1
 
 
 def _labels(layout: Layout, stamps: list[int], first: int) -> set[int]:
@@ -132,8 +135,10 @@ def _labels_a_post(spans: list[tuple[int, int]], labels: set[int]) -> float:
 def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]]:
     """The lines of the elements that share a tag and a class, or the form of an id; of nested ones, the inner."""
     groups: defaultdict[tuple[str | None, str], list[tuple[int, int]]] = defaultdict(list)
+    # Most of a page's elements are the items of menus and lists, which have no words but their links'.
+    unlinked = [0, *accumulate(map(sub, map(len, layout.lines), layout.linked))]
     for start, end, node in layout.elements:
-        if start < first:
+        if start < first or unlinked[start] == unlinked[end]:
             continue
         get = node.attributes.get
         names = (get("class") or "").split()[:3] or ["#" + _NUMBERS.sub("", get("id") or "")]
@@ -146,12 +151,14 @@ def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]
 
 def _path(node: LexborNode) -> str:
     """What names an element that has no name: the way down from the nearest one with a class."""
-    steps: list[str] = []
-    while len(steps) < MAX_PATH_STEPS and (parent := node.parent) is not None:
-        steps.append(f"{(node := parent).tag}>")
-        if parent.is_element_node and (classes := parent.attrs.sget("class").split()):
-            return "".join(steps) + classes[0]
-    return "".join(steps)
+    path = ""
+    for _ in range(MAX_PATH_STEPS):
+        if (parent := node.parent) is None or not parent.is_element_node:
+            break
+        path += f"{(node := parent).tag}>"
+        if classes := (parent.attributes.get("class") or "").split():
+            return path + classes[0]
+    return path
 
 
 def _alternate(spans: list[tuple[int, int]], stamps: list[int]) -> bool:
