@@ -158,9 +158,6 @@ class DynamicPages:
             return "shell"
         if self._mode(fetch.url) == "always":
             return "always"
-        if document.state == "list_page" and not document.text:
-            # An archive page is read for its links alone, so its want of text means nothing.
-            return None
         is_short = len(document.text) <= LIST_CHARACTERS
         if self._can_draw(fetch.url):
             is_suspect = is_short or document.state == "list_page"
