@@ -4,12 +4,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from kesou.storage.schemas import STATES
-from kesou.storage.sites import UNREACHED_SUMMARY
-from kesou.storage.sql import Row, records
+from kesou.storage.sites import UNREACHED_SUMMARY, sites_view_sql
+from kesou.storage.sql import Row
 from kesou.storage.troubles import known_troubles
+from kesou.storage.url_patterns import site_of
 from kesou.storage.views import Views
-from kesou.transforms.urls import site_of, typed_addresses
 
+# To create the view first would bind its long statement twice.
+_SITES = f"FROM ({sites_view_sql()})"
 MAX_LINES = 8  # under one heading of an explanation
 
 
@@ -34,13 +36,21 @@ class Explanation(NamedTuple):
 
 
 def status(views: Views) -> Status:
-    states = dict(views.sql("SELECT state, count(*) FROM _catalog GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
-    sites = _rows(views, "SELECT * FROM sites ORDER BY problem IS NULL, indexed DESC, site")
-    return Status(views.snapshot.id if views.snapshot else None, states, sites, _rows(views, UNREACHED_SUMMARY))
+    counts = views.records("SELECT state, count(*) AS pages FROM _catalog GROUP BY 1 ORDER BY 2 DESC, 1")
+    sites = views.records(f"{_SITES} ORDER BY problem IS NULL, indexed DESC, site")
+    has_missed = any(site["failed_attachments"] or site["need_browser"] or site["unfollowed_pagers"] for site in sites)
+    return Status(
+        views.snapshot.id if views.snapshot else None,
+        {row["state"]: row["pages"] for row in counts},
+        sites,
+        views.records(UNREACHED_SUMMARY) if has_missed else [],
+    )
 
 
 def explain(views: Views, typed: str) -> Explanation:
     """`typed` is an address as a person would give it, or an imported file's path."""
+    from kesou.transforms.urls import typed_addresses
+
     spellings = typed_addresses(typed)
     with views.narrowed(map(site_of, spellings)):
         return _explain(views, spellings)
@@ -48,15 +58,15 @@ def explain(views: Views, typed: str) -> Explanation:
 
 def _explain(views: Views, spellings: list[str]) -> Explanation:
     query = "FROM (SELECT url FROM frontier UNION ALL SELECT url FROM fetches) WHERE list_contains(?, url)"
-    known = {found for (found,) in views.sql(query, [spellings]).fetchall()}
+    known = {row["url"] for row in views.records(query, spellings)}
     url = next(filter(known.__contains__, spellings), spellings[0])
 
-    entry = next(iter(_rows(views, "SELECT * FROM frontier WHERE url = ?", url)), None)
-    fetches = _rows(views, "SELECT * FROM fetches WHERE url = ?", url)
+    entry = next(iter(views.records("SELECT * FROM frontier WHERE url = ?", url)), None)
+    fetches = views.records("SELECT * FROM fetches WHERE url = ?", url)
     columns = "state, reason, title, relevance, course, chapter, duplicate_of"
-    page = next(iter(_rows(views, f"SELECT {columns} FROM _catalog WHERE url = ?", url)), None)
-    links = records(views.links_to(url).order("source"))
-    failing = _rows(views, "SELECT * FROM sites WHERE site = ? AND problem IS NOT NULL", site_of(url))
+    page = next(iter(views.records(f"SELECT {columns} FROM _catalog WHERE url = ?", url)), None)
+    links = views.links_to(url)
+    failing = views.records(f"{_SITES} WHERE site = ? AND problem IS NOT NULL", site_of(url))
     doubt = known_troubles(views.workspace).doubts.get(url)
     story = {
         "Found": _discovery(entry) if entry else [],
@@ -117,10 +127,6 @@ def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
     ]
     reason = (page["reason"] or STATES.get(page["state"], "")).rstrip(".")
     return "; ".join(filter(None, ["indexed" if page["state"] == "indexed" else f"{page['state']}: {reason}", *facts]))
-
-
-def _rows(views: Views, query: str, *parameters: str) -> list[Row]:
-    return records(views.sql(query, list(parameters) or None))
 
 
 def _few(lines: list[str]) -> list[str]:

@@ -21,7 +21,7 @@ from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
-from kesou.storage.sql import literal, new_connection, relation
+from kesou.storage.sql import Row, literal, new_connection, relation
 from kesou.storage.troubles import known_troubles, save_troubles
 from kesou.storage.workspace import Workspace
 
@@ -147,6 +147,16 @@ class Views:
         except duckdb.Error as error:
             raise sql_error(error) from None
 
+    def records(self, query: str, *parameters: object) -> list[Row]:
+        """The rows of one of Kesou's own queries. It is bound once, and for only the views that it reads."""
+        try:
+            self._create(_read_by(query))
+            cursor = self.connection.execute(query, list(parameters))
+            names = [column[0] for column in cursor.description]
+            return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]
+        except duckdb.Error as error:
+            raise sql_error(error) from None
+
     @contextmanager
     def narrowed(self, sites: Iterable[str]) -> Iterator[None]:
         """Meanwhile `fetches`, `frontier` and `sites` are whole only for these sites, which is far quicker to read."""
@@ -156,29 +166,34 @@ class Views:
         finally:
             self._sites = None
 
-    def links_to(self, url: str) -> duckdb.DuckDBPyRelation:
+    def links_to(self, url: str) -> list[Row]:
         """The rows of `links` with this target, from only the parts that can hold one."""
-        aliases = self.sql("SELECT url FROM _catalog WHERE redirects_to = ?", [url]).fetchall()
+        aliases = [row["url"] for row in self.records("SELECT url FROM _catalog WHERE redirects_to = ?", url)]
         parts = self.snapshot.parts("extract") if self.snapshot else []
         try:
-            linking = parts_linking_to(self.connection, parts, [url, *(alias for (alias,) in aliases)])
+            linking = parts_linking_to(self.connection, parts, [url, *aliases])
         except duckdb.Error as error:
             raise sql_error(error) from None
         links = _links_sql(relation(linking, schemas.DOCUMENTS, are_alike=True))
-        return self.sql(f"FROM ({links}) WHERE target = ?", [url])
+        return self.records(f"FROM ({links}) WHERE target = ? ORDER BY source", url) if linking else []
 
     def create(self, query: str | None = None) -> None:
-        """Create the views that a query needs, or all. Each costs a read of its files' footers."""
-        lists_views = query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query)
-        needed, statements = _names(query or "") | set(self._created), {}
+        """Create the views that a query may need, or all. Each costs a read of its files' footers."""
+        if query is None or re.search(r"(?i)\b(show|information_schema|duckdb_\w+|pragma)\b", query):
+            self._create(None)
+        else:
+            self._create(set(re.findall(r"\w+", query.lower())))
+
+    def _create(self, names: set[str] | None) -> None:
+        needed, statements = (names or set()) | set(self._created), {}
         for name, definition in reversed(definitions(self.workspace, self.snapshot, sites=self._sites).items()):
-            if lists_views or name in needed:
+            if names is None or name in needed:
                 is_settled = name in _OF_THE_SNAPSHOT and name in self._created
                 statements[name] = self._created[name] if is_settled else _statement(definition)
-                needed |= _names(statements[name])
+                needed |= _read_by(statements[name])
         renewed: set[str] = set()
         for name, statement in reversed(statements.items()):
-            if self._created.get(name) != statement or renewed & _names(statement):
+            if self._created.get(name) != statement or (renewed and renewed & _read_by(statement)):
                 self.connection.execute(statement)
                 self._created[name] = statement
                 renewed.add(name)
@@ -289,5 +304,6 @@ def _masked(schema: pa.Schema) -> str:
     )
 
 
-def _names(sql: str) -> set[str]:
-    return set(re.findall(r"\w+", sql.lower()))
+def _read_by(statement: str) -> set[str]:
+    """The views and macros in one of Kesou's own statements, in which a view's name follows FROM or JOIN."""
+    return {view or macro for view, macro in re.findall(r"(?:FROM|JOIN)\s+(\w+)|\b(_\w+)\(", statement)}

@@ -50,7 +50,7 @@ def test_terms_are_the_sums_of_the_postings(root):
 )
 def test_the_links_to_an_address_are_those_of_the_view(root, url, anchors):
     with Views(Workspace.open(root)) as views:
-        found = views.links_to(url).order("source").fetchall()
+        found = [tuple(link.values()) for link in views.links_to(url)]
         assert found == views.sql("FROM links WHERE target = ? ORDER BY source", [url]).fetchall()
     assert [anchor for _, _, anchor in found] == anchors
 
