@@ -16,7 +16,8 @@ _REPORTS = {
     "funnel": (
         "From fetched to indexed",
         "publish",
-        "SELECT state, count(*) AS pages, mode(reason) AS commonest_reason FROM reported GROUP BY ALL ORDER BY 2 DESC",
+        "SELECT state, count(*) AS pages, mode(reason) FILTER (state != 'indexed') AS commonest_reason FROM reported "
+        "GROUP BY ALL ORDER BY 2 DESC",
     ),
     "chapters": (
         "Pages in each chapter",

@@ -102,12 +102,12 @@ class Overview:
         ]
         return self._table("query TEXT, searches BIGINT, partial BOOL", rows).order("searches DESC, query")
 
-    def topic_threshold(self) -> float | None:
-        """The least relevance that can be on the topic; None if the topic is empty."""
+    def topic_thresholds(self) -> list[float]:
+        """The least relevance that is kept, then the higher one for near misses; none if the topic is empty."""
         scores = relation(self.snapshot.parts("relevance"), RELEVANCE, are_alike=True)
-        ((own,),) = self.views.sql(f"SELECT min(threshold) FROM {scores}").fetchall()
+        own = self.views.sql(f"SELECT DISTINCT threshold FROM {scores} WHERE threshold > 0 ORDER BY 1").fetchall()
         chosen = self.views.workspace.settings.topic.threshold
-        return (own if chosen is None else chosen) if own else None
+        return [chosen] if own and chosen is not None else [threshold for (threshold,) in own]
 
     def _table(self, columns: str, rows: list[Row]) -> DuckDBPyRelation:
         return self.views.sql(f"SELECT unnest(?::STRUCT({columns})[], recursive := true)", [rows])

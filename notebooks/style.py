@@ -4,6 +4,7 @@ import warnings
 
 import matplotlib.pyplot as plt
 import pandas
+from IPython.display import HTML, display
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -11,6 +12,11 @@ from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 
 CHINESE_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei"]
+# A long address wraps, and leaves the other columns their room.
+TABLE_STYLE = """<style>
+table.dataframe td, table.dataframe thead th { text-align: left !important; }
+table.dataframe td { max-width: 28em; overflow-wrap: break-word; word-break: keep-all; }
+</style>"""
 
 
 def use() -> None:
@@ -31,6 +37,7 @@ def use() -> None:
     )
     for option, value in {"max_colwidth": None, "max_columns": None, "max_rows": 200, "precision": 3}.items():
         pandas.set_option(f"display.{option}", value)
+    display(HTML(TABLE_STYLE))  # type: ignore[no-untyped-call]
 
 
 def show(table: pandas.DataFrame, if_empty: str) -> pandas.DataFrame | None:

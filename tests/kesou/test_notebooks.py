@@ -45,7 +45,9 @@ def plots(outputs):
 
 def tables(outputs):
     pages = [LexborHTMLParser(output.data["text/html"]) for output in outputs if "text/html" in output.get("data", ())]
-    return [[[cell.text() for cell in row.css("td")] for row in page.css("tbody tr")] for page in pages]
+    return [
+        [[cell.text() for cell in row.css("td")] for row in page.css("tbody tr")] for page in pages if page.css("table")
+    ]
 
 
 def cells(outputs):
@@ -67,7 +69,7 @@ def test_each_notebook_runs_without_a_warning_and_draws_chinese_labels_and_plain
 
 def test_both_thresholds_are_marked(outputs):
     marks = [label for plot in plots(outputs["full", 3]) for label in plot if label.startswith("阈值")]
-    assert len(marks) == 2
+    assert len(marks) >= 2
     assert marks[0] == "阈值 0.5"
 
 
