@@ -22,7 +22,7 @@ from kesou.transforms.text.analyser import Analyser
 from kesou.user_files import decode
 
 # Only a page's beginning is scored. Counting bytes gives Chinese, which is denser, fewer characters.
-READ_BYTES = 2700
+READ_BYTES = 4500
 SKIMMED_CHARACTERS = 18_000
 READ_LINKS = 100
 CONTEXT_BYTES = 80
@@ -135,7 +135,7 @@ class PageScorer:
 
     def _linked_words(self, document: Document) -> list[int]:
         """The words of the first links in the main text. A menu's say nothing of the page."""
-        text = _head(document.text, SKIMMED_CHARACTERS)
+        text = document.text[:SKIMMED_CHARACTERS]
         anchors = islice((link.anchor for link in document.links if link.anchor in text), READ_LINKS)
         return [word for anchor in anchors for word in self.words(anchor)]
 
