@@ -17,7 +17,7 @@ from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
 from kesou.transforms.text.numerals import find_counted, value_of
 
-NOTATION_WEIGHT = 2.0
+NOTATION_WEIGHT = 1.5
 LEAST_IMPORTANCE = 0.1
 # In jieba's word counts: their sum, and the count up to which a word has full weight.
 GENERAL_WORDS, RARE_WORD = 60_000_000, 400

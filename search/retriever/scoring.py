@@ -31,7 +31,7 @@ LONG_RUN, ANCHOR_PHRASE_WEIGHT = 7, 5.0
 NEAR = 12  # characters between two parts of the query
 # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
 LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
-NOTATION_SCORE = 22.0  # for each subject that the query names and whose notation a text has
+NOTATION_SCORE = 15.0  # for each subject that the query names and whose notation a text has
 # For the problem with the query's number. A pasted problem's may be from another paper, so it counts only by the word,
 # which is enough to choose among the problems that share a text.
 LABEL_SCORE, ASKED_LABEL_SCORE = 1.5, 40.0
