@@ -60,10 +60,10 @@ def _links_sql(documents: str) -> str:
 _DERIVED = {
     "pages": f"""
         SELECT PAGE_COLUMNS FROM _catalog
-        LEFT JOIN (SELECT key, {", ".join(_FROM_DOCUMENTS)} FROM _document_parts WHERE deferred_at IS NULL)
+        LEFT JOIN (SELECT key, {", ".join(_FROM_DOCUMENTS)} FROM DOCUMENT_PARTS WHERE deferred_at IS NULL)
             USING (key)
         -- A page that has become a copy is not segmented, though its words may linger from an earlier build.
-        LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM _token_parts)
+        LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM TOKEN_PARTS)
             ON segmented = if(state = 'duplicate', NULL, key)""",
     "passages": f"""
         SELECT url, passage.number, passage.type, passage.label, passage.page,
@@ -111,11 +111,10 @@ _DERIVED = {
             SELECT block, term, bit_or(page) AS holders, count(*) AS count
             FROM (
                 SELECT block, page, unnest(string_split({_ALL_WORDS}, ' ')) AS term
-                FROM _token_parts JOIN {_hashed(_PAGE_BITS)} USING (key)
+                FROM TOKEN_PARTS JOIN {_hashed(_PAGE_BITS)} USING (key)
             ) GROUP BY ALL
         ) GROUP BY term HAVING term != ''""",
 }
-_OF_THE_SNAPSHOT = ("_document_parts", "_token_parts", "_labels")  # and of nothing that can change
 _DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
 
 # A statement or, if it is costly to write and few queries need it, a function that gives it.
@@ -137,6 +136,8 @@ class Views:
         if self.snapshot:
             self.snapshot.check(workspace.data / "derived")
         self.connection = self._resources.enter_context(new_connection())
+        # With two threads or fewer, a GROUP BY of millions of groups, as in `terms`, takes a third more CPU time.
+        self.connection.execute("SET threads = greatest(current_setting('threads'), 3)")
         self._created: dict[str, str] = {}
         self._sites: list[str] | None = None
 
@@ -188,8 +189,7 @@ class Views:
         needed, statements = (names or set()) | set(self._created), {}
         for name, definition in reversed(definitions(self.workspace, self.snapshot, sites=self._sites).items()):
             if names is None or name in needed:
-                is_settled = name in _OF_THE_SNAPSHOT and name in self._created
-                statements[name] = self._created[name] if is_settled else _statement(definition)
+                statements[name] = _statement(definition)
                 needed |= _read_by(statements[name])
         renewed: set[str] = set()
         for name, statement in reversed(statements.items()):
@@ -239,6 +239,14 @@ def definitions(
     def results(stage: str, schema: pa.Schema) -> str:
         return read(snapshot.parts(stage) if snapshot else (), schema, are_alike=True)
 
+    def view(name: str, select: Definition) -> str:
+        # The parts have no views of their own, since they also hold denied pages and replaced versions.
+        stages = {"DOCUMENT": ("extract", schemas.DOCUMENTS), "TOKEN": ("segment", schemas.TOKENS)}
+        text = _statement(select)
+        if isinstance(select, str):
+            text = re.sub(r"(DOCUMENT|TOKEN)_PARTS", lambda found: results(*stages[found[1]]), text)
+        return f"CREATE OR REPLACE VIEW {name} AS {text}"
+
     # A stage of the user's own may have added columns.
     added = [name for name in (snapshot.manifest().columns if snapshot else ()) if name not in schemas.CATALOG.names]
     shown = ["coalesce(raw_key, key) AS key" if name == "key" else name for name in (*schemas.PAGES.names, *added)]
@@ -251,18 +259,15 @@ def definitions(
         (*schemas.CATALOG.names, *added),
     )
     views: dict[str, Definition] = {
-        # Parts also hold the results for denied pages, and for versions that have since been replaced.
-        "_document_parts": lambda: f"FROM {results('extract', schemas.DOCUMENTS)}",
-        "_token_parts": lambda: f"FROM {results('segment', schemas.TOKENS)}",
-        "_documents": "FROM _document_parts SEMI JOIN _catalog USING (key) WHERE deferred_at IS NULL",
-        "_tokens": "FROM _token_parts SEMI JOIN _catalog USING (key)",
+        "_documents": "FROM DOCUMENT_PARTS SEMI JOIN _catalog USING (key) WHERE deferred_at IS NULL",
+        "_tokens": "FROM TOKEN_PARTS SEMI JOIN _catalog USING (key)",
         "_labels": lambda: (
             f"SELECT key, labels FROM {read(snapshot.label_files() if snapshot else (), schemas.LABELS)}"
         ),
         "_troubles": lambda: troubles_sql(known_troubles(workspace).sites),
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
-        "links": _links_sql("_document_parts"),
+        "links": _links_sql("DOCUMENT_PARTS"),
         "fetches": lambda: f"SELECT {_masked(schemas.FETCHES)} FROM {addresses(raw_pages(workspace))}",
         "frontier": lambda: frontier_view_sql(addresses(frontier_parts(workspace))),
         "unreached": UNREACHED_SQL,
@@ -276,7 +281,7 @@ def definitions(
         "_denied": lambda: f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}",
         **MASKING_MACROS,
         **catalog,
-        **{name: partial(_view, name, select) for name, select in views.items()},
+        **{name: partial(view, name, select) for name, select in views.items()},
     }
 
 
@@ -287,10 +292,6 @@ def write_views_file(workspace: Workspace) -> None:
     with switching(workspace):
         statements = map(_statement, definitions(workspace, current_snapshot(workspace), workspace.root).values())
         write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())
-
-
-def _view(name: str, select: Definition) -> str:
-    return f"CREATE OR REPLACE VIEW {name} AS {_statement(select)}"
 
 
 def _statement(definition: Definition) -> str:
