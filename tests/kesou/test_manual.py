@@ -46,6 +46,7 @@ class Reader:
         self.places = {
             "https://www.school.example": school.url,
             "http://127.0.0.1:8000": search_page,
+            "$URL": "http://a.example/ellipse.html",
             "/mnt/": f"{home}/mnt/",
         }
         self._followed = {}
@@ -149,8 +150,7 @@ def lay_out_files(home, workspace):
         },
         home / "目录.docx": docx_file("第一章 运动学", "1.1 匀变速直线运动", "第二章 电磁学", "2.1 电场强度"),
         workspace / "试卷.docx": paper,
-        workspace / "problem.jpg": picture,
-        workspace / "题目.jpg": picture,
+        **{workspace / name: picture for name in ("problem.jpg", "photo.jpg", "题目.jpg")},
         workspace / "judged.csv": "query,url,grade\n等差数列,http://a.example/7.html,2\n".encode(),
     }
     for file, content in files.items():
