@@ -72,7 +72,7 @@ def find_originals(
         if (pair := (keys[row], keys[original])) not in known:
             agree = titles_agree(titles[row], titles[original])
             is_possible = agree or not (needs_title[row] or needs_title[original])
-            known[pair] = is_possible and is_copy(*map(form, pair), agree)
+            known[pair] = is_possible and is_copy(form(keys[row]), form(keys[original]), agree)
         verdicts[pair] = known[pair]
         originals[row] = original if known[pair] else row
     return originals[originals], verdicts
