@@ -63,7 +63,7 @@ def candidate_pairs(signatures: pa.Table) -> NDArray[np.intp]:
         ((estimates >= LEAST_SIMILARITY) | ((problem[rows] == problem[earlier]) & (problem[rows] != 0)))[order]
     ]
     ranks = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
-    return np.column_stack([rows, earlier]).take(order[ranks < CANDIDATES], axis=0)
+    return np.asarray(np.column_stack([rows, earlier])[order[ranks < CANDIDATES]])
 
 
 def _neighbours(buckets: NDArray[np.uint64], reach: int) -> tuple[Places, Places]:
