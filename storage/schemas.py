@@ -114,7 +114,8 @@ RECOGNISED = table(
     "The ocr stage: the text of each picture. It is kept whatever else changes.",
     ("key", KEY, "A hash of the picture and of the model's name."),
     ("boxes", pa.list_(TEXT_BOX), "The pieces of its lines, with their places in pixels once it is upright."),
-    ("error", TEXT, "Why it cannot be read."),
+    ("error", TEXT, "Why it cannot be read, or why its text is not kept."),
+    ("redacted", pa.bool_(), "Whether a number was masked in it."),
     ("deferred_at", TIME, "When reading it ran out of time or memory: a later build tries again."),
 )
 

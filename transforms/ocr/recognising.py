@@ -14,6 +14,7 @@ from kesou.transforms.reading.archives import member_bytes
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import PICTURE_TYPES, sniff
 from kesou.transforms.reading.isolation import Limits, call_isolated
+from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE, lists_people, mask
 from kesou.transforms.stage import Need
 
 # A dense A3 page takes about 6 seconds and 600 MB.
@@ -35,11 +36,21 @@ def read_pictures(raw: pa.Table, needs: Sequence[Need]) -> Iterator[dict[str, An
         try:
             files[url] = files.get(url) or member_bytes(stored, stored_url, url)
             answer = _ask(files[url], filetype, picture, page)
-            row |= {"error": answer} if isinstance(answer, str) else {"boxes": [box._asdict() for box in answer]}
+            row |= {"error": answer} if isinstance(answer, str) else _screened(answer)
         except (UnreadableError, KesouError) as error:
             # Time and memory may have run out for reasons that are not the picture's.
             row |= {"error": str(error), "deferred_at": datetime.now(UTC)}
         yield row
+
+
+def _screened(boxes: list[TextBox]) -> dict[str, Any]:
+    """A picture's text is stored before its document is screened, so it must hold no personal data itself."""
+    if lists_people("\n".join(block.text for block in text_blocks(boxes))):
+        return {"error": LIST_OF_PEOPLE}
+    texts = [box.text for box in boxes]
+    masked = mask("\0".join(texts)).split("\0") if texts else []
+    kept = [box._replace(text=text)._asdict() for box, text in zip(boxes, masked, strict=True)]
+    return {"boxes": kept, "redacted": masked != texts}
 
 
 def picture_query(picture: bytes) -> str:

@@ -20,6 +20,7 @@ from kesou.transforms.ocr.recognising import read_pictures
 from kesou.transforms.reading.document import UNREAD_PAGE, Block, Document, Source, blocks_of
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
 from kesou.transforms.reading.isolation import stop_children
+from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE, withheld
 from kesou.transforms.stage import Backlog, Corpus, Need, Outcome, Stage
 
 # Every file's opening pages are read before any file's later ones, since they make it findable.
@@ -107,17 +108,19 @@ def _revisions(scans: Mapping[int, Scan], documents: Parts, results: Parts) -> p
     found = [row for batch in results.scan(wanted) for row in batch.to_pylist()]
     boxes = {row["key"]: [TextBox(**box) for box in row["boxes"]] for row in found if not row["error"]}
     errors = {row["key"]: row["error"] for row in found if row["error"]}
+    masked = {row["key"] for row in found if row["redacted"]}
     originals = load_documents(documents, np.array([scan.entry["key"] for scan in scans.values()], np.uint64))
     rows = []
     for (key, scan), original in zip(scans.items(), originals, strict=True):
         revision = msgspec.structs.replace(original, reason=None)
         revision.set_blocks(_with_text(original, scan.pictures, boxes))
-        if not revision.text.replace(UNREAD_PAGE, "").strip():
-            causes = (
-                f"has a picture that cannot be read: {errors[key]}" for key in _result_keys(scan) if key in errors
-            )
-            revision.reason = next(causes, None)
+        revision.redacted |= not masked.isdisjoint(_result_keys(scan))
+        causes = [errors[key] for key in _result_keys(scan) if key in errors]
+        if causes and not revision.text.replace(UNREAD_PAGE, "").strip():
+            revision.reason = f"has a picture that cannot be read: {causes[0]}"
         revision = finish_document(revision, Source(b"", "", scan.entry["url"], b"", ""), original.filetype)
+        if LIST_OF_PEOPLE in causes:
+            revision = withheld(revision, LIST_OF_PEOPLE)
         # A camera's name for a file says nothing.
         if not (revision.title or scan.entry["title"] or revision.reason):
             revision.title = revision.text.replace(UNREAD_PAGE, "").strip().partition("\n")[0][:TITLE_CHARACTERS]

@@ -23,6 +23,8 @@ NAME_DISTANCE, QUESTION_DISTANCE = 80, 150
 MAX_ROWS = 60  # that are read below a header
 MAX_MARK = 900  # the highest total of a college entrance examination
 
+LIST_OF_PEOPLE = "looks like a list of people with their marks, or their ID, student or phone numbers"
+
 _HAN = "一-鿿"
 _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚沈钟姜崔谭陆范汪廖石金"
@@ -97,15 +99,13 @@ def screen(document: Document, url: str, surroundings: str = "", markup: bytes =
     `surroundings` is what the file holds beside its text, such as side columns, and `markup` a web page's source.
     """
     if _names_a_person(url):
-        return _withheld(document, "its name holds an ID number")
+        return withheld(document, "its name holds an ID number")
     if lists_people(document.text, document.title):
-        return _withheld(
-            document, "looks like a list of people with their marks, or their ID, student or phone numbers"
-        )
+        return withheld(document, LIST_OF_PEOPLE)
     links = screen_links(document.links)
     if surroundings and lists_people(surroundings):
         if document.state == "list_page" or not document.text:
-            return _withheld(document, "looks like a list of people")
+            return withheld(document, "looks like a list of people")
         links, document.redacted = [link for link in links if not any(_names(link.anchor))], True
 
     def masked(text: str) -> str:
@@ -182,7 +182,7 @@ def names_in(label: str) -> set[str]:
     return {name for name in names if not (_PLACEHOLDER.fullmatch(name) or re.match("高[一二三]", name))}
 
 
-def _withheld(document: Document, reason: str) -> Document:
+def withheld(document: Document, reason: str) -> Document:
     title = "" if _identifies(document.title) else _LONG_NUMBER.sub("…", document.title)
     links = [Link(link.target, "") for link in screen_links(document.links)]
     return Document(title, document.filetype, links=links, state="personal_data", reason=reason, redacted=True)

@@ -3,6 +3,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import docx
+import pyarrow.parquet as pq
 import pytest
 from PIL import Image
 
@@ -69,6 +70,15 @@ def test_a_photo_of_a_roster_is_withheld_and_one_without_text_is_left_out(drive)
     assert not found["5.png"][1]
     assert found["6.png"][0] == found["7.png"][0] == "empty"
     assert "corrupt" in pages(drive[0], "reason")["6.png"][0]
+
+
+def test_the_recognised_text_is_kept_without_personal_data(drive, tmp_path):
+    fill(tmp_path, {"card.png": encoded(printed("The form of one pupil", "number 11010519491231002X here"))})
+    build(tmp_path)
+    assert pages(tmp_path, "state, redacted")["card.png"] == ("indexed", True)
+    kept = "".join(str(pq.read_table(root / "data" / "ocr")["boxes"].to_pylist()) for root in (drive[0], tmp_path))
+    assert "one pupil" in kept and CONE_TEXT in kept
+    assert "19491231" not in kept and "姓名" not in kept
 
 
 def test_a_photo_finds_its_problem(drive):
