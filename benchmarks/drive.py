@@ -10,7 +10,6 @@ python benchmarks/drive.py cluster DATA/teaching     two Dask workers, of which 
 import argparse
 import io
 import json
-import os
 import shutil
 import struct
 import subprocess
@@ -32,9 +31,8 @@ MAX_SECONDS, MAX_MEGABYTES = 300, 3072
 
 
 def report(label: str, *arguments: object) -> None:
-    before = sum(os.times()[2:4])
     seconds, megabytes, _ = timed(kesou(*arguments))
-    print(f"{label}: {seconds:.1f} s, {sum(os.times()[2:4]) - before:.1f} CPU-s, {megabytes:.0f} MB", flush=True)
+    print(f"{label}: {seconds:.1f} s, {megabytes:.0f} MB", flush=True)
     if seconds > MAX_SECONDS or megabytes > MAX_MEGABYTES:
         raise SystemExit(f"over {MAX_SECONDS} s or {MAX_MEGABYTES} MB")
 
