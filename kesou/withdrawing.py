@@ -59,13 +59,13 @@ def undo_deny(workspace: Workspace, typed: Iterable[str]) -> None:
 
 def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
     """Switch to the named snapshot, or to the one before the one in service."""
+    if snapshot_id is None:
+        current = current_snapshot(workspace) or open_snapshot(workspace)
+        if not (earlier := [kept.id for kept in all_snapshots(workspace) if kept.id < current.id]):
+            raise KesouError(f"No snapshot is older than {current.id}, which is in service.")
+        snapshot_id = earlier[-1]
+    snapshot = open_snapshot(workspace, snapshot_id)
     with naming_a_full_disk(workspace.root), switching(workspace):
-        if snapshot_id is None:
-            current = current_snapshot(workspace) or open_snapshot(workspace)
-            if not (earlier := [kept.id for kept in all_snapshots(workspace) if kept.id < current.id]):
-                raise KesouError(f"No snapshot is older than {current.id}, which is in service.")
-            snapshot_id = earlier[-1]
-        snapshot = open_snapshot(workspace, snapshot_id)
         switch_to(workspace, snapshot)
     write_views_file(workspace)
     return snapshot

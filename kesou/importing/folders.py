@@ -84,6 +84,8 @@ class FolderMirror:
         try:
             with os.scandir(folder) as listing:
                 entries = list(listing)
+        except FileNotFoundError:
+            return  # its files count as missing
         except OSError as error:
             skip(os.fsdecode(folder), error.strerror or "it cannot be listed")
             return

@@ -47,6 +47,9 @@ class Importer:
         """With `prune`, a folder's deletions are believed however many they are."""
         workspace, raw = self._workspace, raw_pages(self._workspace)
         paths = list(dict.fromkeys(path.expanduser().resolve() for path in paths))
+        # A folder that is missing may have been mirrored before, but not into a workspace that holds nothing.
+        if not raw.files() and (missing := [path for path in paths if not path.exists()]):
+            raise _not_found(missing[0])
         with workspace.importing(), workspace.reading():
             states = page_states(workspace)
             current = dict(zip(states["url"].to_pylist(), states["key"].to_pylist(), strict=True))
@@ -64,7 +67,7 @@ class Importer:
                     self.troubles[str(path)] = mirror.trouble
                 elif not path.exists() and not mirror.outcomes["deleted"]:
                     draft.unlink()
-                    raise KesouError(f"There is no file or folder {path}.")
+                    raise _not_found(path)
             if any(self.outcomes[change] for change in ("stored", "renamed", "deleted")):
                 raw.commit(draft)
             else:
@@ -157,6 +160,10 @@ def import_paths(
 
 def configured_folders(workspace: Workspace) -> list[Path]:
     return [workspace.root / Path(folder).expanduser() for folder in workspace.settings.import_.folders]
+
+
+def _not_found(path: Path) -> KesouError:
+    return KesouError(f"There is no file or folder {path}.")
 
 
 def _tables(rows: Iterable[Row]) -> Iterator[pa.Table]:

@@ -9,10 +9,8 @@ from pathlib import Path
 
 import psutil
 import pytest
-from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.filters import DeploymentFilter
 from prefect.states import Cancelling
-from prefect.workers.process import ProcessWorker
 
 import kesou
 from kesou.flows.schedule import serve_deployments
@@ -106,8 +104,7 @@ def test_prefect_yaml_deploys_to_a_process_work_pool(prefect, tmp_path):
         program = [sys.executable, "-m", "prefect", *arguments]
         return subprocess.check_output(program, cwd=folder, env=environment, stderr=subprocess.STDOUT, text=True)
 
-    template = ProcessWorker.get_default_base_job_template()
-    prefect.create_work_pool(WorkPoolCreate(name="kesou", type="process", base_job_template=template))
+    prefect_command("work-pool", "create", "kesou", "--type", "process")
     prefect_command("--no-prompt", "deploy", "--all")
     rebuild = prefect.read_deployment_by_name("kesou-build/rebuild")
     assert rebuild.global_concurrency_limit is None

@@ -56,7 +56,7 @@ def test_a_repost_in_another_template_is_named_as_a_copy(tmp_path):
         f"<p>{line}</p>" for line in f"来源：第一中学 2021-03-05\n{article}".replace("<", "&lt;").split("\n")
     )
     repost = f"<title>集合</title><div>{menu}</div><table><tr><td>{cells}</td></tr></table><div>© 2021 第二中学</div>"
-    store(tmp_path, {"http://a.example/1": lesson("集合", article, [("/", "首页")])})
+    store(tmp_path, {"http://a.example/1": lesson("集合", f"发布时间：2020-09-01\n{article}", [("/", "首页")])})
     store(tmp_path, {"http://b.example/1": repost})
     build(tmp_path)
     assert kesou.open(tmp_path).sql("select url, state, duplicate_of from pages order by url").fetchall() == [

@@ -68,7 +68,7 @@ def test_every_count_is_what_its_link_gives_and_no_filter_adds_results(client, a
             for link in chance.sample(links, min(2, len(links))):
                 offered[texts(section, "h2")[0]] = narrowed = read(client, link.attributes["href"])
                 assert total(narrowed) == int(link.css_first("small").text()), link.attributes["href"]
-        assert offered
+        assert offered or page.css(".chosen a")  # filters may leave nothing to choose
         page = offered.get(heading, page)
         for chosen in page.css(".chosen a"):
             assert total(read(client, chosen.attributes["href"])) >= total(page) > 0
