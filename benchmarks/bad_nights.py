@@ -9,7 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
+# The root comes first, or tests/kesou would be taken for the package.
+sys.path += [str(Path(__file__).parents[1] / folder) for folder in (".", "tests")]
 
 from support.simulation import Simulation
 

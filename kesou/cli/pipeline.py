@@ -52,7 +52,8 @@ def init(
 
     create_workspace(folder, courses or ())
     print(
-        f"Next, put addresses in {folder / 'seeds.txt'}, then: kesou run -w {shlex.quote(str(folder))}", file=sys.stderr
+        f"Next, in {folder.resolve()}: `kesou import FOLDER` and `kesou build` for files, `kesou run URL` for a site.",
+        file=sys.stderr,
     )
 
 
