@@ -173,10 +173,10 @@ def open_snapshot(workspace: Workspace, snapshot_id: str | None = None) -> Snaps
 
 def new_snapshot(workspace: Workspace) -> Snapshot:
     moment = datetime.now(UTC)
-    # Ids give the order, so they go on rising after a run with a wrong clock.
-    for newest in all_snapshots(workspace)[-1:]:
+    # Ids give the order, so they go on rising after a run with a wrong clock. A killed build's draft has one too.
+    for folder in workspace.data.glob("snapshots/*"):
         with suppress(ValueError):
-            made = datetime.strptime(newest.id, _ID_FORMAT).replace(tzinfo=UTC)
+            made = datetime.strptime(folder.name, _ID_FORMAT).replace(tzinfo=UTC)
             moment = max(moment, made + timedelta(milliseconds=1))
     snapshot = Snapshot(workspace.data / "snapshots" / moment.strftime(_ID_FORMAT)[:-3])
     snapshot.folder.mkdir(parents=True)

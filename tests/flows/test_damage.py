@@ -118,5 +118,6 @@ def test_no_stored_column_is_limited_to_two_gibibytes():
 def test_snapshots_stay_in_order_after_a_run_with_the_clock_ahead(root):
     newest = max(root.glob("data/snapshots/*"))
     shutil.copytree(newest, newest.with_name("20990101-000000-000"))
+    newest.with_name("20990101-000000-001").mkdir()  # as a killed build leaves it
     build(root, fresh=True)
-    assert kesou.open(root).snapshot.id == kesou.open(root).snapshots()[-1] == "20990101-000000-001"
+    assert kesou.open(root).snapshot.id == kesou.open(root).snapshots()[-1] == "20990101-000000-002"
