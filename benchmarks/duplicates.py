@@ -1,24 +1,21 @@
 """Duplicate F1 on labelled pairs.
 
-    python benchmarks/duplicates.py dup_mathpairs.parquet
+    python benchmarks/duplicates.py dup_mathpairs.parquet [--site SITE.parquet]
 
 The file has `id_a, id_b, text_a, text_b, label`. Each text is imported once, and a pair is called `same` when both of
 its pages have one original. The even rows were read while the method was written; of the odd ones only counts
 of errors were seen. Its two limits are also chosen anew on four folds and scored on the fifth, pair by pair.
+With `--site`, each text stands in the template of that crawled site.
 """
 
-import html
 import re
-import subprocess
-import sys
-import tempfile
 from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.parquet as pq
 import typer
+from labelled import BARE, Text, run, site_template, workspace_of
 from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import KFold
 
@@ -28,14 +25,14 @@ from kesou.transforms.dedup import copies
 LEAST_PRECISION = 0.95
 
 
-def main(pairs_file: Path, pipeline: bool = True) -> None:
+def main(pairs_file: Path, site: Path | None = None) -> None:
     pairs = pq.read_table(pairs_file).to_pylist()
     truth = np.array([pair["label"] == "same" for pair in pairs])
     calls = {"Jaccard ≥ 0.5 with the same digits": np.array([baseline(p["text_a"], p["text_b"]) for p in pairs])}
     calls["cross-validated, pair by pair"] = cross_validated(pairs, truth)
-    if pipeline:
-        original = originals({pair[f"id_{side}"]: pair[f"text_{side}"] for pair in pairs for side in "ab"})
-        calls["through import and build"] = np.array([original[p["id_a"]] == original[p["id_b"]] for p in pairs])
+    texts = {pair[f"id_{side}"]: pair[f"text_{side}"] for pair in pairs for side in "ab"}
+    original = originals(texts, site_template(site) if site else BARE)
+    calls["through import and build"] = np.array([original[p["id_a"]] == original[p["id_b"]] for p in pairs])
     print("| Method | Rows | Precision | Recall | F1 |\n|---|---|---|---|---|")
     for (method, called), (name, rows) in product(calls.items(), {"all": np.s_[:], "unread": np.s_[1::2]}.items()):
         print(f"| {method} | {name} |", *(f"{score:.3f} |" for score in scores(truth[rows], called[rows])))
@@ -64,15 +61,11 @@ def cross_validated(pairs: list[dict[str, str]], truth: np.ndarray) -> np.ndarra
     return called
 
 
-def originals(texts: dict[str, str]) -> dict[str, str]:
+def originals(texts: dict[str, str], template: str) -> dict[str, str]:
     urls = {name: f"http://pairs.test/{name}.html" for name in texts}
-    bodies = [f"<html><body><p>{html.escape(text)}</p></body></html>".encode() for text in texts.values()]
-    pages = {"url": list(urls.values()), "content_type": ["text/html; charset=utf-8"] * len(urls), "body": bodies}
-    with tempfile.TemporaryDirectory() as folder:
-        pq.write_table(pa.table(pages), Path(folder, "pages.parquet"))
-        for command in (["init", "."], ["import", "pages.parquet"], ["build", "--set", "topic.filter=false"]):
-            subprocess.run([sys.executable, "-m", "kesou", *command], cwd=folder, stdout=sys.stderr, check=True)
-        found = dict(kesou.open(folder).sql("select url, coalesce(duplicate_of, url) from pages").fetchall())
+    with workspace_of([Text(urls[name], text, "") for name, text in texts.items()], template=template) as root:
+        run(root, "build", "--set", "topic.filter=false")
+        found = dict(kesou.open(root).sql("select url, coalesce(duplicate_of, url) from pages").fetchall())
     return {name: found[url] for name, url in urls.items()}
 
 
