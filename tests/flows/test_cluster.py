@@ -6,12 +6,15 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+import pytest
+
 import kesou
 from support.commands import command, wait_for
 from support.sample_pictures import CONE_PROBLEM, encoded
 from support.workspaces import build, lessons, pack_samples, store, write_samples
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_builds_what_one_machine_builds(prefect, tmp_path):
     local, shared, address_file = tmp_path / "local", tmp_path / "shared", tmp_path / "scheduler.json"
     write_samples(local, pack_samples()[::3])

@@ -75,6 +75,7 @@ def test_a_flow_runs_twice_in_one_interpreter_and_from_a_thread(prefect, tmp_pat
     assert kesou.build(tmp_path) == []
 
 
+@pytest.mark.slow
 def test_a_flow_runs_from_a_notebook_on_the_embedded_server(tmp_path, prefect_server):
     import nbclient
     import nbformat
@@ -103,6 +104,7 @@ def test_of_two_runs_that_meet_one_says_so_and_exits(prefect, tmp_path):
     assert "Another run is writing" in scheduled.message
 
 
+@pytest.mark.slow
 def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_finishes(prefect, tmp_path, inbox):
     store(tmp_path, lessons(2))
     build(tmp_path)
@@ -168,6 +170,7 @@ def test_a_held_back_snapshot_is_told_and_prefect_never_sees_the_token(prefect, 
     assert TOKEN not in str([run, prefect.read_logs(), prefect.read_artifacts()])
 
 
+@pytest.mark.slow
 def test_a_crawl_outlives_its_prefect_server_and_a_socks_proxy_and_names_a_failing_site(tmp_path, inbox):
     def kill_the_server(_):
         for server in children_running(run.pid, "kesou.flows.server"):

@@ -9,8 +9,10 @@ from pathlib import Path
 
 import psutil
 import pytest
+from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.filters import DeploymentFilter
 from prefect.states import Cancelling
+from prefect.workers.process import ProcessWorker
 
 import kesou
 from kesou.flows.schedule import serve_deployments
@@ -37,6 +39,7 @@ def scheduled(root):
                 schedule.kill()
 
 
+@pytest.mark.slow
 def test_however_a_night_ends_it_is_told_and_the_next_one_runs(prefect, tmp_path, inbox):
     root, may_answer = tmp_path / "ticking", threading.Event()
     root.mkdir()
@@ -95,6 +98,7 @@ def test_however_a_night_ends_it_is_told_and_the_next_one_runs(prefect, tmp_path
     assert kesou.open(root).search("公差").total == 1
 
 
+@pytest.mark.slow
 def test_prefect_yaml_deploys_to_a_process_work_pool(prefect, tmp_path):
     store(tmp_path, lessons(3))
 
@@ -104,7 +108,9 @@ def test_prefect_yaml_deploys_to_a_process_work_pool(prefect, tmp_path):
         program = [sys.executable, "-m", "prefect", *arguments]
         return subprocess.check_output(program, cwd=folder, env=environment, stderr=subprocess.STDOUT, text=True)
 
-    prefect_command("work-pool", "create", "kesou", "--type", "process")
+    # `prefect work-pool create` would have the server fetch a list of workers from the internet.
+    template = ProcessWorker.get_default_base_job_template()
+    prefect.create_work_pool(WorkPoolCreate(name="kesou", type="process", base_job_template=template))
     prefect_command("--no-prompt", "deploy", "--all")
     rebuild = prefect.read_deployment_by_name("kesou-build/rebuild")
     assert rebuild.global_concurrency_limit is None

@@ -127,9 +127,10 @@ def dask(arguments, _):
 
 
 def prefect(arguments, _):
-    """These need a server, so `test_schedule.py` runs them."""
+    """These need a server, so `test_schedule.py` runs them. It makes the work pool with the client."""
     tested = (ROOT / "tests" / "flows" / "test_schedule.py").read_text("utf-8")
-    assert ", ".join(f'"{argument}"' for argument in arguments) in tested
+    is_pool = arguments == ["work-pool", "create", "kesou", "--type", "process"]
+    assert is_pool or ", ".join(f'"{argument}"' for argument in arguments) in tested
 
 
 def lay_out_files(home, workspace):

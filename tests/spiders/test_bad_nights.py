@@ -171,6 +171,7 @@ def test_a_rule_added_during_a_run_stops_its_requests(serve, tmp_path):
     assert {path[1:2] for path in site.paths()} == {"", *"013456789"}
 
 
+@pytest.mark.slow
 def test_a_short_simulation_finds_no_fault(tmp_path):
     simulation = Simulation(tmp_path, seed=1, sizes=(3, 4, 2, 8, 14), days_apart=5)
     assert simulation.run(nights=7) == []

@@ -135,6 +135,7 @@ def test_a_site_can_be_excluded(web):
 
 
 @needs_chromium
+@pytest.mark.slow
 def test_night_after_night_without_a_browser_without_a_budget_and_without_the_api(serve, tmp_path, monkeypatch):
     school = serve(lesson_app(1, 1) | {"/": Reply(SHELL, headers=(*Reply().headers, ("ETag", '"1"')))})
     seeds, route = [f"{school.url}/"], f"{school.url}/#/lesson/0"

@@ -28,6 +28,7 @@ def tagged(html):
     return lambda asked: Reply(status=304) if asked.headers.get("If-None-Match") == tag else Reply(html, 200, headers)
 
 
+@pytest.mark.slow
 def test_a_refresh_stores_only_what_changed_and_rechecks_what_is_missing(serve, tmp_path):
     sessions, paths = itertools.count(), ["/tagged", "/plain", "/edited", "/removed", "/slip"]
     school = serve({path: page(path, LESSON) for path in paths} | {"/tagged": tagged(page("甲", LESSON))})
@@ -61,6 +62,7 @@ def test_a_refresh_stores_only_what_changed_and_rechecks_what_is_missing(serve, 
     assert states(tmp_path) == expected | {f"{school.url}/removed": "failed"}
 
 
+@pytest.mark.slow
 def test_pages_outlast_nights_of_errors_that_fail_the_run_and_then_only_the_410_goes(serve, tmp_path):
     pages = {"/": page("首页", NEWS, ["/a", "/b"]), "/a": page("甲", LESSON), "/b": page("乙", NEWS * 2)}
     school = serve(pages)
@@ -81,6 +83,7 @@ def test_pages_outlast_nights_of_errors_that_fail_the_run_and_then_only_the_410_
 @pytest.mark.parametrize(
     ("victim", "blow"), [("all", signal.SIGKILL), ("parent", signal.SIGKILL), ("all", signal.SIGINT)]
 )
+@pytest.mark.slow
 def test_after_a_kill_the_next_run_stores_every_page_once(serve, tmp_path, victim, blow):
     pages, gate = lessons(80, site=""), threading.Event()
 

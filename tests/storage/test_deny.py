@@ -106,6 +106,7 @@ def test_the_command_names_the_copies_that_would_take_a_denied_pages_place(root)
     assert "Copies" not in command(root, "deny", original, copy).stderr
 
 
+@pytest.mark.slow
 def test_thousands_of_patterns_of_every_kind_work_in_sql_search_and_the_build(root):
     kinds = ("s{}.example", "a.example/news/{}.html", "*/p{}/*", "file:///资料/{}/高一年级上学期期中考试成绩汇总")
     patterns = [kind.format(number * 7919) for number in range(750) for kind in kinds]
