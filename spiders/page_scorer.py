@@ -136,10 +136,8 @@ class PageScorer:
     def _linked_words(self, document: Document) -> list[int]:
         """The words of the first links in the main text. A menu's say nothing of the page."""
         text = document.text[:SKIMMED_CHARACTERS]
-        # Most of a menu's anchors have a character that the text lacks, which is quicker to see than a search.
-        has_characters = set(text).issuperset
-        anchors = (link.anchor for link in document.links if has_characters(link.anchor) and link.anchor in text)
-        return [word for anchor in islice(anchors, READ_LINKS) for word in self.words(anchor)]
+        anchors = islice((link.anchor for link in document.links if link.anchor in text), READ_LINKS)
+        return [word for anchor in anchors for word in self.words(anchor)]
 
     def _anchor_similarity(self, anchor: str) -> float:
         """How like the topic a link's text is, from 0 to 1; more if it is a sample's very title."""
