@@ -34,9 +34,10 @@ _CREDIT = re.compile(
 )
 _SOURCE_NOTE = re.compile(r"[(\[【](?:本文|文章)?(?:来源|出处|转载?自|摘自|原载)[^\n]{1,60}[)\]】]\s*$")
 _BLANKS = re.compile(rf"__+|\( *\)|\\(?:{BLANKS})\*?(?:\{{[\d.]+[a-z ]*\}})+")
-# A sentence that asks, answers or holds a formula. 求 asks for something, but not in 要求 or 追求.
+_REQUEST = "求(?<![要需追请寻力]求)"  # 求 asks for something, but not in 要求 or 追求
+# A sentence that asks, answers or holds a formula.
 TASK = re.compile(
-    rf"[?{BLANK}]|求(?<![要需追请寻力]求)|多少|证明|化[简为]|解(?:方程|不等式)"
+    rf"[?{BLANK}]|{_REQUEST}|多少|证明|化[简为]|解(?:方程|不等式)"
     r"|答[案:】]|[解析][:】]|[a-zα-ω\d)][=<>≤≥^]|\d\.[a-d](?![a-z])"
 )
 _SENTENCE = re.compile(f"[^。?{LINE}]+\\??")
@@ -184,7 +185,7 @@ def read_problem(form: str) -> Problem:
 
 
 def _asks(line: str) -> bool:
-    return bool(re.search(r"\?(?!\w+=)|__|\( *\)|求(?<![要需追请寻力]求)|答案", line))
+    return bool(re.search(rf"\?(?!\w+=)|__|\( *\)|{_REQUEST}|答案", line))
 
 
 def _frame(sentence: str) -> str:
