@@ -79,7 +79,8 @@ def main(options: argparse.Namespace, root: Path) -> None:
         check_snapshots(root)
     timed(command)
     check_snapshots(root)
-    assert Library(root).sql("SELECT count(key) FROM pages").fetchall() == [(len(stored_pages(root)),)]
+    unused = "SELECT url, state, reason FROM pages WHERE key IS NULL AND url IN (SELECT url FROM fetches WHERE key > 0)"
+    assert not (lost := Library(root).sql(unused).fetchall()), f"stored, but not in the library: {lost}"
     print(f"{options.kills} kills, {len(stored):,} pages: none lost, no snapshot broken, no process left.")
     print("The last stage that had finished:", dict(moments))
 

@@ -14,6 +14,8 @@ import msgspec
 
 from kesou.storage.atomic import commit, draft_path
 from kesou.storage.errors import KesouError
+from kesou.storage.parts import Slice
+from kesou.storage.sql import Row, records
 from kesou.storage.views import Views, sql_error
 
 SUFFIXES = (".parquet", ".csv", ".xlsx", ".jsonl", ".warc", ".warc.gz")
@@ -96,6 +98,7 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
     import numpy as np
 
     from kesou.storage.raw import raw_pages
+    from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
     from kesou.warc import write_warc
 
     if not views.snapshot:
@@ -107,8 +110,14 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
         SELECT url, fetched_at, status, location, NULL AS content_type, NULL AS headers, NULL AS body FROM fetches
         WHERE location IS NOT NULL AND url IN (SELECT url FROM _catalog WHERE state = 'redirect' AND {chosen})
         QUALIFY fetched_at = max(fetched_at) OVER (PARTITION BY url)""")
-    batches = [partial(piece.read, redirects.columns) for piece in slices]
-    return write_warc(stream, [*batches, redirects.to_arrow_table], compress)
+    screen = EnclosureScreen(views.workspace)
+
+    def screened(piece: Slice) -> list[Row]:
+        pages = [page for page in piece.read(redirects.columns).to_pylist() if screen.passes(page["body"])]
+        screen.save()
+        return pages
+
+    return write_warc(stream, [*(partial(screened, piece) for piece in slices), partial(records, redirects)], compress)
 
 
 @contextmanager

@@ -9,12 +9,12 @@ from datetime import UTC
 from hashlib import sha1
 from http.client import responses
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 from uuid import uuid4
 
-import pyarrow as pa
 from isal import igzip
 
+from kesou.storage.sql import Row
 from kesou.user_files import decode
 
 GZIP_LEVEL = 1  # of ISA-L
@@ -24,11 +24,11 @@ MAX_THREADS = 8  # each holds a row group
 _TRANSPORT_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 
 
-def write_warc(stream: BinaryIO, batches: Iterable[Callable[[], pa.Table]], compress: bool) -> int:
+def write_warc(stream: BinaryIO, batches: Iterable[Callable[[], list[Row]]], compress: bool) -> int:
     """Each of `batches` reads some `RAW` rows. Reading, hashing and compressing run on a thread for each core."""
 
-    def encoded(read: Callable[[], pa.Table]) -> list[bytes]:
-        records = map(_record, read().to_pylist())
+    def encoded(read: Callable[[], list[Row]]) -> list[bytes]:
+        records = map(_record, read())
         return [igzip.compress(record, GZIP_LEVEL) for record in records] if compress else list(records)
 
     count, threads, waiting = 0, min(os.cpu_count() or 1, MAX_THREADS), iter(batches)
@@ -42,7 +42,7 @@ def write_warc(stream: BinaryIO, batches: Iterable[Callable[[], pa.Table]], comp
     return count
 
 
-def _record(row: dict[str, Any]) -> bytes:
+def _record(row: Row) -> bytes:
     """A WARC 1.1 record. warcio's writer takes longer than the compression does."""
     # What was imported without headers goes back as it came.
     body, is_http = row["body"] or b"", bool(row["headers"] or row["location"])
@@ -65,7 +65,7 @@ def _header_block(first_line: str, fields: Iterable[tuple[str, str]]) -> bytes:
     return "\r\n".join([first_line, *lines, "", ""]).encode()
 
 
-def _headers(row: dict[str, Any]) -> list[tuple[str, str]]:
+def _headers(row: Row) -> list[tuple[str, str]]:
     # Cookies belong to the crawler's visit, not to the page.
     dropped = (*_TRANSPORT_HEADERS, "content-type", "location", "set-cookie")
     lines = (decode(line, "utf-8").partition(":") for line in (row["headers"] or b"").splitlines())

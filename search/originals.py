@@ -1,5 +1,6 @@
 """The stored files behind the results, and addresses for imported ones that do not tell the server's paths."""
 
+import math
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -16,7 +17,9 @@ from kesou.storage.schemas import CATALOG
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
 from kesou.transforms.extract.folders import step_name
+from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
 from kesou.transforms.reading.archives import member_bytes
+from kesou.transforms.reading.browser_pictures import Picture, browser_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.titles import file_title
 
@@ -46,6 +49,9 @@ class Originals:
         self._stored = {public: url for url, public in self._public.items()}
         is_withheld = pc.or_kleene(self._pages["redacted"], self._pages["awaits_ocr"])
         self._withheld = set(self._pages["url"].filter(is_withheld).to_pylist())
+        self._screen = EnclosureScreen(workspace)
+        # A file's pictures are asked for one after another.
+        self._last_opened: tuple[str, Original | None] = "", None
 
     def public_url(self, url: str) -> str:
         """What a browser is shown: an imported file's path begins at its imported folder."""
@@ -58,8 +64,29 @@ class Originals:
     def is_withheld(self, url: str) -> bool:
         return url in self._withheld
 
-    def get(self, url: str) -> Original | None:
-        """The bytes of an indexed page or of a copy, from the raw pages alone."""
+    def get(self, url: str, seconds: float = math.inf) -> Original | None:
+        """The bytes of an indexed page or of a copy, from the raw pages alone. Screening may take up to `seconds`."""
+        if original := self._read(url):
+            self._check(original.body, None, seconds)
+        return original
+
+    def picture(self, url: str, name: str, page: int | None) -> Picture | None:
+        """The picture of one of a file's blocks; None if it is only a drawing that needs Office."""
+        opened = self._last_opened
+        if opened[0] != url:
+            opened = self._last_opened = url, self._read(url)
+        if picture := opened[1] and browser_picture(opened[1].body, name, page):
+            self._check(picture.body, name, math.inf)
+        return picture
+
+    def _check(self, body: bytes, picture: str | None, seconds: float) -> None:
+        try:
+            if not self._screen.passes(body, picture, seconds):
+                raise WithheldError("A picture or a file inside it holds personal data, or cannot be screened.")
+        finally:
+            self._screen.save()
+
+    def _read(self, url: str) -> Original | None:
         row = pc.index(self._pages["url"], url).as_py()
         page = self._pages.slice(row, 1).to_pylist()[0] if row >= 0 and url not in self._takedown.denied else None
         if not page or page["state"] not in ("indexed", "duplicate"):

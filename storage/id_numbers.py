@@ -1,9 +1,12 @@
 """Resident ID numbers (GB 11643) and mobile numbers, as patterns that Python and DuckDB both read."""
 
 _PROVINCE = "(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])"
-_BIRTHDAY = "(?:19|20)[0-9]{2}(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
+_DAY = "(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
+_BIRTHDAY = f"(?:19|20)[0-9]{{2}}{_DAY}"
 # The check digit is not tested: a mistyped number still tells who is meant.
 ID_NUMBER = f"{_PROVINCE}[0-9]{{4}}[ -]?{_BIRTHDAY}[ -]?[0-9]{{3}}[0-9Xx]"
+# Before 1999 it had no century and no check digit. One in a hundred of all numbers of that length looks like one.
+OLD_ID_NUMBER = f"{_PROVINCE}[0-9]{{6}}{_DAY}[0-9]{{3}}"
 MOBILE_NUMBER = "1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}"
 # Not inside a hash or a longer number, though an escape such as %E5 may stand right before it.
 ID_IN_ADDRESS = f"(?:[^0-9a-fA-F]|%[0-9A-F]{{2}}){ID_NUMBER}(?:[^0-9a-fA-F]|$)"

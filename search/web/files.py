@@ -4,21 +4,18 @@ import asyncio
 import re
 from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
-from weakref import WeakKeyDictionary
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from kesou.search.engine import Engine
 from kesou.search.originals import Original
-from kesou.search.web.public import NotInLibrary, PublicEngine
+from kesou.search.web.public import NotInLibrary
 from kesou.search.web.service import service_of
-from kesou.transforms.reading.browser_pictures import browser_picture
 
 # Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
 _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")
-# A file's pictures are asked for one after another.
-_last_opened: WeakKeyDictionary[Engine, tuple[str, Original]] = WeakKeyDictionary()
+# A book's figures may take minutes to screen. Its request then ends, and the browser is told to ask again.
+SCREENING_SECONDS = 20
 
 # What no file system takes, and the marks that can make a name's ending read as another.
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
@@ -37,7 +34,11 @@ class Download(Response):
 @router.get(
     "/file",
     response_class=Download,
-    responses={403: {"description": "It holds personal data."}, 404: {"description": "It is not in the library."}},
+    responses={
+        403: {"description": "It holds personal data."},
+        404: {"description": "It is not in the library."},
+        503: {"description": "Its pictures are still being screened: ask again."},
+    },
 )
 async def file(request: Request, url: str) -> Download:
     """The original of a hit or of one of its copies, as an attachment."""
@@ -45,7 +46,9 @@ async def file(request: Request, url: str) -> Download:
     def original() -> Original:
         library = service_of(request).library()
         library.stored(url)  # a copy is hidden with its original
-        return _original(library, url)
+        if found := library.engine.originals.get(library.stored_url(url), SCREENING_SECONDS):
+            return found
+        raise NotInLibrary
 
     name, body = await asyncio.wrap_future(_downloads.submit(original))
     return Download(body, headers={"content-disposition": _attachment(name), **_INERT})
@@ -65,18 +68,9 @@ def _picture(request: Request, url: str, name: str) -> Response:
     headers = {"etag": f'"{name}"', **_INERT}  # the name is a hash of the picture
     if request.headers.get("if-none-match") == headers["etag"] and not library.is_withheld(page.url):
         return Response(status_code=304, headers=headers)
-    opened = _last_opened.get(library.engine)
-    if not opened or opened[0] != page.url:
-        opened = _last_opened[library.engine] = page.url, _original(library, page.url)
-    if found := browser_picture(opened[1].body, name, span.page):
+    if found := library.engine.originals.picture(library.stored_url(page.url), name, span.page):
         return Response(found.body, media_type=found.media_type, headers=headers)
     return RedirectResponse("/static/drawing.svg")
-
-
-def _original(library: PublicEngine, url: str) -> Original:
-    if original := library.engine.originals.get(library.stored_url(url)):
-        return original
-    raise NotInLibrary
 
 
 def _attachment(name: str) -> str:

@@ -126,6 +126,12 @@ def refusal(status: int, parameters: Sequence[str] = ()) -> HTMLResponse:
     return _render("refusal.html", status, code=status, parameters=parameters)
 
 
+def still_screening() -> HTMLResponse:
+    page = _render("screening.html", 503)
+    page.headers.update({"retry-after": "1", "refresh": "1"})
+    return page
+
+
 def _cards(library: PublicEngine, hits: list[Hit], query: str = "") -> list[Card]:
     document_at = cache(library.stored)
     return [_card(library, document_at(hit.url), hit.passage, query) for hit in hits]

@@ -20,3 +20,8 @@ class TextBox(NamedTuple):
 def result_key(picture: str) -> int:
     """Of the picture and the model alone: reading is too slow to repeat for any other change."""
     return xxh3_64_intdigest(f"{DETECTOR} {RECOGNISER} {picture}".encode())
+
+
+def screening_key(name: str) -> int:
+    """Of a verdict that is kept without the text."""
+    return result_key(f"screened {name}")

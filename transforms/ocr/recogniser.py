@@ -29,6 +29,9 @@ MAX_BOXES = 1000
 DETECTION_PIXELS = 2_000_000
 MAX_DETECTION_PIXELS = 4_500_000
 MIN_DETECTED_HEIGHT = 11
+# Most figures have only labels, which a smaller copy shows. The least list of people has a few words, or a long line.
+FIGURE_PIXELS = 250_000
+LEAST_WORDS, WORD_LENGTH, LINE_LENGTH = 4, 1.4, 6  # lengths are in heights
 SQUEEZE = 0.8
 MAX_LINE_WIDTH = 4000
 BLANK_LEVEL, MARGIN = 245, 32
@@ -72,9 +75,8 @@ def _find_image(body: bytes, filetype: str, name: str, page: int | None) -> Imag
 
 def recognise(image: Image) -> list[TextBox]:
     """The text of an RGB picture, placed as it would be were the picture upright."""
-    pixels = _without_margins(cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR).astype(np.uint8, copy=False))
-    boxes = _upright(pixels, _detect(pixels))
-    if not boxes:
+    pixels = _without_margins(image)
+    if not (boxes := _upright(pixels, _detect(pixels))):
         return []
     angle = _direction(boxes)
     cos, sin = math.cos(angle), math.sin(angle)
@@ -87,8 +89,17 @@ def recognise(image: Image) -> list[TextBox]:
     return found
 
 
-def _without_margins(pixels: Pixels) -> Pixels:
+def has_words(image: Image) -> bool:
+    """Whether a figure has more than a few labels. This takes a sixth of the time that reading it does."""
+    pixels = _without_margins(image)
+    boxes = _detect_at(pixels, min(math.sqrt(FIGURE_PIXELS / (pixels.shape[0] * pixels.shape[1])), 1))
+    lengths = [max(box.width / box.height, box.height / box.width) for box in boxes]
+    return sum(length >= WORD_LENGTH for length in lengths) >= LEAST_WORDS or max(lengths, default=0) >= LINE_LENGTH
+
+
+def _without_margins(image: Image) -> Pixels:
     """Looking for text takes as long on blank paper as anywhere."""
+    pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR).astype(np.uint8, copy=False)
     left, top, width, height = cv2.boundingRect((pixels[:, :, 1] < BLANK_LEVEL).astype(np.uint8))
     return pixels[max(0, top - MARGIN) : top + height + MARGIN, max(0, left - MARGIN) : left + width + MARGIN]
 

@@ -36,14 +36,14 @@ def read_pictures(raw: pa.Table, needs: Sequence[Need]) -> Iterator[dict[str, An
         try:
             files[url] = files.get(url) or member_bytes(stored, stored_url, url)
             answer = _ask(files[url], filetype, picture, page)
-            row |= {"error": answer} if isinstance(answer, str) else _screened(answer)
+            row |= {"error": answer} if isinstance(answer, str) else screened_text(answer)
         except (UnreadableError, KesouError) as error:
             # Time and memory may have run out for reasons that are not the picture's.
             row |= {"error": str(error), "deferred_at": datetime.now(UTC)}
         yield row
 
 
-def _screened(boxes: list[TextBox]) -> dict[str, Any]:
+def screened_text(boxes: list[TextBox]) -> dict[str, Any]:
     """A picture's text is stored before its document is screened, so it must hold no personal data itself."""
     if lists_people("\n".join(block.text for block in text_blocks(boxes))):
         return {"error": LIST_OF_PEOPLE}

@@ -56,9 +56,13 @@ def member_bytes(stored: bytes, stored_url: str, url: str) -> bytes:
     return members[-1].body
 
 
+def unpack_here(body: bytes, wanted: str | None = None) -> Iterator[Member]:
+    """In this process, for a caller that is isolated already."""
+    return _Unpacker(wanted).members(body, "", 1)
+
+
 def answer(request: bytes) -> bytes:
-    body, wanted = msgspec.msgpack.decode(request)
-    return msgspec.msgpack.encode(list(_Unpacker(wanted).members(body, "", 1)))
+    return msgspec.msgpack.encode(list(unpack_here(*msgspec.msgpack.decode(request))))
 
 
 def _ask(body: bytes, wanted: str | None) -> list[Member]:

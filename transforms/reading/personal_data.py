@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 
-from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER
+from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER, OLD_ID_NUMBER
 from kesou.transforms.reading.document import Document, Medium
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.text.background import tagger
@@ -83,6 +83,8 @@ _PROSE = re.compile(rf"[。？]|[{_HAN}]{{12}}|[{_HAN}\]］〕] ?[．.]|出 ?版
 _LONG_NUMBER = re.compile(r"[0-9０-９*＊][0-9０-９*＊xXｘＸ×-]{2}[0-9０-９*＊xXｘＸ× -]{7,}[0-9０-９*＊xXｘＸ×]")
 _NARROW = str.maketrans("０１２３４５６７８９＊ｘＸ×", "0123456789*xX*")
 _ID = re.compile(rf"(?<!\d)(?<!\d\.){ID_NUMBER}(?!\d)")
+_ANY_ID = re.compile(rf"(?<!\d)(?<!\d\.)(?:{ID_NUMBER}|{OLD_ID_NUMBER})(?!\d)")
+_SPEAKS_OF_ID = re.compile("身份[证證]|[证證]件号")
 _MASKED_ID = re.compile(r"(?<![\d*xX])(?=[\d*xX]{15,19}(?![\d*xX]))(?:\d{2,14}[*xX]{4,}|[*xX]{6,}\d{3})[\dXx]*")
 _PHONE = re.compile(rf"(?<![\d.])(?:86-?)?(?:{MOBILE_NUMBER}|1[3-9]\d[ -]?[*xX]{{4}}[ -]?\d{{4}})(?!\d)")
 _LANDLINE = re.compile(r"(?<![\d.])0\d{2,3}-\d{7,8}(?!\d)")
@@ -113,7 +115,7 @@ def screen(document: Document, url: str, surroundings: str = "", markup: bytes =
         return clean
 
     masked(surroundings)  # only to learn whether the stored bytes hold a number
-    document.redacted |= links != document.links or _hides_people(markup)
+    document.redacted |= links != document.links or _hides_people(markup, document.unshown_text if markup else "")
     document.links, document.title, document.text = links, masked(document.title), masked(document.text)
     for addresses in (document.pagers, document.attachments, document.embedded):
         addresses[:] = [address for address in addresses if not _names_a_person(address)]
@@ -142,13 +144,14 @@ def screen_links(links: list[Link]) -> list[Link]:
 def mask(text: str) -> str:
     """Stars for each ID number, and for the phone numbers on its line. The length stays, and so every offset."""
     pieces: list[str] = []
-    done = 0
-    for run in _LONG_NUMBER.finditer(text):
-        if run.start() >= done and _ID.search(_digits(text, run)):
+    done, runs = 0, list(_LONG_NUMBER.finditer(text))
+    id_number = _id_pattern(text) if runs else _ID
+    for run in runs:
+        if run.start() >= done and id_number.search(_digits(text, run)):
             start, end = text.rfind("\n", 0, run.start()) + 1, text.find("\n", run.end()) % (len(text) + 1)
             line = list(text[start:end])
             narrow = text[start:end].translate(_NARROW)
-            for number in (*_ID.finditer(narrow), *_PHONE.finditer(narrow)):
+            for number in (*id_number.finditer(narrow), *_PHONE.finditer(narrow)):
                 line[number.start() : number.end()] = "*" * len(number[0])
             pieces += text[done:start], "".join(line)
             done = end
@@ -159,8 +162,10 @@ def lists_people(text: str, title: str = "") -> bool:
     return _lists_numbers(text) or _tabulates_marks(text) or _lists_marks(text, title)
 
 
-def _hides_people(markup: bytes) -> bool:
+def _hides_people(markup: bytes, unshown: str) -> bool:
     """Whether scripts, comments, attributes or form fields hold what a download of the page would give away."""
+    if unshown and lists_people(unshown):
+        return True
     # Finding a literal is ten times as fast as a pattern's search.
     zeroed, end = markup.translate(_DIGITS_AS_ZEROS), 0
     while (start := zeroed.find(b"0" * 17, end)) >= 0:
@@ -199,6 +204,10 @@ def _identifies(label: str) -> bool:
     return bool(_ID.search(numbers) or (is_telling and _NAME.search(label)))
 
 
+def _id_pattern(text: str) -> re.Pattern[str]:
+    return _ANY_ID if _SPEAKS_OF_ID.search(text) else _ID
+
+
 def _digits(text: str, run: re.Match[str]) -> str:
     return text[max(0, run.start() - 2) : run.end()].translate(_NARROW)
 
@@ -206,7 +215,9 @@ def _digits(text: str, run: re.Match[str]) -> str:
 def _lists_numbers(text: str) -> bool:
     """Whether several different ID or phone numbers stand beside names, or under a column of names."""
     runs = list(_LONG_NUMBER.finditer(text))
-    column = _NAME_HEADER.search(text) if runs else None
+    if not runs:
+        return False
+    column, id_number = _NAME_HEADER.search(text), _id_pattern(text)
     # Places, since masked numbers may all look the same.
     ids: set[str | int] = set()
     phones: set[str] = set()
@@ -214,7 +225,7 @@ def _lists_numbers(text: str) -> bool:
     names: set[int] = set()
     for run in runs:
         digits = _digits(text, run)
-        found_ids = _ID.findall(digits) or [run.start() for _ in _MASKED_ID.findall(digits)]
+        found_ids = id_number.findall(digits) or [run.start() for _ in _MASKED_ID.findall(digits)]
         found_phones = _PHONE.findall(digits)
         before, after = max(0, run.start() - NAME_DISTANCE), run.end() + NAME_DISTANCE
         row = text[before : run.start()].rpartition("\n")[2] + text[run.end() : after].partition("\n")[0]
@@ -246,6 +257,9 @@ def _tabulates_marks(text: str) -> bool:
         for line in lines:
             cells = dict(enumerate(cell.strip() for cell in line.split(separator)))
             name, values = cells.get(column, ""), " ".join(cells.get(n, "") for n in marks)
+            if len(cells) != len(titles) and not _NAME_CELL.fullmatch(name) and not _PROSE.search(line):
+                # OCR joins and parts cells.
+                name, values = next(_names(line), ""), line
             if _NAME_CELL.fullmatch(name) and (re.search(r"\d", values) or _GRADE.search(values)):
                 people.update([name] * (not _PLACEHOLDER.fullmatch(name)))
                 end = text.find(line, end) + len(line)

@@ -22,10 +22,11 @@ _requests = msgspec.msgpack.Decoder(list[File])
 
 def answer(request: bytes) -> bytes:
     """Files in MessagePack, to their documents in JSON."""
-    return b"[%b]" % b",".join(_document(*file) for file in _requests.decode(request))
+    return b"[%b]" % b",".join(read_here(*file) for file in _requests.decode(request))
 
 
-def _document(source: Source, filetype: str | None) -> bytes:
+def read_here(source: Source, filetype: str | None) -> bytes:
+    """One file's document in JSON, for a caller that is isolated already."""
     try:
         return msgspec.json.encode(finish_document(_read(source, filetype), source, filetype))
     except UnreadableError as error:

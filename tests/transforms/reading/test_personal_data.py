@@ -100,8 +100,11 @@ def test_few_rows_rare_names_and_sentences_make_a_list_too(text):
         f'<script>var pupils = [{{"id": "{ID.format(1)}"}}]</script>',
         f'<a href="/1" title="{ID.format(2)}">查看</a>',
         f"<!-- {table(roster(random.Random(0)))} -->",
+        "<script type='application/json'>" + rows_of(PUPILS, '["{name}", 8{n}],') + "</script>",
+        "<select>" + rows_of(PUPILS, "<option value=202601{n}>{name}</option>") + "</select>",
+        "<textarea>" + rows_of(PUPILS, "{name} 8{n}") + "</textarea>",
     ],
-    ids=["script", "attribute", "comment"],
+    ids=["script", "attribute", "comment", "data", "menu", "field"],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
 def test_what_only_the_source_holds_keeps_a_page_from_being_handed_out(hidden, encoding):
@@ -195,3 +198,12 @@ def test_what_is_withheld_or_masked_is_in_no_view_search_or_export(tmp_path):
     secrets = [*people[:26], ID[:14], "13800000"]
     assert [secret for secret in secrets if any(secret in text for text in everything)] == []
     assert not any(library.search(f'"{secret}"').total for secret in secrets)
+
+
+def test_a_number_of_15_digits_is_masked_only_where_the_text_speaks_of_ids():
+    assert mask("身份证号：110101650315001") == "身份证号：" + "*" * 15
+    assert mask("求 110101650315001 的质因数") == "求 110101650315001 的质因数"
+
+
+def test_a_table_is_found_though_ocr_has_joined_and_parted_its_cells():
+    assert lists_people("身份证号\t姓名\n3205*07X\t罗轩\n110101\t**0858\t陈俊婷\n1101**7X 孙洋")

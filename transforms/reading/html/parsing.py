@@ -17,7 +17,8 @@ MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
 # One walk of the tree finds them all, and the parser matches `:is` in half the time of a plain list.
-_ELEMENTS = f":is(meta, base, script, area, frame, iframe, embed, object, option, [onclick], [{cms.PLAYER_ATTRIBUTE}])"
+_REFERRERS = f"area, frame, iframe, embed, object, option, [onclick], [{cms.PLAYER_ATTRIBUTE}]"
+_ELEMENTS = f":is(meta, base, script, textarea, {_REFERRERS})"
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -45,6 +46,8 @@ class HtmlPage:
     # The elements other than `a` that may name an address.
     referrers: list[LexborNode] = field(default_factory=list)
     has_datastore: bool = False
+    # The texts of scripts, menus and fields, which are in the page's file and not in its layout.
+    unshown: list[str] = field(default_factory=list)
 
     def resolve(self, href: str | None) -> str | None:
         return normalise_url(href, self.base, self.encoding) if href else None
@@ -74,10 +77,13 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
         elif tag == "script":
             if source := get("src"):
                 page.script_sources.append(source)
-            elif (script_type := get("type") or "") != "math/tex" and "json" not in script_type:
-                page.scripts.append(node.text_lexbor())
+            elif (script_type := get("type") or "") != "math/tex":
+                page.unshown.append(code := node.text_lexbor())
+                page.scripts += [code] * ("json" not in script_type)
         elif tag != "base":
             page.referrers.append(node)
+            if tag in ("option", "textarea"):
+                page.unshown.append(f"{get('value') or ''} {node.text_lexbor()}")
         elif base is None and (href := get("href")):
             base = normalise_url(href, url, encoding)
     page.base = base or url

@@ -35,6 +35,7 @@ def read_web_page(source: Source) -> Document:
         attachments=found.attachments,
         embedded=found.embedded,
         forwards_to=page.forwards_to,
+        unshown_text="\n".join(text for text in page.unshown if not text.isascii()),
     )
     stated, metadata = _stated_title(page), page.metadata
     body = page.tree.body

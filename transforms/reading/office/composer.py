@@ -42,6 +42,7 @@ MAX_INFLATED_BYTES = 200 * 2**20
 DAMAGE = (IndexError, KeyError, ValueError, OverflowError, struct.error, zlib.error)
 
 _EQUATION_HEADER_BYTES = 28
+_PACKAGER_HEADER = re.compile(rb".{4}\x02\0[^\0]*\0[^\0]*\0.{4}(.{4})", re.S)
 _FIGURE = "\ufdd0"  # a noncharacter, which holds a figure's place until its paragraph ends
 _OPENING_PICTURE = "\ufdd1"  # likewise, of a small picture before the paragraph's first word
 # Before a number or a heading such a picture is an ornament. Before these it is the subject of the sentence.
@@ -97,6 +98,7 @@ class Contents:
 
     pictures: dict[str, bytes] = field(default_factory=dict)
     unshown: list[str] = field(default_factory=list)  # whoever downloads the file can read it, so it is screened
+    attachments: list[bytes] = field(default_factory=list)  # the files inside objects that could not be read
 
 
 class Composer:
@@ -240,6 +242,8 @@ class Composer:
         try:
             self.add_blocks(self.read_embedded(embedded), as_aside=True)
         except UnreadableError:
+            with suppress(*DAMAGE):
+                self._contents.attachments.append(_attached_file(storage or embedded))
             if not _PICTURE_PROGRAMS.search(program):
                 self.write(UNREAD_FORMULA if program.startswith("Equation") else UNREAD_OBJECT, FINISHED)
         contents = embedded
@@ -325,6 +329,17 @@ class Tables:
 
 def inflate(data: bytes, window: int = zlib.MAX_WBITS) -> bytes:
     return zlib.decompressobj(window).decompress(data, MAX_INFLATED_BYTES)
+
+
+def _attached_file(embedded: bytes | Storage) -> bytes:
+    """Acrobat's object has its file as a stream. The Packager's has it after a label and two paths."""
+    if isinstance(embedded, bytes):
+        return embedded
+    native = embedded.stream("\x01Ole10Native")
+    if not (header := _PACKAGER_HEADER.match(native)):
+        return embedded.stream("CONTENTS")
+    start = header.end() + int.from_bytes(header[1], "little") + 4
+    return native[start : start + int.from_bytes(native[start - 4 : start], "little")]
 
 
 def _unpacked(picture: bytes) -> bytes:

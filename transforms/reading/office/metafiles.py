@@ -3,6 +3,8 @@
 import re
 import struct
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
 from kesou.transforms.reading.symbol_font import in_font
@@ -12,6 +14,7 @@ _HEADERS = (b"\1\0\x09\0", b"\2\0\x09\0")
 _COMMENT = re.compile(rb"AppsMFCC\x01\x00.{4}(.{4})Design Science[^\0]*\0|MathTypeUU(..)", re.S)
 
 _MOVE_TO, _TEXT_OUT, _EXT_TEXT_OUT, _SELECT, _DELETE, _CREATE_FONT = 0x214, 0x521, 0xA32, 0x12D, 0x1F0, 0x2FB
+_EMF_TEXT_OUT = 84
 _CREATE = {_CREATE_FONT, 0x2FA, 0x2FC, 0x0F7, 0x142, 0x1F9, 0x6FF}
 # Records that only set a mode, a colour or the window, and comments.
 _SETTINGS = {0, 0x1E, 0x102, 0x103, 0x104, 0x106, 0x107, 0x127, 0x12E, 0x201, 0x209, 0x20B, 0x20C, 0x626}
@@ -51,10 +54,8 @@ def drawn_text(picture: bytes) -> str:
             font = objects[number] or font
         elif kind == _DELETE and number < len(objects):
             objects[number] = None
-        elif kind == _TEXT_OUT:
-            texts.append((font, record[2 : 2 + number]))
-        elif kind == _EXT_TEXT_OUT and len(record) > 8:
-            texts.append((font, record[16 if record[6] & 6 else 8 :][: int.from_bytes(record[4:6], "little")]))
+        elif run := _wmf_run(kind, record):
+            texts.append((font, run[1]))
         elif kind != _MOVE_TO and kind not in _SETTINGS:
             return ""
     if len(texts) != 1 or len(texts[0][0]) < 18:
@@ -64,19 +65,47 @@ def drawn_text(picture: bytes) -> str:
     return in_font(text.decode(_WIDE_CHARSETS.get(font[13], "latin-1"), "replace"), name)
 
 
+def drawn_lines(picture: bytes) -> str:
+    """All of its text, as when cells were pasted as a picture: a line for each height, and tabs between runs."""
+    wide = (run for kind, record in _emf_records(picture) if (run := _emf_run(kind, record)))
+    narrow = (run for kind, record in _wmf_records(picture) if (run := _wmf_run(kind, record)))
+    runs = [*wide, *((height, text.decode("gb18030", "replace")) for height, text in narrow)]
+    return "\n".join("\t".join(text for _, text in line) for _, line in groupby(runs, itemgetter(0)))
+
+
 def largest_bitmap(picture: bytes) -> bytes:
     """As a DIB. A scan or a screenshot that was pasted into a document is often a metafile around one bitmap."""
     bitmaps = [record[_WMF_BITMAPS[kind] :] for kind, record in _wmf_records(picture) if kind in _WMF_BITMAPS]
+    for kind, record in _emf_records(picture):
+        if kind in _EMF_BITMAPS and len(record) >= 24 + _EMF_BITMAPS[kind]:
+            header, header_size, bits, bits_size = struct.unpack_from("<4I", record, 8 + _EMF_BITMAPS[kind])
+            bitmaps.append(record[header : header + header_size] + record[bits : bits + bits_size])
+    return max(bitmaps, key=len, default=b"")
+
+
+def _wmf_run(kind: int, record: bytes) -> tuple[bytes, bytes] | None:
+    """The height and the text that a record draws."""
+    if kind == _TEXT_OUT:
+        return record[-4:-2], record[2 : 2 + int.from_bytes(record[:2], "little")]
+    if kind == _EXT_TEXT_OUT and len(record) > 8:
+        return record[:2], record[16 if record[6] & 6 else 8 :][: int.from_bytes(record[4:6], "little")]
+    return None
+
+
+def _emf_run(kind: int, record: bytes) -> tuple[bytes, str] | None:
+    if kind != _EMF_TEXT_OUT or len(record) < 52:
+        return None
+    length, start = struct.unpack_from("<II", record, 44)
+    return record[40:44], record[start : start + 2 * length].decode("utf-16-le", "replace")
+
+
+def _emf_records(picture: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each with its header, from which its offsets count."""
     at = 0
     while _is_emf(picture) and at + 8 <= len(picture):
         kind, size = struct.unpack_from("<II", picture, at)
-        if kind in _EMF_BITMAPS and at + 24 + _EMF_BITMAPS[kind] <= len(picture):
-            header, header_size, bits, bits_size = struct.unpack_from("<4I", picture, at + 8 + _EMF_BITMAPS[kind])
-            bitmaps.append(
-                picture[at + header : at + header + header_size] + picture[at + bits : at + bits + bits_size]
-            )
+        yield kind, picture[at : at + size]
         at += max(size, 8)
-    return max(bitmaps, key=len, default=b"")
 
 
 def _wmf_records(picture: bytes) -> Iterator[tuple[int, bytes]]:

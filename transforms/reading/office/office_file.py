@@ -14,7 +14,7 @@ from kesou.transforms.reading.office.composer import DAMAGE, Composer, Contents
 from kesou.transforms.reading.office.compound_file import Storage, filled, open_compound_file, with_one_stream
 from kesou.transforms.reading.office.doc_reader import read_doc
 from kesou.transforms.reading.office.docx_reader import read_docx, read_word_2003
-from kesou.transforms.reading.office.metafiles import is_metafile, largest_bitmap
+from kesou.transforms.reading.office.metafiles import drawn_lines, is_metafile, largest_bitmap
 from kesou.transforms.reading.office.mht_reader import read_html, read_mht
 from kesou.transforms.reading.office.package import Package, parse_xml
 from kesou.transforms.reading.office.ppt_reader import read_ppt
@@ -44,7 +44,17 @@ def read_office(body: bytes) -> Document:
 
 def office_picture(body: bytes, name: str) -> bytes | None:
     """The picture that a block names. Of a metafile, the bitmap inside it, if it has one."""
-    return _bitmap(_pictures(body).get(name, b"")) or None
+    return _bitmap(_contents(body).pictures.get(name, b"")) or None
+
+
+def office_bitmaps(body: bytes) -> list[tuple[str, bytes]]:
+    return [(name, bitmap) for name, picture in _contents(body).pictures.items() if (bitmap := _bitmap(picture))]
+
+
+def office_attachments(body: bytes) -> list[bytes]:
+    """The files that were inserted as objects and not read, and the text that each vector picture draws."""
+    contents = _contents(body)
+    return [*contents.attachments, *filter(None, (drawn_lines(each).encode() for each in contents.pictures.values()))]
 
 
 def _bitmap(picture: bytes) -> bytes:
@@ -65,10 +75,10 @@ def _with_scans_marked(blocks: list[Block], pictures: dict[str, bytes]) -> Itera
 
 
 @lru_cache(1)
-def _pictures(body: bytes) -> dict[str, bytes]:
+def _contents(body: bytes) -> Contents:
     """A file's pictures are asked for one after another."""
     _compose(body, contents := Contents(), 0)
-    return contents.pictures
+    return contents
 
 
 def _compose(source: bytes | Storage, contents: Contents, depth: int) -> Composer:

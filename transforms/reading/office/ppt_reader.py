@@ -20,7 +20,7 @@ _DOCUMENT, _SLIDE_ATOM, _ENVIRONMENT, _SLIDE_ENTRY, _OBJECTS = 1000, 1007, 1010,
 _DRAWING_GROUP, _DRAWING, _LIST, _FONTS, _OBJECT_REFERENCE, _PLACEHOLDER = 1035, 1036, 2000, 2005, 3009, 3011
 _TEXT_REFERENCE, _TEXT_HEADER, _WIDE_TEXT, _TEXT_STYLES, _NARROW_TEXT, _NUMBERING = 3998, 3999, 4000, 4001, 4008, 4012
 _OUTLINE_NUMBERING, _OUTLINE_HEADER, _STRING, _OBJECT, _SLIDE_LIST, _USER_EDIT = 4014, 4015, 4026, 4035, 4080, 4085
-_FONT_NAME, _TAGS, _BINARY_TAG, _TAG_DATA = 4023, 5000, 5002, 5003
+_FONT_NAME, _TAGS, _BINARY_TAG, _TAG_DATA, _COMMENT = 4023, 5000, 5002, 5003, 12000
 # A text that has one of these holds a * for the slide's number, the date, the header or the footer.
 _STAND_INS = {4056, 4087, 4088, 4089, 4090, 4117}
 _SLIDES, _NOTES = 0, 2
@@ -70,6 +70,8 @@ class _Reader:
             note = notes.get(page.record.find(_SLIDE_ATOM).number(16))
             if page.record is MISSING and not page.outline:
                 self._composer.add_blocks([Block(UNREAD_OBJECT, page=self._composer.page)])
+            for comment in _tag_data(page.record, _COMMENT):
+                self._composer.keep_unshown("\n".join(text.text() for text in comment.children(_STRING)))
             write_slide(self._page_shapes(page), self._page_shapes(note) if note else [], self._composer)
 
     def _latest_document(self, at: int) -> Record:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 PAGE_SCALE = 2
 MIN_PAGE_PIXELS, MAX_PAGE_PIXELS = 1600, 3000  # along the longer side
 MAX_FORM_DEPTH = 8
-MAX_RULE_POINTS = 2
+MAX_RULE_POINTS, MIN_FIGURE_POINTS = 2, 24
 _NO_WIDTH = 0.01  # PDFium's own, in points
 
 
@@ -29,6 +29,11 @@ class Figure(NamedTuple):
     top: float
     right: float
     bottom: float
+    bounds: tuple[float, float, float, float]  # left, bottom, right and top in the page's own space
+
+    @property
+    def is_large(self) -> bool:
+        return min(self.right - self.left, self.bottom - self.top) >= MIN_FIGURE_POINTS
 
     @property
     def name(self) -> str:
@@ -88,7 +93,7 @@ def figures(page: pypdfium2.PdfPage) -> Iterator[Figure]:
         while form:
             box, form = form.get_matrix().on_rect(*box), form.container
         left, bottom, right, top = box
-        yield Figure(image, left - page_left, page_top - top, right - page_left, page_top - bottom)
+        yield Figure(image, left - page_left, page_top - top, right - page_left, page_top - bottom, box)
 
 
 def count_paths(page: pypdfium2.PdfPage) -> int:

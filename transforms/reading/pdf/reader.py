@@ -4,7 +4,7 @@ import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -18,7 +18,7 @@ from kesou.transforms.reading.document import (
     UnreadableError,
 )
 from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
-from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name, rules
+from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name, rules, text_page
 from kesou.transforms.reading.pdf.text_lines import text_lines
 from kesou.transforms.reading.pdf.text_runs import text_runs
 from kesou.transforms.reading.symbol_font import from_symbol_font
@@ -32,7 +32,6 @@ MIN_OUTLINES = 60
 MAX_NONSENSE_SHARE = 0.08
 MAX_UNKNOWN_RUNS = 10
 MIN_COMMON_SHARE = 0.45
-MIN_FIGURE_POINTS = 24
 
 # What comes out when a font has no map to Unicode: control codes, private use and accented Latin.
 _NONSENSE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\xaf\xc0-\xd6\xd8-\xf6\xf8-\xff\ue000-\uf8ff\ufffd]")
@@ -59,6 +58,20 @@ def read_pdf(body: bytes) -> Document:
     document = Document(unshown_text="\n".join(unshown))
     document.set_blocks([*_without_watermarks(blocks, len(pages)), *rest])
     return document
+
+
+def unread_parts(pdf: pypdfium2.PdfDocument) -> Iterator[tuple[int, list[str], str]]:
+    """Each page's number, the names of its pictures whose text `read_pdf` does not give, and its own text if so."""
+    for number in range(1, len(pdf) + 1):
+        with suppress(pypdfium2.PdfiumError), closing(pdf[number - 1]) as sheet:
+            pictures, text = list(figures(sheet)), text_page(sheet)
+            if _is_scan(sheet, len("".join(text.get_text_range().split())), pictures):
+                names = [page_name(sheet)]
+            else:
+                # A scan that has been made searchable lies under its own text.
+                bare = (f for f in pictures if len(text.get_text_bounded(*f.bounds)) <= MAX_SCAN_CHARACTERS)
+                names = [figure.name for figure in bare if figure.is_large]
+            yield number, names, text.get_text_range() if number > MAX_PAGES else ""
 
 
 def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> tuple[Page, list[Block]]:
@@ -128,7 +141,7 @@ def _is_scan(sheet: pypdfium2.PdfPage, characters: int, pictures: list[Figure]) 
 
 def _place(figure: Figure, lines: list[Line]) -> None:
     """After the nearest line that starts above the figure's middle and to the left of its end."""
-    if min(figure.right - figure.left, figure.bottom - figure.top) < MIN_FIGURE_POINTS:
+    if not figure.is_large:
         return
     middle = (figure.top + figure.bottom) / 2
     distances = [

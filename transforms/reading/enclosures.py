@@ -1,0 +1,89 @@
+"""What a file encloses beside the text that is read from it: pictures and attached files, to any depth."""
+
+import base64
+import io
+import re
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from kesou.transforms.reading.archives import MAX_DEPTH, MAX_MEMBER_BYTES, unpack_here
+from kesou.transforms.reading.document import UnreadableError, picture_name
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, sniff
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+# Shorter ones are icons.
+_INLINE_PICTURE = re.compile(rb"data:image/(?:png|jpe?g|gif|bmp|webp);base64,((?:[A-Za-z0-9+/]{4}){400,}+[\w+/]*=*)")
+_PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|bmp|webp)$", re.I)
+
+
+class Enclosure(NamedTuple):
+    name: str  # a picture's is that of its block
+    load: Callable[[], "Image | bytes | None"]  # a picture, or a file that has text
+
+    @classmethod
+    def of_file(cls, body: bytes) -> "Enclosure":
+        return cls(f"text of {picture_name(body)}", lambda: body)
+
+
+def may_enclose(body: bytes) -> bool:
+    """A test that is quick and safe enough to run outside a child process."""
+    if sniff(body, "", "") in BINARY_TYPES:
+        return True
+    return b";base64," in body and _INLINE_PICTURE.search(body) is not None
+
+
+def enclosures(body: bytes, depth: int = 0) -> Iterator[Enclosure]:
+    """A picture file encloses its own pages. A file that cannot be opened encloses nothing."""
+    with suppress(UnreadableError):
+        for found in _enclosed(body, sniff(body, "", "")):
+            if isinstance(found, Enclosure):
+                yield found
+            elif depth <= MAX_DEPTH:
+                yield from [Enclosure.of_file(found)] * (sniff(found, "", "") not in PICTURE_TYPES | ARCHIVE_TYPES)
+                yield from enclosures(found, depth + 1)
+
+
+def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
+    from kesou.transforms.reading.picture_files import picture_pixels, read_picture_file
+
+    if filetype in PICTURE_TYPES:
+        for span in read_picture_file(body).spans:
+            if span.picture:
+                yield Enclosure(span.picture, partial(picture_pixels, body, span.page))
+    elif filetype in ARCHIVE_TYPES:
+        yield from (member.body for member in unpack_here(body) if member.body)
+    elif filetype == "epub":
+        yield from _book_pictures(body)
+    elif filetype == "pdf":
+        yield from _pdf_enclosures(body)
+    elif filetype in BINARY_TYPES:
+        from kesou.transforms.reading.office.office_file import office_attachments, office_bitmaps
+
+        yield from (Enclosure(name, partial(picture_pixels, bitmap)) for name, bitmap in office_bitmaps(body))
+        yield from office_attachments(body)
+    else:
+        yield from (base64.b64decode(code + b"==") for code in _INLINE_PICTURE.findall(body) if len(code) % 4 != 1)
+
+
+def _book_pictures(body: bytes) -> Iterator[bytes]:
+    book = zipfile.ZipFile(io.BytesIO(body))
+    for name in filter(_PICTURE_FILE.search, book.namelist()):
+        with book.open(name) as file:
+            yield file.read(MAX_MEMBER_BYTES)
+
+
+def _pdf_enclosures(body: bytes) -> Iterator[Enclosure | bytes]:
+    from kesou.transforms.reading.pdf.attachments import attached_files
+    from kesou.transforms.reading.pdf.figures import open_pdf, pdf_image
+    from kesou.transforms.reading.pdf.reader import unread_parts
+
+    with open_pdf(body) as pdf:
+        yield from attached_files(pdf)
+        for page, pictures, text in unread_parts(pdf):
+            yield from (Enclosure(name, partial(pdf_image, body, name, page)) for name in pictures)
+            yield from [Enclosure.of_file(text.encode(errors="replace"))] * bool(text)
