@@ -19,6 +19,7 @@ from replay_proxy import replay_proxy
 from timing import kesou, prefect_server, timed
 
 from kesou.library import Library
+from kesou.storage.site_health import SAME_TEXT
 
 TAG = "KESOU_KILL_TEST"
 GRACE_SECONDS = 15
@@ -79,7 +80,8 @@ def main(options: argparse.Namespace, root: Path) -> None:
         check_snapshots(root)
     timed(command)
     check_snapshots(root)
-    unused = "SELECT url, state, reason FROM pages WHERE key IS NULL AND url IN (SELECT url FROM fetches WHERE key > 0)"
+    unused = f"""SELECT url, state, reason FROM pages
+        WHERE key IS NULL AND url IN (SELECT url FROM fetches WHERE key > 0) AND reason != 'gives {SAME_TEXT}'"""
     assert not (lost := Library(root).sql(unused).fetchall()), f"stored, but not in the library: {lost}"
     print(f"{options.kills} kills, {len(stored):,} pages: none lost, no snapshot broken, no process left.")
     print("The last stage that had finished:", dict(moments))

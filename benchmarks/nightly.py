@@ -43,13 +43,15 @@ def main(options: argparse.Namespace, scratch: Path) -> None:
     stored = urls(before, "SELECT url FROM pages WHERE key IS NOT NULL")
     answers = [line.split("\t")[1:] for line in log.read_text().splitlines()]
     changed, removed = ({url for status, url in answers if status == wanted} & stored for wanted in ("200", "404"))
+    # A page that the script could add no mark to is sent again as it was, and the mark makes any other longer.
+    changed -= urls(after, "SELECT url FROM fetches WHERE status = 200 GROUP BY url HAVING min(size) = max(size)")
     hits = [after.search(f'"{MARK}"', 100, offset=offset).hits for offset in range(0, 1000, 100)]
     checks = {
         "stored again = changed": (urls(after, "SELECT url FROM fetches GROUP BY url HAVING count(key) > 1"), changed),
         "gone = removed": (urls(after, "SELECT url FROM pages WHERE state = 'gone'"), removed),
         "found = indexed with the mark": (
             {hit.url for page in hits for hit in page},
-            urls(after, f"SELECT url FROM pages WHERE state = 'indexed' AND contains(text, '{MARK}')"),
+            urls(after, f"SELECT url FROM pages WHERE state = 'indexed' AND concat(text, anchors) LIKE '%{MARK}%'"),
         ),
     }
     for name, (ours, expected) in checks.items():
