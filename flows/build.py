@@ -20,14 +20,13 @@ from kesou.flows.workers import FanOut
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError
 from kesou.storage.page_states import page_states
-from kesou.storage.parts import is_among, write_part
+from kesou.storage.parts import write_part
 from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
 from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, seal, switch_to
 from kesou.storage.workspace import Workspace
 from kesou.transforms.catalog import count_states, keys_of, mark_denied, new_catalog, pending
 from kesou.transforms.stage import Corpus, Stage
-from kesou.transforms.text.analyser import load_analyser
 
 
 class Tally(NamedTuple):
@@ -63,16 +62,6 @@ def build_library(
             if not (damage.file.is_relative_to(workspace.data) and damage.file.exists()):
                 raise
             progress.say(set_aside(workspace, damage.file))
-
-
-def warm_up(workspace: Workspace) -> None:
-    """Fill the caches that a build will use. It changes nothing, and needs no lock."""
-    plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
-    stored = {name: results.keys() for name, results in plan.results.items() if name in plan.work}
-    if not is_among(keys_of(states, pending(states)), stored[stages.STAGES[0].name]).all():
-        plan.load_models()
-    elif (current := current_snapshot(workspace)) and current.manifest().choices != plan.choices():
-        load_analyser(plan.inputs.lexicon)
 
 
 def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress) -> Snapshot | None:

@@ -103,15 +103,13 @@ def _is_large_first_build(workspace: Workspace) -> bool:
 
 def _prepare(workspace: Workspace, is_small_build: bool) -> None:
     """What a run can do while its Prefect server starts."""
-    from kesou.flows.build import warm_up
+    from kesou.flows.warm_up import start_warm_up
 
     # Prefect would import the last three as the flow starts.
     for module in ("kesou.flows.pipeline", "prefect.flow_engine", "prefect.task_engine", "fastapi"):
         import_module(module)
-    # A fault will show again in the flow.
-    with suppress(Exception):
-        if is_small_build:
-            warm_up(workspace)
+    if is_small_build:
+        start_warm_up(workspace)
 
 
 def _wait_until_recorded(context: "RunContext") -> None:

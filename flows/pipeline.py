@@ -17,6 +17,7 @@ from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Tally, build_library
 from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
+from kesou.flows.warm_up import await_warm_up
 from kesou.flows.workers import FanOut, local_workers
 from kesou.importing.importer import Importer, configured_folders
 from kesou.inputs.seeds import add_seeds, read_seeds
@@ -98,6 +99,7 @@ def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunConte
     root, launch = Path(folder).expanduser().resolve(), current_launch.get() or Launch()
     notifier = Notifier(root, launch.notify or find_address(root, settings or ()))
     notifier.prepare()
+    await_warm_up()
     try:
         with naming_a_full_disk(root), writing(Workspace.open(root, settings or ()), notifier) as context:
             launch.context = context

@@ -5,7 +5,7 @@ the snapshot in service has not filed with the same one.
 """
 
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, lru_cache
 
 import msgspec
 import numpy as np
@@ -22,7 +22,7 @@ from kesou.transforms.catalog import Rows, assign, keys_of, pending
 from kesou.transforms.classify.classifier import fit_classifier
 from kesou.transforms.classify.corrected import Places, corrected_places, with_corrected
 from kesou.transforms.classify.features import Documents, passage_features
-from kesou.transforms.classify.learned import learn, with_learned
+from kesou.transforms.classify.learned import learn, still_valid, with_learned
 from kesou.transforms.extract.folders import step_name
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
@@ -34,11 +34,12 @@ FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "se
 BATCH_DOCUMENTS = 500
 THREADS = 2  # half of filing is native code that lets another thread run
 
+_fitted = lru_cache(1)(fit_classifier)
+
 
 def finish(corpus: Corpus) -> Outcome:
     catalog, inputs, rows = corpus.catalog, corpus.inputs, pending(corpus.catalog)
-    places = corrected_places(catalog, inputs.corrections, inputs.training_set.corrected_passages)
-    training_set = with_corrected(inputs.training_set, catalog, places, corpus.results["segment"])
+    places, training_set = _corrected(corpus)
     training_set = with_learned(training_set, learn(corpus, training_set, places))
 
     by_row: dict[int, Places] = {}
@@ -66,10 +67,22 @@ def finish(corpus: Corpus) -> Outcome:
     return Outcome(catalog, int(np.isin(keys[is_new], before["key"].to_numpy()).sum()))
 
 
+def warm_up(corpus: Corpus) -> None:
+    inputs = corpus.inputs
+    learned = still_valid(inputs.learned.read(), inputs.training_set) if inputs.settings.classify.learn else {}
+    _fitted(with_learned(_corrected(corpus)[1], learned), load_analyser(inputs.lexicon), inputs.settings.classify)
+
+
 def is_current(snapshot: Snapshot, inputs: Inputs) -> bool:
     """Whether the learned samples are still those that the snapshot was filed with."""
     with open_part(snapshot.labels) as labels:
         return bool(labels.schema_arrow.metadata[b"learned"].decode() == _hash(inputs.learned.read()))
+
+
+def _corrected(corpus: Corpus) -> tuple[Places, TrainingSet]:
+    catalog, given = corpus.catalog, corpus.inputs.training_set
+    places = corrected_places(catalog, corpus.inputs.corrections, given.corrected_passages)
+    return places, with_corrected(given, catalog, places, corpus.results["segment"])
 
 
 def _levels(catalog: pa.Table, rows: Rows) -> NDArray[np.int8]:
@@ -96,7 +109,7 @@ def _file(
     if not len(rows):
         return []
     catalog, inputs, keys = corpus.catalog, corpus.inputs, keys_of(corpus.catalog, rows)
-    classifier = fit_classifier(training_set, load_analyser(inputs.lexicon), inputs.settings.classify)
+    classifier = _fitted(training_set, load_analyser(inputs.lexicon), inputs.settings.classify)
     levels, order = _levels(catalog, rows), np.argsort(keys)
 
     def file_group(piece: Slice) -> pa.Table:
@@ -133,5 +146,6 @@ STAGE = Stage(
     schema=schemas.FEATURES,
     finish=finish,
     writes=[*FILED, "corrected", "kind"],
+    warm_up=warm_up,
     is_current=is_current,
 )

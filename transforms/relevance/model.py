@@ -24,6 +24,7 @@ from kesou.transforms.ridge import Matrix, fit_ridge
 from kesou.transforms.text.analyser import Analyser, load_analyser
 from kesou.transforms.text.background import background_idf
 from kesou.transforms.text.counter_examples import general_texts, off_topic
+from kesou.transforms.text.folding import fold_each
 
 # Chosen on half of the texts of benchmarks/topic_filter.py, half of a crawl of 28 sites and half of a problem bank.
 PENALTY = 1.0
@@ -160,7 +161,9 @@ def _fit_part(courses: set[str | None], training_set: TrainingSet, analyser: Ana
         return distinct[:: 1 + len(distinct) // MAX_SAMPLES]
 
     def vectors(samples: Sequence[Sample]) -> list[WordVector]:
-        return [word_vector(analyser.words(s.text[:MAX_CHARACTERS]), analyser.words(s.title)) for s in samples]
+        folded = fold_each([part for sample in samples for part in (sample.text[:MAX_CHARACTERS], sample.title)])
+        words = [each.split() for each in analyser.joined_words_of_each(folded)]
+        return list(map(word_vector, words[::2], words[1::2]))
 
     samples = own([*training_set.topic, *training_set.neighbours])
     guides = list(_guide_vectors(courses, training_set, analyser))
