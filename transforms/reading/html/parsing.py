@@ -17,8 +17,9 @@ MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
 # One walk of the tree finds them all, and the parser matches `:is` in half the time of a plain list.
-_REFERRERS = f"area, frame, iframe, embed, object, option, [onclick], [{cms.PLAYER_ATTRIBUTE}]"
-_ELEMENTS = f":is(meta, base, script, textarea, {_REFERRERS})"
+# It tries each name in turn, so the commonest elements are ruled out first.
+_TAGS = ":not(span, a, li, div):is(meta, script, base, textarea, area, frame, iframe, embed, object, option)"
+_ELEMENTS = f":is({_TAGS}, [onclick], [{cms.PLAYER_ATTRIBUTE}])"
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
