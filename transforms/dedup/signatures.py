@@ -16,11 +16,11 @@ LEAST_PROBLEM, LEAST_PROSE = 10, 40
 # A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
 # Below the length of an article it is taken for one whatever it speaks of.
 LEAST_ARTICLE, MAX_NOTICE = 150, 700
-SHEET_TASKS = 2
 OPENING = 1500
 
 _NUMBERS = re.compile("[0-9]+")
 _RELATIONS = re.compile("[=<>≤≥^√].")
+_REFERS_TO_FIGURE = re.compile("如[上下左右]?[图圖]|[图圖](?:中|所示)")
 _CALLS_ITSELF_A_REPOST = re.compile(
     r"(?<!禁止)(?<!不得)(?<!欢迎)(?<!谢绝)(?:转载(?![请须时需务本或和])|转自|转贴|转帖)|[(\[【]转[)\]】]"
 )
@@ -38,7 +38,7 @@ def sign(documents: pa.Table) -> pa.Table:
         asks = is_problem(form) and _letters(form) != title
         is_short = not asks and len(wording) <= MAX_NOTICE
         needs_title = is_short and (len(wording) < LEAST_ARTICLE or not _speaks_of(form, title))
-        pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(form) else ""
+        pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(text, form) else ""
         is_telling = len(wording) >= (LEAST_PROBLEM if asks else LEAST_PROSE) and (pictures or not document["unread"])
         ends = fold(f"{document['title']}\n{text[:200]}\n{text[-200:]}")
         rows.append(
@@ -63,8 +63,9 @@ def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
     return " ".join(held or (medium["url"].rpartition("/")[2] for medium in document["media"] or ()))
 
 
-def _is_sheet(form: str) -> bool:
-    return form.count("如图", 0, 20 * MAX_NOTICE) >= SHEET_TASKS and TASK.search(form) is not None
+def _is_sheet(text: str, opening: str) -> bool:
+    """Whether it sets tasks, of which one anywhere may be about a figure."""
+    return TASK.search(opening) is not None and _REFERS_TO_FIGURE.search(text) is not None
 
 
 def _hash(*parts: str) -> int:

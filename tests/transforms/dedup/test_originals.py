@@ -204,6 +204,15 @@ def test_sheets_that_differ_only_in_formula_pictures_are_both_kept(tmp_path):
     assert states == [("indexed",), ("indexed",), ("duplicate",)]
 
 
+def test_long_sheets_that_differ_only_in_one_late_figure_are_both_kept(tmp_path):
+    text = "\n".join(f"{n}. 已知等差数列的首项为{n}，公差为{n + 2}，求它的前{n + 5}项的和。" for n in range(1, 120))
+    page = lesson("练习", f"{text}\n120. 如图，求阴影的面积。").replace("</article>", '<img src="/{}.jpg"></article>')
+    store(tmp_path, {f"http://a.example/{n}": page.replace("{}", name) for n, name in enumerate("aba")})
+    build(tmp_path)
+    states = kesou.open(tmp_path).sql("SELECT state FROM pages ORDER BY url").fetchall()
+    assert states == [("indexed",), ("indexed",), ("duplicate",)]
+
+
 def test_a_short_text_over_other_pictures_is_another_page(tmp_path):
     page = lesson("每周一练", ARTICLE).replace("</article>", '<p><img src="/upload/{}.jpg" width="600"></p></article>')
     store(tmp_path, {f"http://a.example/{n}": page.replace("{}", name) for n, name in enumerate("aba")})
