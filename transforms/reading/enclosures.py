@@ -4,6 +4,7 @@ import base64
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -11,14 +12,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from kesou.transforms.reading.archives import MAX_DEPTH, MAX_MEMBER_BYTES, unpack_here
 from kesou.transforms.reading.document import UnreadableError, picture_name
-from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, sniff
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, ZIP, sniff
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 # Shorter ones are icons.
 _INLINE_PICTURE = re.compile(rb"data:image/(?:png|jpe?g|gif|bmp|webp);base64,((?:[A-Za-z0-9+/]{4}){400,}+[\w+/]*=*)")
-_PICTURE_FILE = re.compile(r"\.(?:png|jpe?g|gif|bmp|webp)$", re.I)
+_PICTURE_FILE = re.compile(r"(?<!/thumbnail)\.(?:png|jpe?g|gif|bmp|webp)$", re.I)
 
 
 class Enclosure(NamedTuple):
@@ -58,7 +59,7 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
     elif filetype in ARCHIVE_TYPES:
         yield from (member.body for member in unpack_here(body) if member.body)
     elif filetype == "epub":
-        yield from _book_pictures(body)
+        yield from _zipped_pictures(body)
     elif filetype == "pdf":
         yield from _pdf_enclosures(body)
     elif filetype in BINARY_TYPES:
@@ -66,14 +67,16 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
 
         yield from (Enclosure(name, partial(picture_pixels, bitmap)) for name, bitmap in office_bitmaps(body))
         yield from office_attachments(body)
+        # Those of headers, masters and hidden shapes are in no block.
+        yield from _zipped_pictures(body) if body.startswith(ZIP) else ()
     else:
         yield from (base64.b64decode(code + b"==") for code in _INLINE_PICTURE.findall(body) if len(code) % 4 != 1)
 
 
-def _book_pictures(body: bytes) -> Iterator[bytes]:
-    book = zipfile.ZipFile(io.BytesIO(body))
-    for name in filter(_PICTURE_FILE.search, book.namelist()):
-        with book.open(name) as file:
+def _zipped_pictures(body: bytes) -> Iterator[bytes]:
+    package = zipfile.ZipFile(io.BytesIO(body))
+    for name in filter(_PICTURE_FILE.search, package.namelist()):
+        with suppress(zipfile.BadZipFile, zlib.error, EOFError), package.open(name) as file:
             yield file.read(MAX_MEMBER_BYTES)
 
 

@@ -17,7 +17,7 @@ from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr import enclosure_screen
 from kesou.transforms.reading.enclosures import enclosures
-from support.office_files import compound_file, wmf, word_file
+from support.office_files import compound_file, wmf, word_file, word_parts, zipped
 from support.sample_archives import zip_file
 from support.sample_pdfs import pdf_pages
 from support.sample_pictures import CONE_PROBLEM, encoded, printed
@@ -69,6 +69,7 @@ HOLDING = {
     "figure.docx": word("一班", encoded(CONE_PROBLEM), MARKS),
     "figure.pdf": pdf("二班", (Image.open(io.BytesIO(MARKS)), 50, 300, 300, 300)),
     "card.docx": word("三班", encoded(printed("number 11010519491231002X"))),
+    "unused.docx": zipped(word_parts(paragraph(LINE)) | {"word/media/image1.png": MARKS}),
     "wmf.docx": word("四班", cells_as_wmf()),
     "emf.docx": word("五班", cells_as_emf()),
     "attached.pdf": with_attachment(pdf("六班"), ROSTER),
