@@ -55,6 +55,21 @@ def test_scripts_and_fractions_are_kept():
     assert read_pdf(pdf_pages(runs)).text.replace(" ", "") == "设a_n=x^2/4，求和"
 
 
+@pytest.mark.parametrize(("bars", "inside"), [("", "12;34"), ("84 703 8 .4 re f 102 703 8 .4 re f", "1/32/4")])
+def test_columns_between_brackets_are_a_matrix_unless_they_have_bars(bars, inside):
+    runs = [
+        ("A=", 50, 700),
+        ("\\(", 76, 700),
+        (1, 85, 707),
+        (2, 103, 707),
+        (3, 85, 693),
+        (4, 103, 693),
+        ("\\)", 112, 700),
+    ]
+    content = "".join(f"BT /R 12 Tf {x} {y} Td ({text}) Tj ET " for text, x, y in runs) + bars
+    assert "".join(read_pdf(latin_pdf(content, R="Times-Roman")).text.split()) == f"A=({inside})"
+
+
 def test_the_fonts_of_tex_leave_no_debris():
     brace = "".join(f"BT /X 10 Tf 100 {715 - 6 * n} Td ({piece}) Tj ET " for n, piece in enumerate("8>><>>:"))
     content = (

@@ -10,6 +10,7 @@ from operator import attrgetter
 from kesou.transforms.reading.formulas import script
 from kesou.transforms.reading.page_layout import CELL_GAP, Line, Piece
 from kesou.transforms.reading.pdf.cases import with_cases_joined
+from kesou.transforms.reading.pdf.matrices import Rule, with_matrices_joined
 from kesou.transforms.reading.pdf.text_runs import Run
 
 # In ems, from TeX's parameters for Computer Modern, which Word's are close to. Lines are at least 1 apart. A displayed
@@ -33,11 +34,12 @@ _TAKES_LIMITS = re.compile(r"(?:[∑∏∫∬∮∪∩]|lim|max|min|sup|inf)$")
 _REPEATED_BAR = re.compile(r"([|∥])\1+")
 
 
-def text_lines(runs: Iterable[Run], rules: list[tuple[float, float, float]]) -> Iterator[Line]:
+def text_lines(runs: Iterable[Run], rules: list[Rule]) -> Iterator[Line]:
     for line in _group(with_cases_joined(_with_roots_lowered(list(runs)), _linear)):
         _attach_limits(line)
         line.sort(key=attrgetter("left"))
         baseline, size = _baseline(line)
+        line = with_matrices_joined(line, baseline, size, rules, _linear)
         if blanks := list(_blanks(line, baseline, size, rules)):
             line = sorted(line + blanks, key=attrgetter("left"))
         pieces, start, right = [], 0, line[0].right
@@ -49,7 +51,7 @@ def text_lines(runs: Iterable[Run], rules: list[tuple[float, float, float]]) -> 
         yield Line(pieces, baseline, size)
 
 
-def _blanks(line: list[Run], baseline: float, size: float, rules: list[tuple[float, float, float]]) -> Iterator[Run]:
+def _blanks(line: list[Run], baseline: float, size: float, rules: list[Rule]) -> Iterator[Run]:
     """A rule that goes on from the text, with nothing written on it, is a blank to fill in."""
     # A figure's label or a narrow cell may have a line beside it too.
     is_sentence = sum(len(run.text) for run in line) > MAX_LABEL_CHARACTERS or any("=" in run.text for run in line)
