@@ -58,7 +58,9 @@ _LOADING = re.compile(
 _DATA_CALLS = (b"$.ajax", b"$.get", b"$.post", b"fetch(", b"XMLHttpRequest", b"axios", b" v-for")
 _SCRIPT_SOURCE = re.compile(rb"(?i)<script[^<>]{0,300}?src=([^\s<>?]*)")
 _VALIDATORS = re.compile(rb"(?im)^(?:etag|last-modified|content-type|content-length):.*\n")
-_ASSEMBLED = "SELECT url, arg_max(content_type, fetched_at) AS type FROM {raw} WHERE key IS NOT NULL GROUP BY url"
+_ASSEMBLED = """SELECT url, arg_max(content_type, position) AS type
+    FROM (SELECT url, key, content_type, row_number() OVER () AS position FROM {raw})
+    WHERE key IS NOT NULL GROUP BY url"""
 
 # Why a page is drawn. A stored one has been drawn before.
 Kind = Literal["stored", "route", "pager", "shell", "list", "always"]
