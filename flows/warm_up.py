@@ -24,7 +24,7 @@ def start_warm_up(workspace: Workspace) -> None:
         _warming.release()
 
     _warming.acquire()
-    threading.Thread(target=run, daemon=True).start()
+    threading.Thread(target=run).start()
 
 
 def await_warm_up() -> None:

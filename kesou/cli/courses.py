@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_table, printable
+from kesou.cli.output import print_json, print_table, printable
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def evaluate(
     for note in results[0].notes:
         print(printable(note), file=sys.stderr)
     if as_json:
-        _print_json(results if compare else results[0])
+        print_json(results if compare else results[0])
     elif compare:
         _print_comparison(results)
     else:
@@ -99,7 +99,7 @@ def label(
 def _print_rows(result: "DuckDBPyRelation", as_json: bool) -> None:
     columns, rows = result.columns, result.fetchall()
     if as_json:
-        _print_json([dict(zip(columns, row, strict=True)) for row in rows])
+        print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif rows:
         print_table(columns, rows)
     else:
@@ -113,7 +113,7 @@ def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None
 
     scores = score_judged_queries(Engine(workspace, open_snapshot(workspace)), file)
     if as_json:
-        _print_json(scores)
+        print_json(scores)
         return
     print(f"nDCG@10 {scores.ndcg:.3f} over {scores.queries:,} queries.")
     if scores.worst:
@@ -176,9 +176,3 @@ def _print_comparison(results: Sequence["Evaluation"]) -> None:
         table.setdefault(result.classifier, {})[result.settings.selection] = f"{result.macro_f1:.3f}"
     header = ["classifier", *next(iter(table.values()))]
     print_table(header, ([name, *row.values()] for name, row in table.items()), "Macro-F1 by feature selection")
-
-
-def _print_json(value: object) -> None:
-    import msgspec
-
-    print(msgspec.json.encode(value).decode())

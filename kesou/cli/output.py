@@ -26,6 +26,12 @@ def printable_lines() -> Iterator[TextIO]:
     print("\n".join(map(printable, text.getvalue().splitlines())))
 
 
+def print_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.encode(value).decode())
+
+
 def print_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, stderr: bool = False
 ) -> None:

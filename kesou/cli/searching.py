@@ -1,7 +1,6 @@
 """Commands that search the library."""
 
 import inspect
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -11,7 +10,7 @@ from urllib.parse import unquote
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_table, printable
+from kesou.cli.output import print_json, print_table, printable
 from kesou.transforms.index.facets import FILTERS
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ def search(
         **filters,
     )
     if as_json:
-        _print_json(results)
+        print_json(results)
         return
     remark = " Few or none hold all the words, so the closest are included." if results.partial else ""
     print(f"{results.total:,} {'page' if unit == 'document' else unit}{'' if results.total == 1 else 's'}.{remark}")
@@ -92,7 +91,7 @@ def hits(
     """Show a query's authorities and hubs, by HITS."""
     analysis = _open_engine(folder, overrides).hits(" ".join(query or ()), limit)
     if as_json:
-        _print_json(analysis)
+        print_json(analysis)
     elif not analysis.authorities:
         print("No links lead to or from the pages that this query finds.")
     else:
@@ -114,19 +113,11 @@ def _picture_query(file: Path) -> str:
 
 
 def _open_engine(folder: Path, overrides: list[str] | None) -> "Engine":
-    # Search does no linear algebra, and starting the threads for it is a noticeable part of the command's time.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from kesou.search.engine import Engine
     from kesou.storage.snapshots import open_snapshot
 
     workspace = open_workspace(folder, overrides)
     return Engine(workspace, open_snapshot(workspace))
-
-
-def _print_json(value: object) -> None:
-    import msgspec
-
-    print(msgspec.json.encode(value).decode())
 
 
 def _print_hit(rank: int, hit: "Hit") -> None:

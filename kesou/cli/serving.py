@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_table
+from kesou.cli.output import print_json, print_table
 
 if TYPE_CHECKING:
     from kesou.search.web.usage import Usage
@@ -60,7 +60,7 @@ def queries(
         usage = read_usage(views, days, limit)
     words = offer_guide_words(Engine(workspace, snapshot), [*usage.no_result, *usage.no_click])[:limit]
     if as_json:
-        print(msgspec.json.encode(msgspec.structs.asdict(usage) | {"guide_words": words}).decode())
+        print_json(msgspec.structs.asdict(usage) | {"guide_words": words})
     elif usage.top:
         _print_report(usage, words)
     else:
