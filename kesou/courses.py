@@ -55,6 +55,7 @@ _LABELS_OF_PAGE = """
 _LABELS_OF_PASSAGES = r"""
     SELECT number AS passage, type, label, course, chapter, section, regexp_replace(text[:40], '\s+', ' ', 'g') AS text
     FROM passages WHERE url = $url AND number = coalesce($passage, number) ORDER BY number"""
+_TEXT_OF_PASSAGE = "SELECT text FROM passages WHERE url = ? AND number = ?"
 
 
 class Correction(NamedTuple):
@@ -121,6 +122,8 @@ def passage_labels(views: Views, typed: str, passage: int | None = None) -> "Duc
 
 def correct(views: Views, typed: str, names: Sequence[str], passage: int | None = None) -> Correction:
     """Give chapters, or none, to a page, to one of its passages, or to all that a folder or a pattern covers."""
+    from kesou.transforms.classify.corrected import excerpt_of
+
     if pattern := _pattern(views, typed):
         if passage:
             raise KesouError(f"{typed} is a folder or a pattern, and a passage is part of one page. Name that page.")
@@ -137,7 +140,8 @@ def correct(views: Views, typed: str, names: Sequence[str], passage: int | None 
     if not found or (None in found and len(found) > 1):
         raise KesouError("A page cannot have both a chapter and none. Give one or the other.")
     chapters = [chapter for chapter in found if chapter]
-    write_correction(views.workspace, target, chapters, passage)
+    excerpt = excerpt_of(views.sql(_TEXT_OF_PASSAGE, [target, passage]).fetchall()[0][0]) if passage else ""
+    write_correction(views.workspace, target, chapters, passage, excerpt)
     return Correction(target, chapters, pages)
 
 
@@ -167,9 +171,11 @@ def _training_and_learned(workspace: Workspace) -> tuple[TrainingSet, dict[str, 
         return training_set, learned
     with Views(workspace) as views:
         catalog = views.sql("SELECT url, key, state, redirects_to, duplicate_of FROM _catalog").to_arrow_table()
-        places = corrected_places(catalog, corrections, training_set.corrected_passages)
-        if views.snapshot and (files := views.snapshot.parts("segment")):
-            training_set = with_corrected(training_set, catalog, places, Parts(files[0].parent, schemas.TOKENS))
+        files = views.snapshot.parts("segment") if views.snapshot else []
+        tokens = Parts(files[0].parent, schemas.TOKENS) if files else None
+        places = corrected_places(catalog, corrections, training_set.corrected_passages, tokens)
+        if tokens:
+            training_set = with_corrected(training_set, catalog, places, tokens)
     return training_set, {course: without_withdrawn(own, catalog, places) for course, own in learned.items()}
 
 

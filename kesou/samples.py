@@ -7,12 +7,13 @@ from typing import Any
 from zipfile import is_zipfile
 
 import numpy as np
+from msgspec.structs import replace
 
 from kesou.inputs.corrections import Chapter, read_corrections, read_passage_corrections
 from kesou.inputs.seeds import read_seeds
 from kesou.inputs.subjects import subject_samples
 from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus
-from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, PassageCorrection, Sample, TrainingSet
+from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.storage.errors import KesouError
 from kesou.storage.page_states import page_states
@@ -59,9 +60,9 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
             for sample in subject_samples(course.name, [h for h in headings if h.course == course.name])
         ),
         corrected_passages=tuple(
-            PassageCorrection(address, number, tuple(given))
-            for (url, number), given in read_passage_corrections(workspace).items()
-            for address in typed_addresses(url)
+            replace(correction, url=address)
+            for correction in read_passage_corrections(workspace)
+            for address in typed_addresses(correction.url)
         ),
         skipped=(*files.skipped, *files.unused(workspace.root / "courses")),
     )

@@ -77,7 +77,11 @@ def read_sheets(file: Path, separator: str = ",", indents: bool = False) -> list
 
 
 def read_table(
-    file: Path, required: Mapping[str, Sequence[str]], optional: Mapping[str, Sequence[str]] | None = None
+    file: Path,
+    required: Mapping[str, Sequence[str]],
+    optional: Mapping[str, Sequence[str]] | None = None,
+    *,
+    with_others: bool = False,
 ) -> list[Record]:
     """The numbered records under a table's header. Each column is given with the other names that it may go by."""
     columns = {**required, **(optional or {})}
@@ -85,7 +89,7 @@ def read_table(
 
     def records(rows: list[Row]) -> list[Record] | None:
         for start, (_, titles) in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
-            header = [names.get(title.lower()) for title in titles]
+            header = [names.get(title.lower(), title if with_others else None) for title in titles]
             if set(required) <= set(header):
                 body = (row for row in rows[start:] if row[1] != titles)
                 return [(number, _record(f"{file}, line {number}", header, columns, cells)) for number, cells in body]

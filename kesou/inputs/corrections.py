@@ -3,6 +3,9 @@
 import csv
 import io
 from collections.abc import Sequence
+from itertools import chain
+
+import msgspec
 
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
@@ -13,34 +16,57 @@ Chapter = tuple[str, str]  # (course, chapter)
 
 NONE = ("none", "无")
 
+_REQUIRED = {"url": ("网址", "链接", "地址"), "course": ("课程",), "chapter": ("章节", "单元", "章")}
+_OPTIONAL = {"note": ("备注", "说明"), "passage": ("片段",), "excerpt": ()}
+
+
+class PassageCorrection(msgspec.Struct, frozen=True):
+    url: str
+    number: int
+    chapters: tuple[Chapter, ...]
+    excerpt: str = ""  # by which the passage is found again after its document is edited
+
 
 def read_corrections(workspace: Workspace) -> dict[str, list[Chapter]]:
     """The chapters of each corrected URL or pattern, best first; an empty list means "none"."""
-    return {url: chapters for (url, passage), chapters in _corrections(workspace).items() if not passage}
+    return {url: chapters for (url, passage, _), chapters in _corrections(workspace).items() if not passage}
 
 
-def read_passage_corrections(workspace: Workspace) -> dict[tuple[str, int], list[Chapter]]:
-    return {place: chapters for place, chapters in _corrections(workspace).items() if place[1]}
+def read_passage_corrections(workspace: Workspace) -> list[PassageCorrection]:
+    return [
+        PassageCorrection(url, passage, tuple(chapters), excerpt)
+        for (url, passage, excerpt), chapters in _corrections(workspace).items()
+        if passage
+    ]
 
 
-def write_correction(workspace: Workspace, url: str, chapters: Sequence[Chapter], passage: int | None = None) -> None:
+def write_correction(
+    workspace: Workspace, url: str, chapters: Sequence[Chapter], passage: int | None = None, excerpt: str = ""
+) -> None:
+    """Replace the rows of that page or passage. The user's own columns are kept."""
     from filelock import FileLock
 
+    place = {"url": url, "passage": str(passage or ""), "excerpt": excerpt}
     workspace.data.mkdir(exist_ok=True)
     with FileLock(workspace.data / "corrections.lock"):
-        place = (url, str(passage or ""))
-        kept = [list(row.values()) for row in _records(workspace) if (row["url"], row["passage"]) != place]
-        added = [[url, *chapter, "", place[1]] for chapter in chapters or [("", "none")]]
+        records = _records(workspace)
+        # Another text under the same number is a passage that has moved since.
+        same = {(url, place["passage"], excerpt), (url, place["passage"], "")}
+        kept = [row for row in records if (row["url"], row["passage"], row["excerpt"]) not in same]
+        added = [place | {"course": course, "chapter": chapter} for course, chapter in chapters or [("", "none")]]
         text = io.StringIO()
-        csv.writer(text).writerows([["url", "course", "chapter", "note", "passage"], *kept, *added])
+        table = csv.DictWriter(text, list(dict.fromkeys(chain(_REQUIRED, _OPTIONAL, *records))))
+        table.writeheader()
+        table.writerows([*kept, *added])
         # The BOM makes Excel read it as UTF-8.
         write_atomically(workspace.root / "corrections.csv", text.getvalue().encode("utf-8-sig"))
 
 
-def _corrections(workspace: Workspace) -> dict[tuple[str, int], list[Chapter]]:
-    corrections: dict[tuple[str, int], list[Chapter]] = {}
+def _corrections(workspace: Workspace) -> dict[tuple[str, int, str], list[Chapter]]:
+    corrections: dict[tuple[str, int, str], list[Chapter]] = {}
     for record in _records(workspace):
-        chapters = corrections.setdefault((record["url"], int(record["passage"] or 0)), [])
+        passage = int(record["passage"] or 0)
+        chapters = corrections.setdefault((record["url"], passage, record["excerpt"] if passage else ""), [])
         chapter = (record["course"], record["chapter"])
         if record["chapter"].lower() not in NONE and chapter not in chapters:
             chapters.append(chapter)
@@ -51,8 +77,7 @@ def _records(workspace: Workspace) -> list[dict[str, str]]:
     file = workspace.root / "corrections.csv"
     if not file.exists():
         return []
-    columns = {"url": ("网址", "链接", "地址"), "course": ("课程",), "chapter": ("章节", "单元", "章")}
-    records = read_table(file, columns, {"note": ("备注", "说明"), "passage": ("片段",)})
+    records = read_table(file, _REQUIRED, _OPTIONAL, with_others=True)
     for number, record in records:
         if not (record["url"] and record["chapter"] and (record["course"] or record["chapter"].lower() in NONE)):
             raise KesouError(f"{file}, line {number}: give a URL, then a course and a chapter, or the chapter none.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from kesou.inputs.corrections import Chapter
+from kesou.inputs.corrections import PassageCorrection
 from kesou.inputs.syllabuses import Heading
 from kesou.inputs.word_lists import Term
 from kesou.storage.atomic import write_atomically
@@ -23,12 +23,6 @@ class Sample(msgspec.Struct, frozen=True):
     title: str = ""
     course: str | None = None
     chapter: str | None = None
-
-
-class PassageCorrection(msgspec.Struct, frozen=True):
-    url: str
-    number: int
-    chapters: tuple[Chapter, ...]
 
 
 class TrainingSet(msgspec.Struct, frozen=True):

@@ -120,6 +120,23 @@ def test_a_folder_a_pattern_and_a_passage_are_labelled_and_the_narrowest_wins(ro
     assert filing(root) == corrected
 
 
+def test_a_passage_s_correction_follows_its_problem_through_edits(root):
+    paper, (new, *problems) = root / "drive" / "新.docx", [text for text in PROBLEMS if PROBLEMS[text] == "数列"][:6]
+
+    def chapters_with(texts):
+        write_paper(paper, texts)
+        kesou.import_paths(root, [root / "drive"])
+        build(root)
+        return [chapter for url, _, chapter, _ in filing(root) if url == paper.as_uri()]
+
+    chapters_with(problems)
+    run(root, "label", paper.as_uri(), "统计", "--passage", 2)
+    assert chapters_with([new, *problems]) == ["数列", "数列", "统计", "数列", "数列", "数列"]
+    run(root, "label", paper.as_uri(), "函数", "--passage", 2)
+    assert chapters_with([problems[1] + "请作答。", problems[0], *problems[2:]]) == ["统计", "函数", *["数列"] * 3]
+    assert chapters_with([new, *problems[2:]]) == ["数列"] * 4
+
+
 def test_a_renamed_paper_keeps_its_corrections_and_stays_a_sample(root):
     old = root / "drive" / "高一" / "0.docx"
     new = old.rename(old.with_name("期中.docx"))

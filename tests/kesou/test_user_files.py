@@ -83,7 +83,9 @@ def test_an_ambiguous_table_is_refused(tmp_path, text, message):
 
 def test_a_new_correction_replaces_that_of_its_url_and_keeps_the_rest(workspace):
     file = workspace.root / "corrections.csv"
-    file.write_bytes("网址,课程,章节,备注\nhttp://a/1,数学,数列,已核对\nhttp://a/2,数学,函数,\n".encode("gbk"))
+    file.write_bytes(
+        "网址,课程,章节,备注,组别\nhttp://a/1,数学,数列,已核对,高一组\nhttp://a/2,数学,函数,\n".encode("gbk")
+    )
     write_correction(workspace, "http://a/2", [])
     assert read_corrections(workspace) == {"http://a/1": [("数学", "数列")], "http://a/2": []}
-    assert "已核对" in file.read_text()
+    assert [kept for kept in ("已核对", "组别", "高一组") if kept not in file.read_text()] == []

@@ -80,9 +80,9 @@ def is_current(snapshot: Snapshot, inputs: Inputs) -> bool:
 
 
 def _corrected(corpus: Corpus) -> tuple[Places, TrainingSet]:
-    catalog, given = corpus.catalog, corpus.inputs.training_set
-    places = corrected_places(catalog, corpus.inputs.corrections, given.corrected_passages)
-    return places, with_corrected(given, catalog, places, corpus.results["segment"])
+    catalog, given, tokens = corpus.catalog, corpus.inputs.training_set, corpus.results["segment"]
+    places = corrected_places(catalog, corpus.inputs.corrections, given.corrected_passages, tokens)
+    return places, with_corrected(given, catalog, places, tokens)
 
 
 def _levels(catalog: pa.Table, rows: Rows) -> NDArray[np.int8]:

@@ -37,7 +37,7 @@ def finish(corpus: Corpus) -> Outcome:
     if not filters and (topic.filter is False or not training_set.headings):
         return Outcome(catalog)
 
-    places = corrected_places(catalog, inputs.corrections, training_set.corrected_passages)
+    places = corrected_places(catalog, inputs.corrections, training_set.corrected_passages, corpus.results["segment"])
     vouched_for = np.array([row for (row, _), chapters in places.items() if chapters], np.intp)
     # A pending page has a reason only if its text could not be read, and then its score says nothing.
     is_judged = ~np.isin(rows, np.append(rows_where(catalog["reason"].is_valid()), vouched_for))

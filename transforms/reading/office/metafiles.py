@@ -3,7 +3,7 @@
 import re
 import struct
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, starmap
 from operator import itemgetter
 
 from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
@@ -67,8 +67,8 @@ def drawn_text(picture: bytes) -> str:
 
 def drawn_lines(picture: bytes) -> str:
     """All of its text, as when cells were pasted as a picture: a line for each height, and tabs between runs."""
-    wide = (run for kind, record in _emf_records(picture) if (run := _emf_run(kind, record)))
-    narrow = (run for kind, record in _wmf_records(picture) if (run := _wmf_run(kind, record)))
+    wide = filter(None, starmap(_emf_run, _emf_records(picture)))
+    narrow = filter(None, starmap(_wmf_run, _wmf_records(picture)))
     runs = [*wide, *((height, text.decode("gb18030", "replace")) for height, text in narrow)]
     return "\n".join("\t".join(text for _, text in line) for _, line in groupby(runs, itemgetter(0)))
 

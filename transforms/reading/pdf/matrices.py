@@ -17,7 +17,8 @@ def with_matrices_joined(
     line: list[Run], baseline: float, size: float, rules: Sequence[Rule], linear: Linear
 ) -> list[Run]:
     """The cells of each matrix become one run, such as `1 0; 0 1`. The line is sorted from left to right."""
-    joined, done = [], 0
+    joined: list[Run] = []
+    done = 0
     for start, end in _bracketed(line):
         inside = line[start:end]
         if start > done and (rows := _rows(inside, size, rules)):
