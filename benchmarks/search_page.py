@@ -123,7 +123,14 @@ def files(client: httpx.Client, _: Path) -> None:
     def download(url: str) -> int:
         return len(client.get("/file", params={"url": url}).raise_for_status().content)
 
-    urls = sorted(imported(client).values(), key=download)
+    def first_download(url: str) -> None:
+        while client.get("/file", params={"url": url}).status_code == 503:
+            pass
+
+    urls = list(imported(client).values())
+    waits = sorted(seconds(lambda url=url: first_download(url)) for url in urls)
+    print(f"/file, the first time, {len(urls)} files: median {statistics.median(waits):.1f} s, most {waits[-1]:.1f} s")
+    urls.sort(key=download)
     members = [url for url in urls if "!/" in url][-1:]
     for name, url in zip(("smallest", "largest", "largest in a zip"), (urls[0], urls[-1], *members), strict=False):
         print(f"/file, {name}, {download(url) / 1e6:.1f} MB: {median_ms(lambda url=url: download(url))}")

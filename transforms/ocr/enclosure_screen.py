@@ -24,7 +24,7 @@ from kesou.transforms.reading.document import Document, Source, UnreadableError,
 from kesou.transforms.reading.enclosures import Enclosure, enclosures, may_enclose
 from kesou.transforms.reading.formats import sniff
 from kesou.transforms.reading.isolation import call_isolated
-from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE
+from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE, has_roster_cells
 
 # The child answers after this long, so that its limits hold for a few pictures and not for a whole book.
 SECONDS_A_CALL = 10
@@ -127,11 +127,10 @@ def _holds_personal_data(enclosure: Enclosure) -> bool:
 
     from kesou.transforms.ocr.recogniser import has_words, recognise
 
-    return (
-        content is not None
-        and has_words(image := content.convert("RGB"))
-        and _is_personal(screened_text(recognise(image)))
-    )
+    if content is None or not has_words(image := content.convert("RGB")):
+        return False
+    boxes = recognise(image)
+    return _is_personal(screened_text(boxes)) or has_roster_cells("\n".join(box.text for box in boxes))
 
 
 def _is_personal(row: dict[str, object]) -> bool:

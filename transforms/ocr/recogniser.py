@@ -30,8 +30,10 @@ DETECTION_PIXELS = 2_000_000
 MAX_DETECTION_PIXELS = 4_500_000
 MIN_DETECTED_HEIGHT = 11
 # Most figures have only labels, which a smaller copy shows. The least list of people has a few words, or a long line.
-FIGURE_PIXELS = 250_000
-LEAST_WORDS, WORD_LENGTH, LINE_LENGTH = 4, 1.4, 6  # lengths are in heights
+FIGURE_PIXELS, LEAST_FIGURE_SCALE = 250_000, 0.7  # a screenshot's text is 12 pixels high
+LEAST_WORDS, LEAST_CELLS, WORD_LENGTH, LINE_LENGTH = 3, 10, 1.4, 6  # lengths are in heights
+SURE = 0.9
+SHORT_TEXT, FRAGMENT = 8, 1.5  # characters that are read surely, for each box
 SQUEEZE = 0.8
 MAX_LINE_WIDTH = 4000
 BLANK_LEVEL, MARGIN = 245, 32
@@ -52,6 +54,12 @@ class _Box(NamedTuple):
     def turned(self, quarters: int) -> "_Box":
         width, height = (self.height, self.width) if quarters % 2 else (self.width, self.height)
         return _Box(self.x, self.y, width, height, self.angle + quarters * math.pi / 2)
+
+
+class _Reading(NamedTuple):
+    found: list[TextBox]
+    sure_characters: int
+    is_doubtful: bool
 
 
 def answer(request: bytes) -> bytes:
@@ -76,25 +84,38 @@ def _find_image(body: bytes, filetype: str, name: str, page: int | None) -> Imag
 def recognise(image: Image) -> list[TextBox]:
     """The text of an RGB picture, placed as it would be were the picture upright."""
     pixels = _without_margins(image)
+    reading = _reading(pixels)
+    # Long lines are found either way round, but a table on its side has its short cells joined across rows.
+    if reading.is_doubtful:
+        reading = max(reading, _reading(np.ascontiguousarray(np.rot90(pixels))), key=lambda each: each.sure_characters)
+    return reading.found
+
+
+def has_words(image: Image) -> bool:
+    """Whether a figure has more than a few labels. This is much quicker than reading it."""
+    pixels = _without_margins(image)
+    area = pixels.shape[0] * pixels.shape[1]
+    scale = min(max(math.sqrt(FIGURE_PIXELS / area), LEAST_FIGURE_SCALE), math.sqrt(DETECTION_PIXELS / area), 1)
+    boxes = _detect_at(pixels, scale)
+    lengths = [max(box.width / box.height, box.height / box.width) for box in boxes]
+    words = sum(length >= WORD_LENGTH for length in lengths)
+    return words >= LEAST_WORDS or len(boxes) >= LEAST_CELLS or max(lengths, default=0) >= LINE_LENGTH
+
+
+def _reading(pixels: Pixels) -> _Reading:
     if not (boxes := _upright(pixels, _detect(pixels))):
-        return []
+        return _Reading([], 0, False)
     angle = _direction(boxes)
     cos, sin = math.cos(angle), math.sin(angle)
-    found = []
+    found, sure = [], 0
     for box in boxes:
         text, confidence = _read(_crop(pixels, box.turned(1) if box.height > 2 * box.width else box))
         if text and confidence >= MIN_CONFIDENCE:
             x, y = box.x * cos + box.y * sin, box.y * cos - box.x * sin
             found.append(TextBox(text, x - box.width / 2, x + box.width / 2, y, min(box.height, 2 * box.width)))
-    return found
-
-
-def has_words(image: Image) -> bool:
-    """Whether a figure has more than a few labels. This takes a sixth of the time that reading it does."""
-    pixels = _without_margins(image)
-    boxes = _detect_at(pixels, min(math.sqrt(FIGURE_PIXELS / (pixels.shape[0] * pixels.shape[1])), 1))
-    lengths = [max(box.width / box.height, box.height / box.width) for box in boxes]
-    return sum(length >= WORD_LENGTH for length in lengths) >= LEAST_WORDS or max(lengths, default=0) >= LINE_LENGTH
+        sure += len(text) * (confidence >= SURE)
+    expected = SHORT_TEXT if abs(sin) > abs(cos) else FRAGMENT if len(boxes) >= LEAST_CELLS else 0
+    return _Reading(found, sure, sure < expected * len(boxes))
 
 
 def _without_margins(image: Image) -> Pixels:

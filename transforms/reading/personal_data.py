@@ -17,7 +17,7 @@ from kesou.transforms.text.background import tagger
 # How many people make a list. A notice may well name a few people to call, and a statistics problem a few pupils.
 WITH_NUMBERS, WITH_PHONES = 3, 5
 IN_A_COLUMN, WITH_MARKS_UNDER_HEADER, WITH_MARKS_ANNOUNCED, WITH_MARKS = 3, 4, 5, 8
-IN_AN_EXERCISE = 11
+IN_AN_EXERCISE, IN_A_FIGURE = 11, 2
 # In characters: how far a name stands from its number, and a question from the table that it asks about.
 NAME_DISTANCE, QUESTION_DISTANCE = 80, 150
 MAX_ROWS = 60  # that are read below a header
@@ -160,6 +160,12 @@ def mask(text: str) -> str:
 
 def lists_people(text: str, title: str = "") -> bool:
     return _lists_numbers(text) or _tabulates_marks(text) or _lists_marks(text, title)
+
+
+def has_roster_cells(text: str) -> bool:
+    """Whether a figure has the headers and names of a list of people, in any order: OCR drops and reorders cells."""
+    has_headers = _NAME_HEADER.search(f"{text}\n") and _MARKS_HEADER.search(text)
+    return bool(has_headers and len(set(_names(text))) >= IN_A_FIGURE and _MARK.search(text))
 
 
 def _hides_people(markup: bytes, unshown: str) -> bool:

@@ -68,6 +68,7 @@ def cells_as_emf():
 HOLDING = {
     "figure.docx": word("一班", encoded(CONE_PROBLEM), MARKS),
     "figure.pdf": pdf("二班", (Image.open(io.BytesIO(MARKS)), 50, 300, 300, 300)),
+    "sideways.docx": word("十一班", encoded(Image.open(io.BytesIO(MARKS)).rotate(90, expand=True))),
     "card.docx": word("三班", encoded(printed("number 11010519491231002X"))),
     "unused.docx": zipped(word_parts(paragraph(LINE)) | {"word/media/image1.png": MARKS}),
     "wmf.docx": word("四班", cells_as_wmf()),

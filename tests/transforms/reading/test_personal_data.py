@@ -12,7 +12,8 @@ from kesou.exporting import export
 from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.extract import read_document
-from kesou.transforms.reading.personal_data import lists_people, mask
+from kesou.transforms.reading.personal_data import has_roster_cells, lists_people, mask
+from support.people import names, roster
 from support.workspaces import build, lesson, pack_samples, store
 
 LESSON = next(text for chapter, text in pack_samples() if chapter == "数列")
@@ -21,33 +22,8 @@ TERMS = "方差 高度 周长 周期 方程 余弦 温度 时间 高一 高二"
 ID = "11010120080315{:04}"
 
 
-def names(rng, count):
-    given = "伟芳娜敏静磊洋艳勇杰涛超霞刚浩宇轩涵梓欣怡晨睿博思雨婷佳琪俊豪嘉"
-    drawn = (
-        rng.choice("王李张刘陈杨赵吴徐孙胡郭何罗郑谢宋韩邓冯") + "".join(rng.sample(given, rng.choice([1, 2, 2])))
-        for _ in range(99)
-    )
-    return list(dict.fromkeys(drawn))[:count]
-
-
 def table(rows):
     return "<table>" + "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows) + "</table>"
-
-
-def roster(rng, count=12):
-    header, value = rng.choice(
-        [
-            ("成绩", lambda n: rng.randint(40, 150)),
-            ("总分", lambda n: f"{rng.uniform(300, 700):.1f}"),
-            ("名次", lambda n: n + 1),
-            ("学号", lambda n: f"2026{n + 101:04}"),
-            ("准考证号", lambda n: f"G{rng.randrange(10**9, 10**10)}"),
-            ("身份证号", lambda n: f"110101********{rng.randrange(9999):04}"),
-            ("身份证号", lambda n: f"{rng.choice(['1101', '3205'])}**********{rng.randrange(999):03}X"),
-        ]
-    )
-    rows = [("姓名", header), *((name, value(n)) for n, name in enumerate(names(rng, count)))]
-    return rows if rng.random() < 0.5 else [row[::-1] for row in rows]
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -207,3 +183,17 @@ def test_a_number_of_15_digits_is_masked_only_where_the_text_speaks_of_ids():
 
 def test_a_table_is_found_though_ocr_has_joined_and_parted_its_cells():
     assert lists_people("身份证号\t姓名\n3205*07X\t罗轩\n110101\t**0858\t陈俊婷\n1101**7X 孙洋")
+
+
+@pytest.mark.parametrize(
+    ("cells", "is_list"),
+    [
+        ("学号 20260101 20260102 姓名 王梓涵 李欣怡", True),
+        ("姓名 名次 邓芳浩 宋豪梓 2", True),
+        ("姓名 学号 班级 2026", False),
+        ("姓名 成绩 甲 91 小明 85 张三 78", False),
+        ("作者 王梓涵 李欣怡 12", False),
+    ],
+)
+def test_a_figure_s_cells_tell_a_list_in_any_order(cells, is_list):
+    assert has_roster_cells(cells.replace(" ", "\n")) == is_list
