@@ -125,11 +125,9 @@ def _holds_personal_data(enclosure: Enclosure) -> bool:
         source = Source(content, "", "", b"", "import")
         return msgspec.json.decode(read_here(source, sniff(content, "", "")), type=Document).redacted
 
-    from kesou.transforms.ocr.recogniser import has_words, recognise
+    from kesou.transforms.ocr.recogniser import recognise_figure
 
-    if content is None or not has_words(image := content.convert("RGB")):
-        return False
-    boxes = recognise(image)
+    boxes = [] if content is None else recognise_figure(content.convert("RGB"))
     return _is_personal(screened_text(boxes)) or has_roster_cells("\n".join(box.text for box in boxes))
 
 

@@ -1,6 +1,7 @@
 """A picture to its pieces of text: find the lines (DBNet), turn them upright, and read each (CTC)."""
 
 import math
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
@@ -29,8 +30,8 @@ MAX_BOXES = 1000
 DETECTION_PIXELS = 2_000_000
 MAX_DETECTION_PIXELS = 4_500_000
 MIN_DETECTED_HEIGHT = 11
-# Most figures have only labels, which a smaller copy shows. The least list of people has a few words, or a long line.
-FIGURE_PIXELS, LEAST_FIGURE_SCALE = 250_000, 0.7  # a screenshot's text is 12 pixels high
+# Most figures have large text, which a smaller copy shows. The least list of people has a few words, or a long line.
+FIGURE_PIXELS, LARGE_TEXT = 250_000, 14
 LEAST_WORDS, LEAST_CELLS, WORD_LENGTH, LINE_LENGTH = 3, 10, 1.4, 6  # lengths are in heights
 SURE = 0.9
 SHORT_TEXT, FRAGMENT = 8, 1.5  # characters that are read surely, for each box
@@ -84,26 +85,30 @@ def _find_image(body: bytes, filetype: str, name: str, page: int | None) -> Imag
 def recognise(image: Image) -> list[TextBox]:
     """The text of an RGB picture, placed as it would be were the picture upright."""
     pixels = _without_margins(image)
-    reading = _reading(pixels)
+    return _best_reading(pixels, _detect(pixels), _detect)
+
+
+def recognise_figure(image: Image) -> list[TextBox]:
+    """The same, more quickly; nothing if the figure has only a few labels."""
+    pixels = _without_margins(image)
+    boxes = _detect_in_figure(pixels)
+    lengths = [max(box.width / box.height, box.height / box.width) for box in boxes]
+    words = sum(length >= WORD_LENGTH for length in lengths)
+    has_words = words >= LEAST_WORDS or len(boxes) >= LEAST_CELLS or max(lengths, default=0) >= LINE_LENGTH
+    return _best_reading(pixels, boxes, _detect_in_figure) if has_words else []
+
+
+def _best_reading(pixels: Pixels, boxes: list[_Box], detect: Callable[[Pixels], list[_Box]]) -> list[TextBox]:
+    reading = _reading(pixels, boxes)
     # Long lines are found either way round, but a table on its side has its short cells joined across rows.
     if reading.is_doubtful:
-        reading = max(reading, _reading(np.ascontiguousarray(np.rot90(pixels))), key=lambda each: each.sure_characters)
+        turned = np.ascontiguousarray(np.rot90(pixels))
+        reading = max(reading, _reading(turned, detect(turned)), key=lambda each: each.sure_characters)
     return reading.found
 
 
-def has_words(image: Image) -> bool:
-    """Whether a figure has more than a few labels. This is much quicker than reading it."""
-    pixels = _without_margins(image)
-    area = pixels.shape[0] * pixels.shape[1]
-    scale = min(max(math.sqrt(FIGURE_PIXELS / area), LEAST_FIGURE_SCALE), math.sqrt(DETECTION_PIXELS / area), 1)
-    boxes = _detect_at(pixels, scale)
-    lengths = [max(box.width / box.height, box.height / box.width) for box in boxes]
-    words = sum(length >= WORD_LENGTH for length in lengths)
-    return words >= LEAST_WORDS or len(boxes) >= LEAST_CELLS or max(lengths, default=0) >= LINE_LENGTH
-
-
-def _reading(pixels: Pixels) -> _Reading:
-    if not (boxes := _upright(pixels, _detect(pixels))):
+def _reading(pixels: Pixels, boxes: list[_Box]) -> _Reading:
+    if not (boxes := _upright(pixels, boxes)):
         return _Reading([], 0, False)
     angle = _direction(boxes)
     cos, sin = math.cos(angle), math.sin(angle)
@@ -134,6 +139,17 @@ def _detect(pixels: Pixels) -> list[_Box]:
     thickness = scale * float(np.median([min(box.width, box.height) for box in boxes]))
     larger = min(math.sqrt(MAX_DETECTION_PIXELS / area), 2, scale * 1.5 * MIN_DETECTED_HEIGHT / thickness)
     return _detect_at(pixels, larger) if thickness < MIN_DETECTED_HEIGHT and larger > 1.2 * scale else boxes
+
+
+def _detect_in_figure(pixels: Pixels) -> list[_Box]:
+    if (scale := math.sqrt(FIGURE_PIXELS / (pixels.shape[0] * pixels.shape[1]))) < 1:
+        boxes = _detect_at(pixels, scale)
+        if boxes and scale * np.percentile([min(box.width, box.height) for box in boxes], 25) >= LARGE_TEXT:
+            # Small print in close lines makes one thick box too, which cannot be read.
+            strips = (_crop(pixels, boxes[0].turned(quarters))[:, :PROBE_WIDTH] for quarters in range(4))
+            if any(_read(strip)[1] >= SURE for strip in strips):
+                return boxes
+    return _detect(pixels)
 
 
 def _detect_at(pixels: Pixels, scale: float) -> list[_Box]:
