@@ -1,10 +1,11 @@
-"""A shared drive through the command line: mirroring, archives and OCR, each on a small and a large input.
+"""A shared drive through the command line: mirroring, archives, OCR and a syllabus, each on a small and a large input.
 
 python benchmarks/drive.py mirror
 python benchmarks/drive.py archives DATA/teaching
 python benchmarks/drive.py limits
 python benchmarks/drive.py ocr DATA/teaching
 python benchmarks/drive.py cluster DATA/teaching     two Dask workers, of which one is killed during OCR
+python benchmarks/drive.py syllabus PROBLEMS         a Parquet file of maths problems, in a column `text`
 """
 
 import argparse
@@ -21,13 +22,16 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 
+import docx
 import py7zr
+import pyarrow.parquet as pq
 import rars
 from timing import kesou, prefect_server, timed
 
 from kesou.library import Library
 
 MAX_SECONDS, MAX_MEGABYTES = 300, 3072
+PROBLEMS_A_PAPER = 20
 
 
 def report(label: str, *arguments: object) -> None:
@@ -130,6 +134,26 @@ def ocr(scratch: Path, teaching: Path) -> None:
         show(root, READ)
 
 
+def word_paper(problems: list[str]) -> bytes:
+    paper = docx.Document()
+    for number, text in enumerate(problems, 1):
+        paper.add_paragraph(f"{number}. {' '.join(text.split())}")
+    paper.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def syllabus(scratch: Path, problems: Path) -> None:
+    texts = pq.read_table(problems)["text"].to_pylist()
+    count = len(texts) // PROBLEMS_A_PAPER
+    papers = [(f"{number}.docx", word_paper(texts[number::count])) for number in range(count)]
+    for files in (papers[:10], papers):
+        root = imported(scratch / str(len(files)), files, f"{len(files)} papers")
+        (course := root / "courses" / "高中数学").mkdir(parents=True)
+        shutil.copy(Path(__file__).with_name("second_syllabus.txt"), course / "syllabus.txt")
+        report(f"{len(files)} papers, build", "build", "-w", root)
+        show(root, "SELECT count(*), 'problems,', count(chapter), 'with a chapter' FROM passages")
+
+
 def cluster(scratch: Path, teaching: Path) -> None:
     root, address_file = imported(scratch, scans(teaching), "scans"), scratch / "scheduler.json"
     with prefect_server(), ExitStack() as stack:
@@ -156,13 +180,13 @@ def cluster(scratch: Path, teaching: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("part", choices=["mirror", "archives", "limits", "ocr", "cluster"])
-    parser.add_argument("teaching", type=Path, nargs="?")
+    parser.add_argument("part", choices=["mirror", "archives", "limits", "ocr", "cluster", "syllabus"])
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--keep", type=Path, help="copy the drives and workspaces here")
     options = parser.parse_args()
-    if (options.teaching is None) != (options.part in ("mirror", "limits")):
-        parser.error("archives, ocr and cluster need the teaching folder, and the others none")
+    if (options.data is None) != (options.part in ("mirror", "limits")):
+        parser.error("mirror and limits take no data, and the others need it")
     with tempfile.TemporaryDirectory() as scratch:
-        globals()[options.part](Path(scratch), *filter(None, [options.teaching]))
+        globals()[options.part](Path(scratch), *filter(None, [options.data]))
         if options.keep:
             shutil.copytree(scratch, options.keep, symlinks=True)

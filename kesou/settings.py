@@ -106,9 +106,7 @@ class Segment(Section, frozen=True):
 class Ocr(Section, frozen=True):
     """Reading the text of pictures and scanned pages."""
 
-    enabled: Annotated[bool, Meta(description="Read picture files, and pages and slides that are only pictures.")] = (
-        True
-    )
+    enabled: Annotated[bool, Meta(description="Read photos and scanned pages, and screen figures.")] = True
     max_minutes: Annotated[
         float, Meta(ge=0, description="The most that one run spends on it. The next run carries on.")
     ] = 30

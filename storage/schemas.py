@@ -115,7 +115,7 @@ RECOGNISED = table(
     ("key", KEY, "A hash of the picture and of the model's name."),
     ("boxes", pa.list_(TEXT_BOX), "The pieces of its lines, with their places in pixels once it is upright."),
     ("error", TEXT, "Why it cannot be read, or why its text is not kept."),
-    ("redacted", pa.bool_(), "Whether a number was masked in it."),
+    ("redacted", pa.bool_(), "Whether a number was masked in it; for a figure, whether it holds personal data."),
     ("deferred_at", TIME, "When reading it ran out of time or memory: a later build tries again."),
 )
 
