@@ -12,10 +12,9 @@ from timing import kesou, timed
 # The root comes first, or tests/kesou would be taken for the package.
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in (".", "tests")]
 
+from kesou.library import Library
 from support.lesson_app import lesson_app
 from support.school import School
-
-from kesou.library import Library
 
 PER_PAGE = 20
 FOUND = "SELECT count(*) FROM pages WHERE url LIKE '%#/lesson/%' AND state = 'indexed'"
