@@ -65,8 +65,7 @@ def write_correction(
 def _corrections(workspace: Workspace) -> dict[tuple[str, int, str], list[Chapter]]:
     corrections: dict[tuple[str, int, str], list[Chapter]] = {}
     for record in _records(workspace):
-        passage = int(record["passage"] or 0)
-        chapters = corrections.setdefault((record["url"], passage, record["excerpt"] if passage else ""), [])
+        chapters = corrections.setdefault((record["url"], int(record["passage"] or 0), record["excerpt"]), [])
         chapter = (record["course"], record["chapter"])
         if record["chapter"].lower() not in NONE and chapter not in chapters:
             chapters.append(chapter)
@@ -82,6 +81,7 @@ def _records(workspace: Workspace) -> list[dict[str, str]]:
         if not (record["url"] and record["chapter"] and (record["course"] or record["chapter"].lower() in NONE)):
             raise KesouError(f"{file}, line {number}: give a URL, then a course and a chapter, or the chapter none.")
         record["passage"] = record["passage"].removesuffix(".0")
+        record["excerpt"] = record["excerpt"] if record["passage"] else ""
         if record["passage"] and not (record["passage"].isdecimal() and int(record["passage"])):
             raise KesouError(f"{file}, line {number}: a passage is its number, from 1. Leave it empty for the page.")
     return [record for _, record in records]

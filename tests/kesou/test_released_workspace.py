@@ -18,7 +18,8 @@ SITE = "http://school.test/"
 @pytest.fixture
 def root(tmp_path):
     with tarfile.open(Path(__file__).parents[1] / "fixtures" / "workspace-0.1.0.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Debian 12's Python has no filters
+        archive.extractall(tmp_path)
     return tmp_path
 
 
