@@ -128,8 +128,9 @@ def files(client: httpx.Client, _: Path) -> None:
             pass
 
     urls = list(imported(client).values())
-    waits = sorted(seconds(lambda url=url: first_download(url)) for url in urls)
-    print(f"/file, the first time, {len(urls)} files: median {statistics.median(waits):.1f} s, most {waits[-1]:.1f} s")
+    # A member of the zip is a copy, whose verdict would be known already.
+    waits = sorted(seconds(lambda url=url: first_download(url)) for url in urls if "!/" not in url)
+    print(f"/file, the first time, {len(waits)} files: median {statistics.median(waits):.1f} s, most {waits[-1]:.1f} s")
     urls.sort(key=download)
     members = [url for url in urls if "!/" in url][-1:]
     for name, url in zip(("smallest", "largest", "largest in a zip"), (urls[0], urls[-1], *members), strict=False):
