@@ -32,7 +32,7 @@ _MEDIA = (b"audio/", b"video/", b"font/")
 # Python's choice, and then RSA key exchange, which browsers still offer and old Windows servers need.
 _CIPHERS = "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:DHE+AES:kRSA+AESGCM:kRSA+AES:!aNULL:!aDSS:!AESCCM"
 _LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option for a server that predates RFC 5746; `ssl` names it from Python 3.12
-_OLD_TLS = re.compile("PROTOCOL|VERSION|HANDSHAKE|LEGACY|TOO_SMALL|CIPHER")
+_OLD_TLS = re.compile("PROTOCOL|VERSION|HANDSHAKE|LEGACY|TOO_SMALL|CIPHER", re.I)
 _may_be_private: ContextVar[bool] = ContextVar("may_be_private", default=False)
 
 
@@ -224,7 +224,8 @@ def explain(error: BaseException, timeout: float, megabytes: float) -> str:
         case aiohttp.ClientProxyConnectionError():
             return "cannot connect to the proxy"
         case _ if isinstance(cause, ssl.SSLError):
-            reason = str(getattr(cause, "reason", None) or "no reason given")
+            # A Python that is older than its OpenSSL has no name for some reasons, only their message.
+            reason = str(getattr(cause, "reason", None) or cause)
             is_old = _OLD_TLS.search(reason) and reason != "WRONG_VERSION_NUMBER"
             return f"TLS failed{': the site offers only TLS older than 1.2, or weak ciphers' * bool(is_old)} ({reason})"
         case aiohttp.ClientConnectorDNSError():

@@ -211,7 +211,7 @@ def test_certificates_are_verified_unless_a_site_is_excused(web):
     assert [site.paths() for site in (web.secure, web.excused, web.expired, web.ancient)] == [["/"], ["/"], [], []]
     assert "expired" in report(web, web.expired)
     assert f'verify_certificate = false under [crawl.sites."{web.expired.site}"]' in report(web, web.expired)
-    assert "turn on TLS 1.2" in report(web, web.ancient)
+    assert "TLS older than 1.2" in report(web, web.ancient)
 
 
 def test_the_user_agent_is_honest(web):
