@@ -2,7 +2,7 @@
 
 python benchmarks/rosters.py PAPERS FONTS [--seeds FIRST END]
 
-PAPERS is a folder of teaching files with no personal data, and FONTS one of Chinese fonts. Seeds under 200 served in
+PAPERS is a folder of teaching files with no personal data, and FONTS one of Chinese fonts. Seeds under 320 served in
 development.
 """
 
@@ -31,7 +31,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("papers", type=Path)
     parser.add_argument("fonts", type=Path)
-    parser.add_argument("--seeds", type=int, nargs=2, default=(200, 320))
+    parser.add_argument("--seeds", type=int, nargs=2, default=(320, 440))
     options = parser.parse_args()
     fonts = sorted(options.fonts.glob("*.[ot]t[cf]"))
     with TemporaryDirectory() as root:
