@@ -14,9 +14,9 @@ from kesou.batching import batched_by_size
 from kesou.storage.atomic import DRAFT_SUFFIX
 from kesou.storage.errors import DiskFullError, naming_a_full_disk
 from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, conform, open_part, read_part
-from kesou.storage.raw import raw_pages
+from kesou.storage.raw import raw_pages, recognised_pictures
 from kesou.storage.runs import query_log, run_records
-from kesou.storage.schemas import CATALOG, RECOGNISED
+from kesou.storage.schemas import CATALOG
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, switching
 from kesou.storage.workspace import Workspace
 
@@ -82,8 +82,7 @@ def _delete_unused(workspace: Workspace, current: Snapshot | None) -> None:
 
 
 def _records(workspace: Workspace) -> list[Parts]:
-    recognised = Parts(workspace.data / "ocr", RECOGNISED)
-    return [raw_pages(workspace), recognised, run_records(workspace), query_log(workspace)]
+    return [raw_pages(workspace), recognised_pictures(workspace), run_records(workspace), query_log(workspace)]
 
 
 def _results(snapshot: Snapshot) -> list[Parts]:

@@ -19,6 +19,11 @@ def raw_pages(workspace: Workspace) -> Parts:
     return Parts(workspace.data / "raw", schemas.RAW, compression_level=6)
 
 
+def recognised_pictures(workspace: Workspace) -> Parts:
+    """Like the raw pages, these outlast every build."""
+    return Parts(workspace.data / "ocr", schemas.RECOGNISED)
+
+
 def page_key(url: str, content_type: str, body: bytes, headers: bytes = b"", origin: str = "crawl") -> int:
     labels = [url.encode(), content_type.encode(), origin.encode(), *(header(headers, h) for h in MEANINGFUL_HEADERS)]
     return xxhash.xxh3_64_intdigest(body, xxhash.xxh3_64_intdigest(b"\n".join(labels)))

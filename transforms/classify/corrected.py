@@ -39,7 +39,7 @@ def corrected_places(
     places = {(row, 0): chapters for row, chapters in rows.items() if row >= 0}
     stored = rows_of(catalog, pa.array([passage.url for passage in passages], catalog["url"].type))
     owners = np.where(stored < 0, -1, representatives(catalog)[stored]).tolist() if passages and len(catalog) else []
-    pages = {row: page for row, _, page in _segmented(catalog, owners, tokens)} if tokens else {}
+    pages = {row: page for row, _, page in _segmented(catalog, owners, tokens)} if tokens and owners else {}
     for row, correction in zip(owners, passages, strict=False):
         if row in pages and (number := _number_now(correction, pages[row]["passages"] or ())):
             places[row, number] = list(correction.chapters)

@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from kesou.storage.errors import DamagedError, KesouError
-from kesou.storage.parts import Parts, read_part
+from kesou.storage.parts import read_part
+from kesou.storage.raw import recognised_pictures
 from kesou.storage.schemas import RECOGNISED
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.model import result_key, screening_key
@@ -40,7 +41,7 @@ class EnclosureScreen:
     """Verdicts are rows of `data/ocr` without text, so each picture is screened once. Any thread may ask."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._results = workspace, Parts(workspace.data / "ocr", RECOGNISED)
+        self._workspace, self._results = workspace, recognised_pictures(workspace)
         self._verdicts: Verdicts = {}
         self._unsaved: Verdicts = {}
         self._loaded: set[Path] = set()

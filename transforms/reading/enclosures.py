@@ -1,4 +1,4 @@
-"""What a file encloses beside the text that is read from it: pictures and attached files, to any depth."""
+"""What a file encloses beside the text that is read from it: pictures and attached files, and theirs in turn."""
 
 import base64
 import io
@@ -43,7 +43,8 @@ def enclosures(body: bytes, depth: int = 0) -> Iterator[Enclosure]:
             if isinstance(found, Enclosure):
                 yield found
             elif depth <= MAX_DEPTH:
-                yield from [Enclosure.of_file(found)] * (sniff(found, "", "") not in PICTURE_TYPES | ARCHIVE_TYPES)
+                if sniff(found, "", "") not in PICTURE_TYPES | ARCHIVE_TYPES:
+                    yield Enclosure.of_file(found)
                 yield from enclosures(found, depth + 1)
 
 
@@ -95,4 +96,5 @@ def _pdf_enclosures(body: bytes) -> Iterator[Enclosure | bytes]:
         yield from attached_files(pdf)
         for page, pictures, text in unread_parts(pdf):
             yield from (Enclosure(name, partial(pdf_image, body, name, page)) for name in pictures)
-            yield from [Enclosure.of_file(text.encode(errors="replace"))] * bool(text)
+            if text:
+                yield Enclosure.of_file(text.encode(errors="replace"))

@@ -143,9 +143,10 @@ def screen_links(links: list[Link]) -> list[Link]:
 
 def mask(text: str) -> str:
     """Stars for each ID number, and for the phone numbers on its line. The length stays, and so every offset."""
+    if not (runs := list(_LONG_NUMBER.finditer(text))):
+        return text
     pieces: list[str] = []
-    done, runs = 0, list(_LONG_NUMBER.finditer(text))
-    id_number = _id_pattern(text) if runs else _ID
+    done, id_number = 0, _id_pattern(text)
     for run in runs:
         if run.start() >= done and id_number.search(_digits(text, run)):
             start, end = text.rfind("\n", 0, run.start()) + 1, text.find("\n", run.end()) % (len(text) + 1)

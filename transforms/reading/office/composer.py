@@ -22,7 +22,7 @@ from kesou.transforms.reading.document import (
 from kesou.transforms.reading.formats import COMPOUND_FILE
 from kesou.transforms.reading.formulas import formula, pictured_formula, script
 from kesou.transforms.reading.office import metafiles
-from kesou.transforms.reading.office.compound_file import Storage, open_compound_file
+from kesou.transforms.reading.office.compound_file import Storage, attached_file, open_compound_file
 from kesou.transforms.reading.office.equations import eq_field
 from kesou.transforms.reading.office.equations.eq_field import Ruby
 from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
@@ -42,7 +42,6 @@ MAX_INFLATED_BYTES = 200 * 2**20
 DAMAGE = (IndexError, KeyError, ValueError, OverflowError, struct.error, zlib.error)
 
 _EQUATION_HEADER_BYTES = 28
-_PACKAGER_HEADER = re.compile(rb".{4}\x02\0[^\0]*\0[^\0]*\0.{4}(.{4})", re.S)
 _FIGURE = "\ufdd0"  # a noncharacter, which holds a figure's place until its paragraph ends
 _OPENING_PICTURE = "\ufdd1"  # likewise, of a small picture before the paragraph's first word
 # Before a number or a heading such a picture is an ornament. Before these it is the subject of the sentence.
@@ -243,7 +242,7 @@ class Composer:
             self.add_blocks(self.read_embedded(embedded), as_aside=True)
         except UnreadableError:
             with suppress(*DAMAGE):
-                self._contents.attachments.append(_attached_file(storage or embedded))
+                self._contents.attachments.append(attached_file(storage or embedded))
             if not _PICTURE_PROGRAMS.search(program):
                 self.write(UNREAD_FORMULA if program.startswith("Equation") else UNREAD_OBJECT, FINISHED)
         contents = embedded
@@ -329,17 +328,6 @@ class Tables:
 
 def inflate(data: bytes, window: int = zlib.MAX_WBITS) -> bytes:
     return zlib.decompressobj(window).decompress(data, MAX_INFLATED_BYTES)
-
-
-def _attached_file(embedded: bytes | Storage) -> bytes:
-    """Acrobat's object has its file as a stream. The Packager's has it after a label and two paths."""
-    if isinstance(embedded, bytes):
-        return embedded
-    native = embedded.stream("\x01Ole10Native")
-    if not (header := _PACKAGER_HEADER.match(native)):
-        return embedded.stream("CONTENTS")
-    start = header.end() + int.from_bytes(header[1], "little") + 4
-    return native[start : start + int.from_bytes(native[start - 4 : start], "little")]
 
 
 def _unpacked(picture: bytes) -> bytes:

@@ -3,6 +3,7 @@
 A paper has hundreds of them, one for each formula, and olefile takes ten times as long to open one.
 """
 
+import re
 import struct
 from array import array
 from functools import cached_property
@@ -12,6 +13,7 @@ from kesou.transforms.reading.formats import COMPOUND_FILE
 
 _HEADER = struct.Struct("<30xH12xII8xI4xI4x")
 _ENTRY = struct.Struct("<64sHBxIII36xII4x")
+_PACKAGER_HEADER = re.compile(rb".{4}\x02\0[^\0]*\0[^\0]*\0.{4}(.{4})", re.S)
 _MINI_SECTOR, _MINI_STREAM_LIMIT = 64, 4096
 _STORAGE, _STREAM, _ROOT = 1, 2, 5
 _TABLE_SECTOR, _END_OF_CHAIN, _FREE = range(2**32 - 3, 2**32)
@@ -126,3 +128,14 @@ def with_one_stream(name: str, stream: bytes) -> bytes:
     entries = entry("Root Entry", _ROOT, 1, _END_OF_CHAIN, 0) + entry(name, _STREAM, _FREE, 0, len(data))
     table = array("I", links).tobytes().ljust(512 * len(tables), b"\xff")
     return header.ljust(512, b"\xff") + data + filled(entries) + table
+
+
+def attached_file(embedded: bytes | Storage) -> bytes:
+    """Acrobat's object has its file as a stream. The Packager's has it after a label and two paths."""
+    if isinstance(embedded, bytes):
+        return embedded
+    native = embedded.stream("\x01Ole10Native")
+    if not (header := _PACKAGER_HEADER.match(native)):
+        return embedded.stream("CONTENTS")
+    start = header.end() + int.from_bytes(header[1], "little") + 4
+    return native[start : start + int.from_bytes(native[start - 4 : start], "little")]
