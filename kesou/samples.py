@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from kesou.inputs.corrections import Chapter, read_corrections, read_passage_corrections
 from kesou.inputs.seeds import read_seeds
 from kesou.inputs.subjects import subject_samples
-from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus
+from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus, sheets_of_notes
 from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.storage.errors import KesouError
@@ -37,7 +37,7 @@ _TITLE_COLUMN = {"title": ("标题",)}
 
 def read_training_set(workspace: Workspace) -> TrainingSet:
     files, courses = _SampleFiles(workspace), _folders(workspace.root / "courses")
-    topic, headings = files.documents(workspace.root / "topic"), read_syllabuses(workspace)
+    topic, headings = files.documents(workspace.root / "topic"), files.syllabuses(courses)
     named = cache(lambda course, name: chapter_name(name, [h for h in headings if h.course == course]))
     terms = [Term(t.word, t.weight, t.course, t.chapter and named(t.course, t.chapter)) for t in read_terms(workspace)]
     chapters = [
@@ -73,23 +73,13 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
     return training_set
 
 
-def read_syllabuses(workspace: Workspace) -> list[Heading]:
-    headings = []
-    for course in _folders(workspace.root / "courses"):
-        if len(files := _syllabus_files(course)) > 1:
-            raise KesouError(f"{course} has both {files[0].name} and {files[1].name}. Keep one syllabus.")
-        for file in files:
-            headings += parse_syllabus(file, _syllabus_sheets(file))
-    return headings
-
-
-def _syllabus_sheets(file: Path) -> list[list[Row]]:
+def _syllabus_sheets(file: Path) -> dict[str, list[Row]]:
     if (suffix := file.suffix.lower()) in _TABLES:
         separators = "," if suffix in SPREADSHEETS else ",\t;"
         tables = [read_sheets(file, separator, indents=True) for separator in separators]
-        return max(tables, key=lambda sheets: sum(len(cells) for rows in sheets for _, cells in rows))
+        return max(tables, key=lambda sheets: sum(len(cells) for rows in sheets.values() for _, cells in rows))
     if suffix in (".txt", ".md", ""):
-        return [[(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]]
+        return {"": [(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]}
     document = _document(file)
     if document.reason or not document.text.strip():
         raise KesouError(f"{file} is no syllabus: {document.reason or 'it has no text'}. Save it as text.")
@@ -103,7 +93,7 @@ def _syllabus_sheets(file: Path) -> list[list[Row]]:
             depth = int(line not in document.headings and "\t" not in line and not depths)
         if depth >= 0:
             rows.append((number, (" " * depth * ("\t" not in line) + line).split("\t")))
-    return [rows]
+    return {"": rows}
 
 
 def corrected_chapters(workspace: Workspace) -> dict[str, list[Chapter]]:
@@ -118,6 +108,19 @@ class _SampleFiles:
     def __init__(self, workspace: Workspace) -> None:
         self._root = workspace.root
         self.skipped: list[str] = []
+
+    def syllabuses(self, courses: Sequence[Path]) -> list[Heading]:
+        headings = []
+        for course in courses:
+            if len(files := _syllabus_files(course)) > 1:
+                raise KesouError(f"{course} has both {files[0].name} and {files[1].name}. Keep one syllabus.")
+            for file in files:
+                sheets = _syllabus_sheets(file)
+                for name in sheets_of_notes(sheets):
+                    del sheets[name]
+                    self.skipped.append(f"{self._name(file)}: the sheet {name} is not used, since it lists no chapters")
+                headings += parse_syllabus(file, sheets.values())
+        return headings
 
     def samples(self, course: Path) -> Iterator[Sample]:
         for table in filter(_is_sample_table, sorted(course.iterdir(), key=lambda file: file.stem)):

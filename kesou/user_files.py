@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
@@ -23,6 +24,7 @@ _LITTER = re.compile(
     r"|\$recycle\.bin|[#@]recycle|[#@]snapshot|@eadir|system volume information|lost\+found",
     re.I | re.S,
 )
+_ACCENTED_WORD = re.compile("[A-Za-z][À-ÿ]|[À-ÿ][A-Za-z]|[0-9]°")
 _END = "\uffff"
 
 Row = tuple[int, list[str]]
@@ -56,8 +58,17 @@ def charset_of(data: bytes) -> str:
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
-    """Bytes of any page or file as text. A charset that they do not fit gives way. For a file's name, pass utf-8."""
+    """Bytes of any page or file as text. A charset that they do not fit gives way."""
     return str(bytes_to_str(data, charset or charset_of(data), errors="replace", fallback_encodings=_COMMON_CHARSETS))
+
+
+def decode_name(name: bytes) -> str:
+    """A file's name in UTF-8 or GBK. A short one may fit both: 一模 in GBK is һģ in UTF-8."""
+    text = decode(name, "utf-8")
+    if not text.isascii() and max(text) < "\u0800" and not _ACCENTED_WORD.search(text):
+        with suppress(UnicodeDecodeError):
+            return name.decode("gb2312")
+    return text
 
 
 def read_lines(file: Path) -> Iterator[tuple[int, str]]:
@@ -68,12 +79,12 @@ def read_lines(file: Path) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def read_sheets(file: Path, separator: str = ",", indents: bool = False) -> list[list[Row]]:
-    """The numbered rows of each sheet of a workbook, without the blank ones. A CSV file is one sheet."""
-    sheets = _workbook_sheets(file) if file.suffix.lower() in SPREADSHEETS else [_csv_rows(file, separator)]
+def read_sheets(file: Path, separator: str = ",", indents: bool = False) -> dict[str, list[Row]]:
+    """The numbered rows of each sheet of a workbook by its name, without the blank ones. A CSV file is one sheet."""
+    sheets = _workbook_sheets(file) if file.suffix.lower() in SPREADSHEETS else [("", _csv_rows(file, separator))]
     strip = str.rstrip if indents else str.strip
-    stripped = ([(number, list(map(strip, cells))) for number, cells in rows] for rows in sheets)
-    return [[row for row in rows if any(row[1])] for rows in stripped]
+    stripped = {name: [(number, list(map(strip, cells))) for number, cells in rows] for name, rows in sheets}
+    return {name: [row for row in rows if any(row[1])] for name, rows in stripped.items()}
 
 
 def read_table(
@@ -97,7 +108,7 @@ def read_table(
 
     # The separator is the one under which the header appears, and a sheet with no header holds notes.
     for separator in ",\t;":
-        sheets = read_sheets(file, separator)
+        sheets = read_sheets(file, separator).values()
         if (tables := [table for table in map(records, sheets) if table is not None]) or not any(sheets):
             return [record for table in tables for record in table]
     raise KesouError(f"{file}: no header row names the columns {', '.join(required)}. Add one above the data.")
@@ -126,7 +137,7 @@ def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
         raise KesouError(f"{file}, line {start}: {error}.") from None
 
 
-def _workbook_sheets(file: Path) -> Iterator[Iterable[Row]]:
+def _workbook_sheets(file: Path) -> Iterator[tuple[str, Iterable[Row]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     def text(cell: object) -> str:
@@ -137,6 +148,6 @@ def _workbook_sheets(file: Path) -> Iterator[Iterable[Row]]:
             workbook = CalamineWorkbook.from_filelike(stream)
         for name in workbook.sheet_names:
             rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield [(number, list(map(text, cells))) for number, cells in enumerate(rows, 1)]
+            yield name, [(number, list(map(text, cells))) for number, cells in enumerate(rows, 1)]
     except (CalamineError, OSError) as error:
         raise KesouError(f"{file} is not a readable workbook ({error}). Save it again as .xlsx or .csv.") from None

@@ -21,11 +21,10 @@ from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
 from kesou.transforms.reading.archives import member_bytes
 from kesou.transforms.reading.browser_pictures import Picture, browser_picture
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.titles import file_title
+from kesou.transforms.reading.formats import OTHER_ENDINGS
+from kesou.transforms.reading.titles import file_names, file_title
 
 _COLUMNS = ["url", "raw_key", "state", "redacted", "awaits_ocr", "title", "filetype", "folder", "offered_by"]
-# Word and WPS save files of one type under the other's name.
-_ENDINGS = {"doc": ("wps", "rtf", "mht", "xml", "dot"), "ppt": ("dps", "pps"), "xls": ("et",), "jpeg": ("jpg",)}
 
 
 class WithheldError(KesouError):
@@ -120,9 +119,10 @@ def _public_url(url: str, folder: str | None) -> str:
 def _name(url: str, disposition: bytes, title: str | None, filetype: str | None, is_member: bool) -> str:
     """Its own name where that means something, else its title; with an ending that opens it."""
     own = step_name(url.partition("?")[0].rpartition("/")[2])
-    stem, _, ending = own.rpartition(".")
+    stem = own.rpartition(".")[0]
     if (url.startswith("file:") or is_member) and stem:
         return own
-    fits = filetype and ending.lower() in (filetype, *_ENDINGS.get(filetype, ()))
+    stated = (name.rpartition(".")[2] for name in file_names(disposition, url))
+    ending = next((each for each in stated if each.lower() in OTHER_ENDINGS.get(filetype or "", ())), filetype)
     named = "" if filetype == "html" else file_title(disposition, url)
-    return f"{(named or title or stem or 'file').replace('/', '／')[:120]}.{ending if fits else filetype or 'bin'}"
+    return f"{(named or title or stem or 'file').replace('/', '／')[:120]}.{ending or 'bin'}"

@@ -19,7 +19,7 @@ from kesou.spiders.link_scorer import GuideWords, context_hashes, hashed, stress
 from kesou.transforms.reading.document import Document
 from kesou.transforms.relevance.model import fit_topic
 from kesou.transforms.text.analyser import Analyser
-from kesou.user_files import decode
+from kesou.user_files import decode_name
 
 # Only a page's beginning is scored. Counting bytes gives Chinese, which is denser, fewer characters.
 READ_BYTES = 4500
@@ -115,7 +115,7 @@ class PageScorer:
         """The words of the last two steps of the path, and of the query."""
         path = "/".join(url.rstrip("/").split("/")[3:][-2:])
         if "%" in path:
-            path = decode(unquote_to_bytes(path), "utf-8")
+            path = decode_name(unquote_to_bytes(path))
         steps = [_ADDRESS_NOISE.sub(" ", step) for step in reversed(path.split("/"))]
         return [word for step in steps for word in self.words(step)]
 

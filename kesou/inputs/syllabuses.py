@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -60,6 +60,8 @@ _COLUMNS = {
     r"|no\.?|id|pages?|hours|notes?",
 }
 _TITLE = re.compile("目录|大纲|教材|教科书|教学计划|进度表|syllabus", re.IGNORECASE)
+_NOTES = re.compile(r".*(?:说明|备注|注意事项|须知|记录)|notes?|read ?me|instructions?", re.IGNORECASE)
+_SENTENCE = re.compile("[。！，]|^请|[:：].")
 _ONLY_FIGURES = re.compile(r"[\W\d_]*")
 
 
@@ -100,6 +102,27 @@ def parse_syllabus(file: Path, sheets: Iterable[Sequence[Row]]) -> list[Heading]
         advice = f"Write from 1 to {MAX_CHAPTERS}, a line each, such as: 第一章 集合"
         raise KesouError(f"{file} has {count} chapters. {advice}")
     return list(dict.fromkeys(headings))
+
+
+def sheets_of_notes(sheets: Mapping[str, Sequence[Row]]) -> list[str]:
+    """The names of the sheets that are less like an outline than another is."""
+    likeness = {name: _outline_likeness(name, rows) for name, rows in sheets.items() if rows}
+    return [name for name in likeness if likeness[name] < max(likeness.values())]
+
+
+def _outline_likeness(name: str, rows: Sequence[Row]) -> int:
+    """From 0, for a sheet that is named as notes or has only sentences, to 3, for one with a textbook's numbering."""
+    headings = [line for line in _rejoined(_lines(rows)) if not _SENTENCE.search(line.name) or _is_textbook(line)]
+    if _NOTES.fullmatch(name.strip()) or not headings:
+        return 0
+    if any(map(_is_textbook, headings)):
+        return 3
+    return 2 if len({(line.rank, line.indent) for line in headings}) > 1 else 1
+
+
+def _is_textbook(line: _Line) -> bool:
+    """Notes are numbered 1, 一 and (1) too, but not 第一章 or 1.1."""
+    return bool(line.rank) and not _RANKS[line.rank or 0].endswith(("number", "numeral"))
 
 
 def _path_safe(name: str) -> str:

@@ -3,6 +3,7 @@ import random
 
 import docx
 import pytest
+import xlsxwriter
 
 from kesou.inputs.syllabuses import parse_syllabus
 from kesou.samples import read_training_set
@@ -85,6 +86,30 @@ def test_a_word_file_with_styles_for_its_levels(tmp_path, styles):
 @pytest.mark.parametrize("name", TABLES)
 def test_a_workbook(tmp_path, name):
     assert outline(tmp_path, syllabus_xlsx=xlsx_file(TABLES[name])) == OUTLINE
+
+
+@pytest.mark.parametrize("table", ["repeated", "one column", "indents", "no header"])
+@pytest.mark.parametrize(
+    ("name", "notes"),
+    [
+        ("填写说明", ["集合", "  人教版"]),
+        ("Sheet2", ["本表由数学组整理", "如有问题请联系教务处"]),
+        ("Sheet2", ["1. 每章一行，不要合并。", "2. 编写：数学组"]),
+    ],
+)
+def test_a_sheet_of_notes_is_passed_over_and_named(tmp_path, table, name, notes):
+    rows, half = TABLES[table], (len(TABLES[table]) + 1) // 2
+    header = rows[:1] if table == "repeated" else []
+    sheets = {"上": rows[:half], name: [(note,) for note in notes], "下": header + rows[half:], "空": []}
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as workbook:
+        for title, own in sheets.items():
+            sheet = workbook.add_worksheet(title)
+            for number, row in enumerate(own):
+                sheet.write_row(number, 0, row)
+    assert outline(tmp_path, syllabus_xlsx=stream.getvalue()) == OUTLINE
+    assert read(tmp_path).skipped == (
+        f"courses/数学/syllabus.xlsx: the sheet {name} is not used, since it lists no chapters",
+    )
 
 
 def test_a_word_file_with_a_title_and_indents(tmp_path):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from msgspec.structs import replace
 
+import kesou
 from kesou.inputs.syllabuses import Heading
 from kesou.inputs.training_set import Sample
 from kesou.inputs.word_lists import Lexicon, Term
@@ -11,6 +12,7 @@ from kesou.spiders.page_scorer import PageScorer
 from kesou.transforms.reading.document import Document
 from kesou.transforms.relevance.model import fit_topic, score
 from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, maths_packs, tokens, training_set
+from support.workspaces import build, lesson, store
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +160,16 @@ def test_a_title_with_no_content_is_a_stub(text):
 def test_a_short_problem_or_definition_is_no_stub(text):
     assert not is_stub("第1题", text)
     assert not is_stub(text, text)
+
+
+def test_a_sites_empty_column_is_a_stub_with_no_course_too(tmp_path):
+    menu = [("/", "首页"), ("/news/", "新闻")]
+    pages = {
+        "column": lesson("教学资源", "暂无内容", menu),
+        "lesson": lesson("椭圆", "到两个定点的距离之和为常数的点的轨迹是椭圆。", menu),
+        "words": lesson("听写", "春夏秋冬"),
+    }
+    store(tmp_path, {f"http://a.test/{name}": page for name, page in pages.items()})
+    build(tmp_path)
+    states = kesou.open(tmp_path).sql("SELECT state FROM pages ORDER BY url").fetchall()
+    assert states == [("empty",), ("indexed",), ("indexed",)]

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from kesou.transforms.catalog import assign, rows_where
 from kesou.transforms.reading.description import describe_title
-from kesou.user_files import decode
+from kesou.user_files import decode_name
 
 _STATED = ("kind", "grade", "edition")
 
@@ -41,7 +41,7 @@ def with_folders(catalog: pa.Table, roots: Sequence[str]) -> pa.Table:
 @lru_cache(1 << 12)
 def step_name(step: str) -> str:
     """A step of an address as a person reads it. A drive that Windows filled may have GBK names."""
-    return decode(unquote_to_bytes(step.removesuffix("!")), "utf-8")
+    return decode_name(unquote_to_bytes(step.removesuffix("!")))
 
 
 @lru_cache(1 << 12)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from kesou.transforms.reading.document import UnreadableError
-from kesou.user_files import decode
+from kesou.user_files import decode_name
 
 _ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
 
@@ -99,5 +99,5 @@ def _open_rar(body: bytes) -> Archive:
 def _decoded(names: Sequence[bytes | str]) -> list[str]:
     """As UTF-8, else GBK. All together, since a short name in GBK may happen to be valid UTF-8."""
     encoded = [name.replace(b"\n", b" ") for name in names if isinstance(name, bytes)]
-    decoded = iter(decode(b"\n".join(encoded), "utf-8").split("\n"))
+    decoded = iter(decode_name(b"\n".join(encoded)).split("\n"))
     return [name if isinstance(name, str) else next(decoded, "") for name in names]

@@ -1,9 +1,10 @@
-"""EPUB books: the chapters in the order of the book's spine, each read as HTML."""
+"""EPUB books: the chapters in the order of the book's spine, each laid out as a web page."""
 
 import io
 import re
 import zipfile
 from collections.abc import Iterator
+from html.entities import html5
 from typing import Any
 from urllib.parse import unquote, urljoin
 
@@ -18,8 +19,8 @@ from kesou.user_files import decode
 MAX_UNPACKED_BYTES = 100 << 20  # of text; pictures are not unpacked
 
 _XML = etree.XMLParser(resolve_entities=False, recover=True)
-# HTML has no empty form of these, and would take the rest of the chapter for their content.
-_EMPTY_ELEMENT = re.compile(r"<(title|script|style|textarea|iframe|a|h[1-6])\b[^<>]*/>")
+_XHTML = etree.XMLParser(resolve_entities="internal", encoding="utf-8")
+_NAMED_ENTITY = re.compile(r"&(\w+;)")
 
 
 class _Book:
@@ -62,6 +63,24 @@ def read_epub(body: bytes) -> Document:
 def _chapter(book: _Book, name: str) -> Iterator[Block]:
     if name not in book.names:
         yield Block(UNREAD_OBJECT)
-    elif body := LexborHTMLParser(_EMPTY_ELEMENT.sub("", decode(book.read(name)))).body:
+    elif body := LexborHTMLParser(_as_html(decode(book.read(name)))).body:
         layout = lay_out(body)
         yield from to_blocks(layout, range(len(layout.lines)), lambda address: None)
+
+
+def _as_html(chapter: str) -> str:
+    """A chapter is XML, in which any element may be empty and any name may have a prefix. HTML allows neither."""
+
+    def numbered(entity: re.Match[str]) -> str:
+        return "".join(f"&#{ord(character)};" for character in html5.get(entity[1], "")) or entity[0]
+
+    try:
+        root = etree.fromstring(_NAMED_ENTITY.sub(numbered, chapter).strip().encode(), _XHTML)
+    except etree.XMLSyntaxError:
+        return chapter  # many books are made of plain web pages
+    for switch in root.findall(".//{*}switch"):
+        del switch[1:]  # the same content again, for readers that cannot show the first
+    for element in root.iter(etree.Element):
+        element.tag, element.text = etree.QName(element).localname, element.text or ""
+    etree.cleanup_namespaces(root)
+    return str(etree.tostring(root, method="html", encoding="unicode"))

@@ -1,20 +1,40 @@
 """A file's type, by its bytes. Servers mislabel downloads, so labels only choose among the kinds of text."""
 
 import re
+from itertools import islice
 
 ARCHIVE_TYPES = frozenset({"zip", "7z", "rar"})
 PICTURE_TYPES = frozenset({"jpg", "png", "gif", "bmp", "tiff", "webp", "heic"})
 BINARY_TYPES = frozenset({"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx", "epub"}) | ARCHIVE_TYPES | PICTURE_TYPES
+# The endings that a file of each type may have besides the type's name. WPS saves old and new formats under its own.
+OTHER_ENDINGS = {
+    "doc": ("wps", "rtf", "mht", "xml", "dot"),
+    "docx": ("wps", "docm", "dotx", "dotm", "xml"),
+    "ppt": ("dps", "pps", "pot"),
+    "pptx": ("dps", "pptm", "ppsx", "ppsm", "potx", "potm", "xml"),
+    "xls": ("et", "xlt", "xml"),
+    "xlsx": ("et", "xlsm", "xlsb", "xltx", "xltm"),
+    "txt": ("csv",),
+    "md": ("markdown",),
+    "jpg": ("jpeg",),
+    "tiff": ("tif",),
+    "heic": ("heif",),
+}
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 ZIP = b"PK\x03\x04"
 RTF = b"{\\rtf"
 MHT = re.compile(rb"\s*(?:(?:[\w-]+:|[ \t])[^\n]*\n){0,20}?Content-Type:\s*multipart/related", re.I)
 
 _HEAD_BYTES = 2048
+_MAX_NAMES, _MAX_NAME_BYTES = 20_000, 100
 _XML_DECLARATION_WITHIN = 64
 _DIRECTORY_ENTRY_BYTES = 128
 _STREAMS = {"WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls", "Book": "xls"}
 _PARTS = {b"word/document": "docx", b"ppt/presentation": "pptx", b"xl/workbook": "xlsx"}
+_MAIN_PART = re.compile(rb"/?(%b)\w*\.(?:xml|bin)" % b"|".join(_PARTS))
+# The header before a name, with the name's length: in a zip's central directory, and before the file itself.
+_CENTRAL_HEADER = re.compile(rb"PK\x01\x02.{24}(..).{16}", re.S)
+_LOCAL_HEADER = re.compile(rb"PK\x03\x04.{22}(..)..", re.S)
 _XML_ROOTS = {
     rb"<\w+:wordDocument\s": "doc",
     rb"<Workbook\s[^>]*urn:schemas-microsoft-com:office:spreadsheet": "xls",
@@ -37,7 +57,7 @@ _SIGNATURES = {
 }
 _SIGNATURE = re.compile(b"|".join(b"(%b)" % signature for signature in _SIGNATURES.values()), re.S)
 # Other programs' files that are zips inside.
-_PACKAGE_PARTS = (b"[Content_Types].xml", b"META-INF/manifest.xml", b"geogebra.xml")
+_PACKAGE_PARTS = {b"[Content_Types].xml", b"META-INF/manifest.xml", b"geogebra.xml"}
 _PACKAGE_NAME = re.compile(r"\.(?:xmind|sb[23]|jar|apk|key|pages|numbers|ofd|notebook)$", re.I)
 _LATEX = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*\\documentclass\b")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -55,7 +75,7 @@ def sniff(body: bytes, content_type: str, url: str) -> str | None:
     if body.startswith(COMPOUND_FILE):
         return _compound_type(body)
     if body.startswith(ZIP):
-        return _package_type(body) or _zip_type(body, url)
+        return _zip_type(body, url)
     if signature := _SIGNATURE.match(body):
         return list(_SIGNATURES)[(signature.lastindex or 1) - 1]
     head = body[:_HEAD_BYTES]
@@ -112,20 +132,24 @@ def _compound_type(body: bytes) -> str | None:
 
 
 def _zip_type(body: bytes, url: str) -> str | None:
-    directory = _directory(body)
-    if re.search(rb"(?<!/)META-INF/container\.xml", directory):
+    """By whole names: a package's parts stand at its root, where an unpacked one in an archive has a folder above."""
+    names = _zip_names(body)
+    if main := next(filter(None, map(_MAIN_PART.fullmatch, names)), None):
+        return _PARTS[main[1]]
+    if b"META-INF/container.xml" in names:
         return "epub"
-    # A package's parts stand at its root, where an unpacked one in an archive has a folder before them.
-    is_package = any(directory.count(part) > directory.count(b"/" + part) for part in _PACKAGE_PARTS)
-    return None if is_package or _PACKAGE_NAME.search(url) else "zip"
+    return "zip" if _PACKAGE_PARTS.isdisjoint(names) and not _PACKAGE_NAME.search(url) else None
 
 
-def _directory(body: bytes) -> bytes:
+def _zip_names(body: bytes) -> list[bytes]:
+    """Not by `zipfile`, since a file that is cut short, and so has no directory, must still be told by its type."""
     end = body.rfind(b"PK\x05\x06")
-    return body[int.from_bytes(body[end + 16 : end + 20], "little") :] if end >= 0 else body
-
-
-def _package_type(body: bytes) -> str | None:
-    """By the names in the central directory, so that an archive of documents is not taken for one."""
-    directory = _directory(body)
-    return next((filetype for part, filetype in _PARTS.items() if part in directory), None)
+    directory = int.from_bytes(body[end + 16 : end + 20], "little")
+    # In a Zip64 file the directory's place is not stated here.
+    headers = (
+        _CENTRAL_HEADER.finditer(body, directory * (directory < end)) if end >= 0 else _LOCAL_HEADER.finditer(body)
+    )
+    return [
+        body[header.end() : header.end() + min(int.from_bytes(header[1], "little"), _MAX_NAME_BYTES)]
+        for header in islice(headers, _MAX_NAMES)
+    ]

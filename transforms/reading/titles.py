@@ -3,17 +3,16 @@
 import re
 from email.errors import HeaderParseError
 from email.header import decode_header
+from itertools import chain
 from urllib.parse import unquote_to_bytes
 
-from kesou.user_files import decode
+from kesou.transforms.reading.formats import BINARY_TYPES, OTHER_ENDINGS
+from kesou.user_files import decode_name
 
 MAX_FILE_TITLE_CHARACTERS = 60
 
-_EXTENSION = re.compile(
-    r"(?:\.(?:pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf|txt|md|markdown|html?|tex|dvi"
-    r"|epub|zip|7z|rar|jpe?g|png|gif|bmp|tiff?|webp|hei[cf]))+$",
-    re.I,
-)
+_ENDINGS = sorted({*BINARY_TYPES, *OTHER_ENDINGS, *chain(*OTHER_ENDINGS.values()), "html", "htm", "tex", "dvi"})
+_EXTENSION = re.compile(rf"(?:\.(?:{'|'.join(_ENDINGS)}))+$", re.I)
 _AROUND_NAME = re.compile(r"^附件 ?\d* ?[:：.．、]\s*|\s*[(（][\d. ]+[KMG]i?B?[)）]$", re.I)
 _SCRIPT_NAME = re.compile(r"\.(?:aspx?|ashx|jspx?|php|do|action|cgi|vsb)$", re.I)
 _MEANINGLESS = re.compile(
@@ -39,14 +38,19 @@ def credible_title(text: str) -> str:
     return "" if is_sentence or len(title) < 2 or _MEANINGLESS.fullmatch(title) or _SECTION.match(title) else title
 
 
+def file_names(disposition: bytes, url: str) -> list[str]:
+    """The names that a file is sent under, and last the one in its address."""
+    stated = ((is_extended, quoted or bare.strip()) for is_extended, quoted, bare in _FILE_NAME.findall(disposition))
+    sent = [name.split(b"'", 2)[-1] if is_extended else name for is_extended, name in sorted(stated, reverse=True)]
+    return list(map(_decoded_name, [*sent, re.split("[?#]", url)[0].rpartition("/")[2].encode()]))
+
+
 def file_title(disposition: bytes, url: str) -> str:
     """The name that a file is sent under, else a name in its address that means something, else nothing."""
-    for is_extended, quoted, bare in sorted(_FILE_NAME.findall(disposition), reverse=True):
-        name = quoted or bare.strip()
-        if title := _title_of_name(name.split(b"'", 2)[-1] if is_extended else name):
-            return title
-    name = re.split("[?#]", url)[0].rpartition("/")[2]
-    title = "" if _SCRIPT_NAME.search(name) else _title_of_name(name.encode())
+    *sent, name = file_names(disposition, url)
+    if title := next(filter(None, map(_title_of_name, sent)), ""):
+        return title
+    title = "" if _SCRIPT_NAME.search(name) else _title_of_name(name)
     # On the web, names such as jxsj2.doc and download.jsp say less than the link's text.
     is_words = not title.isascii() or re.search(r"[A-Za-z]{3}[ _-][A-Za-z]{3}", title)
     return title if is_words or url.startswith("file:") else ""
@@ -66,8 +70,11 @@ def _from_encoded_words(name: bytes) -> bytes:
     return b"".join(word for word, _ in words if isinstance(word, bytes))
 
 
-def _title_of_name(name: bytes) -> str:
-    if name.startswith(b"=?"):
-        name = _from_encoded_words(name)
-    title = _EXTENSION.sub("", re.split(r"[/\\]", decode(unquote_to_bytes(name), "utf-8"))[-1]).strip()
+def _decoded_name(name: bytes) -> str:
+    name = _from_encoded_words(name) if name.startswith(b"=?") else name
+    return re.split(r"[/\\]", decode_name(unquote_to_bytes(name)))[-1]
+
+
+def _title_of_name(name: str) -> str:
+    title = _EXTENSION.sub("", name).strip()
     return "" if _MEANINGLESS.fullmatch(title) else title

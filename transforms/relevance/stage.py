@@ -34,7 +34,7 @@ def finish(corpus: Corpus) -> Outcome:
     catalog = assign(catalog, copies, relevance=catalog["relevance"].take(originals))
     topic, training_set = inputs.settings.topic, inputs.training_set
     filters = training_set.filters(topic.filter)
-    if not filters and (topic.filter is False or not training_set.headings):
+    if topic.filter is False:
         return Outcome(catalog)
 
     places = corrected_places(catalog, inputs.corrections, training_set.corrected_passages, corpus.results["segment"])
@@ -48,18 +48,24 @@ def finish(corpus: Corpus) -> Outcome:
     is_off = is_judged & (relevance < thresholds) & filters
     reasons = map("relevance {:.3f} is under the threshold {:.3f}".format, relevance[is_off], thresholds[is_off])
     catalog = assign(catalog, rows[is_off], state="off_topic", reason=list(reasons))
-    stubs = _without_media(corpus, rows[is_judged & ~is_off & scores["is_stub"].to_numpy()])
+    short = rows[is_judged & ~is_off & scores["is_stub"].to_numpy()]
+    stubs = _without_content(corpus, short, has_topic=filters or bool(training_set.headings))
     return Outcome(assign(catalog, stubs, state="empty", reason="has a title and no content"))
 
 
-def _without_media(corpus: Corpus, rows: Rows) -> Rows:
-    """A page that shows a video or a picture, or offers a file, has content whatever its text."""
+def _without_content(corpus: Corpus, rows: Rows, has_topic: bool) -> Rows:
+    """A page that shows a video or a picture, or offers a file, has content whatever its text.
+
+    With no topic, a few words may be all that was meant, unless they stand in a site's template, which has links.
+    """
     catalog = corpus.catalog
-    offers = pc.is_in(catalog["url"].take(rows), catalog["offered_by"].drop_null().combine_chunks())
-    pages = corpus.results["extract"].fetch(keys_of(catalog, rows), ["media", "unread"]).to_pylist()
-    return np.compress(
-        [not (offer or any(page.values())) for page, offer in zip(pages, offers.to_pylist(), strict=True)], rows
-    )
+    offers = pc.is_in(catalog["url"].take(rows), catalog["offered_by"].drop_null().combine_chunks()).to_pylist()
+    pages = corpus.results["extract"].fetch(keys_of(catalog, rows), ["media", "unread", "links"]).to_pylist()
+    is_stub = [
+        not (offer or page["media"] or page["unread"]) and (has_topic or bool(page["links"]))
+        for page, offer in zip(pages, offers, strict=True)
+    ]
+    return np.compress(is_stub, rows)
 
 
 STAGE = Stage(

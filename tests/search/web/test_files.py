@@ -5,6 +5,7 @@ from urllib.parse import quote
 import pytest
 
 import kesou
+from kesou.search.originals import _name
 from support.served import follow, logged, read, served, texts
 from support.teachers_drive import ATTACHMENT, FIGURE, MEMBER, OTHER_PAPER, WEB
 
@@ -34,6 +35,20 @@ def test_a_result_s_link_gives_the_original_though_its_source_is_gone(drive, que
     answer = drive.get(read(drive, f"/search?q={query}").css_first(".download").attributes["href"])
     assert (name_of(answer), answer.content) == (name, body)
     assert drive.get("/file", params={"url": first_hit(drive, query)["url"]}).content == body
+
+
+@pytest.mark.parametrize(
+    ("path", "sent", "filetype", "name"),
+    [
+        ("函数.pptm", "", "pptx", "函数.pptm"),
+        ("get.jsp?id=1", 'filename="学案.docm"', "docx", "学案.docm"),
+        ("20240101.xlsm", "", "xlsx", "标题.xlsm"),
+        ("函数.docm", "", "pdf", "函数.pdf"),
+        ("%D2%BB%C4%A3.jpeg", "", "jpg", "一模.jpeg"),
+    ],
+)
+def test_a_crawled_file_keeps_an_ending_that_fits_it(path, sent, filetype, name):
+    assert _name(f"http://a.test/{path}", sent.encode(), "标题", filetype, is_member=False) == name
 
 
 def test_a_copy_has_its_own_name(drive):

@@ -114,3 +114,22 @@ def test_each_member_is_a_document_that_names_its_archive(tmp_path):
     store(tmp_path, {url: ("application/zip", zip_file({"新.txt": "圆台的体积".encode()}))})
     build(tmp_path)
     assert [hit.title for hit in kesou.open(tmp_path).search("体积").hits] == ["新"]
+
+
+@pytest.mark.parametrize(
+    "name", ["课件/ppt/presentation1.pptx", "ppt/presentation.pptx", "解压/word/document.xml", "xl/workbook/1.txt"]
+)
+def test_an_archive_is_not_taken_for_a_package_by_its_names(name):
+    assert contents(zip_file({name: b"1"})) == {"": b"", name: b"1"}
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "gbk") for name in ("一模.txt", "2024一模A.txt", "英语/一模")),
+        ("café.txt", "utf-8"),
+        ("30°角", "utf-8"),
+    ],
+)
+def test_a_name_that_fits_both_charsets(name, encoding):
+    assert name in contents(zip_file({name: b"1"}, encoding))

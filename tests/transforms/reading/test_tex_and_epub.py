@@ -110,6 +110,26 @@ def test_a_book_is_read_in_the_order_of_its_spine():
     ]
 
 
+@pytest.mark.parametrize(
+    ("markup", "text"),
+    [
+        ('<audio src="a.mp3"/><video/><object/><canvas/><svg/><select/><sup/><code/>', ""),
+        ("<m:math><m:mfrac><m:mn>1</m:mn><m:mn>2</m:mn></m:mfrac></m:math>", r"$\frac{1}{2}$"),
+        ("<e:switch><e:case>甲</e:case><e:default>甲</e:default></e:switch>", "甲"),
+        ("<![CDATA[a<b]]>&times;&own;&lt;i>", "a<b×乙<i>"),
+    ],
+)
+def test_a_chapter_is_xml(markup, text):
+    chapter = f"""<?xml version="1.0" encoding="gbk"?><!DOCTYPE html [<!ENTITY own "乙">]>
+        <html xmlns="http://www.w3.org/1999/xhtml" xmlns:m="http://www.w3.org/1998/Math/MathML" xmlns:e="urn:e">
+        <body><p>圆的面积{markup}与半径有关<br/>其余的内容</p></body></html>"""
+    assert book(**{"O/b.xhtml": chapter.encode("gbk")}).text.startswith(f"圆的面积{text}与半径有关\n其余的内容\n")
+
+
+def test_a_chapter_that_is_no_xml_is_a_web_page():
+    assert book(**{"O/b.xhtml": "<p>甲 & 乙<br>丙"}).text.startswith("甲 & 乙\n丙\n")
+
+
 def test_a_locked_or_broken_book_says_so():
     assert book(**{"META-INF/encryption.xml": '<e><CipherReference URI="O/b.xhtml"/></e>'}).reason == "encrypted"
     assert book(**{"META-INF/container.xml": "<container/>"}).reason == "corrupt"

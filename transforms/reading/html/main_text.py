@@ -1,5 +1,6 @@
 """The main text: the block of a page that has the most prose for the fewest links, less the boilerplate inside it."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -27,6 +28,8 @@ MIN_ARTICLE_SCORE = 100
 MIN_COMMENTED_CHARACTERS = 60
 MAX_FOLLOWING_SHARE = 0.3
 MIN_QUESTION_CHARACTERS = 8
+
+_SENTENCE_END = re.compile(r"[。．！？.!?][”’）)]?$")
 
 
 class MainText(NamedTuple):
@@ -105,6 +108,7 @@ def _find_article(layout: Layout, title_line: int | None) -> MainText:
         _, start, end = min(inside, key=lambda candidate: candidate[2] - candidate[1])
         if discounted.find(0, start, end) < 0:
             dropped = bytearray(len(scores))
+        start, end = _with_outer_paragraphs(layout, discounted, title_line, start, end)
         start = _back_to_title(layout, scores, discounted, title_line, start, end)
     return MainText(start, end, without_boilerplate(layout, start, end, dropped), discounted)
 
@@ -201,6 +205,26 @@ def _around_title(layout: Layout, title_line: int | None) -> tuple[int, int]:
     """Where a page without prose keeps its content: the smallest marked block, else all after the title."""
     marked = ((start, end) for start, end, hint in layout.blocks if hint in (BODY, CONTENT))
     return next(marked, (title_line or 0, len(layout.lines)))
+
+
+def _with_outer_paragraphs(
+    layout: Layout, discounted: bytearray, title_line: int | None, start: int, end: int
+) -> tuple[int, int]:
+    """A long block may be nested in an article, between paragraphs of the article's own. They are its siblings."""
+    around = [(first, last) for first, last, _ in layout.blocks if first <= start and end <= last]
+    first, last = next((block for block in around if block != (start, end)), (start, end))
+
+    def is_paragraph(number: int) -> bool:
+        line = layout.lines[number]
+        is_sentence = _SENTENCE_END.search(line) and layout.linked[number] < len(line) - 1
+        return bool(is_sentence) and not (discounted[number] or number in layout.loose or is_notice(line))
+
+    nested = {number for a, b, _ in layout.blocks if b - a > 1 and (a, b) not in around for number in (a, b - 1)}
+    while end < last and end not in nested and is_paragraph(end):
+        end += 1
+    while start > first and start - 1 not in nested and start - 1 != title_line and is_paragraph(start - 1):
+        start -= 1
+    return start, end
 
 
 def _back_to_title(

@@ -19,7 +19,7 @@ MAX_ANCHOR_CHARACTERS = 200
 MAX_CACHED_CHARACTERS = 50_000
 
 _SOURCES = {"area": "href", "frame": "src", "iframe": "src", "embed": "src", "object": "data", "option": "value"}
-_DOCUMENT_SUFFIX = "pdf|docx?|pptx?|ppsx?|xlsx?|wps|dps|et|rtf"
+_DOCUMENT_SUFFIX = "pdf|(?:doc|ppt|pps|xls)[xm]?|wps|dps|et|rtf"
 _PAGE_SUFFIX = r"\.(?:s?html?|aspx?|jsp|php|do|action|pdf|docx?|pptx?|xlsx?)"
 _ADDRESS = re.compile(rf"(?:https?://|\.{{0,2}}/)\S+|[^\s?]+{_PAGE_SUFFIX}(?:\?\S*)?", re.I)
 _DOCUMENT = re.compile(rf"\.(?:{_DOCUMENT_SUFFIX})(?:$|[?&#])", re.I)

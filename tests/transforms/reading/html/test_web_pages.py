@@ -365,3 +365,13 @@ def test_a_list_says_that_its_script_writes_a_pager_which_cannot_be_read(code, i
 )
 def test_a_file_that_no_link_names_is_shown_by_its_page(player):
     assert on_site(f"<h1>数列求和</h1>{player}").embedded == ["http://school.test/a.pdf"]
+
+
+@pytest.mark.parametrize("last", ["详见{}一文。", "下节课我们学习等比数列，它与{}有许多相似之处，请同学们预习。"])
+@pytest.mark.parametrize(
+    "wrapper", ["<div>{}</div>", "<blockquote>{}</blockquote>", "<section><div>{}</div></section>"]
+)
+def test_an_articles_paragraphs_around_a_long_nested_block_are_kept(last, wrapper):
+    linked = last.format('<a href="/1.html">等差数列</a>')
+    text = on_site(f"<div><p>先看例子。</p>{wrapper.format(LESSON * 9)}<p>{linked}</p></div>").text
+    assert text.split("\n") == ["先看例子。", *PARAGRAPHS * 9, last.format("等差数列")]
