@@ -3,11 +3,9 @@
 import io
 from typing import NamedTuple
 
-import msgspec
-
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES, sniff
-from kesou.transforms.reading.isolation import call_isolated
+from kesou.transforms.reading.isolation import run_isolated
 
 MAX_PIXELS = 100_000_000
 
@@ -24,15 +22,9 @@ class Picture(NamedTuple):
 def browser_picture(file: bytes, name: str, page: int | None = None) -> Picture | None:
     """None if the file has no such picture, or only a drawing that needs Office. The page saves time in a PDF."""
     try:
-        answer = call_isolated(f"{__name__}:answer", msgspec.msgpack.encode((file, name, page)))
+        return run_isolated(find_picture, file, name, page)
     except UnreadableError:
         return None
-    picture: Picture | None = msgspec.msgpack.decode(answer, type=Picture | None)
-    return picture
-
-
-def answer(request: bytes) -> bytes:
-    return msgspec.msgpack.encode(find_picture(*msgspec.msgpack.decode(request)))
 
 
 def find_picture(file: bytes, name: str, page: int | None) -> Picture | None:

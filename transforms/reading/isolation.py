@@ -1,8 +1,8 @@
 """Calls in a child process, so that a crash, a hang or a flood of memory costs one file.
 
 The kernel enforces the limits, since native code may never give the interpreter a turn. Children are started on
-demand, one for each concurrent caller, and are reused. This is `subprocess` because daemonic workers, such as
-Dask's, may not use `multiprocessing`.
+demand, one for each concurrent caller, and are reused until they have been idle for a while. This is `subprocess`
+because daemonic workers, such as Dask's, may not use `multiprocessing`.
 """
 
 import atexit
@@ -16,15 +16,29 @@ import signal
 import struct
 import subprocess
 import sys
-from typing import IO, NamedTuple
+import threading
+import time
+from collections.abc import Callable
+from typing import IO, NamedTuple, TypeVar, get_type_hints
+
+import msgspec
 
 from kesou.processes import die_with_parent, start_child
 from kesou.storage.errors import KesouError
 from kesou.transforms.reading.document import TimedOutError, UnreadableError
 
+# A child with the OCR models holds 600 MB, and takes two seconds to start again.
+IDLE_SECONDS = 60
+
 _LENGTH_BYTES = 8
 _SECONDS = struct.Struct("dd")
 _PIPE_BYTES = 2**20
+
+T = TypeVar("T")
+
+
+class CrashedError(UnreadableError):
+    """The child died or ran out of memory, twice."""
 
 
 class Limits(NamedTuple):
@@ -39,6 +53,8 @@ LIMITS = Limits()
 
 class _Child:
     def __init__(self, function: str, megabytes: int) -> None:
+        self.last_used = time.monotonic()
+        self._closed = threading.Event()
         self.process = start_child(
             __name__,
             function,
@@ -64,9 +80,20 @@ class _Child:
             _send(self.requests, request)
         except BrokenPipeError:
             return None
-        return _receive(self.answers)
+        answer = _receive(self.answers)
+        self.last_used = time.monotonic()
+        return answer
+
+    def close_when_idle(self, idle: list["_Child"]) -> None:
+        while not self._closed.wait(IDLE_SECONDS / 10):
+            if time.monotonic() - self.last_used > IDLE_SECONDS:
+                # It is not in the list while a caller has it.
+                with contextlib.suppress(ValueError):
+                    idle.remove(self)
+                    self.close()
 
     def close(self) -> None:
+        self._closed.set()
         self.process.kill()
         self.process.wait()
         for pipe in (self.requests, self.answers):
@@ -83,7 +110,7 @@ def call_isolated(function: str, request: bytes, limits: Limits = LIMITS) -> byt
     idle = _idle.setdefault((function, limits.megabytes), [])
     # A second try in a new child keeps a file from being blamed for a kill from outside or an earlier file's leak.
     for may_reuse in (True, False):
-        child = (may_reuse and _take(idle)) or _Child(function, limits.megabytes)
+        child = (may_reuse and _take(idle)) or _start(function, limits.megabytes, idle)
         answer = None
         try:
             answer = child.call(request, limits)
@@ -95,7 +122,25 @@ def call_isolated(function: str, request: bytes, limits: Limits = LIMITS) -> byt
             return answer
         if child.process.returncode in (-signal.SIGPROF, -signal.SIGALRM):
             raise TimedOutError(f"took more than {limits.cpu_seconds:g} seconds to read")
-    raise UnreadableError(f"crashed its reader, or needs more than {limits.megabytes} MB of memory")
+    raise CrashedError(f"crashed its reader, or needs more than {limits.megabytes} MB of memory")
+
+
+def run_isolated(function: Callable[..., T], *arguments: object, limits: Limits = LIMITS) -> T:
+    """The same for a module's function, with plain values as arguments. Its `UnreadableError` is raised here."""
+    request = msgspec.msgpack.encode((f"{function.__module__}:{function.__name__}", arguments))
+    value, failure = msgspec.msgpack.decode(call_isolated(f"{__name__}:_run", request, limits))
+    if failure:
+        raise UnreadableError(*failure)
+    result: T = msgspec.convert(value, get_type_hints(function)["return"])
+    return result
+
+
+def _run(request: bytes) -> bytes:
+    function, arguments = msgspec.msgpack.decode(request)
+    try:
+        return msgspec.msgpack.encode((pkgutil.resolve_name(function)(*arguments), None))
+    except UnreadableError as error:
+        return msgspec.msgpack.encode((None, error.args))
 
 
 @atexit.register
@@ -103,6 +148,12 @@ def stop_children() -> None:
     for idle in list(_idle.values()):
         while child := _take(idle):
             child.close()
+
+
+def _start(function: str, megabytes: int, idle: list[_Child]) -> _Child:
+    child = _Child(function, megabytes)
+    threading.Thread(target=child.close_when_idle, args=[idle], name="idle reader", daemon=True).start()
+    return child
 
 
 def _take(idle: list[_Child]) -> _Child | None:

@@ -9,9 +9,12 @@ import psutil
 import pytest
 
 from kesou.storage.errors import KesouError
-from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading import isolation
+from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.extract import read_document
-from kesou.transforms.reading.isolation import Limits, call_isolated
+from kesou.transforms.reading.isolation import Limits, call_isolated, run_isolated
+from kesou.transforms.reading.picture_files import read_picture_file
+from support.sample_pictures import CONE_PROBLEM, encoded
 
 READER = "support.misbehaving_reader:answer"
 
@@ -50,6 +53,21 @@ def test_the_child_is_reused_and_a_kill_from_outside_is_not_blamed_on_a_file():
     assert call_isolated(READER, b"") == first
     os.kill(int(first), signal.SIGKILL)
     assert call_isolated(READER, b"") != first
+
+
+def test_an_idle_child_ends_and_a_busy_one_does_not(monkeypatch):
+    monkeypatch.setattr(isolation, "IDLE_SECONDS", 0.1)
+    limits = Limits(wall_seconds=0.5, megabytes=999)
+    with pytest.raises(UnreadableError, match="seconds"):
+        call_isolated(READER, b"sleep", limits)
+    child = int(call_isolated(READER, b"", limits))
+    wait_until(lambda: not psutil.pid_exists(child))
+
+
+def test_a_function_s_value_and_its_refusal_come_back_typed():
+    assert isinstance(document := run_isolated(read_picture_file, encoded(CONE_PROBLEM)), Document) and document.unread
+    with pytest.raises(UnreadableError, match="corrupt"):
+        run_isolated(read_picture_file, b"no picture")
 
 
 def test_a_reader_that_cannot_start_fails_the_run_not_the_files():
