@@ -11,7 +11,7 @@ import msgspec
 import xxhash
 
 # These only carry values, which are hashed themselves, or move tables about.
-_CARRIERS = re.compile(r"kesou\.(?:settings|inputs|storage\.(?:errors|parts|schemas|snapshots|workspace))\b")
+_CARRIERS = re.compile(r"kesou\.(?:settings|inputs|storage\.(?:errors|parts|reasons|schemas|snapshots|workspace))\b")
 # Libraries that are installed under another name than they are imported by. Looking them all up takes a second.
 _DISTRIBUTIONS = {"anydoc": "firecrawl-anydoc", "markdown_it": "markdown-it-py", "Stemmer": "pystemmer"}
 _DISTRIBUTIONS |= {"sklearn": "scikit-learn", "PIL": "pillow", "cv2": "opencv-python-headless"}

@@ -18,6 +18,8 @@ from kesou.inputs.word_lists import Term, read_terms
 from kesou.storage.errors import KesouError
 from kesou.storage.page_states import page_states
 from kesou.storage.raw import raw_pages
+from kesou.storage.reasons import Reason
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.document import Document
@@ -82,7 +84,7 @@ def _syllabus_sheets(file: Path) -> dict[str, list[Row]]:
         return {"": [(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]}
     document = _document(file)
     if document.reason or not document.text.strip():
-        raise KesouError(f"{file} is no syllabus: {document.reason or 'it has no text'}. Save it as text.")
+        raise KesouError(f"{file} is no syllabus: {worded(document.reason or Reason.NO_TEXT)}. Save it as text.")
     depths = paragraph_depths(file.read_bytes()) if document.filetype == "docx" and is_zipfile(file) else {}
     rows = []
     for number, line in enumerate(document.text.split("\n"), 1):
@@ -157,7 +159,7 @@ class _SampleFiles:
             if (document := _document(file)).text.strip() and not document.reason:
                 yield Sample(self._name(file), document.text, document.title, course, chapter)
             else:
-                self.skipped.append(f"{self._name(file)} is no sample: {document.reason or 'it has no text'}")
+                self.skipped.append(f"{self._name(file)} is no sample: {worded(document.reason or Reason.NO_TEXT)}")
 
     def _rows(self, table: Path, columns: Sequence[str], course: str, group: str | None = None) -> Iterator[Sample]:
         name = self._name(table)

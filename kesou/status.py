@@ -9,6 +9,7 @@ from kesou.storage.sql import Row
 from kesou.storage.troubles import known_troubles
 from kesou.storage.url_patterns import site_of
 from kesou.storage.views import Views
+from kesou.storage.wordings import worded
 
 # To create the view first would bind its long statement twice.
 _SITES = f"FROM ({sites_view_sql()})"
@@ -125,7 +126,7 @@ def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
         page["chapter"] and f"filed under {page['course']}/{page['chapter']}",
         page["duplicate_of"] and f"original {page['duplicate_of']}",
     ]
-    reason = (page["reason"] or STATES.get(page["state"], "")).rstrip(".")
+    reason = worded(page["reason"] or STATES.get(page["state"], "")).rstrip(".")
     return "; ".join(filter(None, ["indexed" if page["state"] == "indexed" else f"{page['state']}: {reason}", *facts]))
 
 

@@ -1,5 +1,6 @@
 """Raw pages: the record of every request, from which all else is derived."""
 
+import hashlib
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,6 +23,11 @@ def raw_pages(workspace: Workspace) -> Parts:
 def recognised_pictures(workspace: Workspace) -> Parts:
     """Like the raw pages, these outlast every build."""
     return Parts(workspace.data / "ocr", schemas.RECOGNISED)
+
+
+def body_digest(body: bytes) -> str:
+    """Names bytes wherever they are. Takedowns and releases rest on it, so it cannot be forged."""
+    return hashlib.sha256(body).hexdigest()
 
 
 def page_key(url: str, content_type: str, body: bytes, headers: bytes = b"", origin: str = "crawl") -> int:

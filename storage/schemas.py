@@ -75,7 +75,11 @@ RAW = table(
     ("key", KEY, "The version of the page that this row stores; null if it stores no body."),
     ("sketch", SKETCH, "Hashes of a crawled page's text, by which a site's trouble is told from an edit."),
     ("headers", BYTES, "The response's header lines, as sent."),
-    ("body", BYTES, "The body of a successful answer; null if it is the same as the last one stored."),
+    ("body", BYTES, "The body of a successful answer; null if it is stored already, or was erased."),
+    ("body_key", KEY, "The version whose row holds an imported file's bytes, if that is another."),
+    ("digest", TEXT, "The SHA-256 of an imported file."),
+    ("identity", TEXT, "Names an imported file through its renames, moves and edits."),
+    ("modified", TIME, "When an imported file was last written."),
 )
 
 LINK = pa.struct([("target", TEXT), ("anchor", TEXT)])
@@ -238,6 +242,8 @@ CATALOG = table(
     ("anchors", TEXT, "The texts of the links to this page, one a line."),
     ("first_stored", TIME, "When a body was first stored."),
     ("changed_at", TIME, "When the current body was stored."),
+    ("identity", TEXT, "Names an imported file through its renames, moves and edits; for a web page, its address."),
+    ("modified", TIME, "When an imported file was last written."),
 )
 
 EDGES = table(
@@ -333,9 +339,7 @@ def describe(part: pa.Schema | pa.Field) -> str:
     return str(part.metadata[b"description"].decode())
 
 
-FETCHES = table(
-    "One row a request.", *_columns(RAW, *(name for name in RAW.names if name not in ("sketch", "headers", "body")))
-)
+FETCHES = table("One row a request.", *_columns(RAW, *RAW.names[: RAW.names.index("sketch")]))
 
 _PLACED_APART = ("url", "site", "title", "key", "raw_key", "passage_labels")
 PAGES = table(

@@ -11,7 +11,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import groupby, takewhile
 from operator import eq, itemgetter
 from typing import TYPE_CHECKING
-from urllib.parse import quote
+from urllib.parse import quote, unquote_to_bytes
 
 from kesou.batching import batched_by_size
 
@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # RE2, which DuckDB and Arrow use, refuses a program over 8 MB. A Chinese character compiles to about 200 bytes.
 MAX_REGEX_BYTES = 45_000  # of patterns, in UTF-8
+
+_ESCAPED_TEXT = re.compile(r"(?:%[89A-F][0-9A-F]|%2[0189BC]|%5[BD])+", re.I)
 
 Branch = tuple[str, ...]  # pieces of a regular expression, in order
 
@@ -61,6 +63,18 @@ class UrlPatterns:
 def site_of(url: str) -> str:
     """The host, with its port if it has one."""
     return url.partition("://")[2].partition("/")[0]
+
+
+def readable(url: str) -> str:
+    """An address with its Chinese and its spaces unescaped. As a pattern it covers the same. Names may be in GBK."""
+    return _ESCAPED_TEXT.sub(_unescaped, url)
+
+
+def _unescaped(run: re.Match[str]) -> str:
+    from kesou.user_files import decode
+
+    text = decode(unquote_to_bytes(run[0]), "utf-8")
+    return text if text.isprintable() and "\ufffd" not in text else run[0]
 
 
 def pattern_regex(patterns: Iterable[str]) -> str | None:
@@ -108,7 +122,7 @@ def _pieces(text: str, anything: str = ".*") -> Branch:
 def _piece(character: str) -> str | None:
     if character == "*":
         return None
-    if character.isascii() and character not in ' "<>`{}^':
+    if character.isascii() and (character.isalnum() or character in "/%.-_~"):
         return re.escape(character)
     # Stored URLs are escaped, in the encoding of the page that linked to them.
     spellings = {re.escape(character), quote(character), quote(character, encoding="gb18030")}

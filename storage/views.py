@@ -23,6 +23,7 @@ from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import Row, literal, new_connection, relation
 from kesou.storage.troubles import known_troubles, save_troubles
+from kesou.storage.wordings import worded_macro
 from kesou.storage.workspace import Workspace
 
 _FROM_DOCUMENTS = [
@@ -249,7 +250,8 @@ def definitions(
 
     # A stage of the user's own may have added columns.
     added = [name for name in (snapshot.manifest().columns if snapshot else ()) if name not in schemas.CATALOG.names]
-    shown = ["coalesce(raw_key, key) AS key" if name == "key" else name for name in (*schemas.PAGES.names, *added)]
+    computed = {"key": "coalesce(raw_key, key) AS key", "reason": "_worded(reason) AS reason"}
+    shown = [computed.get(name, name) for name in (*schemas.PAGES.names, *added)]
     rules = deny_rules(workspace)
     newer = newer_rules(rules, snapshot)
     catalog = masking_sql(
@@ -279,6 +281,7 @@ def definitions(
     }
     return {
         "_denied": lambda: f"CREATE OR REPLACE MACRO _denied(url) AS {rules.sql('url')}",
+        "_worded": worded_macro,
         **MASKING_MACROS,
         **catalog,
         **{name: partial(view, name, select) for name, select in views.items()},

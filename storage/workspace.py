@@ -11,8 +11,8 @@ from kesou.settings import Settings, load_settings
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 
-# Format 2 added columns, which 0.1.0 cannot read, and changed the index. Every earlier format is read.
-FORMAT_VERSION = 2
+# Each format added columns that the one before cannot read, and changed the index. Every earlier format is read.
+FORMAT_VERSION = 3
 OWN_NAMES = (
     "data",
     "topic",

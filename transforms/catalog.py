@@ -28,6 +28,7 @@ def new_catalog(states: pa.Table) -> pa.Table:
         for field in schemas.CATALOG
     }
     columns["raw_key"] = states["key"]
+    columns["identity"] = pc.coalesce(columns["identity"], states["url"])
     columns["site"] = pc.replace_substring_regex(states["url"], r"^[^:/]+:(?://)?([^/?#]*).*", r"\1")
     return withhold_addresses(pa.table(columns).cast(schemas.CATALOG))
 
