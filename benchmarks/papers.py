@@ -21,7 +21,7 @@ from extraction import cpu_seconds
 from lxml import etree
 
 from kesou.search.web.mathml import to_mathml
-from kesou.transforms.reading.document import UNREAD_CHARACTER, UNREAD_FORMULA
+from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_FORMULA
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.composer import Composer
 from kesou.transforms.reading.office.compound_file import open_compound_file

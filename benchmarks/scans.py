@@ -21,7 +21,7 @@ from kesou.library import Library
 from kesou.transforms.ocr import recogniser
 from kesou.transforms.ocr.model import TextBox
 from kesou.transforms.ocr.reading_order import text_blocks
-from kesou.transforms.reading.document import UNREAD_PAGE, Block, blocks_of
+from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.pdf.figures import pdf_image
 
@@ -52,7 +52,7 @@ def compare(folder: Path, references: dict[str, str], readers: dict[str, Reader]
     for number, name in enumerate(sorted(references)):
         body = (folder / "scans" / name).read_bytes()
         document = read_document(body, "", f"file:///{name}")
-        blocks = list(blocks_of(document.text, document.spans))
+        blocks = document.blocks()
         scanned = {block.page for block in blocks if block.text == UNREAD_PAGE}
         for label, read in readers.items():
             started = time.process_time()

@@ -45,8 +45,9 @@ def _convert(workspace: Workspace, old: Snapshot, new: Snapshot, data: Path) -> 
     from kesou.transforms.catalog import assign, rows_where, withhold_addresses
     from kesou.transforms.extract.documents import documents_table
     from kesou.transforms.index.writer import write_index
-    from kesou.transforms.reading.document import Document, Span
+    from kesou.transforms.reading.document import Document
     from kesou.transforms.reading.personal_data import screen
+    from kesou.transforms.reading.shape import Span
     from kesou.transforms.segment.tokens import segment
 
     catalog = conform(read_part(old.catalog), schemas.CATALOG)

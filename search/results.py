@@ -96,6 +96,7 @@ class StoredPassage(msgspec.Struct, frozen=True):
 class StoredPage(Page, frozen=True, kw_only=True):
     text: str
     spans: tuple[StoredSpan, ...] = ()
+    shape: str = ""  # for `reading.shape.Shape`; its form may change between releases
     passages: tuple[StoredPassage, ...] = ()
 
 

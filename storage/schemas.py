@@ -96,6 +96,7 @@ DOCUMENTS = table(
     ("text", TEXT, "The main text, a paragraph a line, with formulas as TeX between dollar signs."),
     ("headings", TEXTS, "The headings of the main text."),
     ("spans", pa.list_(SPAN), "The text's paragraphs, headings, table rows and pictures, each with its page."),
+    ("shape", TEXT, "The typed blocks as ranges of the text, in JSON: styles, formulas, cells, pictures and boxes."),
     ("author", TEXT, "The author or source that the page states."),
     ("media", pa.list_(MEDIUM), "The images, audio and video of the main text, with their captions."),
     ("links", pa.list_(LINK), "The links that may be followed, one for each target."),

@@ -11,7 +11,7 @@ from markupsafe import Markup
 from kesou.search.results import Highlights, StoredPage, StoredPassage, StoredSpan
 from kesou.search.web.links import link_to
 from kesou.search.web.typesetting import marks_within, typeset
-from kesou.transforms.reading.document import UNREAD_PICTURE
+from kesou.transforms.reading.blocks import UNREAD_PICTURE
 from kesou.transforms.reading.formats import PICTURE_TYPES
 from kesou.transforms.text.tex import replace_formulas
 

@@ -8,7 +8,7 @@ from fastapi import HTTPException
 from kesou.search.results import StoredPage, StoredPassage, StoredRange
 from kesou.search.web.layout import Element, Layout, sheets_of
 from kesou.search.web.public import PublicEngine
-from kesou.transforms.reading.document import UNREAD
+from kesou.transforms.reading.blocks import UNREAD
 
 
 class Placed(NamedTuple):

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from kesou.search.results import Highlights, Hit, split_at_highlights
 from kesou.search.web.mathml import to_mathml
-from kesou.transforms.reading.document import UNREAD, UNREAD_PICTURE
+from kesou.transforms.reading.blocks import UNREAD, UNREAD_PICTURE
 from kesou.transforms.text.tex import find_formulas
 
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.

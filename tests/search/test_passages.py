@@ -3,7 +3,7 @@
 import pytest
 
 from kesou.search.results import Occurrence
-from kesou.transforms.reading.document import Block
+from kesou.transforms.reading.blocks import Block, Picture
 from support.library import engine_of
 
 ELLIPSE = r"已知椭圆$\dfrac{x^2}{4}+y^2=1$的两个焦点为$F_1$，$F_2$，求它的离心率．"
@@ -33,7 +33,7 @@ def engine(tmp_path_factory):
     first = {"title": "期中试卷", "blocks": paper(PROBLEMS, ["一百二十", "二分之根号三", "一半", "略"])}
     first |= {"chapters": ["数学/数列", "数学/几何"], "chapter_shares": [0.5, 0.4]}
     first["passage_labels"] = [{}, filed("数列"), filed("几何", 0.6), {}, filed("几何", 0.9)]
-    slides = [Block("课堂引入", page=1), Block("抛物线的准线⟦对象⟧", page=2), Block("", "picture", 2, "figure")]
+    slides = [Block("课堂引入", page=1), Block("抛物线的准线⟦对象⟧", page=2), Block.of_picture(Picture("figure"), 2)]
     pages = [
         first,
         {"title": "期末试卷", "blocks": paper(["求函数$y=x^3$的导数．", "求方程$x^2=9$的所有实数根．", typed])},

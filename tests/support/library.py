@@ -71,11 +71,12 @@ def _completed(number, page):
     if "blocks" in row:
         document = Document()
         document.set_blocks(row["blocks"])
-        row |= {name: msgspec.to_builtins(getattr(document, name)) for name in ("text", "spans", "headings", "unread")}
+        derived = ("text", "spans", "shape", "headings", "unread")
+        row |= {name: msgspec.to_builtins(getattr(document, name)) for name in derived}
     if row.get("chapters"):
         row["course"], _, row["chapter"] = row["chapters"][0].partition("/")
     elif row.get("chapter"):
         row["chapters"] = [f"{row['course']}/{row['chapter']}"]
-    read = [row.get(name) for name in ("url", "title", "text", "headings", "media", "spans", "links")]
+    read = [row.get(name) for name in ("url", "title", "text", "headings", "media", "spans", "shape", "links")]
     key = xxh3_64_intdigest(repr(read).encode())
     return {"key": key, "raw_key": key, "site": urlsplit(row["url"]).netloc, **row}

@@ -3,7 +3,8 @@ import random
 import pytest
 
 import kesou
-from kesou.transforms.reading.document import Block, Document
+from kesou.transforms.reading.blocks import Block
+from kesou.transforms.reading.document import Document
 from kesou.transforms.segment.passages import cut_passages
 from support.workspaces import build, lesson, store
 

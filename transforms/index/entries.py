@@ -19,7 +19,7 @@ Row = dict[str, Any]
 
 _SHOWN = tuple(dict.fromkeys(["url", "title", "published", "course", "chapter", *(f.column for f in FACETS.values())]))
 FROM_CATALOG = (*_SHOWN, "anchors")
-FROM_DOCUMENTS = ("text", "media", "spans", "unread")
+FROM_DOCUMENTS = ("text", "media", "spans", "shape", "unread")
 FROM_TOKENS = (*WORD_FIELDS, "keywords", "folded_title", "passages")
 
 
@@ -106,6 +106,7 @@ def _stored(page: Row) -> Row:
         for passage, label in zip(page["passages"], page["passage_labels"], strict=True)
     ]
     contents = {"spans": page["spans"] or [], "unread": page["unread"] or 0, "passages": passages}
+    contents["shape"] = page["shape"] or ""
     contents["chunks"] = [page["text"][start : start + CHUNK] for start in range(0, len(page["text"]), CHUNK)]
     return {name: page[name] for name in (*_SHOWN, "copy_texts")} | contents
 

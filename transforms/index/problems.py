@@ -7,7 +7,7 @@ from typing import Any
 from xxhash import xxh3_64_intdigest
 
 from kesou.transforms.dedup.copies import without_phrasing
-from kesou.transforms.reading.document import UNREAD
+from kesou.transforms.reading.blocks import UNREAD
 
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45

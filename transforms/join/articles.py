@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from kesou.transforms.reading.document import Block, Document, blocks_of
+from kesou.transforms.reading.blocks import Block
+from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.pagination import page_number
 
 # Past this, the pages of a long thread stay results of their own.
@@ -75,6 +76,6 @@ def joined(parts: Sequence[Document]) -> Document:
 
 def _own_blocks(part: Document, is_first: bool) -> Iterator[Block]:
     title = _PAGE_MARK.sub("", part.title)
-    for number, block in enumerate(blocks_of(part.text, part.spans)):
+    for number, block in enumerate(part.blocks()):
         if is_first or number or _PAGE_MARK.sub("", block.text) != title:
             yield block

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from kesou.transforms.ocr.model import TextBox
-from kesou.transforms.reading.document import Block
+from kesou.transforms.reading.blocks import Block
 from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
 
 # A column of prose has a few lines of this many ems, which a table's column has not.

@@ -17,7 +17,8 @@ from kesou.transforms.extract.stage import describe_again, without_untitled
 from kesou.transforms.ocr.model import TextBox, result_key
 from kesou.transforms.ocr.reading_order import scan_blocks
 from kesou.transforms.ocr.recognising import read_pictures
-from kesou.transforms.reading.document import UNREAD_PAGE, Block, Document, Source, blocks_of
+from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
+from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
 from kesou.transforms.reading.isolation import stop_children
 from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE, withheld
@@ -49,10 +50,10 @@ def needs(corpus: Corpus) -> list[Need]:
         parts = (title[start:end] for start in range(len(title)) for end in range(start + 2, start + 9))
         is_teaching = entry["kind"] in TEACHING_KINDS or entry["grade"] or not terms.isdisjoint(parts)
         tier = 0 if is_teaching else 1 + (entry["filetype"] in PICTURE_TYPES)
-        for number, (_, _, page, picture) in enumerate(pictures):
-            details = entry["url"], entry["filetype"], picture, page
+        for number, block in enumerate(pictures):
+            details = entry["url"], entry["filetype"], block.picture, block.page
             rank = tier, number >= OPENING_PICTURES, not entry["url"].startswith("file:"), len(pictures)
-            ranked.append((rank, Need(result_key(picture or ""), entry["raw_key"], details)))
+            ranked.append((rank, Need(result_key(block.picture or ""), entry["raw_key"], details)))
     return [need for _, need in sorted(ranked, key=lambda pair: pair[0])]
 
 
@@ -87,10 +88,10 @@ def _scans(corpus: Corpus) -> Iterator[Scan]:
     rows = rows[documents.fetch(keys_of(catalog, rows), ["unread"])["unread"].fill_null(0).to_numpy() > 0]
     row_of = dict(zip(keys_of(catalog, rows).tolist(), rows.tolist(), strict=True))
     pictures: dict[int, list[Block]] = {}
-    for batch in documents.scan(keys_of(catalog, rows), ["key", "text", "spans"]):
+    for batch in documents.scan(keys_of(catalog, rows), ["key", "text", "shape"]):
         for fields in batch.filter(pc.match_substring(batch["text"], UNREAD_PAGE)).to_pylist():
             document = msgspec.convert(fields, Document)
-            blocks = list(blocks_of(document.text, document.spans))
+            blocks = document.blocks()
             pages = {block.page for block in blocks if block.text == UNREAD_PAGE}
             pictures[row_of[fields["key"]]] = [block for block in blocks if block.picture and block.page in pages]
     entries = catalog.take(np.array(sorted(pictures), np.intp)).to_pylist()
@@ -134,7 +135,7 @@ def _with_text(document: Document, pictures: list[Block], boxes: Boxes) -> Itera
     is_paged = document.filetype in ("pdf", "tiff")
     read = dict(zip(found, scan_blocks([(block.page, each) for block, each in found.items()], is_paged), strict=True))
     whole = {block.page for block in read} - {block.page for block in pictures if block not in read}
-    for block in blocks_of(document.text, document.spans):
+    for block in document.blocks():
         # A PDF's page is read as it is drawn, with the little text that it had.
         if block.picture or block.page not in whole or (block.text != UNREAD_PAGE and document.filetype != "pdf"):
             yield block

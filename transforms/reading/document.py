@@ -1,25 +1,18 @@
 """What reading one file gives."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import date, datetime
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import xxhash
 
+from kesou.transforms.reading.blocks import UNREAD, Block
 from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.shape import Shape, Span, flatten
 
 # The reason that a calendar is given, by which the spider knows one.
 CALENDAR = "is a calendar"
-
-# What a file shows and a reader cannot read leaves one of these marks in its place in the text.
-UNREAD_FORMULA = "⟦公式⟧"
-UNREAD_OBJECT = "⟦对象⟧"  # an embedded object or a part of the file
-UNREAD_CHARACTER = "⟦字符⟧"  # a character that only its font knows
-UNREAD_PICTURE = "⟦图⟧"  # a picture inside a sentence, where it stands for words or a formula
-UNREAD_PAGE = "⟦页面⟧"  # a page or slide that is only a picture, until OCR has read it
-UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, UNREAD_PICTURE, UNREAD_PAGE)))
 
 
 class UnreadableError(Exception):
@@ -30,30 +23,8 @@ class TimedOutError(UnreadableError):
     """Reading took too long, which may be the machine's fault and not the file's."""
 
 
-BlockType = Literal["paragraph", "heading", "row", "picture"]
-
-
-class Block(NamedTuple):
-    """A piece of a document, with its place."""
-
-    text: str  # a table's row has a tab between its cells; a picture has no text
-    type: BlockType = "paragraph"
-    page: int | None = None  # the page, slide or sheet, from 1
-    picture: str | None = None  # a hash of the picture's bytes, by which it is found in the file again
-
-
 def picture_name(picture: bytes) -> str:
     return xxhash.xxh3_64_hexdigest(picture)
-
-
-class Span(msgspec.Struct):
-    """Blocks as they are stored: a range of the document's text. Neighbouring paragraphs or rows share one."""
-
-    start: int
-    end: int
-    type: BlockType = "paragraph"
-    page: int | None = None
-    picture: str | None = None
 
 
 class Medium(msgspec.Struct):
@@ -74,6 +45,7 @@ class Document(msgspec.Struct):
     text: str = ""
     headings: list[str] = []
     spans: list[Span] = []
+    shape: str = ""
     author: str | None = None
     media: list[Medium] = []
     links: list[Link] = []
@@ -92,31 +64,13 @@ class Document(msgspec.Struct):
     deferred_at: datetime | None = None
 
     def set_blocks(self, blocks: Iterable[Block]) -> None:
-        """Make the text, a block a line, with its headings, its spans and the count of its unread marks."""
-        lines: list[str] = []
-        self.headings, self.spans, start = [], [], 0
-        for text, kind, page, picture in blocks:
-            if picture:
-                self.spans.append(Span(max(start - 1, 0), max(start - 1, 0), "picture", page, picture))
-            if not text:
-                continue
-            last = self.spans[-1] if self.spans else None
-            if last and kind != "heading" and (last.type, last.page) == (kind, page):
-                last.end = start + len(text)
-            else:
-                self.spans.append(Span(start, start + len(text), kind, page))
-            if kind == "heading":
-                self.headings.append(text)
-            lines.append(text)
-            start += len(text) + 1
-        self.text = "\n".join(lines)
+        """Derive the text from the blocks, with its shape, spans and headings and the count of its unread marks."""
+        self.text, self.shape, self.spans = flatten(blocks)
+        self.headings = [self.text[span.start : span.end] for span in self.spans if span.type == "heading"]
         self.unread = len(UNREAD.findall(self.text))
 
-
-def blocks_of(text: str, spans: Iterable[Span]) -> Iterator[Block]:
-    """The blocks that `Document.set_blocks` was given, a line each."""
-    for span in spans:
-        yield from (Block(line, span.type, span.page, span.picture) for line in text[span.start : span.end].split("\n"))
+    def blocks(self) -> list[Block]:
+        return Shape(self.text, self.shape).blocks()
 
 
 class Source(msgspec.Struct, array_like=True):

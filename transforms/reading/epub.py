@@ -11,7 +11,8 @@ from urllib.parse import unquote, urljoin
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
-from kesou.transforms.reading.document import UNREAD_OBJECT, Block, Document, UnreadableError
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
+from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.html.layout import lay_out, to_blocks
 from kesou.transforms.reading.titles import credible_title
 from kesou.user_files import decode

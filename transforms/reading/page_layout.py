@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from kesou.transforms.reading.document import Block, BlockType
+from kesou.transforms.reading.blocks import Block, BlockType, Picture
 
 # In ems. Word leaves one em between the texts of two full cells, and a space is at most half of one.
 CELL_GAP = 0.75
@@ -114,7 +114,7 @@ def page_blocks(page: Page, body_size: float) -> Iterator[Block]:
     pictures: list[Block] = []
     for index, line in enumerate(page.lines):
         if line.picture:
-            pictures.append(Block("", "picture", page.number, line.picture))
+            pictures.append(Block.of_picture(Picture(line.picture), page.number))
             continue
         if above and kind == "paragraph" and _continues(above, line, page.lines[max(0, index - 6) : index + 5]):
             text = f"{text} {line.text}" if text[-1].isascii() and line.text[0].isascii() else text + line.text

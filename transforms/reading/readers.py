@@ -3,12 +3,14 @@
 import msgspec
 
 from kesou.storage.headers import header
+from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
-from kesou.transforms.reading.document import UNREAD_PAGE, Document, File, Source, Span, UnreadableError
+from kesou.transforms.reading.document import Document, File, Source, UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES
 from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.personal_data import screen
+from kesou.transforms.reading.shape import Span
 from kesou.transforms.reading.titles import credible_title, file_title
 
 MAX_TEXT_CHARACTERS = 2_000_000

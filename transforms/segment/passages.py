@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from kesou.transforms.reading.document import Span
+from kesou.transforms.reading.shape import Span
 from kesou.transforms.segment.papers.problems import Place, find_problems
 
 # In characters. A heading does not begin a section while the one before is shorter than the least.

@@ -10,7 +10,8 @@ import pyarrow as pa
 from kesou.batching import batched_by_size
 from kesou.inputs.word_lists import Lexicon
 from kesou.storage.schemas import TOKENS
-from kesou.transforms.reading.document import UNREAD, Span
+from kesou.transforms.reading.blocks import UNREAD
+from kesou.transforms.reading.shape import Span
 from kesou.transforms.segment.keywords import KEYWORD_REACH, Keywords, abstract
 from kesou.transforms.segment.passages import Passage, cut_passages
 from kesou.transforms.text.analyser import Analyser, load_analyser

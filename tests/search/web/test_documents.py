@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser
 from kesou.search.results import Hit, StoredPage, StoredSpan
 from kesou.search.web.layout import Layout
 from kesou.search.web.links import place_name
-from kesou.transforms.reading.document import Block
+from kesou.transforms.reading.blocks import Block, Picture
 from support.library import publish
 from support.served import follow, read, served, texts
 from support.teachers_drive import FIGURE, INSET, SHARED
@@ -108,7 +108,10 @@ def test_a_scanned_problem_offers_its_own_page_and_not_the_next(tmp_path):
     blocks = [
         block
         for page, shape in enumerate(["圆锥", "圆柱", "棱台"], 1)
-        for block in (Block("", "picture", page, f"scan{page}"), Block(f"{page}．如图，求{shape}的体积。", page=page))
+        for block in (
+            Block.of_picture(Picture(f"scan{page}"), page),
+            Block(f"{page}．如图，求{shape}的体积。", page=page),
+        )
     ]
     publish(tmp_path, [{"blocks": blocks, "filetype": "pdf"}])
     with served(tmp_path) as client:

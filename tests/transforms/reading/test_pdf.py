@@ -4,7 +4,8 @@ import random
 import pytest
 from PIL import Image
 
-from kesou.transforms.reading.document import UNREAD_PAGE, UnreadableError, blocks_of
+from kesou.transforms.reading.blocks import UNREAD_PAGE
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.pdf.figures import pdf_picture
 from kesou.transforms.reading.pdf.reader import read_pdf
 from support.sample_pdfs import latin_pdf, pdf_pages, scanned
@@ -14,7 +15,7 @@ RED, BLUE = (Image.new("RGB", (60, 80), colour) for colour in ("red", "blue"))
 
 def blocks(body):
     document = read_pdf(body)
-    return list(blocks_of(document.text, document.spans))
+    return document.blocks()
 
 
 def test_running_heads_and_page_numbers_are_left_out():

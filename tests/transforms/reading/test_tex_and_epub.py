@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kesou.transforms.reading.document import UnreadableError, blocks_of
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.latex.source_reader import read_tex
 from support.sample_archives import zip_file
@@ -103,7 +103,7 @@ def book(**more):
 def test_a_book_is_read_in_the_order_of_its_spine():
     document = book()
     assert (document.filetype, document.title) == ("epub", "几何读本")
-    assert [block[:2] for block in blocks_of(document.text, document.spans)] == [
+    assert [(block.text, block.type) for block in document.blocks()] == [
         ("第一章 圆", "heading"),
         ("面积是 r^2 的倍数", "paragraph"),
         ("⟦对象⟧", "paragraph"),

@@ -12,7 +12,8 @@ from itertools import pairwise
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from kesou.transforms.reading.document import UNREAD_FORMULA, Block, BlockType, picture_name
+from kesou.transforms.reading.blocks import UNREAD_FORMULA, Block, BlockType, Picture
+from kesou.transforms.reading.document import picture_name
 from kesou.transforms.reading.formulas import formula, pictured_formula, script
 from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of, hint_of_cell
 from kesou.transforms.reading.html.math_markup import is_formula_picture, read_formula
@@ -292,7 +293,7 @@ def to_blocks(
         last = kind
         if number in pictures:
             yield Block(plain(run, notation), last)
-            yield from (Block("", "picture", None, name) for name in pictures[number])
+            yield from (Block.of_picture(Picture(name)) for name in pictures[number])
             run = []
     yield Block(plain(run, notation), last)
 

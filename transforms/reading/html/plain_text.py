@@ -6,8 +6,9 @@ from functools import partial
 
 from selectolax.lexbor import LexborHTMLParser
 
+from kesou.transforms.reading.blocks import Block
 from kesou.transforms.reading.byline import find_author, find_date
-from kesou.transforms.reading.document import Block, Document, Source
+from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html.layout import lay_out, plain, to_blocks
 from kesou.transforms.reading.html.tex_source import Notation, find_macros, join_formula_lines
 from kesou.transforms.reading.mojibake import unless_garbled

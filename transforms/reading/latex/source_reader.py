@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from kesou.transforms.reading.document import UNREAD_OBJECT, Block, BlockType, Document
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, BlockType
+from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.latex import vocabulary as known
 from kesou.transforms.reading.latex.macros import END, Tokens

@@ -9,16 +9,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kesou.transforms.reading.document import (
+from kesou.transforms.reading.blocks import (
     UNREAD_CHARACTER,
     UNREAD_FORMULA,
     UNREAD_OBJECT,
     UNREAD_PICTURE,
     Block,
     BlockType,
-    UnreadableError,
-    picture_name,
+    Picture,
 )
+from kesou.transforms.reading.document import UnreadableError, picture_name
 from kesou.transforms.reading.formats import COMPOUND_FILE
 from kesou.transforms.reading.formulas import formula, pictured_formula, script
 from kesou.transforms.reading.office import metafiles
@@ -253,7 +253,7 @@ class Composer:
     def _place(self, identity: bytes, picture: bytes) -> None:
         if identity:
             self._contents.pictures[name := picture_name(identity)] = picture
-            self._story.asides.append(Block("", "picture", self.page, name))
+            self._story.asides.append(Block.of_picture(Picture(name), self.page))
 
     def add_blocks(self, blocks: Iterable[Block], *, as_aside: bool = False) -> None:
         if as_aside:

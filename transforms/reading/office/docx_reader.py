@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.document import UNREAD_OBJECT, UnreadableError
+from kesou.transforms.reading.blocks import UNREAD_OBJECT
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import drawingml
 from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
 from kesou.transforms.reading.office.docx_styles import Styles

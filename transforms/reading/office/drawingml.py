@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.document import UNREAD_OBJECT
+from kesou.transforms.reading.blocks import UNREAD_OBJECT
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
 from kesou.transforms.reading.office.equations.omml import omml_to_tex

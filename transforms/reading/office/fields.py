@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from kesou.transforms.reading.document import UNREAD_FORMULA
+from kesou.transforms.reading.blocks import UNREAD_FORMULA
 from kesou.transforms.reading.office.equations.eq_field import Ruby, read_eq_field
 from kesou.transforms.reading.office.numbering import format_number
 from kesou.transforms.reading.symbol_font import symbol_character

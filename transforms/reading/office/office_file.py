@@ -8,7 +8,8 @@ from itertools import groupby
 
 from lxml.etree import XMLSyntaxError
 
-from kesou.transforms.reading.document import UNREAD_PAGE, Block, Document, UnreadableError
+from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
+from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE, MHT, RTF, ZIP, sniff, without_stray_start
 from kesou.transforms.reading.office.composer import DAMAGE, Composer, Contents
 from kesou.transforms.reading.office.compound_file import Storage, filled, open_compound_file, with_one_stream

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from kesou.transforms.reading.document import UNREAD_OBJECT, Block, UnreadableError
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import officeart
 from kesou.transforms.reading.office.composer import DAMAGE, Composer, Format, inflate
 from kesou.transforms.reading.office.compound_file import Storage

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.document import UNREAD_OBJECT, Block, UnreadableError
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import drawingml
 from kesou.transforms.reading.office.composer import FINISHED, Composer
 from kesou.transforms.reading.office.package import (

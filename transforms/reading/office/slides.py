@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kesou.transforms.reading.document import UNREAD_FORMULA, UNREAD_PAGE, Block
+from kesou.transforms.reading.blocks import UNREAD_FORMULA, UNREAD_PAGE, Block
 from kesou.transforms.reading.office.composer import FINISHED, Composer, Format
 
 DEFAULT_SIZE = 18

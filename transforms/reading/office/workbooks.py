@@ -11,7 +11,8 @@ import anydoc
 from lxml.etree import _Element as Element
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from kesou.transforms.reading.document import Block, UnreadableError
+from kesou.transforms.reading.blocks import Block
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formulas import script
 from kesou.transforms.reading.office import officeart
 from kesou.transforms.reading.office.composer import Composer

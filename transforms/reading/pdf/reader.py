@@ -9,14 +9,8 @@ from contextlib import closing, suppress
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from kesou.transforms.reading.document import (
-    UNREAD_CHARACTER,
-    UNREAD_OBJECT,
-    UNREAD_PAGE,
-    Block,
-    Document,
-    UnreadableError,
-)
+from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_OBJECT, UNREAD_PAGE, Block, Picture
+from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
 from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name, rules, text_page
 from kesou.transforms.reading.pdf.text_lines import text_lines
@@ -92,7 +86,7 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
         )
         pictures = list(figures(sheet))
         if is_nonsense or _is_scan(sheet, len(text), pictures):
-            unread = [Block("", "picture", number, page_name(sheet)), Block(UNREAD_PAGE, page=number)]
+            unread = [Block.of_picture(Picture(page_name(sheet)), number), Block(UNREAD_PAGE, page=number)]
             return Page(number, height, lines), unread
         for figure in pictures:
             _place(figure, lines)

@@ -9,7 +9,6 @@ from kesou.storage.raw import page_row
 from kesou.storage.schemas import RAW
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.description import describe_title
-from kesou.transforms.reading.document import blocks_of
 from kesou.transforms.reading.extract import read_document
 
 URL = "http://school.test/math/12.html"
@@ -289,7 +288,7 @@ def test_deep_nesting_keeps_the_text():
 def test_blocks_keep_headings_and_the_cells_of_rows():
     table = "<table><tr><td></td><td><p>甲</p></td><td><p>乙</p><p>班</p></td></tr><tr><td>均值<td><td>85</table>"
     document = on_site(f"{LESSON}<h2>统计</h2>{table}{LESSON}")
-    blocks = [(block.type, block.text) for block in blocks_of(document.text, document.spans)]
+    blocks = [(block.type, block.text) for block in document.blocks()]
     assert blocks[3:6] == [("heading", "统计"), ("row", "\t甲\t乙 班"), ("row", "均值\t\t85")]
     markdown = read_document("# 统计\n\n|甲|乙|\n|-|-|\n|1|2|\n\n求和。".encode(), "text/markdown", URL)
     assert [span.type for span in markdown.spans] == ["heading", "row", "paragraph"]

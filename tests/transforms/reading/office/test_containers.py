@@ -9,8 +9,9 @@ from contextlib import suppress
 import pytest
 from PIL import Image
 
+from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.browser_pictures import browser_picture
-from kesou.transforms.reading.document import UNREAD_PAGE, UnreadableError
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office.compound_file import open_compound_file
 from kesou.transforms.reading.office.office_file import read_office
 from support.office_files import compound_file, png, saved_by_libreoffice, text_of, wmf, word_file, zipped

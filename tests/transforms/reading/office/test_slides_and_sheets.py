@@ -6,7 +6,6 @@ from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.oxml import parse_xml
 
-from kesou.transforms.reading.document import blocks_of
 from kesou.transforms.reading.extract import read_document
 from support.office_files import saved_by_libreoffice, text_of, xml
 from support.sample_files import saved
@@ -16,7 +15,7 @@ from support.word_sample import OMML
 
 def placed(body, name):
     document = read_document(body, "", f"file:///drive/{name}", origin="import")
-    return document, [(block.text or block.type, block.page) for block in blocks_of(document.text, document.spans)]
+    return document, [(block.text or block.type, block.page) for block in document.blocks()]
 
 
 def blank_slide():

@@ -7,14 +7,7 @@ from email.message import EmailMessage
 
 import pytest
 
-from kesou.transforms.reading.document import (
-    UNREAD_CHARACTER,
-    UNREAD_FORMULA,
-    UNREAD_OBJECT,
-    UNREAD_PAGE,
-    UNREAD_PICTURE,
-    blocks_of,
-)
+from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_PAGE, UNREAD_PICTURE
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.compound_file import open_compound_file, with_one_stream
 from kesou.transforms.reading.office.numbering import format_number
@@ -66,7 +59,7 @@ def shown(*runs, **parts):
 
 def blocks(body):
     document = read_office(body)
-    return list(blocks_of(document.text, document.spans))
+    return document.blocks()
 
 
 def flat_package():
@@ -181,7 +174,10 @@ def test_smartart_comments_and_imported_chunks():
 def test_a_lesson_plan_in_a_table_keeps_its_paragraphs():
     steps = [f"{number}．{'观察并记录。' * 8}" for number in (1, 2, 3)]
     read = blocks(word_file(table(["课题", "浮力"], ["过程", "".join(map(paragraph, steps))])))
-    assert [block[:2] for block in read] == [("课题\t浮力", "row"), *((text, "paragraph") for text in ("过程", *steps))]
+    assert [(block.text, block.type) for block in read] == [
+        ("课题\t浮力", "row"),
+        *((text, "paragraph") for text in ("过程", *steps)),
+    ]
 
 
 def test_pages_are_given_only_where_word_recorded_them():
@@ -223,7 +219,7 @@ def test_scans_under_a_title_wait_for_ocr_on_their_own_pages():
     scan, turn = png() + bytes(20_000), "<w:r><w:lastRenderedPageBreak/></w:r>"
     pages = paragraph("期中试卷") + paragraph(picture("image1")) + paragraph(turn, picture("image2"), "如图。" * 20)
     document = read_office(word_file(pages, image1=scan, image2=scan + b"2"))
-    blocks = blocks_of(document.text, document.spans)
+    blocks = document.blocks()
     assert [block.page for block in blocks if block.text == UNREAD_PAGE] == [1]
 
 

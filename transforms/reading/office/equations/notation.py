@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Literal
 
-from kesou.transforms.reading.document import UNREAD_CHARACTER
+from kesou.transforms.reading.blocks import UNREAD_CHARACTER
 
 Style = Literal["italic", "upright", "bold"]
 

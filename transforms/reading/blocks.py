@@ -1,0 +1,197 @@
+"""The typed model between readers and renderers: blocks of inline content.
+
+Each piece knows its `text`, which is what it adds to a document's plain text. All of it is immutable.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from enum import IntFlag, auto
+from typing import ClassVar, Literal, NamedTuple
+
+import msgspec
+
+from kesou.transforms.reading.formulas import script
+
+# What a file shows and a reader cannot read leaves one of these marks in its place in the text.
+UNREAD_FORMULA = "⟦公式⟧"
+UNREAD_OBJECT = "⟦对象⟧"  # an embedded object or a part of the file
+UNREAD_CHARACTER = "⟦字符⟧"  # a character that only its font knows
+UNREAD_PICTURE = "⟦图⟧"  # a picture inside a sentence, where it stands for words or a formula
+UNREAD_PAGE = "⟦页面⟧"  # a page or slide that is only a picture, until OCR has read it
+UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, UNREAD_PICTURE, UNREAD_PAGE)))
+
+
+class Style(IntFlag):
+    PLAIN = 0
+    BOLD = auto()
+    ITALIC = auto()
+    UNDERLINE = auto()
+    WAVY = auto()  # a wavy underline
+    DOUBLE = auto()  # a double underline
+    DOTS = auto()  # an emphasis dot under each character, 着重号
+    STRIKE = auto()
+    SUPERSCRIPT = auto()
+    SUBSCRIPT = auto()
+
+
+_RAISED, _LOWERED = Style.SUPERSCRIPT.value, Style.SUBSCRIPT.value
+
+
+class Run(msgspec.Struct, frozen=True):
+    """Text with a style. Text with none is a `str`. A superscript or subscript is one run, with no space around it."""
+
+    characters: str
+    style: Style
+
+    @property
+    def text(self) -> str:
+        bits = self.style.value  # a flag's own operators are slow
+        return (
+            script("^" if bits & _RAISED else "_", self.characters) if bits & (_RAISED | _LOWERED) else self.characters
+        )
+
+
+class Formula(msgspec.Struct, frozen=True):
+    tex: str
+
+    @property
+    def text(self) -> str:
+        return f"${self.tex}$"
+
+
+class _Symbol(msgspec.Struct, frozen=True, tag=True, omit_defaults=True):
+    """Inline content whose text is not the author's."""
+
+
+class Blank(_Symbol, frozen=True):
+    """A line to write on."""
+
+    width: float = 4  # in ems
+    text: ClassVar[str] = "____"
+
+
+class Space(_Symbol, frozen=True):
+    """White space that is wider than one space, as between the brackets that take an answer."""
+
+    width: float = 2  # in ems
+    text: ClassVar[str] = " "
+
+
+class Tab(_Symbol, frozen=True):
+    text: ClassVar[str] = "\t"
+
+
+class Break(_Symbol, frozen=True):
+    """A new line inside a cell. Elsewhere a new line is a new block."""
+
+    text: ClassVar[str] = " "
+
+
+class Unread(_Symbol, frozen=True):
+    text: str  # one of the marks above
+
+
+class Crop(NamedTuple):
+    """The shares of a picture's width and height that are cut off."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+class Picture(_Symbol, frozen=True):
+    name: str  # a hash of its bytes
+    width: float = 0  # in points, as it is shown, after the crop; 0 if the file does not say
+    height: float = 0
+    crop: Crop | None = None
+    is_word: bool = False  # it stands for words or a formula, so the text has a mark for it
+
+    @property
+    def text(self) -> str:
+        return UNREAD_PICTURE if self.is_word else ""
+
+
+Symbol = Blank | Space | Tab | Break | Unread | Picture
+Inline = str | Run | Formula | Symbol
+Inlines = tuple[Inline, ...]
+
+
+class Cell(msgspec.Struct, frozen=True):
+    content: Inlines = ()
+    columns: int = 1
+    rows: int = 1  # 0 for a place that a cell above covers. It is not drawn, and keeps the text's columns in line.
+
+    @property
+    def text(self) -> str:
+        return text_of(self.content)
+
+
+class Box(NamedTuple):
+    """Where a line or a picture stands on its page, from the top left corner of the page as it is shown."""
+
+    left: float  # in points; for a scan, in pixels of the upright picture
+    top: float
+    right: float
+    bottom: float
+    start: int = 0  # where the line begins in its block's text
+
+
+# A transcript is what OCR read in the picture before it. It is searched, and the picture is shown in its place.
+BlockType = Literal["paragraph", "heading", "row", "picture", "transcript"]
+Alignment = Literal["left", "center", "right"]
+
+
+class Block(NamedTuple):
+    """A paragraph, a heading, a table's row, or one picture that stands alone."""
+
+    content: str | Inlines = ""  # a row has `cells` instead
+    type: BlockType = "paragraph"
+    page: int | None = None  # the page, slide or sheet, from 1
+    cells: tuple[Cell, ...] = ()
+    align: Alignment = "left"
+    indent: float = 0  # of the first line, in ems
+    boxes: tuple[Box, ...] = ()  # in a PDF or a scan, one for each line
+
+    @classmethod
+    def of_picture(cls, picture: Picture, page: int | None = None, boxes: tuple[Box, ...] = ()) -> "Block":
+        return cls((picture,), "picture", page, boxes=boxes)
+
+    @classmethod
+    def of_cells(cls, cells: Iterable[Cell], page: int | None = None, boxes: tuple[Box, ...] = ()) -> "Block":
+        return cls("", "row", page, tuple(cells), boxes=boxes)
+
+    @property
+    def text(self) -> str:
+        """Formulas are TeX between dollar signs, and a row has a tab between its cells."""
+        if self.cells:
+            return "\t".join([cell.text for cell in self.cells]).rstrip("\t")
+        return self.content if isinstance(self.content, str) else text_of(self.content)
+
+    @property
+    def inlines(self) -> Inlines:
+        """All its content, that of its cells too."""
+        if self.cells:
+            return tuple(inline for cell in self.cells for inline in cell.content)
+        return (self.content,) if isinstance(self.content, str) else self.content
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [inline for inline in self.inlines if isinstance(inline, Picture)]
+
+    @property
+    def picture(self) -> str | None:
+        """The name of a picture that stands alone."""
+        return self.pictures[0].name if self.type == "picture" else None
+
+
+def text_of(inlines: Iterable[Inline]) -> str:
+    return "".join([inline if isinstance(inline, str) else inline.text for inline in inlines])
+
+
+def with_offsets(inlines: Iterable[Inline], start: int) -> Iterator[tuple[int, int, Inline]]:
+    """Each piece with its range of a text in which the first begins at `start`."""
+    for inline in inlines:
+        end = start + len(inline if isinstance(inline, str) else inline.text)
+        yield start, end, inline
+        start = end
