@@ -18,6 +18,7 @@ from kesou.transforms.reading.blocks import (
     Unread,
 )
 from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.linear import inlines_of
 from kesou.transforms.reading.shape import Shape, flatten
 
 PIECES = [
@@ -76,3 +77,13 @@ def test_the_shape_holds_no_words_so_masking_the_text_masks_the_blocks():
 
 def test_plain_paragraphs_share_one_record():
     assert flatten([Block("一段文字")] * 100)[1] == '[[0,499,"paragraph",null,null]]'
+
+
+def test_linear_notation_gives_typed_content_with_the_same_text():
+    raised, lowered = Run("-3", Style.SUPERSCRIPT), Run("2", Style.SUBSCRIPT)
+    assert inlines_of("$x$\t10^{-3} H_2O") == (Formula("x"), Tab(), "10", raised, " H", lowered, "O")
+    assert inlines_of("snake_case x^12 $5") == "snake_case x^12 $5"
+    chance = random.Random(2)
+    for _ in range(2000):
+        text = "".join(chance.choices([*"$^_{}x2 字\t", "⟦图⟧", r"\(", r"\)"], k=12))
+        assert Block(inlines_of(text)).text == text
