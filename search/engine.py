@@ -15,7 +15,17 @@ from kesou.search.highlights import Targets, highlight
 from kesou.search.presenting import Presenter
 from kesou.search.query import Filter, ParsedQuery, parse
 from kesou.search.query_terms import is_all_han
-from kesou.search.results import Chapter, Course, Directory, FacetValue, Highlights, LinkAnalysis, Results, StoredPage
+from kesou.search.results import (
+    Chapter,
+    Course,
+    Directory,
+    FacetValue,
+    Highlights,
+    LinkAnalysis,
+    Results,
+    StoredPage,
+    StoredPassage,
+)
 from kesou.search.retriever.counting import count
 from kesou.search.retriever.ranking import SORTS, Ranker
 from kesou.search.retriever.retrieval import ENOUGH, UNITS, Matches, Retriever
@@ -23,6 +33,7 @@ from kesou.search.spelling import Speller
 from kesou.search.suggestions import Trie, complete
 from kesou.storage.deny import takedown
 from kesou.storage.errors import DamagedError, KesouError
+from kesou.storage.passage_ids import DIGITS
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.facets import FACETS, FILTERS
@@ -114,6 +125,13 @@ class Engine:
     def stored(self, url: str) -> StoredPage | None:
         """The stored text of an indexed page, or of its original if it is a copy."""
         return None if (row := self._table.row_of(url)) is None else self._presenter.page(row)
+
+    def passage(self, passage_id: str) -> tuple[StoredPage, StoredPassage] | None:
+        """The passage with this id, and its page; None if it has been edited, deleted or hidden."""
+        owners = zip(self._table.urls, self._table.identities, strict=True)
+        urls = (url for url, identity in owners if identity == passage_id[:DIGITS])
+        pages = filter(None, map(self.stored, urls))
+        return next(((page, each) for page in pages for each in page.passages if each.id == passage_id), None)
 
     def highlights(self, query: str, page: StoredPage, passage: int | None = None) -> Highlights:
         """Where the query stands in one passage of a page, or in all of it, as offsets into the page's text."""

@@ -61,7 +61,7 @@ class Presenter:
         passage = record.passage(ranked.passage)
         hit = self._shown(record)
         hit.update(score=ranked.score, explanation=ranked.explanation)
-        hit.update(passage=passage.number, passage_type=passage.type)
+        hit.update(id=passage.id, passage=passage.number, passage_type=passage.type)
         hit.update(passage_label=passage.label, passage_page=passage.page)
         text = record.text(passage)
         if unit != "document":

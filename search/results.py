@@ -46,6 +46,7 @@ class Occurrence(msgspec.Struct, frozen=True):
 class Hit(Page, frozen=True, kw_only=True):
     snippet: str
     score: float
+    id: str = ""  # of the passage that the snippet is from
     title_marks: Highlights = ()
     snippet_marks: Highlights = ()
     explanation: dict[str, float] | None = None  # the parts that add up to the score
@@ -82,6 +83,7 @@ class StoredPassage(msgspec.Struct, frozen=True):
     ranges: tuple[StoredRange, ...]  # of the page's text, in reading order
     course: str | None
     chapter: str | None
+    id: str = ""
 
     def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)

@@ -146,6 +146,7 @@ PASSAGE = pa.struct(
         ("ranges", pa.list_(pa.struct([("role", TEXT), *_RANGE]))),
         ("words", TEXT),
         ("folded_text", TEXT),
+        ("digest", TEXT),
     ]
 )
 
@@ -369,6 +370,8 @@ VIEWS = {
         ("chapter", TEXT, "Its best chapter, or null."),
         ("section", TEXT, "Its section of that chapter, or null."),
         ("chapters", TEXTS, "Its best chapter and any others, as COURSE/CHAPTER."),
+        ("id", TEXT, "Names the passage through rebuilds, renames and edits elsewhere in its file."),
+        ("stem", TEXT, "Its text without the answer."),
     ),
     "links": table(
         "One row for each link of each page, whether or not its target was fetched.",

@@ -17,6 +17,7 @@ from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.inlinks import parts_linking_to
 from kesou.storage.parts import Parts
+from kesou.storage.passage_ids import id_sql
 from kesou.storage.raw import raw_pages
 from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
@@ -69,9 +70,11 @@ _DERIVED = {
     "passages": f"""
         SELECT url, passage.number, passage.type, passage.label, passage.page,
             coalesce({_RANGES.format("true")}, '') AS text, {_RANGES.format("part.role = 'answer'")} AS answer,
-            {", ".join(f"passage_labels[passage.number].{name} AS {name}" for name in _PASSAGE_LABEL)}
+            {", ".join(f"passage_labels[passage.number].{name} AS {name}" for name in _PASSAGE_LABEL)},
+            {id_sql("identity", "passage.digest")} AS id,
+            coalesce({_RANGES.format("part.role != 'answer'")}, '') AS stem
         FROM (
-            SELECT url, passage_labels, text, unnest(passages) AS passage
+            SELECT url, identity, passage_labels, text, unnest(passages) AS passage
             FROM _catalog JOIN _tokens USING (key) JOIN (SELECT key, text FROM _documents) USING (key)
             WHERE state = 'indexed'
         )""",

@@ -61,7 +61,7 @@ class DocTable:
 
     def __init__(self, folder: Path, takedown: Takedown) -> None:
         values = layout.read_side_file(folder, DocValues)
-        self.takedown = takedown
+        self.takedown, self.identities = takedown, values.identities
         self.urls, self.copies, self.synonyms, self._fits = values.urls, values.copies, values.synonyms, values.fits
         self.priors = np.frombuffer(values.priors, np.float32)
         self.authorities = np.frombuffer(values.authorities, np.float32)

@@ -6,7 +6,7 @@ from fastapi import HTTPException
 from msgspec.structs import replace
 
 from kesou.search.engine import Engine
-from kesou.search.results import Hit, LinkAnalysis, LinkedPage, Occurrence, Page, Results, StoredPage
+from kesou.search.results import Hit, LinkAnalysis, LinkedPage, Occurrence, Page, Results, StoredPage, StoredPassage
 
 Addressed = TypeVar("Addressed", bound=Page | Occurrence | LinkedPage)
 
@@ -34,6 +34,11 @@ class PublicEngine:
 
     def stored(self, url: str) -> StoredPage:
         return self._public(self._stored(url))
+
+    def passage(self, passage_id: str) -> tuple[StoredPage, StoredPassage]:
+        if found := self.engine.passage(passage_id):
+            return self._public(found[0]), found[1]
+        raise NotInLibrary
 
     def is_withheld(self, url: str) -> bool:
         return self.engine.originals.is_withheld(self.stored_url(url))

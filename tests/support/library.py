@@ -79,4 +79,4 @@ def _completed(number, page):
         row["chapters"] = [f"{row['course']}/{row['chapter']}"]
     read = [row.get(name) for name in ("url", "title", "text", "headings", "media", "spans", "shape", "links")]
     key = xxh3_64_intdigest(repr(read).encode())
-    return {"key": key, "raw_key": key, "site": urlsplit(row["url"]).netloc, **row}
+    return {"key": key, "raw_key": key, "identity": row["url"], "site": urlsplit(row["url"]).netloc, **row}

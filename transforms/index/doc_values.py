@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kesou.storage.passage_ids import short_digest
 from kesou.transforms.index.layout import NUMBER_BITS, DocValues, Ids
 
 # A page with this many times the median PageRank is halfway to the most that links can give.
@@ -17,6 +18,7 @@ def doc_values(pages: pa.Table, ids: Ids, copies: dict[str, list[str]], synonyms
     pagerank, epoch = _numbers(pages["pagerank"]), date(1970, 1, 1).toordinal()
     return DocValues(
         urls=pages["url"].to_pylist(),
+        identities=list(map(short_digest, pages["identity"].to_pylist())),
         ids=ids.tobytes(),
         priors=_priors(pagerank, _numbers(pages["relevance"])).astype(np.float32).tobytes(),
         authorities=pagerank.astype(np.float32).tobytes(),

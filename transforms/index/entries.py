@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import msgspec
 from tantivy import Document as Entry
 
+from kesou.storage.passage_ids import short_digest
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.index.layout import CHUNK, FORMULA_EDGE, WORD_FIELDS
 from kesou.transforms.index.ngrams import Normalised, Stream, ngrams, whole_title, without_chinese
@@ -18,7 +19,7 @@ from kesou.transforms.text.folding import fold_each
 Row = dict[str, Any]
 
 _SHOWN = tuple(dict.fromkeys(["url", "title", "published", "course", "chapter", *(f.column for f in FACETS.values())]))
-FROM_CATALOG = (*_SHOWN, "anchors")
+FROM_CATALOG = (*_SHOWN, "anchors", "identity")
 FROM_DOCUMENTS = ("text", "media", "spans", "shape", "unread")
 FROM_TOKENS = (*WORD_FIELDS, "keywords", "folded_title", "passages")
 
@@ -102,6 +103,7 @@ def _filing(label: Row | None) -> Row:
 def _stored(page: Row) -> Row:
     passages = [
         {name: passage[name] for name in ("number", "type", "label", "page", "ranges")}
+        | {"id": short_digest(page["identity"]) + passage["digest"]}
         | {name: label.get(name, page[name]) for name in ("course", "chapter")}
         for passage, label in zip(page["passages"], page["passage_labels"], strict=True)
     ]

@@ -31,6 +31,7 @@ class DocValues(msgspec.Struct, frozen=True):
     """A row for each indexed document, in the order of the URLs, with what may change without its being reindexed."""
 
     urls: list[str]
+    identities: list[str]  # their digests, with which passages' ids begin
     ids: bytes  # int64: a hash of everything that tantivy holds of the document
     priors: bytes  # float32 from 0 to 1
     authorities: bytes  # float32

@@ -12,6 +12,7 @@ from kesou.inputs.word_lists import Lexicon
 from kesou.storage.schemas import TOKENS
 from kesou.transforms.reading.blocks import UNREAD
 from kesou.transforms.reading.shape import Span
+from kesou.transforms.segment.digests import passage_digests
 from kesou.transforms.segment.keywords import KEYWORD_REACH, Keywords, abstract
 from kesou.transforms.segment.passages import Passage, cut_passages
 from kesou.transforms.text.analyser import Analyser, load_analyser
@@ -31,10 +32,9 @@ def segment(documents: pa.Table, lexicon: Lexicon) -> pa.Table:
 
 
 def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterator[Row]:
-    cuts = [
-        cut_passages(page["text"] or "", msgspec.convert(page["spans"] or [], list[Span]), page["filetype"])
-        for page in pages
-    ]
+    for page in pages:
+        page["spans"] = msgspec.convert(page["spans"] or [], list[Span])
+    cuts = [cut_passages(page["text"] or "", page["spans"], page["filetype"]) for page in pages]
     # Text that several passages share is analysed once.
     places = [sorted({(part.start, part.end) for passage in cut for part in passage.ranges}) for cut in cuts]
     texts, pieces = [without_unread(page["text"] or "") for page in pages], []
@@ -52,6 +52,7 @@ def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterat
         body = dict(zip(own, analysed, strict=False))
         body_words = " ".join(words for _, words in body.values() if words)
         keywords = _as_spelled(keywords_of(title_words, body_words, folded_opening), opening)
+        digests = passage_digests(page["text"] or "", page["spans"], cut)
         yield {
             "key": page["key"],
             "title_words": title_words,
@@ -61,7 +62,7 @@ def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterat
             "folded_title": folded_title,
             "keywords": keywords,
             "abstract": abstract(text, keywords),
-            "passages": [_passage(number, passage, body) for number, passage in enumerate(cut, 1)],
+            "passages": [_passage(n, passage, body) | {"digest": digests[n - 1]} for n, passage in enumerate(cut, 1)],
         }
 
 
