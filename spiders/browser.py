@@ -2,23 +2,23 @@
 
 import asyncio
 import os
-import re
 import shutil
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections import defaultdict
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from kesou.spiders.interception import Download, Interceptor
 from kesou.spiders.items import Fetch
 from kesou.transforms.urls import normalise_url, site_of
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext, Page, Playwright, Route
+    from playwright.async_api import BrowserContext, Page, Playwright
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 MAX_TABS = 4
 # For loading a page, and for each turn of its pager.
-MAX_REQUESTS = 100
 MAX_SECONDS = 20  # of the browser's own time; waiting for a download does not count
 # A page is drawn when it has not changed for the first of these times; if it has not changed at all, for the second.
 QUIET_SECONDS, IDLE_SECONDS = 0.25, 2.0
@@ -27,15 +27,12 @@ MAX_CHANGES = 40
 POLL_SECONDS = 0.05
 
 _ARGUMENTS = [
-    # What passes the routes below, such as a WebSocket or a prefetch, can reach no host, not even by its address.
+    # What is not intercepted, such as a WebSocket or a prefetch, can reach no host, not even by its address.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--js-flags=--max-old-space-size=512",
 ]
-# The crawl sets these itself. A cookie that a script makes is never sent, so no challenge is passed by accident.
-_OWN_HEADERS = ("cookie", "user-agent", "referer", "host", "accept-encoding", "content-length", "sec-", "if-")
-_KEPT_HEADERS = re.compile(rb"(?im)^(content-type|access-control-[a-z-]+|x-[a-z-]+): *([ -~]*)")
 # Runs before a page's own scripts. The browser reports a request a little after it begins, and the page knows at once.
 _SETUP = """
 delete RTCPeerConnection; delete webkitRTCPeerConnection;
@@ -92,9 +89,6 @@ _PAGER = r"""([number, click]) => {
     return true;
 }"""
 
-# Takes the URL, method, headers and body. A request that is refused or fails gives a fetch with an error.
-Download = Callable[[str, str, dict[str, str], bytes], Awaitable[Fetch]]
-
 
 class BrowserError(Exception):
     """The browser cannot start, or cannot draw a page."""
@@ -112,6 +106,7 @@ class Browser:
         self._playwright: Playwright | None = None
         self._context: BrowserContext | None = None
         self._spare: list[Page] = []  # a new tab costs more than most pages do
+        self._cookies: defaultdict[str, set[str]] = defaultdict(set)  # by the site of the page that was given them
         self._starting, self._tabs = asyncio.Lock(), asyncio.Semaphore(MAX_TABS)
 
     @asynccontextmanager
@@ -123,11 +118,12 @@ class Browser:
             try:
                 context = await self._started(user_agent)
                 page = self._spare.pop() if self._spare else await context.new_page()
-                tab = Tab(page, fetch, download)
+                session = await context.new_cdp_session(page)
+                tab = Tab(page, Interceptor(session, fetch, download, self._cookies[site_of(fetch.url)]))
                 await tab.load()
                 yield tab
                 with suppress(Error):
-                    await page.unroute_all(behavior="ignoreErrors")
+                    await session.detach()
                     await page.goto("about:blank", timeout=1000 * MAX_SECONDS)
                     self._spare.append(page)
                     page = None
@@ -162,22 +158,17 @@ class Browser:
 
 
 class Tab:
-    def __init__(self, page: "Page", fetch: Fetch, download: Download) -> None:
-        self._page, self._fetch, self._download = page, fetch, download
-        self.leads_to: list[str] = []  # where its scripts tried to send the visitor
-        self.failures: list[Fetch] = []
-        self._is_loaded = self._is_turning = False
-        self._requests = self._pending = 0
-        self._active_at = 0.0
+    def __init__(self, page: "Page", network: Interceptor) -> None:
+        self._page, self.network = page, network
         self._content: str | None = None
 
     @property
     def url(self) -> str:
-        return normalise_url(self._page.url) or self._fetch.url
+        return normalise_url(self._page.url) or self.network.page.url
 
     async def load(self) -> None:
-        await self._page.route("**", self._route)
-        await self._page.goto(self._fetch.url, wait_until="commit")
+        await self.network.start()
+        await self._page.goto(self.network.page.url, wait_until="commit")
         await self._settle()
 
     async def html(self, site_name: str | None = None) -> bytes:
@@ -189,11 +180,11 @@ class Tab:
 
     async def turn_to(self, number: int) -> bool:
         """Click the pager or, with none, scroll to the end. Returns whether there is more to see."""
-        before, self._requests, self._is_turning = self._content, 0, True
+        before, self.network.requests, self.network.may_submit = self._content, 0, True
         if await self._evaluate(_PAGER, [number, True]):
             await self._settle()
             return True
-        self._is_turning = False
+        self.network.may_submit = False
         await self._evaluate("() => scrollTo(0, 1e9) ?? dispatchEvent(new Event('scroll'))")
         await self._settle(QUIET_SECONDS)
         return self._content != before
@@ -213,59 +204,17 @@ class Tab:
     async def _settle(self, idle_seconds: float = IDLE_SECONDS) -> None:
         """Wait until the downloads have ended and the page has stopped changing."""
         has_changed, changes, waits = False, 0, 0
-        self._active_at = time.monotonic()
+        self.network.active_at = time.monotonic()
         while changes < MAX_CHANGES and waits * POLL_SECONDS < MAX_SECONDS:
             await asyncio.sleep(POLL_SECONDS)
-            if self._pending:
+            if self.network.pending:
                 continue
             is_busy, is_blank, content = await self._evaluate(_STATE) or (True, True, self._content)
             if content != self._content or is_busy:
                 has_changed |= self._content not in (None, content)
                 changes, waits = changes + (content != self._content), waits + 1
-                self._content, self._active_at = content, time.monotonic()
+                self._content, self.network.active_at = content, time.monotonic()
             # Until something has been drawn, a timer may be about to draw it.
-            wait = QUIET_SECONDS if (has_changed or self._requests) and not is_blank else idle_seconds
-            if not self._pending and time.monotonic() - self._active_at > wait:
+            wait = QUIET_SECONDS if (has_changed or self.network.requests) and not is_blank else idle_seconds
+            if not self.network.pending and time.monotonic() - self.network.active_at > wait:
                 return
-
-    async def _route(self, route: "Route") -> None:
-        from playwright.async_api import Error
-
-        self._pending += 1
-        try:
-            # The tab may close while a download is on its way.
-            with suppress(Error):
-                await self._answer(route)
-        finally:
-            self._pending -= 1
-
-    async def _answer(self, route: "Route") -> None:
-        request, url = route.request, normalise_url(route.request.url)
-        if request.is_navigation_request() and request.frame == self._page.main_frame:
-            if not self._is_loaded:
-                self._is_loaded = True
-                return await route.fulfill(content_type=self._fetch.content_type or "text/html", body=self._fetch.body)
-            if not (self._is_turning and request.method == "POST" and site_of(url or "") == site_of(self._fetch.url)):
-                self.leads_to += [url] if url and request.method == "GET" else []
-                # With no content to show, the browser stays on the page.
-                return await route.fulfill(status=204)
-            self._is_turning = False
-        elif request.resource_type == "stylesheet":
-            # An app may wait for its styles, and give up if they fail.
-            return await route.fulfill(content_type="text/css", body="")
-        elif request.resource_type not in ("script", "xhr", "fetch") or request.method not in ("GET", "POST"):
-            return await route.abort()
-        self._requests += 1
-        if not url or self._requests > MAX_REQUESTS:
-            return await route.abort()
-        headers = {name: value for name, value in request.headers.items() if not name.startswith(_OWN_HEADERS)}
-        # The address goes as the script wrote it, since an API may need a parameter that looks like a session.
-        address = request.url.partition("#")[0] if site_of(request.url) == site_of(url) else url
-        fetch = await self._download(address, request.method, headers, request.post_data_buffer or b"")
-        self._active_at = time.monotonic()
-        if fetch.error or fetch.is_transient:
-            self.failures.append(fetch)
-        if fetch.error or fetch.status is None or fetch.location:
-            return await route.abort()
-        kept = {name.decode(): value.decode("latin-1") for name, value in _KEPT_HEADERS.findall(fetch.headers)}
-        return await route.fulfill(status=fetch.status, headers=kept, body=fetch.body)

@@ -8,7 +8,7 @@ import ssl
 from base64 import b64encode
 from contextlib import closing, suppress
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
 from typing import Any
 
@@ -21,6 +21,7 @@ from scrapy.responsetypes import responsetypes
 from yarl import URL
 
 from kesou.spiders.items import Component
+from kesou.spiders.politeness import Host
 from kesou.spiders.scope import PRIVATE
 from kesou.transforms.urls import is_private, site_of
 
@@ -33,7 +34,8 @@ _MEDIA = (b"audio/", b"video/", b"font/")
 _CIPHERS = "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:DHE+AES:kRSA+AESGCM:kRSA+AES:!aNULL:!aDSS:!AESCCM"
 _LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option for a server that predates RFC 5746; `ssl` names it from Python 3.12
 _OLD_TLS = re.compile("PROTOCOL|VERSION|HANDSHAKE|LEGACY|TOO_SMALL|CIPHER", re.I)
-_may_be_private: ContextVar[bool] = ContextVar("may_be_private", default=False)
+# The host that is being connected to; None if it is the user's proxy.
+_peer: ContextVar[Host | None] = ContextVar("peer")
 
 
 class TooLarge(Exception):
@@ -46,22 +48,28 @@ class GuardedHandler(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._max_bytes = crawler.settings.getint("DOWNLOAD_MAXSIZE")
-        # Some sites redirect until their cookie comes back. Cookies last for one run.
-        self._cookies = aiohttp.CookieJar(unsafe=True, quote_cookie=False)
         connector = aiohttp.TCPConnector(limit=0, resolver=aiohttp.ThreadedResolver(), socket_factory=_guarded_socket)
-        self._session = aiohttp.ClientSession(
+        session = partial(
+            aiohttp.ClientSession,
             connector=connector,
-            cookie_jar=self._cookies,
             auto_decompress=False,
             max_line_size=MAX_HEADER_BYTES,
             max_field_size=MAX_HEADER_BYTES,
         )
+        # Some sites redirect until their cookie comes back. Cookies last for one run.
+        self._session = session(cookie_jar=aiohttp.CookieJar(unsafe=True, quote_cookie=False))
+        # A page's request to another site is not lent the crawl's cookies.
+        self._cross_site_session = session(cookie_jar=aiohttp.DummyCookieJar(), connector_owner=False)
         self._sloppy_sites: set[str] = set()
 
     async def download_request(self, request: Request) -> Response:
         site, session = site_of(request.url), request.meta.get("session")
         host, url = self.spider.hosts[site], URL(session.add_to(request.url) if session else request.url, encoded=True)
-        _may_be_private.set(host.may_be_private or request.meta.get("proxy") is not None)
+        _peer.set(None if request.meta.get("proxy") else host)
+        # As in a browser, a public page cannot reach the local network. Fetching robots.txt has shown where a host is.
+        page_host = self.spider.hosts[site_of(request.meta["referrer"])] if request.meta.get("is_cross_site") else host
+        if host.is_private and not page_host.is_private:
+            raise OSError(PRIVATE)
         tls = _tls_context(host.verifies_certificate) if url.scheme == "https" else None
         if site not in self._sloppy_sites:
             try:
@@ -75,7 +83,7 @@ class GuardedHandler(Component):
 
     async def _download(self, request: Request, url: URL, tls: ssl.SSLContext | None) -> Response:
         timeout, body = request.meta["download_timeout"], bytearray()
-        async with self._session.request(
+        async with self._session_for(request).request(
             request.method,
             url,
             data=request.body or None,
@@ -92,14 +100,15 @@ class GuardedHandler(Component):
         # aiohttp can send back no bytes but UTF-8, and a cookie may be in GBK.
         if not all(map(bytes.isascii, headers.getlist("Set-Cookie"))):
             self._sloppy_sites.add(site_of(request.url))
-            self._keep_cookies(headers, url)
+            self._keep_cookies(request, headers, url)
         return _response(request, reply.status, headers, body)
 
     async def _download_leniently(self, request: Request, url: URL, tls: ssl.SSLContext | None) -> Response:
         """By the standard library's slower client, which like a browser reads past a repeated or short length."""
         timeout, body = request.meta["download_timeout"], bytearray()
         sent = {name.decode(): b", ".join(values).decode("latin-1") for name, values in request.headers.items()}
-        if cookies := "; ".join(f"{name}={one.value}" for name, one in self._cookies.filter_cookies(url).items()):
+        jar = self._session_for(request).cookie_jar
+        if cookies := "; ".join(f"{name}={one.value}" for name, one in jar.filter_cookies(url).items()):
             sent["Cookie"] = cookies.encode("latin-1", "replace").decode("latin-1")
         connection, target = _connection(url, request.meta.get("proxy"), tls, sent, _max_silence(timeout))
         is_abandoned = False
@@ -122,13 +131,16 @@ class GuardedHandler(Component):
             status, headers = await asyncio.wait_for(asyncio.to_thread(exchange), timeout)
         finally:
             is_abandoned = True
-        self._keep_cookies(headers, url)
+        self._keep_cookies(request, headers, url)
         return _response(request, status, headers, body)
 
-    def _keep_cookies(self, headers: Headers, url: URL) -> None:
+    def _session_for(self, request: Request) -> aiohttp.ClientSession:
+        return self._cross_site_session if request.meta.get("is_cross_site") else self._session
+
+    def _keep_cookies(self, request: Request, headers: Headers, url: URL) -> None:
         """As Latin-1, in which the standard library's client sends them back byte for byte."""
         lines = [line.decode("latin-1") for line in headers.getlist("Set-Cookie")]
-        self._cookies.update_cookies_from_headers(lines, url)
+        self._session_for(request).cookie_jar.update_cookies_from_headers(lines, url)
 
     def _wants_body(self, request: Request, headers: Headers) -> bool:
         media_type, length = (headers.get("Content-Type") or b"").lower(), headers.get("Content-Length") or b""
@@ -146,6 +158,7 @@ class GuardedHandler(Component):
             raise TooLarge
 
     async def close(self) -> None:
+        await self._cross_site_session.close()
         await self._session.close()
 
 
@@ -206,8 +219,10 @@ def _max_silence(timeout: float) -> float:
 def _guarded_socket(address: tuple[Any, ...]) -> socket.socket:
     """This sees the address that is really connected to, whatever a name resolved to a moment earlier."""
     family, kind, protocol, _, (ip, *_) = address
-    if is_private(ip) and not _may_be_private.get():
-        raise OSError(PRIVATE)
+    if is_private(ip) and (host := _peer.get()):
+        if not host.may_be_private:
+            raise OSError(PRIVATE)
+        host.is_private = True
     return socket.socket(family, kind, protocol)
 
 

@@ -16,6 +16,7 @@ from kesou.spiders.postbacks import Postback, next_postback
 from kesou.spiders.ranking import LAST, REVISIT
 from kesou.storage import schemas
 from kesou.storage.raw import raw_pages
+from kesou.storage.site_health import MAX_REDIRECTS
 from kesou.storage.sites import NO_BROWSER
 from kesou.storage.sql import new_connection, relation
 from kesou.transforms.reading.document import Document
@@ -83,7 +84,7 @@ class DynamicPages:
         self._gains: Counter[object] = Counter()
         self._misses: Counter[object] = Counter()
         self._seen: Counter[object] = Counter()
-        self._scripts: dict[str, Fetch] = {}
+        self._scripts: dict[tuple[str, str], Fetch] = {}  # by the page's site, as a browser's cache is
         self._cut_short = {self._frontier.urls[number] for number in self._frontier.unreached}
         self._is_abandoned = False
         self._work: set[asyncio.Task[Document]] = set()
@@ -201,24 +202,24 @@ class DynamicPages:
         site_name = " ".join(title.text().split()) if title else None
 
         async def download(url: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
-            if method == "GET" and url in self._scripts:
-                return self._scripts[url]
+            if method == "GET" and (script := self._scripts.get((site_of(page_url), url))):
+                return script
             answer = await self._spider.download(url, page_url, method, headers, body)
             is_script = method == "GET" and answer.has_body and ("script" in answer.content_type or url.endswith(".js"))
             if is_script and len(answer.body) + sum(len(kept.body) for kept in self._scripts.values()) < CACHE_BYTES:
-                self._scripts[url] = answer
+                self._scripts[site_of(page_url), url] = answer
             return answer
 
         try:
             async with self._browser.open(fetch, download, self._spider.settings["USER_AGENT"]) as tab:
                 drawn = replace(fetch, content_type=DRAWN, body=await tab.html(site_name))
-                document, failures = await self._spider.document(drawn), list(tab.failures)
+                document, failures = await self._spider.document(drawn), list(tab.network.failures)
                 if any(failure.error == NO_BUDGET for failure in failures):
                     raise Unfinished
                 later: list[Link] = []
                 if document.state == "list_page" or len(document.links) > SHELL_LINKS or await tab.has_pager(2):
                     later = await self._later_links(number, fetch, document, self._turn_pages(tab))
-                later += [Link(url, "") for url in tab.leads_to if url != fetch.url]
+                later += [Link(url, "") for url in tab.network.leads_to if url != fetch.url]
         except BrowserError as error:
             self._misses.update(_groups(kind, fetch))
             self._give_up(number, fetch, kind, f"the browser failed: {error}")
@@ -250,10 +251,10 @@ class DynamicPages:
 
     async def _turn_pages(self, tab: Tab) -> AsyncGenerator[Fetch, None]:
         for page in range(2, MAX_TURNS + 2):
-            tab.failures.clear()
+            tab.network.failures.clear()
             if not await tab.turn_to(page):
                 return
-            failure = next((f for f in tab.failures if self._spider.focus.scope.covers(f.url)), None)
+            failure = next((f for f in tab.network.failures if self._spider.focus.scope.covers(f.url)), None)
             yield Fetch(tab.url, 200, DRAWN, body=await tab.html(), error=failure.problem if failure else None)
 
     def _postback(self, fetch: Fetch, number: int) -> Postback | None:
@@ -265,9 +266,7 @@ class DynamicPages:
             for turn in range(2, MAX_TURNS + 2):
                 if not (postback := self._postback(page, turn)):
                     return
-                form = {"Content-Type": "application/x-www-form-urlencoded"}
-                page = await self._spider.download(postback.url, fetch.url, "POST", form, postback.body)
-                yield page
+                yield (page := await self._submit(postback, fetch.url))
 
         if not (later := await self._later_links(number, fetch, document, pages(fetch))):
             return document
@@ -275,6 +274,17 @@ class DynamicPages:
         for label in first.css("meta[charset], meta[http-equiv=content-type i]"):
             label.decompose()
         return await self._assemble(fetch, PAGED, (first.html or "").encode(), later)
+
+    async def _submit(self, postback: Postback, page: str) -> Fetch:
+        url, method, body = postback.url, "POST", postback.body
+        for _ in range(MAX_REDIRECTS):
+            headers = {"Content-Type": "application/x-www-form-urlencoded"} if body else {}
+            answer = await self._spider.download(url, page, method, headers, body)
+            if not answer.location or site_of(url := answer.location) != site_of(page):
+                break
+            if answer.status not in (307, 308):
+                method, body = "GET", b""
+        return answer
 
     async def _later_links(
         self, number: int, fetch: Fetch, first: Document, pages: AsyncGenerator[Fetch, None]

@@ -1,6 +1,7 @@
 """The spider's item, which is the outcome of one request, and the pipeline that stores it."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -41,12 +42,14 @@ class Fetch:
     error: str | None = None
     is_page: bool = False  # whether the body is to be stored
     sketch: Sketch | None = None  # of its text, if the spider has read it
+    cookies: Sequence[str] = ()  # its Set-Cookie lines, which are never stored
 
     @classmethod
     def of(cls, url: str, response: Response) -> Self:
         content_type = (response.headers.get("Content-Type") or b"").decode("latin-1")
         headers = without_cookies(response.headers.to_string() + b"\r\n")
         fetch = cls(url, response.status, content_type, headers, response.body)
+        fetch.cookies = [line.decode() for line in response.headers.getlist("Set-Cookie") if line.isascii()]
         if response.status in REDIRECTS and (location := response.headers.get("Location")):
             fetch.location = normalise_url(escape_bytes(location), url)
         return fetch

@@ -61,8 +61,8 @@ class SessionMiddleware(Component):
         self._pages_searched: Counter[str] = Counter()
 
     def process_request(self, request: Request) -> None:
-        session = None if "robots_of" in request.meta else self._sessions.get(site_of(request.url))
-        request.meta["session"] = session
+        is_anonymous = "robots_of" in request.meta or request.meta.get("is_cross_site")
+        request.meta["session"] = None if is_anonymous else self._sessions.get(site_of(request.url))
 
     def process_response(self, request: Request, response: Response) -> Response | Request:
         site, tries = site_of(request.url), request.meta.get("session_tries", 0)

@@ -16,7 +16,7 @@ from kesou.settings import Crawl, Render
 from kesou.spiders.items import Fetch
 from kesou.storage.headers import retry_after
 from kesou.transforms.reading.html.parsing import ROBOT_NAME
-from kesou.transforms.urls import host_name
+from kesou.transforms.urls import host_name, is_private
 from kesou.user_files import decode
 
 # A site that asks for a longer wait than this does not keep a run from ending.
@@ -47,6 +47,7 @@ class Host:
     may_be_private: bool
     proxies: dict[str, str]
     render: Render
+    is_private: bool  # by its name, or by an address that was connected to
     server: Server | None = None  # many schools share a district's
     # For each scheme: the rules of robots.txt, why they could not be had, or None while they are being fetched.
     robots: dict[str, Protego | str | None] = field(default_factory=dict)
@@ -133,6 +134,7 @@ class Hosts(dict[str, Host]):
             crawl.allow_private or site in self._seed_sites,
             {} if not self._proxies or proxy_bypass(site) else self._proxies,
             own.render or crawl.render,
+            is_private(host_name(site)),
         )
         return self[site]
 

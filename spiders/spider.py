@@ -109,20 +109,15 @@ class FocusedSpider(Spider):
         is_attachment = frontier["is_attachment"][number] or not frontier["depth"][number]
         return self.request(frontier.urls[number], self.parse, number=number, is_attachment=is_attachment, **meta)
 
-    async def download(self, url: str, referrer: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
-        """A request on a page's behalf, with its redirects. It takes its turn in the scheduler, and is not stored."""
-        for _ in range(MAX_REDIRECTS):
-            if reason := self.focus.scope.prohibition(url):
-                return Fetch(url, error=reason)
-            answer: asyncio.Future[Fetch] = asyncio.get_running_loop().create_future()
-            request = self.request(url, self.parse_part, referrer=referrer, answer=answer)
-            self.crawler.engine.crawl(request.replace(method=method, headers=headers, body=body))
-            if not (fetch := await answer).location:
-                return fetch
-            url, headers = fetch.location, headers if site_of(fetch.location) == site_of(url) else {}
-            if fetch.status not in (307, 308):
-                method, body = "GET", b""
-        return Fetch(url, error=f"over {MAX_REDIRECTS} redirects")
+    async def download(self, url: str, page: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
+        """One request on a page's behalf. It takes its turn in the scheduler, and is not stored."""
+        if reason := self.focus.scope.prohibition(url):
+            return Fetch(url, error=reason)
+        answer: asyncio.Future[Fetch] = asyncio.get_running_loop().create_future()
+        is_cross_site = site_of(url) != site_of(page)
+        request = self.request(url, self.parse_part, referrer=page, answer=answer, is_cross_site=is_cross_site)
+        self.crawler.engine.crawl(request.replace(method=method, headers=headers, body=body))
+        return await answer
 
     def budget_left(self, host: Host) -> int:
         return int(min(self.job.settings.crawl.max_pages - self.progress.fetched, host.max_pages - host.pages))

@@ -29,6 +29,7 @@ class Asked(NamedTuple):
     at: float
     headers: dict
     body: bytes = b""
+    method: str = "GET"
 
 
 def page(title, text="", links=(), head=""):
@@ -67,7 +68,7 @@ class School(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        asked = Asked(self.path, time.monotonic(), dict(self.headers), sent)
+        asked = Asked(self.path, time.monotonic(), dict(self.headers), sent, self.command)
         self.server.log.append(asked)
         reply = self.server.pages.get(self.path) or self.server.pages.get("*") or Reply(status=404)
         reply = reply(asked) if callable(reply) else reply
@@ -83,7 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(OSError):
             self.wfile.write(body)
 
-    do_POST = do_DELETE = do_GET
+    do_POST = do_DELETE = do_OPTIONS = do_GET
 
     def log_message(self, *_):
         pass
