@@ -9,8 +9,9 @@ import xxhash
 
 from kesou.settings import Crawl
 from kesou.storage.deny import DENIED_REASON
+from kesou.storage.reasons import Reason
 from kesou.storage.url_patterns import UrlPatterns
-from kesou.transforms.reading.document import CALENDAR, Document
+from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.urls import host_name, is_private, site_of
 
@@ -144,7 +145,7 @@ class Traps:
             steps = {link.target for link in document.links if _goes_deeper(link.target, url, folder)}
             if steps:
                 return f"{TRAP} a page that many addresses repeat", lambda link: link.target in steps
-        if document.reason == CALENDAR or self._only_dates_differ(url, document, content):
+        if document.reason == Reason.CALENDAR or self._only_dates_differ(url, document, content):
             return f"{TRAP} a calendar", lambda link: _is_calendar_step(link, url)
         return None
 

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError
 from kesou.user_files import decode_name
 
@@ -39,7 +40,7 @@ def _open_zip(body: bytes) -> Archive:
             with archive.open(entry.handle) as file:
                 return file.read(entry.size + 1)
         except NotImplementedError:
-            raise UnreadableError("packed by a method that is not read, such as Deflate64") from None
+            raise UnreadableError(Reason.UNKNOWN_COMPRESSION) from None
 
     pairs = zip(names, files, strict=True)
     entries = [Entry(name, info.file_size, bool(info.flag_bits & _ZIP_ENCRYPTED), info) for name, info in pairs]
@@ -60,7 +61,7 @@ def _open_7z(body: bytes) -> Archive:
     try:
         archive = py7zr.SevenZipFile(io.BytesIO(body))
     except py7zr.PasswordRequired:
-        raise UnreadableError("encrypted") from None
+        raise UnreadableError(Reason.ENCRYPTED) from None
 
     def read(wanted: Sequence[Entry]) -> list[bytes]:
         archive.reset()
@@ -81,16 +82,16 @@ def _open_rar(body: bytes) -> Archive:
     try:
         archive = rars.RarFile.from_bytes(body)
     except rars.PasswordRequired:
-        raise UnreadableError("encrypted") from None
+        raise UnreadableError(Reason.ENCRYPTED) from None
     files = [info for info in archive.infolist() if not info.is_dir()]
 
     def read(wanted: Sequence[Entry]) -> list[bytes]:
         if any(entry.handle.is_split_before or entry.handle.is_split_after for entry in wanted):
-            raise UnreadableError("split over several volumes")
+            raise UnreadableError(Reason.MULTI_VOLUME)
         try:
             return list(archive.read_many([entry.handle for entry in wanted]))
         except KeyError:
-            raise UnreadableError("only a link to another file") from None
+            raise UnreadableError(Reason.ARCHIVED_LINK) from None
 
     pairs = zip(_decoded([bytes(info.orig_filename_bytes) for info in files]), files, strict=True)
     return Archive([Entry(name, info.file_size, info.is_encrypted, info) for name, info in pairs], read)

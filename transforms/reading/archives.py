@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.archive_formats import Archive, Entry, open_archive
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, sniff
@@ -52,7 +53,7 @@ def member_bytes(stored: bytes, stored_url: str, url: str) -> bytes:
     if reason := next(filter(None, (member.reason for member in members)), None):
         raise UnreadableError(reason)
     if members[-1].path != path:
-        raise UnreadableError("not in its archive")
+        raise UnreadableError(Reason.NOT_IN_ARCHIVE)
     return members[-1].body
 
 
@@ -82,7 +83,7 @@ class _Unpacker:
             return
         try:
             if depth > MAX_DEPTH:
-                raise UnreadableError(f"more than {MAX_DEPTH} archives deep")
+                raise UnreadableError(Reason.TOO_DEEP)
             archive = open_archive(body, filetype)
             entries = self._chosen(archive, path + SEPARATOR if path else "")
         except Exception as error:  # each library has errors of its own, and lets others through
@@ -101,7 +102,7 @@ class _Unpacker:
         """The entries to report, by path, if the limits allow them."""
         files = [entry for entry in archive.entries if not any(map(is_litter, _steps(entry.name)))]
         if len(files) > self.members_left:
-            raise UnreadableError(f"holds more than {MAX_MEMBERS:,} files")
+            raise UnreadableError(Reason.TOO_MANY_FILES.of(f"{MAX_MEMBERS:,}"))
         entries: dict[str, Entry] = {}
         for entry in files:
             path = quote("/".join(_steps(entry.name)) or "_", errors="replace")
@@ -114,7 +115,7 @@ class _Unpacker:
                 path: each for path, each in entries.items() if (self.wanted + SEPARATOR).startswith(path + SEPARATOR)
             }
         if (size := sum(entry.size for entry in entries.values() if not _refusal(entry))) > self.bytes_left:
-            raise UnreadableError(f"larger than {MAX_UNPACKED_BYTES >> 20} MB when unpacked")
+            raise UnreadableError(Reason.TOO_LARGE_UNPACKED.of(MAX_UNPACKED_BYTES >> 20))
         self.members_left -= len(files)
         self.bytes_left -= size
         return entries
@@ -137,13 +138,13 @@ def _steps(name: str) -> list[str]:
 
 def _refusal(entry: Entry) -> str | None:
     if entry.is_encrypted:
-        return "encrypted"
+        return Reason.ENCRYPTED
     if _NEVER_READ.search(entry.name):
-        return "not a type of file that is read"
-    return f"larger than {MAX_MEMBER_BYTES >> 20} MB" if entry.size > MAX_MEMBER_BYTES else None
+        return Reason.UNKNOWN_TYPE
+    return Reason.TOO_LARGE.of(MAX_MEMBER_BYTES >> 20) if entry.size > MAX_MEMBER_BYTES else None
 
 
 def _reason(error: Exception) -> str:
     if isinstance(error, MemoryError):
-        return f"needs more than {LIMITS.megabytes} MB of memory"
-    return str(error) if isinstance(error, UnreadableError) else "corrupt"
+        return Reason.READER_CRASHED.of(LIMITS.megabytes)
+    return str(error) if isinstance(error, UnreadableError) else Reason.CORRUPT

@@ -11,9 +11,6 @@ from kesou.transforms.reading.blocks import UNREAD, Block
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.reading.shape import Shape, Span, flatten
 
-# The reason that a calendar is given, by which the spider knows one.
-CALENDAR = "is a calendar"
-
 
 class UnreadableError(Exception):
     """A file cannot be read. The message is the reason that its row will carry."""

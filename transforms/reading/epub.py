@@ -11,6 +11,7 @@ from urllib.parse import unquote, urljoin
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
 from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.html.layout import lay_out, to_blocks
@@ -35,7 +36,7 @@ class _Book:
             content = file.read(self.bytes_left + 1)
         self.bytes_left -= len(content)
         if self.bytes_left < 0:
-            raise UnreadableError(f"has more than {MAX_UNPACKED_BYTES >> 20} MB of text")
+            raise UnreadableError(Reason.TOO_LARGE_UNPACKED.of(MAX_UNPACKED_BYTES >> 20))
         return content
 
     def xml(self, name: str) -> Any:
@@ -52,12 +53,12 @@ def read_epub(body: bytes) -> Document:
         # Fonts are often listed here too, in books that are not locked.
         locks = book.xml("META-INF/encryption.xml") if "META-INF/encryption.xml" in book.names else package
         if {unquote(lock.get("URI", "")) for lock in locks.iter("{*}CipherReference")} & set(chapters):
-            raise UnreadableError("encrypted")
+            raise UnreadableError(Reason.ENCRYPTED)
         document = Document(title=credible_title(package.findtext(".//{*}title") or ""))
         document.author = (package.findtext(".//{*}creator") or "").strip() or None
         document.set_blocks(block for chapter in chapters for block in _chapter(book, chapter))
     except (zipfile.BadZipFile, KeyError, AttributeError, etree.XMLSyntaxError):
-        raise UnreadableError("corrupt") from None
+        raise UnreadableError(Reason.CORRUPT) from None
     return document
 
 

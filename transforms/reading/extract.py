@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from kesou.batching import batched_by_size
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document, File, Source, TimedOutError, UnreadableError
 from kesou.transforms.reading.formats import BINARY_TYPES, sniff
 from kesou.transforms.reading.isolation import Limits, call_isolated
@@ -61,7 +62,7 @@ def _read_alone(file: File) -> Fields:
     limit = MAX_FILE_BYTES if file.filetype is None or file.filetype in BINARY_TYPES else MAX_TEXT_FILE_BYTES
     try:
         if len(file.source.body) > limit:
-            raise UnreadableError(f"larger than {limit >> 20} MB")
+            raise UnreadableError(Reason.TOO_LARGE.of(limit >> 20))
         return _ask_reader([file])[0]
     except UnreadableError as error:
         deferred_at = datetime.now(UTC) if isinstance(error, TimedOutError) else None

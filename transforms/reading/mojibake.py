@@ -2,6 +2,7 @@
 
 import re
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document
 
 SAMPLE_CHARACTERS = 400
@@ -37,4 +38,4 @@ def unless_garbled(document: Document) -> Document:
     """The document, or only its links if its text is nonsense."""
     if document.state or not is_garbled(document.text or document.title):
         return document
-    return Document(links=document.links, state="unreadable", reason="its text is nonsense in every charset")
+    return Document(links=document.links, state="unreadable", reason=Reason.MOJIBAKE)

@@ -3,6 +3,7 @@
 import msgspec
 
 from kesou.storage.headers import header
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe
@@ -37,7 +38,7 @@ def read_here(source: Source, filetype: str | None) -> bytes:
         raise
     except BaseException as error:  # a panic in a Rust library is no Exception
         # The libraries' own messages may quote the file, and so its personal data.
-        reason = f"could not be read ({type(error).__name__})"
+        reason = Reason.READER_FAILED.of(type(error).__name__)
     return msgspec.json.encode(Document(filetype=filetype, state="unreadable", reason=reason))
 
 
@@ -69,7 +70,7 @@ def _read(source: Source, filetype: str | None) -> Document:
             return Document(state="archive")  # the extract stage unpacks it
         case None:
             is_encrypted = source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body
-            raise UnreadableError("encrypted" if is_encrypted else "not a type of file that is read")
+            raise UnreadableError(Reason.ENCRYPTED if is_encrypted else Reason.UNKNOWN_TYPE)
         case _:
             from kesou.transforms.reading.office.office_file import read_office
 
@@ -94,13 +95,13 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
     document.length, document.visible_text, document.unshown_text = len(document.text), "", ""
     describe(document)
     if document.unread and not document.text.replace(UNREAD_PAGE, "").strip():
-        document.reason = document.reason or "is only pictures, which OCR has not read"
+        document.reason = document.reason or Reason.AWAITS_OCR
     if document.state is None and not document.text:
         if filetype != "html":
             # The link that offers the file may yet give it a title.
-            document.reason = document.reason or "has no text"
+            document.reason = document.reason or Reason.NO_TEXT
         elif not document.title:
-            document.state, document.reason = "empty", "has neither title nor text"
+            document.state, document.reason = "empty", Reason.BLANK
     return document
 
 

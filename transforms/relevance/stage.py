@@ -60,9 +60,11 @@ def _without_content(corpus: Corpus, rows: Rows, has_topic: bool) -> Rows:
     """
     catalog = corpus.catalog
     offers = pc.is_in(catalog["url"].take(rows), catalog["offered_by"].drop_null().combine_chunks()).to_pylist()
-    pages = corpus.results["extract"].fetch(keys_of(catalog, rows), ["media", "unread", "links"]).to_pylist()
+    pages = (
+        corpus.results["extract"].fetch(keys_of(catalog, rows), ["media", "unread", "embedded", "links"]).to_pylist()
+    )
     is_stub = [
-        not (offer or page["media"] or page["unread"]) and (has_topic or bool(page["links"]))
+        not (offer or page["media"] or page["unread"] or page["embedded"]) and (has_topic or bool(page["links"]))
         for page, offer in zip(pages, offers, strict=True)
     ]
     return np.compress(is_stub, rows)

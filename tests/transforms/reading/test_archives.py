@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 import pytest
 
 import kesou
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading import archives
 from kesou.transforms.reading.archives import member_bytes, unpack
 from kesou.transforms.reading.document import UnreadableError
@@ -39,7 +40,7 @@ def test_members_keep_their_names_and_are_found_again(pack):
     body = pack(FILES)
     assert contents(body) == {"": b"", **FILES}
     assert member_bytes(body, "http://a.test/1", f"http://a.test/1!/{quote('说明.md')}") == FILES["说明.md"]
-    with pytest.raises(UnreadableError, match="not in its archive"):
+    with pytest.raises(UnreadableError, match=Reason.NOT_IN_ARCHIVE):
         member_bytes(body, "http://a.test/1", "http://a.test/1!/other")
 
 
@@ -67,17 +68,17 @@ def test_archives_are_opened_three_deep():
     body = zip_file({"b.7z": seven_zip_file({"c.rar": rar_file({"a.txt": b"a", "d.zip": zip_file({"e.txt": b"e"})})})})
     found = contents(body)
     assert found["b.7z!/c.rar!/a.txt"] == member_bytes(body, "u", "u!/b.7z!/c.rar!/a.txt") == b"a"
-    assert found["b.7z!/c.rar!/d.zip"] == "more than 3 archives deep"
+    assert found["b.7z!/c.rar!/d.zip"] == Reason.TOO_DEEP
 
 
 def test_bombs_are_refused():
     three = zip_file({f"{n}.txt": bytes(2**20) for n in range(3)})
-    assert contents(stating(archives.MAX_MEMBER_BYTES, three)) == {"": "larger than 500 MB when unpacked"}
-    assert contents(stating(archives.MAX_MEMBER_BYTES + 1, three))["0.txt"] == "larger than 200 MB"
+    assert contents(stating(archives.MAX_MEMBER_BYTES, three)) == {"": Reason.TOO_LARGE_UNPACKED.of(500)}
+    assert contents(stating(archives.MAX_MEMBER_BYTES + 1, three))["0.txt"] == Reason.TOO_LARGE.of(200)
     assert contents(stating(10, three))["0.txt"] == "corrupt"
     # The limit is shared by the archives within an archive.
     many = zip_file({f"{n}.txt": b"" for n in range(3000)})
-    assert contents(zip_file({"a.zip": many, "b.zip": many}))["b.zip"] == "holds more than 5,000 files"
+    assert contents(zip_file({"a.zip": many, "b.zip": many}))["b.zip"] == Reason.TOO_MANY_FILES.of("5,000")
 
 
 @pytest.mark.parametrize("pack", [zip_file, seven_zip_file, rar_file])

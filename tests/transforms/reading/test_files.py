@@ -8,6 +8,7 @@ from docx.oxml import parse_xml
 
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
+from kesou.storage.reasons import Reason
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.extract import MAX_TEXT_FILE_BYTES, read_document
 from kesou.transforms.reading.formats import sniff
@@ -155,8 +156,8 @@ def test_markdown_loses_its_marks_and_keeps_its_formulas():
         (lambda: compound_file({"EncryptedPackage": b"", "EncryptionInfo": b""}), "encrypted"),
         (locked_pdf, "encrypted"),
         (lambda: zipped({"word/document.xml": "", **dict.fromkeys(map(str, range(20_001)), "")}), "unpacks"),
-        (lambda: b"<html>" + b" " * MAX_TEXT_FILE_BYTES, "larger than"),
-        (lambda: b"\x7fELF" + bytes(100), "not a type"),
+        (lambda: b"<html>" + b" " * MAX_TEXT_FILE_BYTES, Reason.TOO_LARGE.of(32)),
+        (lambda: b"\x7fELF" + bytes(100), Reason.UNKNOWN_TYPE),
     ],
 )
 def test_a_bad_file_costs_that_file_alone(make, reason):

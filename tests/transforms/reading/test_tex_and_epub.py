@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.latex.source_reader import read_tex
@@ -74,7 +75,7 @@ def test_numbering_macros_and_what_is_not_printed(source, expected):
 
 
 def test_a_macro_without_end_is_refused():
-    with pytest.raises(UnreadableError, match="never ends"):
+    with pytest.raises(UnreadableError, match=Reason.ENDLESS_MACRO):
         lines(r"\def\a{\b\b}\def\b{\a\a}\a")
 
 

@@ -4,9 +4,10 @@ import re
 
 from selectolax.lexbor import LexborNode
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.description import describe_title
-from kesou.transforms.reading.document import CALENDAR, Document, Source
+from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html.headline import page_title
 from kesou.transforms.reading.html.layout import Layout, lay_out, plain, to_blocks, visible_text
 from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
@@ -64,21 +65,21 @@ def read_web_page(source: Source) -> Document:
     if is_bare and not (page.forwards_to or page.noindex):
         return unless_garbled(document)
     if not is_archive and not is_bare and says_missing(document, layout, title_line, page.scripts):
-        document.state, document.reason, document.forwards_to = "error_page", "says that there is no such page", None
+        document.state, document.reason, document.forwards_to = "error_page", Reason.SOFT_404, None
     elif target := page.forwards_to or only_download(document, source.url):
-        document.state, document.reason, document.forwards_to = "redirect", f"forwards to {target}", target
+        document.state, document.reason, document.forwards_to = "redirect", Reason.FORWARDS.of(target), target
     elif page.noindex:
-        document.state, document.reason = "noindex", "the site marks it noindex"
+        document.state, document.reason = "noindex", Reason.NOINDEX
     elif is_archive:
-        document.state, document.reason = "list_page", "is a tag or archive page"
+        document.state, document.reason = "list_page", Reason.TAG_PAGE
     elif page.has_datastore and not stated:
-        document.state, document.reason = "list_page", "holds the later entries of a list"
+        document.state, document.reason = "list_page", Reason.LIST_CONTINUED
     elif body is None and document.links:
-        document.state, document.reason = "list_page", "only holds frames"
+        document.state, document.reason = "list_page", Reason.FRAMESET
     elif is_calendar(document, layout):
-        document.state, document.reason = "list_page", CALENDAR
+        document.state, document.reason = "list_page", Reason.CALENDAR
     elif not main.is_thread and is_list(document, layout, main, title_line, source.url):
-        document.state, document.reason = "list_page", "mostly lists other pages"
+        document.state, document.reason = "list_page", Reason.LIST_PAGE
         if not (document.pagers or document.script_pager or page.nofollow or page.has_datastore):
             document.script_pager = unread_pager(page.scripts)
     elif len(files := document.attachments) == 1 and not found.anchors[files[0]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError
 
 # Macros may give this many tokens, and ten more for each that the file has. One that calls itself gives no end of them.
@@ -53,7 +54,7 @@ class Tokens:
     def put_back(self, tokens: list[str]) -> None:
         self._budget -= len(tokens) + 1
         if self._budget < 0:
-            raise UnreadableError("has a macro that never ends")
+            raise UnreadableError(Reason.ENDLESS_MACRO)
         self._pending += reversed(tokens)
 
     def expand(self, macro: Macro) -> None:
