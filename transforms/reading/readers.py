@@ -13,6 +13,7 @@ from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.personal_data import screen
 from kesou.transforms.reading.shape import Span
 from kesou.transforms.reading.titles import credible_title, file_title
+from kesou.transforms.text.radicals import with_characters
 
 MAX_TEXT_CHARACTERS = 2_000_000
 MAX_TITLE_CHARACTERS = 300
@@ -80,6 +81,7 @@ def _read(source: Source, filetype: str | None) -> Document:
 def finish_document(document: Document, source: Source, filetype: str | None) -> Document:
     """The title, the personal-data screen and the description, for text from a reader or from OCR."""
     document.filetype = filetype
+    _replace_radicals(document)
     if filetype != "html":
         _read_front_matter(document, source)
     elif not document.title and source.url.startswith("file:"):
@@ -103,6 +105,13 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
         elif not document.title:
             document.state, document.reason = "empty", Reason.BLANK
     return document
+
+
+def _replace_radicals(document: Document) -> None:
+    """Text that was copied from a PDF brings them into files of any type."""
+    document.title, document.text = with_characters(document.title), with_characters(document.text)
+    document.headings = list(map(with_characters, document.headings))
+    document.visible_text, document.unshown_text = map(with_characters, (document.visible_text, document.unshown_text))
 
 
 def _read_front_matter(document: Document, source: Source) -> None:

@@ -13,6 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 from opencc import OpenCC
 
+from kesou.transforms.text.radicals import SUPPLEMENT
+
 CodePoints = NDArray[np.uint32]
 
 _UNSEEN, _RESIZED = 0, 0x110000
@@ -22,14 +24,7 @@ _TABLE = np.zeros(0x110000, np.uint32)
 # NFKC would turn 10³ into 103 and 1½ into 11⁄2, and join a list's ① to the number after it.
 _MARKED = {"<super>": "^{}", "<sub>": "_{}", "<fraction>": " {} ", "<circle>": "({})"}
 _VARIANTS = {"−": "-", "⁄": "/", "∕": "/", "’": "'", "‘": "'", "⩽": "≤", "≦": "≤", "⩾": "≥", "≧": "≥", "ς": "σ"}
-# PDF fonts give radicals for the characters that look like them. NFKC folds the Kangxi block, but not its supplement.
-_VARIANTS |= zip(
-    "⺁⺅⺇⺉⺊⺌⺍⺎⺐⺒⺓⺖⺗⺘⺙⺛⺜⺝⺠⺡⺣⺧⺨⺩⺫⺬⺭⺮⺰⺶⺼⺽⺾⻁⻂⻃⻄⻅⻆"
-    "⻇⻈⻉⻊⻋⻌⻐⻑⻒⻓⻔⻖⻗⻘⻙⻚⻛⻜⻝⻠⻡⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻱⻲",
-    "厂亻几刂卜小小兀尢巳幺忄心扌攵旡日月民氵灬牛犭王目示礻竹纟羊肉臼艹虎衤西西见角"
-    "角讠贝足车辶钅长长长门阝雨青韦页风飞食饣首马骨鬼鱼鸟卤麦黄黾齐齐齿齿龙龙龟龟",
-    strict=True,
-)
+_VARIANTS |= SUPPLEMENT
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 
 
