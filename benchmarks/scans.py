@@ -12,14 +12,12 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pyarrow.parquet as pq
 from labelled import Text, run, workspace_of
 
 from kesou.library import Library
-from kesou.transforms.ocr import recogniser
-from kesou.transforms.ocr.model import TextBox
+from kesou.transforms.ocr.file_contents import read_picture
 from kesou.transforms.ocr.reading_order import text_blocks
 from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
 from kesou.transforms.reading.extract import read_document
@@ -29,8 +27,8 @@ Reader = Callable[[bytes, str, Block], str]
 
 
 def ours(body: bytes, filetype: str, picture: Block) -> str:
-    answer = recogniser.answer(msgspec.msgpack.encode((body, filetype, picture.picture, picture.page)))
-    return "\n".join(block.text for block in text_blocks(msgspec.msgpack.decode(answer, type=list[TextBox])))
+    reading = read_picture(body, picture.picture, picture.page, is_figure=False)
+    return "\n".join(block.text for block in text_blocks(reading.boxes))
 
 
 def plain_rapidocr() -> Reader:

@@ -113,9 +113,7 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
     screen = EnclosureScreen(views.workspace)
 
     def screened(piece: Slice) -> list[Row]:
-        pages = [page for page in piece.read(redirects.columns).to_pylist() if screen.passes(page["body"])]
-        screen.save()
-        return pages
+        return [page for page in piece.read(redirects.columns).to_pylist() if screen.passes(page["body"])]
 
     return write_warc(stream, [*(partial(screened, piece) for piece in slices), partial(records, redirects)], compress)
 

@@ -1,7 +1,7 @@
 """The stored files behind the results, and addresses for imported ones that do not tell the server's paths."""
 
-import math
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import numpy as np
@@ -25,10 +25,21 @@ from kesou.transforms.reading.formats import OTHER_ENDINGS
 from kesou.transforms.reading.titles import file_names, file_title
 
 _COLUMNS = ["url", "raw_key", "state", "redacted", "awaits_ocr", "title", "filetype", "folder", "offered_by"]
+_COLUMNS += ["digest", "released"]
+
+IN_ENCLOSURE = "A picture or a file inside it holds personal data, or cannot be screened."
 
 
 class WithheldError(KesouError):
     """The page is in the library, but its stored bytes hold personal data, or are not yet screened for it."""
+
+
+class UnscreenedError(KesouError):
+    """No build has screened a file's figures yet. `screen(seconds)` works on them; it gives None until it knows."""
+
+    def __init__(self, name: str, screen: Callable[[float], bool | None]) -> None:
+        super().__init__("This file's pictures are still being screened. Ask for it again.")
+        self.name, self.screen = name, screen
 
 
 class Original(NamedTuple):
@@ -46,7 +57,9 @@ class Originals:
             for url, folder in zip(files["url"].to_pylist(), files["folder"].to_pylist(), strict=True)
         }
         self._stored = {public: url for url, public in self._public.items()}
-        is_withheld = pc.or_kleene(self._pages["redacted"], self._pages["awaits_ocr"])
+        is_withheld = pc.or_kleene(
+            self._pages["redacted"], pc.and_not(self._pages["awaits_ocr"], self._pages["released"].fill_null(False))
+        )
         self._withheld = set(self._pages["url"].filter(is_withheld).to_pylist())
         self._screen = EnclosureScreen(workspace)
         # A file's pictures are asked for one after another.
@@ -63,37 +76,65 @@ class Originals:
     def is_withheld(self, url: str) -> bool:
         return url in self._withheld
 
-    def get(self, url: str, seconds: float = math.inf) -> Original | None:
-        """The bytes of an indexed page or of a copy, from the raw pages alone. Screening may take up to `seconds`."""
-        if original := self._read(url):
-            self._check(original.body, None, seconds)
+    def get(self, url: str, wait: bool = True) -> Original | None:
+        """The bytes of an indexed page or of a copy. Without `wait`, one that needs OCR raises `UnscreenedError`."""
+        if not ((page := self._page(url)) and (original := self._read(page))):
+            return None
+        if page["released"]:
+            return original
+
+        def screen(seconds: float) -> bool | None:
+            # Read again, so that a file that waits its turn holds no memory.
+            return not (file := self._read(page)) or self._screen.screen_file(file.body, seconds)
+
+        verdict = not self._screen.passes(original.body) if wait else self._screen.file_verdict(original.body)
+        _obey(verdict, url, screen)
         return original
 
     def picture(self, url: str, name: str, page: int | None) -> Picture | None:
         """The picture of one of a file's blocks; None if it is only a drawing that needs Office."""
+        if picture := (entry := self._page(url)) and self._draw(entry, name, page):
+            self.check_pictures(url, [(name, page)])
+        return picture or None
+
+    def check_pictures(self, url: str, pictures: Iterable[tuple[str, int | None]]) -> None:
+        """Raises `WithheldError` or `UnscreenedError` unless all of these, each with its page, may be shown."""
+        if not (entry := self._page(url)) or entry["released"]:
+            return
+        verdicts = {each: self._screen.picture_verdict(each[0], entry["digest"] or "") for each in pictures}
+        unread = [each for each, verdict in verdicts.items() if verdict is None]
+        name = " ".join(name for name, _ in unread)
+
+        def screen(_: float) -> bool | None:
+            picture = self._draw(entry, *(next_one := unread.pop()))
+            if not picture or self._screen.screen_picture(next_one[0], picture.body):
+                return True
+            return None if unread else False
+
+        _obey(any(verdicts.values()) or (None if unread else False), name, screen)
+
+    def _draw(self, entry: dict[str, Any], name: str, page: int | None) -> Picture | None:
         opened = self._last_opened
-        if opened[0] != url:
-            opened = self._last_opened = url, self._read(url)
-        if picture := opened[1] and browser_picture(opened[1].body, name, page):
-            self._check(picture.body, name, math.inf)
-        return picture
+        if opened[0] != entry["url"]:
+            opened = self._last_opened = entry["url"], self._read(entry)
+        return opened[1] and browser_picture(opened[1].body, name, page)
 
-    def _check(self, body: bytes, picture: str | None, seconds: float) -> None:
-        try:
-            if not self._screen.passes(body, picture, seconds):
-                raise WithheldError("A picture or a file inside it holds personal data, or cannot be screened.")
-        finally:
-            self._screen.save()
-
-    def _read(self, url: str) -> Original | None:
+    def _page(self, url: str) -> dict[str, Any] | None:
+        """Its row of the catalog, if its bytes may be used."""
         row = pc.index(self._pages["url"], url).as_py()
-        page = self._pages.slice(row, 1).to_pylist()[0] if row >= 0 and url not in self._takedown.denied else None
-        if not page or page["state"] not in ("indexed", "duplicate"):
+        if row < 0 or url in self._takedown.denied:
+            return None
+        page: dict[str, Any] = self._pages.slice(row, 1).to_pylist()[0]
+        if page["state"] not in ("indexed", "duplicate"):
             return None
         if page["redacted"]:
             raise WithheldError("This file holds personal data, so only its screened text is shown.")
-        if page["awaits_ocr"]:
+        if url in self._withheld:
             raise WithheldError("This file is given once OCR has screened its pictures, in one of the next runs.")
+        return page
+
+    def _read(self, page: dict[str, Any]) -> Original | None:
+        url = page["url"]
         with self._workspace.reading():
             found = raw_pages(self._workspace).fetch(np.array([page["raw_key"]], np.uint64), ["url", "headers", "body"])
         stored = found.to_pylist()[0]
@@ -106,6 +147,13 @@ class Originals:
         disposition = header(stored["headers"], b"content-disposition") if url == stored["url"] else b""
         title = None if url in self._takedown.titles else page["title"]
         return Original(_name(url, disposition, title, page["filetype"], is_member=url != stored["url"]), body)
+
+
+def _obey(verdict: bool | None, name: str, screen: Callable[[float], bool | None]) -> None:
+    if verdict is None:
+        raise UnscreenedError(name, screen)
+    if verdict:
+        raise WithheldError(IN_ENCLOSURE)
 
 
 def _public_url(url: str, folder: str | None) -> str:

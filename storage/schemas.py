@@ -49,6 +49,8 @@ _DESCRIPTION: tuple[Column, ...] = (
     ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
     ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
     ("redacted", pa.bool_(), "Whether personal data was left out or masked. Then the original is not handed out."),
+    ("released", pa.bool_(), "Whether `kesou allow` has released these bytes from the screen."),
+    ("digest", TEXT, "The SHA-256 of the file's bytes."),
 )
 
 SKETCH = pa.struct(
@@ -114,13 +116,17 @@ DOCUMENTS = table(
 )
 
 TEXT_BOX = pa.struct([("text", TEXT), *((name, pa.float32()) for name in ("left", "right", "y", "height"))])
+UPRIGHT = pa.struct([("degrees", pa.float32()), ("width", pa.int32()), ("height", pa.int32())])
 
 RECOGNISED = table(
-    "The ocr stage: the text of each picture. It is kept whatever else changes.",
+    "The ocr stage: the text of each picture, and the pictures of each file. It is kept whatever else changes.",
     ("key", KEY, "A hash of the picture and of the model's name."),
     ("boxes", pa.list_(TEXT_BOX), "The pieces of its lines, with their places in pixels once it is upright."),
-    ("error", TEXT, "Why it cannot be read, or why its text is not kept."),
-    ("redacted", pa.bool_(), "Whether a number was masked in it; for a figure, whether it holds personal data."),
+    ("upright", UPRIGHT, "By how many degrees anticlockwise it is turned to be upright, and its size then."),
+    ("has_sentences", pa.bool_(), "Whether its text is more than a diagram's labels."),
+    ("pictures", TEXTS, "In a file's row, the names of the pictures that it encloses."),
+    ("error", TEXT, "Why it cannot be read."),
+    ("redacted", pa.bool_(), "Whether it holds personal data. Then its text is masked, or is not kept."),
     ("deferred_at", TIME, "When reading it ran out of time or memory: a later build tries again."),
 )
 
@@ -232,6 +238,7 @@ CATALOG = table(
     ("duplicate_of", TEXT, "The original that this page copies."),
     ("redirects_to", TEXT, "Where this address leads."),
     ("awaits_ocr", pa.bool_(), "True while OCR has yet to read, and so to screen, some of its pages."),
+    ("encloses_personal_data", pa.bool_(), "True if OCR withheld a figure or attachment, and so the original."),
     ("archive", TEXT, "The stored archive that this file is in."),
     ("folder", TEXT, "An imported file's folder, as a path that begins with the imported folder's name."),
     ("offered_by", TEXT, "The page that offers this attachment."),

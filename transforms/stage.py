@@ -47,16 +47,17 @@ class Outcome(NamedTuple):
     worked: int = 0  # pages that the step worked on, beside those of the batches
 
 
-class Need(NamedTuple):
-    """A result that is wanted of a stored file."""
+class Task(NamedTuple):
+    """A row to be made from a stored file."""
 
     key: int
     raw_key: int
+    seconds: float  # about how long it takes
     details: Any
 
 
-# From a file's row of the raw pages and some needs of it, to a row for each need, made as it is asked for.
-Worker = Callable[[pa.Table, Sequence[Need]], Iterator[dict[str, Any]]]
+# From a file's row of the raw pages and some tasks on it, to a row for each task, made as it is asked for.
+Worker = Callable[[pa.Table, Sequence[Task]], Iterator[dict[str, Any]]]
 
 
 class Backlog(NamedTuple):
@@ -65,7 +66,8 @@ class Backlog(NamedTuple):
     Results are stored under their keys alone, and outlast every version, `--fresh` and housekeeping.
     """
 
-    needs: Callable[[Corpus], Sequence[Need]]  # the most urgent first
+    # The most urgent first. It is asked again when they are done, since a result may call for more.
+    tasks: Callable[[Corpus], Sequence[Task]]
     work: Worker
     schema: pa.Schema
     minutes: Callable[[Inputs], float]

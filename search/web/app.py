@@ -14,12 +14,11 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kesou.search.originals import WithheldError
+from kesou.search.originals import UnscreenedError, WithheldError
 from kesou.search.web import api, files, pages
 from kesou.search.web.service import Service
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
-from kesou.transforms.ocr.enclosure_screen import UnfinishedError
 
 logger = logging.getLogger(__name__)
 
@@ -87,7 +86,7 @@ async def _refuse(request: Request, error: HTTPException) -> Response:
 async def _refuse_fault(request: Request, error: KesouError) -> Response:
     if isinstance(error, WithheldError):
         return await _refuse(request, HTTPException(403, str(error)))
-    if isinstance(error, UnfinishedError):
+    if isinstance(error, UnscreenedError):
         return pages.still_screening()
     # Parameters have been checked by now, so the fault is the library's, and its message may name the server's files.
     logger.error("%s", error)

@@ -2,24 +2,26 @@
 
 import asyncio
 import re
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 from urllib.parse import quote
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import RedirectResponse
 
-from kesou.search.originals import Original
+from kesou.search.originals import Original, UnscreenedError
 from kesou.search.web.public import NotInLibrary
 from kesou.search.web.service import service_of
 
 # Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
 _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")
-# A book's figures may take minutes to screen. Its request then ends, and the browser is told to ask again.
-SCREENING_SECONDS = 20
 
 # What no file system takes, and the marks that can make a name's ending read as another.
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
 _INERT = {"content-security-policy": "sandbox", "cross-origin-resource-policy": "same-origin"}
+
+T = TypeVar("T")
 
 router = APIRouter(generate_unique_id_function=lambda route: route.name)
 
@@ -46,18 +48,27 @@ async def file(request: Request, url: str) -> Download:
     def original() -> Original:
         library = service_of(request).library()
         library.stored(url)  # a copy is hidden with its original
-        if found := library.engine.originals.get(library.stored_url(url), SCREENING_SECONDS):
+        if found := library.engine.originals.get(library.stored_url(url), wait=False):
             return found
         raise NotInLibrary
 
-    name, body = await asyncio.wrap_future(_downloads.submit(original))
+    name, body = await when_screened(request, _downloads, original)
     return Download(body, headers={"content-disposition": _attachment(name), **_INERT})
 
 
 @router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
 async def picture(request: Request, url: str, name: str) -> Response:
     """A picture of a file, by the name in its stored page's `spans`."""
-    return await asyncio.wrap_future(_pictures.submit(_picture, request, url, name))
+    return await when_screened(request, _pictures, lambda: _picture(request, url, name))
+
+
+async def when_screened(request: Request, threads: ThreadPoolExecutor, get: Callable[[], T]) -> T:
+    """Call `get` in one of the threads. If it needs OCR first, it gives the thread back while it waits."""
+    try:
+        return await asyncio.wrap_future(threads.submit(get))
+    except UnscreenedError as unscreened:
+        await service_of(request).screening.wait(unscreened)
+    return await asyncio.wrap_future(threads.submit(get))
 
 
 def _picture(request: Request, url: str, name: str) -> Response:

@@ -1,4 +1,4 @@
-"""What the page and the API share: the engine in service, the reader of photos, and the log of their use."""
+"""What the page and the API share: the engine in service, the queues for OCR, and the log of their use."""
 
 from contextlib import suppress
 
@@ -9,6 +9,7 @@ from kesou.search.web.parameters import Criteria
 from kesou.search.web.photos import PhotoReader
 from kesou.search.web.public import PublicEngine
 from kesou.search.web.query_log import QueryLog
+from kesou.search.web.screening import ScreeningQueue
 from kesou.storage.errors import KesouError
 from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
@@ -24,6 +25,7 @@ class Service:
         self._live = LiveEngine(workspace)
         self.log = QueryLog(query_log(workspace))
         self.photos = PhotoReader()
+        self.screening = ScreeningQueue()
 
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from kesou.storage.parts import Keys, Parts
+from kesou.storage.raw import body_digest
 from kesou.storage.schemas import DOCUMENTS, TEXT
 from kesou.transforms.extract.members import with_members
 from kesou.transforms.reading.document import Document, Source
@@ -20,11 +21,12 @@ _AS_READ = pa.schema(field.with_type(TEXT) if field.name == "published" else fie
 
 def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
     """The documents of `RAW` rows, in order. A bad file gets a state and a reason, and costs no other."""
-    rows = []
+    rows: list[Fields] = []
     columns = zip(raw["key"].to_pylist(), raw["url"].to_pylist(), read_sources(_sources(raw)), strict=True)
     for number, (key, url, fields) in enumerate(columns):
-        row = fields | {"key": key, "raw_key": key, "url": url}
-        rows += with_members(row, raw["body"][number].as_py()) if row["state"] == "archive" else [row]
+        body = raw["body"][number].as_py() or b""
+        row = fields | {"key": key, "raw_key": key, "url": url, "digest": body_digest(body)}
+        rows += with_members(row, body) if row["state"] == "archive" else [row]
     return documents_table(rows)
 
 

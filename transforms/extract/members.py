@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from kesou.storage.parts import Parts
+from kesou.storage.raw import body_digest
 from kesou.transforms.catalog import assign, keys_of, rows_where
 from kesou.transforms.reading.archives import SEPARATOR, Member, unpack
 from kesou.transforms.reading.document import Document, Source, TimedOutError, UnreadableError
@@ -31,6 +32,7 @@ def with_members(archive: Fields, body: bytes) -> list[Fields]:
     deferred_at = next(filter(None, (row["deferred_at"] for row in rows)), None)
     for row, member in zip(rows, members, strict=True):
         row |= {"url": archive["url"] + SEPARATOR + member.path, "raw_key": archive["key"], "links": [], "media": []}
+        row["digest"] = body_digest(member.body) if member.body else None
         row["key"] = xxh3_64_intdigest(f"{archive['key']} {member.path} {deferred_at}".encode())
     return [archive | {"members": [row["key"] for row in rows], "deferred_at": deferred_at}, *rows]
 

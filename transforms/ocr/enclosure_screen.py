@@ -1,136 +1,95 @@
-"""The screen for personal data in a file's figures and attached files, which runs when the file is first asked for.
-
-Nothing is derived from these, and reading every figure of a shared drive in advance would take many nights.
-"""
+"""Whether a file's figures and attached files let it be handed out. What no build has reached yet is read now."""
 
 import math
-import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from pathlib import Path
 
-import msgspec
-import numpy as np
 import pyarrow as pa
 
-from kesou.storage.errors import DamagedError, KesouError
-from kesou.storage.parts import read_part
-from kesou.storage.raw import recognised_pictures
+from kesou.storage.errors import DamagedError
+from kesou.storage.raw import body_digest, recognised_pictures
 from kesou.storage.schemas import RECOGNISED
 from kesou.storage.workspace import Workspace
-from kesou.transforms.ocr.model import result_key, screening_key
-from kesou.transforms.ocr.recognising import LIMITS, screened_text
-from kesou.transforms.reading.document import Document, Source, UnreadableError, picture_name
-from kesou.transforms.reading.enclosures import Enclosure, enclosures, may_enclose
-from kesou.transforms.reading.formats import sniff
-from kesou.transforms.reading.isolation import call_isolated
-from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE, has_roster_cells
-
-# The child answers after this long, so that its limits hold for a few pictures and not for a whole book.
-SECONDS_A_CALL = 10
-
-Verdicts = dict[int, bool]  # by key, whether it holds personal data
-
-
-class UnfinishedError(KesouError):
-    """The time was up. What was screened is kept, and asking again carries on."""
+from kesou.transforms.ocr.model import listing_key, verdict_key
+from kesou.transforms.ocr.recognising import Request, Row, answer
+from kesou.transforms.ocr.results import (
+    Result,
+    file_verdict,
+    load_results,
+    picture_keys,
+    results_of,
+    unread_pictures,
+)
+from kesou.transforms.reading.document import picture_name
+from kesou.transforms.reading.enclosures import may_enclose
 
 
 class EnclosureScreen:
-    """Verdicts are rows of `data/ocr` without text, so each picture is screened once. Any thread may ask."""
+    """Any thread may ask. A verdict is True for what must be withheld, and None while it is not known."""
 
     def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._results = workspace, recognised_pictures(workspace)
-        self._verdicts: Verdicts = {}
-        self._unsaved: Verdicts = {}
-        self._loaded: set[Path] = set()
-        self._lock = threading.Lock()
+        self._workspace, self._store = workspace, recognised_pictures(workspace)
+        self._results: dict[int, Result] = {}
 
-    def passes(self, body: bytes, picture: str | None = None, seconds: float = math.inf) -> bool:
-        """Whether a file may be handed out. `picture` is its block's name if it was taken out of another file."""
+    def passes(self, body: bytes) -> bool:
+        """Whether a file may be handed out, however long that takes to learn."""
+        return not self.screen_file(body, math.inf)
+
+    def file_verdict(self, body: bytes) -> bool | None:
         if not (self._workspace.settings.ocr.enabled and may_enclose(body)):
-            return True
-        keys = [result_key(picture), screening_key(picture)] if picture else [screening_key(picture_name(body))]
-        if self._verdicts.keys().isdisjoint(keys):
-            self._load()
-        if self._verdicts.keys().isdisjoint(keys):
-            try:
-                self._note({keys[-1]: self._screen(body, time.monotonic() + seconds)})
-            except UnreadableError:
-                return False
-        return not any(map(self._verdicts.get, keys))
+            return False
+        name = picture_name(body)
+        verdict = self._listed_verdict(body_digest(body))
+        # A picture file has the name of its picture.
+        return self._first_verdict(*picture_keys(name), verdict_key(name)) if verdict is None else verdict
 
-    def save(self) -> None:
-        with self._lock:
-            rows, self._unsaved = [{"key": key, "redacted": held} for key, held in self._unsaved.items()], {}
+    def picture_verdict(self, name: str, file_digest: str) -> bool | None:
+        """Of a picture that a block names. All of a file that may be handed out may be shown."""
+        if not self._workspace.settings.ocr.enabled or self._listed_verdict(file_digest) is False:
+            return False
+        return self._first_verdict(*picture_keys(name), verdict_key(name))
+
+    def screen_file(self, body: bytes, seconds: float) -> bool | None:
+        """Read on until the verdict is known or the time is up. Each call gets somewhere."""
+        deadline, file, rows = time.monotonic() + seconds, body_digest(body), list[Row]()
+        verdict = self.file_verdict(body)
+        while verdict is None and (not rows or time.monotonic() < deadline):
+            unread = unread_pictures(self._results, file)
+            rows.append(self._read(Request("figure", unread[0]) if unread else Request("listing", file), body))
+            verdict = True if rows[-1].get("deferred_at") else self._listed_verdict(file)
+        self._save(rows)
+        return verdict
+
+    def screen_picture(self, name: str, picture: bytes) -> bool:
+        if (verdict := self._first_verdict(*picture_keys(name))) is not None:
+            return verdict
+        self._save([row := self._read(Request("figure", name, 1), picture)])
+        return bool(row.get("deferred_at") or row.get("redacted"))
+
+    def _listed_verdict(self, file_digest: str) -> bool | None:
+        self._load([listing_key(file_digest)])
+        self._load(key for name in unread_pictures(self._results, file_digest) or () for key in picture_keys(name))
+        return file_verdict(self._results, file_digest)
+
+    def _first_verdict(self, *keys: int) -> bool | None:
+        if self._results.keys().isdisjoint(keys):
+            self._load(keys)
+        return next((self._results[key].redacted for key in keys if key in self._results), None)
+
+    def _load(self, keys: Iterable[int]) -> None:
+        """What builds and other processes have found. Whatever a damaged part held is read again."""
+        if unknown := [key for key in keys if key not in self._results]:
+            with self._workspace.reading(), suppress(DamagedError):
+                self._results |= load_results(self._store, unknown)
+
+    def _read(self, request: Request, body: bytes) -> Row:
+        row = answer(request, body)
+        self._results |= results_of(pa.Table.from_pylist([row], RECOGNISED))
+        return row
+
+    def _save(self, rows: list[Row]) -> None:
         # A server may not be allowed to write, and then screens again after a restart.
         with suppress(OSError):
             if rows:
-                self._loaded.add(self._results.append(pa.Table.from_pylist(rows, RECOGNISED)))
-
-    def _screen(self, body: bytes, deadline: float) -> bool:
-        while True:
-            with self._lock:
-                passed = np.array([key for key, held in self._verdicts.items() if not held], np.uint64)
-            request = msgspec.msgpack.encode((body, passed.tobytes(), min(SECONDS_A_CALL, deadline - time.monotonic())))
-            verdicts, is_done = msgspec.msgpack.decode(call_isolated(f"{__name__}:answer", request, LIMITS))
-            self._note(verdicts)
-            if is_done:
-                return any(verdicts.values())
-            if time.monotonic() >= deadline:
-                raise UnfinishedError("This file's pictures are still being screened. Ask for it again.")
-
-    def _note(self, verdicts: Verdicts) -> None:
-        with self._lock:
-            self._verdicts |= verdicts
-            self._unsaved |= verdicts
-
-    def _load(self) -> None:
-        """What the OCR stage and other processes have found since."""
-        with self._lock, self._workspace.reading():
-            for file in set(self._results.files()) - self._loaded:
-                with suppress(DamagedError):
-                    rows = read_part(file, ["key", "error", "redacted", "deferred_at"]).to_pylist()
-                    self._verdicts |= {row["key"]: _is_personal(row) for row in rows if not row["deferred_at"]}
-                self._loaded.add(file)
-
-
-def answer(request: bytes) -> bytes:
-    """In the child: the verdicts on a file's enclosures that have not passed before, and whether that is all."""
-    body, passed, seconds = msgspec.msgpack.decode(request)
-    deadline, verdicts = time.monotonic() + seconds, Verdicts()
-    for enclosure in _not_among(enclosures(body), set(np.frombuffer(passed, np.uint64).tolist())):
-        if verdicts and time.monotonic() > deadline:
-            return msgspec.msgpack.encode((verdicts, False))
-        if verdicts.setdefault(screening_key(enclosure.name), _holds_personal_data(enclosure)):
-            break
-    return msgspec.msgpack.encode((verdicts, True))
-
-
-def _not_among(found: Iterable[Enclosure], passed: set[int]) -> Iterator[Enclosure]:
-    for enclosure in found:
-        if passed.isdisjoint(keys := (result_key(enclosure.name), screening_key(enclosure.name))):
-            passed.update(keys)
-            yield enclosure
-
-
-def _holds_personal_data(enclosure: Enclosure) -> bool:
-    try:
-        content = enclosure.load()
-    except Exception:  # a damaged picture raises anything, and shows nothing
-        return False
-    if isinstance(content, bytes):
-        from kesou.transforms.reading.readers import read_here
-
-        source = Source(content, "", "", b"", "import")
-        return msgspec.json.decode(read_here(source, sniff(content, "", "")), type=Document).redacted
-
-    from kesou.transforms.ocr.recogniser import recognise_figure
-
-    boxes = [] if content is None else recognise_figure(content.convert("RGB"))
-    return _is_personal(screened_text(boxes)) or has_roster_cells("\n".join(box.text for box in boxes))
-
-
-def _is_personal(row: dict[str, object]) -> bool:
-    return bool(row.get("redacted")) or row.get("error") == LIST_OF_PEOPLE
+                self._store.append(pa.Table.from_pylist(rows, RECOGNISED))

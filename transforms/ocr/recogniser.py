@@ -6,18 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 import cv2
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
-from kesou.transforms.ocr.model import DETECTOR, RECOGNISER, TextBox
+from kesou.transforms.ocr.model import DETECTOR, RECOGNISER, Reading, TextBox, Upright
 from kesou.transforms.ocr.networks import network
-from kesou.transforms.reading.browser_pictures import find_picture
-from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.formats import PICTURE_TYPES
-from kesou.transforms.reading.pdf.figures import pdf_image
-from kesou.transforms.reading.picture_files import picture_pixels
 
 # PaddleOCR's own.
 PIXEL_THRESHOLD = 0.3
@@ -42,6 +36,7 @@ BLANK_LEVEL, MARGIN = 245, 32
 PROBES, PROBE_WIDTH, SURELY_UPRIGHT = 3, 256, 0.95
 
 Pixels = NDArray[np.uint8]
+Point = tuple[float, float]
 cv2.setNumThreads(1)
 
 
@@ -57,77 +52,73 @@ class _Box(NamedTuple):
         return _Box(self.x, self.y, width, height, self.angle + quarters * math.pi / 2)
 
 
-class _Reading(NamedTuple):
-    found: list[TextBox]
+class _Attempt(NamedTuple):
+    found: list[TextBox]  # measured from the picture's centre
+    angle: float
     sure_characters: int
     is_doubtful: bool
 
 
-def answer(request: bytes) -> bytes:
-    """A file and the name of a picture in it, to the picture's text or the reason why it has none. In MessagePack."""
-    try:
-        image = _find_image(*msgspec.msgpack.decode(request))
-    except UnreadableError as error:
-        return msgspec.msgpack.encode(str(error))
-    return msgspec.msgpack.encode(recognise(image))
-
-
-def _find_image(body: bytes, filetype: str, name: str, page: int | None) -> Image:
-    if filetype in PICTURE_TYPES:
-        return picture_pixels(body, page)
-    if filetype == "pdf" and (drawn := pdf_image(body, name, page)):
-        return drawn.convert("RGB")
-    if picture := find_picture(body, name, page):
-        return picture_pixels(picture.body)
-    raise UnreadableError("not a bitmap")
-
-
-def recognise(image: Image) -> list[TextBox]:
+def recognise(image: Image) -> Reading:
     """The text of an RGB picture, placed as it would be were the picture upright."""
-    pixels = _without_margins(image)
-    return _best_reading(pixels, _detect(pixels), _detect)
+    pixels, centre = _without_margins(image)
+    return _placed(_best_attempt(pixels, centre, _detect(pixels), _detect), image)
 
 
-def recognise_figure(image: Image) -> list[TextBox]:
+def recognise_figure(image: Image) -> Reading:
     """The same, more quickly; nothing if the figure has only a few labels."""
-    pixels = _without_margins(image)
+    pixels, centre = _without_margins(image)
     boxes = _detect_in_figure(pixels)
     lengths = [max(box.width / box.height, box.height / box.width) for box in boxes]
     words = sum(length >= WORD_LENGTH for length in lengths)
     has_words = words >= LEAST_WORDS or len(boxes) >= LEAST_CELLS or max(lengths, default=0) >= LINE_LENGTH
-    return _best_reading(pixels, boxes, _detect_in_figure) if has_words else []
+    return _placed(_best_attempt(pixels, centre, boxes if has_words else [], _detect_in_figure), image)
 
 
-def _best_reading(pixels: Pixels, boxes: list[_Box], detect: Callable[[Pixels], list[_Box]]) -> list[TextBox]:
-    reading = _reading(pixels, boxes)
+def _placed(attempt: _Attempt, image: Image) -> Reading:
+    """Measured from the top left of the upright picture."""
+    cos, sin = abs(math.cos(attempt.angle)), abs(math.sin(attempt.angle))
+    width, height = image.width * cos + image.height * sin, image.width * sin + image.height * cos
+    boxes = [
+        box._replace(left=box.left + width / 2, right=box.right + width / 2, y=box.y + height / 2)
+        for box in attempt.found
+    ]
+    return Reading(boxes, Upright(math.degrees(attempt.angle), round(width), round(height)))
+
+
+def _best_attempt(pixels: Pixels, centre: Point, boxes: list[_Box], detect: Callable[[Pixels], list[_Box]]) -> _Attempt:
+    first = _attempt(pixels, centre, boxes)
     # Long lines are found either way round, but a table on its side has its short cells joined across rows.
-    if reading.is_doubtful:
-        turned = np.ascontiguousarray(np.rot90(pixels))
-        reading = max(reading, _reading(turned, detect(turned)), key=lambda each: each.sure_characters)
-    return reading.found
+    if not first.is_doubtful:
+        return first
+    turned = np.ascontiguousarray(np.rot90(pixels))
+    second = _attempt(turned, (centre[1], pixels.shape[1] - centre[0]), detect(turned))
+    return max(first, second._replace(angle=second.angle + math.pi / 2), key=lambda each: each.sure_characters)
 
 
-def _reading(pixels: Pixels, boxes: list[_Box]) -> _Reading:
+def _attempt(pixels: Pixels, centre: Point, boxes: list[_Box]) -> _Attempt:
     if not (boxes := _upright(pixels, boxes)):
-        return _Reading([], 0, False)
+        return _Attempt([], 0, 0, False)
     angle = _direction(boxes)
     cos, sin = math.cos(angle), math.sin(angle)
     found, sure = [], 0
     for box in boxes:
         text, confidence = _read(_crop(pixels, box.turned(1) if box.height > 2 * box.width else box))
         if text and confidence >= MIN_CONFIDENCE:
-            x, y = box.x * cos + box.y * sin, box.y * cos - box.x * sin
+            across, down = box.x - centre[0], box.y - centre[1]
+            x, y = across * cos + down * sin, down * cos - across * sin
             found.append(TextBox(text, x - box.width / 2, x + box.width / 2, y, min(box.height, 2 * box.width)))
         sure += len(text) * (confidence >= SURE)
     expected = SHORT_TEXT if abs(sin) > abs(cos) else FRAGMENT if len(boxes) >= LEAST_CELLS else 0
-    return _Reading(found, sure, sure < expected * len(boxes))
+    return _Attempt(found, angle, sure, sure < expected * len(boxes))
 
 
-def _without_margins(image: Image) -> Pixels:
-    """Looking for text takes as long on blank paper as anywhere."""
+def _without_margins(image: Image) -> tuple[Pixels, Point]:
+    """Looking for text takes as long on blank paper as anywhere. Also gives where the picture's centre now is."""
     pixels = cv2.cvtColor(np.asarray(image), cv2.COLOR_RGB2BGR).astype(np.uint8, copy=False)
     left, top, width, height = cv2.boundingRect((pixels[:, :, 1] < BLANK_LEVEL).astype(np.uint8))
-    return pixels[max(0, top - MARGIN) : top + height + MARGIN, max(0, left - MARGIN) : left + width + MARGIN]
+    x, y = max(0, left - MARGIN), max(0, top - MARGIN)
+    return pixels[y : top + height + MARGIN, x : left + width + MARGIN], (image.width / 2 - x, image.height / 2 - y)
 
 
 def _detect(pixels: Pixels) -> list[_Box]:

@@ -1,6 +1,5 @@
-"""OCR: pages that are only pictures are read as time allows, and their text takes the place of their marks."""
+"""OCR: scanned pages and then figures are read as time allows, and their documents gain the text."""
 
-from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import msgspec
@@ -10,143 +9,158 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
 from kesou.storage import schemas
-from kesou.storage.parts import Parts
+from kesou.storage.parts import Keys, Parts
 from kesou.transforms.catalog import assign, keys_of, rows_where
 from kesou.transforms.extract.documents import documents_table, load_documents
 from kesou.transforms.extract.stage import describe_again, without_untitled
-from kesou.transforms.ocr.model import TextBox, result_key
-from kesou.transforms.ocr.reading_order import scan_blocks
-from kesou.transforms.ocr.recognising import read_pictures
+from kesou.transforms.ocr.model import listing_key, scan_key
+from kesou.transforms.ocr.recognising import Request, run_tasks
+from kesou.transforms.ocr.results import (
+    Results,
+    file_verdict,
+    load_readings,
+    load_results,
+    picture_keys,
+    stored_key,
+    unread_pictures,
+)
+from kesou.transforms.ocr.revision import Sources, revised, scanned_pictures
 from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
-from kesou.transforms.reading.document import Document, Source
-from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES
 from kesou.transforms.reading.isolation import stop_children
-from kesou.transforms.reading.personal_data import LIST_OF_PEOPLE, withheld
-from kesou.transforms.stage import Backlog, Corpus, Need, Outcome, Stage
+from kesou.transforms.reading.shape import Shape
+from kesou.transforms.stage import Backlog, Corpus, Outcome, Stage, Task
 
 # Every file's opening pages are read before any file's later ones, since they make it findable.
 OPENING_PICTURES = 4
 TEACHING_KINDS = ("试题", "教案", "课件", "讲义")
-TITLE_CHARACTERS = 30
 _AT_ONCE = 64
+_ENTRY = ["url", "key", "raw_key", "digest", "released", "title", "filetype", "kind", "grade"]
+# A picture file of one page is a scan, and encloses nothing else.
+_ONLY_SCANS = PICTURE_TYPES - {"tiff"}
 
-Boxes = Mapping[int, list[TextBox]]  # by result key
 
-
-class Scan(NamedTuple):
-    """A document with pages that are only pictures."""
+class File(NamedTuple):
+    """A document that may show pictures."""
 
     row: int
     entry: dict[str, Any]  # its row of the catalog
-    pictures: list[Block]
+    scans: list[Block]  # the pictures of its pages that have no text
+
+    def scan_requests(self, results: Results) -> list[Request]:
+        def request(name: str, page: int | None) -> Request:
+            was_screened = (result := results.get(scan_key(name))) and result.redacted
+            return Request("released" if was_screened and self.entry["released"] else "scan", name, page)
+
+        return [request(block.picture or "", block.page) for block in self.scans]
+
+    def figures(self, results: Results) -> list[str]:
+        """Its other pictures, once they have been listed."""
+        listing, scans = results.get(listing_key(self.entry["digest"])), {block.picture for block in self.scans}
+        return [name for name in listing.pictures if name not in scans] if listing else []
+
+    def figure_requests(self, results: Results) -> list[Request]:
+        if unread_pictures(results, self.entry["digest"]) is None:
+            return [] if self.entry["filetype"] in _ONLY_SCANS else [Request("listing", self.entry["digest"])]
+        return [Request("figure", name) for name in self.figures(results) if stored_key(results, name) is None]
+
+    def sources(self, results: Results) -> Sources:
+        scans = {request.name: request.key for request in self.scan_requests(results) if request.key in results}
+        read = {name: key for name in self.figures(results) if (key := stored_key(results, name)) is not None}
+        return Sources(scans, {name: key for name, key in read.items() if results[key].has_sentences is not False})
 
 
-def needs(corpus: Corpus) -> list[Need]:
-    """The most promising first: what is called teaching material, then other documents, then other picture files."""
+def tasks(corpus: Corpus) -> list[Task]:
+    """Scans before figures. Of each, first what is called teaching material, and last what is only a picture file."""
     terms = {entry.word for entry in corpus.inputs.lexicon.words}
-    ranked = []
-    for _, entry, pictures in _scans(corpus):
-        title = entry["title"] or ""
-        parts = (title[start:end] for start in range(len(title)) for end in range(start + 2, start + 9))
-        is_teaching = entry["kind"] in TEACHING_KINDS or entry["grade"] or not terms.isdisjoint(parts)
-        tier = 0 if is_teaching else 1 + (entry["filetype"] in PICTURE_TYPES)
-        for number, block in enumerate(pictures):
-            details = entry["url"], entry["filetype"], block.picture, block.page
-            rank = tier, number >= OPENING_PICTURES, not entry["url"].startswith("file:"), len(pictures)
-            ranked.append((rank, Need(result_key(block.picture or ""), entry["raw_key"], details)))
-    return [need for _, need in sorted(ranked, key=lambda pair: pair[0])]
+    files, results = _survey(corpus)
+    ranked: list[tuple[tuple[int, ...], Task]] = []
+    for file in files:
+        entry, scans, figures = file.entry, file.scan_requests(results), file.figure_requests(results)
+        if not (figures or any(request.key not in results for request in scans)):
+            continue
+        tier = 0 if _is_teaching(entry, terms) else 1 + (entry["filetype"] in PICTURE_TYPES)
+        is_crawled = not entry["url"].startswith("file:")
+        ranks = [(False, tier, number >= OPENING_PICTURES, is_crawled, len(scans)) for number in range(len(scans))]
+        ranks += [(True, tier, request.kind == "listing", is_crawled, len(figures)) for request in figures]
+        ranked += zip(ranks, (each.as_task(entry["raw_key"], entry["url"]) for each in scans + figures), strict=True)
+    return [task for _, task in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def finish(corpus: Corpus) -> Outcome:
     stop_children()  # the recogniser's memory is free for the later stages
-    documents, results = corpus.results["extract"], corpus.results["ocr"]
-    stored = results.read(["key", "deferred_at"])
-    done = set(stored.filter(stored["deferred_at"].is_null())["key"].to_pylist())
-    # A revision is named by all that shapes it, so that it is made once and the later stages work on it once.
-    revised: dict[int, Scan] = {}
-    waiting = []
-    for scan in _scans(corpus):
-        waiting += [] if done.issuperset(_result_keys(scan)) else [scan.row]
-        if read := sorted(done.intersection(_result_keys(scan))):
-            revised[xxh3_64_intdigest(msgspec.msgpack.encode((corpus.version, scan.entry["key"], read)))] = scan
+    documents, (files, results) = corpus.results["extract"], _survey(corpus)
+    waiting = [file.row for file in files if any(each.key not in results for each in file.scan_requests(results))]
+    held = [file.row for file in files if not file.entry["released"] and file_verdict(results, file.entry["digest"])]
     catalog = assign(corpus.catalog, np.array(waiting, np.intp), awaits_ocr=True)
-    if not revised:
+    catalog = assign(catalog, np.array(held, np.intp), encloses_personal_data=True)
+    # A revision is named by all that shapes it, so that it is made once and the later stages work on it once.
+    chosen = {
+        xxh3_64_intdigest(msgspec.msgpack.encode((corpus.version, file.entry["key"], sources))): file
+        for file in files
+        if any(sources := file.sources(results))
+    }
+    if not chosen:
         return Outcome(catalog)
-    keys = np.array(list(revised), np.uint64)
-    if new := np.setdiff1d(keys, documents.read(["key"])["key"].to_numpy()).tolist():
-        groups = ({key: revised[key] for key in new[at : at + _AT_ONCE]} for at in range(0, len(new), _AT_ONCE))
-        documents.commit(documents.draft(_revisions(group, documents, results) for group in groups))
-
-    rows = np.array([scan.row for scan in revised.values()], np.intp)
+    keys = np.array(list(chosen), np.uint64)
+    if new := np.setdiff1d(keys, documents.keys()).tolist():
+        groups = ({key: chosen[key] for key in new[at : at + _AT_ONCE]} for at in range(0, len(new), _AT_ONCE))
+        documents.commit(documents.draft(_revisions(group, results, corpus) for group in groups))
+    rows = np.array([file.row for file in chosen.values()], np.intp)
     return Outcome(without_untitled(describe_again(assign(catalog, rows, key=keys), rows, documents)))
 
 
-def _scans(corpus: Corpus) -> Iterator[Scan]:
-    catalog, documents = corpus.catalog, corpus.results["extract"]
+def _survey(corpus: Corpus) -> tuple[list[File], Results]:
+    """The library's files, and what has been read of them."""
+    catalog, store = corpus.catalog, corpus.results["ocr"]
     is_readable = pc.equal(catalog["state"].fill_null("empty"), "empty")
-    rows = rows_where(pc.and_(is_readable, pc.is_in(catalog["filetype"], pa.array(BINARY_TYPES, schemas.TEXT))))
-    rows = rows[documents.fetch(keys_of(catalog, rows), ["unread"])["unread"].fill_null(0).to_numpy() > 0]
-    row_of = dict(zip(keys_of(catalog, rows).tolist(), rows.tolist(), strict=True))
-    pictures: dict[int, list[Block]] = {}
-    for batch in documents.scan(keys_of(catalog, rows), ["key", "text", "shape"]):
-        for fields in batch.filter(pc.match_substring(batch["text"], UNREAD_PAGE)).to_pylist():
-            document = msgspec.convert(fields, Document)
-            blocks = document.blocks()
-            pages = {block.page for block in blocks if block.text == UNREAD_PAGE}
-            pictures[row_of[fields["key"]]] = [block for block in blocks if block.picture and block.page in pages]
-    entries = catalog.take(np.array(sorted(pictures), np.intp)).to_pylist()
-    return (Scan(row, entry, pictures[row]) for row, entry in zip(sorted(pictures), entries, strict=True))
+    is_file = pc.is_in(catalog["filetype"], pa.array(BINARY_TYPES - ARCHIVE_TYPES, schemas.TEXT))
+    rows = rows_where(pc.and_(is_readable, is_file))
+    scans = _scans(corpus.results["extract"], keys_of(catalog, rows))
+    entries = zip(rows.tolist(), catalog.select(_ENTRY).take(rows).to_pylist(), strict=True)
+    files = [File(row, entry, scans.get(entry["key"], [])) for row, entry in entries]
+    results = load_results(store, (listing_key(file.entry["digest"]) for file in files))
+    names = {name for listing in results.values() for name in listing.pictures}
+    names.update(block.picture or "" for file in files for block in file.scans)
+    results |= load_results(store, (key for name in names for key in picture_keys(name)))
+    released = (each for file in files if file.entry["released"] for each in file.scan_requests(results))
+    return files, results | load_results(store, (request.key for request in released))
 
 
-def _result_keys(scan: Scan) -> list[int]:
-    return [result_key(block.picture or "") for block in scan.pictures]
+def _scans(documents: Parts, keys: Keys) -> dict[int, list[Block]]:
+    keys = keys[documents.fetch(keys, ["unread"])["unread"].fill_null(0).to_numpy() > 0]
+    return {
+        row["key"]: scanned_pictures(Shape(row["text"], row["shape"]).blocks())
+        for batch in documents.scan(keys, ["key", "text", "shape"])
+        for row in batch.filter(pc.match_substring(batch["text"], UNREAD_PAGE)).to_pylist()
+    }
 
 
-def _revisions(scans: Mapping[int, Scan], documents: Parts, results: Parts) -> pa.Table:
-    from kesou.transforms.reading.readers import finish_document
-
-    wanted = np.array([key for scan in scans.values() for key in _result_keys(scan)], np.uint64)
-    found = [row for batch in results.scan(wanted) for row in batch.to_pylist()]
-    boxes = {row["key"]: [TextBox(**box) for box in row["boxes"]] for row in found if not row["error"]}
-    errors = {row["key"]: row["error"] for row in found if row["error"]}
-    masked = {row["key"] for row in found if row["redacted"]}
-    originals = load_documents(documents, np.array([scan.entry["key"] for scan in scans.values()], np.uint64))
-    rows = []
-    for (key, scan), original in zip(scans.items(), originals, strict=True):
-        revision = msgspec.structs.replace(original, reason=None)
-        revision.set_blocks(_with_text(original, scan.pictures, boxes))
-        revision.redacted |= not masked.isdisjoint(_result_keys(scan))
-        causes = [errors[key] for key in _result_keys(scan) if key in errors]
-        if causes and not revision.text.replace(UNREAD_PAGE, "").strip():
-            revision.reason = f"has a picture that cannot be read: {causes[0]}"
-        revision = finish_document(revision, Source(b"", "", scan.entry["url"], b"", ""), original.filetype)
-        if LIST_OF_PEOPLE in causes:
-            revision = withheld(revision, LIST_OF_PEOPLE)
-        # A camera's name for a file says nothing.
-        if not (revision.title or scan.entry["title"] or revision.reason):
-            revision.title = revision.text.replace(UNREAD_PAGE, "").strip().partition("\n")[0][:TITLE_CHARACTERS]
-        rows.append(msgspec.to_builtins(revision) | {"key": key, "url": scan.entry["url"]})
-    return documents_table(rows)
+def _is_teaching(entry: dict[str, Any], terms: set[str]) -> bool:
+    title = entry["title"] or ""
+    parts = (title[start:end] for start in range(len(title)) for end in range(start + 2, start + 9))
+    return bool(entry["kind"] in TEACHING_KINDS or entry["grade"] or not terms.isdisjoint(parts))
 
 
-def _with_text(document: Document, pictures: list[Block], boxes: Boxes) -> Iterator[Block]:
-    """Each picture that was read is followed by its text. A page keeps its mark until all its pictures are read."""
-    found = {block: boxes[key] for block in pictures if (key := result_key(block.picture or "")) in boxes}
-    is_paged = document.filetype in ("pdf", "tiff")
-    read = dict(zip(found, scan_blocks([(block.page, each) for block, each in found.items()], is_paged), strict=True))
-    whole = {block.page for block in read} - {block.page for block in pictures if block not in read}
-    for block in document.blocks():
-        # A PDF's page is read as it is drawn, with the little text that it had.
-        if block.picture or block.page not in whole or (block.text != UNREAD_PAGE and document.filetype != "pdf"):
-            yield block
-        yield from read.get(block, ())
+def _revisions(files: dict[int, File], results: Results, corpus: Corpus) -> pa.Table:
+    keys = np.array([file.entry["key"] for file in files.values()], np.uint64)
+    sources = [file.sources(results) for file in files.values()]
+    readings = load_readings(corpus.results["ocr"], (key for each in sources for key in each.keys))
+    originals = load_documents(corpus.results["extract"], keys)
+    return documents_table(
+        [
+            msgspec.to_builtins(revised(original, each, results, readings, file.entry["url"], file.entry["title"]))
+            | {"key": key, "url": file.entry["url"]}
+            for (key, file), original, each in zip(files.items(), originals, sources, strict=True)
+        ]
+    )
 
 
 STAGE = Stage(
     name="ocr",
     source="extract",
     enabled=lambda inputs: inputs.settings.ocr.enabled,
-    backlog=Backlog(needs, read_pictures, schemas.RECOGNISED, lambda inputs: inputs.settings.ocr.max_minutes),
+    backlog=Backlog(tasks, run_tasks, schemas.RECOGNISED, lambda inputs: inputs.settings.ocr.max_minutes),
     finish=finish,
     writes=schemas.CATALOG.names,
 )

@@ -58,6 +58,8 @@ class Document(msgspec.Struct):
     state: str | None = None
     reason: str | None = None
     redacted: bool = False
+    released: bool = False
+    digest: str | None = None
     deferred_at: datetime | None = None
 
     def set_blocks(self, blocks: Iterable[Block]) -> None:

@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from kesou.transforms.reading.archives import MAX_DEPTH, MAX_MEMBER_BYTES, unpack_here
-from kesou.transforms.reading.document import UnreadableError, picture_name
+from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, ZIP, sniff
 
 if TYPE_CHECKING:
@@ -23,12 +23,10 @@ _PICTURE_FILE = re.compile(r"(?<!/thumbnail)\.(?:png|jpe?g|gif|bmp|webp)$", re.I
 
 
 class Enclosure(NamedTuple):
-    name: str  # a picture's is that of its block
-    load: Callable[[], "Image | bytes | None"]  # a picture, or a file that has text
+    """A picture, under the name that its block would have."""
 
-    @classmethod
-    def of_file(cls, body: bytes) -> "Enclosure":
-        return cls(f"text of {picture_name(body)}", lambda: body)
+    name: str
+    load: Callable[[], "Image | None"]
 
 
 def may_enclose(body: bytes) -> bool:
@@ -36,15 +34,15 @@ def may_enclose(body: bytes) -> bool:
     return sniff(body, "", "") in BINARY_TYPES or any(_inline_pictures(body))
 
 
-def enclosures(body: bytes, depth: int = 0) -> Iterator[Enclosure]:
-    """A picture file encloses its own pages. A file that cannot be opened encloses nothing."""
+def enclosures(body: bytes, depth: int = 0) -> Iterator[Enclosure | bytes]:
+    """Pictures, and files that have text. A picture file encloses its own pages; one that cannot be opened, nothing."""
     with suppress(UnreadableError):
         for found in _enclosed(body, sniff(body, "", "")):
             if isinstance(found, Enclosure):
                 yield found
             elif depth <= MAX_DEPTH:
                 if sniff(found, "", "") not in PICTURE_TYPES | ARCHIVE_TYPES:
-                    yield Enclosure.of_file(found)
+                    yield found
                 yield from enclosures(found, depth + 1)
 
 
@@ -97,4 +95,4 @@ def _pdf_enclosures(body: bytes) -> Iterator[Enclosure | bytes]:
         for page, pictures, text in unread_parts(pdf):
             yield from (Enclosure(name, partial(pdf_image, body, name, page)) for name in pictures)
             if text:
-                yield Enclosure.of_file(text.encode(errors="replace"))
+                yield text.encode(errors="replace")

@@ -25,6 +25,7 @@ import msgspec
 
 from kesou.processes import die_with_parent, start_child
 from kesou.storage.errors import KesouError
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import TimedOutError, UnreadableError
 
 # A child with the OCR models holds 600 MB, and takes two seconds to start again.
@@ -121,8 +122,8 @@ def call_isolated(function: str, request: bytes, limits: Limits = LIMITS) -> byt
             idle.append(child)
             return answer
         if child.process.returncode in (-signal.SIGPROF, -signal.SIGALRM):
-            raise TimedOutError(f"took more than {limits.cpu_seconds:g} seconds to read")
-    raise CrashedError(f"crashed its reader, or needs more than {limits.megabytes} MB of memory")
+            raise TimedOutError(Reason.TIMED_OUT.of(f"{limits.cpu_seconds:g}"))
+    raise CrashedError(Reason.READER_CRASHED.of(limits.megabytes))
 
 
 def run_isolated(function: Callable[..., T], *arguments: object, limits: Limits = LIMITS) -> T:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 from PIL import Image, ImageOps
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Picture
 from kesou.transforms.reading.document import Document, UnreadableError, picture_name
 
@@ -28,10 +29,10 @@ def read_picture_file(body: bytes) -> Document:
     """A mark for each page, until OCR has read it. Only a TIFF's frames are pages."""
     with _opened(body) as image:
         if min(image.size) < MIN_SHORT_SIDE or max(image.size) < MIN_LONG_SIDE:
-            return Document(state="empty", reason="a picture too small to hold text")
+            return Document(state="empty", reason=Reason.ICON)
         frames = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     if frames > MAX_FRAMES:
-        raise UnreadableError(f"has more than {MAX_FRAMES:,} pages")
+        raise UnreadableError(Reason.TOO_MANY_PAGES.of(f"{MAX_FRAMES:,}"))
     name = picture_name(body)
     pages = {None: name} if frames == 1 else {page: f"{name}-{page}" for page in range(1, frames + 1)}
     document = Document()
@@ -65,9 +66,9 @@ def _opened(body: bytes) -> Iterator[Image.Image]:
                 raise Image.DecompressionBombError
             yield image
     except Image.DecompressionBombError:
-        raise UnreadableError(f"has more than {MAX_PIXELS // 10**6} million pixels") from None
+        raise UnreadableError(Reason.TOO_MANY_PIXELS.of(MAX_PIXELS // 10**6)) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, TypeError, struct.error):
-        raise UnreadableError("corrupt") from None
+        raise UnreadableError(Reason.CORRUPT) from None
 
 
 def _flattened(image: Image.Image) -> Image.Image:

@@ -2,10 +2,15 @@
 
 import base64
 import io
+import shutil
 import struct
+import threading
+import time
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from pathlib import Path
 from urllib.parse import quote
 
+import pyarrow as pa
 import pypdfium2
 import pytest
 from PIL import Image
@@ -13,9 +18,13 @@ from PIL import Image
 import kesou
 from kesou.exporting import export
 from kesou.search.originals import WithheldError
+from kesou.storage.raw import recognised_pictures
+from kesou.storage.schemas import RECOGNISED
 from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
-from kesou.transforms.ocr import enclosure_screen
+from kesou.transforms.ocr import enclosure_screen, model, recognising
+from kesou.transforms.ocr.traces import traces
+from kesou.transforms.reading.document import picture_name
 from kesou.transforms.reading.enclosures import enclosures
 from support.office_files import compound_file, wmf, word_file, word_parts, zipped
 from support.sample_archives import zip_file
@@ -91,8 +100,26 @@ def root(tmp_path_factory):
     root = tmp_path_factory.mktemp("enclosures")
     files = HOLDING | CLEAN | {"all.zip": zip_file({"a.docx": HOLDING["figure.docx"], "b.docx": CLEAN["clean.docx"]})}
     store(root, {SITE + name: ("", body) for name, body in files.items()})
-    assert not build(root, "dedup.enabled=false")["ocr"].worked
+    assert not build(root, "dedup.enabled=false", "ocr.max_minutes=0")["ocr"].worked
     return root
+
+
+@pytest.fixture(scope="module")
+def screened(root, tmp_path_factory):
+    """The same files after a night. Its only results are those of that night."""
+    copy = shutil.copytree(root, tmp_path_factory.mktemp("night") / "library", ignore=shutil.ignore_patterns("ocr"))
+    assert build(copy, "dedup.enabled=false")["ocr"].worked
+    return copy
+
+
+@pytest.fixture
+def without_ocr(monkeypatch):
+    monkeypatch.setattr(recognising, "run_isolated", None)
+
+
+def picture_links(client, url):
+    spans = client.get("/api/stored", params={"url": url}).json()["spans"]
+    return [f"/picture?url={quote(url)}&name={span['picture']}" for span in spans if span["picture"]]
 
 
 def test_no_export_holds_them(root, tmp_path):
@@ -112,31 +139,87 @@ def test_such_a_file_is_found_and_not_handed_out(root, name):
 def test_only_that_picture_is_not_shown(root):
     with served(root) as client:
         url = SITE + "figure.docx"
-        names = [span["picture"] for span in client.get("/api/stored", params={"url": url}).json()["spans"]]
-        answers = [client.get("/picture", params={"url": url, "name": name}) for name in filter(None, names)]
-        assert [answer.status_code for answer in answers] == [200, 403]
+        assert [client.get(link).status_code for link in picture_links(client, url)] == [200, 403]
         assert client.get("/file", params={"url": url}).status_code == 403
 
 
 def test_a_file_is_screened_once(root, monkeypatch):
     assert [kesou.open(root).original(SITE + name).body for name in CLEAN] == list(CLEAN.values())
-    monkeypatch.setattr(enclosure_screen, "call_isolated", None)
+    monkeypatch.setattr(recognising, "run_isolated", None)
     assert [kesou.open(root).original(SITE + name).body for name in CLEAN] == list(CLEAN.values())
 
 
-def test_a_request_that_runs_out_of_time_is_carried_on_by_the_next(tmp_path, monkeypatch):
+def test_after_a_night_no_request_needs_ocr(screened, without_ocr):
+    files = [name for name in HOLDING if name != "inline.html"]  # a web page waits until it is asked for
+    with served(screened) as client:
+        assert {client.get("/file", params={"url": SITE + name}).status_code for name in files} == {403}
+        assert [client.get("/file", params={"url": SITE + name}).content for name in CLEAN] == list(CLEAN.values())
+        assert [client.get(link).status_code for link in picture_links(client, SITE + "figure.docx")] == [200, 403]
+        assert [client.get(link).status_code for link in picture_links(client, SITE + "clean.pdf")] == [200]
+    named = kesou.open(screened).sql("SELECT url FROM pages WHERE encloses_personal_data").fetchall()
+    assert {url.removeprefix(SITE) for (url,) in named} == {*files, "all.zip!/a.docx"}
+    assert build(screened, "dedup.enabled=false") == {}
+    assert "姓名" not in str(recognised_pictures(Workspace.open(screened)).read(["boxes"]).to_pylist())
+
+
+def test_a_file_s_traces_are_all_its_rows_and_no_others(screened, tmp_path):
+    workspace, files = Workspace.open(screened), [zip_file({"a": HOLDING["figure.docx"]}), CLEAN["clean.pdf"]]
+    store(tmp_path, {f"{SITE}{number}": ("", body) for number, body in enumerate(files)})
+    build(tmp_path)
+    own = set(recognised_pictures(Workspace.open(tmp_path)).keys().tolist())
+    assert traces(workspace, files).keys == own < set(recognised_pictures(workspace).keys().tolist())
+
+
+def test_the_verdicts_of_format_2_still_count(tmp_path, without_ocr):
+    files = {"clean.docx": CLEAN["clean.docx"], "figure.docx": HOLDING["figure.docx"]}
+    store(tmp_path, {SITE + name: ("", body) for name, body in files.items()})
+    build(tmp_path, "ocr.max_minutes=0", "dedup.enabled=false")
+    verdicts = {files["clean.docx"]: False, files["figure.docx"]: True, encoded(CONE_PROBLEM): False, MARKS: True}
+    rows = [{"key": model.verdict_key(picture_name(body)), "redacted": held} for body, held in verdicts.items()]
+    recognised_pictures(Workspace.open(tmp_path)).append(pa.Table.from_pylist(rows, RECOGNISED))
+    with served(tmp_path) as client:
+        links = [*(f"/file?url={SITE}{name}" for name in files), *picture_links(client, SITE + "figure.docx")]
+        assert [client.get(link).status_code for link in links] == [200, 403, 200, 403]
+
+
+def test_unscreened_files_wait_in_a_bounded_queue_and_hold_up_nothing_else(screened, tmp_path, monkeypatch):
+    root = shutil.copytree(screened, tmp_path / "library")
+    files = {f"{SITE}new{number}.docx": word(f"新的{number}") for number in range(7)}
+    store(root, {url: ("", body) for url, body in files.items()})
+    build(root, "dedup.enabled=false", "ocr.max_minutes=0")
+    may_go_on = threading.Event()
+    monkeypatch.setattr(enclosure_screen, "answer", lambda *asked: may_go_on.wait(60) and recognising.answer(*asked))
+    monkeypatch.setattr("kesou.search.web.screening.MAX_WAITING", 6)
+    with served(root) as client, ThreadPoolExecutor(len(files)) as browser:
+        try:
+            asked = {url: browser.submit(client.get, "/file", params={"url": url}) for url in files}
+            [turned_away] = wait(asked.values(), return_when=FIRST_COMPLETED).done
+            assert (turned_away.result().status_code, turned_away.result().headers["refresh"]) == (503, "1")
+            others = ["/api/search?q=讲评", f"/file?url={SITE}clean.pdf", *picture_links(client, SITE + "clean.pdf")]
+            assert [client.get(link).status_code for link in others] == [200] * 3
+            assert sum(each.done() for each in asked.values()) == 1
+        finally:
+            may_go_on.set()
+        assert all(each is turned_away or each.result().content == files[url] for url, each in asked.items())
+
+
+def test_screening_goes_on_after_its_request_has_run_out_of_time(tmp_path, monkeypatch):
     body = word("讲评", *(encoded(printed(f"figure {name}")) for name in "ABC"))
     store(tmp_path, {SITE + "1.docx": ("", body)})
-    build(tmp_path)
-    monkeypatch.setattr("kesou.search.web.files.SCREENING_SECONDS", 0)
+    build(tmp_path, "ocr.max_minutes=0")
+    for name in ("WAIT_SECONDS", "TURN_SECONDS"):
+        monkeypatch.setattr(f"kesou.search.web.screening.{name}", 0)
     with served(tmp_path) as client:
-        answers = [client.get(f"/file?url={quote(SITE)}1.docx") for _ in "ABC"]
-    assert [(each.status_code, each.headers.get("refresh")) for each in answers] == [(503, "1")] * 2 + [(200, None)]
-    assert answers[-1].content == body
+        assert client.get(link := f"/file?url={quote(SITE)}1.docx").status_code == 503
+        deadline = time.monotonic() + 60
+        while len(recognised_pictures(Workspace.open(tmp_path)).keys()) < 1 + 3:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        assert client.get(link).content == body
 
 
 def test_a_scan_under_its_own_text_is_not_read_again_and_pages_past_the_limit_are(monkeypatch):
     body = pdf("讲评", (CONE_PROBLEM, 0, 0, 595, 842))
     assert not list(enclosures(body))
     monkeypatch.setattr("kesou.transforms.reading.pdf.reader.MAX_PAGES", 0)
-    assert [LINE in each.load().decode() for each in enclosures(body)] == [True]
+    assert [LINE in each.decode() for each in enclosures(body)] == [True]

@@ -3,15 +3,20 @@ from pathlib import Path
 from urllib.parse import quote
 
 import docx
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from PIL import Image
+from xxhash import xxh3_64_intdigest
 
 import kesou
 from kesou.search.originals import WithheldError
 from kesou.storage.housekeeping import keep_house
+from kesou.storage.parts import Parts
+from kesou.storage.schemas import RECOGNISED
 from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
+from kesou.transforms.reading.document import picture_name
 from support.sample_archives import zip_file
 from support.sample_files import saved
 from support.sample_pdfs import pdf_pages, scanned
@@ -57,7 +62,7 @@ def test_text_takes_the_place_of_pictures(drive):
     assert found["3.zip!/inner.jpg"] == ("indexed", "inside an archive")
     assert found["4.docx"] == ("indexed", "pasted into Word")
     assert CONE_TEXT in found["2.png"][1] == found["3.zip!/copy.png"][1]
-    assert tallies["ocr"].worked == 7  # the copy is not read
+    assert tallies["ocr"].worked == 7 + 2  # the copy is not read; the PDF and the Word file are listed
     described = pages(root, "title, grade, unread")
     assert described["1.pdf"] == ("高二寒假作业", "高二", 0)
     assert described["4.docx"][0] == "pasted into Word"
@@ -69,7 +74,7 @@ def test_a_photo_of_a_roster_is_withheld_and_one_without_text_is_left_out(drive)
     assert found["5.png"][0] == "personal_data"
     assert not found["5.png"][1]
     assert found["6.png"][0] == found["7.png"][0] == "empty"
-    assert "corrupt" in pages(drive[0], "reason")["6.png"][0]
+    assert "cannot be read" in pages(drive[0], "reason")["6.png"][0]
 
 
 def test_the_recognised_text_is_kept_without_personal_data(drive, tmp_path):
@@ -106,7 +111,7 @@ def test_a_run_spends_its_budget_on_the_most_promising_and_the_next_carries_on(t
     assert build(tmp_path, "ocr.max_minutes=0") == {}
     assert build(tmp_path, "ocr.max_minutes=1e-9")["ocr"].worked == 1
     assert pages(tmp_path) == {"期中试卷.pdf": ("indexed", "the first sheet\n⟦页面⟧"), "1.png": ("empty", "⟦页面⟧")}
-    assert build(tmp_path)["ocr"].worked == 2
+    assert build(tmp_path)["ocr"].worked == 3  # with the PDF's listing
     assert pages(tmp_path)["1.png"] == ("indexed", "a holiday snapshot")
 
 
@@ -132,3 +137,35 @@ def test_scans_that_wait_are_no_copies_of_each_other(tmp_path):
     fill(tmp_path, {f"试卷{n}.pdf": pdf_pages(*[scanned(printed(f"paper {n}"))] * 40) for n in "甲乙"})
     build(tmp_path, "ocr.max_minutes=0")
     assert set(pages(tmp_path, "state").values()) == {("indexed",)}
+
+
+def test_a_pasted_screenshot_is_found_by_its_words_and_a_diagram_adds_none(tmp_path):
+    diagram = printed("A        B        C", "A1       D1       xy", "30       O        PQ", "E    F    velocity")
+    screenshot = printed("A block slides down a conveyor belt.", "Find the friction that acts on it.", "A        B")
+    word = docx.Document()
+    for question, picture in (("1．如图，在正方体中求证两条直线互相垂直。" * 3, diagram), ("2．", screenshot)):
+        word.add_paragraph(question)
+        word.add_picture(io.BytesIO(encoded(picture)))
+    word.add_paragraph("3．电梯加速上升时，人对地板的压力比重力大还是小？")
+    fill(tmp_path, {"作业.docx": saved(word)})
+    build(tmp_path, "ocr.max_minutes=0")
+    before = pages(tmp_path)["作业.docx"][1]
+    build(tmp_path)
+    words = "A block slides down a conveyor belt.\nFind the friction that acts on it."
+    assert pages(tmp_path)["作业.docx"][1].split() == before.replace("2．", f"2． {words}").split()
+    assert kesou.open(tmp_path).search("conveyor", unit="problem").total == 1
+
+
+def test_what_format_2_read_is_not_read_again(tmp_path):
+    photo, marks = encoded(CONE_PROBLEM), Path(__file__).with_name("marks.png").read_bytes()
+    fill(tmp_path, {"试卷.png": photo, "期中.png": marks})
+    box = {"text": "从前读到的文字", "left": 0, "right": 200, "y": 10, "height": 20}
+    withheld = "looks like a list of people with their marks, or their ID, student or phone numbers"
+    keys = [
+        xxh3_64_intdigest(f"PP-OCRv6_det_small PP-OCRv6_rec_small {picture_name(b)}".encode()) for b in (photo, marks)
+    ]
+    rows = [{"key": keys[0], "boxes": [box], "redacted": False}, {"key": keys[1], "error": withheld}]
+    schema = pa.schema(RECOGNISED.field(name) for name in ("key", "boxes", "error", "redacted", "deferred_at"))
+    Parts(tmp_path / "data" / "ocr", schema).append(pa.Table.from_pylist(rows, schema))
+    assert build(tmp_path)["ocr"].worked == 0
+    assert pages(tmp_path) == {"试卷.png": ("indexed", box["text"]), "期中.png": ("personal_data", "")}

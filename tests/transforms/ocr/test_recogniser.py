@@ -2,7 +2,7 @@ import random
 import zlib
 
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 from kesou.storage.errors import KesouError
 from kesou.transforms.ocr.model import TextBox
@@ -19,9 +19,18 @@ def texts(boxes):
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270, 8, 200])
 def test_a_photo_is_read_whichever_way_up_it_is(degrees):
-    first, second = texts(recognise(CONE_PROBLEM.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")))
+    sheet = ImageOps.expand(CONE_PROBLEM, (300, 40, 10, 250), "white")
+    photo = sheet.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")
+    boxes, upright = recognise(photo)
+    first, second = texts(boxes)
     assert "选择题" in first
     assert CONE_TEXT in second
+
+    level = photo.rotate(upright.degrees, expand=True, fillcolor="white")
+    assert level.size == pytest.approx(upright[1:], abs=2)
+    for box in boxes:
+        level.paste("white", tuple(map(round, (box.left, box.y - box.height / 2, box.right, box.y + box.height / 2))))
+    assert level.convert("L").getextrema()[0] > 200, "ink is left outside the boxes"
 
 
 def test_pictures_of_any_depth_come_out_black_on_white():

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from kesou.storage.errors import KesouError
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading import isolation
 from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.extract import read_document
@@ -36,10 +37,10 @@ def has_ended(pid):
 @pytest.mark.parametrize(
     ("fault", "limits", "reason"),
     [
-        (b"crash", Limits(), "crashed"),
-        (b"flood", Limits(megabytes=300), "300 MB"),
-        (b"spin", Limits(cpu_seconds=0.2), "0.2 seconds"),
-        (b"sleep", Limits(wall_seconds=1), "seconds"),
+        (b"crash", Limits(), Reason.READER_CRASHED.of(1536)),
+        (b"flood", Limits(megabytes=300), Reason.READER_CRASHED.of(300)),
+        (b"spin", Limits(cpu_seconds=0.2), Reason.TIMED_OUT.of(0.2)),
+        (b"sleep", Limits(wall_seconds=1), Reason.TIMED_OUT.of(20)),
     ],
 )
 def test_a_failing_reader_costs_one_call(fault, limits, reason):
@@ -58,7 +59,7 @@ def test_the_child_is_reused_and_a_kill_from_outside_is_not_blamed_on_a_file():
 def test_an_idle_child_ends_and_a_busy_one_does_not(monkeypatch):
     monkeypatch.setattr(isolation, "IDLE_SECONDS", 0.1)
     limits = Limits(wall_seconds=0.5, megabytes=999)
-    with pytest.raises(UnreadableError, match="seconds"):
+    with pytest.raises(UnreadableError, match=Reason.TIMED_OUT):
         call_isolated(READER, b"sleep", limits)
     child = int(call_isolated(READER, b"", limits))
     wait_until(lambda: not psutil.pid_exists(child))
