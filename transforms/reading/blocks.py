@@ -127,18 +127,62 @@ class Cell(msgspec.Struct, frozen=True):
         return text_of(self.content)
 
 
+# A margin holds running heads and the like, and a scan is the whole picture that a page's text was read from.
+BoxKind = Literal["text", "figure", "margin", "watermark", "scan"]
+
+
 class Box(NamedTuple):
-    """Where a line or a picture stands on its page, from the top left corner of the page as it is shown."""
+    """Where something stands on a page that is turned upright, from the top left corner."""
 
     left: float  # in points; for a scan, in pixels of the upright picture
     top: float
     right: float
     bottom: float
-    start: int = 0  # where the line begins in its block's text
+    start: int = 0  # where its text begins in its block's
+    steps: tuple[int, ...] = ()  # how far each character advances: 0 in text that does not run from left to right
+    size: float = 0  # of the type
+    kind: BoxKind = "text"
+    degrees: float = 0  # by which the page was turned anticlockwise
+    page: int | None = None  # if it is not its block's
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.steps)
+
+    @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def cut(self, start: int, end: int) -> "Box":
+        """The part that shows these characters, of which it must have some."""
+        first, last = max(start - self.start, 0), end - self.start
+        if not any(self.steps):
+            return self._replace(start=self.start + first, steps=self.steps[first:last])
+        left = self.left + sum(self.steps[:first])
+        right = self.left + sum(self.steps[:last]) if end < self.end else self.right
+        return self._replace(left=left, right=right, start=self.start + first, steps=self.steps[first:last])
+
+    def gaps_to(self, other: "Box") -> tuple[float, float]:
+        """Across and down. A gap is negative where they overlap."""
+        across = max(self.left, other.left) - min(self.right, other.right)
+        return across, max(self.top, other.top) - min(self.bottom, other.bottom)
+
+    def holds_middle_of(self, other: "Box") -> bool:
+        x, y = (other.left + other.right) / 2, (other.top + other.bottom) / 2
+        return self.left <= x <= self.right and self.top <= y <= self.bottom
+
+    def union(self, *others: "Box") -> "Box":
+        left, top, right, bottom, *_ = zip(self, *others, strict=True)
+        return Box(min(left), min(top), max(right), max(bottom), *self[4:])
 
 
 # A transcript is what OCR read in the picture before it. It is searched, and the picture is shown in its place.
-BlockType = Literal["paragraph", "heading", "row", "picture", "transcript"]
+# A drawing is ink of a PDF that is neither text nor a picture, and has only boxes.
+BlockType = Literal["paragraph", "heading", "row", "picture", "transcript", "drawing"]
 Alignment = Literal["left", "center", "right"]
 
 
@@ -151,7 +195,7 @@ class Block(NamedTuple):
     cells: tuple[Cell, ...] = ()
     align: Alignment = "left"
     indent: float = 0  # of the first line, in ems
-    boxes: tuple[Box, ...] = ()  # in a PDF or a scan, one for each line
+    boxes: tuple[Box, ...] = ()  # in a PDF or a scan, one for each stretch of a line
 
     @classmethod
     def of_picture(cls, picture: Picture, page: int | None = None, boxes: tuple[Box, ...] = ()) -> "Block":

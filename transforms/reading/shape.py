@@ -83,7 +83,7 @@ def flatten(blocks: Iterable[Block]) -> tuple[str, str, list[Span]]:
         is_plain = isinstance(block.content, str) and block[3:] == _NO_DETAIL
         text, kind, page = block.text, block.type, block.page
         pictures = () if is_plain else block.pictures
-        if not (text or pictures or block.cells):
+        if not (text or pictures or block.cells or block.boxes):
             continue
         start = end + bool(text and lines)
         end = start + len(text)
@@ -147,7 +147,7 @@ class Shape:
                     left += len(line) + 1
             elif left < right or record.start == record.end:
                 placed = self._block(record, left, right)
-                if placed.block.content or placed.block.cells:
+                if placed.block.content or placed.block.cells or placed.block.boxes:
                     yield placed
 
     def _block(self, record: _Record, start: int, end: int) -> Placed:
@@ -206,5 +206,5 @@ def _whole(text: str, style: int) -> Inline:
 
 
 def _boxes_between(boxes: Sequence[Box], start: int, end: int) -> tuple[Box, ...]:
-    first = max((box.start for box in boxes if box.start <= start), default=0)
-    return tuple(box._replace(start=max(box.start - start, 0)) for box in boxes if first <= box.start < end)
+    parts = (box.cut(start, end) for box in boxes if box.start < end and start < box.end)
+    return tuple(part._replace(start=part.start - start) for part in parts)

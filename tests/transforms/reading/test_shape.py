@@ -59,11 +59,12 @@ def test_blocks_come_back_whole_and_ranges_share_them_out():
 
 
 def test_a_range_keeps_its_own_cells_lines_and_pictures():
-    boxes = (Box(0, 0, 9, 1), Box(0, 1, 9, 2, start=3))
+    boxes = (Box(0, 0, 9, 1, 0, (4, 5)), Box(0, 1, 9, 2, 3, (4, 5)))
     row = Block.of_cells(Cell((key,)) for key in "ABC")
     shape = Shape(*flatten([Block(("如图 ", Picture("own"), "答案"), boxes=boxes), row])[:2])
     assert list(shape.between(0, 2)) == [(0, Block(("如图", Picture("own")), boxes=boxes[:1]))]
-    assert list(shape.between(3, 5)) == [(3, Block(("答案",), boxes=(Box(0, 1, 9, 2),)))]
+    assert list(shape.between(3, 5)) == [(3, Block(("答案",), boxes=(Box(0, 1, 9, 2, 0, (4, 5)),)))]
+    assert next(shape.between(4, 5)).block.boxes == (Box(4, 1, 9, 2, 0, (5,)),)
     assert list(shape.between(8, 9)) == [(8, Block.of_cells([Cell(("B",))]))]
 
 
