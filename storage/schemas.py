@@ -60,6 +60,7 @@ SKETCH = pa.struct(
         ("words", pa.int32()),
         ("is_list", pa.bool_()),
         ("forwards_to", TEXT),
+        *((name, pa.bool_()) for name in ("is_noindex", "is_content")),
     ]
 )
 
@@ -307,6 +308,7 @@ SITES = table(
     ("last_success", TIME, "When it last gave a page, or confirmed one."),
     ("problem", TEXT, "Why its latest run failed, or what it gives in place of its pages; null if it is well."),
     ("next_step", TEXT, "What to do about that."),
+    ("problem_code", TEXT, "The kind of problem, such as bad_certificate or pages_replaced."),
 )
 
 UNREACHED = table(

@@ -27,6 +27,24 @@ _MOUNT = (
     "Mount it. If they were deleted on purpose, run `kesou import --prune` on the imported folder.",
     "检查共享盘是否已挂载；若确已删除，请管理员运行 kesou import --prune",
 )
+# In advice on a site, SITE stands for its name.
+_ASK_OWNER = "请对方放行，或直接索取文件"
+_SEE_STATUS = "请管理员运行 kesou status，按提示处理"
+_RETRY_SITE = (
+    "Check that the site opens in a browser. Its stored pages stay, and the next run tries again.",
+    "下次运行会再试",
+)
+_WAIT_LONGER = "Check that the site opens in a browser; if it is only slow, raise crawl.timeout.", "下次运行会再试"
+_SLOW_DOWN = (
+    'It asks for fewer requests: raise delay under [crawl.sites."SITE"] in kesou.toml.',
+    "请管理员放慢对它的抓取",
+)
+_USE_HTTP = "Use its http:// address as the seed, or ask the school to turn on TLS 1.2.", _SEE_STATUS
+_CHECK_PROXY = "Check http_proxy and https_proxy.", _SEE_STATUS
+_ASK_FOR_PASS = (
+    "Kesou does not answer these. Ask the site's owner to let the robot Kesou through, or for files to `kesou import`.",
+    _ASK_OWNER,
+)
 
 WORDINGS: dict[str, Wording] = {
     Reason.CORRUPT: Wording("corrupt", "文件损坏", _SAVE_AGAIN),
@@ -124,6 +142,152 @@ WORDINGS: dict[str, Wording] = {
         "{1} 个文件中有 {0} 个不见了，已收录的资料暂时保留",
         _MOUNT,
     ),
+    Reason.HTTP_REFUSED: Wording(
+        "HTTP {0}",
+        "网站拒绝访问，或需要登录",
+        ("It refuses robots or needs a login: ask its owner for access, or for files to `kesou import`.", _ASK_OWNER),
+    ),
+    Reason.HTTP_RATE_LIMIT: Wording("HTTP {0}", "网站限制了访问频率", _SLOW_DOWN),
+    Reason.HTTP_CLIENT_ERROR: Wording(
+        "HTTP {0}", "网址不存在", ("Check the address in a browser, and mend it in seeds.txt.", "核对网址")
+    ),
+    Reason.HTTP_ERROR: Wording("HTTP {0}", "网站的服务器出错", _RETRY_SITE),
+    Reason.CHALLENGE: Wording("a firewall's challenge (HTTP {0})", "被防火墙挡住", _ASK_FOR_PASS),
+    Reason.CAPTCHA: Wording("a captcha (HTTP {0})", "被验证码挡住", _ASK_FOR_PASS),
+    Reason.BAD_CERTIFICATE: Wording(
+        "certificate not accepted: {0}",
+        "安全证书有问题",
+        (
+            'If you trust the site, put verify_certificate = false under [crawl.sites."SITE"] in kesou.toml.',
+            _SEE_STATUS,
+        ),
+    ),
+    Reason.TLS_FAILED: Wording("TLS failed ({0})", "加密连接有问题", _USE_HTTP),
+    Reason.OLD_TLS: Wording(
+        "TLS failed: the site offers only TLS older than 1.2, or weak ciphers ({0})", "加密方式太旧", _USE_HTTP
+    ),
+    Reason.TLS_HANGUP: Wording(
+        "TLS failed or the site hung up while connecting: it may offer only TLS older than 1.2",
+        "加密连接有问题",
+        _USE_HTTP,
+    ),
+    Reason.PROXY_REFUSED: Wording("the proxy answered HTTP {0}", "代理服务器拒绝连接", _CHECK_PROXY),
+    Reason.PROXY_UNREACHABLE: Wording("cannot connect to the proxy", "连接不上代理服务器", _CHECK_PROXY),
+    Reason.UNKNOWN_HOST: Wording(
+        "host name not found",
+        "找不到这个域名",
+        ("Check the address, and this machine's network.", "核对网址；网站可能已停用"),
+    ),
+    Reason.CANNOT_CONNECT: Wording("cannot connect: {0}", "连接不上", _RETRY_SITE),
+    Reason.CONNECT_TIMEOUT: Wording("timed out connecting, after {0} s", "网站长时间没有响应", _WAIT_LONGER),
+    Reason.READ_TIMEOUT: Wording("timed out: silent for {0} s", "网站长时间没有响应", _WAIT_LONGER),
+    Reason.DOWNLOAD_TIMEOUT: Wording("timed out after {0} s", "网站长时间没有响应", _WAIT_LONGER),
+    Reason.DOWNLOAD_TOO_LARGE: Wording(
+        "larger than {0} MB", "文件太大", ("Raise crawl.max_megabytes if you want such files.", _SEE_STATUS)
+    ),
+    Reason.BAD_COMPRESSION: Wording("undecodable compressed body", "网站的回应无法解压", _RETRY_SITE),
+    Reason.CONNECTION_BROKE: Wording("the connection broke before the answer was complete", "连接中断", _RETRY_SITE),
+    Reason.INVALID_HTTP: Wording("no valid HTTP answer ({0})", "网站的回应无效", _RETRY_SITE),
+    Reason.REQUEST_FAILED: Wording("the request failed with {0}", "抓取失败", _RETRY_SITE),
+    Reason.DROPPED: Wording("dropped by a middleware: {0}", "被自定义规则跳过"),
+    Reason.REDIRECT_LOOP: Wording("a redirect loop", "网页反复跳转", _RETRY_SITE),
+    Reason.TOO_MANY_REDIRECTS: Wording("over {0} redirects", "网页跳转次数太多", _RETRY_SITE),
+    Reason.NOT_A_DOCUMENT: Wording("not a document that Kesou reads ({0})", "不是可以读取的文档"),
+    Reason.PRIVATE_ADDRESS: Wording(
+        "private address that no seed names",
+        "未获准访问的内网地址",
+        ("Name that host and port in seeds.txt, or set crawl.allow_private = true.", _SEE_STATUS),
+    ),
+    Reason.DISALLOWED: Wording(
+        "disallowed by robots.txt",
+        "网站不允许抓取（robots.txt）",
+        ("Ask the site's owner to allow the robot Kesou in robots.txt.", _ASK_OWNER),
+    ),
+    Reason.OUT_OF_SCOPE: Wording(
+        "outside the seeds' sites (crawl.scope)",
+        "不在抓取范围内",
+        ("Add that site to seeds.txt, or widen crawl.scope.", _SEE_STATUS),
+    ),
+    Reason.NOT_ALLOWED: Wording("matches nothing in crawl.allow", "不在抓取范围内"),
+    Reason.MEDIA_FILE: Wording("an image, sound, video, archive or program", "图片、音视频或程序"),
+    Reason.TOO_FAR: Wording("more than {0} links from a seed (crawl.max_depth)", "离起始网址太远"),
+    Reason.PRUNED: Wording(
+        "pruned: more than {0} off-topic pages in a row lead to it (crawl.tunnel)", "来路与主题无关"
+    ),
+    Reason.ENDLESS_ADDRESS: Wording("an address that grows without end", "无限增长的网址"),
+    Reason.FAR_FUTURE: Wording("a calendar's far future", "日历上遥远的日期"),
+    Reason.LINKED_FROM_SOFT_404: Wording('linked only from a "no such page" page', "只有不存在的页面链接到它"),
+    Reason.LINKED_FROM_REPEAT: Wording("linked only from a page that many addresses repeat", "只有重复的页面链接到它"),
+    Reason.LINKED_FROM_CALENDAR: Wording("linked only from a calendar", "只有日历链接到它"),
+    Reason.PUT_OFF: Wording("put off until the next run: {0}", "推迟到下次运行", _RETRY_SITE),
+    Reason.NO_BROWSER: Wording(
+        "it needs a browser, and there is no Chromium on PATH",
+        "页面需要浏览器才能显示",
+        (
+            "Install it, such as by `apt install chromium` or `dnf install chromium`, and run again.",
+            "请管理员安装 Chromium",
+        ),
+    ),
+    Reason.RENDER_NEVER: Wording('crawl.render is "never"', "已设置为不用浏览器"),
+    Reason.NO_BUDGET: Wording("the run's budget ran out", "本次运行的额度已用完"),
+    Reason.BROWSER_FAILED: Wording("the browser failed: {0}", "浏览器出错"),
+    Reason.NOT_DRAWN: Wording("not drawn: {0}", "页面没有显示出来"),
+    Reason.NOTHING_DRAWN: Wording("its script drew nothing", "脚本没有显示内容"),
+    Reason.SCRIPT_NEEDS: Wording("its script needs {0}: {1}", "脚本所需的数据取不到"),
+    Reason.PAGER_INERT: Wording("clicking it showed nothing new", "翻页没有新内容"),
+    Reason.PAGER_STOPPED: Wording("stopped at page {0}: {1}", "翻页中断"),
+    Reason.PAGER_OUT_OF_BUDGET: Wording("stopped at page {0}: the run's budget ran out", "本次运行的额度已用完"),
+    Reason.PAGER_TOO_LONG: Wording("it has over {0} pages", "列表页数太多"),
+    Reason.CRAWL_DELAY: Wording(
+        "its robots.txt asks for {0} s between requests (Crawl-delay), so a run fetches few of its pages",
+        "网站限制了访问频率",
+        ('Ask its owner for a shorter one, or make runs wait: set that delay under [crawl.sites."SITE"].', _SEE_STATUS),
+    ),
+    Reason.RETRY_AFTER: Wording("its Retry-After asks for {0} s more", "网站限制了访问频率", _SLOW_DOWN),
+    Reason.IN_TROUBLE: Wording("its site is in trouble", "网站异常"),
+    Reason.SEED_LEADS_AWAY: Wording(
+        "its seed leads to another site, {0}, which is not crawled",
+        "起始网址跳转到了别的网站，未收录",
+        (
+            "Open it in a browser. If the site has moved there, put the new address in seeds.txt.",
+            "核对网址；若已搬迁，请告知新网址",
+        ),
+    ),
+    Reason.PAGES_REPLACED: Wording(
+        "{0} of {1} stored pages that were asked for now give {2}",
+        "原有页面变成了别的内容，可能在维护或已改版",
+        (
+            "Open the site in a browser. Its pages stay as they were, and each run looks again. "
+            "If it has moved, put its new address in seeds.txt. If this lasts for two weeks, the pages go.",
+            "已收录的资料暂时保留；若已搬迁，请告知新网址",
+        ),
+    ),
+    Reason.PAGES_NOINDEX: Wording(
+        "{0} of {1} stored pages that were asked for are now marked noindex",
+        "网站突然要求不要收录",
+        (
+            "Ask its owner whether that is meant. Its pages stay, and go if this lasts for two weeks. "
+            "To take them down now: `kesou deny SITE`.",
+            "已收录的资料暂时保留；请向对方确认",
+        ),
+    ),
+    Reason.CATCH_ALL_PAGE: Wording(
+        "{0} of {1} addresses give the same text as other addresses",
+        "各个网址都显示同一个页面",
+        (
+            "Open the site in a browser: it may be closed, or need a login. Each run looks again.",
+            "网站可能已关闭，或需要登录",
+        ),
+    ),
+    Reason.SAME_TEXT: Wording("the same text as other addresses", "与别的网址内容相同"),
+    Reason.SHORT_NOTICE: Wording("a short notice", "一则简短的通知"),
+    Reason.OTHER_TEXT: Wording("another text altogether", "完全不同的内容"),
+    Reason.NEWLY_NOINDEX: Wording("a page that is marked noindex", "要求不要收录的页面"),
+    Reason.REDIRECT_TO: Wording("a redirect to {0}", "跳转到别的网址"),
+    Reason.REDIRECT_TARGET: Wording("what {0} leads to in place of its page", "别的页面临时跳转到的内容"),
+    Reason.REDIRECTS: Wording("redirects to {0}", "跳转到别的网址"),
+    Reason.DOUBTED: Wording("gives {0}", "网站给出的不是原来的内容"),
+    Reason.REPLACED: Wording("has given {0} for two weeks", "两周来都不是原来的内容"),
 }
 
 
