@@ -22,7 +22,7 @@ from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.document import Source
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.html.headline import page_title
-from kesou.transforms.reading.html.layout import lay_out, plain
+from kesou.transforms.reading.html.layout import lay_out
 from kesou.transforms.reading.html.main_text import find_main_text
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.reading.html.threads import is_forum
@@ -79,12 +79,11 @@ def raw_table(rows: list[tuple[str, str, bytes]]) -> pa.Table:
 
 def main_text(body: bytes, url: str) -> str:
     """The job that other extractors do: no links, media, descriptions or child process."""
-    tree = parse_html(body, url).tree
-    layout = lay_out(tree.css_first("body"))
-    stated = tree.css_first("title")
-    _, title_line = page_title(stated.text() if stated else "", layout, "", tree.body)
-    main = find_main_text(layout, title_line, is_forum(url, stated.text() if stated else ""))
-    return plain([layout.lines[number] for number in main.kept])
+    page = parse_html(body, url)
+    layout = lay_out(page.body)
+    _, title_line = page_title(page.title, layout, "", page.body)
+    main = find_main_text(layout, title_line, is_forum(url, page.title))
+    return "\n".join([layout.lines[number] for number in main.kept])
 
 
 def measure_pages(file: Path) -> None:

@@ -198,8 +198,8 @@ class DynamicPages:
         self._spider.progress.drawn += 1
         page_url, is_bare = fetch.url, _is_shell(sent)
         # One shell serves all of an app's pages, so its title names the site.
-        title = parse_html(fetch.body, fetch.url).tree.css_first("title") if is_bare or "#" in page_url else None
-        site_name = " ".join(title.text().split()) if title else None
+        title = parse_html(fetch.body, fetch.url).title if is_bare or "#" in page_url else None
+        site_name = " ".join(title.split()) if title else None
 
         async def download(url: str, method: str, headers: dict[str, str], body: bytes) -> Fetch:
             if method == "GET" and (script := self._scripts.get((site_of(page_url), url))):
@@ -271,9 +271,8 @@ class DynamicPages:
         if not (later := await self._later_links(number, fetch, document, pages(fetch))):
             return document
         first = parse_html(fetch.body, fetch.url).tree
-        for label in first.css("meta[charset], meta[http-equiv=content-type i]"):
-            label.decompose()
-        return await self._assemble(fetch, PAGED, (first.html or "").encode(), later)
+        first.remove("meta[charset], meta[http-equiv=content-type i]")
+        return await self._assemble(fetch, PAGED, first.html.encode(), later)
 
     async def _submit(self, postback: Postback, page: str) -> Fetch:
         url, method, body = postback.url, "POST", postback.body

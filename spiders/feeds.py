@@ -37,8 +37,8 @@ class Entry(NamedTuple):
 
 
 def advertised_feeds(page: HtmlPage) -> list[str]:
-    nodes = page.tree.css('link[type="application/rss+xml"], link[type="application/atom+xml"], link[rel="sitemap"]')
-    return [] if page.nofollow else [url for node in nodes if (url := page.resolve(node.attrs.sget("href")))]
+    nodes = page.tree.select('link[type="application/rss+xml"], link[type="application/atom+xml"], link[rel="sitemap"]')
+    return [] if page.nofollow else [url for node in nodes if (url := page.resolve(node.attr("href")))]
 
 
 def read_feed(body: bytes, url: str) -> list[Entry] | None:

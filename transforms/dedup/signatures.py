@@ -60,7 +60,9 @@ def sign(documents: pa.Table) -> pa.Table:
 def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
     """In a problem a picture is a part of what is asked, and beside a short text it may be all that matters."""
     held = [span["picture"] for span in document["spans"] or () if span["picture"]]
-    return " ".join(held or (medium["url"].rpartition("/")[2] for medium in document["media"] or ()))
+    # A mirror keeps the file names of a page's figures. Those of formulas, such as image1.gif, are in every page.
+    named = [medium["url"].rpartition("/")[2] for medium in document["media"] or ()]
+    return " ".join(held if document["unread"] and held else named or held)
 
 
 def _is_sheet(text: str, opening: str) -> bool:

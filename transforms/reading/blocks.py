@@ -106,6 +106,7 @@ class Picture(_Symbol, frozen=True):
     height: float = 0
     crop: Crop | None = None
     is_word: bool = False  # it stands for words or a formula, so the text has a mark for it
+    address: str = ""  # of a picture on the web. Its name is then a hash of this, and its bytes may not be stored.
 
     @property
     def text(self) -> str:

@@ -4,21 +4,25 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
+from functools import cache
 from html.entities import html5
 from typing import Any
 from urllib.parse import unquote, urljoin
 
 from lxml import etree
-from selectolax.lexbor import LexborHTMLParser
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
-from kesou.transforms.reading.document import Document, UnreadableError
-from kesou.transforms.reading.html.layout import lay_out, to_blocks
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, Unread
+from kesou.transforms.reading.document import Document, UnreadableError, picture_name
+from kesou.transforms.reading.html.content import to_blocks
+from kesou.transforms.reading.html.layout import lay_out
+from kesou.transforms.reading.html.media import media_address, sized_picture
+from kesou.transforms.reading.html.parsing import parse_tree
+from kesou.transforms.reading.html.tex_source import STANDARD
 from kesou.transforms.reading.titles import credible_title
 from kesou.user_files import decode
 
-MAX_UNPACKED_BYTES = 100 << 20  # of text; pictures are not unpacked
+MAX_UNPACKED_BYTES = 500 << 20
 
 _XML = etree.XMLParser(resolve_entities=False, recover=True)
 _XHTML = etree.XMLParser(resolve_entities="internal", encoding="utf-8")
@@ -30,6 +34,7 @@ class _Book:
         self.files = zipfile.ZipFile(io.BytesIO(body))
         self.names = set(self.files.namelist())
         self.bytes_left = MAX_UNPACKED_BYTES
+        self.name_of = cache(lambda picture: picture_name(self.read(picture)))
 
     def read(self, name: str) -> bytes:
         with self.files.open(name) as file:
@@ -64,10 +69,15 @@ def read_epub(body: bytes) -> Document:
 
 def _chapter(book: _Book, name: str) -> Iterator[Block]:
     if name not in book.names:
-        yield Block(UNREAD_OBJECT)
-    elif body := LexborHTMLParser(_as_html(decode(book.read(name)))).body:
+        yield Block((Unread(UNREAD_OBJECT),))
+    elif body := parse_tree(_as_html(decode(book.read(name)))).find("body"):
         layout = lay_out(body)
-        yield from to_blocks(layout, range(len(layout.lines)), lambda address: None)
+        images = [*layout.formula_pictures, *(node for _, node in layout.media if node.tag == "img")]
+        files = {image: unquote(urljoin(name, media_address(image))) for image in images}
+        pictures = {
+            image: sized_picture(image, book.name_of(file)) for image, file in files.items() if file in book.names
+        }
+        yield from to_blocks(layout, range(len(layout.lines)), STANDARD, pictures)
 
 
 def _as_html(chapter: str) -> str:

@@ -4,10 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
-from kesou.transforms.text.tex import replace_formulas
-
 _NOT_A_SCRIPT = re.compile(r"\[.*\]|[①-⑳®™©*†°′]+|st|nd|rd|th|TM|[一-鿿]{3,}.*")
-_ENVIRONMENT = re.compile(r"(?ms)^\\begin\{(equation|align|gather|eqnarray|multline)(\*?)\}[^$]{1,4000}?\\end\{\1\2\}")
 _FORMULA_IMAGE = re.compile(
     r"(?<![a-z])(?:la|ka|mime|math)?tex(?![a-z])|equation|formula|math-(?:fallback|inline)|codecogs"
 )
@@ -33,13 +30,6 @@ def script(mark: str, text: str) -> str:
     if not text or _NOT_A_SCRIPT.fullmatch(text):
         return text
     return f"{mark}{text}" if len(text) == 1 else f"{mark}{{{text}}}"
-
-
-def unify_delimiters(text: str) -> str:
-    r"""Put the formulas that wait for MathJax in $$…$$, \(…\), \[…\] or an environment between single dollar signs."""
-    if "$$" in text or "\\(" in text or "\\[" in text:
-        text = replace_formulas(text, lambda found: formula(found.tex))
-    return _ENVIRONMENT.sub(lambda match: formula(match[0]), text) if "\\begin{" in text else text
 
 
 def pictured_formula(attributes: Mapping[str, str | None]) -> str:

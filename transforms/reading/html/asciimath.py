@@ -55,7 +55,7 @@ _SYMBOLS = {name: tex.replace("~", " ") + " " * tex[-1].isalpha() for name, tex 
 
 _NAMES = sorted([*_SYMBOLS, *_UNARY, *_ENCLOSING, *_BINARY, *_LEFT, *_RIGHT], key=len, reverse=True)
 _TOKEN = re.compile(rf'"[^"]*"|text\([^)]*\)|\d+(?:\.\d+)?|{"|".join(map(re.escape, _NAMES))}|\S')
-_BACKTICKS = re.compile(r"`([^`\n]{1,1000})`")
+BACKTICKS = re.compile(r"`([^`\n]{1,1000})`")
 _WORD = re.compile(r'"[^"]*"|([a-z]{4,}|[一-鿿]|\w\.[a-z])')
 _MATH = re.compile(r"[=^<>]|sqrt|_[\d(]|\b(?:lt|gt|le|ge|pi|sin|cos)\b")
 _DECLARED = re.compile(r"asciimath|\bAM_|-AM[_-]", re.I)
@@ -68,13 +68,9 @@ def uses_asciimath(text: str, scripts: list[str]) -> bool:
         return False
     if any(map(_DECLARED.search, scripts)):
         return True
-    sample = [found[1] for found in islice(_BACKTICKS.finditer(text), SAMPLED_FORMULAS)]
+    sample = [found[1] for found in islice(BACKTICKS.finditer(text), SAMPLED_FORMULAS)]
     wordless = [each for each in sample if all(not word or word in _NAMES for word in _WORD.findall(each))]
     return len(wordless) >= max(MIN_FORMULAS, MIN_MATH_SHARE * len(sample)) and any(map(_MATH.search, wordless))
-
-
-def replace_asciimath(text: str) -> str:
-    return _BACKTICKS.sub(lambda found: to_tex(found[1]), text)
 
 
 @lru_cache(maxsize=2**13)

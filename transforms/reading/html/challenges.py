@@ -31,12 +31,12 @@ def obstacle(status: int, headers: bytes, body: bytes) -> str | None:
     if status == 200 and not any(hint in body for hint in _HINTS):
         return None
     tree = parse_html(body, "about:blank").tree
-    scripts = " ".join(node.html or "" for node in tree.css("script"))
-    tree.strip_tags(["script", "style"])
-    text = " ".join(tree.text().split())
+    scripts = " ".join(node.html for node in tree.select("script"))
+    tree.remove("script, style")
+    text = " ".join(tree.text.split())
     if len(text) > MAX_CHARACTERS:
         return None
-    if _ASKS_FOR_CODE.search(text) and tree.css_first("input, canvas, iframe, [class*=captcha], [id*=captcha]"):
+    if _ASKS_FOR_CODE.search(text) and tree.select_one("input, canvas, iframe, [class*=captcha], [id*=captcha]"):
         return CAPTCHA
     is_challenge = _PRODUCTS.search(scripts) or (_SETS_COOKIE.search(scripts) and _RELOADS.search(scripts))
     return CHALLENGE if is_challenge or (scripts and status in _STATUSES) else None

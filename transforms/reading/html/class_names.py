@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element, Text
 
 from kesou.transforms.reading.html import cms
 
@@ -20,8 +20,6 @@ FORMULA = 6
 RENDERED = 7
 """MathJax's picture of a formula whose source stands beside it."""
 
-# The ids of these are anchors, whose words are the lesson's.
-_UNNAMED = frozenset({"section", "span", "p"})
 _UNSEEN = re.compile("editsection|sr-only|jammer")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _MENU_WORDS = re.compile(
@@ -44,23 +42,23 @@ _ANSWER = re.compile(r"\s*[【\[]?(?:参考)?(?:答案|解析|解答|[解答][�
 _SENTENCE = re.compile(r"\.(?<=[a-z一-鿿$]\.)\s")
 
 
-def hint_of(node: LexborNode) -> int:
-    attributes = node.attributes
-    tag = node.tag
-    if not attributes:
-        hint = _named(tag, None, None, None)
+def hint_of(node: Element, tag: str, css: str | None) -> int:
+    """`tag` and `css` are the element's own."""
+    get = node.attr
+    # The ids of spans, paragraphs and sections are anchors, whose words are the lesson's.
+    if tag in ("span", "p"):
+        hint = _named(tag, classes, None, None) if (classes := get("class")) else PLAIN
     else:
-        get = attributes.get
-        hint = _named(tag, get("class"), None if tag in _UNNAMED else get("id"), get("role") or get("itemprop"))
-        if "hidden" in attributes or ((style := get("style")) and _HIDDEN.search(style)):
-            if "mathml" in (get("class") or ""):
-                return RENDERED
-            # Exercise pages hide their answers until asked.
-            if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text_lexbor()):
-                if not _has_sentence(text):
-                    return MENU
-                # The attribute marks tabs that a script shows; a style hides watermarks and dialogs too.
-                return hint if "hidden" in attributes else HIDDEN
+        hint = _named(tag, get("class"), None if tag == "section" else get("id"), get("role") or get("itemprop"))
+    if (is_tab := get("hidden") is not None) or (css and _HIDDEN.search(css)):
+        if "mathml" in (get("class") or ""):
+            return RENDERED
+        # Exercise pages hide their answers until asked.
+        if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text):
+            if not _has_sentence(text):
+                return MENU
+            # The attribute marks tabs that a script shows; a style hides watermarks and dialogs too.
+            return hint if is_tab else HIDDEN
     if hint == MENU and _may_hold_content(node):
         return BOILERPLATE
     if hint == RENDERED and not _has_source(node):
@@ -68,10 +66,9 @@ def hint_of(node: LexborNode) -> int:
     return hint
 
 
-def hint_of_cell(cell: LexborNode) -> int:
+def hint_of_cell(cell: Element) -> int:
     """A table of data may call a column rank or share, so a cell's name counts only in its favour."""
-    get = cell.attributes.get
-    return BODY if _named("td", get("class"), get("id"), None) == BODY else PLAIN
+    return BODY if _named("td", cell.attr("class"), cell.attr("id"), None) == BODY else PLAIN
 
 
 @lru_cache(maxsize=2**14)
@@ -97,21 +94,19 @@ def _named(tag: str, classes: str | None, identifier: str | None, role: str | No
     return CONTENT if _CONTENT_WORDS.search(words) else PLAIN
 
 
-def _may_hold_content(menu: LexborNode) -> bool:
+def _may_hold_content(menu: Element) -> bool:
     # A `nav` means what it says, unless it was left open and runs to the end of its parent.
-    if menu.tag == "nav" and (menu.next is not None or (menu.parent is not None and menu.parent.tag != "body")):
+    if menu.tag == "nav" and not (menu.next_sibling is None and menu.matches("body > *")):
         return False
-    return _has_sentence(menu.text_lexbor()) or menu.css_first("h1") is not None
+    return _has_sentence(menu.text) or menu.find("h1") is not None
 
 
 def _has_sentence(text: str) -> bool:
     return "。" in text or "．" in text or _SENTENCE.search(text) is not None
 
 
-def _has_source(rendered: LexborNode) -> bool:
-    sibling = rendered.next
-    while sibling is not None and sibling.is_empty_text_node:
-        sibling = sibling.next
-    if sibling is None or not sibling.is_element_node:
+def _has_source(rendered: Element) -> bool:
+    sibling = next((node for node in rendered.next_siblings if not (type(node) is Text and node.data.isspace())), None)
+    if not isinstance(sibling, Element):
         return False
-    return sibling.attrs.sget("type").startswith("math/tex") or "mathjax" in sibling.attrs.sget("class").lower()
+    return (sibling.attr("type") or "").startswith("math/tex") or "mathjax" in (sibling.attr("class") or "").lower()

@@ -2,7 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from kesou.transforms.reading.byline import find_date
 from kesou.transforms.reading.html.boilerplate import is_byline, is_notice
@@ -37,9 +37,9 @@ _FONT_SIZE = re.compile(r"font-size: ?(\d{1,3})[\d.]*(px|pt)", re.I)
 _EMPHASISED = ":is([class*=tit i], [id*=tit i], [style*=font-size i], font[size], b, strong, td[align=center i])"
 
 
-def page_title(stated: str, layout: Layout, site_name: str, body: LexborNode | None) -> tuple[str, int | None]:
+def page_title(stated: str, layout: Layout, site_name: str, body: Element | None) -> tuple[str, int | None]:
     """The title, and the line that shows it: what the `title` element and the page's own text agree on."""
-    stated, lines, headings = " ".join(stated.split()), layout.lines, layout.headings
+    lines, headings = layout.lines, layout.headings
     if not stated or is_meaningless(stated):
         top = min(headings, key=lambda number: (headings[number], number), default=None)
         number = next((n for n in (_above_byline(layout), top) if n is not None), None)
@@ -129,25 +129,25 @@ def _above_byline(layout: Layout) -> int | None:
     return None
 
 
-def _emphasised(layout: Layout, body: LexborNode) -> int | None:
+def _emphasised(layout: Layout, body: Element) -> int | None:
     """Of the few lines over the first paragraph, the one in the largest type."""
     lines = layout.lines
     first = next((n for n, line in enumerate(lines) if "。" in line and len(line) > MIN_PARAGRAPH_CHARACTERS), 0)
     above = {"".join(lines[n].split()): n for n in range(max(0, first - 5), first) if _could_be_headline(layout, n)}
     sizes: dict[int, float] = {}
-    for node in body.css(_EMPHASISED)[:500] if above else ():
-        if (number := above.get("".join(node.text().split()))) is not None:
+    for node in body.select(_EMPHASISED)[:500] if above else ():
+        if (number := above.get("".join(node.text.split()))) is not None:
             sizes[number] = max(sizes.get(number, 0), _pixels(node))
     largest = max(sizes, key=lambda number: (sizes[number], -number), default=None)
     return largest if largest is not None and sizes[largest] >= MIN_HEADLINE_PIXELS else None
 
 
-def _pixels(node: LexborNode) -> float:
-    if size := _FONT_SIZE.search(node.attrs.sget("style")):
+def _pixels(node: Element) -> float:
+    if size := _FONT_SIZE.search(node.attr("style") or ""):
         return int(size[1]) * (4 / 3 if size[2].lower() == "pt" else 1)
     if node.tag == "font":
-        return {"4": 18, "+1": 18, "5": 24, "+2": 24, "6": 32, "7": 48}.get(node.attrs.sget("size"), 0)
-    return MIN_HEADLINE_PIXELS + ("tit" in f"{node.id} {node.attrs.sget('class')}".lower())
+        return {"4": 18, "+1": 18, "5": 24, "+2": 24, "6": 32, "7": 48}.get((node.attr("size") or ""), 0)
+    return MIN_HEADLINE_PIXELS + ("tit" in f"{node.attr('id')} {node.attr('class')}".lower())
 
 
 def _are_alike(title: str, heading: str) -> bool:

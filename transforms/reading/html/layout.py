@@ -1,62 +1,78 @@
 """A page as a reader sees it: lines of text, and the blocks that group them.
 
 This is the build's hottest loop. It visits each node once at most, and leaves links, code, formulas and menus to the
-parser's native calls.
+parser's native calls. Lines are plain text, for the rules that judge a page; what is typed in them is kept beside them.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from turbohtml import Element, PlainText, Text
 
-from kesou.transforms.reading.blocks import UNREAD_FORMULA, Block, BlockType, Picture
-from kesou.transforms.reading.document import picture_name
-from kesou.transforms.reading.formulas import formula, pictured_formula, script
+from kesou.transforms.reading.blocks import UNREAD_FORMULA, Alignment, Blank, Formula, Run, Style
+from kesou.transforms.reading.formulas import formula, pictured_formula
 from kesou.transforms.reading.html.class_names import FORMULA, HIDDEN, MENU, PLAIN, RENDERED, hint_of, hint_of_cell
 from kesou.transforms.reading.html.math_markup import is_formula_picture, read_formula
-from kesou.transforms.reading.html.tex_source import STANDARD, Notation
+from kesou.transforms.reading.html.styles import SCRIPTS, TAG_STYLES, UNDERLINES, alignment_of, blank_width, style_of
+from kesou.transforms.reading.html.tex_source import shielded
 
-# A cell with more than this holds paragraphs or a part of the page, and its row is not made one line.
-MAX_CELL_LINES = 3
-MAX_CELL_CHARACTERS = 120
 
-# The order matters: those up to _INLINE hold text and are entered, and _ITEM to _HEADING start a line.
-(_TEXT, _LINK, _ITEM, _ROW, _CELL, _BLOCK, _HEADING, _SPAN, _INLINE, _BREAK, _SKIP) = range(11)
-(_PRE, _CODE, _IMAGE, _PLAYER, _SCRIPT, _RAISED, _MATH, _OTHER) = range(11, 19)
-_TAGS = {
-    _LINK: "a",
-    _ITEM: "li dt dd tbody thead caption summary figcaption legend",
-    _ROW: "tr",
-    _BLOCK: "div p ul ol dl table section article main aside nav header footer form figure blockquote center details "
-    "address fieldset menu marquee dialog",
-    _HEADING: "h1 h2 h3 h4 h5 h6",
-    _SPAN: "span font",
-    _INLINE: "b i u s em strong small big mark label time ins del abbr cite q var kbd tt nobr ruby picture",
-    _BREAK: "br hr",
-    _CELL: "td th",
-    _SKIP: "style svg select button input textarea template noscript noframes link meta title rt rp canvas map",
-    _PRE: "pre xmp",
-    _CODE: "code",
-    _IMAGE: "img",
-    _PLAYER: "video audio embed iframe object",
-    _SCRIPT: "script",
-    _RAISED: "sup sub",
-    _MATH: "math",
+class LayoutRules(NamedTuple):
+    # A cell with more than this holds paragraphs or a part of the page, and its row is not made one line.
+    cell_lines: int = 3
+    cell_characters: int = 120
+    # A link with more text than this was left open around the content.
+    link_characters: int = 120
+    # No cell spans more rows or columns than this.
+    span: int = 100
+
+
+LAYOUT = LayoutRules()
+
+_BLOCK, _ITEM, _HEADING, _CELL, _ROW, _SPAN = range(6)
+_ROLES = {
+    tag: role
+    for role, tags in {
+        _BLOCK: "div p ul ol dl table section article main aside nav header footer form figure blockquote center "
+        "details address fieldset menu marquee dialog",
+        _ITEM: "li dt dd tbody thead tfoot caption summary figcaption legend",
+        _HEADING: "h1 h2 h3 h4 h5 h6",
+        _CELL: "td th",
+        _ROW: "tr",
+        _SPAN: "span font",
+    }.items()
+    for tag in tags.split()
 }
-_HINTED, _FLOWING = frozenset({_BLOCK, _SPAN}), frozenset({_SPAN, _LINK})
-_blank = LexborHTMLParser("a<!---->")
-_ROLES = {_blank.create_node(tag).tag_id: role for role, tags in _TAGS.items() for tag in tags.split()} | {
-    node.tag_id: _TEXT if node.is_text_node else _SKIP for node in _blank.css("body")[0].iter(include_text=True)
-}
-# A dollar sign, backslash or backtick in code is no delimiter. Noncharacters stand in for them until formulas are done.
-_DOLLAR, _BACKSLASH, _BACKTICK = "\ufdd0", "\ufdd1", "\ufdd4"
+_FORMULA_TAGS = ("math", "mjx-container", "m:math", "mml:math")
+_NOTATION_TAGS = ("sup", "sub", "script", *_FORMULA_TAGS)
+_ADDED = ("script", "button")
 _WRAPPED_CHINESE = re.compile(r"\n(?<=[一-鿿，。、；：]\n)\s*(?=[一-鿿])")
-_INVISIBLE = re.compile("[\u200b\ufeff\xad\ue000-\uf8ff]")
+INVISIBLE = re.compile("[\u200b\ufeff\xad\ue000-\uf8ff]")
 _PERMALINKS = frozenset({"#", "¶", "§", "🔗", "编辑"})
 _LINE_NUMBERS = re.compile(r"\s*1\s*2\s*3[\d\s]*|\s*1\s*2?\s*")
+_AS_LINES = PlainText(layout="strict", table_cell_separator="\t", bullet="")
+
+# What a range of a line is: text in the bits of a `Style`, a piece of typed content, or an `img` element.
+Typed = int | Formula | Run | Blank | Element
+Mark = tuple[int, int, Typed]
+
+
+class Line(NamedTuple):
+    text: str
+    marks: list[Mark]
+
+    @classmethod
+    def of_figure(cls, image: Element) -> "Line":
+        return cls("", [(0, 0, image)])
+
+
+class LaidCell(NamedTuple):
+    lines: list[Line]
+    columns: int = 1
+    rows: int = 1  # 0 if a cell above covers it
 
 
 @dataclass(slots=True)
@@ -64,29 +80,34 @@ class Layout:
     lines: list[str] = field(default_factory=list)
     linked: list[int] = field(default_factory=list)
     """For each line, how many of its characters are in links."""
+    marks: dict[int, list[Mark]] = field(default_factory=dict)
+    """The ranges of each line that are more than plain text."""
+    alignments: dict[int, Alignment] = field(default_factory=dict)
     blocks: list[tuple[int, int, int]] = field(default_factory=list)
     """The start, end and hint of each block of several lines or with a hint, inner blocks first."""
     headings: dict[int, int] = field(default_factory=dict)
     """The level of each line that is a heading."""
     data: set[int] = field(default_factory=set)
     """The lines that are code or rows of a table."""
-    rows: set[int] = field(default_factory=set)
-    """The lines that are rows of a table, with a tab between their cells."""
+    rows: dict[int, list[LaidCell]] = field(default_factory=dict)
+    """The cells of each line that is a row of a table. The line has a tab between them."""
     loose: set[int] = field(default_factory=set)
     """The lines that are alone in a `div`, as buttons and labels are."""
-    targets: dict[int, LexborNode] = field(default_factory=dict)
+    targets: dict[int, Element] = field(default_factory=dict)
     """The last link of each line that has any."""
-    media: list[tuple[int, LexborNode]] = field(default_factory=list)
+    media: list[tuple[int, Element]] = field(default_factory=list)
     """Images and players, each with the line that it stands in or before."""
-    formula_pictures: list[tuple[int, LexborNode]] = field(default_factory=list)
-    """The formulas that are only pictures, each with the line that has its mark."""
-    elements: list[tuple[int, int, LexborNode]] = field(default_factory=list)
+    figures: list[tuple[int, Element]] = field(default_factory=list)
+    """The images that have no text beside them, each with the line that it stands before."""
+    formula_pictures: list[Element] = field(default_factory=list)
+    """The formulas that are only pictures."""
+    elements: list[tuple[int, int, Element]] = field(default_factory=list)
     """The start and end of each block, item and cell that has text, inner ones first."""
-    menus: list[LexborNode] = field(default_factory=list)
+    menus: list[Element] = field(default_factory=list)
     """The elements that were not read."""
 
     def href(self, line: int) -> str:
-        return self.targets[line].attrs.get("href") or ""
+        return self.targets[line].attr("href") or ""
 
     def before(self, end: int) -> "Layout":
         """The page as far as this line."""
@@ -100,257 +121,325 @@ class Layout:
 
     def linked_headings(self) -> list[int]:
         """The headings that are links to other pages."""
-        linked = (n for n in self.headings if 1.25 * self.linked[n] >= len(self.lines[n]) and n in self.targets)
+        linked = (n for n in self.headings if n in self.targets and 1.25 * self.linked[n] >= len(self.lines[n]))
         return sorted(number for number in linked if "#" not in self.href(number))
 
-
-def plain(lines: list[str], notation: Notation = STANDARD) -> str:
-    """Lines of a layout as finished text, with each formula as TeX between single dollar signs."""
-    text, removed = _INVISIBLE.subn("", "\n".join(lines))
-    if removed:
-        text = "\n".join(filter(None, (line.strip(" ") for line in text.split("\n"))))
-    text = notation.to_tex(text)
-    return text.replace(_DOLLAR, "$").replace(_BACKSLASH, "\\").replace(_BACKTICK, "`").strip(" \n")
+    def visible_text(self) -> str:
+        """All of the page's lines, and after them what its menus and side columns say."""
+        menus = (menu.to_text(_AS_LINES) for menu in self.menus if menu.tag != "body" or menu.find("tr"))
+        return "\n".join([*self.lines, *menus])
 
 
-def lay_out(body: LexborNode, skips_menus: bool = True) -> Layout:
-    layout = Layout()
-    lines, blocks, media, role_of = layout.lines, layout.blocks, layout.media, _ROLES.get
-    elements, add_linked = layout.elements, layout.linked.append
-    parts: list[str] = []
-    linked = 0
+def lay_out(body: Element, skips_menus: bool = True) -> Layout:
+    walk = _Walk(skips_menus)
+    walk.children(body, 0)
+    walk.end_line()
+    return walk.layout
 
-    def end_line() -> None:
-        nonlocal linked
-        line = "".join(parts).strip()
-        parts.clear()
-        if line:
-            if "\n" in line:
-                line = _WRAPPED_CHINESE.sub("", line)
-            lines.append(line := " ".join(line.split()))
-            add_linked(linked and min(linked, len(line)))
-        linked = 0
 
-    # A stack, not recursion: unclosed tags nest old pages thousands deep.
-    stack: list[tuple[LexborNode, int, int, int]] = []
-    # For each open row, the line after each of its cells.
-    rows: list[list[int]] = [[]]
-    node = body.first_child
-    while True:
-        if node is None:
-            if not stack:
-                end_line()
-                return layout
-            node, role, start, hint = stack.pop()
-            if role != _INLINE:
-                if parts:
-                    count = len(lines)
-                    end_line()
-                    if role == _BLOCK and count == start == len(lines) - 1 and node.tag == "div":
-                        layout.loose.add(start)
-                if role == _CELL:
-                    rows[-1].append(len(lines))
-                elif role == _ROW:
-                    _join_cells(layout, start, rows.pop())
-                if (end := len(lines)) > start:
-                    if hint or end - start > 1:
-                        blocks.append((start, end, hint))
-                    if role == _HEADING:
-                        layout.headings[start] = int((node.tag or "")[1])
-                    else:
-                        elements.append((start, end, node))
-            node = node.next
-            continue
+def collapsed(text: str) -> str:
+    """As a browser shows it. Of a part of a line, this is a part of what the whole line gives."""
+    text = text.strip()
+    if text.isprintable() and "  " not in text:
+        return text
+    return " ".join(_WRAPPED_CHINESE.sub("", INVISIBLE.sub("", text)).split())
 
-        role = role_of(node.tag_id, _OTHER)
-        if role == _TEXT:
-            if parts or not node.is_empty_text_node:
-                parts.append(node.text_content or "")
-        elif role == _LINK and (text := _link_text(node)) is not None:
-            if text:
-                parts.append(text)
-                linked += len(text.strip())
-                layout.targets[len(lines)] = node
-        elif role <= _INLINE and (child := node.first_child) is not None:
-            hint = hint_of(node) if role in _HINTED else hint_of_cell(node) if role == _CELL else PLAIN
-            if role >= _SPAN and not hint and child.next is None and child.is_text_node:
-                parts.append(child.text_content or "")
-            elif hint == FORMULA:
-                parts.append(read_formula(node))
-            elif hint == MENU and skips_menus:
-                layout.menus.append(node)
-            elif hint != RENDERED and (hint != HIDDEN or role != _SPAN):
-                if role in _FLOWING:
-                    role = _INLINE
-                elif parts and role < _SPAN:
-                    end_line()
-                if role == _ROW:
-                    rows.append([])
-                stack.append((node, role, len(lines), hint))
-                node = child
+
+class _OpenRow(NamedTuple):
+    cells: list[Element]
+    ends: list[tuple[int, int]]  # how many lines and figures there were at its start, and after each cell
+
+
+class _Walk:
+    def __init__(self, skips_menus: bool) -> None:
+        self.layout, self._skips_menus = Layout(), skips_menus
+        self._lines = self.layout.lines
+        # The open line: its pieces, those of them that are typed, and how many of its characters are in links.
+        self._parts: list[str] = []
+        self._typed: list[tuple[int, Typed]] = []
+        self._linked = 0
+        self._rows = [_OpenRow([], [])]
+        # For each group of rows, the cells that reach into the next row, by their first column.
+        self._covering: dict[object, dict[int, LaidCell]] = {}
+
+    def children(self, parent: Element, style: int) -> None:
+        """The parser nests no deeper than 512, so this may recurse, at one frame for each level."""
+        parts, lines = self._parts, self._lines
+        for node in parent:
+            if type(node) is Text:
+                if style:
+                    self._styled(node.data, style)
+                elif not (text := node.data).isspace() or parts:
+                    parts.append(text)
                 continue
-        elif role == _BREAK or _ITEM <= role <= _HEADING:
+            if type(node) is not Element:
+                continue
+            if (role := _ROLES.get(tag := node.tag)) is None:
+                if read := _LEAVES.get(tag):
+                    read(self, node, style)
+                else:
+                    self.children(node, style | TAG_STYLES.get(tag, 0))
+                continue
+
+            hint, css = PLAIN, None
+            if role in (_BLOCK, _SPAN):
+                hint = hint_of(node, tag, css := node.attr("style"))
+                if hint == FORMULA:
+                    self._formula(node, style)
+                    continue
+                if hint == MENU and self._skips_menus:
+                    self.layout.menus.append(node)
+                    continue
+                if hint == RENDERED or (hint == HIDDEN and role == _SPAN):
+                    continue
+            elif role == _CELL:
+                hint = hint_of_cell(node)
+            if role == _SPAN:
+                if (own := style | style_of(css) if css else style) & SCRIPTS:
+                    self._raised(node, own)
+                else:
+                    self.children(node, own)
+                continue
+
             if parts:
-                end_line()
-            if role == _CELL:
-                rows[-1].append(len(lines))
-        elif role <= _SKIP:
-            pass
-        elif role == _CODE:
-            parts.append(_shield(node.text_lexbor()))
-        elif role == _PRE:
-            end_line()
-            _add_preformatted(layout, node)
-        elif role == _IMAGE and (text := pictured_formula(node.attributes)):
-            parts.append(text)
-        elif role == _IMAGE and not linked and is_formula_picture(node, parts[-1] if parts else ""):
-            parts.append(UNREAD_FORMULA)
-            layout.formula_pictures.append((len(lines), node))
-        elif role in (_IMAGE, _PLAYER):
-            media.append((len(lines), node))
-        elif role == _SCRIPT:
-            if node.attrs.sget("type").startswith("math/tex"):
-                parts.append(formula(node.text()))
-        elif role == _RAISED:
-            if node.css_first("a[href]") is None:
-                parts.append(script("^" if node.tag == "sup" else "_", node.text()))
-        elif role == _MATH or (role == _OTHER and node.tag in ("mjx-container", "m:math", "mml:math")):
-            parts.append(read_formula(node))
-        elif role == _OTHER:
-            stack.append((node, _INLINE, 0, PLAIN))
-            node = node.first_child
-            continue
-        node = node.next
+                self.end_line()
+            start = len(lines)
+            if role == _ROW:
+                self._rows.append(_OpenRow([], [(start, len(self.layout.figures))]))
+            self.children(node, style)
+            self._close(node, tag, role, start, hint, css)
 
+    def _close(self, node: Element, tag: str, role: int, start: int, hint: int, css: str | None) -> None:
+        layout, lines = self.layout, self._lines
+        if self._parts:
+            is_first = len(lines) == start
+            self.end_line()
+            if is_first and tag == "div" and len(lines) > start:
+                layout.loose.add(start)
+            # Old pages centre the elements that hold the whole page, so only a paragraph's alignment counts.
+            if tag == "p" and (css or node.attr("align")) and (alignment := alignment_of(node)):
+                layout.alignments.update(dict.fromkeys(range(start, len(lines)), alignment))
+        if role == _CELL:
+            self._rows[-1].cells.append(node)
+            self._rows[-1].ends.append((len(lines), len(layout.figures)))
+        elif role == _ROW:
+            self._join_cells(node, self._rows.pop())
+        if (end := len(lines)) > start:
+            if hint or end - start > 1:
+                layout.blocks.append((start, end, hint))
+            if role == _HEADING:
+                layout.headings[start] = int(tag[1])
+            else:
+                layout.elements.append((start, end, node))
 
-def _join_cells(layout: Layout, start: int, ends: list[int]) -> None:
-    """Make one line of the table row that has just been laid out. Word puts a paragraph in every cell."""
-    lines = layout.lines
-    end = len(lines)
-    if end - start > MAX_CELL_LINES * len(ends) or not ends or ends[-1] != end:
-        return
-    cells = [lines[first:last] for first, last in pairwise([start, *ends])]
-    if len(cells) - cells.count([]) < 2:
-        return
-    for cell in cells:
-        if len(cell) > MAX_CELL_LINES or (len(cell) > 1 and sum(map(len, cell)) > MAX_CELL_CHARACTERS):
+    def end_line(self, *_: object) -> None:
+        layout, number = self.layout, len(self._lines)
+        if line := collapsed("".join(self._parts)):
+            self._lines.append(line)
+            layout.linked.append(self._linked and min(self._linked, len(line)))
+            if self._typed:
+                layout.marks[number] = self._marks(line)
+        elif self._typed:
+            layout.figures += [(number, typed) for _, typed in self._typed if isinstance(typed, Element)]
+        self._parts.clear()
+        self._typed.clear()
+        self._linked = 0
+
+    def _marks(self, line: str) -> list[Mark]:
+        """Where the typed pieces of the open line are, now that its white space is collapsed."""
+        marks: list[Mark] = []
+        parts, place, done = self._parts, 0, 0
+        for index, typed in self._typed:
+            if index > done:
+                between = collapsed("".join(parts[done:index]))
+                place = line.index(between, place) + len(between)
+            text = collapsed(parts[index])
+            start = line.index(text, place)
+            place, done = start + len(text), index + 1
+            if type(typed) is int and marks and marks[-1][1:] == (start, typed):
+                start = marks.pop()[0]
+            marks.append((start, place, typed))
+        return marks
+
+    def _add(self, text: str, typed: Typed) -> None:
+        self._typed.append((len(self._parts), typed))
+        self._parts.append(text)
+
+    def _styled(self, text: str, style: int) -> None:
+        if not text.isspace():
+            self._add(text, style)
+        elif style & UNDERLINES and (width := blank_width(text)):
+            # An editor may split one blank into several elements.
+            index, last = self._typed[-1] if self._typed else (0, None)
+            if isinstance(last, Blank) and index == len(self._parts) - 1:
+                self._typed[-1] = index, Blank(last.width + width)
+            else:
+                self._add(Blank.text, Blank(width))
+        elif self._parts:
+            self._parts.append(text)
+
+    def _link(self, link: Element, style: int) -> None:
+        text = link.text
+        stripped = text.strip()
+        # An anchor, a picture, or a link left open around the content.
+        if not stripped or len(stripped) > LAYOUT.link_characters or link.attr("href") is None:
+            self.children(link, style)
+        elif stripped not in _PERMALINKS:
+            if (len(link) > 1 or type(link[0]) is not Text) and next(link.iter_elements(_NOTATION_TAGS), None):
+                done = len(self._parts)
+                self.children(link, style)
+                stripped = "".join(self._parts[done:]).strip()
+            else:
+                self._parts.append(text)
+            self._linked += len(stripped)
+            self.layout.targets[len(self._lines)] = link
+
+    def _add_formula(self, delimited: str) -> None:
+        if delimited:
+            self._add(delimited, Formula(delimited[1:-1]))
+
+    def _formula(self, node: Element, _: int) -> None:
+        self._add_formula(read_formula(node))
+
+    def _script(self, node: Element, _: int) -> None:
+        if (node.attr("type") or "").startswith("math/tex"):
+            self._add_formula(formula(node.text))
+
+    def _raised(self, node: Element, style: int) -> None:
+        """A superscript or a subscript. One with a link is a footnote's mark."""
+        if (text := collapsed(node.text)) and not (node.find("a") and node.select_one("a[href]")):
+            run = Run(text, Style(style | TAG_STYLES.get(node.tag, 0)))
+            self._add(run.text, run)
+
+    def _image(self, image: Element, _: int) -> None:
+        if delimited := pictured_formula({name: image.attr(name) for name in image.attrs}):
+            self._add_formula(delimited)
+        elif not self._linked and is_formula_picture(image, next(filter(None, reversed(self._parts)), "")):
+            self._add(UNREAD_FORMULA, image)
+            self.layout.formula_pictures.append(image)
+        else:
+            self._add("", image)
+            self.layout.media.append((len(self._lines), image))
+
+    def _player(self, node: Element, _: int) -> None:
+        self.layout.media.append((len(self._lines), node))
+
+    def _code(self, node: Element, _: int) -> None:
+        self._parts.append(shielded(node.text))
+
+    def _preformatted(self, node: Element, _: int) -> None:
+        self.end_line()
+        text = node.text
+        # Highlighters end their lines with elements, and add a button that copies the code.
+        if "\n" not in text.strip() or "。" in text:
+            for line_end in list(node.iter_elements("br")) or list(node.iter_elements("div")):
+                line_end.insert_after(Text("\n"))
+            text = node.text
+        if len(node) > 1:
+            first, last = (
+                end.text if isinstance(end, Element) and end.tag in _ADDED else "" for end in (node[0], node[-1])
+            )
+            text = text.removeprefix(first).removesuffix(last)
+        cell = node.parent
+        if isinstance(cell, Element) and cell.tag == "td" and cell.next_sibling and _LINE_NUMBERS.fullmatch(text):
             return
-    numbers = range(start, end)
-    # Several `div`s in a cell are a part of the page, such as a post under its time.
-    if end - start > len(cells) and len(layout.loose.intersection(numbers)) > len(cells):
-        return
-    if not (layout.data.isdisjoint(numbers) and layout.headings.keys().isdisjoint(numbers)):
-        return
-    lines[start:] = ["\t".join(map(" ".join, cells)).rstrip("\t")]
-    layout.linked[start:] = [sum(layout.linked[start:])]
-    layout.data.add(start)
-    layout.rows.add(start)
-    layout.loose.difference_update(numbers)
-    for number in numbers[1:]:
-        if number in layout.targets:
-            layout.targets[start] = layout.targets.pop(number)
-    while layout.blocks and layout.blocks[-1][0] >= start:
-        layout.blocks.pop()
-    while layout.elements and layout.elements[-1][0] >= start:
-        layout.elements.pop()
-    for placed in (layout.media, layout.formula_pictures):
-        for index in range(len(placed) - 1, -1, -1):
-            if placed[index][0] <= start:
+        is_code = "。" not in text or node.select_one("code, span") is not None
+        layout, start = self.layout, len(self._lines)
+        layout.lines += filter(None, map(str.strip, INVISIBLE.sub("", shielded(text) if is_code else text).split("\n")))
+        layout.linked += [0] * (len(layout.lines) - start)
+        layout.data.update(range(start, len(layout.lines)))
+        layout.blocks.append((start, len(layout.lines), PLAIN))
+
+    def _skip(self, *_: object) -> None:
+        pass
+
+    def _join_cells(self, node: Element, row: _OpenRow) -> None:
+        """Make one line of the table row that has just been laid out. Word puts a paragraph in every cell."""
+        layout, lines, start = self.layout, self._lines, row.ends[0][0]
+        above = self._covering.pop(node.parent, None)
+        sizes = [last - first for (first, _), (last, _) in pairwise(row.ends)]
+        filled = len(sizes) - sizes.count(0)
+        # A row with one text is a part of the page, unless it carries on a table.
+        if filled < (2 if above is None else 1) or not self._fits_on_a_line(row):
+            return
+        cells, self._covering[node.parent] = _with_covered_places(self._laid_cells(row), above or {})
+        numbers = range(start, len(lines))
+        texts = [" ".join([text for text, _ in cell.lines if text]) for cell in cells]
+        lines[start:] = ["\t".join(texts).rstrip("\t")]
+        layout.linked[start:] = [sum(layout.linked[start:])]
+        layout.rows[start] = cells
+        if filled > 1:
+            layout.data.add(start)
+        layout.loose.difference_update(numbers)
+        for number in numbers:
+            layout.alignments.pop(number, None)
+            if number in layout.targets:
+                layout.targets[start] = layout.targets.pop(number)
+        for ranges in (layout.blocks, layout.elements):
+            while ranges and ranges[-1][0] >= start:
+                ranges.pop()
+        for index in range(len(layout.media) - 1, -1, -1):
+            if layout.media[index][0] <= start:
                 break
-            placed[index] = (start, placed[index][1])
+            layout.media[index] = (start, layout.media[index][1])
+
+    def _fits_on_a_line(self, row: _OpenRow) -> bool:
+        layout, numbers = self.layout, range(row.ends[0][0], len(self._lines))
+        if row.ends[-1][0] != numbers.stop:
+            return False
+        for (first, _), (last, _) in pairwise(row.ends) if len(numbers) > 1 else ():
+            if last - first > LAYOUT.cell_lines:
+                return False
+            if last - first > 1 and sum(map(len, self._lines[first:last])) > LAYOUT.cell_characters:
+                return False
+        # Several `div`s in a cell are a part of the page, such as a post under its time.
+        if len(numbers) > len(row.cells) and len(layout.loose.intersection(numbers)) > len(row.cells):
+            return False
+        return all(taken.isdisjoint(numbers) for taken in (layout.data, layout.headings.keys(), layout.rows.keys()))
+
+    def _laid_cells(self, row: _OpenRow) -> list[LaidCell]:
+        """The row's cells, which take their marks and figures out of the layout."""
+        layout, cells = self.layout, []
+        for node, ((first, first_figure), (last, last_figure)) in zip(row.cells, pairwise(row.ends), strict=True):
+            lines = [Line(self._lines[number], layout.marks.pop(number, [])) for number in range(first, last)]
+            for number, image in reversed(layout.figures[first_figure:last_figure]):
+                lines.insert(number - first, Line.of_figure(image))
+            cells.append(LaidCell(lines, _span(node.attr("colspan")), _span(node.attr("rowspan"))))
+        del layout.figures[row.ends[0][1] :]
+        return cells
 
 
-def visible_text(layout: Layout) -> str:
-    """All of a page's lines, and after them what its menus and side columns say."""
-    lines = layout.lines.copy()
-    for menu in layout.menus:
-        # Laying out a long menu of links would cost more than the rest of the page.
-        if menu.css_first("tr" if menu.tag in ("nav", "body") else ":is(tr, p, br, script, style)") is not None:
-            lines += lay_out(menu, skips_menus=False).lines
-        elif menu.tag != "body":
-            lines.append(menu.text(separator=" ", strip=True, skip_empty=True))
-    return "\n".join(lines)
+def _span(stated: str | None) -> int:
+    return min(int(stated[:4]) or 1, LAYOUT.span) if stated and stated.isdecimal() else 1
 
 
-def to_blocks(
-    layout: Layout, numbers: Iterable[int], resolve: Callable[[str], str | None], notation: Notation = STANDARD
-) -> Iterator[Block]:
-    """The lines with these numbers as blocks. Neighbours of one type go together, since a formula may span them."""
-    pictures = defaultdict(list)
-    for number, node in layout.formula_pictures:
-        address = media_address(node) or node.attrs.sget("src")
-        pictures[number].append(picture_name((resolve(address) or address).encode()))
-    types: dict[int, BlockType] = dict.fromkeys(layout.rows, "row")
-    types.update(dict.fromkeys(layout.headings, "heading"))
-    run: list[str] = []
-    last: BlockType = "paragraph"
-    for number in numbers:
-        kind = types.get(number, "paragraph")
-        if run and (kind != last or kind == "heading"):
-            yield Block(plain(run, notation), last)
-            run = []
-        run.append(layout.lines[number])
-        last = kind
-        if number in pictures:
-            yield Block(plain(run, notation), last)
-            yield from (Block.of_picture(Picture(name)) for name in pictures[number])
-            run = []
-    yield Block(plain(run, notation), last)
+def _with_covered_places(own: list[LaidCell], above: dict[int, LaidCell]) -> tuple[list[LaidCell], dict[int, LaidCell]]:
+    """A row with a place for each cell that reaches into it from above, and the cells that reach on, by column."""
+    cells, below, column, waiting = [], {}, 0, own[::-1]
+    while waiting or column in above:
+        cell = above.get(column) or waiting.pop()
+        cells.append(LaidCell([], cell.columns, 0) if column in above else cell)
+        if cell.rows > 1:
+            below[column] = cell._replace(rows=cell.rows - 1)
+        column += cell.columns
+    return cells, below
 
 
-def media_address(node: LexborNode) -> str:
-    attributes = node.attributes
-    # Lazy loaders keep a placeholder in `src`.
-    for name in ("data-src", "data-original", "data-lazy-src", "zoomfile", "src", "data"):
-        if (address := attributes.get(name)) and not address.startswith("data:"):
-            return address
-    source = node.css_first("source[src], embed[src]")
-    return "" if source is None else source.attrs.sget("src")
-
-
-def _link_text(link: LexborNode) -> str | None:
-    """A link's text; None if it must be walked like any other element."""
-    text = link.text_lexbor()
-    if not (stripped := text.strip()):
-        return None
-    if len(stripped) > 120 or "href" not in link.attrs:
-        # An anchor, or a link left unclosed around the content.
-        return None
-    if stripped in _PERMALINKS:
-        return ""
-    if (last := link.last_child) is not None and (last.prev is not None or not last.is_text_node):
-        return _rich_link_text(link) or text
-    return text
-
-
-def _rich_link_text(link: LexborNode) -> str:
-    """The text of a link that holds formulas; nothing if it holds none."""
-    for node in link.traverse():
-        if _ROLES.get(node.tag_id) in (_RAISED, _MATH, _SCRIPT):
-            return " ".join(lay_out(link).lines)
-    return ""
-
-
-def _shield(code: str) -> str:
-    return code.replace("$", _DOLLAR).replace("\\", _BACKSLASH).replace("`", _BACKTICK)
-
-
-def _add_preformatted(layout: Layout, node: LexborNode) -> None:
-    for child in (node.first_child, node.last_child):
-        if child is not None and child.tag in ("script", "button"):
-            child.decompose(recursive=False)
-    text = node.text_lexbor()
-    # Highlighters end their lines with elements.
-    if "\n" not in text.strip() or "。" in text:
-        for line_end in node.css("br") or node.css("div"):
-            line_end.insert_after("\n")
-        text = node.text_lexbor()
-    cell = node.parent
-    if cell is not None and cell.tag == "td" and cell.next is not None and _LINE_NUMBERS.fullmatch(text):
-        return
-    is_code = "。" not in text or node.css_first("code, span") is not None
-    start = len(layout.lines)
-    layout.lines += filter(None, map(str.strip, (_shield(text) if is_code else text).split("\n")))
-    layout.linked += [0] * (len(layout.lines) - start)
-    layout.data.update(range(start, len(layout.lines)))
-    layout.blocks.append((start, len(layout.lines), PLAIN))
+# The elements whose content is not walked as text.
+_LEAVES: dict[str, Callable[[_Walk, Element, int], None]] = {
+    tag: read
+    for tags, read in {
+        "a": _Walk._link,
+        "br hr": _Walk.end_line,
+        "sup sub": _Walk._raised,
+        " ".join(_FORMULA_TAGS): _Walk._formula,
+        "script": _Walk._script,
+        "img": _Walk._image,
+        "video audio embed iframe object": _Walk._player,
+        "code": _Walk._code,
+        "pre xmp": _Walk._preformatted,
+        "style svg template noscript noframes link meta title rt rp canvas map": _Walk._skip,
+        "select button input textarea": _Walk._skip,
+    }.items()
+    for tag in tags.split()
+}

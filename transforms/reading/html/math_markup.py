@@ -3,9 +3,10 @@
 import re
 import unicodedata
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element, Text
 
 from kesou.transforms.reading.formulas import formula
+from kesou.transforms.reading.html.styles import pixel_size
 from kesou.transforms.reading.html.tex_source import has_unknown_command
 
 MAX_DEPTH = 50
@@ -15,7 +16,6 @@ FORMULA_PIXELS = range(10, 101)
 _FORMULA_PICTURE = re.compile(r"\b(?:kf)?formula\b(?!-)|mathtype|\b(?:equation|latex|tex)[\d ]|\.wm[fz]\b")
 _FORMULA_HINT = re.compile(r"formula|mathtype|equation|latex|tex|\.wm")
 _NO_FORMULA = re.compile(r"icon|logo|avatar|emo[jt]|smil|face|spacer|filetype|static/image|\b(?:new|hot|dot)\.")
-_SIDE = re.compile(r"(?<![\w-])(width|height): ?(\d+)[\d.]*p[xt]")
 _OPTION = re.compile(r"\b[A-D][.．、]$|[=＝]$")
 _LEADS_TO_FORMULA = re.compile(r"[一-鿿=＝<>+，、：(（)）.．]$")
 _FOLLOWS_FORMULA = re.compile(r"[ \xa0]?[一-鿿=＝<>+，。、；)）.．,]")
@@ -35,78 +35,60 @@ _FUNCTIONS = re.compile("(?:arc)?(?:sin|cos|tan)|cot|sec|csc|ln|lg|log|lim|max|m
 _ESCAPES = str.maketrans({"−": "-"} | {c: f"\\{c}" for c in "{}%#&$"} | dict.fromkeys("\u2061\u2062\u2063\u200b"))
 
 
-def read_formula(node: LexborNode) -> str:
+def read_formula(node: Element) -> str:
     """The formula in a `math` element or in a renderer's wrapper, which may hold it in three forms at once."""
-    element: LexborNode | None = node
-    # Both renderers put the source first or, in MathML, last: the usual places are tried before any search.
-    while element is not None and element.is_element_node:
-        if element.tag == "semantics":
-            if (source := element.last_child) is not None and source.tag == "annotation" and _is_tex(source):
-                return _from_annotation(source)
-            break
-        attributes = element.attrs
-        if element.tag != "span" and (tex := attributes.get("data-latex") or attributes.get("alttext")):
-            return formula(tex)
-        if element.tag == "math" and (element.first_child is None or element.first_child.tag != "semantics"):
-            break
-        element = element.first_child
-    for source in node.css("annotation"):
-        if _is_tex(source):
-            return _from_annotation(source)
-    if (math := node.css_first("math")) is not None:
-        return formula(math.attrs.get("data-latex") or _from_mathml(math, 0))
-    return formula(_from_glyphs(node))
+    if tex := _stated_tex(node):
+        return formula(tex)
+    source = node.select_one(":not(span):is([data-latex], [alttext]), annotation[encoding$=tex i]")
+    if source is not None:
+        return _from_annotation(source) if source.tag == "annotation" else formula(_stated_tex(source))
+    math = node if node.tag.endswith("math") else node.find("math")
+    return formula(_from_glyphs(node) if math is None else _from_mathml(math, 0))
 
 
-def _from_annotation(source: LexborNode) -> str:
-    tex = source.text()
+def _stated_tex(node: Element) -> str:
+    return node.attr("data-latex") or node.attr("alttext") or ""
+
+
+def _from_annotation(source: Element) -> str:
+    tex = source.text
     # The MathML beside the source has the site's macros spelled out.
-    if has_unknown_command(tex) and (drawn := source.prev) is not None and "\\" not in drawn.text():
+    if has_unknown_command(tex) and isinstance(drawn := source.previous_sibling, Element) and "\\" not in drawn.text:
         tex = _from_mathml(drawn, 0) or tex
     return formula(tex)
 
 
-def is_formula_picture(image: LexborNode, before: str) -> bool:
+def is_formula_picture(image: Element, before: str) -> bool:
     """Whether an image is named as a formula, or stands in a sentence as one does. `before` is the text before it."""
-    attributes = image.attributes
-    names = f"{attributes.get('class')} {(attributes.get('src') or '')[:200].partition('base64')[0]}".lower()
-    following = image.next
-    after = (following.text_content or "") if following is not None else ""
-    lead = before.rstrip()[-3:]
+    names = f"{image.attr('class')} {(image.attr('src') or '')[:200].partition('base64')[0]}".lower()
+    after = following.data if isinstance(following := image.next_sibling, Text) else ""
+    lead, is_from_word = before.rstrip()[-3:], image.attr("v:shapes") is not None
     # Most pictures stand alone, and nothing in their names is worth a search.
-    if not (lead or after.strip() or "v:shapes" in attributes or _FORMULA_HINT.search(names)):
+    if not (lead or after.strip() or is_from_word or _FORMULA_HINT.search(names)):
         return False
-    sides = {side: int(size) for side, size in _SIDE.findall(attributes.get("style") or "") if len(size) < 6}
-    for side in ("width", "height"):
-        if size := re.match(r"\d{1,5}(?!\d*%)", attributes.get(side) or ""):
-            sides.setdefault(side, int(size[0]))
-    height = sides.get("height")
-    if (height is not None and height not in FORMULA_PIXELS) or _NO_FORMULA.search(names):
+    width, height = pixel_size(image)
+    if (height is not None and int(height) not in FORMULA_PIXELS) or _NO_FORMULA.search(names):
         return False
-    if _FORMULA_PICTURE.search(names) or (height and "v:shapes" in attributes):
+    if _FORMULA_PICTURE.search(names) or (height and is_from_word):
         return True
     is_in_sentence = bool(_LEADS_TO_FORMULA.search(lead) and _FOLLOWS_FORMULA.match(after))
     if height is None:
         is_figure = lead.endswith(("图", "圖", "如下", "所示")) or ".jp" in names
         return not is_figure and (is_in_sentence or _OPTION.search(lead) is not None)
     # Icons are square, and so is a formula of one letter.
-    return is_in_sentence if height == sides.get("width") else bool(lead or _FOLLOWS_FORMULA.match(after))
+    return is_in_sentence if height == width else bool(lead or _FOLLOWS_FORMULA.match(after))
 
 
-def _is_tex(annotation: LexborNode) -> bool:
-    return "tex" in (annotation.attrs.get("encoding") or "").lower().replace("text", "")
-
-
-def _from_mathml(node: LexborNode, depth: int) -> str:
-    tag = (node.tag or "").rpartition(":")[2]
+def _from_mathml(node: Element, depth: int) -> str:
+    tag = node.tag.rpartition(":")[2]
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
     if tag in ("mi", "mn", "mo", "mtext", "ms") or depth > MAX_DEPTH:
-        text = node.text().strip().translate(_ESCAPES)
+        text = node.text.strip().translate(_ESCAPES)
         if _FUNCTIONS.fullmatch(text):
             return f"\\{text} "
         return f"\\text{{{text}}}" if tag == "mtext" and text else text
-    parts = [_from_mathml(child, depth + 1) for child in node.iter() if child.is_element_node]
+    parts = [_from_mathml(child, depth + 1) for child in node if isinstance(child, Element)]
     if tag == "mover" and len(parts) == 2 and parts[1] in _ACCENTS:
         return f"\\{_ACCENTS[parts[1]]}{{{parts[0]}}}"
     if tag == "msup" and len(parts) == 2 and parts[1] and not parts[1].strip("′"):
@@ -117,7 +99,7 @@ def _from_mathml(node: LexborNode, depth: int) -> str:
         case "msqrt":
             return f"\\sqrt{{{''.join(parts)}}}"
         case "mfenced":
-            opening, closing = node.attrs.sget("open", "("), node.attrs.sget("close", ")")
+            opening, closing = node.attr("open", "(") or "", node.attr("close", ")") or ""
             return opening.translate(_ESCAPES) + ",".join(parts) + closing.translate(_ESCAPES)
         case "mtable":
             return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
@@ -125,26 +107,26 @@ def _from_mathml(node: LexborNode, depth: int) -> str:
             return " "
         case "mtr":
             return " & ".join(parts)
-    return "".join(parts) or node.text(deep=False).strip()
+    return "".join(parts) or "".join(child.data for child in node if isinstance(child, Text)).strip()
 
 
-def _from_glyphs(node: LexborNode) -> str:
+def _from_glyphs(node: Element) -> str:
     """The last resort, for output that was rendered without its source: glyphs, with scripts and fractions marked."""
-    if (label := node.css_first("svg > title")) is not None:
-        return label.text()
-    for glyph in node.css("[data-c], mjx-c:empty"):
-        if code := re.search(r"(?:^|mjx-c)([0-9A-F]{2,5})\b", glyph.attrs.sget("data-c") or glyph.attrs.sget("class")):
-            glyph.insert_child(unicodedata.normalize("NFKC", chr(int(code[1], 16))).encode(errors="ignore"))
-    for part in reversed(node.css(".mfrac, .msupsub, mjx-script, mjx-den, [data-mml-node] > :nth-child(2)")):
+    if (label := node.select_one("svg > title")) is not None:
+        return label.text
+    for glyph in node.select("[data-c], mjx-c:empty"):
+        if code := re.search(r"(?:^|mjx-c)([0-9A-F]{2,5})\b", glyph.attr("data-c") or glyph.attr("class") or ""):
+            glyph.text = unicodedata.normalize("NFKC", chr(int(code[1], 16))).encode(errors="ignore").decode()
+    for part in reversed(node.select(".mfrac, .msupsub, mjx-script, mjx-den, [data-mml-node] > :nth-child(2)")):
         parent = part.parent
-        layout = parent.attrs.get("data-mml-node") or parent.tag or "" if parent else ""
-        if "mfrac" in part.attrs.sget("class").split():
+        layout = parent.attr("data-mml-node") or parent.tag if isinstance(parent, Element) else ""
+        if part.has_class("mfrac"):
             # KaTeX stacks from the bottom.
-            rows = [text for row in part.css(".vlist > span") if (text := row.text().strip("\u200b"))]
-            part.replace_with("\\frac" + "".join(f"{{{row}}}" for row in reversed(rows)))
+            rows = [text for row in part.select(".vlist > span") if (text := row.text.strip("\u200b"))]
+            part.replace_with(Text("\\frac" + "".join(f"{{{row}}}" for row in reversed(rows))))
         elif part.tag == "mjx-den" or layout == "mfrac":
-            part.replace_with(f"/{{{part.text()}}}")
+            part.replace_with(Text(f"/{{{part.text}}}"))
         elif part.tag != "g" or layout in ("msup", "msub"):
-            is_low = layout.endswith("msub") or part.css_first(".vlist-t2") is not None
-            part.replace_with(f"{'_' if is_low else '^'}{{{part.text()}}}")
-    return node.text().replace("\u200b", "").replace("−", "-")
+            is_low = layout.endswith("msub") or part.select_one(".vlist-t2") is not None
+            part.replace_with(Text(f"{'_' if is_low else '^'}{{{part.text}}}"))
+    return node.text.replace("\u200b", "").replace("−", "-")

@@ -8,7 +8,7 @@ from html import unescape
 from urllib.parse import unquote
 
 import msgspec
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from kesou.transforms.reading.html import cms, pagination
 from kesou.transforms.reading.html.parsing import HtmlPage
@@ -92,33 +92,32 @@ def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None,
     """Add the `a` elements. Returns those labelled as a pager's controls: the label's type, the target and the code."""
     anchors, resolve = found.anchors, link_resolver(page.base, page.encoding)
     controls: list[tuple[str, str | None, str]] = []
-    for node in page.tree.tags("a"):
-        attributes = node.attributes
-        href = attributes.get("href") or "#"
-        if "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower():
-            continue
+    for node in page.tree.find_all("a"):
+        get = node.attr
+        href = get("href") or "#"
         if href[0] != "#" or href.startswith(("#/", "#!")):
             target = resolve(href)
             if target is None and href[:11].lower() == "javascript:":
                 target = page.resolve(next(_script_addresses(href), None))
-        elif len(href) == 1 or "onclick" in attributes:
+        elif len(href) == 1 or get("onclick") is not None:
             target = None
         else:
             continue
-        # A link that is left open holds the rest of the page, which the cache must not keep.
-        text, label, names_file = _read_text(text if len(text := node.text_lexbor()) < 1000 else text.strip()[:1000])
-        if target is None:
-            if label:
-                controls.append((label, None, attributes.get("onclick") or attributes.get("href") or ""))
+        if (relation := get("rel")) and "nofollow" in relation.lower():
             continue
+        # A link that is left open holds the rest of the page, which the cache must not keep.
+        text, label, names_file = _read_text(text if len(text := node.text) < 1000 else text.strip()[:1000])
         if label:
-            controls.append((label, target, ""))
-        if (file_type := _file_type(target)) or names_file or "download" in attributes:
+            controls.append((label, target, "" if target else get("onclick") or get("href") or ""))
+        if target is None:
+            continue
+        is_download = get("download") is not None
+        if (file_type := _file_type(target)) or names_file or is_download:
             target = _viewed_file(page, target) or target
             # A picture behind a thumbnail is an illustration.
-            if text or file_type != "picture" or "download" in attributes:
+            if text or file_type != "picture" or is_download:
                 found.attachments.append(target)
-        if not text or ("title" in attributes and text.endswith(("..", "…"))):
+        if not text or (text[-1] in ".…" and get("title") and text.endswith(("..", "…"))):
             text = _label(node)[:MAX_ANCHOR_CHARACTERS] or text
         if target not in anchors or len(text) > len(anchors[target]):
             anchors[target] = text
@@ -152,12 +151,12 @@ def _viewed_file(page: HtmlPage, target: str) -> str | None:
     return viewer and link_resolver(target, page.encoding)(unquote(viewer[1], page.encoding))
 
 
-def _label(node: LexborNode) -> str:
+def _label(node: Element) -> str:
     """What stands for a link's text when that is a picture, or is cut short."""
-    label = node.attrs.sget("title") or node.attrs.sget("aria-label")
-    if not label and node.first_child and (image := node.css_first("img[alt]")):
-        label = image.attrs.sget("alt")
-    return " ".join(label.split())
+    label = node.attr("title") or node.attr("aria-label")
+    if not label and len(node) and (image := node.select_one("img[alt]")):
+        label = image.attr("alt")
+    return " ".join((label or "").split())
 
 
 def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str | None, str]]) -> None:
@@ -165,12 +164,12 @@ def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str |
     if not (scripted or controls or page.has_datastore):
         return
     if page.has_datastore:
-        following = page.tree.css(cms.NEXT_GROUP)
-        for link in page.tree.css("nextgroup a[href]"):
-            found.anchors.pop(page.resolve(link.attrs.sget("href")) or "", None)
-        scripted += filter(None, (link.attrs.sget("href") for link in following)) if following else ()
+        following = page.tree.select(cms.NEXT_GROUP)
+        for link in page.tree.select("nextgroup a[href]"):
+            found.anchors.pop(page.resolve(link.attr("href")) or "", None)
+        scripted += filter(None, (link.attr("href") for link in following))
         if not following:
-            scripted += pagination.record_groups(page.scripts, len(page.tree.tags("record")))
+            scripted += pagination.record_groups(page.scripts, len(page.tree.find_all("record")))
     addressed = [(label, target) for label, target, _ in controls if target]
     unaddressed = [(label, code) for label, target, code in controls if not target]
     scripted += filter(None, (pagination.called_address(code, page.scripts) for _, code in unaddressed[:50]))
@@ -190,27 +189,26 @@ def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, bool]]:
     for code in page.scripts:
         yield from (_cached_script_links if len(code) < MAX_CACHED_CHARACTERS else _script_links)(code)
     for node in page.referrers:
-        tag, attributes = node.tag, node.attrs
-        if "nofollow" in attributes.sget("rel").lower():
+        tag, get = node.tag, node.attr
+        if "nofollow" in (get("rel") or "").lower():
             continue
-        if address := attributes.sget(cms.PLAYER_ATTRIBUTE):
+        if address := get(cms.PLAYER_ATTRIBUTE):
             yield address, "", True
         elif tag in _SOURCES:
-            address = attributes.sget("data-src") or attributes.sget(_SOURCES[tag])
             # Acrobat's ActiveX control has its file in a parameter.
-            if not address and (parameter := node.css_first("param[name=src i]")):
-                address = parameter.attrs.sget("value")
+            parameter = node.select_one("param[name=src i]") if tag == "object" else None
+            address = get("data-src") or get(_SOURCES[tag]) or (parameter and parameter.attr("value")) or ""
             is_document = tag in ("iframe", "embed", "object") and bool(
-                _DOCUMENT.search(address) or "pdf" in attributes.sget("type")
+                _DOCUMENT.search(address) or "pdf" in (get("type") or "")
             )
             if tag == "option":
                 if _ADDRESS.fullmatch(address):
-                    yield address, node.text(), False
+                    yield address, node.text, False
             elif is_document or tag not in ("embed", "object"):
-                yield address, attributes.sget("title") or attributes.sget("alt"), is_document
+                yield address, get("title") or get("alt") or "", is_document
         else:
-            for address in _script_addresses(attributes.sget("onclick")):
-                yield address, node.text() or attributes.sget("value"), False
+            for address in _script_addresses(get("onclick") or ""):
+                yield address, node.text or get("value") or "", False
 
 
 def _script_links(code: str) -> list[tuple[str, str, bool]]:

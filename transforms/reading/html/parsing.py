@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+import turbohtml
+from turbohtml import Element
 
 from kesou.storage.headers import header
 from kesou.transforms.reading.html import cms
@@ -16,10 +17,9 @@ MAX_STUB_CHARACTERS = 120
 MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
-# One walk of the tree finds them all, and the parser matches `:is` in half the time of a plain list.
-# It tries each name in turn, so the commonest elements are ruled out first.
-_TAGS = ":not(span, a, li, div):is(meta, script, base, textarea, area, frame, iframe, embed, object, option)"
-_ELEMENTS = f":is({_TAGS}, [onclick], [{cms.PLAYER_ATTRIBUTE}])"
+# One native walk of the tree finds them all.
+_TAGS = "meta, script, base, datastore, textarea, area, frame, iframe, embed, object, option"
+_ELEMENTS = f"{_TAGS}, [onclick], [{cms.PLAYER_ATTRIBUTE}]"
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -29,7 +29,7 @@ _VALUED_RULES = ("max-snippet", "max-image-preview", "max-video-preview", "unava
 
 @dataclass(slots=True)
 class HtmlPage:
-    tree: LexborHTMLParser
+    tree: turbohtml.Document
     url: str
     base: str
     encoding: str
@@ -45,10 +45,21 @@ class HtmlPage:
     scripts: list[str] = field(default_factory=list)
     script_sources: list[str] = field(default_factory=list)
     # The elements other than `a` that may name an address.
-    referrers: list[LexborNode] = field(default_factory=list)
+    referrers: list[Element] = field(default_factory=list)
     has_datastore: bool = False
     # The texts of scripts, menus and fields, which are in the page's file and not in its layout.
     unshown: list[str] = field(default_factory=list)
+
+    @property
+    def body(self) -> Element | None:
+        """None for a page of frames."""
+        return self.tree.find("body")
+
+    @property
+    def title(self) -> str:
+        # Stray text before the head pushes the title into the body.
+        titles = (node for node in self.tree.iter_elements("title") if node.closest("svg") is None)
+        return next((node.text.strip() for node in titles), "")
 
     def resolve(self, href: str | None) -> str | None:
         return normalise_url(href, self.base, self.encoding) if href else None
@@ -58,33 +69,36 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     """The server's charset is not used: it is often a default, such as ISO-8859-1, that any bytes fit."""
     encoding = charset_of(body)
     text = decode(body, encoding)
-    if has_datastore := "</datastore>" in text:
+    page = HtmlPage(parse_tree(text), url, url, encoding)
+    elements = page.tree.select(_ELEMENTS)
+    if any(node.tag == "datastore" or (node.tag == "script" and "</datastore>" in node.text) for node in elements):
         text = cms.DATASTORE.sub(lambda store: store[1].replace("<![CDATA[", "").replace("]]>", ""), text)
-    tree = LexborHTMLParser(text, options=LexborDocumentOptions.WO_EVENTS)
-    page = HtmlPage(tree, url, url, encoding, has_datastore=has_datastore)
+        page.tree, page.has_datastore = parse_tree(text), True
+        elements = page.tree.select(_ELEMENTS)
     rules = header_rules(headers)
     refresh = _REFRESH.match(header(headers, b"refresh").decode("latin-1"))
     base = None
-    for node in tree.css(_ELEMENTS):
-        tag, get = node.tag, node.attributes.get
+    for node in elements:
+        tag, get = node.tag, node.attr
         if tag == "meta":
             name, content = (get("name") or get("property") or get("itemprop") or "").lower(), get("content") or ""
             if name in ("robots", ROBOT_NAME):
                 rules |= _rules(content)
             elif name and content:
                 page.metadata.setdefault(name, content.strip())
-            elif (get("http-equiv") or "").lower() == "refresh" and not _is_in_noscript(node):
+            elif (get("http-equiv") or "").lower() == "refresh" and node.closest("noscript") is None:
                 refresh = refresh or _REFRESH.match(content)
         elif tag == "script":
             if source := get("src"):
                 page.script_sources.append(source)
-            elif (script_type := get("type") or "") != "math/tex":
-                page.unshown.append(code := node.text_lexbor())
-                page.scripts += [code] * ("json" not in script_type)
+            elif not (script_type := get("type") or "").startswith("math/tex"):
+                page.unshown.append(code := node.text)
+                if "json" not in script_type:
+                    page.scripts.append(code)
         elif tag != "base":
             page.referrers.append(node)
             if tag in ("option", "textarea"):
-                page.unshown.append(f"{get('value') or ''} {node.text_lexbor()}")
+                page.unshown.append(f"{get('value') or ''} {node.text}")
         elif base is None and (href := get("href")):
             base = normalise_url(href, url, encoding)
     page.base = base or url
@@ -92,11 +106,15 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     page.refreshes_to = page.resolve(refresh[2]) if refresh else None
 
     target = page.refreshes_to if refresh and int(refresh[1]) <= MAX_STUB_SECONDS else None
-    if not target and len(body) <= MAX_STUB_BYTES and "location" in text:
+    if not target and len(body) <= MAX_STUB_BYTES and "location" in text and _is_stub(page):
         target = _script_target(page)
-    if target and target != url and _is_stub(page.tree):
+    if target and target != url and _is_stub(page):
         page.forwards_to = target
     return page
+
+
+def parse_tree(markup: str) -> turbohtml.Document:
+    return turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
 
 
 def header_rules(headers: bytes) -> set[str]:
@@ -118,16 +136,9 @@ def _rules(text: str) -> set[str]:
     return words | {"noindex", "nofollow"} if "none" in words else words
 
 
-def _is_in_noscript(node: LexborNode) -> bool:
-    while parent := node.parent:
-        if (node := parent).tag == "noscript":
-            return True
-    return False
-
-
 def _script_target(page: HtmlPage) -> str | None:
     """The last literal target: earlier ones are usually for phones and old browsers."""
-    scripts = "\n".join([page.tree.body.attrs.sget("onload") if page.tree.body else "", *page.scripts])
+    scripts = "\n".join([(page.body and page.body.attr("onload")) or "", *page.scripts])
     # A function runs only if something calls it, and a button's handler is not a forward.
     for name in re.findall(r"function\s+(\w+)", scripts):
         if len(re.findall(rf"\b{name}\b", scripts)) == 1:
@@ -136,8 +147,8 @@ def _script_target(page: HtmlPage) -> str | None:
     return page.resolve(targets[-1]) if targets else None
 
 
-def _is_stub(tree: LexborHTMLParser) -> bool:
-    if tree.body is None or len(tree.css("a[href]")) > 2:
+def _is_stub(page: HtmlPage) -> bool:
+    if (body := page.body) is None or len(body.find_all("a", href=True, limit=3)) > 2:
         return False
-    unseen = sum(len("".join(node.text().split())) for node in tree.body.css("script, style, noscript, a"))
-    return len("".join(tree.body.text().split())) - unseen <= MAX_STUB_CHARACTERS
+    unseen = sum(len("".join(node.text.split())) for node in body.select("script, style, noscript, a"))
+    return len("".join(body.text.split())) - unseen <= MAX_STUB_CHARACTERS

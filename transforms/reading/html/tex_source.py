@@ -2,38 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from kesou.transforms.reading.formulas import formula, unify_delimiters
-from kesou.transforms.reading.html.asciimath import replace_asciimath, uses_asciimath
-from kesou.transforms.text.tex import find_formulas, replace_formulas
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.formulas import formula
+from kesou.transforms.reading.html.asciimath import BACKTICKS, to_tex, uses_asciimath
+from kesou.transforms.reading.latex.macros import DEFINERS, END, Macro, Tokens, source_of, tokens_of
+from kesou.transforms.text.tex import Formula, find_formulas
 
 MAX_FORMULA_LINES = 40
+MAX_MACROS, MAX_DEFINITION_CHARACTERS = 500, 2000
 # A few macros that call each other can make a formula of any length.
-MAX_EXPANSIONS = 500
-MAX_EXPANDED_CHARACTERS = 4000
-MAX_MACROS = 500
+EXPANSION_BUDGET = 4000
 
 _COMMAND = re.compile(r"\\([a-zA-Z]+)|\\.")
 _OUTSIDE_TEXT = re.compile(r"\\text\w* ?\{[^{}]*\}|([一-鿿]{5}|。)")
+# MathJax draws these without delimiters. One that stands for a whole display begins a line.
 _ENVIRONMENT = re.compile(
-    r"\\begin\{((?:d?cases|[pbvBV]?matrix|array|aligned|alignat|split|gathered)\*?)\}[^$]{1,4000}?\\end\{\1\}"
-)
-_DEFINITION = re.compile(
-    r"\\(?:(?:re)?newcommand|providecommand|(?P<operator>DeclareMathOperator))\*? ?\{? ?\\(?P<name>[a-zA-Z]+) ?\}?"
-    r"(?: ?\[(?P<count>\d)\])? ?(?=\{)|\\[gex]?def ?\\(?P<plain>[a-zA-Z]+) ?(?P<parameters>(?:#\d)*) ?(?=\{)"
+    r"(?m)(?:^(?=\\begin\{(?:equation|align|gather|eqnarray|multline)\*?\})"
+    r"|(?=\\begin\{(?:d?cases|[pbvBV]?matrix|array|aligned|alignat|split|gathered)\*?\}))"
+    r"\\begin\{([\w*]+)\}[^$]{1,4000}?\\end\{\1\}"
 )
 _CONFIGURATION = re.compile(r"""[mM]acros["']?\s*[:=]\s*\{""")
 _STRING = r"""(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')"""
 _SETTING = re.compile(rf"""(?:\s|//.*)*["']?\\*([a-zA-Z]+)["']?\s*:\s*(\[\s*)?{_STRING}(?(2)[^\]]*\])\s*,?""")
-_ARGUMENT = re.compile(r"\s*(\\[a-zA-Z]+|\\.|\S)")
-
-
-class Macro(NamedTuple):
-    body: str
-    arguments: int
 
 
 class Notation(NamedTuple):
@@ -42,14 +37,26 @@ class Notation(NamedTuple):
     macros: dict[str, Macro]
     is_asciimath: bool = False
 
-    def to_tex(self, text: str) -> str:
-        """The text with each formula as plain TeX on one line, between single dollar signs."""
-        if "$" in text or "\\" in text:
-            text = _delimit_environments(unify_delimiters(join_formula_lines(text)))
-        if self.macros:
-            text = replace_formulas(text, lambda found: formula(_expanded(found.tex, self.macros)))
-            text = re.sub(r"\n\s*\n", "\n", text)
-        return replace_asciimath(text) if self.is_asciimath else text
+    def find_formulas(self, text: str) -> list[Formula]:
+        """The formulas that the text spells out, each as TeX on one line."""
+        found = list(find_formulas(join_formula_lines(text))) if "$" in text or "\\" in text else []
+        if "\\begin{" in text:
+            found += [Formula(*each.span(), each[0]) for each in _between(found, _ENVIRONMENT, text)]
+        if self.is_asciimath:
+            found += [Formula(*each.span(), to_tex(each[1])) for each in _between(found, BACKTICKS, text)]
+        return [Formula(start, end, formula(unshielded(tex))[1:-1]) for start, end, tex in found]
+
+    def expanded(self, tex: str) -> str:
+        """The formula with the page's macros spelled out, and without their definitions."""
+        if not self.macros or not any(f"\\{name}" in self.macros for name in _COMMAND.findall(tex)):
+            return tex
+        # A formula's line breaks are gone, so a percent sign cannot open a comment.
+        tokens = Tokens(re.sub(r"(?<!\\)%", r"\\%", tex), budget=EXPANSION_BUDGET)
+        tokens.macros |= self.macros
+        try:
+            return formula(source_of(iter(tokens.take, END)))[1:-1]
+        except UnreadableError:
+            return tex
 
 
 STANDARD = Notation({})
@@ -57,6 +64,15 @@ STANDARD = Notation({})
 
 def notation_of(text: str, scripts: list[str]) -> Notation:
     return Notation(find_macros(text, scripts), uses_asciimath(text, scripts))
+
+
+def shielded(code: str) -> str:
+    """A dollar sign, backslash or backtick in code is no delimiter. Noncharacters stand in for them meanwhile."""
+    return code.replace("$", "\ufdd0").replace("\\", "\ufdd1").replace("`", "\ufdd4")
+
+
+def unshielded(text: str) -> str:
+    return text.replace("\ufdd0", "$").replace("\ufdd1", "\\").replace("\ufdd4", "`")
 
 
 def join_formula_lines(text: str) -> str:
@@ -84,70 +100,30 @@ def _pairs(lines: list[str], odd: list[int]) -> Iterator[tuple[int, int]]:
                 yield first, (done := last)
 
 
-def _delimit_environments(text: str) -> str:
-    """MathJax draws an environment that has no delimiters around it."""
-    if "\\begin{" not in text:
-        return text
-    pieces: list[str] = []
-    done = 0
-    for start, end, _ in [*find_formulas(text), (len(text), len(text), "")]:
-        pieces += _ENVIRONMENT.sub(lambda found: formula(found[0]), text[done:start]), text[start:end]
-        done = end
-    return "".join(pieces)
+def _between(formulas: list[Formula], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    for before, after in pairwise([(0, 0), *sorted(formulas), (len(text), 0)]):
+        yield from pattern.finditer(text, before[1], after[0])
 
 
 def find_macros(text: str, scripts: Iterable[str]) -> dict[str, Macro]:
     """Those in the configuration of MathJax or KaTeX, and those that the page's formulas define."""
-    bodies: dict[str, str] = {}
+    macros: dict[str, Macro] = {}
     for code in scripts:
         if "acros" in code and (start := _CONFIGURATION.search(code)):
             place = start.end()
             while setting := _SETTING.match(code, place):
-                bodies[setting[1]], place = re.sub(r"\\(.)", r"\1", setting[3] or setting[4] or ""), setting.end()
-    if "def" in text or "command" in text or "\\Declare" in text:
-        for found in islice(_DEFINITION.finditer(text), MAX_MACROS):
-            body = _argument(text, found.end())[0]
-            bodies[found["name"] or found["plain"]] = f"\\operatorname{{{body}}}" if found["operator"] else body
-    return {name: Macro(body, int(max(re.findall(r"#(\d)", body), default=0))) for name, body in bodies.items()}
-
-
-def _without_definitions(tex: str) -> str:
-    while found := _DEFINITION.search(tex):
-        tex = tex[: found.start()] + tex[_argument(tex, found.end())[1] :]
-    return tex
-
-
-def _expanded(source: str, macros: dict[str, Macro]) -> str:
-    """The formula with its macros spelled out, and without their definitions."""
-    tex, place, expansions = _without_definitions(source), 0, 0
-    while found := _COMMAND.search(tex, place):
-        place = found.end()
-        if (macro := macros.get(found[1])) is None:
-            continue
-        body = macro.body
-        for number in range(1, macro.arguments + 1):
-            argument, place = _argument(tex, place)
-            body = body.replace(f"#{number}", argument)[: MAX_EXPANDED_CHARACTERS + 1]
-        gap = " " if tex[place : place + 1].isalpha() and body[-1:].isalpha() else ""
-        lead = " " if body[:1].isalpha() and tex[found.start() - 1 : found.start()].isalpha() else ""
-        tex, place = tex[: found.start()] + lead + body + gap + tex[place:], found.start()
-        if (expansions := expansions + 1) > MAX_EXPANSIONS or len(tex) > MAX_EXPANDED_CHARACTERS:
-            return source
-    return tex
-
-
-def _argument(tex: str, start: int) -> tuple[str, int]:
-    """The group or token at `start`, without its braces, and where it ends."""
-    if not (token := _ARGUMENT.match(tex, start)):
-        return "", start
-    if token[1] != "{":
-        return token[1], token.end()
-    depth = 1
-    for brace in re.compile(r"\\.|[{}]").finditer(tex, token.end(), token.end() + MAX_EXPANDED_CHARACTERS):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if not depth:
-            return tex[token.end() : brace.start()], brace.end()
-    return "", token.end()
+                body, place = re.sub(r"\\(.)", r"\1", setting[3] or setting[4] or ""), setting.end()
+                macros[f"\\{setting[1]}"] = Macro(
+                    int(max(re.findall(r"#(\d)", body), default=0)), None, tokens_of(body)
+                )
+    # Each definition is read as far as the next one.
+    starts = [found.start() for found in islice(DEFINERS.finditer(text), MAX_MACROS)]
+    for first, following in pairwise([*starts, len(text)]):
+        tokens = Tokens(text[first : min(following, first + MAX_DEFINITION_CHARACTERS)], budget=EXPANSION_BUDGET)
+        with suppress(UnreadableError):
+            tokens.take()
+        macros |= tokens.macros
+    return macros
 
 
 def has_unknown_command(tex: str) -> bool:

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise
 from operator import sub
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from kesou.transforms.reading.html.boilerplate import is_prose
 from kesou.transforms.reading.html.layout import Layout
@@ -140,7 +140,7 @@ def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]
     for start, end, node in layout.elements:
         if start < first or unlinked[start] == unlinked[end]:
             continue
-        get = node.attributes.get
+        get = node.attr
         names = (get("class") or "").split()[:3] or ["#" + _NUMBERS.sub("", get("id") or "")]
         for name in dict.fromkeys(names):
             spans = groups[node.tag, _path(node) if name == "#" else name]
@@ -149,14 +149,14 @@ def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]
     return [spans for spans in groups.values() if len(spans) > 1]
 
 
-def _path(node: LexborNode) -> str:
+def _path(node: Element) -> str:
     """What names an element that has no name: the way down from the nearest one with a class."""
     path = ""
     for _ in range(MAX_PATH_STEPS):
-        if (parent := node.parent) is None or not parent.is_element_node:
+        if not isinstance(parent := node.parent, Element):
             break
         path += f"{(node := parent).tag}>"
-        if classes := (parent.attributes.get("class") or "").split():
+        if classes := (parent.attr("class") or "").split():
             return path + classes[0]
     return path
 
@@ -184,7 +184,7 @@ def _have_authors(layout: Layout, spans: list[tuple[int, int]], labels: set[int]
 def _is_headline(layout: Layout, number: int, on_forum: bool) -> bool:
     if number not in layout.targets or "#" in (href := layout.href(number)) or href.startswith("javascript"):
         return False
-    ideographs = len(_IDEOGRAPH.findall(layout.targets[number].text()))
+    ideographs = len(_IDEOGRAPH.findall(layout.targets[number].text))
     is_long = ideographs > (MAX_NAME_IDEOGRAPHS if on_forum else USUAL_NAME_IDEOGRAPHS)
     line = layout.lines[number]
     return number in layout.headings or (

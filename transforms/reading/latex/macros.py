@@ -1,7 +1,8 @@
-"""TeX source as a stream of tokens, in which the file's own macros are expanded."""
+"""TeX source as a stream of tokens, in which the macros of a file or a web page are expanded."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
 from kesou.storage.reasons import Reason
@@ -16,7 +17,9 @@ _TOKEN = re.compile(
     r"|%[^\n]*(?:\n[ \t]*(?![ \t]*\n))?|\\(?:[a-zA-Z@]+|.)|#[1-9]|\s+|[^\x00-\x7f\s]+|.",
     re.S | re.M,
 )
-_DEFINERS = re.compile(r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator|[gex]?def)")
+DEFINERS = re.compile(
+    r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|DeclareMathOperator|[gex]?def)(?![a-zA-Z])"
+)
 # A macro that measures, branches or draws cannot be followed here.
 _PROGRAM = re.compile(r"\\(?:if|set(?:to|length|box)|expandafter|csname|loop|foreach|tikz|\w*@)")
 
@@ -27,22 +30,34 @@ class Macro(NamedTuple):
     body: list[str]
 
 
+def tokens_of(source: str) -> list[str]:
+    """Without the comments."""
+    return [token[0] for token in _TOKEN.finditer(source) if token[0][0] != "%"]
+
+
+def source_of(tokens: Iterable[str]) -> str:
+    """With a space after a command that a letter follows."""
+    pairs = pairwise(["", *tokens])
+    return "".join(
+        " " * (last[:1] == "\\" and last[1:].isalpha() and token[0].isalpha()) + token for last, token in pairs
+    )
+
+
 class Tokens:
-    def __init__(self, source: str, built_in: Collection[str]) -> None:
+    def __init__(self, source: str, built_in: Collection[str] = (), budget: int = MIN_EXPANSION_BUDGET) -> None:
         """The commands in `built_in` keep their meaning however the file defines them."""
-        found = (token[0] for token in _TOKEN.finditer(source))
-        self._pending = [token for token in found if token[0] != "%"][::-1]
-        self._budget = MIN_EXPANSION_BUDGET + 10 * len(self._pending)
+        self._pending = tokens_of(source)[::-1]
+        self._budget = budget + 10 * len(self._pending)
         self._built_in = built_in
-        self._macros: dict[str, Macro] = {}
+        self.macros: dict[str, Macro] = {}
         self.environments: dict[str, tuple[Macro, Macro]] = {}
 
     def take(self) -> str:
         """The next token that is no macro or definition; `END` after the last."""
         while (token := self._pending.pop() if self._pending else END).startswith("\\"):
-            if macro := self._macros.get(token):
+            if macro := self.macros.get(token):
                 self.expand(macro)
-            elif _DEFINERS.fullmatch(token):
+            elif DEFINERS.fullmatch(token):
                 self._define(token)
             elif token in ("\\newenvironment", "\\renewenvironment"):
                 name, opening = self.word(), self._definition()
@@ -110,7 +125,7 @@ class Tokens:
         else:
             macro = self._definition()
         if name not in self._built_in and name not in macro.body and not any(map(_PROGRAM.match, macro.body)):
-            self._macros[name] = macro
+            self.macros[name] = macro
 
     def _definition(self) -> Macro:
         count = "".join(self.option() or ()).strip()

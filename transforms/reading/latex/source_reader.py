@@ -8,7 +8,7 @@ from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, BlockType
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.latex import vocabulary as known
-from kesou.transforms.reading.latex.macros import END, Tokens
+from kesou.transforms.reading.latex.macros import END, Tokens, source_of
 from kesou.user_files import decode
 
 # These are put among the tokens, and no token of a file is like them.
@@ -170,7 +170,7 @@ class _Reader:
             tokens.put_back([token for label, group in zip(labels, groups, strict=True) for token in (*label, *group)])
 
     def _formula(self, closer: str, is_doubled: bool = False, environment: str = "") -> None:
-        pieces, depth = [""], 0
+        pieces, depth = [], 0
         while (token := self.tokens.take()) != END and (token != closer or depth > 0):
             if token == "\\end" and environment:
                 if (name := self.tokens.word()) == environment:
@@ -181,12 +181,12 @@ class _Reader:
                 self.tokens.put_back([token])
                 break
             depth += (token == "{") - (token == "}")
-            is_after_command = pieces[-1][:1] == "\\" and pieces[-1][1:].isalpha() and token[0].isalpha()
             # Dollar signs within \text would end the stored formula.
-            pieces.append(" " * is_after_command + ("" if token in ("$", "\\ensuremath") else token))
+            if token not in ("$", "\\ensuremath"):
+                pieces.append(token)
         if is_doubled:
             self.tokens.skip("$")
-        tex = _UNNUMBERED.sub("", "".join(pieces))
+        tex = _UNNUMBERED.sub("", source_of(pieces))
         is_aligned = environment.startswith(("align", "flalign", "eqnarray", "gather", "multline"))
         self.text.append(formula(f"\\begin{{aligned}}{tex}\\end{{aligned}}" if is_aligned else tex))
 

@@ -8,7 +8,7 @@ import posixpath
 import re
 from urllib.parse import unquote
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Comment, Element, Text
 
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.html.math_markup import read_formula
@@ -40,7 +40,7 @@ def read_mht(body: bytes, composer: Composer) -> None:
 
 
 def read_html(body: bytes, composer: Composer, files: dict[str, bytes] | None = None) -> None:
-    root = parse_html(_FIELD_COMMENT.sub(rb"\1", body), "file:///").tree.body
+    root = parse_html(_FIELD_COMMENT.sub(rb"\1", body), "file:///").body
     if root is not None:
         _Reader(composer, files or {}).write(root, PLAIN)
 
@@ -54,20 +54,20 @@ class _Reader:
         self._composer, self._files = composer, files
         self._metafile = ""  # the original of the next image
 
-    def write(self, parent: LexborNode, style: Format) -> None:
-        for node in parent.iter(include_text=True):
-            if node.is_text_node:
-                self._composer.write(_WHITE_SPACE.sub(lambda space: " " * bool(space[1]), node.text()), style)
-            elif node.is_element_node:
+    def write(self, parent: Element, style: Format) -> None:
+        for node in parent:
+            if isinstance(node, Text):
+                self._composer.write(_WHITE_SPACE.sub(lambda space: " " * bool(space[1]), node.text), style)
+            elif isinstance(node, Element):
                 self._element(node, style)
-            elif metafile := _METAFILE.search(node.html or ""):
+            elif isinstance(node, Comment) and (metafile := _METAFILE.search(node.data)):
                 self._metafile = metafile[1]
 
-    def _element(self, node: LexborNode, style: Format) -> None:
-        composer, tag, css = self._composer, node.tag or "", node.attrs.sget("style").replace(": ", ":")
+    def _element(self, node: Element, style: Format) -> None:
+        composer, tag, css = self._composer, node.tag, (node.attr("style") or "").replace(": ", ":")
         if tag in _UNSHOWN or "display:none" in css:
             if tag == "del" or tag not in _UNSHOWN:
-                composer.keep_unshown(node.text(separator=" "))
+                composer.keep_unshown(" ".join(node.strings))
             return
         if "mso-element:field-" in css:
             kind = css.partition("mso-element:field-")[2][:3]
@@ -75,15 +75,15 @@ class _Reader:
         elif tag == "br" or "mso-tab-count" in css:
             composer.write("\n" if tag == "br" else "\t", style)
         elif tag == "img":
-            source, self._metafile = self._metafile or node.attrs.sget("src"), ""
-            pixels = node.attrs.sget("height")
+            source, self._metafile = self._metafile or (node.attr("src") or ""), ""
+            pixels = node.attr("height") or ""
             height = 0.75 * int(pixels) if pixels.isdecimal() else None
-            composer.add_picture(self._files.get(_file_name(source), b""), height, node.attrs.get("alt"))
+            composer.add_picture(self._files.get(_file_name(source), b""), height, node.attr("alt"))
         elif tag == "math":
             composer.write(read_formula(node), FINISHED)
         elif tag == "tr":
             cells = []
-            for cell in node.iter():
+            for cell in node.select(":scope > *"):
                 with composer.story() as blocks:
                     self.write(cell, style)
                 cells.append(blocks)

@@ -5,7 +5,7 @@ import pytest
 from kesou.search.web.mathml import to_mathml
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.html.asciimath import to_tex
-from kesou.transforms.reading.html.tex_source import MAX_EXPANDED_CHARACTERS, notation_of
+from kesou.transforms.reading.html.tex_source import EXPANSION_BUDGET, notation_of
 
 
 def read(body, head="", url="http://a.test/1/"):
@@ -83,7 +83,7 @@ def test_macros_that_call_each_other_stay_small():
     for _ in range(50):
         bodies = ("".join(generator.choices(["\\a", "\\b", "\\c", "#1", "{", "}", "x"], k=5)) for _ in "abc")
         text = "$" + "".join(f"\\def\\{name}#1{{{body}}}" for name, body in zip("abc", bodies, strict=True)) + "\\a x$"
-        assert len(notation_of(text, []).to_tex(text)) <= MAX_EXPANDED_CHARACTERS + 2
+        assert len(notation_of(text, []).expanded(text[1:-1])) <= EXPANSION_BUDGET
 
 
 def test_a_formula_that_is_only_a_picture_leaves_a_mark_and_a_picture():
@@ -93,4 +93,12 @@ def test_a_formula_that_is_only_a_picture_leaves_a_mark_and_a_picture():
     )
     one, other = read(sheet), read(sheet, url="http://a.test/2/")
     assert (one.text, one.unread) == ("已知⟦公式⟧，求⟦公式⟧的值。\nA．⟦公式⟧\n如图，好。", 3)
-    assert len({span.picture for document in (one, other) for span in document.spans if span.picture}) == 6
+    pictures = [picture for document in (one, other) for block in document.blocks() for picture in block.pictures]
+    assert len({picture.name for picture in pictures}) == 10
+    assert [(picture.address.removeprefix("http://a.test/1/"), picture.width) for picture in pictures[:5]] == [
+        ("image1.gif", 60),
+        ("image2.png", 0),
+        ("3.png", 0),
+        ("figure.png", 0),
+        ("photo.png", 300),
+    ]

@@ -272,13 +272,13 @@ def test_big_numbers_and_a_contact_are_no_list_of_people():
     assert on_site(f"{sums}<p>联系人：李老师 13800000000</p>").state is None
 
 
-def test_markup_that_multiplies_in_the_parser_costs_only_its_page():
+def test_markup_that_would_multiply_in_the_parser_is_read():
     markup = "<p>" + "".join(f"<b id={n}>" for n in range(5000)) + "<p>x" * 20_000
     pages = [
         page_row(f"http://a.example/{n}", "text/html", page.encode())
         for n, page in enumerate([LESSON, markup, LESSON * 50])
     ]
-    assert extract(pa.Table.from_pylist(pages, RAW))["state"].to_pylist() == [None, "unreadable", None]
+    assert extract(pa.Table.from_pylist(pages, RAW))["text"].to_pylist()[1] == "\n".join("x" * 20_000)
 
 
 def test_deep_nesting_keeps_the_text():
