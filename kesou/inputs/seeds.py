@@ -23,8 +23,8 @@ def read_seeds(workspace: Workspace) -> list[str]:
     files = {text: [[(number, [line.partition(" #")[0]]) for number, line in read_lines(text)]]}
     for suffix in ("csv", "xlsx", "xls"):
         if (table := workspace.root / f"seeds.{suffix}").exists():
-            sheets = read_sheets(table).values()
-            files[table] = [[row for row in rows if not row[1][0].startswith("#")] for rows in sheets]
+            tables = read_sheets(table).values()
+            files[table] = [[row for row in rows if not row[1][0].startswith("#")] for rows in tables]
     seeds = []
     for file, sheets in files.items():
         found = [address for rows in sheets for address in _addresses(file, rows)]

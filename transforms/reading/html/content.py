@@ -129,7 +129,7 @@ def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> l
                 if tex := notation.expanded(typed.tex):
                     inlines.append(typed if tex is typed.tex else Formula(tex))
             elif isinstance(typed, Element):
-                inlines += filter(None, (end > start and Unread(text[start:end]), pictures.get(typed)))
+                inlines += filter(None, (Unread(text[start:end]) if end > start else None, pictures.get(typed)))
             else:
                 inlines.append(typed)
     return inlines
@@ -137,7 +137,8 @@ def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> l
 
 def _without_formulas(text: str, marks: list[Mark]) -> str:
     """The text with other signs in the place of the formulas that were read from its markup."""
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for start, end, typed in marks:
         if type(typed) is Formula:
             pieces += text[done:start], "\ufffc" * (end - start)

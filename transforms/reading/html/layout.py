@@ -232,7 +232,7 @@ class _Walk:
             else:
                 layout.elements.append((start, end, node))
 
-    def end_line(self, *_: object) -> None:
+    def end_line(self) -> None:
         layout, number = self.layout, len(self._lines)
         if line := collapsed("".join(self._parts)):
             self._lines.append(line)
@@ -350,7 +350,10 @@ class _Walk:
         layout.data.update(range(start, len(layout.lines)))
         layout.blocks.append((start, len(layout.lines), PLAIN))
 
-    def _skip(self, *_: object) -> None:
+    def _break(self, _: Element, __: int) -> None:
+        self.end_line()
+
+    def _skip(self, _: Element, __: int) -> None:
         pass
 
     def _join_cells(self, node: Element, row: _OpenRow) -> None:
@@ -425,21 +428,24 @@ def _with_covered_places(own: list[LaidCell], above: dict[int, LaidCell]) -> tup
     return cells, below
 
 
+_Reader = Callable[[_Walk, Element, int], None]
 # The elements whose content is not walked as text.
-_LEAVES: dict[str, Callable[[_Walk, Element, int], None]] = {
+_LEAVES: dict[str, _Reader] = {
     tag: read
-    for tags, read in {
-        "a": _Walk._link,
-        "br hr": _Walk.end_line,
-        "sup sub": _Walk._raised,
-        " ".join(_FORMULA_TAGS): _Walk._formula,
-        "script": _Walk._script,
-        "img": _Walk._image,
-        "video audio embed iframe object": _Walk._player,
-        "code": _Walk._code,
-        "pre xmp": _Walk._preformatted,
-        "style svg template noscript noframes link meta title rt rp canvas map": _Walk._skip,
-        "select button input textarea": _Walk._skip,
-    }.items()
+    for tags, read in dict[str, _Reader](
+        {
+            "a": _Walk._link,
+            "br hr": _Walk._break,
+            "sup sub": _Walk._raised,
+            " ".join(_FORMULA_TAGS): _Walk._formula,
+            "script": _Walk._script,
+            "img": _Walk._image,
+            "video audio embed iframe object": _Walk._player,
+            "code": _Walk._code,
+            "pre xmp": _Walk._preformatted,
+            "style svg template noscript noframes link meta title rt rp canvas map": _Walk._skip,
+            "select button input textarea": _Walk._skip,
+        }
+    ).items()
     for tag in tags.split()
 }

@@ -101,8 +101,8 @@ def _pairs(lines: list[str], odd: list[int]) -> Iterator[tuple[int, int]]:
 
 
 def _between(formulas: list[Formula], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    for before, after in pairwise([(0, 0), *sorted(formulas), (len(text), 0)]):
-        yield from pattern.finditer(text, before[1], after[0])
+    for before, after in pairwise([Formula(0, 0, ""), *sorted(formulas), Formula(len(text), len(text), "")]):
+        yield from pattern.finditer(text, before.end, after.start)
 
 
 def find_macros(text: str, scripts: Iterable[str]) -> dict[str, Macro]:
