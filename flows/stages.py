@@ -2,6 +2,7 @@
 
 from kesou.transforms.classify.stage import STAGE as CLASSIFY
 from kesou.transforms.dedup.stage import STAGE as DEDUP
+from kesou.transforms.describe.stage import STAGE as DESCRIBE
 from kesou.transforms.extract.stage import STAGE as EXTRACT
 from kesou.transforms.index.stage import STAGE as INDEX
 from kesou.transforms.join.stage import STAGE as JOIN
@@ -16,6 +17,7 @@ STAGES = [
     JOIN,
     DEDUP,
     SEGMENT,
+    DESCRIBE,
     RELEVANCE,
     CLASSIFY,
     LINKS,

@@ -16,13 +16,13 @@ from kesou.storage.raw import raw_pages
 from kesou.storage.schemas import CATALOG
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
-from kesou.transforms.extract.folders import step_name
 from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
 from kesou.transforms.reading.archives import member_bytes
 from kesou.transforms.reading.browser_pictures import Picture, browser_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import OTHER_ENDINGS
 from kesou.transforms.reading.titles import file_names, file_title
+from kesou.transforms.urls import step_name
 
 _COLUMNS = ["url", "raw_key", "state", "redacted", "awaits_ocr", "title", "filetype", "folder", "offered_by"]
 _COLUMNS += ["digest", "released"]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import NamedTuple
 
+from kesou.numerals import NUMERAL, find_counted, value_of
 from kesou.search.notation import Subject, subjects_named
 from kesou.search.query import Filter
 from kesou.transforms.index.facets import FACETS
@@ -15,7 +16,6 @@ from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
-from kesou.transforms.text.numerals import find_counted, value_of
 
 NOTATION_WEIGHT = 1.5
 LEAST_IMPORTANCE = 0.1
@@ -44,7 +44,7 @@ _IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|{_OPERAND} ?[-/] ?{_O
 # Copying drops script marks. Only between two numbers does the loose form miss them: (x+3)2 and log2(1+x).
 _LOST_SCRIPT = re.compile(r"(?<=\d\))(?=\d)|(?<=[a-z])(?=\d\(+\d)")
 _LABEL = re.compile(r"(?:^|[\s。])(\d\d?) ?(?:、|\.(?!\d))")
-_ASKED_LABEL = re.compile(r"第 ?(\d\d?|[一二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九]) ?题")
+_ASKED_LABEL = re.compile(rf"第 ?(\d\d?|{NUMERAL}) ?题")
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 _SCRIPTED = re.compile(r"(?:[a-z]{1,4}\d\d?)+[a-z]{0,2}").fullmatch  # h2o and a1 may stand for H₂O and a₁
 

@@ -45,12 +45,14 @@ _DESCRIPTION: tuple[Column, ...] = (
         "html, pdf, doc, docx, ppt, pptx, xls, xlsx, txt, md, tex, epub, zip, jpg and so on, by the bytes.",
     ),
     ("published", pa.date32(), "The date that the page states."),
-    ("kind", TEXT, "教案, 课件, 试题, 讲义, 视频, 列表 or 其他."),
-    ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
-    ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
     ("redacted", pa.bool_(), "Whether personal data was left out or masked. Then the original is not handed out."),
     ("released", pa.bool_(), "Whether `kesou allow` has released these bytes from the screen."),
     ("digest", TEXT, "The SHA-256 of the file's bytes."),
+)
+_STATED: tuple[Column, ...] = (
+    ("kind", TEXT, "教案, 课件, 试题, 讲义, 视频, 列表 or 其他."),
+    ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
+    ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
 )
 
 SKETCH = pa.struct(
@@ -100,6 +102,7 @@ DOCUMENTS = table(
     ("headings", TEXTS, "The headings of the main text."),
     ("spans", pa.list_(SPAN), "The text's paragraphs, headings, table rows and pictures, each with its page."),
     ("shape", TEXT, "The typed blocks as ranges of the text, in JSON: styles, formulas, cells, pictures and boxes."),
+    ("breadcrumb", TEXT, "The trail of columns in which a web page stands."),
     ("author", TEXT, "The author or source that the page states."),
     ("media", pa.list_(MEDIUM), "The images, audio and video of the main text, with their captions."),
     ("links", pa.list_(LINK), "The links that may be followed, one for each target."),
@@ -165,9 +168,19 @@ TOKENS = table(
     ("body_words", TEXT, "The main text's words."),
     ("caption_words", TEXT, "The words of the media's captions."),
     ("folded_title", TEXT, "The title with width, case and script folded."),
+    *(column for column in _DESCRIPTION if column[0] == "filetype"),
+    ("breadcrumb", TEXT, "The trail of columns in which a web page stands."),
+    ("has_video", pa.bool_(), "Whether its main text has one."),
     ("keywords", TEXTS, "The page's most telling words, best first."),
     ("abstract", TEXT, "Its most telling sentences."),
     ("passages", pa.list_(PASSAGE), "Its problems, slides, pages or sections, each with its ranges of the text."),
+)
+
+DESCRIPTIONS = table(
+    "The describe stage: what each document says of itself, whatever its name and place.",
+    _KEY,
+    *_STATED,
+    ("likely_kind", TEXT, "The kind that its passages suggest, for want of any other."),
 )
 
 RELEVANCE = table(
@@ -181,7 +194,6 @@ RELEVANCE = table(
 FEATURES = table(
     "The classify stage: what the classifier reads of each passage, whatever the samples.",
     _KEY,
-    ("kind", TEXT, "试题 or 讲义, if the passages show that."),
     ("lengths", pa.list_(pa.int32()), "Each passage's length in characters."),
     ("levels", pa.list_(pa.int8()), "The school level that each states, from 1 to 4, or 0."),
     ("sizes", pa.list_(pa.int32()), "How many features each has."),
@@ -233,7 +245,9 @@ CATALOG = table(
     _DOCUMENT,
     _RAW_KEY,
     ("site", TEXT, "The host, with its port if it has one."),
-    *_DESCRIPTION,
+    *_DESCRIPTION[:3],
+    *_STATED,
+    *_DESCRIPTION[3:],
     ("state", TEXT, "`indexed`, or why not: see the states."),
     ("reason", TEXT, "The state in words."),
     ("duplicate_of", TEXT, "The original that this page copies."),
@@ -243,6 +257,7 @@ CATALOG = table(
     ("archive", TEXT, "The stored archive that this file is in."),
     ("folder", TEXT, "An imported file's folder, as a path that begins with the imported folder's name."),
     ("offered_by", TEXT, "The page that offers this attachment."),
+    ("offered_as", TEXT, "The text of that link."),
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
     *_FILED,
     ("corrected", pa.bool_(), "Whether the chapters come from corrections.csv."),

@@ -7,11 +7,12 @@ from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from ada_url import join_url
 
 from kesou.storage.url_patterns import site_of as site_of
+from kesou.user_files import decode_name
 
 MAX_URL_LENGTH = 4096
 
@@ -150,3 +151,9 @@ def _resolve(href: str, base: str, encoding: str) -> str | None:
     if query:
         query = "&".join(pair for pair in _PATH_SESSION.sub("", query).split("&") if not _NOISE.fullmatch(pair))
     return f"{path}?{query}" if query else path
+
+
+@lru_cache(1 << 12)
+def step_name(step: str) -> str:
+    """A step of an address as a person reads it. A drive that Windows filled may have GBK names."""
+    return decode_name(unquote_to_bytes(step.removesuffix("!")))

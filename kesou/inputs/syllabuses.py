@@ -10,24 +10,25 @@ from typing import NamedTuple
 
 import msgspec
 
+from kesou.numerals import DIGITS, NUMERALS
 from kesou.storage.errors import KesouError
 from kesou.user_files import HEADER_SEARCH_ROWS, Row
 
 MAX_CHAPTERS, MAX_HEADINGS = 200, 3000
 MAX_NAME = 60  # a longer line is a remark
 
-_COUNT = r"[\d一二三四五六七八九十百零〇]+"
+_COUNT = rf"[\d{NUMERALS}百零〇]+"
 # The ways to number a heading, from the outermost in. A syllabus's chapters have the first of them that it uses.
 _NUMBERINGS = {
     "volume": rf"(?:第 ?{_COUNT} ?(?:册|卷|学期)|(?:选择性)?[必选]修(?= ?(?:第|{_COUNT}|$))"
-    r"|[七八九一二三四五六]年级|[上下](?:册|学期))",
+    rf"|[{DIGITS}]年级|[上下](?:册|学期))",
     "part": rf"第 ?{_COUNT} ?(?:部分|[编篇])|part \d+",
     "unit": rf"第 ?{_COUNT} ?[单單]元|(?:[单單]元|模块|主题) ?{_COUNT}|(?:unit|module) ?\d+",
     "chapter": rf"第 ?{_COUNT} ?章|(?:专题|项目) ?{_COUNT}|chapter ?\d+",
-    "numeral": r"[一二三四五六七八九十]+(?:[、.,)]| )",
+    "numeral": rf"[{NUMERALS}]+(?:[、.,)]| )",
     "lecture": rf"第 ?{_COUNT} ?[讲講]",
     "lesson": rf"第 ?{_COUNT} ?(?:[节節]|[课課](?![时時]))|(?:课题|任务) ?{_COUNT}|(?:lesson|section) ?\d+",
-    "bracketed numeral": r"\([一二三四五六七八九十]+\)",
+    "bracketed numeral": rf"\([{NUMERALS}]+\)",
     "number": r"§? ?\d{1,2}(?:[、,)]|\.(?!\d)| |(?=[一-鿿]))",
     "decimal": r"§? ?\d{1,2}[.-]\d{1,2}(?![.-]?\d)\.?",
     "second decimal": r"§? ?\d{1,2}(?:[.-]\d{1,2}){2,}\.?",
@@ -45,8 +46,8 @@ _PAGE_NUMBER = re.compile(
 # What every chapter of a textbook has, whatever it is about.
 _APPARATUS = re.compile(
     r"(?:本章|全章|章末|单元)?(?:小结|总结|复习|回顾|整理|测试|检测|内容提要|引言|导语)"
-    r"(?:[与和](?:复习|思考|提升|总结))?(?:参考)?题?[\s\d.一二三四五六七八九十]*"
-    r"|(?:习题|练习)[\s\d.一二三四五六七八九十]*|目 *录|前 *言|后 *记|序言?"
+    rf"(?:[与和](?:复习|思考|提升|总结))?(?:参考)?题?[\s\d.{NUMERALS}]*"
+    rf"|(?:习题|练习)[\s\d.{NUMERALS}]*|目 *录|前 *言|后 *记|序言?"
     r"|总复习|参考答案|(?:table of )?contents|[合总]计|total"
     r"|(?:阅读与思考|阅读材料|探究与发现|观察与猜想|实验与探究|信息技术应用"
     r"|文献阅读|数学活动|课题学习|附 *录|部分中英文|索引).*",

@@ -17,7 +17,7 @@ from kesou.search.web.typesetting import typeset
 from kesou.storage.errors import KesouError
 from kesou.storage.sql import Row, records
 from kesou.storage.url_patterns import site_of
-from kesou.transforms.extract.folders import step_name
+from kesou.transforms.urls import step_name
 
 LISTED = 20  # rows of a list that can be of any length
 LISTED_QUERIES = 40

@@ -3,11 +3,11 @@
 import re
 from urllib.parse import parse_qsl, urlencode
 
+from kesou.numerals import NUMERALS
 from kesou.search.results import Hit, Page
 from kesou.search.web.parameters import PageSearch
-from kesou.transforms.extract.folders import step_name
-from kesou.transforms.segment.papers.cues import NUMERALS
-from kesou.transforms.segment.passages import DECKS
+from kesou.transforms.text.school import DECKS
+from kesou.transforms.urls import step_name
 
 _NUMBER = re.compile(rf"[\d.]+|[{NUMERALS}]+")
 _WORKBOOKS = ("xls", "xlsx")

@@ -2,12 +2,12 @@
 
 import re
 from contextlib import suppress
-from itertools import product
 from weakref import WeakKeyDictionary
 
 import msgspec
 
 from kesou.inputs.word_lists import read_terms
+from kesou.numerals import NUMERAL, value_of
 from kesou.search.engine import Engine
 from kesou.search.results import Chapter, Course
 from kesou.storage.errors import KesouError
@@ -17,10 +17,7 @@ from kesou.storage.workspace import Workspace
 # A user's own course goes by the name of its folder.
 PACK_TITLES = {"senior-math": "高中数学", "junior-math": "初中数学", "education": "基础教育"}
 
-_UNITS = ["", *"一二三四五六七八九"]
-_TENS = ["", "十", *(f"{unit}十" for unit in _UNITS[2:])]
-_NUMERALS = {tens + unit: number for number, (tens, unit) in enumerate(product(_TENS, _UNITS))}
-_ORDINAL = re.compile(r"\d{1,9}|(?<=[第修])(?:[二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九])")
+_ORDINAL = re.compile(rf"\d{{1,9}}|(?<=[第修]){NUMERAL}")
 
 
 class OutlinedChapter(Chapter, frozen=True, omit_defaults=True):
@@ -87,4 +84,4 @@ def _arrange(engine: Engine) -> Syllabus:
 
 def _counted(name: str) -> str:
     """A key that puts 第2章 before 第10章, and 第二章 before 第三章."""
-    return _ORDINAL.sub(lambda number: f"{int(_NUMERALS.get(number[0], number[0])):09}", name)
+    return _ORDINAL.sub(lambda number: f"{value_of(number[0]):09}", name)

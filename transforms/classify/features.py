@@ -13,7 +13,6 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from kesou.storage.schemas import FEATURES
-from kesou.transforms.classify.kinds import shown_kind
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.folding import fold_each
 from kesou.transforms.text.memo import Memo
@@ -109,8 +108,7 @@ def passage_features(tokens: pa.Table) -> pa.Table:
     lists = (passages.lengths, passages.levels, np.diff(offsets))
     buffers = [None, pa.py_buffer(packed.itemsize * offsets[starts]), pa.py_buffer(packed)]
     features = pa.Array.from_buffers(pa.large_binary(), len(pages), buffers)
-    kinds = [shown_kind(page["passages"]) for page in pages]
-    columns = [tokens["key"], kinds, *(pa.ListArray.from_arrays(starts, values) for values in lists), features]
+    columns = [tokens["key"], *(pa.ListArray.from_arrays(starts, values) for values in lists), features]
     return pa.table(columns, FEATURES.names).cast(FEATURES)
 
 

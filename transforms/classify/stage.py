@@ -23,11 +23,11 @@ from kesou.transforms.classify.classifier import fit_classifier
 from kesou.transforms.classify.corrected import Places, corrected_places, with_corrected
 from kesou.transforms.classify.features import Documents, passage_features
 from kesou.transforms.classify.learned import learn, still_valid, with_learned
-from kesou.transforms.extract.folders import step_name
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.school import stated_level
+from kesou.transforms.urls import step_name
 
 FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
 # Few enough for their scores to stay in the processor's cache.
@@ -61,9 +61,7 @@ def finish(corpus: Corpus) -> Outcome:
     corpus.snapshot.outline.write_bytes(msgspec.json.encode(list(dict.fromkeys(outline))))
 
     corrected = np.isin(rows, [row for row, number in places if not number])
-    stated, shown = catalog["kind"].take(rows), corpus.results["classify"].fetch(keys, ["kind"])["kind"]
-    kinds = pc.if_else(pc.equal(stated, "其他"), pc.coalesce(shown, stated), stated)
-    catalog = assign(catalog, rows, corrected=corrected, kind=kinds, **{name: labels[name] for name in FILED})
+    catalog = assign(catalog, rows, corrected=corrected, **{name: labels[name] for name in FILED})
     return Outcome(catalog, int(np.isin(keys[is_new], before["key"].to_numpy()).sum()))
 
 
@@ -145,7 +143,7 @@ STAGE = Stage(
     reads=["key", "folded_title", "title_words", "passages"],
     schema=schemas.FEATURES,
     finish=finish,
-    writes=[*FILED, "corrected", "kind"],
+    writes=[*FILED, "corrected"],
     warm_up=warm_up,
     is_current=is_current,
 )

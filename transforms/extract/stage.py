@@ -20,7 +20,7 @@ from kesou.transforms.stage import RAW, Corpus, Outcome, Stage
 
 # The columns that a document gives to its row of the catalog.
 DESCRIBED = [name for name in schemas.CATALOG.names if name in Document.__struct_fields__]
-INHERITED = ("title", "kind", "grade", "edition", "published")
+INHERITED = ("title", "published")
 
 
 def finish(corpus: Corpus) -> Outcome:
@@ -53,7 +53,7 @@ def describe_again(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
     kept = {}
     for name in INHERITED:
         pairs = zip(catalog[name].take(rows).to_pylist(), before[name].to_pylist(), strict=True)
-        kept[name] = [earlier if own in (None, "", "其他") else own for own, earlier in pairs]
+        kept[name] = [earlier if own in (None, "") else own for own, earlier in pairs]
     return assign(catalog, rows, **kept)
 
 

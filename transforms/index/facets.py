@@ -1,7 +1,6 @@
 """The facets. One declaration gives the index field, the operator, the option, the parameter and the page's group."""
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -32,17 +31,11 @@ def _is_path_or_its_end(typed: str, value: str) -> bool:
     return f"/{value}".endswith(f"/{typed}")
 
 
-@lru_cache(maxsize=16)  # each facet asks about the same words
-def _described(words: str) -> tuple[str, str | None, str | None]:
-    from kesou.transforms.reading.description import describe_title  # the command line imports this module
-
-    return describe_title(words, None)
-
-
 def _stated(place: int) -> Callable[[str], str | None]:
     def value(words: str) -> str | None:
-        stated = _described(words)[place]
-        return None if stated == "其他" else stated
+        from kesou.transforms.text.school import stated_by  # the command line imports this module
+
+        return stated_by(words)[place]
 
     return value
 

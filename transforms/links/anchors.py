@@ -16,7 +16,7 @@ from kesou.transforms.stage import Corpus
 MAX_ANCHORS = 8
 MAX_ANCHOR_LENGTH = 120
 
-_INHERITED = ("title", "kind", "grade", "edition", "published", "offered_by")
+_INHERITED = ("title", "published", "offered_by", "offered_as")
 _SAYS_NOTHING = re.compile(
     r"(?i)[\W\d_]*(?:(?:点击|点此|立即|免费|本地|附件|这里|此处|下载|查看|阅读|浏览|预览|全文|原文|更多|详情|详细|链接|地址|继续|进入"
     r"|返回|[上下前后]一?[页篇章节条]|[首尾末]页|download|read|more|click|here|next|prev|previous|link)[\W\d_]*)*"
@@ -52,7 +52,6 @@ def adopt_attachments(corpus: Corpus) -> pa.Table:
     catalog = corpus.catalog
     if not len(rows_where(pc.not_equal(catalog["filetype"], "html"))):
         return catalog
-    from kesou.transforms.reading.description import describe_title
     from kesou.transforms.reading.titles import link_title
 
     offers = summarise_links(corpus, "offers", _offers)
@@ -61,12 +60,8 @@ def adopt_attachments(corpus: Corpus) -> pa.Table:
     files, pages = described.take(rows).to_pylist(), described.take(offers["source"]).to_pylist()
     for file, page, anchor in zip(files, pages, offers["anchor"].to_pylist(), strict=True):
         file["title"] = file["title"] or (name if is_telling(name := link_title(anchor)) else page["title"])
-        kind, grade, edition = describe_title(f"{file['title'] or ''} {anchor}", file["filetype"])
-        file["kind"] = kind if file["kind"] in (None, "其他") else file["kind"]
-        file["grade"] = file["grade"] or grade or page["grade"]
-        file["edition"] = file["edition"] or edition or page["edition"]
         file["published"] = file["published"] or page["published"]
-        file["offered_by"] = page["url"]
+        file["offered_by"], file["offered_as"] = page["url"], anchor
     return assign(catalog, rows, **{name: [file[name] for file in files] for name in _INHERITED})
 
 

@@ -30,12 +30,13 @@ from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTUR
 from kesou.transforms.reading.isolation import stop_children
 from kesou.transforms.reading.shape import Shape
 from kesou.transforms.stage import Backlog, Corpus, Outcome, Stage, Task
+from kesou.transforms.text.school import stated_by
 
 # Every file's opening pages are read before any file's later ones, since they make it findable.
 OPENING_PICTURES = 4
 TEACHING_KINDS = ("试题", "教案", "课件", "讲义")
 _AT_ONCE = 64
-_ENTRY = ["url", "key", "raw_key", "digest", "released", "title", "filetype", "kind", "grade"]
+_ENTRY = ["url", "key", "raw_key", "digest", "released", "title", "filetype", "folder", "offered_as"]
 # A picture file of one page is a scan, and encloses nothing else.
 _ONLY_SCANS = PICTURE_TYPES - {"tiff"}
 
@@ -139,7 +140,8 @@ def _scans(documents: Parts, keys: Keys) -> dict[int, list[Block]]:
 def _is_teaching(entry: dict[str, Any], terms: set[str]) -> bool:
     title = entry["title"] or ""
     parts = (title[start:end] for start in range(len(title)) for end in range(start + 2, start + 9))
-    return bool(entry["kind"] in TEACHING_KINDS or entry["grade"] or not terms.isdisjoint(parts))
+    stated = stated_by(f"{entry['folder'] or ''} {entry['offered_as'] or ''} {title}", entry["filetype"])
+    return bool(stated.kind in TEACHING_KINDS or stated.grade or not terms.isdisjoint(parts))
 
 
 def _revisions(files: dict[int, File], results: Results, corpus: Corpus) -> pa.Table:

@@ -36,9 +36,7 @@ class Document(msgspec.Struct):
     title: str = ""
     filetype: str | None = None
     published: date | None = None
-    kind: str = "其他"
-    grade: str | None = None
-    edition: str | None = None
+    breadcrumb: str = ""
     text: str = ""
     headings: list[str] = []
     spans: list[Span] = []

@@ -1,4 +1,4 @@
-"""Reading one file in this process: its type's reader, then the checks and descriptions that all types share."""
+"""Reading one file in this process: its type's reader, then the checks that all types share."""
 
 import msgspec
 
@@ -6,7 +6,6 @@ from kesou.storage.headers import header
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.byline import find_author, find_date
-from kesou.transforms.reading.description import describe
 from kesou.transforms.reading.document import Document, File, Source, UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES
 from kesou.transforms.reading.html.web_page import read_web_page
@@ -79,7 +78,7 @@ def _read(source: Source, filetype: str | None) -> Document:
 
 
 def finish_document(document: Document, source: Source, filetype: str | None) -> Document:
-    """The title, the personal-data screen and the description, for text from a reader or from OCR."""
+    """The title and the personal-data screen, for text from a reader or from OCR."""
     document.filetype = filetype
     _replace_radicals(document)
     if filetype != "html":
@@ -95,7 +94,8 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
     if document.state == "personal_data":
         return document
     document.length, document.visible_text, document.unshown_text = len(document.text), "", ""
-    describe(document)
+    if document.redacted:  # the breadcrumb was screened only as a part of the visible text
+        document.breadcrumb = ""
     if document.unread and not document.text.replace(UNREAD_PAGE, "").strip():
         document.reason = document.reason or Reason.AWAITS_OCR
     if document.state is None and not document.text:

@@ -6,6 +6,7 @@ from email.header import decode_header
 from itertools import chain
 from urllib.parse import unquote_to_bytes
 
+from kesou.numerals import NUMERALS
 from kesou.transforms.reading.formats import BINARY_TYPES, OTHER_ENDINGS
 from kesou.user_files import decode_name
 
@@ -23,7 +24,7 @@ _MEANINGLESS = re.compile(
     r"[\W\d_]*|[\da-f_-]{16,}|[a-z]{0,3}[\d_-]{6,}[a-z]{0,3}|<.*>|.*\ufffd.*",
     re.I,
 )
-_SECTION = re.compile(r"[一二三四五六七八九十]、|\d+[、．)）]|\d+\.(?!\d)|[(（]\w[)）]|.*(?:姓 ?名|学 ?号)[ _:：]")
+_SECTION = re.compile(rf"[{NUMERALS}]、|\d+[、．)）]|\d+\.(?!\d)|[(（]\w[)）]|.*(?:姓 ?名|学 ?号)[ _:：]")
 _FILE_NAME = re.compile(rb"""filename(\*?)\s*=\s*(?:"([^"]*)"|([^;]*))""", re.I)
 
 

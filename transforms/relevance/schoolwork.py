@@ -3,7 +3,8 @@
 import re
 
 from kesou.transforms.text.analyser import Analyser
-from kesou.transforms.text.school import asks, stated_level
+from kesou.transforms.text.problem_patterns import asks
+from kesou.transforms.text.school import stated_level
 from kesou.transforms.text.tex import find_formulas
 
 # In characters: of a text that may be one problem, and of the words of one that may be a stub.

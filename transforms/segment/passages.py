@@ -8,16 +8,16 @@ from typing import Literal
 
 import msgspec
 
+from kesou.numerals import NUMERALS
 from kesou.transforms.reading.shape import Span
 from kesou.transforms.segment.papers.problems import Place, find_problems
+from kesou.transforms.text.school import DECKS
 
 # In characters. A heading does not begin a section while the one before is shorter than the least.
 LEAST_SECTION, MAX_SECTION = 400, 2000
-DECKS, PAGED = ("ppt", "pptx", "dps"), ("pdf", "tif", "tiff")
+PAGED = ("pdf", "tif", "tiff")
 
-_SECTION_NUMBER = re.compile(
-    r"\d+(?:\.\d+)*(?=[ .．、])|[一二三四五六七八九十]+(?=、)|第[\d一二三四五六七八九十]+[章节课讲]"
-)
+_SECTION_NUMBER = re.compile(rf"\d+(?:\.\d+)*(?=[ .．、])|[{NUMERALS}]+(?=、)|第[\d{NUMERALS}]+[章节课讲]")
 
 
 class Range(msgspec.Struct, frozen=True):

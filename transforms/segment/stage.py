@@ -3,7 +3,7 @@
 import msgspec
 
 from kesou.storage import schemas
-from kesou.transforms.segment.tokens import segment
+from kesou.transforms.segment.tokens import READS, segment
 from kesou.transforms.stage import Corpus, Outcome, Stage
 
 
@@ -18,7 +18,7 @@ STAGE = Stage(
     source="extract",
     settings=lambda inputs: (inputs.lexicon,),
     transform=segment,
-    reads=["key", "title", "filetype", "text", "spans", "headings", "media"],
+    reads=READS,
     schema=schemas.TOKENS,
     finish=finish,
 )

@@ -20,13 +20,14 @@ from kesou.transforms.text.folding import fold_each, fold_with_offsets
 
 Row = dict[str, Any]
 
+READS = ["key", "title", "filetype", "text", "spans", "headings", "media", "breadcrumb"]
 BATCH_CHARACTERS = 50_000  # that are folded and analysed in one call
 
 
 def segment(documents: pa.Table, lexicon: Lexicon) -> pa.Table:
     analyser = load_analyser(lexicon)
     keywords_of = Keywords(analyser)
-    pages = documents.select(["key", "title", "filetype", "text", "spans", "headings", "media"]).to_pylist()
+    pages = documents.select(READS).to_pylist()
     batches = batched_by_size(pages, lambda page: len(page["text"] or ""), BATCH_CHARACTERS)
     return pa.Table.from_pylist([row for batch in batches for row in _rows(batch, analyser, keywords_of)], TOKENS)
 
@@ -60,6 +61,9 @@ def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterat
             "body_words": body_words,
             "caption_words": caption_words,
             "folded_title": folded_title,
+            "filetype": page["filetype"],
+            "breadcrumb": page["breadcrumb"],
+            "has_video": any(medium["type"] == "video" for medium in page["media"] or ()),
             "keywords": keywords,
             "abstract": abstract(text, keywords),
             "passages": [_passage(n, passage, body) | {"digest": digests[n - 1]} for n, passage in enumerate(cut, 1)],

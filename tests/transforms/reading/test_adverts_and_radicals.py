@@ -38,7 +38,7 @@ def test_radicals_are_read_as_their_characters(name):
     text = "⾼⼀语⽂：⻩河⼊海流"
     bodies = {"a.txt": text.encode(), "a.html": f"<html><meta charset=utf-8><p>{text}</p></html>".encode()}
     document = read_document(bodies.get(name) or pdf_pages([(text, 50, 700, 12)]), "", f"file:///{name}")
-    assert (document.text, document.grade) == ("高一语文：黄河入海流", "高一")
+    assert document.text == "高一语文：黄河入海流"
 
 
 def test_a_lesson_on_radicals_keeps_those_that_are_no_characters():

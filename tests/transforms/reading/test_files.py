@@ -83,7 +83,7 @@ def test_sniffing(body, content_type, name, filetype):
 )
 def test_a_word_file_sent_as_html_is_titled_from_its_file_name(name):
     document = read_document(FILES["doc"], "text/html", DOWNLOAD, b"Content-Disposition: attachment; " + name + b"\r\n")
-    assert (document.filetype, document.title, document.kind) == ("doc", "教案", "教案")
+    assert (document.filetype, document.title) == ("doc", "教案")
 
 
 def test_an_attachments_title_is_its_own_then_its_name_then_nothing():
@@ -128,7 +128,7 @@ def test_a_pdf_keeps_its_title_powers_and_the_words_at_its_margin():
 
 def test_a_pdf_without_usable_text_is_marked_and_stays_findable():
     document = read(pdf_file(("ÍnêßBœ¡¡ÚòÑêß" * 3, 50, 700, 12)), "http://a.test/期中试卷.pdf")
-    assert (document.state, document.unread, document.title, document.kind) == (None, 1, "期中试卷", "试题")
+    assert (document.state, document.unread, document.title) == (None, 1, "期中试卷")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])

@@ -35,7 +35,7 @@ def lines(source):
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("gbk", "\r\n"), ("utf-8-sig", "\r")])
 def test_a_paper_reads_as_it_prints(encoding, newline):
     document = read_document(PAPER.replace("\n", newline).encode(encoding), "", "http://a.test/1")
-    assert (document.filetype, document.title, document.kind) == ("tex", "实验中学期中试卷", "试题")
+    assert (document.filetype, document.title) == ("tex", "实验中学期中试卷")
     assert document.text.split("\n") == [
         "实验中学期中试卷",
         "一、选择题",

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
+from kesou.numerals import find_counted
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import NormalForms, exact_form, loose_form
-from kesou.transforms.text.numerals import find_counted
 from kesou.transforms.text.tex import find_formulas
 
 

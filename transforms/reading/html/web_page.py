@@ -6,7 +6,6 @@ from turbohtml import Element, Text
 
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.byline import find_author, find_date
-from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html.content import plain, to_blocks
 from kesou.transforms.reading.html.headline import page_title
@@ -62,7 +61,7 @@ def read_web_page(source: Source) -> Document:
     bylines = _bylines(layout, main, title_line)
     document.published = find_date(metadata, bylines, source.url)
     document.author = find_author(metadata, bylines)
-    document.kind, document.grade, document.edition = describe_title(_breadcrumb(layout, main, title_line), "html")
+    document.breadcrumb = _breadcrumb(layout, main, title_line)
 
     if not is_bare or page.forwards_to or page.noindex:
         state, reason = _kept_out(page, document, layout, main, title_line, is_archive)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kesou.transforms.segment.papers import cues
 from kesou.transforms.segment.papers.numbering import SURELY, Numbered, is_answer
+from kesou.transforms.text import problem_patterns as cues
 
 # A paper with solutions prints each problem again, and this much of it tells which.
 LEAST_OPENING, OPENING_CHARACTERS = 6, 14

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from kesou.transforms.segment.papers import cues
+from kesou.transforms.text import problem_patterns as cues
 
 # The scores were set by judgement, so that one sure sign outweighs a jump and several are needed to go back.
 SURELY, PROBABLY, UNLIKELY, NEVER = 2.0, 1.0, -2.0, -6.0
@@ -87,18 +87,16 @@ def is_answer(text: str) -> bool:
 
 
 def how_surely_asks(stem: str, answer: str = "") -> float:
-    if (
-        cues.SURELY_ASKS.search(stem, 0, 2 * ASKS_WITHIN)
-        or cues.CHOICES.search(stem, 0, 2 * ASKS_WITHIN)
-        or "答案" in answer[:6]
-    ):
+    if cues.asks(stem[: 2 * ASKS_WITHIN], cues.Asking.SURELY) or "答案" in answer[:6]:
         return SURELY
     # A long stretch of prose is a section of an article, whatever words occur in it.
     is_bounded = (
         len(stem) <= ASKS_WITHIN or answer or "$" in stem.partition("\n")[0] or "\n（1）" in stem or "\n(1)" in stem
     )
     return (
-        PROBABLY if is_bounded and cues.ASKS.search(stem, 0, ASKS_WITHIN) and not cues.STATES_AN_AIM.match(stem) else 0
+        PROBABLY
+        if is_bounded and cues.asks(stem[:ASKS_WITHIN], cues.Asking.PERHAPS) and not cues.STATES_AN_AIM.match(stem)
+        else 0
     )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
-from kesou.transforms.segment.papers import cues
 from kesou.transforms.segment.papers.answers import answer_regions, find_answers
 from kesou.transforms.segment.papers.numbering import (
     PROBABLY,
@@ -16,6 +15,7 @@ from kesou.transforms.segment.papers.numbering import (
     numbered_lines,
     split_at_answer,
 )
+from kesou.transforms.text import problem_patterns as cues
 
 # A numbered list is one of problems if this share of its items ask for something.
 ASKING_SHARE = 0.6
@@ -143,9 +143,9 @@ def _end_of_problem(
     own = max(
         n
         for n, (_, line) in enumerate(lines)
-        if n == 0 or cues.OPTION.match(line) or cues.PART.match(line) or cues.ANSWER_MARK.match(line)
+        if n == 0 or cues.OPTION_LINE.match(line) or cues.PART.match(line) or cues.ANSWER_MARK.match(line)
     )
-    is_choice = bool(cues.OPTION.match(lines[own][1])) and not any(
+    is_choice = bool(cues.OPTION_LINE.match(lines[own][1])) and not any(
         (cues.PART.match(line) and line[0] in "(（") or cues.ANSWER_MARK.match(line) for _, line in lines[:own]
     )
     titled = set(headings[bisect_right(headings, start) : bisect_left(headings, limit)])

@@ -8,7 +8,6 @@ import pytest
 from kesou.storage.raw import page_row
 from kesou.storage.schemas import RAW
 from kesou.transforms.extract.documents import extract
-from kesou.transforms.reading.description import describe_title
 from kesou.transforms.reading.extract import read_document
 
 URL = "http://school.test/math/12.html"
@@ -157,30 +156,9 @@ def test_media_with_their_captions():
     ]
 
 
-@pytest.mark.parametrize(
-    ("title", "described"),
-    [
-        ("初二数学习题课教案（北师大版）", ("教案", "八年级", "北师大版")),
-        ("人教版A版高中一年级 期中试卷", ("试题", "高一", "人教A版")),
-        ("7年级导学案 华师大版", ("讲义", "七年级", "华东师大版")),
-        ("高三微课", ("视频", "高三", None)),
-        ("函数PPT", ("课件", None, None)),
-        ("把成绩提高一些：2023年级会", ("其他", None, None)),
-    ],
-)
-def test_kind_grade_and_edition(title, described):
-    assert describe_title(title, "html") == described
-
-
-def test_a_breadcrumb_describes_a_page_whose_title_does_not():
+def test_a_breadcrumb_is_kept():
     document = on_site(f'<p><a href="/">首页</a> > 苏教版 > 高二 > 教案</p><h1>数列求和</h1>{LESSON}')
-    assert (document.kind, document.grade, document.edition) == ("教案", "高二", "苏教版")
-
-
-def test_kind_from_the_shape_of_the_text():
-    assert on_site(f"<p>教学目标</p>{LESSON}<p>教学重点</p>{LESSON}<p>教学过程</p>{LESSON}").kind == "教案"
-    assert on_site("<p>公差是多少？A.1 B.2 C.3 D.4</p>" * 3).kind == "试题"
-    assert on_site("<h1>数列求和</h1><video src=a.mp4></video>").kind == "视频"
+    assert document.breadcrumb == "首页 > 苏教版 > 高二 > 教案"
 
 
 EXCERPTS = "".join(f'<article><h2><a href="/p/{n}">第{n}讲</a></h2>{LESSON}</article>' for n in range(4))
@@ -200,7 +178,7 @@ EXCERPTS = "".join(f'<article><h2><a href="/p/{n}">第{n}讲</a></h2>{LESSON}</a
 )
 def test_list_pages_give_only_their_links(content, path, origin):
     document = on_site(content, url=f"http://school.test/{path}", origin=origin)
-    assert (document.state, document.kind) == ("list_page", "列表")
+    assert document.state == "list_page"
     assert document.links
 
 

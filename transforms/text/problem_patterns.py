@@ -1,9 +1,22 @@
-"""What the lines of a paper look like. Each pattern is matched at the start of a line, unless it says otherwise."""
+"""What a problem looks like: its number, options, blanks, answer and source tag, and whether a text asks something.
+
+Readers, stages and the page all take these from here. A pattern is matched at the start of a line unless it says
+otherwise. Those that say so also serve for folded text.
+"""
 
 import re
+from enum import IntEnum
+
+from kesou.numerals import NUMERALS
+
+OPTION_LETTERS = "ABCDEFGH"
+# These serve for folded text too.
+BLANK = r"_{4}(?!,)|(?<![A-Za-z_(])__+(?![A-Za-z_,])|＿＿|\\u(?:nder)?line"
+BRACKETS = r"(?<![A-Za-z\d_])\([ ~\u3000\t]*[)）]|（[ \u3000\t]*[)）]|\\quad ?\)"  # that take an answer
+QUESTION_MARK = r"[?？](?!\w+=)"  # not that of an address
+REQUEST = "求(?<![要需追请寻力]求)(?![知职助])"  # 求 asks for something, but not in 要求 or 求职
 
 _DIGITS = "[0-9０-９]{1,3}"
-NUMERALS = "一二三四五六七八九十"
 # Before a number may stand stars for difficulty, a place for the answer or the mark, or a tag such as （多选）.
 _LEAD = r"[ \t*★☆▲●◆]*(?:(?:[(（](?:[ \u3000]*|[多单]选题?|[选必]做题?|[文理]科?)[)）]|_{2,}|得分\s)[ ]?)?"
 _POINTS = r"[(（](?:本[小大]?题)?(?:满分|共)?[ ]?\d+[ ]?分[)）]"
@@ -27,15 +40,16 @@ INLINE_NUMBER = re.compile(rf"(?:(?<=[。？])|(?<=[^\s,，、][ \t]))(?P<plain>
 # Older papers number their problems as others number a problem's parts.
 BRACKETED_NUMBER = re.compile(rf"\n[ \t]*[(（](?P<plain>{_DIGITS})[)）]")
 
-_TYPES = (
+PROBLEM_TYPES = (
     "[选選][择擇]|单选|多选|填空|填充|解答|判断|是非|[计計]算|简答|问答|[证證]明"
     "|实验|作图|应用|综合|论述|分析|探究|材料|阅读|必考|选考|选做|附加"
 )
 SECTION = re.compile(
     rf"""[ \t]*(?:
         (?:[{NUMERALS}]{{1,3}}[、.．\ ]|[(（][{NUMERALS}][)）]|[IVXⅠ-Ⅻ]{{1,4}}[.．、])\ ?
-            (?:[^\n。？$]{{0,14}}?(?:[题題](?![目意])|名词解释|完形填空|阅读)|(?:单项|多项)?(?:{_TYPES})(?![一-鿿]))
-      | 第\ ?[{NUMERALS}\dIⅠ-Ⅳ]{{1,3}}\ ?(?:卷|部分|节) | (?:[单多不定]项?|非){{0,2}}(?:{_TYPES})[题題](?:$|[\ (（:：])
+            (?:[^\n。？$]{{0,14}}?(?:[题題](?![目意])|名词解释|完形填空|阅读)|(?:单项|多项)?(?:{PROBLEM_TYPES})(?![一-鿿]))
+      | 第\ ?[{NUMERALS}\dIⅠ-Ⅳ]{{1,3}}\ ?(?:卷|部分|节)
+      | (?:[单多不定]项?|非){{0,2}}(?:{PROBLEM_TYPES})[题題](?:$|[\ (（:：])
       | [【\[(（]?选修\ ?\d[-—–－﹣]\d[^\n。]{{2,30}}$
       | 得\ ?分\s+[评阅]卷人
       | [【\[]?(?:[课随]堂|课后|巩固|达标|基础|拓展|能力|当堂)(?:练习|训练|作业|检测|提升|巩固)[】\]]?[:：]?$
@@ -58,23 +72,35 @@ BARE_ANSWER = re.compile(
     r"[ \t]*(?:[A-D]{1,4}(?:$|[ \t;；。]+(?:$|\d|[【\[]|解)|[【\[])|[√×对错]$|①\.|(?:[(（]\w[)）] ?)?解[:：])"
 )
 CAPTION = re.compile(r"[(（]?(?:图|.{0,6}(?:\d+ ?题|题 ?\d+)图?[)）]?$)")
-OPTION = re.compile(r"[ \t]*(?:[A-GＡ-Ｇ] ?[.．、:：)）]|[(（][A-GＡ-Ｇ][)）]|[B-G][ \t])")
+# An option's letter, anywhere in a line.
+OPTION = re.compile(r"(?:[(（](?=.[)）])|(?<![A-Za-z\\{_^∠△]))(?P<letter>[A-HＡ-Ｈ])(?: ?[.．、]|[)）])")
+OPTION_LINE = re.compile(rf"[ \t]*(?:{OPTION.pattern}|[A-G][:：]|[B-G][ \t])")
 PART = re.compile(r"[ \t]*(?:[(（](?:\d\d?|[ⅠⅡⅢⅣⅰⅱⅲIiVv]{1,3})[)）]|[①-⑩])")
+
+# A line that begins with one of these is a paragraph of its own.
+LABEL = re.compile(
+    rf"[(（]?(?:{_DIGITS}|[A-H]|[{NUMERALS}]+)[.．、)）](?!\d)|[①-⑳【•]"
+    rf"|(?:{_EXAMPLE}|问题) ?\d|第 ?[\d{NUMERALS}]+ ?[题章节课讲]|(?:解|证明|答案?|解析)[:：]"
+)
+# A problem's marks or source, as in （5分） or （2023·北京·期中）.
+TAG = r"[(（\[【](?=[^\n$)）\]】]*[一-鿿])[^\n$]{1,40}?[)）\]】]"
+# What a paper puts before a problem's words.
+PREAMBLE = re.compile(
+    rf"\A(?:[(（【第例]{{0,2}}[\d{NUMERALS}]{{1,4}}题?(?:[．、:：)）】\s]|\.(?!\d)))?\s*(?:{TAG}\s*){{0,3}}"
+)
 
 # These are searched for anywhere in a problem.
 CHOICES = re.compile(
     r"(?:(?<![A-Za-z\\{_^])[AＡ] ?[.．、]|\sA[)）]|[(（]A[)）])(?s:.{1,400}?)"
     r"(?:(?<![A-Z])[BＢ] ?[.．、]|\sB[)）]|[(（]B[)）])"
 )
-SURELY_ASKS = re.compile(
-    rf"_{{4}}(?!,)|(?<![A-Za-z_(])__+(?![A-Za-z_,])|＿＿"
-    rf"|(?<![A-Za-z\d_])[(（][ \u3000\t]*[)）]|（[ \u3000\t]*）|{_POINTS}|[【\[][^\n]{{0,9}}选[修做]"
-)
-ASKS = re.compile(
-    r"[？?]|(?<![要需追请寻力])求(?!知|职|助)|[证證]明|[计計]算(?![机機]|方法|能力|公式)|化简|解(?:方程|不等式|下列)|下列|多少|是否|[简试阐论]述|简要"
-    r"|为什么|[写画指作]出|回答|判断|请(?:你|说|问|用|根据|分析)|试(?:问|用|说|确定|比较)"
-    r"|(?:分析|说明|解释)[^\n]{2,40}(?:原因|作用|影响|意义|特点|理由)"
-    r"|\b(?:Find|Prove|Show that|Solve|Calculate)\b"
+FOUR_CHOICES = re.compile(r"(?s)a(?<![a-z]a)[.、].{1,200}?b[.、].{1,200}?c[.、].{1,200}?d[.、]")  # in folded text
+# In folded text, how a page that is about one problem states it.
+SETS_PROBLEM = re.compile(
+    r"(?m:^)\W{0,3}(?:\d\W{0,3})?(?:(?:题目?|原题|题意|题面|问题 ?\d|题目(?:描述|链接|大意|背景)"
+    r"|输入格式)[\n: 】]|求证:|证明:)"
+    r"|(?:已知|如图|[设若在] ?\$)[^\n]{8,300}?(?:\n\(\d\)[^\n]{0,80}?)?"
+    rf"(?:[,.。)] ?试?求|求证|证明:|{BLANK}|{BRACKETS})"
 )
 STATES_AN_AIM = re.compile(" ?(?:掌握|了解|理解|知道|学会|会用|能够|能正确|培养|通过|经历|体会|使学生|让学生)")
 INSTRUCTS = re.compile(
@@ -84,3 +110,31 @@ SHARES = re.compile(
     r"(?:完成|回答|作答)(?:下[面列]|以下)?的?"
     r"(?:第? ?[(（]?(?P<first>\d+)[)）]? ?[~～〜—–－\-至到、,，]+ ?第?[(（]?(?P<last>\d+)[)）]? ?小?题|[各小]题)"
 )
+
+_PLACE_FOR_ANSWER = re.compile(rf"{BLANK}|{BRACKETS}|{_POINTS}|[【\[][^\n]{{0,9}}选[修做]")
+_ORDER = re.compile(
+    r"(?:^|[\n,，.．。;；:：)）]|\d\W) ?试?"
+    r"(?:求(?![和助职])|证明|计算(?![^:：\n]*[机器]|\n)|化简|已知|解(?:方程|不等式|下列))"
+    r"|多少|[有是要用需了第]几[^何乎]|下列|说明理由|(?:[?？]|[为是于有] ?[.．。])\W*$"
+)
+_WORD_OF_ASKING = re.compile(
+    rf"{QUESTION_MARK}|{REQUEST}|[证證]明|[计計]算(?![机機]|方法|能力|公式)|化简|解(?:方程|不等式|下列)|下列|多少|是否"
+    r"|[简试阐论]述|简要|为什么|[写画指作]出|回答|判断|请(?:你|说|问|用|根据|分析)|试(?:问|用|说|确定|比较)"
+    r"|(?:分析|说明|解释)[^\n]{2,40}(?:原因|作用|影响|意义|特点|理由)"
+    r"|\b(?:Find|Prove|Show that|Solve|Calculate)\b"
+)
+
+
+class Asking(IntEnum):
+    """How much evidence of a question a caller needs. After a problem's number, less will do."""
+
+    PERHAPS = 1  # a word that questions have
+    PROBABLY = 2  # an order that opens a clause, or a question at the end
+    SURELY = 3  # a place for the answer, options or marks
+
+
+def asks(text: str, least: Asking = Asking.PROBABLY) -> bool:
+    """Whether a text, folded or not, asks something."""
+    if least is not Asking.SURELY and (_ORDER if least is Asking.PROBABLY else _WORD_OF_ASKING).search(text):
+        return True
+    return bool(_PLACE_FOR_ANSWER.search(text) or CHOICES.search(text))

@@ -1,0 +1,1 @@
+"""What a document and each of its passages are."""
