@@ -16,6 +16,9 @@ class TextBox(NamedTuple):
     y: float
     height: float
 
+    def moved(self, across: float, down: float) -> "TextBox":
+        return self._replace(left=self.left + across, right=self.right + across, y=self.y + down)
+
 
 class Upright(NamedTuple):
     """`picture.rotate(degrees, expand=True)` has level text, and this size."""

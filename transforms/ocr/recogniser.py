@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.Image import Image
 
+from kesou.transforms.ocr.blanks import between_blanks, find_blanks
 from kesou.transforms.ocr.model import DETECTOR, RECOGNISER, Reading, TextBox, Upright
 from kesou.transforms.ocr.networks import network
 
@@ -51,6 +52,12 @@ class _Box(NamedTuple):
         width, height = (self.height, self.width) if quarters % 2 else (self.width, self.height)
         return _Box(self.x, self.y, width, height, self.angle + quarters * math.pi / 2)
 
+    def part(self, start: float, end: float) -> "_Box":
+        """Between these distances from where its text begins."""
+        shift = (start + end - self.width) / 2
+        x, y = self.x + shift * math.cos(self.angle), self.y + shift * math.sin(self.angle)
+        return self._replace(x=x, y=y, width=end - start)
+
 
 class _Attempt(NamedTuple):
     found: list[TextBox]  # measured from the picture's centre
@@ -79,10 +86,7 @@ def _placed(attempt: _Attempt, image: Image) -> Reading:
     """Measured from the top left of the upright picture."""
     cos, sin = abs(math.cos(attempt.angle)), abs(math.sin(attempt.angle))
     width, height = image.width * cos + image.height * sin, image.width * sin + image.height * cos
-    boxes = [
-        box._replace(left=box.left + width / 2, right=box.right + width / 2, y=box.y + height / 2)
-        for box in attempt.found
-    ]
+    boxes = [box.moved(width / 2, height / 2) for box in attempt.found]
     return Reading(boxes, Upright(math.degrees(attempt.angle), round(width), round(height)))
 
 
@@ -101,16 +105,34 @@ def _attempt(pixels: Pixels, centre: Point, boxes: list[_Box]) -> _Attempt:
         return _Attempt([], 0, 0, False)
     angle = _direction(boxes)
     cos, sin = math.cos(angle), math.sin(angle)
-    found, sure = [], 0
+    lines = []
     for box in boxes:
-        text, confidence = _read(_crop(pixels, box.turned(1) if box.height > 2 * box.width else box))
-        if text and confidence >= MIN_CONFIDENCE:
-            across, down = box.x - centre[0], box.y - centre[1]
-            x, y = across * cos + down * sin, down * cos - across * sin
-            found.append(TextBox(text, x - box.width / 2, x + box.width / 2, y, min(box.height, 2 * box.width)))
-        sure += len(text) * (confidence >= SURE)
+        across, down = box.x - centre[0], box.y - centre[1]
+        x, y = across * cos + down * sin, down * cos - across * sin
+        lines.append(TextBox("", x - box.width / 2, x + box.width / 2, y, min(box.height, 2 * box.width)))
+    blanks = _blanks(pixels, centre, angle, lines)
+    found, sure = list(blanks), 0
+    for box, line in zip(boxes, lines, strict=True):
+        for left, right in between_blanks(line, blanks):
+            part = box.part(left - line.left, right - line.left)
+            text, confidence = _read(_crop(pixels, part.turned(1) if box.height > 2 * box.width else part))
+            if text and confidence >= MIN_CONFIDENCE:
+                found.append(line._replace(text=text, left=left, right=right))
+            sure += len(text) * (confidence >= SURE)
     expected = SHORT_TEXT if abs(sin) > abs(cos) else FRAGMENT if len(boxes) >= LEAST_CELLS else 0
     return _Attempt(found, angle, sure, sure < expected * len(boxes))
+
+
+def _blanks(pixels: Pixels, centre: Point, angle: float, lines: list[TextBox]) -> list[TextBox]:
+    """Looked for in a level copy of the picture."""
+    corners = np.array([[x, y] for x in (0, pixels.shape[1]) for y in (0, pixels.shape[0])]) - centre
+    turn = cv2.getRotationMatrix2D((0, 0), math.degrees(angle), 1)[:, :2]
+    placed = corners @ turn.T
+    (x, y), size = placed.min(axis=0).tolist(), np.ceil(np.ptp(placed, axis=0)).astype(int)
+    matrix = np.column_stack([turn, -turn @ centre - (x, y)])
+    level = cv2.warpAffine(np.ascontiguousarray(pixels[:, :, 1]), matrix, size.tolist(), borderValue=(255,))
+    found = find_blanks(level.astype(np.uint8, copy=False), [line.moved(-x, -y) for line in lines])
+    return [blank.moved(x, y) for blank in found]
 
 
 def _without_margins(image: Image) -> tuple[Pixels, Point]:

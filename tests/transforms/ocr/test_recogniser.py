@@ -2,7 +2,7 @@ import random
 import zlib
 
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from kesou.storage.errors import KesouError
 from kesou.transforms.ocr.model import TextBox
@@ -31,6 +31,19 @@ def test_a_photo_is_read_whichever_way_up_it_is(degrees):
     for box in boxes:
         level.paste("white", tuple(map(round, (box.left, box.y - box.height / 2, box.right, box.y + box.height / 2))))
     assert level.convert("L").getextrema()[0] > 200, "ink is left outside the boxes"
+
+
+@pytest.mark.parametrize("degrees", [0, 93])
+def test_a_ruled_blank_is_read_and_other_rules_are_not(degrees):
+    sheet = printed(
+        f"Water boils at{' ' * 20}degrees.", "Salt is made of", "These words are underlined", "a            b"
+    )
+    for left, right, y in ((180, 240, 43), (200, 330, 83), (20, 160, 127), (45, 95, 154)):
+        ImageDraw.Draw(sheet).line((left, y, right, y), "black", 2)
+    read = texts(recognise(sheet.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor="white")).boxes)
+    lines = "".join("".join(read).split())
+    assert lines.startswith("Waterboilsat____degrees.Saltismadeof____Thesewordsareunderlined")
+    assert lines.count("____") == 2
 
 
 def test_pictures_of_any_depth_come_out_black_on_white():
