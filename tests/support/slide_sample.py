@@ -55,6 +55,8 @@ def workbook():
         sheet = book.add_worksheet("密度")
         sheet.write_rich_string(0, 0, "10", book.add_format({"font_script": 1}), "3")
         sheet.write(0, 2, 0.5, book.add_format({"num_format": "0%"}))
+        sheet.merge_range(1, 0, 1, 1, "", book.add_format())
+        sheet.write(1, 0, 45901, book.add_format({"num_format": 'm"月"d"日"'}))
         book.add_worksheet("隐藏").hide()
         book.get_worksheet_by_name("隐藏").write(0, 0, "不显示")
         sheet = book.add_worksheet("习题")

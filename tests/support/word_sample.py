@@ -151,3 +151,40 @@ BODY = (
     "".join(piece for piece, _ in PIECES) + '<w:sectPr><w:headerReference w:type="default" r:id="header"/></w:sectPr>'
 )
 TEXT = "\n".join(text for _, text in PIECES)
+
+
+def _cell(text, properties=""):
+    return f"<w:tc><w:tcPr>{properties}</w:tcPr>{paragraph(text)}</w:tc>"
+
+
+_ROWS = (
+    _cell("物质", '<w:vMerge w:val="restart"/>') + _cell("性质", '<w:gridSpan w:val="2"/>'),
+    _cell("", "<w:vMerge/>") + _cell("色") + _cell("味"),
+)
+_GRID = '<w:gridCol w:w="2000"/>' * 3
+# What the plain text does not show.
+STYLED = (
+    paragraph(
+        *(
+            run("粗", "<w:b/>"),
+            run("v", "<w:i/>"),
+            run("点", '<w:em w:val="dot"/>'),
+            run("直 线", '<w:u w:val="single"/>'),
+        ),
+        *(run("浪", '<w:u w:val="wave"/>'), run("双", '<w:u w:val="double"/>'), run("删", "<w:strike/>"), "（    ）"),
+        properties='<w:ind w:firstLine="420"/>',
+    )
+    + paragraph(
+        *("甲", "<w:r><w:tab/></w:r>", "答", "<w:r><w:tab/></w:r>"),
+        properties='<w:tabs><w:tab w:pos="999" w:val="left"/>'
+        '<w:tab w:val="left" w:leader="underscore" w:pos="5000"/></w:tabs>',
+    )
+    + paragraph(
+        picture("image1").replace("</pic:blipFill>", '<a:srcRect l="25000" b="50000"/></pic:blipFill>'),
+        properties='<w:jc w:val="center"/>',
+    )
+    + f"<w:tbl><w:tblGrid>{_GRID}</w:tblGrid>{''.join(f'<w:tr>{row}</w:tr>' for row in _ROWS)}</w:tbl>"
+    + paragraph()
+    + table(["另", "表"])
+    + paragraph()
+)

@@ -17,7 +17,13 @@ ADVERT = re.compile(
     rf"|{_STANDS_APART}{_PUBLISHER}+\s*$",
     re.MULTILINE,
 )
+# Each advert has one of these, and looking for them costs a tenth as much.
+_HINT = re.compile(r"[网群号育]|[zZ]\W?[xX]|[jJ][yY]|5[uU]")
+
+
+def adverts_in(text: str) -> list[re.Match[str]]:
+    return list(ADVERT.finditer(text)) if _HINT.search(text) else []
 
 
 def without_adverts(text: str) -> str:
-    return ADVERT.sub("", text)
+    return ADVERT.sub("", text) if _HINT.search(text) else text

@@ -20,6 +20,8 @@ UNREAD_PICTURE = "⟦图⟧"  # a picture inside a sentence, where it stands for
 UNREAD_PAGE = "⟦页面⟧"  # a page or slide that is only a picture, until OCR has read it
 UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, UNREAD_PICTURE, UNREAD_PAGE)))
 
+POINTS_PER_EM = 10.5  # the usual size of a Chinese paper's text, 五号, beside which pictures have their sizes
+
 
 class Style(IntFlag):
     PLAIN = 0
@@ -107,10 +109,11 @@ class Picture(_Symbol, frozen=True):
     crop: Crop | None = None
     is_word: bool = False  # it stands for words or a formula, so the text has a mark for it
     address: str = ""  # of a picture on the web. Its name is then a hash of this, and its bytes may not be stored.
+    mark: str = UNREAD_PICTURE  # another, if it is the preview of a formula or an object
 
     @property
     def text(self) -> str:
-        return UNREAD_PICTURE if self.is_word else ""
+        return self.mark if self.is_word else ""
 
 
 Symbol = Blank | Space | Tab | Break | Unread | Picture
@@ -119,9 +122,11 @@ Inlines = tuple[Inline, ...]
 
 
 class Cell(msgspec.Struct, frozen=True):
+    """With no columns or no rows, it is a place that another cell covers, which only keeps the text's tabs in line."""
+
     content: Inlines = ()
     columns: int = 1
-    rows: int = 1  # 0 for a place that a cell above covers. It is not drawn, and keeps the text's columns in line.
+    rows: int = 1
 
     @property
     def text(self) -> str:
@@ -195,8 +200,9 @@ class Block(NamedTuple):
     page: int | None = None  # the page, slide or sheet, from 1
     cells: tuple[Cell, ...] = ()
     align: Alignment = "left"
-    indent: float = 0  # of the first line, in ems
+    indent: float = 0  # of the first line, in ems; of a picture, the space before it
     boxes: tuple[Box, ...] = ()  # in a PDF or a scan, one for each stretch of a line
+    opens_table: bool = False  # a row that does not go on from the row before it
 
     @classmethod
     def of_picture(cls, picture: Picture, page: int | None = None, boxes: tuple[Box, ...] = ()) -> "Block":
@@ -228,6 +234,12 @@ class Block(NamedTuple):
     def picture(self) -> str | None:
         """The name of a picture that stands alone."""
         return self.pictures[0].name if self.type == "picture" else None
+
+
+def crop_of(*shares: float) -> Crop | None:
+    """None if nothing is cut off, or all of it. A margin that is added, as a share below 0, is left out."""
+    crop = Crop(*(round(max(share, 0), 4) for share in shares))
+    return crop if any(crop) and max(crop.left + crop.right, crop.top + crop.bottom) < 1 else None
 
 
 def text_of(inlines: Iterable[Inline]) -> str:

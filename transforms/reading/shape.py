@@ -40,6 +40,7 @@ class _Detail(msgspec.Struct, omit_defaults=True):
     align: Alignment = "left"
     indent: float = 0
     boxes: tuple[Box, ...] = ()
+    opens_table: bool = False
 
 
 class _Record(msgspec.Struct, array_like=True):
@@ -107,7 +108,7 @@ def flatten(blocks: Iterable[Block]) -> tuple[str, str, list[Span]]:
 def _detail(block: Block) -> _Detail:
     pieces = () if isinstance(block.content, str) else list(map(_piece, block.content))
     cells = [(list(map(_piece, cell.content)), cell.columns, cell.rows) for cell in block.cells] or ()
-    return _Detail(pieces, cells, block.align, block.indent or 0, block.boxes)
+    return _Detail(pieces, cells, block.align, block.indent or 0, block.boxes, block.opens_table)
 
 
 def _piece(inline: Inline) -> _Piece:
@@ -171,7 +172,8 @@ class Shape:
         if (start, end) != (record.start, record.end):
             boxes = _boxes_between(boxes, start - record.start, end - record.start)
         indent = detail.indent if start == record.start else 0
-        return Placed(start, Block(content, record.type, record.page, tuple(cells), detail.align, indent, boxes))
+        block = Block(content, record.type, record.page, tuple(cells), detail.align, indent, boxes, detail.opens_table)
+        return Placed(start, block)
 
     def _inlines(self, pieces: Iterable[_Piece], origin: int, start: int, end: int) -> tuple[int, Inlines]:
         """Of pieces that begin at `origin`, those in a range, and where the first of them begins."""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kesou.transforms.reading.office import officeart
-from kesou.transforms.reading.office.composer import DAMAGE, Composer, Tables
+from kesou.transforms.reading.office.composer import DAMAGE, UNSIZED, Composer, Frame, Tables
 from kesou.transforms.reading.office.compound_file import Storage
 from kesou.transforms.reading.office.doc_structures import Characters, Story, Table, WordFile
 from kesou.transforms.reading.office.metafiles import commented_equation
@@ -47,7 +47,7 @@ class _Reader:
         boxes = file.story(Story.TEXT_BOXES)
         # The last entry stands for no box.
         self._text_boxes = dict(enumerate((boxes[a:b] for a, b, _ in file.places(Table.TEXT_BOXES, 22)[:-1]), 1))
-        self._anchors = {at: int.from_bytes(entry[:4], "little") for at, _, entry in file.places(Table.ANCHORS, 26)}
+        self._anchors = {at: struct.unpack_from("<I4i", entry) for at, _, entry in file.places(Table.ANCHORS, 26)}
         drawings = file.table(Table.DRAWINGS)
         group = officeart.record_at(drawings, 0)
         self._store = PictureStore(group, file.stream)
@@ -77,7 +77,7 @@ class _Reader:
             mark = file.paragraph(file.paragraph_runs.at(end)[1])
             ends_cell = mark.ends_cell or file.text.startswith(_CELL_END, end)
             if mark.ends_row:
-                tables.end_row(mark.table_depth)
+                tables.end_row(mark.table_depth, mark.merges)
             else:
                 tables.enter(mark.table_depth)
                 self._write_characters(start, end, mark.style)
@@ -85,7 +85,7 @@ class _Reader:
                 if ends_cell or not file.characters(mark.style, file.character_runs.at(end)[1]).format.hidden:
                     is_page_break = start == end and file.text.startswith("\f", end)
                     label = "" if is_page_break else self._lists.next_label(mark.list_use, mark.list_depth)
-                    composer.end_paragraph(label, is_heading=mark.is_heading)
+                    composer.end_paragraph(label, mark.layout)
                 if ends_cell:
                     tables.end_cell()
             start = end + 1
@@ -118,7 +118,10 @@ class _Reader:
             self._write_inline_picture(characters.data_place)
         elif piece == _ANCHOR:
             self._object = None
-            self._write_shape(self._shapes.pop(self._anchors.get(at, -1), officeart.MISSING))
+            number, left, top, right, bottom = self._anchors.get(at, (-1, 0, 0, 0, 0))
+            self._write_shape(
+                self._shapes.pop(number, officeart.MISSING), Frame((right - left) / 20, (bottom - top) / 20)
+            )
         elif piece in (_NOTE, _COMMENT):
             if at in self._notes:
                 self._write_note(self._notes.pop(at))
@@ -134,11 +137,11 @@ class _Reader:
             self._write_story(note.text)
 
     def _write_inline_picture(self, at: int | None) -> None:
-        shape, picture_record, height = officeart.MISSING, officeart.MISSING, None
+        shape, picture_record, frame = officeart.MISSING, officeart.MISSING, UNSIZED
         with suppress(*DAMAGE):
             if at is not None:
-                size, start, kind, twips, scale = struct.unpack_from("<IHH22xH2xH", self._file.data, at)
-                data, height = memoryview(self._file.data)[at + start : at + size], twips * scale / 20_000
+                size, start, kind, *sizes = struct.unpack_from("<IHH20x4H4h", self._file.data, at)
+                data, frame = memoryview(self._file.data)[at + start : at + size], _inline_frame(*sizes)
                 shape, picture_record, *_ = (
                     *officeart.records(data[1 + data[0] :] if kind == _NAMED_PICTURE else data),
                     shape,
@@ -146,18 +149,18 @@ class _Reader:
 
         picture = officeart.picture_in(picture_record)
         if not self._object:
-            Properties(shape).write(picture, height, self._composer)
+            Properties(shape).write(picture, frame, self._composer)
         elif (tex := commented_equation(picture)) is not None:
             # WPS may give several objects one storage. Word shows their pictures, so those come first.
             self._composer.write_formula(tex)
         else:
             number, program = self._object
-            self._composer.add_object(self._storage(number) or b"", program, lambda: picture)
+            self._composer.add_object(self._storage(number) or b"", program, lambda: picture, frame)
 
     def _storage(self, number: int) -> Storage | None:
         return self._objects.storage(f"_{(number ^ 2**31) - 2**31}") if self._objects else None
 
-    def _write_shape(self, shape: Record) -> None:
+    def _write_shape(self, shape: Record, frame: Frame = UNSIZED) -> None:
         composer = self._composer
         if shape.kind == officeart.GROUP:
             with composer.aside():
@@ -170,13 +173,20 @@ class _Reader:
             return
         picture = self._store.picture(properties.picture_number)
         if storage := self._storage(properties.numbers.get(officeart.OBJECT_ID, 0)):
-            composer.add_object(storage, "", lambda: picture)
+            composer.add_object(storage, "", lambda: picture, frame)
             return
-        properties.write(picture, None, composer)
+        properties.write(picture, frame, composer)
         # Linked boxes share one story.
         if text := self._text_boxes.pop(properties.numbers.get(officeart.TEXT_ID, 0) >> 16, None):
             with composer.aside():
                 self._write_story(text)
+
+
+def _inline_frame(
+    width: int, height: int, across: int, down: int, left: int, top: int, right: int, bottom: int
+) -> Frame:
+    """From its size and its crop in twips, and its scale in thousandths."""
+    return Frame((width - left - right) * across / 20_000, (height - top - bottom) * down / 20_000, is_inline=True)
 
 
 def _top_shapes(drawings: bytes, at: int) -> Iterator[tuple[int, Record]]:

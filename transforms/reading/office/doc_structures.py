@@ -7,21 +7,27 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
+from kesou.transforms.reading.blocks import Alignment, Style
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.office.composer import PLAIN, Format
 from kesou.transforms.reading.office.compound_file import Storage
 from kesou.transforms.reading.office.numbering import FORMAT_NAMES, LEVELS, Level, ListUse
+from kesou.transforms.reading.office.paragraphs import BODY, PLAIN, Format, Layout, indent_of
+from kesou.transforms.reading.office.tables import Merge
 from kesou.transforms.reading.symbol_font import is_symbol_font, symbol_character
 
 _WORD_97, _IS_ENCRYPTED, _USES_TABLE_1, _IS_EIGHT_BIT = 0xC0, 0x100, 0x200, 1 << 30
 _STORY_LENGTHS_AT, _TABLES_AT, _PAGE_BYTES = 0x4C, 0x9A, 512
 _TITLE_STYLE, _NO_STYLE = 62, 0xFFF
 _OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)
-_TABLE_DEFINITION = 0xD608
+_TABLE_DEFINITION, _MERGE_DOWN, _TAB_STOPS = 0xD608, 0xD62B, 0xC60D
+_ALIGNMENTS: dict[int | None, Alignment] = {1: "center", 2: "right"}
+_UNDERLINES = {0: Style.PLAIN, 3: Style.DOUBLE, 11: Style.WAVY, 27: Style.WAVY, 43: Style.WAVY}
 
 # Property modifiers (sprm) of characters, then of paragraphs.
 _DELETED, _BOLD, _HIDDEN, _UNDERLINE, _SCRIPT, _POSITION = 0x0800, 0x0835, 0x083C, 0x2A3E, 0x2A48, 0x4845
 _FONT, _CHARACTER_STYLE, _SYMBOL, _DATA_PLACE, _IS_FORM_DATA = 0x4A4F, 0x4A30, 0x6A09, 0x6A03, 0x0806
+_ITALIC, _STRIKE, _EMPHASIS = 0x0836, 0x0837, 0x2A34
+_ALIGNMENT, _OLD_ALIGNMENT, _INDENT, _OLD_INDENT, _INDENT_CHARACTERS = 0x2461, 0x2403, 0x8460, 0x8411, 0x4457
 _IN_TABLE, _ENDS_ROW, _TABLE_DEPTH, _ENDS_INNER_CELL, _ENDS_INNER_ROW = 0x2416, 0x2417, 0x6649, 0x244B, 0x244C
 _LIST_DEPTH, _LIST_USE, _OUTLINE_LEVEL, _MORE_PROPERTIES = 0x260A, 0x460B, 0x2640, 0x6646
 
@@ -65,12 +71,13 @@ class Characters(NamedTuple):
 
 class ParagraphMark(NamedTuple):
     style: int = 0
-    is_heading: bool = False
+    layout: Layout = BODY
     list_use: int = 0
     list_depth: int = 0
     table_depth: int = 0
     ends_cell: bool = False
     ends_row: bool = False
+    merges: tuple[Merge, ...] = ()  # of the row's cells
 
 
 class _Style(NamedTuple):
@@ -217,28 +224,37 @@ class WordFile:
         return Format(
             {0: "", 1: "^", 2: "_"}.get(operands.get(_SCRIPT, -1), style.script),
             toggled(_BOLD, style.bold),
-            bool(operands.get(_UNDERLINE, style.underline)),
+            toggled(_ITALIC, style.italic),
+            _UNDERLINES.get(operands[_UNDERLINE], Style.UNDERLINE) if _UNDERLINE in operands else style.underline,
+            bool(operands.get(_EMPHASIS, style.dots)),
+            toggled(_STRIKE, style.strike),
             toggled(_HIDDEN, style.hidden) or toggled(_DELETED, False),
             font if is_symbol_font(font) else "",
-            ((operands[_POSITION] ^ 0x8000) - 0x8000) / 2 if _POSITION in operands else style.shift,
+            _signed(operands[_POSITION]) / 2 if _POSITION in operands else style.shift,
         )
 
     def _paragraph(self, modifiers: bytes) -> ParagraphMark:
-        style, operands = _number(modifiers, 0, 2), dict[int, int]()
+        style = _number(modifiers, 0, 2)
         lineage = self._lineage(style)
-        for inherited in (*(base.paragraph for base in lineage), modifiers[2:]):
-            operands |= _operands(inherited)
-        if _MORE_PROPERTIES in operands:
-            operands |= _operands(_counted(self.data, operands[_MORE_PROPERTIES])[0])
-        get = operands.get
+        stated = [pair for each in (*(base.paragraph for base in lineage), modifiers[2:]) for pair in _modifiers(each)]
+        if more := dict(stated).get(_MORE_PROPERTIES):
+            stated += _modifiers(_counted(self.data, _number(more, 0))[0])
+        get = {modifier: _number(operand, 0) for modifier, operand in stated}.get
+        layout = Layout(
+            get(_OUTLINE_LEVEL, 0 if any(base.is_heading for base in lineage) else LEVELS) < LEVELS,
+            _ALIGNMENTS.get(get(_ALIGNMENT, get(_OLD_ALIGNMENT)), "left"),
+            max(_signed(get(_INDENT_CHARACTERS, 0)) / 100, 0) or indent_of(_signed(get(_INDENT, get(_OLD_INDENT, 0)))),
+            _ruled_tabs(dict(stated).get(_TAB_STOPS, b"")),
+        )
         return ParagraphMark(
             style,
-            get(_OUTLINE_LEVEL, 0 if any(base.is_heading for base in lineage) else LEVELS) < LEVELS,
+            layout,
             get(_LIST_USE, 0),
             get(_LIST_DEPTH, 0),
             min(get(_TABLE_DEPTH) or get(_IN_TABLE, 0), 64),
             bool(get(_ENDS_INNER_CELL)),
             bool(get(_ENDS_ROW) or get(_ENDS_INNER_ROW)),
+            _merges(stated),
         )
 
     def list_uses(self) -> dict[int, ListUse]:
@@ -277,16 +293,40 @@ def _level(table: bytes, at: int) -> tuple[Level, int]:
     return Level(FORMAT_NAMES.get(code, "decimal"), text, start, bool(flags & 4), restarts_after, gap), end
 
 
-def _operands(modifiers: bytes) -> dict[int, int]:
-    """Those of a fixed size, by their modifier."""
-    operands, at = {}, 0
+def _modifiers(modifiers: bytes) -> Iterator[tuple[int, bytes]]:
+    """Each with its operand."""
+    at = 0
     while at + 2 < len(modifiers):
         modifier = modifiers[at] | modifiers[at + 1] << 8
-        at += 2
-        if size := _OPERAND_BYTES[modifier >> 13]:
-            operands[modifier] = _number(modifiers, at, size)
-        at += size or 1 + _number(modifiers, at, 2 if modifier == _TABLE_DEFINITION else 1)
-    return operands
+        at, size = at + 2, _OPERAND_BYTES[modifier >> 13]
+        if not size:
+            counted = 2 if modifier == _TABLE_DEFINITION else 1
+            at, size = at + counted, _number(modifiers, at, counted) + 1 - counted
+        yield modifier, modifiers[at : (at := at + size)]
+
+
+def _operands(modifiers: bytes) -> dict[int, int]:
+    return {modifier: _number(operand, 0) for modifier, operand in _modifiers(modifiers)}
+
+
+def _ruled_tabs(operand: bytes) -> tuple[bool, ...]:
+    """The stops that are removed come first, then the places of those that are added, and then a byte for each."""
+    at = 1 + 2 * _number(operand, 0, 1)
+    return tuple(stop >> 3 & 7 in (3, 4) for stop in operand[at + 1 + 2 * _number(operand, at, 1) :])
+
+
+def _merges(stated: list[tuple[int, bytes]]) -> tuple[Merge, ...]:
+    """A row's definition is its count of cells, their edges, and 20 bytes for each."""
+    row = dict(stated).get(_TABLE_DEFINITION, b"")
+    count = _number(row, 0, 1)
+    edges = [_signed(_number(row, 1 + 2 * edge, 2)) for edge in range(count + 1)]
+    down = {cell: _number(row, 3 + 2 * count + 20 * cell, 2) >> 5 & 3 for cell in range(count)}
+    down |= {_number(operand, 0, 1): _number(operand, 1, 1) for modifier, operand in stated if modifier == _MERGE_DOWN}
+    return tuple(Merge(edges[cell + 1] - edges[cell], int(down[cell] != 1)) for cell in range(count))
+
+
+def _signed(word: int) -> int:
+    return (word ^ 0x8000) - 0x8000
 
 
 def _plc(table: bytes, entry_bytes: int) -> list[tuple[int, int, bytes]]:

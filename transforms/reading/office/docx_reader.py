@@ -3,20 +3,19 @@
 An element that is not named here only groups others, like a hyperlink, an insertion or a content control.
 """
 
-import base64
-import re
 from collections import Counter
 from collections.abc import Callable
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.blocks import UNREAD_OBJECT
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Unread
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import drawingml
-from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
+from kesou.transforms.reading.office.composer import Composer
+from kesou.transforms.reading.office.docx_drawings import Drawings
 from kesou.transforms.reading.office.docx_styles import Styles
 from kesou.transforms.reading.office.equations.eq_field import Ruby
-from kesou.transforms.reading.office.equations.omml import equation_xml_to_tex, inserted_symbol, omml_to_tex
+from kesou.transforms.reading.office.equations.omml import inserted_symbol, omml_to_tex
 from kesou.transforms.reading.office.numbering import format_number, note_mark
 from kesou.transforms.reading.office.package import (
     Package,
@@ -33,15 +32,13 @@ from kesou.transforms.reading.office.package import (
     reference,
     value,
 )
+from kesou.transforms.reading.office.paragraphs import PLAIN, Format
+from kesou.transforms.reading.office.tables import Merge
 from kesou.transforms.reading.office.unshown import text_of
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "cr": "\n", "noBreakHyphen": "-"}
 _UNSHOWN = {"del", "moveFrom", "pPr", "rPr", "sectPr", "sdtPr", "sdtEndPr", "tblPr", "tblGrid", "trPr", "tcPr"}
-# WPS gives every shape an imagedata element, also without any of these.
-_SOURCES = {"embed", "link", "id", "relid", "href", "src"}
 _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "commentReference": "comment"}
-_HEIGHT = re.compile(r"(?<![-\w])height:\s*(\d*\.?\d+)(pt|in|cm|mm|px)?")
-_POINTS = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "px": 0.75, None: 0.75}
 
 
 def read_docx(package: Package, composer: Composer) -> None:
@@ -60,11 +57,11 @@ class _Reader:
         self._root, self._main, self._part, self._styles, self._composer = root, part, part, styles, composer
         self._notes: dict[str, dict[str | None, tuple[Part, Element]]] = {}
         self._note_counts: Counter[str] = Counter()
-        self._inline_files = {attribute(data, "name"): data for data in descendants(root, "binData")}
+        self._drawings = Drawings(root, composer, self._text_box)
         self._is_page_empty = True
         self._in_runs: dict[str, Callable[[Element, Format], None]] = {
             "r": self._run,
-            "oMath": lambda element, _: composer.write_formula(omml_to_tex(element)),
+            "oMath": lambda element, _: self._equation(element),
             "br": self._break,
             "sym": lambda element, style: composer.write_symbol(inserted_symbol(element), style),
             "symEx": lambda element, style: composer.write(chr(integer(attribute(element, "char"), 0xFFFD, 16)), style),
@@ -72,7 +69,7 @@ class _Reader:
             "ruby": self._ruby,
             "lastRenderedPageBreak": self._rendered_page_break,
             "AlternateContent": lambda element, style: self._run(drawingml.chosen(element), style),
-            "contentPart": lambda *_: composer.write(UNREAD_OBJECT, FINISHED),
+            "contentPart": lambda *_: composer.insert(Unread(UNREAD_OBJECT)),
             **dict.fromkeys(("drawing", "pict", "object"), self._drawing),
             **dict.fromkeys((*_NOTES, "footnote", "endnote"), self._note),
         }
@@ -94,12 +91,15 @@ class _Reader:
                     self._composer.keep_unshown(text_of(element))
             elif name == "tr":
                 self._row(element)
+            elif name == "tbl":
+                self._composer.end_table()
+                self._content(element, style)
             elif name == "oMath":
-                self._composer.write_formula(omml_to_tex(element))
+                self._equation(element)
             elif name == "oMathPara":
                 for number, equation in enumerate(children(element, "oMath")):
                     self._composer.write("\n" * bool(number))
-                    self._composer.write_formula(omml_to_tex(equation))
+                    self._equation(equation)
             elif name == "fldSimple":
                 self._simple_field(element, style)
             elif name == "altChunk":
@@ -107,7 +107,7 @@ class _Reader:
             elif name == "AlternateContent":
                 self._content(drawingml.chosen(element), style)
             elif name in ("subDoc", "contentPart"):
-                self._composer.write(UNREAD_OBJECT, FINISHED)
+                self._composer.insert(Unread(UNREAD_OBJECT))
             else:
                 self._content(element, style)
 
@@ -120,7 +120,7 @@ class _Reader:
         label = "" if runs_on else self._styles.lists.next_label(paragraph.list_use, paragraph.depth)
         self._content(element, paragraph.format)
         if not runs_on:
-            self._composer.end_paragraph(label, is_heading=paragraph.is_heading)
+            self._composer.end_paragraph(label, paragraph.layout)
 
     def _run(self, run: Element | None, style: Format) -> None:
         for element in () if run is None else run:
@@ -134,6 +134,11 @@ class _Reader:
                 self._composer.write(_CHARACTERS[name], style)
             elif name in self._in_runs and (name == "fldChar" or not style.hidden):
                 self._in_runs[name](element, style)
+
+    def _equation(self, element: Element) -> None:
+        self._composer.write_formula(omml_to_tex(element))
+        if next(element.iter("{*}del", "{*}moveFrom", "{*}vanish", "{*}phant"), None) is not None:
+            self._composer.keep_unshown(text_of(element))
 
     def _break(self, element: Element, style: Format) -> None:
         if attribute(element, "type") == "page":
@@ -154,7 +159,7 @@ class _Reader:
         if child(row, "trPr", "del") is not None:
             self._composer.keep_unshown(text_of(row))
             return
-        composer, cells = self._composer, []
+        composer, cells, merges = self._composer, [], []
         composer.end_paragraph()
         first_page, pages = composer.page, []
         # Cells may stand in content controls. Each records the page breaks that cross the row.
@@ -164,9 +169,10 @@ class _Reader:
                 with composer.story() as blocks:
                     self._content(cell, PLAIN)
                 cells.append(blocks)
+                merges.append(_merge(child(cell, "tcPr")))
                 pages.append(composer.page or 0)
         composer.page = max(pages, default=first_page) or None
-        composer.add_row(cells)
+        composer.add_row(cells, merges)
 
     def _field_character(self, element: Element, style: Format) -> None:
         match attribute(element, "fldCharType"):
@@ -227,72 +233,23 @@ class _Reader:
                 self._composer.read_embedded(self._part.bytes_of(reference(element))), as_aside=True
             )
         except UnreadableError:
-            self._composer.write(UNREAD_OBJECT, FINISHED)
+            self._composer.insert(Unread(UNREAD_OBJECT))
         self._composer.end_paragraph()
 
     def _drawing(self, element: Element, _: Format) -> None:
         self._is_page_empty = False
-        embedded = next((part for part in element if name_of(part) in ("OLEObject", "objectEmbed", "control")), None)
-        if embedded is None:
-            self._shapes(element, None, None)
-        else:
-            program = attribute(embedded, "ProgID") or attribute(embedded, "progId") or ""
-            preview = next(element.iter("{*}imagedata", "{*}blip"), None)
-            self._composer.add_object(self._part.bytes_of(reference(embedded)), program, lambda: self._picture(preview))
+        self._drawings.write(element, self._part)
 
-    def _shapes(self, parent: Element | None, height: float | None, description: str | None) -> None:
-        """DrawingML and VML. The height is that of a picture in the line."""
-        composer = self._composer
-        for element in () if parent is None else parent:
-            match name_of(element):
-                case "inline":
-                    extent = attribute(child(element, "extent"), "cy")
-                    points = integer(extent) / drawingml.EMU_PER_POINT if extent else None
-                    self._shapes(element, points, attribute(child(element, "docPr"), "descr"))
-                case "shape" if (
-                    tex := equation_xml_to_tex((attribute(element, "equationxml") or "").encode())
-                ) is not None:
-                    composer.write_formula(tex)
-                case "shape":
-                    self._shapes(element, _inline_height(element.get("style", "")), element.get("alt"))
-                case "group" | "wgp" | "wpc":
-                    with composer.aside():
-                        for member in element:
-                            self._shapes_apart(member)
-                case "blip" | "imagedata" if _SOURCES.intersection(map(local_name, element.keys())):
-                    composer.add_picture(self._picture(element), height, description)
-                case "txbxContent":
-                    page = composer.page
-                    with composer.aside():
-                        self._content(element, PLAIN)
-                    composer.page = page
-                case "textpath" if element.get("string"):
-                    with composer.aside():
-                        composer.write(element.get("string"))
-                case "chart" | "relIds":
-                    with composer.aside():
-                        drawingml.write_graphic(element, self._part, composer)
-                case "AlternateContent":
-                    self._shapes(drawingml.chosen(element), height, description)
-                case "contentPart":
-                    composer.write(UNREAD_OBJECT, FINISHED)
-                case _:
-                    self._shapes(element, height, description)
-
-    def _shapes_apart(self, member: Element) -> None:
-        self._shapes([member], None, None)
+    def _text_box(self, content: Element) -> None:
+        page = self._composer.page
+        self._content(content, PLAIN)
         self._composer.end_paragraph()
-
-    def _picture(self, element: Element | None) -> bytes:
-        if (name := attribute(element, "src")) and (data := self._inline_files.get(name)) is not None:
-            return base64.b64decode(data.text or "")
-        return self._part.bytes_of(reference(element, "embed") or reference(element) or reference(element, "relid"))
+        self._composer.page = page
 
 
-def _inline_height(css: str) -> float | None:
-    """In a group, lengths have no unit and are not the page's."""
-    height = _HEIGHT.search(css)
-    return float(height[1]) * _POINTS[height[2]] if height and height[2] and "absolute" not in css else None
+def _merge(properties: Element | None) -> Merge:
+    down = next((each for name in ("vMerge", "vmerge") for each in children(properties, name)), None)
+    return Merge(integer(value(properties, "gridSpan"), 1), int(down is None or attribute(down, "val") == "restart"))
 
 
 def _form_value(form: Element | None) -> str:

@@ -4,18 +4,20 @@ from typing import NamedTuple
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.office.composer import PLAIN, Format
+from kesou.transforms.reading.blocks import Alignment, Style
 from kesou.transforms.reading.office.numbering import FORMAT_NAMES, LEVELS, Level, Lists, ListUse
 from kesou.transforms.reading.office.package import attribute, child, children, integer, is_on, local_name, value
+from kesou.transforms.reading.office.paragraphs import BODY, PLAIN, Format, Layout, indent_of, underline_named
 from kesou.transforms.reading.symbol_font import is_symbol_font
 
 _SCRIPTS: dict[str | None, str] = {"superscript": "^", "subscript": "_"}
+_ALIGNMENTS: dict[str | None, Alignment] = {"center": "center", "right": "right", "end": "right"}
 _GAPS: dict[str | None, str] = {"nothing": ""}
 
 
 class Paragraph(NamedTuple):
     format: Format = PLAIN
-    is_heading: bool = False
+    layout: Layout = BODY
     list_use: int = 0
     depth: int = 0
 
@@ -39,7 +41,7 @@ class Styles:
                     format=_formatted(paragraph.format, child(style, "rPr"))
                 )
                 if title.startswith("heading ") or title == "title":
-                    paragraph = paragraph._replace(is_heading=True)
+                    paragraph = paragraph._replace(layout=paragraph.layout._replace(is_heading=True))
                 paragraph = paragraph._replace(depth=self._depths.get(attribute(style, "styleId"), paragraph.depth))
             self._paragraphs[name] = paragraph
         return _with_properties(self._paragraphs[name], properties)
@@ -99,13 +101,26 @@ def _with_properties(paragraph: Paragraph, properties: Element | None) -> Paragr
         if name in ("numPr", "listPr"):
             use = integer(value(element, "numId") or value(element, "ilfo"), paragraph.list_use)
             paragraph = paragraph._replace(list_use=use, depth=integer(value(element, "ilvl"), paragraph.depth))
-        elif name == "outlineLvl":
-            paragraph = paragraph._replace(is_heading=integer(attribute(element, "val")) < LEVELS)
+        elif name in ("outlineLvl", "jc", "ind", "tabs"):
+            paragraph = paragraph._replace(layout=_laid_out(paragraph.layout, name, element))
     return paragraph
 
 
+def _laid_out(layout: Layout, name: str, setting: Element) -> Layout:
+    match name:
+        case "outlineLvl":
+            return layout._replace(is_heading=integer(attribute(setting, "val")) < LEVELS)
+        case "jc":
+            return layout._replace(align=_ALIGNMENTS.get(attribute(setting, "val"), "left"))
+        case "ind":
+            ems = integer(attribute(setting, "firstLineChars")) / 100
+            return layout._replace(indent=ems or indent_of(integer(attribute(setting, "firstLine"))))
+    stops = (stop for stop in setting if attribute(stop, "val") != "clear")
+    return layout._replace(ruled_tabs=tuple(attribute(stop, "leader") in ("underscore", "heavy") for stop in stops))
+
+
 def _formatted(style: Format, properties: Element | None) -> Format:
-    script, bold, underline, hidden, font, shift, _ = style
+    script, bold, italic, underline, dots, strike, hidden, font, shift = style
     for element in () if properties is None else properties:
         name = local_name(element.tag)
         if name == "rFonts":
@@ -116,9 +131,15 @@ def _formatted(style: Format, properties: Element | None) -> Format:
         elif name == "b":
             bold = is_on(element)
         elif name == "u":
-            underline = is_on(element)
+            underline = underline_named(attribute(element, "val") or "single") if is_on(element) else Style.PLAIN
+        elif name == "i":
+            italic = is_on(element)
+        elif name == "em":
+            dots = is_on(element)
+        elif name in ("strike", "dstrike"):
+            strike = is_on(element) or (strike and name == "dstrike")
         elif name == "vanish":
             hidden = is_on(element)
         elif name == "position":
             shift = integer(attribute(element, "val")) / 2
-    return Format(script, bold, underline, hidden, font, shift)
+    return Format(script, bold, italic, underline, dots, strike, hidden, font, shift)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.blocks import UNREAD_OBJECT
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Crop, Formula, Style, Unread, crop_of
 from kesou.transforms.reading.formulas import formula
-from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
+from kesou.transforms.reading.office.composer import Composer
 from kesou.transforms.reading.office.equations.omml import omml_to_tex
 from kesou.transforms.reading.office.numbering import SlideList
 from kesou.transforms.reading.office.package import (
@@ -19,6 +19,7 @@ from kesou.transforms.reading.office.package import (
     name_of,
     reference,
 )
+from kesou.transforms.reading.office.paragraphs import PLAIN, Format, underline_named
 from kesou.transforms.reading.office.slides import (
     DEFAULT_SIZE,
     ROW_TOLERANCE,
@@ -29,6 +30,7 @@ from kesou.transforms.reading.office.slides import (
     text_height,
     write_shape,
 )
+from kesou.transforms.reading.office.tables import Merge
 from kesou.transforms.reading.symbol_font import in_font, is_symbol_font
 
 EMU_PER_POINT = 12_700
@@ -79,7 +81,8 @@ def _runs(paragraph: Element | None, size: int) -> list[Run]:
         elif name == "br":
             runs.append(Run("\n", PLAIN, max(size / 100, 1)))
         elif name == "m":
-            runs += (Run(formula(omml_to_tex(equation)), FINISHED) for equation in descendants(element, "oMath"))
+            texts = (formula(omml_to_tex(equation)) for equation in descendants(element, "oMath"))
+            runs += (Run(text, PLAIN, inline=Formula(text[1:-1])) for text in texts if text)
         elif name == "AlternateContent":
             runs += _runs(chosen(element), size)
     return runs
@@ -104,7 +107,9 @@ def _run(run: Element, size: int) -> Run:
                 text = in_private_font(text, named)
     baseline = integer(get("baseline", "").partition(".")[0].rstrip("%"))
     script = "^" if baseline > 0 else "_" if baseline else ""
-    style = Format(script, get("b") in ("1", "true"), get("u", "none") != "none", font=font)
+    underline = Style.PLAIN if get("u", "none") == "none" else underline_named(get("u"))
+    bold, italic, strike = get("b") in ("1", "true"), get("i") in ("1", "true"), get("strike", "noStrike") != "noStrike"
+    style = Format(script, bold, italic, underline, strike=strike, font=font)
     return Run(text, style, max(integer(get("sz"), size) / 100, 1), integer(get("spc")) / 100)
 
 
@@ -121,9 +126,9 @@ def read_table(table: Element, box: Box) -> list[list[Shape]]:
         for column, cell in enumerate(children(row, "tc")):
             width = sum(widths[column : column + integer(cell.get("gridSpan"), 1)])
             if cell.get("hMerge") not in ("1", "true"):
-                cells.append(
-                    Shape(Box(box.left + sum(widths[:column]), 0, width), read_text_body(child(cell, "txBody")))
-                )
+                merge = Merge(integer(cell.get("gridSpan"), 1), int(cell.get("vMerge") not in ("1", "true")))
+                place = Box(box.left + sum(widths[:column]), 0, width)
+                cells.append(Shape(place, read_text_body(child(cell, "txBody")), merge=merge))
         rows.append(cells)
         heights.append(integer(row.get("h")) / EMU_PER_POINT)
     if sum(heights) < box.height - ROW_TOLERANCE:
@@ -137,11 +142,21 @@ def read_table(table: Element, box: Box) -> list[list[Shape]]:
     return rows
 
 
+def crop_of_blip(blip: Element | None) -> Crop | None:
+    cut = None if blip is None else child(blip.getparent(), "srcRect")
+    return None if cut is None else crop_of(*(_share(cut.get(side, "")) for side in "ltrb"))
+
+
+def _share(text: str) -> float:
+    """In thousandths of a percent or, in a Strict file, with a percent sign."""
+    return integer(text.partition(".")[0].rstrip("%")) / (100 if "%" in text else 100_000)
+
+
 def write_graphic(element: Element, part: Part, composer: Composer) -> None:
     """A chart (c:chart) or SmartArt (dgm:relIds), each of which has a part of its own."""
     target = part.follow(reference(element, "dm") or reference(element))
     if (root := target.xml() if target else None) is None:
-        composer.write(UNREAD_OBJECT, FINISHED)
+        composer.insert(Unread(UNREAD_OBJECT))
     elif name_of(element) == "chart":
         _write_chart(root, composer)
     else:

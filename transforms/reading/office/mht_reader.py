@@ -13,12 +13,18 @@ from turbohtml import Comment, Element, Text
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.html.math_markup import read_formula
 from kesou.transforms.reading.html.parsing import parse_html
-from kesou.transforms.reading.office.composer import FINISHED, PLAIN, Composer, Format
+from kesou.transforms.reading.office.composer import Composer, Frame
+from kesou.transforms.reading.office.package import integer
+from kesou.transforms.reading.office.paragraphs import PLAIN, Format, Layout, underline_named
+from kesou.transforms.reading.office.tables import Merge
 from kesou.transforms.reading.symbol_font import is_symbol_font
+
+MAX_COUNT = 10_000  # pixels, columns or rows
 
 _FIELD_COMMENT = re.compile(rb"<!--\[if supportFields\]>(.*?)<!\[endif\]-->", re.S)
 _METAFILE = re.compile(r"""<v:imagedata\s[^>]*?src=["']([^"']+\.[we]m[zf])["']""")
 _FONT = re.compile(r"""(?<![-\w])font-family:\s*["']?([^;"',]+)""")
+_UNDERLINE = re.compile("text-underline:([^;]*)")
 _WHITE_SPACE = re.compile(r"(?<=[^\0-~])[\r\n]+(?=[^\0-~])|([ \t\r\n]+)")
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6"}
 _BLOCKS = {*_HEADINGS, "p", "div", "li", "table", "blockquote", "pre", "dt", "dd", "caption", "section", "article"}
@@ -75,28 +81,43 @@ class _Reader:
         elif tag == "br" or "mso-tab-count" in css:
             composer.write("\n" if tag == "br" else "\t", style)
         elif tag == "img":
-            source, self._metafile = self._metafile or (node.attr("src") or ""), ""
-            pixels = node.attr("height") or ""
-            height = 0.75 * int(pixels) if pixels.isdecimal() else None
-            composer.add_picture(self._files.get(_file_name(source), b""), height, node.attr("alt"))
+            source, self._metafile = self._metafile or node.attr("src") or "", ""
+            width, height = (0.75 * _count(node, side, 0) for side in ("width", "height"))
+            frame = Frame(width, height, is_inline=bool(height))
+            composer.add_picture(self._files.get(_file_name(source), b""), frame, node.attr("alt"))
         elif tag == "math":
-            composer.write(read_formula(node), FINISHED)
+            composer.write_formula(read_formula(node))
         elif tag == "tr":
-            cells = []
+            cells, merges = [], []
             for cell in node.select(":scope > *"):
                 with composer.story() as blocks:
                     self.write(cell, style)
                 cells.append(blocks)
-            composer.add_row(cells)
+                merges.append(Merge(_count(cell, "colspan", 1), _count(cell, "rowspan", 1)))
+            composer.add_row(cells, merges)
         elif tag in _BLOCKS:
             composer.end_paragraph()
             self.write(node, _formatted(style, tag, css))
-            composer.end_paragraph(is_heading=tag in _HEADINGS)
+            is_centred = "text-align:center" in css
+            composer.end_paragraph(layout=Layout(tag in _HEADINGS, "center" if is_centred else "left"))
+            composer.end_table()
         else:
             self.write(node, _formatted(style, tag, css))
 
 
 def _formatted(style: Format, tag: str, css: str) -> Format:
     font = named[1] if (named := _FONT.search(css)) else style.font
-    bold, underline = style.bold or tag in ("b", "strong"), style.underline or tag == "u"
-    return Format(_SCRIPTS.get(tag, style.script), bold, underline, font=font if is_symbol_font(font) else "")
+    line = named[1] if (named := _UNDERLINE.search(css)) else ""
+    return Format(
+        _SCRIPTS.get(tag, style.script),
+        style.bold or tag in ("b", "strong"),
+        style.italic or tag in ("i", "em"),
+        underline_named(line) if tag == "u" else style.underline,
+        style.dots or "font-emphasize:" in css,
+        style.strike or tag == "s",
+        font=font if is_symbol_font(font) else "",
+    )
+
+
+def _count(node: Element, name: str, default: int) -> int:
+    return min(integer(node.attr(name)), MAX_COUNT) or default

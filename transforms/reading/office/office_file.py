@@ -8,7 +8,7 @@ from itertools import groupby
 
 from lxml.etree import XMLSyntaxError
 
-from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
+from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Unread
 from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE, MHT, RTF, ZIP, sniff, without_stray_start
 from kesou.transforms.reading.office.composer import DAMAGE, Composer, Contents
@@ -64,7 +64,10 @@ def _bitmap(picture: bytes) -> bytes:
 
 def _with_scans_marked(blocks: list[Block], pictures: dict[str, bytes]) -> Iterator[Block]:
     """A file that does not tell its pages is judged as one. A picture that is repeated is a background or a logo."""
-    uses, has_text = Counter(block.picture for block in blocks), any(block.text for block in blocks)
+    uses, has_text = (
+        Counter(each.name for block in blocks for each in block.pictures),
+        any(block.text for block in blocks),
+    )
     for page, group in groupby(blocks, lambda block: block.page):
         own = list(group)
         yield from own
@@ -72,7 +75,7 @@ def _with_scans_marked(blocks: list[Block], pictures: dict[str, bytes]) -> Itera
         scans = sum(len(_bitmap(pictures[name])) >= MIN_SCAN_BYTES for name in names)
         is_scan = scans and sum(len(block.text) for block in own) <= MAX_CAPTION_CHARACTERS * scans
         if (is_scan or not has_text) and all(block.text != UNREAD_PAGE for block in own):
-            yield Block(UNREAD_PAGE, page=page)
+            yield Block((Unread(UNREAD_PAGE),), page=page)
 
 
 @lru_cache(1)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from kesou.transforms.reading.office.composer import DAMAGE, Composer, inflate
+from kesou.transforms.reading.blocks import crop_of
+from kesou.transforms.reading.office.composer import DAMAGE, Composer, Frame, inflate
 from kesou.transforms.reading.office.equations.omml import equation_xml_to_tex
 
 DRAWING_GROUP, DRAWING, GROUP, SHAPE = 0xF000, 0xF002, 0xF003, 0xF004
@@ -17,6 +18,7 @@ _PICTURE_STORE, _STORED_PICTURE, _SHAPE_ID, _PROPERTY_TABLES = 0xF001, 0xF007, 0
 _METAFILES, _BITMAPS = (0xF01A, 0xF01B, 0xF01C), (0xF01D, 0xF01E, 0xF01F, 0xF029, 0xF02A)
 _WORD_ART, _PICTURE, _FILL_TYPE, _FILL_PICTURE, _EQUATION_XML, _DESCRIPTION = 0xC0, 0x104, 0x180, 0x186, 0x30C, 0x381
 _SWITCHES, _IS_HIDDEN, _PICTURE_FILL = 0x3BF, 0x20002, 3
+_CROP = (0x102, 0x100, 0x103, 0x101)  # left, top, right and bottom
 _IS_COMPLEX = 0x8000
 
 
@@ -86,7 +88,7 @@ class Properties:
         is_filled = self.numbers.get(_FILL_TYPE) == _PICTURE_FILL
         return self.numbers.get(_PICTURE) or self.numbers.get(_FILL_PICTURE, 0) * is_filled
 
-    def write(self, picture: bytes, inline_height: float | None, composer: Composer) -> None:
+    def write(self, picture: bytes, frame: Frame, composer: Composer) -> None:
         """A shape's WordArt, its equation or its picture."""
         if _WORD_ART in self._data:
             with composer.aside():
@@ -94,7 +96,9 @@ class Properties:
         if _EQUATION_XML in self._data and (tex := equation_xml_to_tex(bytes(self._data[_EQUATION_XML]))) is not None:
             composer.write_formula(tex)
         elif picture:
-            composer.add_picture(picture, inline_height, _wide_text(self._data.get(_DESCRIPTION, MISSING.data)))
+            crop = crop_of(*(((self.numbers.get(side, 0) ^ 2**31) - 2**31) / 65536 for side in _CROP))
+            description = _wide_text(self._data.get(_DESCRIPTION, MISSING.data))
+            composer.add_picture(picture, frame._replace(crop=crop), description)
 
 
 class PictureStore:

@@ -6,14 +6,20 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
+from kesou.transforms.reading.blocks import (
+    UNREAD_OBJECT,
+    Block,
+    Style,
+    Unread,
+)
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import officeart
-from kesou.transforms.reading.office.composer import DAMAGE, Composer, Format, inflate
+from kesou.transforms.reading.office.composer import DAMAGE, Composer, inflate
 from kesou.transforms.reading.office.compound_file import Storage
 from kesou.transforms.reading.office.drawingml import in_private_font
 from kesou.transforms.reading.office.numbering import SCHEMES, SlideList
 from kesou.transforms.reading.office.officeart import MISSING, PictureStore, Properties, Record, record_at
+from kesou.transforms.reading.office.paragraphs import Format
 from kesou.transforms.reading.office.slides import DEFAULT_SIZE, Box, Paragraph, Run, Shape, write_slide
 from kesou.transforms.reading.symbol_font import is_symbol_font
 
@@ -70,7 +76,7 @@ class _Reader:
             self._composer.page = number
             note = notes.get(page.record.find(_SLIDE_ATOM).number(16))
             if page.record is MISSING and not page.outline:
-                self._composer.add_blocks([Block(UNREAD_OBJECT, page=self._composer.page)])
+                self._composer.add_blocks([Block((Unread(UNREAD_OBJECT),), page=self._composer.page)])
             for comment in _tag_data(page.record, _COMMENT):
                 self._composer.keep_unshown("\n".join(text.text() for text in comment.children(_STRING)))
             write_slide(self._page_shapes(page), self._page_shapes(note) if note else [], self._composer)
@@ -155,10 +161,10 @@ class _Reader:
             if reference is not MISSING and (entry := self._objects.get(reference.number())):
                 program = next((name.text() for name in entry.children(_STRING) if name.instance == 2), "")
                 self._composer.add_object(
-                    self._object(entry), program, lambda: self._store.picture(properties.picture_number)
+                    self._object(entry), program, lambda: self._store.picture(properties.picture_number), box.frame()
                 )
             else:
-                properties.write(self._store.picture(properties.picture_number), None, self._composer)
+                properties.write(self._store.picture(properties.picture_number), box.frame(), self._composer)
         return shape
 
     def _object(self, entry: Record) -> bytes:
@@ -208,7 +214,10 @@ class _Reader:
         position, style = fields.get(_POSITION, 0), fields.get(_STYLE, 0)
         script = "" if not position else "^" if position < 0x8000 else "_"
         text = in_private_font(text, symbols) if is_symbol_font(symbols) else text
-        appearance = Format(script, bool(style & 1), bool(style & 4), font=font if is_symbol_font(font) else "")
+        underline = Style.UNDERLINE if style & 4 else Style.PLAIN
+        appearance = Format(
+            script, bool(style & 1), bool(style & 2), underline, font=font if is_symbol_font(font) else ""
+        )
         return Run(text.replace("\v", "\n"), appearance, fields.get(_SIZE) or DEFAULT_SIZE)
 
 

@@ -5,10 +5,14 @@ from functools import cached_property
 
 from lxml.etree import _Element as Element
 
-from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block
+from kesou.transforms.reading.blocks import (
+    UNREAD_OBJECT,
+    Block,
+    Unread,
+)
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import drawingml
-from kesou.transforms.reading.office.composer import FINISHED, Composer
+from kesou.transforms.reading.office.composer import Composer
 from kesou.transforms.reading.office.package import (
     Package,
     Part,
@@ -37,7 +41,7 @@ def read_pptx(package: Package, composer: Composer) -> None:
     for composer.page, entry in enumerate(children(child(root, "sldIdLst"), "sldId"), 1):
         part = presentation.follow(reference(entry))
         if part is None or (slide := part.xml()) is None:
-            composer.add_blocks([Block(UNREAD_OBJECT, page=composer.page)])
+            composer.add_blocks([Block((Unread(UNREAD_OBJECT),), page=composer.page)])
             continue
         shapes = DrawingReader(part, composer, templates).shapes(child(slide, "cSld", "spTree"))
         if (background := descendant(child(slide, "cSld", "bg"), "blip")) is not None:
@@ -95,7 +99,7 @@ class DrawingReader:
         text = Shape(place(_box(transform)), drawingml.read_text_body(child(shape, "txBody"), styles), kind in _TITLES)
         if (fill := child(shape, "spPr", "blipFill", "blip")) is not None:
             with self._composer.story() as text.blocks:
-                self._composer.add_picture(self._picture(fill))
+                self._composer.add_picture(self._picture(fill), text.box.frame(drawingml.crop_of_blip(fill)))
         yield text
 
     @cached_property
@@ -128,13 +132,15 @@ class DrawingReader:
                     self._part.bytes_of(reference(embedded)),
                     embedded.get("progId", ""),
                     lambda: self._picture(picture) or self._legacy_preview(embedded.get("spid")),
+                    box.frame(),
                 )
             elif (graphic := next(element.iter("{*}chart", "{*}relIds"), None)) is not None:
                 drawingml.write_graphic(graphic, self._part, composer)
             elif picture is not None:
-                composer.add_picture(self._picture(picture), None, attribute(descendant(element, "cNvPr"), "descr"))
+                description = attribute(descendant(element, "cNvPr"), "descr")
+                composer.add_picture(self._picture(picture), box.frame(drawingml.crop_of_blip(picture)), description)
             else:
-                composer.write(UNREAD_OBJECT, FINISHED)
+                composer.insert(Unread(UNREAD_OBJECT))
         return Shape(box, blocks=blocks)
 
     def _picture(self, blip: Element | None) -> bytes:

@@ -9,11 +9,17 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from kesou.transforms.reading.office.composer import PLAIN, Composer, Format, Tables
+from kesou.transforms.reading.blocks import Alignment, Style, crop_of
+from kesou.transforms.reading.office.composer import UNSIZED, Composer, Frame, Tables
 from kesou.transforms.reading.office.equations.omml import omml_to_tex
 from kesou.transforms.reading.office.numbering import LEVELS, note_mark
+from kesou.transforms.reading.office.paragraphs import BODY, PLAIN, Format, Layout, indent_of, underline_named
+from kesou.transforms.reading.office.tables import Merge
 from kesou.transforms.reading.symbol_font import is_symbol_font
 
+MAX_TAB_STOPS = 64
+
+_ALIGNMENTS: dict[str, Alignment] = {"qc": "center", "qr": "right"}
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|((?:\\'[\da-fA-F]{2})+)|\\(.)|([{}])|([^\\{}]+)", re.S)
 _CHARSETS: dict[int | None, str] = {0: "cp1252", 2: "latin-1", 161: "cp1253", 204: "cp1251"}
 _CHARSETS |= {128: "cp932", 129: "cp949", 134: "gb18030", 136: "cp950"}
@@ -64,7 +70,8 @@ class _Group(list["_Group | _Word | bytes"]):
 @dataclass
 class _Paragraph:
     table_depth: int = 0
-    is_heading: bool = False
+    layout: Layout = BODY
+    has_leader: bool = False  # for the next tab stop
 
 
 @dataclass
@@ -72,6 +79,9 @@ class _Story:
     tables: Tables
     label: str = ""
     paragraph: _Paragraph = field(default_factory=_Paragraph)
+    merges: list[Merge] = field(default_factory=list)  # of the row that was last defined
+    edge: int = 0  # where its next cell begins
+    goes_on: bool = False  # whether that cell is merged with the one above
 
 
 class _State(NamedTuple):
@@ -108,6 +118,18 @@ def _parse(body: bytes) -> _Group:
                 else symbol or text.translate(None, b"\r\n")
             )
     return open_groups[0]
+
+
+def _frame(picture: _Group) -> Frame:
+    """Its size and its crop are in twips, and its scale in percent."""
+    words = picture.words
+    width, height = words.get("picwgoal") or 0, words.get("pichgoal") or 0
+    if min(width, height) <= 0:
+        return UNSIZED
+    left, top, right, bottom = (words.get(f"piccrop{side}") or 0 for side in "ltrb")
+    across, down = ((words.get(f"picscale{axis}") or 100) / 2000 for axis in "xy")
+    crop = crop_of(left / width, top / height, right / width, bottom / height)
+    return Frame((width - left - right) * across, (height - top - bottom) * down, crop, is_inline=True)
 
 
 class _Reader:
@@ -177,8 +199,14 @@ class _Reader:
                 )
             case "b" | "ab":
                 style = style._replace(bold=is_on)
-            case "ul" | "ulnone":
-                style = style._replace(underline=is_on and word.name == "ul")
+            case "i" | "ai":
+                style = style._replace(italic=is_on)
+            case "strike":
+                style = style._replace(strike=is_on)
+            case "accnone" | "accdot" | "acccomma" | "acccircle" | "accunderdot":
+                style = style._replace(dots=word.name != "accnone")
+            case name if name.startswith("ul") and name != "ulc":
+                style = style._replace(underline=underline_named(name) if is_on and name != "ulnone" else Style.PLAIN)
             case "v" | "deleted":
                 style = style._replace(hidden=is_on)
             case _:
@@ -198,7 +226,7 @@ class _Reader:
 
     def _end_paragraph(self) -> None:
         self._enter()
-        self._composer.end_paragraph(self._story.label, is_heading=self._story.paragraph.is_heading)
+        self._composer.end_paragraph(self._story.label, self._story.paragraph.layout)
         self._story.label = ""
 
     def _act(self, word: _Word, state: _State) -> None:
@@ -211,7 +239,23 @@ class _Reader:
             case "itap":
                 paragraph.table_depth = min(abs(word.number or 0), 64)
             case "outlinelevel":
-                paragraph.is_heading = (word.number or 0) < LEVELS
+                paragraph.layout = paragraph.layout._replace(is_heading=(word.number or 0) < LEVELS)
+            case "ql" | "qj" | "qc" | "qr":
+                paragraph.layout = paragraph.layout._replace(align=_ALIGNMENTS.get(word.name, "left"))
+            case "fi":
+                paragraph.layout = paragraph.layout._replace(indent=indent_of(word.number or 0))
+            case "tlul" | "tlth":
+                paragraph.has_leader = True
+            case "tx" if len(stops := paragraph.layout.ruled_tabs) < MAX_TAB_STOPS:
+                paragraph.layout = paragraph.layout._replace(ruled_tabs=(*stops, paragraph.has_leader))
+                paragraph.has_leader = False
+            case "trowd":
+                story.merges, story.edge = [], 0
+            case "clvmrg":
+                story.goes_on = True
+            case "cellx":
+                story.merges.append(Merge((word.number or 0) - story.edge, int(not story.goes_on)))
+                story.edge, story.goes_on = word.number or 0, False
             case "par" | "sect" if not state.format.hidden:
                 self._end_paragraph()
             case "cell" | "nestcell":
@@ -219,7 +263,7 @@ class _Reader:
                 self._end_paragraph()
                 story.tables.end_cell()
             case "row" | "nestrow":
-                story.tables.end_row(1 if word.name == "row" else max(2, paragraph.table_depth))
+                story.tables.end_row(1 if word.name == "row" else max(2, paragraph.table_depth), story.merges)
             case "chftn":
                 self._enter()
                 self._composer.write(note_mark(str(self._notes + 1)))
@@ -237,8 +281,7 @@ class _Reader:
             label = self._plain_text(group, state).strip()
             self._story.label = f"{label} " if any(map(str.isalnum, label)) and len(label.encode()) > 1 else ""
         elif name == "pict":
-            height = (group.words.get("pichgoal") or 0) * (group.words.get("picscaley") or 100) / 2000
-            composer.add_picture(group.data(), height or None)
+            composer.add_picture(group.data(), _frame(group))
         elif name == "object":
             self._write_object(group)
         elif name == "field":
@@ -270,7 +313,8 @@ class _Reader:
         for _ in range(4):
             size = int.from_bytes(data[at : at + 4], "little")
             parts.append(data[at + 4 : (at := at + 4 + size)])
-        self._composer.add_object(parts[3], parts[0].decode("latin-1"), group.find("pict").data)
+        preview = group.find("pict")
+        self._composer.add_object(parts[3], parts[0].decode("latin-1"), preview.data, _frame(preview))
 
     def _plain_text(self, group: _Group, state: _State, *, is_prose: bool = False) -> str:
         """Prose keeps the ends of its paragraphs and cells, and loses its pictures' and objects' data."""

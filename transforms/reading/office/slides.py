@@ -9,18 +9,29 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kesou.transforms.reading.blocks import UNREAD_FORMULA, UNREAD_PAGE, Block
-from kesou.transforms.reading.office.composer import FINISHED, Composer, Format
+from kesou.transforms.reading.blocks import (
+    UNREAD_FORMULA,
+    UNREAD_PAGE,
+    Block,
+    Crop,
+    Formula,
+    Picture,
+    Unread,
+)
+from kesou.transforms.reading.office.composer import MAX_LABEL_CHARACTERS, Composer, Frame
+from kesou.transforms.reading.office.paragraphs import PLAIN, Format, Layout
+from kesou.transforms.reading.office.tables import Merge
 
 DEFAULT_SIZE = 18
 LINE_HEIGHT = 1.2
+PICTURE_SCALE = 0.5  # a slide's text is about twice as large as a paper's, beside which pictures have their sizes
 # In points: shapes whose tops are this close stand side by side.
 ROW_TOLERANCE = 12
 # How far the rough layout may be out, in font sizes. A line's height is known less well than a character's width.
 MAX_GAP_DISTANCE = 12
 # A line that fills this much of its box, and breaks between two Chinese characters, was only wrapped by hand.
 FULL_LINE = 0.85
-MIN_LABELS, MAX_LABEL_CHARACTERS = 3, 12
+MIN_LABELS = 3
 
 _PIECES = re.compile(r"\n|[^\S\n]+|\S+")
 # The spaces before an option only set it apart.
@@ -38,6 +49,9 @@ class Box(NamedTuple):
     def middle(self) -> tuple[float, float]:
         return self.left + self.width / 2, self.top + self.height / 2
 
+    def frame(self, crop: Crop | None = None) -> Frame:
+        return Frame(self.width * PICTURE_SCALE, self.height * PICTURE_SCALE, crop)
+
     def holds(self, x: float, y: float, margin: float) -> bool:
         return -margin <= x - self.left <= self.width + margin and -margin <= y - self.top <= self.height + margin
 
@@ -54,6 +68,7 @@ class Run:
     format: Format
     size: float = DEFAULT_SIZE
     tracking: float = 0  # points added to each character
+    inline: Formula | Picture | Unread | None = None  # what the text spells, if it is not typed text
 
 
 class Paragraph(NamedTuple):
@@ -70,6 +85,7 @@ class Shape:
     rows: list[list["Shape"]] = field(default_factory=list)  # of a table
     members: list["Shape"] = field(default_factory=list)  # of a group
     blocks: list[Block] = field(default_factory=list)  # of a picture, an object or a chart
+    merge: Merge = field(default_factory=Merge)  # of a cell
 
 
 class _Gap(NamedTuple):
@@ -79,14 +95,14 @@ class _Gap(NamedTuple):
 
 def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer) -> None:
     everything = list(_flattened(shapes))
-    _fill_gaps([shape for shape in everything if shape.paragraphs], list(filter(_is_formula, everything)))
+    _fill_gaps([shape for shape in everything if shape.paragraphs], list(filter(_formula_in, everything)))
     with composer.story() as blocks:
         for shape in sorted(
             _in_rows(list(_with_diagrams_grouped(shapes)), lambda box: box.top), key=lambda shape: not shape.is_title
         ):
             write_shape(shape, composer)
     if blocks and not any(block.text for block in blocks):
-        blocks.insert(0, Block(UNREAD_PAGE, page=composer.page))
+        blocks.insert(0, Block((Unread(UNREAD_PAGE),), page=composer.page))
     composer.add_blocks(blocks)
     for shape in notes:
         write_shape(shape, composer)
@@ -95,15 +111,19 @@ def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer)
 def write_shape(shape: Shape, composer: Composer) -> None:
     for paragraph in shape.paragraphs:
         for run in paragraph.runs:
-            composer.write(run.text.replace("\n", " ") if shape.is_title else run.text, run.format)
-        composer.end_paragraph(paragraph.label, is_heading=shape.is_title)
+            if run.inline:
+                composer.insert(run.inline)
+            else:
+                composer.write(run.text.replace("\n", " ") if shape.is_title else run.text, run.format)
+        composer.end_paragraph(paragraph.label, Layout(shape.is_title))
+    composer.end_table()
     for row in shape.rows:
         cells = []
         for cell in row:
             with composer.story() as blocks:
                 write_shape(cell, composer)
             cells.append(blocks)
-        composer.add_row(cells)
+        composer.add_row(cells, [cell.merge for cell in row])
     for member in shape.members:
         write_shape(member, composer)
     composer.add_blocks(shape.blocks)
@@ -149,9 +169,11 @@ def _in_rows(shapes: list[Shape], level: Callable[[Box], float]) -> list[Shape]:
     return [shape for row in rows for shape in sorted(row, key=lambda shape: shape.box.left)]
 
 
-def _is_formula(shape: Shape) -> bool:
-    texts = [block.text for block in shape.blocks if block.text]
-    return len(texts) == 1 and (texts[0] == UNREAD_FORMULA or texts[0][0] == texts[0][-1] == "$")
+def _formula_in(shape: Shape) -> Formula | Picture | Unread | None:
+    match [inline for block in shape.blocks if block.text for inline in block.inlines]:
+        case [Formula() | Picture() | Unread() as only] if isinstance(only, Formula) or only.text == UNREAD_FORMULA:
+            return only
+    return None
 
 
 def _fill_gaps(texts: list[Shape], formulas: list[Shape]) -> None:
@@ -163,7 +185,7 @@ def _fill_gaps(texts: list[Shape], formulas: list[Shape]) -> None:
             claimed.setdefault(min(near)[1], []).append(formula)
     for number, over in claimed.items():
         for formula, gap in _aligned(over, gaps[number]):
-            gap.run.text, gap.run.format = next(block.text for block in formula.blocks if block.text), FINISHED
+            gap.run.text, gap.run.inline = "".join(block.text for block in formula.blocks), _formula_in(formula)
             formula.blocks = [block for block in formula.blocks if not block.text]
 
 
@@ -208,7 +230,7 @@ def _lay_out(shape: Shape) -> tuple[list[_Gap], float]:
     for paragraph in shape.paragraphs:
         paragraph.runs[:] = runs = list(_split(paragraph.runs))
         x, line, size = 0.0, list[tuple[Run, float, float]](), 0.0
-        for number, run in enumerate([*runs, Run("\n", FINISHED, runs[-1].size if runs else DEFAULT_SIZE)]):
+        for number, run in enumerate([*runs, Run("\n", PLAIN, runs[-1].size if runs else DEFAULT_SIZE)]):
             width, is_break = _width(run), run.text == "\n"
             is_wide = run.text.isspace() and width >= 0.45 * run.size and (run.text != " " or run.tracking)
             if is_wide and not _OPTION.match("".join(following.text for following in runs[number + 1 : number + 3])):
@@ -229,12 +251,12 @@ def _split(runs: list[Run]) -> Iterator[Run]:
     """Into words, line breaks and gaps. A gap may have been typed as several runs."""
     gap = None
     for run in runs:
-        for piece in [run.text] if run.format.is_finished else _PIECES.findall(run.text):
+        for piece in [run.text] if run.inline else _PIECES.findall(run.text):
             is_gap = piece.isspace() and piece != "\n"
             if is_gap and gap and not gap.tracking and not run.tracking:
                 gap.text += piece
                 continue
-            yield (part := Run(piece, run.format, run.size, run.tracking))
+            yield (part := Run(piece, run.format, run.size, run.tracking, run.inline))
             gap = part if is_gap else None
 
 
@@ -242,5 +264,5 @@ def _width(run: Run) -> float:
     if run.text == "\n":
         return 0
     ems = sum(1 if character > "\u2000" else 3 if character == "\t" else 0.5 for character in run.text)
-    scale = 0.4 if run.format.is_finished else 0.66 if run.format.script else 1
+    scale = 0.4 if run.inline else 0.66 if run.format.script else 1
     return max(0, ems * run.size * scale + run.tracking * len(run.text))

@@ -1,22 +1,21 @@
 """Excel files. anydoc gives the cells as their number formats show them; the drawings are read here."""
 
-import html
 import io
-import re
-import struct
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 
 import anydoc
+from lxml import etree
 from lxml.etree import _Element as Element
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from kesou.transforms.reading.blocks import Block
+from kesou.transforms.reading.blocks import Block, Cell
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.formulas import script
-from kesou.transforms.reading.office import officeart
-from kesou.transforms.reading.office.composer import Composer
-from kesou.transforms.reading.office.compound_file import Storage
+from kesou.transforms.reading.office import officeart, xls_records
+from kesou.transforms.reading.office.cell_formats import END, LOWERED, RAISED, DateFormats, cell_content
+from kesou.transforms.reading.office.composer import DAMAGE, Composer
+from kesou.transforms.reading.office.compound_file import Storage, with_one_stream
 from kesou.transforms.reading.office.package import (
     Package,
     Part,
@@ -25,7 +24,9 @@ from kesou.transforms.reading.office.package import (
     children,
     descendants,
     integer,
+    name_of,
     reference,
+    value,
 )
 from kesou.transforms.reading.office.pptx_reader import DrawingReader
 from kesou.transforms.reading.office.slides import write_shape
@@ -33,18 +34,16 @@ from kesou.transforms.reading.office.unshown import keep_all_cells, keep_unshown
 
 MAX_COLUMNS = 256
 
-_STRINGS = "xl/sharedStrings.xml"
-_SCRIPTED_RUN = re.compile(r'(vertAlign val="su(per|b)script"(?:(?!</r>).){0,2000}?<t(?: [^>]*)?>)([^<]+)', re.S)
-_DRAWING_GROUP, _CONTINUE, _TEXT_OBJECT, _BEGINNING, _END = 0xEB, 0x3C, 0x1B6, 0x809, 0x0A
+_SCRIPTS: dict[str | None, str] = {"superscript": RAISED, "subscript": LOWERED}
 
-_Rows = list[list[str]]
+_Rows = list[list[Cell]]
 
 
 def read_xlsx(body: bytes, composer: Composer) -> None:
     package = Package(body)
     workbook = package.main("xl/workbook.xml")
     sheets = list(children(child(workbook.xml(), "sheets"), "sheet"))
-    tables = _cells(_with_scripts(body, package))
+    tables = _cells(*_with_formats_spelled(body, workbook))
     keep_all_cells(body, composer)
     keep_unshown_parts(package, composer)
     for composer.page, sheet in enumerate(sheets, 1):
@@ -60,11 +59,15 @@ def read_xls(body: bytes, storage: Storage, composer: Composer) -> None:
     except CalamineError:
         # anydoc names the cause.
         sheets = []
-    tables = _cells(body)
+    stream, spelled, dates = storage.stream("Workbook"), body, DateFormats({}, set(), False)
+    with suppress(*DAMAGE):
+        changed, dates = xls_records.with_formats_spelled(stream)
+        spelled = with_one_stream("Workbook", changed) if changed else body
+    tables = _cells(spelled, dates)
     keep_all_cells(body, composer)
     names: list[str | None] = [sheet.name for sheet in sheets] or list(tables)
     hidden = {sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible}
-    drawing_group, texts = _xls_drawings(storage.stream("Workbook"))
+    drawing_group, texts = xls_records.drawings(stream)
     for composer.page, name in enumerate(names, 1):
         if name not in hidden:
             _write_sheet(name, tables, composer)
@@ -83,14 +86,19 @@ def read_spreadsheet_2003(root: Element, composer: Composer) -> None:
     """Excel 2003 XML, which school systems export under the name .xls."""
     for composer.page, sheet in enumerate(children(root, "Worksheet"), 1):
         for row in descendants(sheet, "Row"):
-            cells: list[str] = []
+            cells: list[Cell] = []
             for cell in children(row, "Cell"):
-                cells += [""] * (min(integer(attribute(cell, "Index")), MAX_COLUMNS) - 1 - len(cells))
-                cells.append("".join(text for data in children(cell, "Data") for text in data.itertext()))
-            composer.add_text_row(cells)
+                cells += [Cell()] * (min(integer(attribute(cell, "Index")), MAX_COLUMNS) - 1 - len(cells))
+                for script in cell.iter("{*}Sup", "{*}Sub"):
+                    script.text = (RAISED if name_of(script) == "Sup" else LOWERED) + (script.text or "")
+                    script.tail = END + (script.tail or "")
+                text = "".join(text for data in children(cell, "Data") for text in data.itertext())
+                cells.append(Cell(tuple(cell_content(text))))
+            if any(cell.content for cell in cells):
+                composer.add_blocks([Block.of_cells(cells, composer.page)])
 
 
-def _cells(body: bytes) -> dict[str | None, _Rows]:
+def _cells(body: bytes, dates: DateFormats) -> dict[str | None, _Rows]:
     """By the name of their sheet, which anydoc gives only if several are shown."""
     try:
         model = anydoc.to_document(body)
@@ -106,9 +114,15 @@ def _cells(body: bytes) -> dict[str | None, _Rows]:
         if block.table is None:
             name = _text([block])
         else:
-            rows = ([_text(slot.cell.blocks) if slot.cell else "" for slot in row] for row in block.table.grid)
+            rows = ([_cell(slot.cell, dates) for slot in row] for row in block.table.grid)
             tables.setdefault(name, []).extend(rows)
     return tables
+
+
+def _cell(cell: anydoc.Cell | None, dates: DateFormats) -> Cell:
+    if cell is None:
+        return Cell(columns=0)
+    return Cell(tuple(cell_content(dates.shown(_text(cell.blocks)))), cell.col_span, cell.row_span)
 
 
 def _text(blocks: list[anydoc.Block]) -> str:
@@ -123,8 +137,10 @@ def _run_texts(runs: list[anydoc.Inline]) -> Iterator[str]:
 def _write_sheet(name: str | None, tables: dict[str | None, _Rows], composer: Composer) -> None:
     if name in tables and name:
         composer.add_blocks([Block(name, "heading", composer.page)])
-    for row in tables.pop(name, None) or tables.pop(None, []):
-        composer.add_text_row(row)
+    rows = tables.pop(name, None) or tables.pop(None, [])
+    # An empty row that a merged cell reaches into is one of the rows that it counts.
+    kept = (row for row in rows if any(cell.content or not cell.columns for cell in row))
+    composer.add_blocks(Block.of_cells(row, composer.page) for row in kept)
 
 
 def _write_drawings(sheet: Part, composer: Composer) -> None:
@@ -141,40 +157,37 @@ def _write_drawings(sheet: Part, composer: Composer) -> None:
         composer.end_paragraph()
 
 
-def _with_scripts(body: bytes, package: Package) -> bytes:
-    """anydoc drops the raising of text, which turns 10³ into 103, so ^ and _ are written into the strings first."""
-
-    def marked(run: re.Match[str]) -> str:
-        return run[1] + html.escape(script("_" if run[2] == "b" else "^", html.unescape(run[3])) or " ")
-
-    strings, count = _SCRIPTED_RUN.subn(marked, package.read(_STRINGS).decode(errors="replace"))
-    if not count:
-        return body
+def _with_formats_spelled(body: bytes, workbook: Part) -> tuple[bytes, DateFormats]:
+    """The file as `cell_formats` describes it."""
+    package, changed = workbook.package, {}
+    style_part = next(workbook.related("styles"), Part(package, "xl/styles.xml"))
+    styles = style_part.xml()
+    stated = {integer(each.get("numFmtId")): each for each in children(child(styles, "numFmts"), "numFmt")}
+    dates = DateFormats(
+        {number: each.get("formatCode", "") for number, each in stated.items()},
+        {integer(each.get("numFmtId")) for each in children(child(styles, "cellXfs"), "xf")},
+        attribute(child(workbook.xml(), "workbookPr"), "date1904") in ("1", "true"),
+    )
+    if styles is not None and (stand_ins := dates.stand_ins()):
+        tag = styles.tag.removesuffix("styleSheet") + "numFmt"
+        if (formats := child(styles, "numFmts")) is None:
+            styles.insert(0, formats := etree.Element(f"{tag}s"))
+        for number, code in stand_ins.items():
+            entry = stated[number] if number in stated else etree.SubElement(formats, tag, numFmtId=str(number))
+            entry.set("formatCode", code)
+        changed[style_part.name.lower()] = styles
+    for part in (*workbook.related("sharedStrings"), *workbook.related("worksheet")):
+        if b"vertAlign" in part.read() and (root := part.xml()) is not None:
+            changed[part.name.lower()] = root
+            for run in descendants(root, "r"):
+                if (sign := _SCRIPTS.get(value(run, "rPr", "vertAlign"))) and (text := child(run, "t")) is not None:
+                    text.text = f"{sign}{text.text or ''}{END}"
+    if not changed:
+        return body, dates
     with zipfile.ZipFile(io.BytesIO(body)) as original, zipfile.ZipFile(copy := io.BytesIO(), "w") as writer:
         for name in dict.fromkeys(original.namelist()):
-            writer.writestr(name, strings if name == _STRINGS else b"" if "/media/" in name else package.read(name))
-    return copy.getvalue()
-
-
-def _xls_drawings(stream: bytes) -> tuple[bytes, dict[int, list[str]]]:
-    """The records that hold the pictures, and each sheet's text boxes and comments: [MS-XLS]."""
-    group, texts = [], dict[int, list[str]]()
-    at = sheet = last = characters = depth = 0
-    while at + 4 <= len(stream):
-        kind, size = struct.unpack_from("<HH", stream, at)
-        data = stream[at + 4 : (at := at + 4 + size)]
-        last = last if kind == _CONTINUE else kind
-        if last == _DRAWING_GROUP:
-            group.append(data)
-        elif kind == _TEXT_OBJECT:
-            characters = int.from_bytes(data[10:12], "little")
-            texts.setdefault(sheet, []).append("")
-        elif last == _TEXT_OBJECT and characters > 0 and data:
-            text = data[1:].decode("utf-16-le" if data[0] & 1 else "latin-1", "replace")[:characters]
-            texts[sheet][-1] += text
-            characters -= len(text)
-        elif kind in (_BEGINNING, _END):
-            # A chart's records stand inside its sheet's.
-            depth += 1 if kind == _BEGINNING else -1
-            sheet += not depth
-    return b"".join(group), texts
+            if (root := changed.get(name.lower())) is not None:
+                writer.writestr(name, etree.tostring(root, encoding="utf-8"))
+            else:
+                writer.writestr(name, b"" if "/media/" in name else package.read(name))
+    return copy.getvalue(), dates

@@ -1,13 +1,21 @@
 import copy
+import io
+import re
+import struct
+import zipfile
 
 import pptx
 import pytest
+import xlsxwriter
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.oxml import parse_xml
 
+from kesou.transforms.reading.blocks import Cell, Run, Style
 from kesou.transforms.reading.extract import read_document
-from support.office_files import saved_by_libreoffice, text_of, xml
+from kesou.transforms.reading.office.compound_file import open_compound_file, with_one_stream
+from kesou.transforms.reading.office.office_file import read_office
+from support.office_files import saved_by_libreoffice, text_of, xml, zipped
 from support.sample_files import saved
 from support.slide_sample import TEXT, add_formula, add_text, box, presentation, workbook
 from support.word_sample import OMML
@@ -75,10 +83,57 @@ def test_equations_and_charts_are_read_and_footers_are_not():
 
 
 def test_a_workbook_is_read_sheet_by_sheet():
-    shown = [("密度", 1), ("10^3\t\t50%", 1), ("习题", 3), ("第1题", 3)]
+    shown = [("密度", 1), ("10^3\t\t50%", 1), ("9月1日", 1), ("习题", 3), ("第1题", 3)]
     assert placed(workbook(), "a.xlsx")[1] == [*shown, ("picture", 3), ("提示", 3)]
-    shown[1] = ("103\t\t50%", 1)
     assert placed(saved_by_libreoffice("xls")[:-4], "a.et")[1] == [*shown, ("提示", 3), ("picture", None)]
+
+
+def test_dates_and_times_read_as_excel_shows_them():
+    day, evening = 45901, 45901 + 20.5 / 24
+    cells = [(day, 58), (day, 31), (day, 57), (0.354166, 32), (evening, 34), (0.354166, 20), (day, "yyyy/mm/dd aaaa")]
+    cells += [
+        (day, '[DBNum1][$-804]m"月"d"日";@'),
+        (evening, "d-mmm h:mm AM/PM"),
+        (1.5, '0.0"days"'),
+        (-1e9, 31),
+        ("待定", 31),
+    ]
+    with xlsxwriter.Workbook(stream := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        for row, (cell, code) in enumerate(cells):
+            sheet.write(row, 0, cell, book.add_format({"num_format": code}))
+    parts = {name: zipfile.ZipFile(stream).read(name) for name in zipfile.ZipFile(stream).namelist()}
+    # Excel writes no code for a built-in format.
+    parts["xl/styles.xml"] = re.sub(rb'<numFmt numFmtId="\d\d" [^>]*>', b"", parts["xl/styles.xml"])
+    assert text_of(zipped(parts)).split("\n") == [
+        *("9月1日", "2025年9月1日", "2025年9月", "8时30分", "下午8时30分", "8:30", "2025/09/01 星期一"),
+        *("九月一日", "1-Sep 8:30 PM", "1.5days", "-1000000000", "待定"),
+    ]
+
+
+def test_an_old_workbook_has_the_built_in_formats_too():
+    stream = open_compound_file(saved_by_libreoffice("xls")).stream("Workbook")
+    number = stream[stream.index("月".encode("utf-16-le")) - 9 :][:2]
+    style = re.compile(b"(\xe0\0\x14\0..)" + re.escape(number), re.S)
+    stream = style.sub(lambda found: found[1] + struct.pack("<H", 31), stream)
+    assert "\n2025年9月1日\n" in text_of(with_one_stream("Workbook", stream))
+
+
+def test_inline_strings_keep_their_scripts_and_merged_cells_their_spans():
+    with xlsxwriter.Workbook(stream := io.BytesIO(), {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.write_rich_string(0, 0, "10", book.add_format({"font_script": 1}), "3")
+        sheet.merge_range(0, 1, 0, 2, "x^2 $a$", book.add_format())
+    [row] = read_office(stream.getvalue()).blocks()
+    assert row.cells == (Cell(("10", Run("3", Style.SUPERSCRIPT))), Cell(("x^2 $a$",), 2), Cell(columns=0))
+
+
+def test_word_cards_in_titles_are_the_deck_s_text():
+    slides = pptx.Presentation()
+    for word in ("apple", "苹果"):
+        slides.slides.add_slide(slides.slide_layouts[5]).shapes.title.text = word
+    document, blocks = placed(saved(slides), "单词卡.pptx")
+    assert (document.state, blocks) == (None, [("apple", 1), ("苹果", 2)])
 
 
 def test_excel_2003_xml():

@@ -7,7 +7,20 @@ from email.message import EmailMessage
 
 import pytest
 
-from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_PAGE, UNREAD_PICTURE
+from kesou.transforms.reading.blocks import (
+    UNREAD_CHARACTER,
+    UNREAD_FORMULA,
+    UNREAD_OBJECT,
+    UNREAD_PAGE,
+    UNREAD_PICTURE,
+    Blank,
+    Cell,
+    Crop,
+    Run,
+    Space,
+    Style,
+    Tab,
+)
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.compound_file import open_compound_file, with_one_stream
 from kesou.transforms.reading.office.numbering import format_number
@@ -35,6 +48,7 @@ from support.word_sample import (
     PARTS,
     PIECES,
     RAISED,
+    STYLED,
     TEXT,
     drawing,
     embedded,
@@ -91,6 +105,56 @@ def test_the_text_is_what_word_shows_in_every_format(make, filetype):
     document = read_document(make(), "", "file:///drive/a.wps", origin="import")
     assert (document.filetype, document.text, document.unread) == (filetype, TEXT, 0)
     assert [span.type for span in document.spans].count("picture") == 1
+
+
+@pytest.mark.parametrize("suffix", ["docx", "doc", "rtf"])
+def test_the_blocks_keep_what_the_text_does_not_show(suffix):
+    body = word_file(STYLED, **PARTS) if suffix == "docx" else saved_by_libreoffice(f"styled.{suffix}")
+    styled, ruled, figure, first, second, other = blocks(body)
+    assert styled.content == (
+        *(Run("粗", Style.BOLD), Run("v", Style.ITALIC), Run("点", Style.DOTS), Run("直 线", Style.UNDERLINE)),
+        *(Run("浪", Style.WAVY), Run("双", Style.DOUBLE), Run("删", Style.STRIKE), "（", Space(2), "）"),
+    )
+    assert (styled.indent, ruled.content, ruled.text) == (2, ("甲", Tab(), "答", Blank()), "甲\t答____")
+    [shown] = figure.pictures
+    assert (shown.width, shown.height, figure.align) == (pytest.approx(100, abs=1), pytest.approx(100, abs=1), "center")
+    assert shown.crop == pytest.approx(Crop(0.25, 0, 0, 0.5), abs=0.02)
+    assert first.cells == (Cell(("物质",), rows=2), Cell(("性质",), columns=2))
+    assert second.cells == (Cell(rows=0), Cell(("色",)), Cell(("味",)))
+    assert [row.opens_table for row in (first, second, other)] == [False, False, True]
+
+
+def test_the_sealed_margin_and_adverts_are_left_out():
+    margin = (text_box("学校____班级____姓名____"), text_box("……密……封……线……内……不……要……答……题"))
+    assert (
+        shown(*(f"<w:r>{box}</w:r>" for box in margin), "3．求值。", run("菁优网", "<w:b/>"), "版权所有") == "3．求值。"
+    )
+    assert shown(f"<w:r>{text_box('密封线是什么？')}</w:r>") == "密封线是什么？"
+
+
+def test_a_group_gives_all_its_text_boxes_and_equations():
+    shapes = "".join(f'<v:shape id="{name}"><v:imagedata r:id="image1"/></v:shape>' for name in "ab")
+    box = text_box("两边同时乘以它的倒数，可以得到").removeprefix("<w:pict>").removesuffix("</w:pict>")
+    links = "".join(f'<o:OLEObject ProgID="Equation.3" ShapeID="{name}" r:id="{name}"/>' for name in "ba")
+    group = f"<w:r><w:pict><v:group>{box}{shapes}</v:group>{links}</w:pict></w:r>"
+    text = shown(group, a=equation_object(HALF), b=PARTS["oleObject1"])
+    assert text.split("\n") == ["两边同时乘以它的倒数，可以得到", HALF_TEX, r"$\frac{1}{x}$"]
+
+
+def test_an_equation_shows_neither_its_hidden_nor_its_deleted_parts():
+    def part(text, properties=""):
+        return f"<m:r><w:rPr>{properties}</w:rPr><m:t>{text}</m:t></m:r>"
+
+    above, below = (f"<w:del {CHANGE}>{part(digit)}</w:del>" for digit in "12")
+    gone = f"<m:fPr><m:ctrlPr><w:del {CHANGE}><w:rPr/></w:del></m:ctrlPr></m:fPr>"
+    fraction = f"<m:f>{gone}<m:num>{above}</m:num><m:den>{below}</m:den></m:f>"
+    arrow = '<m:groupChrPr><m:chr m:val="⇔"/><m:vertJc m:val="bot"/></m:groupChrPr>'
+    equation = (
+        f"{part('x')}{part('秘密', '<w:vanish/>')}{fraction}<m:groupChr>{arrow}<m:e>{part('a')}</m:e></m:groupChr>"
+    )
+    document = read_office(word_file(paragraph(f"<m:oMath>{equation}</m:oMath>", field(r"eq \r(3;x)"))))
+    assert document.text == r"$x\xLeftrightarrow{a}$$\sqrt[3]{x}$"
+    assert "秘密" in document.unshown_text
 
 
 def test_pieces_read_the_same_in_any_order_and_however_their_runs_are_split():
@@ -244,8 +308,8 @@ def test_sheets_that_differ_only_in_an_unread_object_differ():
         word_file(paragraph("如图", embedded("a")), **PARTS, a=compound_file({"X": data})) for data in (b"1", b"2")
     )
     first, second = map(blocks, sheets)
-    assert first[0] == second[0]
-    assert first[1].picture != second[1].picture
+    assert first[0].text == second[0].text
+    assert first[0].pictures[0].name != second[0].pictures[0].name
 
 
 def test_word_2003_xml():

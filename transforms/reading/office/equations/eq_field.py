@@ -20,6 +20,7 @@ MIN_SCRIPT_SHIFT = 3
 
 _FORMAT_SWITCH = re.compile(r'\\\* *(?:"[^"]*"|\w+)')
 _SWITCH = re.compile(r"\\([abdfilorsx])((?:\s*\\(?:(?:lc|rc|bc|fc|vc)\s*\\?.|[a-z]{2} *-?\d*))*)\s*\(", re.I | re.S)
+_HAS_ARGUMENTS = re.compile(r"\\[afiors][\s\\(]", re.I)
 _OPTION = re.compile(r"\\(?:(lc|rc|bc|fc|vc)\s*\\?(.)|([a-z]{2}) *(-?\d*))", re.I | re.S)
 _PAIRS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ANGLES = str.maketrans("<>", "⟨⟩")
@@ -49,7 +50,7 @@ def read_eq_field(code: str) -> str | Ruby:
         inner = circled[1]
         return chr(0x245F + int(inner)) if inner.isdecimal() and 1 <= int(inner) <= 20 else f"({inner})"
     # Arguments are separated by the list separator of the author's system.
-    code = _FORMAT_SWITCH.sub("", code if "," in code or "\\f" not in code.lower() else code.replace(";", ","))
+    code = _FORMAT_SWITCH.sub("", code.replace(";", ",") if "," not in code and _HAS_ARGUMENTS.search(code) else code)
     tex, shift = _Parser(code).argument(0)
     return formula(tex if abs(shift) < MIN_SCRIPT_SHIFT else f"{{}}{'^' if shift > 0 else '_'}{{{tex}}}")
 

@@ -40,7 +40,8 @@ _PLAIN_FORMS = (
     | dict.fromkeys([*range(9), *range(10, 32), 0x200B, 0xFEFF, *range(0x2061, 0x2065)])
     | {0x3008: 0x27E8, 0x3009: 0x27E9}
 )
-_ARROWS = {"→": "xrightarrow", "←": "xleftarrow", "↔": "xleftrightarrow", "⇌": "xrightleftharpoons", "=": "xlongequal"}
+ARROWS = {"→": "xrightarrow", "←": "xleftarrow", "↔": "xleftrightarrow", "⇌": "xrightleftharpoons", "=": "xlongequal"}
+ARROWS |= {"⇒": "xRightarrow", "⇐": "xLeftarrow", "⇔": "xLeftrightarrow"}
 _ACCENTS = {
     "→\u20d7⇀\u20d1": "overrightarrow",
     "←\u20d6↼\u20d0": "overleftarrow",
@@ -240,10 +241,10 @@ def stacked(base: str, below: str, above: str) -> str:
 
 
 def arrow(sign: str, below: str, above: str) -> str:
-    """One of → ← ↔ ⇌ and =, as long as its labels."""
+    """One of `ARROWS`, as long as its labels."""
     if not below and not above:
         return written(sign)
-    return command(_ARROWS[sign] + (f"[{_optional(below)}]" if below else ""), above)
+    return command(ARROWS[sign] + (f"[{_optional(below)}]" if below else ""), above)
 
 
 def accented(base: str, mark: str) -> str:

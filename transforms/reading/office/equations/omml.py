@@ -19,7 +19,6 @@ from kesou.transforms.reading.symbol_font import from_symbol_font, symbol_charac
 
 _ALPHABETS = {"double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
 _STYLES: dict[str | None, Style] = {"p": "upright", "b": "bold", "bi": "bold"}
-_ARROWS = {"→": "→", "←": "←", "↔": "↔", "⇌": "⇌", "⇔": "⇌", "⇒": "→", "⇐": "←", "=": "="}
 
 
 def omml_to_tex(element: Element | None) -> str:
@@ -33,6 +32,9 @@ def _write(parent: Element | None, line: Line) -> None:
         name = name_of(element)
         if name == "r":
             _run(element, line)
+        elif _is_unshown(child(element, f"{name}Pr", "ctrlPr")):
+            # Word marks a fraction or a root apart from what it holds, which may have been kept.
+            _write(element, line)
         elif name in ("sSub", "sSup", "sSubSup"):
             base = omml_to_tex(child(element, "e"))
             line.add(base)
@@ -60,7 +62,9 @@ def _run(run: Element, line: Line) -> None:
             text += inserted_symbol(element)
         elif name == "rPr":
             for setting in element:
-                if (key := name_of(setting)) == "sty":
+                if (key := name_of(setting)) in ("del", "moveFrom") or (key == "vanish" and is_on(setting)):
+                    return
+                if key == "sty":
                     style = _STYLES.get(attribute(setting, "val"), style)
                 elif key == "nor" and is_on(setting):
                     style = "upright"
@@ -74,6 +78,10 @@ def _run(run: Element, line: Line) -> None:
         # In an array of equations, & marks where they align.
         is_aligned = "&" in text and any(name_of(parent) == "eqArr" for parent in run.iterancestors())
         line.write(text.replace("&", "") if is_aligned else text, style)
+
+
+def _is_unshown(properties: Element | None) -> bool:
+    return properties is not None and any(map(is_on, properties.iter("{*}del", "{*}moveFrom", "{*}vanish")))
 
 
 def _part(element: Element, name: str) -> str:
@@ -130,10 +138,10 @@ def _layout(element: Element, name: str) -> str | None:
 
 def _grouped(element: Element) -> str:
     body, mark, is_above = _part(element, "e"), _setting(element, "chr", "⏟"), _setting(element, "pos") == "top"
-    if is_above and (mark not in _ARROWS or _setting(element, "vertJc") == "bot"):
+    if is_above and (mark not in notation.ARROWS or _setting(element, "vertJc") == "bot"):
         return notation.accented(body, mark)
-    if mark in _ARROWS:
-        return notation.arrow(_ARROWS[mark], body if is_above else "", "" if is_above else body)
+    if mark in notation.ARROWS:
+        return notation.arrow(mark, body if is_above else "", "" if is_above else body)
     return command("underbrace", body) if mark in "⏟︸" else notation.stacked(body, notation.written(mark), "")
 
 
