@@ -19,11 +19,13 @@ from kesou.flows.versions import fingerprint
 from kesou.flows.workers import FanOut
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError
+from kesou.storage.files import imported_files, with_files
 from kesou.storage.page_states import page_states
 from kesou.storage.parts import write_part
 from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
 from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, seal, switch_to
+from kesou.storage.takedowns import follow_moves_since
 from kesou.storage.workspace import Workspace
 from kesou.transforms.catalog import count_states, keys_of, mark_denied, new_catalog, pending
 from kesou.transforms.stage import Corpus, Stage
@@ -66,16 +68,18 @@ def build_library(
 
 def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress) -> Snapshot | None:
     plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
+    states = with_files(states, imported_files(workspace))
     for note in plan.inputs.training_set.skipped:
         progress.say(note)
     pages = fingerprint(states.select(["url", "key", "reason"]).to_pydict())
+    previous = current_snapshot(workspace)
+    if reusable := previous if previous and previous.is_whole() else None:
+        follow_moves_since(workspace, reusable)
     rules = deny_rules(workspace)
     manifest = Manifest(
         created=datetime.now(UTC), versions=plan.versions, choices=plan.choices(), pages=pages, deny=rules.patterns
     )
     catalog = mark_denied(new_catalog(states), rules)
-    previous = current_snapshot(workspace)
-    reusable = previous if previous and previous.is_whole() else None
     if reusable and _is_up_to_date(reusable, manifest, plan, catalog):
         request_revisits(workspace, [])
         progress.say("build: nothing has changed, so the library is up to date")

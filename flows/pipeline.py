@@ -1,6 +1,5 @@
 """The flows. Each stage is a task of its own."""
 
-from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
@@ -19,7 +18,7 @@ from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
 from kesou.flows.warm_up import await_warm_up
 from kesou.flows.workers import FanOut, local_workers
-from kesou.importing.importer import Importer, configured_folders
+from kesou.importing.importer import Importer, configured_folders, files_imported_alone
 from kesou.inputs.seeds import add_seeds, read_seeds
 from kesou.samples import read_training_set
 from kesou.settings import Settings
@@ -146,20 +145,17 @@ def _report(context: RunContext) -> None:
 
 def _mirror(context: RunContext) -> None:
     """A drive that is away keeps its files, and must not keep the sites from being crawled."""
-    if not (folders := configured_folders(context.workspace)):
+    workspace = context.workspace
+    if not ((folders := configured_folders(workspace)) or files_imported_alone(workspace)):
         return
-    troubles: dict[str, str] = {}
+    importer = Importer(workspace, context.progress.say)
+    troubles, outcomes = importer.troubles, importer.outcomes
 
     def mirror() -> Tally:
-        outcomes: Counter[str] = Counter()
-        for folder in folders:
-            importer = Importer(context.workspace, context.progress.say)
-            try:
-                importer.add([folder])
-                outcomes += importer.outcomes
-            except KesouError as error:
-                importer.troubles[str(folder)] = str(error)
-            troubles.update(importer.troubles)
+        try:
+            importer.add(folders)
+        except KesouError as error:
+            troubles[str(workspace.root)] = str(error)
         for trouble in troubles.values():
             context.progress.say(f"import: {trouble}")
         dropped = {name: outcomes[name] for name in ("deleted", "skipped") if outcomes[name]}

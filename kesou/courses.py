@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
+from kesou.addresses import Addresses, typed_urls
 from kesou.inputs.corrections import NONE, Chapter, write_correction
 from kesou.inputs.training_set import SAMPLE_COLUMNS, Learned, LearnedStore, Sample, TrainingSet
 from kesou.inputs.word_lists import read_lexicon
@@ -19,7 +20,6 @@ from kesou.storage.snapshots import current_snapshot
 from kesou.storage.url_patterns import UrlPatterns
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
-from kesou.transforms.urls import typed_addresses
 from kesou.user_files import read_table
 
 if TYPE_CHECKING:
@@ -198,14 +198,11 @@ def _read_tests(file: Path, courses: Mapping[str, Sequence[str]]) -> list[Sample
 def _pattern(views: Views, typed: str) -> str | None:
     """What was typed as a pattern that ends in *, unless it names one page."""
     query = f"SELECT {_TAKES_LABEL} OR state = 'redirect' FROM pages WHERE list_contains(?, url)"
-    stored = views.sql(query, [typed_addresses(typed)]).fetchall()
+    stored = views.sql(query, [typed_urls(views.workspace, typed)]).fetchall()
     if stored and (stored[0][0] or not typed.endswith("/")):
         return None
-    folder, star, rest = typed.partition("*")
-    folder, start = os.path.split(folder) if star else (folder, "")
-    if ":/" not in typed and typed[:1] not in "*" and os.path.isdir(folder):  # noqa: PTH112 - pathlib raises for a long name
-        return f"{Path(folder).resolve().as_uri()}/{start}*{rest}"
-    return typed if star else f"{typed.rstrip('/')}/*"
+    pattern = Addresses(views.workspace).patterns(typed)[0]
+    return pattern if "*" in pattern else f"{pattern.rstrip('/')}/*"
 
 
 def _count_covered(views: Views, pattern: str) -> int:
@@ -217,7 +214,7 @@ def _stored_url(views: Views, typed: str, passage: int | None = None) -> str:
     query = f"""
         SELECT url, state, {_TAKES_LABEL} FROM pages
         WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE list_contains(?, url) LIMIT 1)"""
-    pages = views.sql(query, [typed_addresses(typed)]).fetchall()
+    pages = views.sql(query, [typed_urls(views.workspace, typed)]).fetchall()
     if not pages:
         raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
     url, state, takes_label = pages[0]

@@ -84,7 +84,7 @@ class Library:
         """Take pages down at once, as `kesou deny` does. Returns their URLs."""
         from kesou.withdrawing import deny, open_even_if_broken
 
-        return deny(open_even_if_broken(self.workspace.root), patterns)
+        return deny(open_even_if_broken(self.workspace.root), patterns).urls
 
     def undo_deny(self, *patterns: str) -> None:
         from kesou.withdrawing import open_even_if_broken, undo_deny

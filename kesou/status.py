@@ -50,9 +50,9 @@ def status(views: Views) -> Status:
 
 def explain(views: Views, typed: str) -> Explanation:
     """`typed` is an address as a person would give it, or an imported file's path."""
-    from kesou.transforms.urls import typed_addresses
+    from kesou.addresses import typed_urls
 
-    spellings = typed_addresses(typed)
+    spellings = typed_urls(views.workspace, typed)
     with views.narrowed(map(site_of, spellings)):
         return _explain(views, spellings)
 

@@ -21,7 +21,9 @@ _WESTERN_LABEL = re.compile(rb"""(?i)charset=["']?(?:iso-?8859|windows-125|cp125
 # Hidden files, Office's locks and temporary copies, shortcuts, and what Windows, macOS and a NAS keep for themselves.
 _LITTER = re.compile(
     r"(?:\.|~\$).*|~.*\.tmp|.*\.(?:lnk|url)|thumbs\.db|desktop\.ini|__macosx"
-    r"|\$recycle\.bin|[#@]recycle|[#@]snapshot|@eadir|system volume information|lost\+found",
+    r"|\$recycle\.bin|recycle[rd]|[#@]recycle|network trash folder|[#@~]snapshots?|@(?:recently-|share)snap(?:shot)?"
+    r"|@gmt-[\d.-]+|dfsrprivate|@eadir|@tmp|@__thumb|temporary items"
+    r"|system volume information|found\.\d{3}|lost\+found",
     re.I | re.S,
 )
 _ACCENTED_WORD = re.compile("[A-Za-z][À-ÿ]|[À-ÿ][A-Za-z]|[0-9]°")

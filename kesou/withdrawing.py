@@ -1,22 +1,24 @@
 """Taking pages, or a whole snapshot, out of service. Neither waits for a run."""
 
-import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kesou.addresses import Addresses
 from kesou.settings import Settings
-from kesou.storage.deny import add_rules, deny_rules, keeping_deny_rules, listed_patterns, remove_rules
+from kesou.storage.deny import Rule, add_rules, all_rules, deny_rules, keeping_deny_rules, remove_rules
 from kesou.storage.errors import KesouError, naming_a_full_disk
+from kesou.storage.files import imported_files
 from kesou.storage.parts import read_part
+from kesou.storage.raw import raw_pages
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, open_snapshot, switch_to, switching
-from kesou.storage.url_patterns import UrlPatterns, pattern_regex
+from kesou.storage.takedowns import follow_moves_since, stored_files
+from kesou.storage.url_patterns import UrlPatterns, readable
 from kesou.storage.views import write_views_file
 from kesou.storage.workspace import Workspace
-from kesou.transforms.urls import MAX_URL_LENGTH, normalise_url
 
 
 def open_even_if_broken(folder: Path, overrides: Iterable[str] = ()) -> Workspace:
@@ -30,29 +32,60 @@ def open_even_if_broken(folder: Path, overrides: Iterable[str] = ()) -> Workspac
         return keeping_deny_rules(Workspace(root, Settings()))
 
 
-def deny(workspace: Workspace, typed: Iterable[str]) -> list[str]:
-    """Returns the URLs of the snapshot in service that the patterns cover."""
-    patterns = list(map(_pattern, typed))
-    add_rules(workspace, patterns)
-    if not (snapshot := current_snapshot(workspace)):
-        return []
-    write_views_file(workspace)
-    urls = read_part(snapshot.catalog, ["url"])["url"]
-    return list(urls.filter(UrlPatterns(patterns).mask(urls)).to_pylist())
+class Denial(NamedTuple):
+    urls: list[str]  # of the snapshot in service
+    unmatched: list[str]  # what was typed and covers nothing that is stored
+
+
+def deny(workspace: Workspace, typed: Iterable[str]) -> Denial:
+    addresses = Addresses(workspace)
+    patterns = {text: addresses.patterns(text) for text in typed}
+    every = UrlPatterns(pattern for own in patterns.values() for pattern in own)
+    add_rules(workspace, map(Rule, every.patterns))
+    files, urls = imported_files(workspace), addresses.in_snapshot
+    if snapshot := current_snapshot(workspace):
+        follow_moves_since(workspace, snapshot)
+        write_views_file(workspace)
+    # An address that a file has left counts only while the snapshot still shows the file there.
+    shown = stored_files(snapshot.catalog) if snapshot else {}
+    left = {url for url, file in files.by_address.items() if file.url != url and url not in shown}
+    moved = [url for url, key in shown.items() if key in files.by_key and every.covers(files.by_key[key].url)]
+    covered = sorted({*urls.filter(every.mask(urls)).to_pylist(), *moved} - left)
+    with workspace.reading():
+        stored = raw_pages(workspace).read(["url"])["url"]
+    matched = {*covered, *stored.filter(every.mask(stored)).to_pylist()} - left
+    return Denial(covered, [text for text, own in patterns.items() if not any(map(UrlPatterns(own).covers, matched))])
 
 
 def copies_left(workspace: Workspace, urls: list[str]) -> list[str]:
-    """The copies of these pages that no rule covers. The next build would put one in each page's place."""
+    """The copies of these pages that no rule covers, which are found in their place."""
     if not (urls and (snapshot := current_snapshot(workspace))):
         return []
     pages = read_part(snapshot.catalog, ["url", "duplicate_of"])
-    copies = pages["url"].filter(pc.is_in(pages["duplicate_of"], pa.array(urls, pages["url"].type)))
-    return sorted(set(copies.to_pylist()) - set(copies.filter(deny_rules(workspace).mask(copies)).to_pylist()))
+    originals = pc.coalesce(pages["duplicate_of"], pages["url"])
+    denied = originals.filter(pc.is_in(pages["url"], pa.array(urls, pages["url"].type)))
+    copies = pages["url"].filter(pc.is_in(originals, denied.combine_chunks()))
+    return sorted(set(copies.filter(pc.invert(deny_rules(workspace).mask(copies))).to_pylist()) - set(urls))
 
 
 def undo_deny(workspace: Workspace, typed: Iterable[str]) -> None:
-    known = {*listed_patterns(workspace), *workspace.settings.crawl.deny}
-    remove_rules(workspace, [text if text in known else _pattern(text) for text in typed])
+    """A file is named by its rule, or by any address that it has had."""
+    addresses, rules, unwanted = Addresses(workspace), all_rules(workspace), set[Rule]()
+    for text in typed:
+        spellings = {_bare(pattern) for pattern in (text, *addresses.patterns(text))}
+        named = [rule for rule in rules if _bare(rule.pattern) in spellings]
+        if not named:
+            covering = [rule.pattern for rule in rules if any(map(UrlPatterns([rule.pattern]).covers, spellings))]
+            hint = f"It is covered by {covering[0]}." if covering else "`kesou deny --list` shows them."
+            raise KesouError(f"There is no deny rule {text}. {hint}")
+        # A rule that was for this very file or folder goes too. A wider one stays, without the line that followed it.
+        origins = {
+            r.origin for r in named if not r.follows or _bare(r.pattern) in map(_bare, addresses.patterns(r.origin))
+        }
+        if settled := origins.intersection(workspace.settings.crawl.deny) & {r.pattern for r in named}:
+            raise KesouError(f"{min(settled)} is in crawl.deny. Remove it from {workspace.root / 'kesou.toml'}.")
+        unwanted.update(named, (rule for rule in rules if rule.origin in origins))
+    remove_rules(workspace, unwanted)
     if current_snapshot(workspace):
         write_views_file(workspace)
 
@@ -71,20 +104,5 @@ def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
     return snapshot
 
 
-def _pattern(typed: str) -> str:
-    """What a person pasted, spelled as the pages are stored."""
-    text = typed.strip()
-    if len(text) > MAX_URL_LENGTH or re.search(r"[\x00-\x1f\x85\u2028\u2029\ud800-\udfff]", text):
-        raise KesouError(f"A pattern is one line of up to {MAX_URL_LENGTH:,} characters. Give each on its own.")
-    if not pattern_regex([text]):
-        raise KesouError(f'"{text}" is no pattern. Give a host, the start of a URL, or an imported file.')
-    if "*" in text:
-        return text
-    if "://" in text:
-        # A query in Chinese is left as it is, since it may be stored in either of two encodings.
-        return (text.partition("?")[2].isascii() and normalise_url(text)) or text
-    path = Path(text).expanduser() if text.startswith("~/") else Path(text)
-    # A folder that a site was saved into has the site's name, and the site is meant.
-    if os.path.isfile(path) or (os.path.isdir(path) and not re.match(r"[\w-]+\.\w", text, re.ASCII)):  # noqa: PTH112, PTH113
-        return path.resolve().as_uri() + "/" * path.is_dir()
-    return text
+def _bare(pattern: str) -> str:
+    return readable(pattern.strip()).removesuffix("$")

@@ -31,10 +31,10 @@ from kesou.search.retriever.ranking import SORTS, Ranker
 from kesou.search.retriever.retrieval import ENOUGH, UNITS, Matches, Retriever
 from kesou.search.spelling import Speller
 from kesou.search.suggestions import Trie, complete
-from kesou.storage.deny import takedown
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.passage_ids import DIGITS
 from kesou.storage.snapshots import Snapshot
+from kesou.storage.takedowns import takedown
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.facets import FACETS, FILTERS
 from kesou.transforms.index.layout import Vocabulary, read_side_file

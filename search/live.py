@@ -6,6 +6,7 @@ import threading
 from kesou.search.engine import Engine
 from kesou.storage.deny import deny_file, keeping_deny_rules
 from kesou.storage.errors import KesouError
+from kesou.storage.mirrors import import_mark
 from kesou.storage.snapshots import open_snapshot
 from kesou.storage.workspace import Workspace
 
@@ -36,7 +37,12 @@ class LiveEngine:
         # The files are small, and unlike a time stamp their content cannot miss a quick second edit.
         sources: list[bytes | None] = []
         workspace = self._workspace
-        for file in (workspace.data / "CURRENT", workspace.root / "kesou.toml", deny_file(workspace)):
+        for file in (
+            workspace.data / "CURRENT",
+            workspace.root / "kesou.toml",
+            deny_file(workspace),
+            import_mark(workspace),
+        ):
             try:
                 sources.append(file.read_bytes())
             except OSError:

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from kesou.search.results import LinkAnalysis, LinkedPage
-from kesou.storage.deny import Takedown
 from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot
+from kesou.storage.takedowns import Takedown
 from kesou.transforms.links.hits import hits
 
 MAX_NEIGHBOURS = 50  # of one root page, in each direction

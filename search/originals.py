@@ -1,20 +1,21 @@
 """The stored files behind the results, and addresses for imported ones that do not tell the server's paths."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 import pyarrow.compute as pc
-from xxhash import xxh3_64_hexdigest
 
-from kesou.storage.deny import Takedown
 from kesou.storage.errors import KesouError
+from kesou.storage.files import File
 from kesou.storage.headers import header
 from kesou.storage.parts import conform, read_part
+from kesou.storage.public_addresses import public_address, public_history
 from kesou.storage.raw import raw_pages
 from kesou.storage.schemas import CATALOG
 from kesou.storage.snapshots import Snapshot
+from kesou.storage.takedowns import Takedown
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
 from kesou.transforms.reading.archives import member_bytes
@@ -51,9 +52,11 @@ class Originals:
     def __init__(self, workspace: Workspace, snapshot: Snapshot, takedown: Takedown) -> None:
         self._workspace, self._takedown = workspace, takedown
         self._pages = conform(read_part(snapshot.catalog, _COLUMNS), CATALOG, _COLUMNS)
-        files = self._pages.filter(pc.starts_with(self._pages["url"], "file:"))
+        files = self._pages.filter(
+            pc.and_(pc.starts_with(self._pages["url"], "file:"), self._pages["raw_key"].is_valid())
+        )
         self._public = {
-            url: _public_url(url, folder)
+            url: public_address(url, folder)
             for url, folder in zip(files["url"].to_pylist(), files["folder"].to_pylist(), strict=True)
         }
         self._stored = {public: url for url, public in self._public.items()}
@@ -67,11 +70,24 @@ class Originals:
 
     def public_url(self, url: str) -> str:
         """What a browser is shown: an imported file's path begins at its imported folder."""
-        return self._public.get(url) or _public_url(url, None) if url.startswith("file:") else url
+        return self._public.get(url) or public_address(url, None) if url.startswith("file:") else url
 
     def stored_url(self, public: str) -> str | None:
         """None for a path of the server, so that a client cannot try them out."""
-        return self._stored.get(public) if public.startswith("file:") else public
+        if not public.startswith("file:") or public in self._stored:
+            return self._stored.get(public, public)
+        # A link that was saved before its file, or the archive that holds it, was moved.
+        archive, separator, member = public.partition("!/")
+        file = self._history.get(archive)
+        return file and next((v.url + separator + member for v in file.versions[::-1] if v.key in self._keys), None)
+
+    @cached_property
+    def _history(self) -> dict[str, File]:
+        return public_history(self._workspace)
+
+    @cached_property
+    def _keys(self) -> set[int]:
+        return set(self._pages["raw_key"].to_pylist())
 
     def is_withheld(self, url: str) -> bool:
         return url in self._withheld
@@ -154,14 +170,6 @@ def _obey(verdict: bool | None, name: str, screen: Callable[[float], bool | None
         raise UnscreenedError(name, screen)
     if verdict:
         raise WithheldError(IN_ENCLOSURE)
-
-
-def _public_url(url: str, folder: str | None) -> str:
-    if not folder:
-        place, _, name = url.rpartition("/")
-        return f"file:///~{xxh3_64_hexdigest(place.encode())[:8]}/{name}"
-    root, *below = folder.split("/")
-    return "/".join(["file://", quote(root), *url.split("/")[-len(below) - 1 :]])
 
 
 def _name(url: str, disposition: bytes, title: str | None, filetype: str | None, is_member: bool) -> str:

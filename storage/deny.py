@@ -1,11 +1,12 @@
 """Deny rules: which pages are taken down. They come from `deny.txt`, which `kesou deny` keeps, and `crawl.deny`.
 
-A build leaves denied pages out. A rule that is newer than a snapshot is applied as the snapshot is read.
+When a denied file or folder moves, its new address gets a rule that follows the first, and lasts as long.
 """
 
 import dataclasses
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,15 +15,14 @@ from msgspec.structs import replace
 
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError, naming_a_full_disk
-from kesou.storage.snapshots import Snapshot, switching
-from kesou.storage.url_patterns import UrlPatterns
+from kesou.storage.moves import Move, Relocation
+from kesou.storage.snapshots import switching
+from kesou.storage.url_patterns import UrlPatterns, exactly, readable
 from kesou.storage.workspace import Workspace
 from kesou.user_files import read_lines, read_text
 
-DENIED_REASON = "matches a rule of `kesou deny` or crawl.deny"
-KEPT_WHEN_DENIED = ("url", "site", "first_stored", "changed_at")  # of the catalog's columns
-
 _HEADING = "# Pages that are taken down, a pattern a line. `kesou deny` adds to this file."
+_NOTE = re.compile(r"\s+# (?:follows (.+)|(erased))$")
 # What follows `deny =`, up to the next setting or heading.
 _DENY_VALUE = re.compile(
     r"(?ims)^[^#\n]*?\bden\w*\W{0,2}?\s*[=＝:：](.*?)(?=^\s*\[+[a-z][^\n,]*\]\s*$|^\s*[a-z_.]+\s*=|\Z)"
@@ -31,55 +31,82 @@ _DENY_VALUE = re.compile(
 _PATTERN = re.compile(r"""["'“‘]([^\n"“”]+?)["'”’](?=[\s,，\]】}#]|$)|#.*|([^\s"'“”‘’,，\[\]【】]+)""")
 
 
-class Takedown(NamedTuple):
-    """What the rules that are newer than a snapshot take out of it, as sets of URLs."""
+class Rule(NamedTuple):
+    pattern: str
+    follows: str | None = None  # the pattern that a person gave
+    is_erased: bool = False  # then what it covers is not even stored
 
-    denied: frozenset[str] = frozenset()
-    anchors: frozenset[str] = frozenset()  # other pages, with anchor text from a denied page
-    titles: frozenset[str] = frozenset()  # attachments whose title came from a denied page
+    @classmethod
+    def parse(cls, line: str) -> "Rule":
+        note = _NOTE.search(line := line.strip())
+        return cls(line[: note.start()], note[1], bool(note[2])) if note else cls(line)
+
+    @property
+    def origin(self) -> str:
+        return self.follows or self.pattern
+
+    def __str__(self) -> str:
+        if self.follows:
+            return f"{self.pattern}  # follows {self.follows}"
+        return f"{self.pattern}  # erased" if self.is_erased else self.pattern
 
 
 def deny_file(workspace: Workspace) -> Path:
     return workspace.root / "deny.txt"
 
 
-def listed_patterns(workspace: Workspace) -> list[str]:
-    return [line for _, line in read_lines(deny_file(workspace))]
+def all_rules(workspace: Workspace) -> list[Rule]:
+    """Those that are in force."""
+    rules = [Rule.parse(line) for _, line in read_lines(deny_file(workspace))]
+    rules += map(Rule, workspace.settings.crawl.deny)
+    given = {rule.pattern for rule in rules if not rule.follows}
+    return [rule for rule in rules if rule.origin in given]
 
 
 def deny_rules(workspace: Workspace) -> UrlPatterns:
-    return UrlPatterns([*workspace.settings.crawl.deny, *listed_patterns(workspace)])
+    return UrlPatterns(rule.pattern for rule in all_rules(workspace))
 
 
-def newer_rules(rules: UrlPatterns, snapshot: Snapshot | None) -> UrlPatterns:
-    return UrlPatterns(set(rules.patterns) - set(snapshot.manifest().deny) if snapshot else ())
+def erased_files(workspace: Workspace) -> UrlPatterns:
+    rules = all_rules(workspace)
+    erased = {rule.pattern for rule in rules if rule.is_erased}
+    return UrlPatterns(rule.pattern for rule in rules if rule.origin in erased)
 
 
-def takedown(workspace: Workspace, snapshot: Snapshot) -> Takedown:
-    if not newer_rules(deny_rules(workspace), snapshot):
-        return Takedown()
-    from kesou.storage.views import Views
-
-    with Views(workspace, snapshot) as views:
-        queries = (f"SELECT url FROM _denied_{part}" for part in ("pages", "anchors", "titles"))
-        return Takedown(*(frozenset(url for (url,) in views.sql(query).fetchall()) for query in queries))
-
-
-def add_rules(workspace: Workspace, patterns: Iterable[str]) -> None:
+def add_rules(workspace: Workspace, rules: Iterable[Rule]) -> None:
     with _editing(workspace) as lines:
-        known = set(map(str.strip, lines))
-        lines += [pattern for pattern in dict.fromkeys(patterns) if pattern not in known]
+        known = set(map(Rule.parse, lines))
+        lines += [str(rule) for rule in dict.fromkeys(rules) if rule not in known]
 
 
-def remove_rules(workspace: Workspace, patterns: Iterable[str]) -> None:
-    unwanted = set(patterns)
+def remove_rules(workspace: Workspace, rules: Collection[Rule]) -> None:
     with _editing(workspace) as lines:
-        for pattern in sorted(unwanted):
-            if pattern in workspace.settings.crawl.deny:
-                raise KesouError(f"{pattern} is in crawl.deny. Remove it from {workspace.root / 'kesou.toml'}.")
-            if pattern not in map(str.strip, lines):
-                raise KesouError(f"There is no deny rule {pattern}. `kesou deny --list` shows them.")
-        lines[:] = [line for line in lines if line.strip() not in unwanted]
+        lines[:] = [line for line in lines if Rule.parse(line) not in rules]
+
+
+def follow_moves(
+    workspace: Workspace, moves: Collection[Move], folders: Mapping[str, str], only: Collection[str] | None = None
+) -> None:
+    """Add a rule for each new address whose old one is covered: by any rule, or by `only` these patterns."""
+    if not (moves or folders):
+        return
+    by_origin = defaultdict(list)
+    for rule in all_rules(workspace):
+        if only is None or rule.pattern in only:
+            by_origin[rule.origin].append(rule.pattern)
+    covered, relocation, added = deny_rules(workspace), Relocation(moves, folders), []
+    affected = [(old, new) for old, new in (*sorted(folders.items()), *moves) if covered.covers(old)]
+    for origin, patterns in by_origin.items():
+        # A pattern for part of an archive or a folder covers neither, and is spelled anew.
+        new = [readable(moved) for pattern in patterns if (moved := relocation.of(pattern, whole_files=False))]
+        before, after = UrlPatterns(patterns), UrlPatterns([*patterns, *new])
+        for old, url in affected:
+            if before.covers(old) and not after.covers(url):
+                new.append(readable(url) if url.endswith("/") else exactly(url))
+                after = UrlPatterns([*patterns, *new]) if url.endswith("/") else after
+        added += [Rule(pattern, origin) for pattern in new if pattern not in patterns]
+    if added:
+        add_rules(workspace, added)
 
 
 def keeping_deny_rules(workspace: Workspace) -> Workspace:
@@ -92,61 +119,6 @@ def keeping_deny_rules(workspace: Workspace) -> Workspace:
     patterns = UrlPatterns([*workspace.settings.crawl.deny, *found]).patterns
     crawl = replace(workspace.settings.crawl, deny=tuple(patterns))
     return dataclasses.replace(workspace, settings=replace(workspace.settings, crawl=crawl))
-
-
-def masking_sql(rules: UrlPatterns, catalog: str, documents: str, columns: Iterable[str]) -> dict[str, str]:
-    """The statements that define `_catalog`: a snapshot's catalog without anything that a page under `rules` said.
-
-    `catalog` and `documents` are what to write after FROM to read the snapshot's files.
-    """
-    if not rules:
-        return {"_catalog": f"CREATE OR REPLACE VIEW _catalog AS FROM {catalog}"}
-    when_denied = {"state": "'denied'", "reason": f"'{DENIED_REASON}'"}
-    otherwise = {
-        "title": "if(retitled.url IS NULL, page.title, retitled.title)",
-        "anchors": "if(unlinked.url IS NULL, page.anchors, unlinked.anchors)",
-        "offered_by": "if(page.offered_by IN (SELECT url FROM _denied_pages), NULL, page.offered_by)",
-    }
-    masked = [
-        f"page.{name}"
-        if name in KEPT_WHEN_DENIED
-        else f"if(denied.url IS NULL, {otherwise.get(name, f'page.{name}')}, {when_denied.get(name, 'NULL')}) AS {name}"
-        for name in columns
-    ]
-    # Tables, so that the patterns are compiled and matched once, and not for each use of the catalog in a query.
-    tables = {
-        "_denied_pages": f"""
-            WITH named AS MATERIALIZED (SELECT url, reason, duplicate_of FROM {catalog} WHERE {rules.sql("url")})
-            SELECT url, key, duplicate_of FROM {catalog}
-            WHERE url IN (SELECT url FROM named) OR archive IN (SELECT url FROM named)
-                -- An article's first page holds the text of its later ones.
-                OR url IN (SELECT duplicate_of FROM named WHERE reason LIKE 'is a later page%')""",
-        "_denied_anchors": f"""
-            WITH RECURSIVE said(url, anchor) AS (
-                SELECT link.target, link.anchor
-                FROM (SELECT unnest(links) AS link FROM {documents} SEMI JOIN _denied_pages USING (key))
-                UNION
-                SELECT coalesce(redirects_to, duplicate_of), anchor FROM said JOIN {catalog} USING (url)
-                WHERE coalesce(redirects_to, duplicate_of) IS NOT NULL
-            )
-            SELECT url, string_agg(anchor, chr(10) ORDER BY anchor) FILTER (said.url IS NULL) AS anchors
-            FROM (
-                SELECT url, unnest(string_split(anchors, chr(10))) AS anchor FROM {catalog} SEMI JOIN said USING (url)
-            ) LEFT JOIN said USING (url, anchor)
-            GROUP BY url HAVING count(said.url) > 0""",
-        "_denied_titles": f"""
-            SELECT page.url, own.title FROM {catalog} AS page JOIN {documents} AS own USING (key)
-            WHERE page.title IS DISTINCT FROM own.title AND page.filetype != 'html' AND (
-                offered_by IN (SELECT url FROM _denied_pages) OR page.url IN (SELECT duplicate_of FROM _denied_pages))
-            GROUP BY ALL""",
-    }
-    return {name: f"CREATE OR REPLACE TABLE {name} AS {select}" for name, select in tables.items()} | {
-        "_catalog": f"""CREATE OR REPLACE VIEW _catalog AS
-            SELECT {", ".join(masked)} FROM {catalog} AS page
-            LEFT JOIN _denied_pages AS denied ON denied.url = page.url
-            LEFT JOIN _denied_anchors AS unlinked ON unlinked.url = page.url
-            LEFT JOIN _denied_titles AS retitled ON retitled.url = page.url"""
-    }
 
 
 @contextmanager

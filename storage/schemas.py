@@ -270,6 +270,7 @@ CATALOG = table(
     ("identity", TEXT, "Names an imported file through its renames, moves and edits; for a web page, its address."),
     ("modified", TIME, "When an imported file was last written."),
 )
+KEPT_WHEN_DENIED = ("url", "site", "first_stored", "changed_at")
 
 EDGES = table(
     "A snapshot's link graph, after redirects and duplicates are merged. Nodes are row numbers of the catalog.",

@@ -1,7 +1,8 @@
 """The patterns of allow and deny rules.
 
 `school.example` covers that host and its subdomains, `school.example/news/` all that begins so, and `*` stands for any
-run of characters, as in `*/print/*`. The scheme and the case of letters never matter.
+run of characters, as in `*/print/*`. A `$` ends the address, though it covers an archive's members. The scheme and
+the case of letters never matter.
 """
 
 import re
@@ -65,15 +66,20 @@ def site_of(url: str) -> str:
     return url.partition("://")[2].partition("/")[0]
 
 
+def exactly(url: str) -> str:
+    """The pattern for one address."""
+    return f"{readable(url)}$"
+
+
 def readable(url: str) -> str:
     """An address with its Chinese and its spaces unescaped. As a pattern it covers the same. Names may be in GBK."""
     return _ESCAPED_TEXT.sub(_unescaped, url)
 
 
 def _unescaped(run: re.Match[str]) -> str:
-    from kesou.user_files import decode
+    from kesou.user_files import decode_name
 
-    text = decode(unquote_to_bytes(run[0]), "utf-8")
+    text = decode_name(unquote_to_bytes(run[0]))
     return text if text.isprintable() and "\ufffd" not in text else run[0]
 
 
@@ -91,14 +97,15 @@ def _regexes(patterns: tuple[str, ...]) -> list[str]:
 
 def _branches(pattern: str) -> Iterator[Branch]:
     address = re.sub(r"^[a-zA-Z]+://", "", pattern).partition("#")[0]
+    address, end = address.removesuffix("$"), ("(?:$|!/)",) if address.endswith("$") else ()
     host, slash, path = address.partition("/")
     if address.startswith("*") and (slash or not address.startswith("*.")):
-        yield _pieces(address.rstrip("*"))
+        yield (*_pieces(address.rstrip("*")), *end)
     elif address:
         host = host.removeprefix("*.")
         with suppress(UnicodeError):  # no URL has such a host
             host = host if host.isascii() else host.encode("idna").decode()
-        yield (r"(?:[^/]*\.)?", *_pieces(host, "[^/]*"), r"(?::\d+)?/", *_pieces(path.rstrip("*")))
+        yield (r"(?:[^/]*\.)?", *_pieces(host, "[^/]*"), r"(?::\d+)?/", *_pieces(path.rstrip("*")), *end)
         # `*.pdf` and `*.school.example` look alike, so such a pattern may also end the URL.
         if address.startswith("*"):
             yield (*_pieces(address), r"(?:$|\?)")

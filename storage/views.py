@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
-from kesou.storage.deny import deny_rules, masking_sql, newer_rules
+from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
@@ -23,6 +23,7 @@ from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import Row, literal, new_connection, relation
+from kesou.storage.takedowns import masking_sql, withdrawals
 from kesou.storage.troubles import known_troubles, save_troubles
 from kesou.storage.wordings import worded_macro
 from kesou.storage.workspace import Workspace
@@ -256,7 +257,7 @@ def definitions(
     computed = {"key": "coalesce(raw_key, key) AS key", "reason": "_worded(reason) AS reason"}
     shown = [computed.get(name, name) for name in (*schemas.PAGES.names, *added)]
     rules = deny_rules(workspace)
-    newer = newer_rules(rules, snapshot)
+    newer = withdrawals(workspace, snapshot, rules)
     catalog = masking_sql(
         newer,
         read([snapshot.catalog] if snapshot else (), schemas.CATALOG),

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from kesou.inputs.corrections import Chapter
 from kesou.storage import schemas
-from kesou.storage.deny import DENIED_REASON, KEPT_WHEN_DENIED
 from kesou.storage.id_numbers import ID_IN_ADDRESS, WITHHELD
 from kesou.storage.parts import Keys
+from kesou.storage.reasons import Reason
+from kesou.storage.schemas import KEPT_WHEN_DENIED
 from kesou.storage.url_patterns import UrlPatterns
 
 Rows = NDArray[np.intp]
@@ -40,7 +41,7 @@ def withhold_addresses(catalog: pa.Table) -> pa.Table:
         return catalog
     urls = pc.replace_substring_regex(catalog["url"].take(rows), "^([^/]*//[^/]*).*", rf"\1/{WITHHELD}")
     blank = dict.fromkeys(name for name in catalog.column_names if name not in KEPT_WHEN_DENIED)
-    marks = {"url": urls, "state": "personal_data", "reason": "its address holds an ID number", "redacted": True}
+    marks = {"url": urls, "state": "personal_data", "reason": Reason.ID_IN_ADDRESS, "redacted": True}
     return assign(catalog, rows, **blank | marks)
 
 
@@ -49,7 +50,7 @@ def mark_denied(catalog: pa.Table, rules: UrlPatterns) -> pa.Table:
     if not rules:
         return catalog
     blank = dict.fromkeys(name for name in catalog.column_names if name not in KEPT_WHEN_DENIED)
-    marks = blank | {"state": "denied", "reason": DENIED_REASON}
+    marks = blank | {"state": "denied", "reason": Reason.DENIED}
     return assign(catalog, rows_where(rules.mask(catalog["url"])), **marks)
 
 

@@ -27,7 +27,7 @@ class Inputs(msgspec.Struct, frozen=True):
     corrections: dict[str, list[Chapter]]
     seeds: list[str]
     learned: LearnedStore  # the one input that a build writes too
-    folders: list[str]  # the imported ones' URLs
+    folders: dict[str, str]  # the imported ones' names, by their URLs
 
 
 class Corpus(NamedTuple):

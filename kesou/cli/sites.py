@@ -4,13 +4,17 @@ import json
 import sys
 from itertools import groupby, islice
 from operator import itemgetter
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable
 from kesou.storage.errors import KesouError
+
+if TYPE_CHECKING:
+    from kesou.storage.deny import Rule
+    from kesou.storage.workspace import Workspace
 
 app = typer.Typer()
 
@@ -71,36 +75,42 @@ def why(
 def deny(
     patterns: Annotated[
         list[str] | None,
-        typer.Argument(help="A host, the start of a URL, or an imported file or folder. * stands for anything."),
+        typer.Argument(help="A host, the start of a URL, a file, a folder or a link to one. * stands for anything."),
     ] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Remove these rules.")] = False,
+    ahead: Annotated[bool, typer.Option("--ahead", help="Succeed even if a pattern matches nothing yet.")] = False,
     list_only: Annotated[bool, typer.Option("--list", help="List the rules and change nothing.")] = False,
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
     """Take pages down at once, even during a run."""
     from kesou import withdrawing
-    from kesou.storage.deny import listed_patterns
+    from kesou.storage.deny import all_rules
+    from kesou.storage.url_patterns import readable
 
     workspace = withdrawing.open_even_if_broken(folder, overrides or ())
     if list_only:
-        rules = [(pattern, "kesou deny") for pattern in listed_patterns(workspace)]
-        print_table(("pattern", "from"), [*rules, *((rule, "crawl.deny") for rule in workspace.settings.crawl.deny)])
+        print_table(("pattern", "from"), ((readable(r.pattern), _source(r, workspace)) for r in all_rules(workspace)))
     elif not patterns:
         raise KesouError("Name what to take down, as in `kesou deny school.example/scores/`, or give --list.")
     elif undo:
         withdrawing.undo_deny(workspace, patterns)
         print("Removed. Pages that a build has left out meanwhile come back with the next one.", file=sys.stderr)
     else:
-        urls = withdrawing.deny(workspace, patterns)
+        urls, unmatched = withdrawing.deny(workspace, patterns)
         for url in urls[:SHOWN_PAGES]:
-            print(printable(url))
-        done = f"Pages taken down: {len(urls):,}." if urls else "No page in the library matches; none will be added."
-        print(f"{done} `kesou deny --undo` removes a rule.", file=sys.stderr)
+            print(printable(readable(url)))
+        if len(unmatched) < len(set(patterns)):
+            print(f"Pages taken down: {len(urls):,}. `kesou deny --undo` removes a rule.", file=sys.stderr)
         if copies := withdrawing.copies_left(workspace, urls):
-            shown = " ".join(map(printable, copies[:SHOWN_PAGES]))
+            shown = " ".join(printable(readable(url)) for url in copies[:SHOWN_PAGES])
             print(
                 f"Copies at other addresses stay unless you deny them too ({len(copies):,}): {shown}", file=sys.stderr
+            )
+        if unmatched and not ahead:
+            raise KesouError(
+                f"Nothing matches {', '.join(unmatched)}, so that took nothing down. Check it, or paste the search "
+                "page's link. The rule is kept for pages to come; give --ahead if that is what you meant."
             )
 
 
@@ -126,6 +136,18 @@ def rollback(
         return
     restored = roll_back(workspace, snapshot)
     print(f"Snapshot {restored.id} is in service until the next build publishes.", file=sys.stderr)
+
+
+def _source(rule: "Rule", workspace: "Workspace") -> str:
+    if rule.follows:
+        return f"moved from {rule.follows}"
+    return (
+        "kesou erase"
+        if rule.is_erased
+        else "crawl.deny"
+        if rule.pattern in workspace.settings.crawl.deny
+        else "kesou deny"
+    )
 
 
 def _site_cells(site: dict[str, Any]) -> tuple[object, ...]:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -11,21 +11,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kesou.batching import batched_by_size
-from kesou.importing.folders import FolderMirror, Row, Stored, content_type_of
+from kesou.importing.drive import COLLECTIONS, DriveImport, Row
+from kesou.importing.listing import Listing, list_files, list_folder, path_of
 from kesou.importing.web_archives import read_warc
+from kesou.inputs.corrections import move_corrections
 from kesou.storage import schemas
+from kesou.storage.atomic import write_atomically
+from kesou.storage.deny import erased_files
 from kesou.storage.errors import KesouError
-from kesou.storage.mirrors import save_mirror
+from kesou.storage.files import imported_files
+from kesou.storage.mirrors import ALONE, Folder, import_mark, load_mirrors
 from kesou.storage.page_states import page_states
 from kesou.storage.parts import ROW_GROUP_BYTES
 from kesou.storage.raw import page_row, raw_pages
+from kesou.storage.reasons import Reason
 from kesou.storage.runs import new_run_id
 from kesou.storage.views import write_views_file
+from kesou.storage.wordings import advice, worded
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.formats import sniff
+from kesou.transforms.reading.extract import MAX_FILE_BYTES
 from kesou.transforms.urls import normalise_url
 
-MAX_FILE_BYTES = 200 << 20
 PARQUET_COLUMNS = ["url", "content_type", "body"]
 
 
@@ -47,50 +53,41 @@ class Importer:
         """With `prune`, a folder's deletions are believed however many they are."""
         workspace, raw = self._workspace, raw_pages(self._workspace)
         paths = list(dict.fromkeys(path.expanduser().resolve() for path in paths))
-        # A folder that is missing may have been mirrored before, but not into a workspace that holds nothing.
-        if not raw.files() and (missing := [path for path in paths if not path.exists()]):
-            raise _not_found(missing[0])
+        collections = [path for path in paths if path.name.lower().endswith(COLLECTIONS) and path.is_file()]
         with workspace.importing(), workspace.reading():
-            states = page_states(workspace)
-            current = dict(zip(states["url"].to_pylist(), states["key"].to_pylist(), strict=True))
-            sizes = raw.read(["key", "size"]).drop_null().to_pydict()
-            size_of = dict(zip(sizes["key"], sizes["size"], strict=True))
-            live = {url: Stored(key, size_of[key]) for url, key in current.items() if key and url.startswith("file:")}
-            mirrors = {path: FolderMirror(workspace, path, live, prune) for path in paths if not path.is_file()}
-            sources = (
-                mirrors[path].rows(self._rows, self._skip) if path in mirrors else self._rows(path) for path in paths
-            )
-            draft = raw.draft(_tables(self._news(chain.from_iterable(sources), current)))
-            for path, mirror in mirrors.items():
-                self.outcomes += mirror.outcomes
-                if mirror.trouble:
-                    self.troubles[str(path)] = mirror.trouble
-                elif not path.exists() and not mirror.outcomes["deleted"]:
-                    draft.unlink()
-                    raise _not_found(path)
+            listings = self._list([path for path in paths if path not in collections])
+            drive = DriveImport(workspace, listings, prune)
+            pages = (row for path in collections for row in self._collection_rows(path))
+            draft = raw.draft(_tables(self._dated(chain(pages, drive.rows(self._collection_rows)))))
+            self.outcomes += drive.outcomes
             if any(self.outcomes[change] for change in ("stored", "renamed", "deleted")):
                 raw.commit(draft)
+                write_atomically(import_mark(workspace), self._run.encode())
             else:
                 draft.unlink()
-            for mirror in mirrors.values():
-                if mirror.record.stamps:
-                    save_mirror(workspace, mirror.record)
+            drive.save()
+            move_corrections(workspace, drive.moves, drive.tracks.folders)
+        for url, reason in sorted(skip for listing in listings for skip in listing.skipped.items()):
+            if reason != Reason.SYSTEM_FILE:
+                self._skip(path_of(url), worded(reason))
+        for url, reason in (trouble for record in drive.records.values() for trouble in record.troubles.items()):
+            self.troubles[str(path_of(url))] = f"{path_of(url)} {worded(reason)}. {advice(reason)}"
         write_views_file(workspace)
 
-    def _rows(self, file: Path) -> Iterator[Row]:
-        name = file.name.lower()
-        if name.endswith(".parquet"):
-            yield from self._parquet_rows(file)
-        elif name.endswith((".warc", ".warc.gz")):
-            yield from read_warc(file, MAX_FILE_BYTES, self._skip)
-        elif file.stat().st_size > MAX_FILE_BYTES:
-            self._skip(file, f"larger than {MAX_FILE_BYTES >> 20} MB")
-        else:
-            body, content_type = file.read_bytes(), content_type_of(name)
-            if sniff(body, content_type, file.as_uri()):
-                yield page_row(file.as_uri(), content_type, body, origin="import") | {"fetched_at": None}
-            else:
-                self._skip(file, "not a type that is read" if body else "it is empty")
+    def _list(self, paths: list[Path]) -> list[Listing]:
+        """The outermost of the folders, and the files: those named, and all that were ever imported alone."""
+        live = imported_files(self._workspace).live
+        files = {path.as_uri() for path in paths if path.is_file() or path.as_uri() in live}
+        folders = [path for path in paths if path.as_uri() not in files]
+        outermost = [path for path in folders if not any(other in path.parents for other in folders)]
+        listings = [list_folder(self._workspace, folder) for folder in outermost]
+        listed = tuple(listing.url for listing in listings)
+        alone = [url for url in (*files, *files_imported_alone(self._workspace)) if not url.startswith(listed)]
+        return [*listings, list_files(alone)] if alone else listings
+
+    def _collection_rows(self, file: Path) -> Iterator[Row]:
+        is_table = file.name.lower().endswith(".parquet")
+        yield from self._news(self._parquet_rows(file) if is_table else read_warc(file, MAX_FILE_BYTES, self._skip))
 
     def _parquet_rows(self, file: Path) -> Iterator[Row]:
         try:
@@ -113,30 +110,39 @@ class Importer:
         except pa.ArrowException as error:
             raise KesouError(f"{file} is not a readable Parquet file: {error}") from None
 
-    def _news(self, rows: Iterable[Row], current: dict[str, int | None]) -> Iterator[Row]:
-        """The rows that say something new, each with its time."""
-
-        @cache
-        def recorded() -> set[tuple[str, datetime]]:
-            history = raw_pages(self._workspace).read(["url", "fetched_at"])
-            return set(zip(history["url"].to_pylist(), history["fetched_at"].to_pylist(), strict=True))
-
-        repeats: Counter[str] = Counter()
+    def _news(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """The rows that say something new."""
+        erased = erased_files(self._workspace)
         for row in rows:
             url, when = row["url"], row["fetched_at"]
-            if (url, when) in recorded() if when else current.get(url) == row.get("key"):
+            if erased.covers(url):
+                self._skip(url, "it was erased")
+            elif (url, when) in self._recorded if when else self._current.get(url) == row.get("key"):
                 self.outcomes["unchanged"] += 1
-                continue
+            else:
+                self._current[url] = row.get("key")
+                self.outcomes["stored"] += 1
+                if self.outcomes["stored"] % 20_000 == 0:
+                    self._on_note(f"import: {self.outcomes['stored']:,} pages so far")
+                yield row
+
+    def _dated(self, rows: Iterable[Row]) -> Iterator[Row]:
+        repeats: Counter[str] = Counter()
+        for row in rows:
             # One time for the whole import lets the URL decide which of two copies is the original.
-            when = when or self._now + timedelta(microseconds=repeats[url])
-            repeats[url] += 1
-            current[url] = row.get("key")
-            # A folder counts its own renames and deletions.
-            is_page = bool(row["fetched_at"] or current[url])
-            self.outcomes["stored"] += is_page
-            if is_page and self.outcomes["stored"] % 20_000 == 0:
-                self._on_note(f"import: {self.outcomes['stored']:,} pages so far")
-            yield row | {"fetched_at": when, "run": self._run}
+            when = row.get("fetched_at") or self._now + timedelta(microseconds=repeats[row["url"]])
+            repeats[row["url"]] += 1
+            yield {"origin": "import"} | row | {"fetched_at": when, "run": self._run}
+
+    @cached_property
+    def _current(self) -> dict[str, int | None]:
+        states = page_states(self._workspace)
+        return dict(zip(states["url"].to_pylist(), states["key"].to_pylist(), strict=True))
+
+    @cached_property
+    def _recorded(self) -> set[tuple[str, datetime]]:
+        history = raw_pages(self._workspace).read(["url", "fetched_at"])
+        return set(zip(history["url"].to_pylist(), history["fetched_at"].to_pylist(), strict=True))
 
     def _skip(self, what: object, reason: str) -> None:
         self.outcomes["skipped"] += 1
@@ -149,6 +155,11 @@ def import_paths(
     """What became of the pages. Raises if a folder is in trouble, after storing what was added to it."""
     if not (paths := list(paths) or configured_folders(workspace)):
         raise KesouError("Name files or folders to import, or set folders under [import] in kesou.toml.")
+    for path in (path.expanduser().resolve() for path in paths):
+        # What is missing may have been imported before, and is then trouble or a deletion.
+        url = path.as_uri()
+        if not (path.exists() or any(f"{own}/".startswith(f"{url}/") for own in imported_files(workspace).live)):
+            raise KesouError(f"There is no file or folder {path}.")
     importer = Importer(workspace, on_note)
     importer.add(paths, prune)
     if importer.troubles:
@@ -162,8 +173,9 @@ def configured_folders(workspace: Workspace) -> list[Path]:
     return [workspace.root / Path(folder).expanduser() for folder in workspace.settings.import_.folders]
 
 
-def _not_found(path: Path) -> KesouError:
-    return KesouError(f"There is no file or folder {path}.")
+def files_imported_alone(workspace: Workspace) -> list[str]:
+    folders = tuple(url for url in load_mirrors(workspace, Folder) if url != ALONE)
+    return [url for url in imported_files(workspace).live if url.startswith("file:///") and not url.startswith(folders)]
 
 
 def _tables(rows: Iterable[Row]) -> Iterator[pa.Table]:

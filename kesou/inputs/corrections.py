@@ -2,13 +2,15 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 import msgspec
 
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
+from kesou.storage.moves import Move, Relocation
 from kesou.storage.workspace import Workspace
 from kesou.user_files import read_table
 
@@ -44,22 +46,38 @@ def write_correction(
     workspace: Workspace, url: str, chapters: Sequence[Chapter], passage: int | None = None, excerpt: str = ""
 ) -> None:
     """Replace the rows of that page or passage. The user's own columns are kept."""
-    from filelock import FileLock
-
     place = {"url": url, "passage": str(passage or ""), "excerpt": excerpt}
-    workspace.data.mkdir(exist_ok=True)
-    with FileLock(workspace.data / "corrections.lock"):
-        records = _records(workspace)
+    with editing_corrections(workspace) as records:
         # Another text under the same number is a passage that has moved since.
         same = {(url, place["passage"], excerpt), (url, place["passage"], "")}
-        kept = [row for row in records if (row["url"], row["passage"], row["excerpt"]) not in same]
-        added = [place | {"course": course, "chapter": chapter} for course, chapter in chapters or [("", "none")]]
-        text = io.StringIO()
-        table = csv.DictWriter(text, list(dict.fromkeys(chain(_REQUIRED, _OPTIONAL, *records))))
-        table.writeheader()
-        table.writerows([*kept, *added])
-        # The BOM makes Excel read it as UTF-8.
-        write_atomically(workspace.root / "corrections.csv", text.getvalue().encode("utf-8-sig"))
+        records[:] = [row for row in records if (row["url"], row["passage"], row["excerpt"]) not in same]
+        records += [place | {"course": course, "chapter": chapter} for course, chapter in chapters or [("", "none")]]
+
+
+def move_corrections(workspace: Workspace, moves: Iterable[Move], folders: Mapping[str, str]) -> None:
+    """Give the rows of moved files and folders their new addresses, so that what takes an old one inherits nothing."""
+    if relocation := Relocation(moves, folders):
+        # The next build names the fault in the file, and finds moved files by their redirects.
+        with suppress(KesouError), editing_corrections(workspace) as records:
+            for record in records:
+                record["url"] = relocation.of(record["url"]) or record["url"]
+
+
+@contextmanager
+def editing_corrections(workspace: Workspace) -> Iterator[list[dict[str, str]]]:
+    from filelock import FileLock
+
+    workspace.data.mkdir(exist_ok=True)
+    with FileLock(workspace.data / "corrections.lock"):
+        before = _records(workspace)
+        yield (records := list(map(dict, before)))
+        if records != before:
+            text = io.StringIO()
+            table = csv.DictWriter(text, list(dict.fromkeys(chain(_REQUIRED, _OPTIONAL, *before))))
+            table.writeheader()
+            table.writerows(records)
+            # The BOM makes Excel read it as UTF-8.
+            write_atomically(workspace.root / "corrections.csv", text.getvalue().encode("utf-8-sig"))
 
 
 def _corrections(workspace: Workspace) -> dict[tuple[str, int, str], list[Chapter]]:

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from tantivy import DocAddress, Occur, Query
 
 from kesou.search.query_terms import has_han
-from kesou.storage.deny import Takedown
 from kesou.storage.errors import DamagedError
+from kesou.storage.takedowns import Takedown
 from kesou.transforms.index import layout
 from kesou.transforms.index.layout import NUMBER_BITS, DocValues, Ids
 

@@ -21,7 +21,7 @@ from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
 from kesou.search.retriever.collection import Collection, DocTable, Found, all_of, any_of, at_least
 from kesou.search.retriever.conditions import Matcher
 from kesou.search.retriever.scoring import Scoring, document_clauses, passage_clauses, weigh_formulas, word_clauses
-from kesou.storage.deny import Takedown
+from kesou.storage.takedowns import Takedown
 from kesou.transforms.index import layout
 from kesou.transforms.text.analyser import Analyser
 

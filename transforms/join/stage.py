@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from kesou.storage import schemas
 from kesou.storage.parts import Parts
+from kesou.storage.reasons import Reason
 from kesou.transforms.catalog import Rows, assign, keys_of, representatives, rows_of, rows_where
 from kesou.transforms.extract.documents import load_documents
 from kesou.transforms.extract.stage import DESCRIBED, revise
@@ -42,7 +43,7 @@ def _join_articles(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
         catalog,
         np.array(list(later), np.intp),
         state="duplicate",
-        reason=[f"is a later page of {first}, which holds its text" for first in later.values()],
+        reason=[Reason.LATER_PAGE.of(first) for first in later.values()],
         duplicate_of=list(later.values()),
     )
 
@@ -70,7 +71,7 @@ def _join_viewers(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
         catalog,
         np.array(list(viewers), np.intp),
         state="duplicate",
-        reason=[f"only shows the file {url}" for url in viewers.values()],
+        reason=[Reason.VIEWER.of(url) for url in viewers.values()],
         duplicate_of=list(viewers.values()),
     )
 

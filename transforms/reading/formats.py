@@ -25,6 +25,7 @@ ZIP = b"PK\x03\x04"
 RTF = b"{\\rtf"
 MHT = re.compile(rb"\s*(?:(?:[\w-]+:|[ \t])[^\n]*\n){0,20}?Content-Type:\s*multipart/related", re.I)
 
+_KNOWN_ENDINGS = {*BINARY_TYPES, "txt", "md", "tex", "html", "htm"}.union(*OTHER_ENDINGS.values()) - {"xml"}
 _HEAD_BYTES = 2048
 _MAX_NAMES, _MAX_NAME_BYTES = 20_000, 100
 _XML_DECLARATION_WITHIN = 64
@@ -93,6 +94,11 @@ def sniff(body: bytes, content_type: str, url: str) -> str | None:
     if len(_CONTROL.findall(head)) > max(2, len(head) // 50) or _DATA_START.match(head):
         return None
     return "html" if "html" in media_type else _text_type(head, media_type, url)
+
+
+def has_known_ending(name: str) -> bool:
+    """Whether the name promises a type that is read."""
+    return name.rpartition(".")[2].lower() in _KNOWN_ENDINGS
 
 
 def without_stray_start(body: bytes) -> bytes:

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 from kesou.inputs.training_set import TrainingSet
 from kesou.inputs.word_lists import Lexicon
 from kesou.storage import schemas
+from kesou.storage.reasons import Reason
 from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_of, rows_where
 from kesou.transforms.classify.corrected import corrected_places
 from kesou.transforms.relevance.model import score
@@ -40,17 +41,19 @@ def finish(corpus: Corpus) -> Outcome:
     places = corrected_places(catalog, inputs.corrections, training_set.corrected_passages, corpus.results["segment"])
     vouched_for = np.array([row for (row, _), chapters in places.items() if chapters], np.intp)
     # A pending page has a reason only if its text could not be read, and then its score says nothing.
-    is_judged = ~np.isin(rows, np.append(rows_where(catalog["reason"].is_valid()), vouched_for))
+    # The school's own files are the library, whatever they are about and however short.
+    exempt = rows_where(pc.or_(catalog["reason"].is_valid(), pc.starts_with(catalog["url"], "file:")))
+    is_judged = ~np.isin(rows, np.append(exempt, vouched_for))
     relevance, thresholds = scores["relevance"].to_numpy(), scores["threshold"].to_numpy()
     if topic.threshold is not None:
         # An empty topic gives no grounds to drop a page, whatever the setting.
         thresholds = np.where(thresholds > 0, topic.threshold, 0)
     is_off = is_judged & (relevance < thresholds) & filters
-    reasons = map("relevance {:.3f} is under the threshold {:.3f}".format, relevance[is_off], thresholds[is_off])
+    reasons = map(Reason.OFF_TOPIC.of, *(map("{:.3f}".format, each[is_off]) for each in (relevance, thresholds)))
     catalog = assign(catalog, rows[is_off], state="off_topic", reason=list(reasons))
     short = rows[is_judged & ~is_off & scores["is_stub"].to_numpy()]
     stubs = _without_content(corpus, short, has_topic=filters or bool(training_set.headings))
-    return Outcome(assign(catalog, stubs, state="empty", reason="has a title and no content"))
+    return Outcome(assign(catalog, stubs, state="empty", reason=Reason.STUB))
 
 
 def _without_content(corpus: Corpus, rows: Rows, has_topic: bool) -> Rows:
