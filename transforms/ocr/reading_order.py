@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 
 from kesou.transforms.ocr.model import TextBox
-from kesou.transforms.reading.blocks import Block
-from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
+from kesou.transforms.reading.blocks import Block, Box
+from kesou.transforms.reading.page_layout import lay_out
+from kesou.transforms.reading.page_lines import Line, Page, Piece, with_steps
 
 # A column of prose has a few lines of this many ems, which a table's column has not.
 MIN_PROSE_WIDTH, MIN_PROSE_LINES = 11, 3
@@ -27,10 +28,7 @@ def text_blocks(boxes: Sequence[TextBox]) -> list[Block]:
 
 def scan_blocks(pictures: Sequence[tuple[int | None, Sequence[TextBox]]], is_paged: bool) -> list[list[Block]]:
     """Of each picture, given with its page. Whole pages lose their running heads and page numbers."""
-    pages = [_page(number, boxes) for number, boxes in pictures]
-    if is_paged:
-        drop_running_heads(pages)
-    return [list(page_blocks(page, usual_size([page]))) for page in pages]
+    return lay_out([_page(number, boxes) for number, boxes in pictures], is_paged)
 
 
 def _page(number: int | None, boxes: Sequence[TextBox]) -> Page:
@@ -43,9 +41,15 @@ def _page(number: int | None, boxes: Sequence[TextBox]) -> Page:
     for column in _columns(list(boxes), EM * usual):
         for row in _rows(column):
             is_title = len(lines) < 3 and min(box.height for box in row) > HEADING_HEIGHT * usual
-            pieces = [Piece(box.text, scale * box.left, scale * box.right) for box in row]
+            pieces = [Piece(box.text, scale * box.left, scale * box.right, _printed(box, usual)) for box in row]
             lines.append(Line(pieces, scale * (row[0].y - top), scale * EM * (row[0].height if is_title else usual)))
     return Page(number, PAGE_HEIGHT, lines)
+
+
+def _printed(box: TextBox, usual: float) -> Box:
+    sides = box.left, box.y - box.height / 2, box.right, box.y + box.height / 2
+    left, top, right, bottom = map(round, sides)
+    return with_steps(Box(left, top, right, bottom, size=round(EM * usual)), box.text)
 
 
 def _columns(boxes: list[TextBox], em: float) -> Iterator[list[TextBox]]:

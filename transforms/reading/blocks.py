@@ -133,8 +133,9 @@ class Cell(msgspec.Struct, frozen=True):
         return text_of(self.content)
 
 
-# A margin holds running heads and the like, and a scan is the whole picture that a page's text was read from.
-BoxKind = Literal["text", "figure", "margin", "watermark", "scan"]
+# A background is a picture under text, a margin holds running heads and the like,
+# and a scan is the whole picture that a page's text was read from.
+BoxKind = Literal["text", "figure", "background", "margin", "watermark", "scan"]
 
 
 class Box(NamedTuple):

@@ -1,6 +1,7 @@
 import io
 import random
 
+import pypdfium2
 import pytest
 from PIL import Image
 
@@ -8,6 +9,7 @@ from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.pdf.figures import pdf_picture
 from kesou.transforms.reading.pdf.reader import read_pdf
+from support.sample_files import pdf_file
 from support.sample_pdfs import latin_pdf, pdf_pages, scanned
 
 RED, BLUE = (Image.new("RGB", (60, 80), colour) for colour in ("red", "blue"))
@@ -15,7 +17,7 @@ RED, BLUE = (Image.new("RGB", (60, 80), colour) for colour in ("red", "blue"))
 
 def blocks(body):
     document = read_pdf(body)
-    return document.blocks()
+    return [block for block in document.blocks() if block.type != "drawing"]
 
 
 def test_running_heads_and_page_numbers_are_left_out():
@@ -171,3 +173,107 @@ def test_a_rule_after_text_is_a_blank_but_an_underline_is_not():
 def test_the_symbols_of_mathtypes_own_font():
     content = "BT /X 10 Tf 50 700 Td (QV) Tj /R 10 Tf (ABC) Tj /X 10 Tf 9 Ts (uuur) Tj ET"
     assert read_pdf(latin_pdf(content, R="Times-Roman", X="ABCDEF+MT-Extra")).text == "∵△ABC"
+
+
+def cropped(body, *boxes):
+    """The first page, once for each crop box."""
+    pdf = pypdfium2.PdfDocument.new()
+    for number, box in enumerate(boxes):
+        pdf.import_pages(pypdfium2.PdfDocument(body), [0])
+        pdf[number].set_cropbox(*box)
+    pdf.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+LEFT, RIGHT = (0, 0, 297, 842), (297, 0, 595, 842)
+
+
+def test_the_halves_of_a_scan_have_names_of_their_own_and_a_whole_page_keeps_its_name():
+    body = pdf_pages(scanned(RED))
+    names = [block.picture for block in blocks(cropped(body, LEFT, RIGHT, (5, 5, 590, 837))) if block.picture]
+    assert len(set(names)) == 3
+    assert names[2] == blocks(body)[0].picture == "3f069e2da8609b3b"  # as 0.2.0 named it
+
+
+def test_text_beyond_the_crop_box_is_only_screened():
+    body = pdf_pages([("1. 求数列的和", 50, 800, 12), ("2. 求圆的面积", 350, 800, 12), ("草稿", 50, -50, 12)])
+    document = read_pdf(cropped(body, LEFT, RIGHT))
+    assert [(block.page, block.text) for block in document.blocks()] == [(1, "1. 求数列的和"), (2, "2. 求圆的面积")]
+    assert "草稿" in document.unshown_text
+
+
+def test_pinyin_to_write_words_from_is_no_nonsense():
+    runs = [("看拼音写词语", 50, 730, 12), ("kuài lè  xué xí  dà dì  hé yè", 50, 700, 12), ("（ ）（ ）", 50, 680, 12)]
+    assert read_pdf(pdf_pages(runs)).text.splitlines()[1].split() == runs[1][0].split()
+
+
+def test_pinyin_over_characters_leaves_their_words_whole():
+    pairs = enumerate(zip("春眠不觉晓", ["chūn", "mián", "bù", "jué", "xiǎo"], strict=True))
+    runs = [run for n, (base, ruby) in pairs for run in ((ruby, 50 + 26 * n, 718, 7), (base, 50 + 26 * n, 700, 18))]
+    assert read_pdf(pdf_pages(runs)).text == "春眠不觉晓"
+
+
+def test_a_word_is_whole_across_two_pages():
+    first = [("一切物体总保持匀速直线运动状态或静止状态，这就是牛", 50, 200, 12)]
+    second = [("顿第一定律。它又叫惯性定律。", 50, 700, 12)]
+    found = blocks(pdf_pages(first, second))
+    assert [(block.page, block.text[-8:]) for block in found] == [(1, "是牛顿第一定律。"), (2, "它又叫惯性定律。")]
+    carried, rest = found[0].boxes[-1], found[1].boxes[0]
+    assert (carried.page, carried.left, carried.right, rest.left) == (2, 50, 122, 122)
+
+
+def test_a_hyphen_at_the_margin_stays_only_in_a_compound():
+    rows = [
+        "The class went to the river to measure its tempe-",
+        "rature and its depth, which is a job for the well-",
+        "trained.",
+    ]
+    content = "".join(f"BT /R 10 Tf 50 {700 - 13 * n} Td ({row}) Tj ET " for n, row in enumerate(rows))
+    text = read_pdf(latin_pdf(content, R="Helvetica")).text
+    assert "its temperature and" in text and text.endswith("the well-trained.")
+
+
+def test_columns_in_a_vertical_font_are_read_from_the_right():
+    verses = ["白日依山尽，", "黄河入海流。", "欲穷千里目，"]
+    body = pdf_file(*((verse, 400 - 20 * n, 700, 12) for n, verse in enumerate(verses))).replace(b"UCS2-H", b"UCS2-V")
+    assert read_pdf(body).text.split() == verses
+
+
+def test_values_that_are_drawn_last_are_read_in_their_places():
+    runs = [("边长为", 50, 700, 12), ("的正方形", 122, 700, 12), ("求面积", 50, 670, 12), ("5cm", 86, 700, 12)]
+    assert read_pdf(pdf_pages(runs)).text == "边长为5cm的正方形\n求面积"
+
+
+@pytest.mark.parametrize(
+    ("printed", "read"), [("在△犃犅犆中，狓＝槡3", "在△ABC中，x＝√3"), ("犇字的形狀", "犇字的形狀")]
+)
+def test_founders_letters_are_told_from_rare_characters(printed, read):
+    assert read_pdf(pdf_pages([(printed, 50, 700, 12)])).text == read
+
+
+def test_a_root_sign_that_is_drawn_is_read_with_its_extent():
+    sign = "70 704 m 72 698 l S 72 698 m 76 711 l S 76 711 m 94 711 l S"
+    content = f"BT /R 10 Tf 50 700 Td (y =) Tj 27 0 Td (x+1) Tj 20 0 Td (+2) Tj ET .4 w {sign}"
+    assert read_pdf(latin_pdf(content, R="Times-Roman")).text.replace(" ", "") == "y=√(x+1)+2"
+
+
+def test_a_picture_in_a_sentence_leaves_a_mark():
+    body = pdf_pages([("速度为", 50, 700, 12), ("时，求位移的大小", 100, 700, 12), (BLUE, 87, 692, 12, 26)])
+    assert read_pdf(body).text == "速度为⟦图⟧时，求位移的大小"
+
+
+def test_a_drawing_keeps_its_labels_out_of_the_text():
+    labels = "".join(
+        f"BT /R 10 Tf {x} {y} Td ({t}) Tj ET " for t, x, y in [("A", 90, 595), ("B", 163, 595), ("C", 127, 663)]
+    )
+    content = f"BT /R 10 Tf 50 700 Td (Find the angle) Tj ET 100 600 m 160 600 l 130 660 l s {labels}"
+    text, drawing = read_pdf(latin_pdf(content, R="Times-Roman")).blocks()
+    assert (text.text, drawing.type, drawing.boxes[0].left) == ("Find the angle", "drawing", 90)
+
+
+def test_a_sealed_margin_an_advert_and_a_level_watermark_are_no_text():
+    seal = [(letter, 30, 720 - 60 * n, 12) for n, letter in enumerate("密封线")]
+    runs = [*seal, ("1. 写出水的化学式并且配平", 90, 690, 12), ("关注公众号【某某课堂】免费下载", 90, 500, 12)]
+    assert read_pdf(pdf_pages(runs)).text == "1. 写出水的化学式并且配平"
+    content = "BT /R 10 Tf 50 700 Td (Name the gas) Tj ET .8 g BT /R 40 Tf 40 690 Td (SAMPLE) Tj ET"
+    assert read_pdf(latin_pdf(content, R="Times-Roman")).text == "Name the gas"

@@ -7,15 +7,9 @@ import re
 from collections.abc import Callable
 from operator import attrgetter
 
+from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.pdf.text_runs import Run
 
-# In ems. A brace is centred on the axis of the line that it stands in.
-MIN_BRACE_HEIGHT = 1.7
-AXIS_HEIGHT = 0.27
-MAX_COLUMN_GAP = 4
-SAME_LEVEL = 0.3
-MIN_ROW_PITCH = 0.9
-FULL_SIZE = 0.85
 NEARBY_RUNS = 200
 
 _PROSE = re.compile("[⺀-鿿！-～]")
@@ -35,9 +29,9 @@ def with_cases_joined(runs: list[Run], linear: Callable[[list[Run], float, float
         behind = sorted((run for run in beside if run.left > brace.left + 1), key=attrgetter("left"))
         # Word stretches a brace of any size.
         size = max((run.size for run in behind[:5]), default=bottom - top)
-        if bottom - top < MIN_BRACE_HEIGHT * size:
+        if bottom - top < LAYOUT.min_brace_height * size:
             continue
-        middle = (top + bottom) / 2 + AXIS_HEIGHT * size
+        middle = (top + bottom) / 2 + LAYOUT.axis_height * size
         rows = _rows(_up_to_the_sentence(behind, brace.right, middle, size), middle, size)
         if len(rows) < 2:
             continue
@@ -48,7 +42,9 @@ def with_cases_joined(runs: list[Run], linear: Callable[[list[Run], float, float
         ]
         taken.update(map(id, (*members, *pieces)))
         right = max(run.right for run in members)
-        runs[place] = Run(f"{{{'; '.join(texts)}}}", brace.left, right, middle, size, 0, brace.is_spaced, True)
+        runs[place] = Run(
+            f"{{{'; '.join(texts)}}}", brace.left, right, middle, size, 0, brace.is_spaced, True, ink=(top, bottom)
+        )
     return [run for run in runs if id(run) not in taken] if taken else runs
 
 
@@ -61,8 +57,10 @@ def _up_to_the_sentence(behind: list[Run], right: float, middle: float, size: fl
     for count, run in enumerate(behind):
         if run.text == "}" and run.hangs:
             return []
-        goes_on = run.left > right - size / 4 and abs(run.y - middle) < SAME_LEVEL * size and _PROSE.match(run.text)
-        if goes_on or run.extent or run.left - right > MAX_COLUMN_GAP * size:
+        goes_on = (
+            run.left > right - size / 4 and abs(run.y - middle) < LAYOUT.same_level * size and _PROSE.match(run.text)
+        )
+        if goes_on or run.extent or run.left - right > LAYOUT.max_case_gap * size:
             return behind[:count]
         right = max(right, run.right)
     return behind
@@ -71,13 +69,15 @@ def _up_to_the_sentence(behind: list[Run], right: float, middle: float, size: fl
 def _rows(runs: list[Run], middle: float, size: float) -> dict[float, list[Run]]:
     """By their baselines, from the top down."""
     # What follows the longest row on the brace's own line is no row, unless one begins there.
-    off_middle = [run for run in runs if abs(_level(run) - middle) > SAME_LEVEL * size]
+    off_middle = [run for run in runs if abs(_level(run) - middle) > LAYOUT.same_level * size]
     end = max((run.right for run in off_middle), default=0) - size / 4
     baselines: list[float] = []
-    for y in sorted(r.y for r in runs if r.left < end and r.size > FULL_SIZE * size and _ON_BASELINE.search(r.text)):
-        if not baselines or y - baselines[-1] > MIN_ROW_PITCH * size:
+    for y in sorted(
+        r.y for r in runs if r.left < end and r.size > LAYOUT.script_scale * size and _ON_BASELINE.search(r.text)
+    ):
+        if not baselines or y - baselines[-1] > LAYOUT.min_row_pitch * size:
             baselines.append(y)
-    has_middle_row = any(abs(y - middle) < SAME_LEVEL * size for y in baselines)
+    has_middle_row = any(abs(y - middle) < LAYOUT.same_level * size for y in baselines)
     rows: dict[float, list[Run]] = {y: [] for y in baselines}
     for run in runs if rows else ():
         if has_middle_row or run.left < end:

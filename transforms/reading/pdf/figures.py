@@ -1,14 +1,15 @@
-"""The objects on a PDF's pages, and whole pages as pictures."""
+"""The bitmaps on a PDF's pages, and whole pages as pictures."""
 
-import ctypes
 import io
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
 from kesou.transforms.reading.document import UnreadableError, picture_name
+from kesou.transforms.reading.layout_params import LAYOUT
+from kesou.transforms.reading.pdf.graphics import IMAGE, MAX_FORM_DEPTH, PATH, TEXT, Bounds, Frame, Graphic, graphics
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -16,24 +17,17 @@ if TYPE_CHECKING:
 # At 144 dots an inch, 9-point text is 18 pixels high, which OCR reads well.
 PAGE_SCALE = 2
 MIN_PAGE_PIXELS, MAX_PAGE_PIXELS = 1600, 3000  # along the longer side
-MAX_FORM_DEPTH = 8
-MAX_RULE_POINTS, MIN_FIGURE_POINTS = 2, 24
 _NO_WIDTH = 0.01  # PDFium's own, in points
 
 
 class Figure(NamedTuple):
-    """In points, from the top left of the page."""
-
     image: pypdfium2.PdfImage
-    left: float
-    top: float
-    right: float
-    bottom: float
-    bounds: tuple[float, float, float, float]  # left, bottom, right and top in the page's own space
+    bounds: Bounds
 
     @property
     def is_large(self) -> bool:
-        return min(self.right - self.left, self.bottom - self.top) >= MIN_FIGURE_POINTS
+        left, bottom, right, top = self.bounds
+        return min(right - left, top - bottom) >= LAYOUT.min_figure_points
 
     @property
     def name(self) -> str:
@@ -48,72 +42,51 @@ def open_pdf(body: bytes) -> pypdfium2.PdfDocument:
         raise UnreadableError("encrypted" if is_locked else "corrupt") from None
 
 
-def text_page(page: pypdfium2.PdfPage) -> pypdfium2.PdfTextPage:
+def text_page(page: pypdfium2.PdfPage, drawn: Iterable[Graphic]) -> pypdfium2.PdfTextPage:
     """PDFium drops text that has no width, as when this machine lacks its font. Stroked, it has the pen's width."""
-    for text in _objects(page.raw, pdfium.FPDF_PAGEOBJ_TEXT, MAX_FORM_DEPTH):
-        if not pdfium.FPDFFont_GetIsEmbedded(pdfium.FPDFTextObj_GetFont(text)):
-            left, bottom, right, top = _bounds(text)
-            if min(right - left, top - bottom) < _NO_WIDTH:
-                pdfium.FPDFTextObj_SetTextRenderMode(text, pdfium.FPDF_TEXTRENDERMODE_STROKE)
-                pdfium.FPDFPageObj_SetStrokeWidth(text, 1)
-                pdfium.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)  # measures it again
+    for text, kind, (left, bottom, right, top), _ in drawn:
+        is_empty = kind == TEXT and min(right - left, top - bottom) < _NO_WIDTH
+        if is_empty and not pdfium.FPDFFont_GetIsEmbedded(pdfium.FPDFTextObj_GetFont(text)):
+            pdfium.FPDFTextObj_SetTextRenderMode(text, pdfium.FPDF_TEXTRENDERMODE_STROKE)
+            pdfium.FPDFPageObj_SetStrokeWidth(text, 1)
+            pdfium.FPDFPageObj_Transform(text, 1, 0, 0, 1, 0, 0)  # measures it again
     return page.get_textpage()
 
 
-def rules(page: pypdfium2.PdfPage) -> Iterator[tuple[float, float, float]]:
-    """The left, right and y of each thin level line, from the top left of the page."""
-    page_left, _, _, page_top = page.get_bbox()
-    for left, bottom, right, top in map(_bounds, _objects(page.raw, pdfium.FPDF_PAGEOBJ_PATH, 1)):
-        if top - bottom < MAX_RULE_POINTS:
-            yield left - page_left, right - page_left, page_top - (top + bottom) / 2
+def figures(page: pypdfium2.PdfPage, drawn: Iterable[Graphic]) -> list[Figure]:
+    return [
+        Figure(pypdfium2.PdfObject(each.handle, page, page.pdf), each.bounds) for each in drawn if each.type == IMAGE
+    ]
 
 
-def _objects(parent: Any, kind: int, depth: int) -> Iterator[Any]:
-    """As `get_objects`, without its wrappers: a page may have an object for each character."""
-    is_page = isinstance(parent, pdfium.FPDF_PAGE)
-    get = pdfium.FPDFPage_GetObject if is_page else pdfium.FPDFFormObj_GetObject
-    for number in range((pdfium.FPDFPage_CountObjects if is_page else pdfium.FPDFFormObj_CountObjects)(parent)):
-        if (found := pdfium.FPDFPageObj_GetType(thing := get(parent, number))) == kind:
-            yield thing
-        elif found == pdfium.FPDF_PAGEOBJ_FORM and depth > 1:
-            yield from _objects(thing, kind, depth - 1)
-
-
-def _bounds(thing: Any) -> list[float]:
-    pdfium.FPDFPageObj_GetBounds(thing, *(sides := [ctypes.c_float() for _ in range(4)]))
-    return [side.value for side in sides]
-
-
-def figures(page: pypdfium2.PdfPage) -> Iterator[Figure]:
-    page_left, _, _, page_top = page.get_bbox()
-    if not any(_objects(page.raw, pdfium.FPDF_PAGEOBJ_IMAGE, MAX_FORM_DEPTH)):
-        return
-    for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE], MAX_FORM_DEPTH):
-        box, form = image.get_bounds(), image.container
-        while form:
-            box, form = form.get_matrix().on_rect(*box), form.container
-        left, bottom, right, top = box
-        yield Figure(image, left - page_left, page_top - top, right - page_left, page_top - bottom, box)
-
-
-def count_paths(page: pypdfium2.PdfPage) -> int:
-    return sum(1 for _ in _objects(page.raw, pdfium.FPDF_PAGEOBJ_PATH, MAX_FORM_DEPTH))
+def cropped_share(page: pypdfium2.PdfPage, drawn: Iterable[Graphic]) -> float:
+    """How much of its pictures and paths lies beyond the page's edges."""
+    frame = Frame(page.get_bbox())
+    boxes = [frame.box(each.bounds) for each in drawn if each.type != TEXT]
+    shown = sum(min(across, 0) * min(down, 0) for across, down in map(frame.extent.gaps_to, boxes))
+    whole = sum(box.width * box.height for box in boxes)
+    return 1 - shown / whole if whole else 0
 
 
 def page_name(page: pypdfium2.PdfPage) -> str:
-    """Names what the page draws, so that it has the same name in any file, and without being drawn."""
+    """Names what the page draws, so that it has the same name in any file, and without being drawn.
+
+    OCR's results are stored under it, so a page's name must stay the same from release to release.
+    """
     # The bounds of text depend on the machine's fonts.
-    shapes = page.get_objects([pdfium.FPDF_PAGEOBJ_PATH, pdfium.FPDF_PAGEOBJ_IMAGE], MAX_FORM_DEPTH)
-    places = [[round(side) for side in shape.get_bounds()] for shape in shapes]
-    drawn = places, [figure.name for figure in figures(page)], "".join(text_page(page).get_text_range().split())
-    return picture_name(ascii(drawn).encode())
+    places = [[round(side) for side in shape.get_bounds()] for shape in page.get_objects([PATH, IMAGE], MAX_FORM_DEPTH)]
+    pictures = figures(page, drawn := list(graphics(page.raw)))
+    content = [places, [figure.name for figure in pictures], "".join(text_page(page, drawn).get_text_range().split())]
+    if cropped_share(page, drawn) > LAYOUT.max_cropped_share:
+        content.append([round(side) for side in page.get_bbox()])
+    return picture_name(ascii(tuple(content)).encode())
 
 
 def pdf_image(body: bytes, name: str, page: int | None = None) -> "Image | None":
     """The figure or whole page of this name. Its page's number, if known, saves looking through the others."""
     with open_pdf(body) as pdf:
         for sheet in [pdf[page - 1]] if page and page <= len(pdf) else pdf:
-            for figure in figures(sheet):
+            for figure in figures(sheet, graphics(sheet.raw)):
                 if figure.name == name:
                     return figure.image.get_bitmap(render=True).to_pil().copy()  # type: ignore[no-any-return]
             if page_name(sheet) == name:

@@ -6,7 +6,9 @@ replaced, so text that came out rightly stays as it is.
 """
 
 import re
+import unicodedata
 from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase
 
 from kesou.transforms.reading.symbol_font import font_table
 
@@ -55,6 +57,23 @@ _FONTS = (
     # The arrow over a vector, in pieces.
     (re.compile(r"vect\d"), dict.fromkeys(range(0x100), "")),
 )
+
+# Founder's typesetting system keeps its italic letters and its root sign at the codes of rare ideographs.
+FOUNDER = str.maketrans(
+    "犃犅犆犇犈犉犌犎犐犑犓犔犕犖犗犘犙犚犛犜犝犞犠犡犢犣犪犫犮犱犲犳犵犺犻犼犽犾犿狀狅狆狇狉狊狋狌狏狑狓狔狕槡",
+    ascii_uppercase + ascii_lowercase + "√",
+)
+_FOUNDER_ONLY = frozenset(map(chr, FOUNDER)) - frozenset("犇犖犛犠犢狀狉")  # these are in use
+_MATH_LETTER = re.compile("([\U0001d400-\U0001d7ff])\\1?|ℎ")
+
+
+def is_founder(text: str) -> bool:
+    return len(_FOUNDER_ONLY.intersection(text)) > 1
+
+
+def plain_letters(text: str) -> str:
+    """Word's equations are set in Unicode's mathematical letters, and its PDFs map each glyph to two of them."""
+    return _MATH_LETTER.sub(lambda letter: unicodedata.normalize("NFKC", letter[0][0]), text)
 
 
 @lru_cache(maxsize=1024)

@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
-from kesou.transforms.reading.pdf.cases import FULL_SIZE, MIN_ROW_PITCH, SAME_LEVEL
+from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.pdf.text_runs import Run
 
-MIN_COLUMN_GAP = 0.45  # in ems, and wider than the space around an operator
 _CLOSERS = {"(": ")", "[": "]", "|": "|"}
 
 Rule = tuple[float, float, float]  # its left, right and y
@@ -23,9 +22,10 @@ def with_matrices_joined(
         inside = line[start:end]
         if start > done and (rows := _rows(inside, size, rules)):
             text = "; ".join(" ".join(linear(cell, y, size) for cell in _cells(row, size)) for y, row in rows.items())
+            ink = min(rows) - LAYOUT.ascent * size, max(rows) + LAYOUT.descent * size
             joined += (
                 *line[done:start],
-                Run(text, line[start - 1].right, line[end].left, baseline, size, 0, False, False),
+                Run(text, line[start - 1].right, line[end].left, baseline, size, 0, False, False, ink=ink),
             )
             done = end
     return [*joined, *line[done:]]
@@ -44,9 +44,11 @@ def _bracketed(line: list[Run]) -> Iterator[tuple[int, int]]:
 
 def _rows(runs: list[Run], size: float, rules: Sequence[Rule]) -> dict[float, list[Run]]:
     """By their baselines, from the top down. Nothing unless they lie whole lines apart with no bar between."""
-    levels = sorted(run.y for run in runs if run.size > FULL_SIZE * size and not run.hangs)
-    baselines = levels[:1] + [lower for upper, lower in pairwise(levels) if lower - upper > SAME_LEVEL * size / 2]
-    if len(baselines) < 2 or any(lower - upper < MIN_ROW_PITCH * size for upper, lower in pairwise(baselines)):
+    levels = sorted(run.y for run in runs if run.size > LAYOUT.script_scale * size and not run.hangs)
+    baselines = levels[:1] + [
+        lower for upper, lower in pairwise(levels) if lower - upper > LAYOUT.same_level * size / 2
+    ]
+    if len(baselines) < 2 or any(lower - upper < LAYOUT.min_row_pitch * size for upper, lower in pairwise(baselines)):
         return {}
     left, right = runs[0].left, max(run.right for run in runs)
     if any(start < right and end > left and baselines[0] < y < baselines[-1] for start, end, y in rules):
@@ -61,7 +63,7 @@ def _rows(runs: list[Run], size: float, rules: Sequence[Rule]) -> dict[float, li
 def _cells(row: list[Run], size: float) -> list[list[Run]]:
     cells = [row[:1]]
     for before, run in pairwise(row):
-        if run.left - before.right > MIN_COLUMN_GAP * size:
+        if run.left - before.right > LAYOUT.min_matrix_gap * size:
             cells.append([])
         cells[-1].append(run)
     return cells

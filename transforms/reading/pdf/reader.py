@@ -3,36 +3,39 @@
 import ctypes
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import closing, suppress
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_OBJECT, UNREAD_PAGE, Block, Picture
+from kesou.transforms.reading.blocks import (
+    UNREAD_CHARACTER,
+    UNREAD_FORMULA,
+    UNREAD_OBJECT,
+    UNREAD_PAGE,
+    UNREAD_PICTURE,
+    Block,
+    Picture,
+)
 from kesou.transforms.reading.document import Document, UnreadableError
-from kesou.transforms.reading.page_layout import Line, Page, Piece, drop_running_heads, page_blocks, usual_size
-from kesou.transforms.reading.pdf.figures import Figure, count_paths, figures, open_pdf, page_name, rules, text_page
+from kesou.transforms.reading.layout_params import LAYOUT
+from kesou.transforms.reading.page_layout import lay_out
+from kesou.transforms.reading.page_lines import Page, Piece
+from kesou.transforms.reading.pdf.figures import Figure, cropped_share, figures, open_pdf, page_name, text_page
+from kesou.transforms.reading.pdf.graphics import PATH, TEXT, Frame, Graphic, Paths, graphics, watermarks
+from kesou.transforms.reading.pdf.placing import place_figures, rounded
 from kesou.transforms.reading.pdf.text_lines import text_lines
-from kesou.transforms.reading.pdf.text_runs import text_runs
+from kesou.transforms.reading.pdf.text_runs import BROKEN_WORD, UNKNOWN, PageText, Run, text_runs
 from kesou.transforms.reading.symbol_font import from_symbol_font
 
 MAX_PAGES = 1000
-# A scan may carry a scanner's stamp or a typed heading: up to this many characters if pictures fill the page.
-MAX_SCAN_CHARACTERS = 120
-MIN_SCAN_COVER = 0.25
-# Text that was turned into outlines is a path for each character or word.
-MIN_OUTLINES = 60
-MAX_NONSENSE_SHARE = 0.08
-MAX_UNKNOWN_RUNS = 10
-MIN_COMMON_SHARE = 0.45
 
 # What comes out when a font has no map to Unicode: control codes, private use and accented Latin.
 _NONSENSE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\xaf\xc0-\xd6\xd8-\xf6\xf8-\xff\ue000-\uf8ff\ufffd]")
+# An accented vowel among letters is pinyin or French. Nonsense has them in runs.
+_ACCENT = re.compile("(?<![\x7f-\xff])[àáâèéêìíòóùúü](?![\x7f-\xff])")
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff]+")
-_UNKNOWN = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+")
-# PDFium's code for a hyphen at the end of a line.
-_BROKEN_WORD = "\x02"
 
 
 def read_pdf(body: bytes) -> Document:
@@ -43,12 +46,8 @@ def read_pdf(body: bytes) -> Document:
         read = [_read_page(pdf, number, unshown) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
         rest = [Block(UNREAD_OBJECT, page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []
     pages = [page for page, _ in read]
-    lines = [line for page in pages for line in page.lines]
-    drop_running_heads(pages)
-    kept = {id(line) for page in pages for line in page.lines}
-    unshown += (line.text for line in lines if id(line) not in kept)
-    size = usual_size(pages)
-    blocks = [block for page, unread in read for block in (*page_blocks(page, size), *unread)]
+    blocks = [block for laid_out, (_, unread) in zip(lay_out(pages), read, strict=True) for block in laid_out + unread]
+    unshown += (piece.text for page in pages for piece in page.left_out)
     document = Document(unshown_text="\n".join(unshown))
     document.set_blocks([*_without_watermarks(blocks, len(pages)), *rest])
     return document
@@ -58,12 +57,14 @@ def unread_parts(pdf: pypdfium2.PdfDocument) -> Iterator[tuple[int, list[str], s
     """Each page's number, the names of its pictures whose text `read_pdf` does not give, and its own text if so."""
     for number in range(1, len(pdf) + 1):
         with suppress(pypdfium2.PdfiumError), closing(pdf[number - 1]) as sheet:
-            pictures, text = list(figures(sheet)), text_page(sheet)
-            if _is_scan(sheet, len("".join(text.get_text_range().split())), pictures):
-                names = [page_name(sheet)]
+            drawn = list(graphics(sheet.raw))
+            pictures, text = figures(sheet, drawn), text_page(sheet, drawn)
+            if _is_scan(sheet, len("".join(text.get_text_bounded().split())), drawn):
+                is_cropped = cropped_share(sheet, drawn) > LAYOUT.max_cropped_share
+                names = [page_name(sheet), *(figure.name for figure in pictures if is_cropped)]
             else:
                 # A scan that has been made searchable lies under its own text.
-                bare = (f for f in pictures if len(text.get_text_bounded(*f.bounds)) <= MAX_SCAN_CHARACTERS)
+                bare = (f for f in pictures if len(text.get_text_bounded(*f.bounds)) <= LAYOUT.max_scan_characters)
                 names = [figure.name for figure in bare if figure.is_large]
             yield number, names, text.get_text_range() if number > MAX_PAGES else ""
 
@@ -76,21 +77,52 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
         return Page(number, 1, []), [Block(UNREAD_OBJECT, page=number)]
     with closing(sheet):
         unshown += _annotations(sheet)
-        left, bottom, right, top = sheet.get_bbox()
-        runs = list(text_runs(sheet))
-        text = from_symbol_font("".join(run.text for run in runs)).replace(_BROKEN_WORD, "")
-        is_sideways = 2 * sum(run.turn % 2 for run in runs) > len(runs)
-        height = max(right - left if is_sideways else top - bottom, 1)
-        lines = (
-            [] if (is_nonsense := _is_nonsense(text)) else list(filter(_clean, text_lines(runs, list(rules(sheet)))))
-        )
-        pictures = list(figures(sheet))
-        if is_nonsense or _is_scan(sheet, len(text), pictures):
+        drawn = list(graphics(sheet.raw))
+        written, frame, owners = text_runs(sheet, text_page(sheet, drawn))
+        marks = {each.address: each for each in watermarks(drawn, frame)}
+        runs, hidden = _shown_and_hidden(written, frame, marks)
+        if hidden:
+            unshown += (line.text for line in text_lines(hidden, frame, Paths([], []), [])[0])
+        text = from_symbol_font("".join(run.text for run in runs)).replace(BROKEN_WORD, "")
+        height = max(frame.extent.height, 1)
+        if (is_nonsense := _is_nonsense(text)) or _is_scan(sheet, len(text), drawn):
+            lines = [] if is_nonsense else text_lines(runs, frame, Paths([], []), [])[0]
             unread = [Block.of_picture(Picture(page_name(sheet)), number), Block(UNREAD_PAGE, page=number)]
             return Page(number, height, lines), unread
-        for figure in pictures:
-            _place(figure, lines)
-        return Page(number, height, lines), []
+        shown = [each for each in drawn if each.address not in marks] if marks else drawn
+        page = _typeset_page(number, PageText(runs, frame, owners), shown, figures(sheet, shown))
+        page.left_out += [Piece("", 0, 0, rounded(frame.box(each.bounds, "watermark"))) for each in marks.values()]
+        return page, []
+
+
+def _shown_and_hidden(runs: list[Run], frame: Frame, marks: Container[int]) -> tuple[list[Run], list[Run]]:
+    """Watermarks are hidden, and text beyond the page's edges."""
+    extents = [Frame(frame.page, (frame.turn + turn) % 4).extent for turn in range(4)]
+    shown: list[Run] = []
+    hidden: list[Run] = []
+    for run in runs:
+        extent = extents[run.turn]
+        is_inside = run.right >= 0 and run.left < extent.right and 0 < run.y < extent.bottom + run.size / 2
+        (shown if is_inside and run.owner not in marks else hidden).append(run)
+    return shown, hidden
+
+
+def _typeset_page(number: int, text: PageText, drawn: list[Graphic], pictures: list[Figure]) -> Page:
+    runs, frame, owners = text
+    extent, paths = frame.extent, Paths.of(drawn, frame)
+    bitmaps = [(box, each) for each in pictures if extent.holds_middle_of(box := frame.box(each.bounds))]
+    drawings = list(filter(extent.holds_middle_of, paths.drawings()))
+    # A glyph that its font maps to nothing is missing from the text.
+    glyphs = (frame.box(each.bounds) for each in drawn if each.type == TEXT and each.address not in owners)
+    unread = [(box, UNREAD_PICTURE) for box, _ in bitmaps] + [(box, UNREAD_FORMULA) for box in drawings]
+    unread += [(box, UNREAD_CHARACTER) for box in glyphs if box.width > 0.4 * box.height > 0]
+    lines, in_lines = text_lines(
+        runs, frame, paths, [each for each in unread if min(each[0].width, each[0].height) > 3]
+    )
+    page = Page(number, max(extent.height, 1), lines)
+    named = [(box, figure.name) for box, figure in bitmaps if figure.is_large]
+    place_figures(page, [each for each in (*named, *((box, None) for box in drawings)) if each[0] not in in_lines])
+    return page
 
 
 def _annotations(sheet: pypdfium2.PdfPage) -> Iterator[str]:
@@ -105,46 +137,25 @@ def _annotations(sheet: pypdfium2.PdfPage) -> Iterator[str]:
         pdfium.FPDFPage_CloseAnnot(annotation)
 
 
-def _clean(line: Line) -> bool:
-    """Mark the line's unknown characters. False if it has no text."""
-    texts = (from_symbol_font(piece.text.replace(_BROKEN_WORD, "-").replace("\t", " ")) for piece in line.pieces)
-    pieces = zip((_UNKNOWN.sub(UNREAD_CHARACTER, text).strip() for text in texts), line.pieces, strict=True)
-    line.pieces = [piece._replace(text=text) for text, piece in pieces if text]
-    return bool(line.pieces)
-
-
 def _is_nonsense(text: str) -> bool:
     # GB 2312 has a third of all ideographs, but most of those in any real text, traditional too.
     ideographs = "".join(_IDEOGRAPHS.findall(text))
     common = len(ideographs.encode("gb2312", "ignore")) // 2
-    is_random = len(ideographs) > 50 and common < MIN_COMMON_SHARE * len(ideographs)
+    is_random = len(ideographs) > 50 and common < LAYOUT.min_common_share * len(ideographs)
     # Formulas may outweigh the nonsense. A language with accents has as many odd letters, but no control codes.
-    share = MAX_NONSENSE_SHARE / (3 if len(_UNKNOWN.findall(text)) > MAX_UNKNOWN_RUNS else 1)
-    return is_random or len(_NONSENSE.findall(text)) > max(2, share * len(text))
+    share = LAYOUT.max_nonsense_share / (3 if len(UNKNOWN.findall(text)) > LAYOUT.max_unknown_runs else 1)
+    return is_random or len(_NONSENSE.findall(_ACCENT.sub("a", text))) > max(2, share * len(text))
 
 
-def _is_scan(sheet: pypdfium2.PdfPage, characters: int, pictures: list[Figure]) -> bool:
-    if characters > MAX_SCAN_CHARACTERS:
+def _is_scan(sheet: pypdfium2.PdfPage, characters: int, drawn: list[Graphic]) -> bool:
+    if characters > LAYOUT.max_scan_characters:
         return False
     width, height = sheet.get_size()
-    cover = sum((figure.right - figure.left) * (figure.bottom - figure.top) for figure in pictures) / (width * height)
-    if cover > (MIN_SCAN_COVER if characters else 0) and characters <= cover * MAX_SCAN_CHARACTERS:
+    bounds = [figure.bounds for figure in figures(sheet, drawn)]
+    cover = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) / (width * height)
+    if cover > (LAYOUT.min_scan_cover if characters else 0) and characters <= cover * LAYOUT.max_scan_characters:
         return True
-    return count_paths(sheet) > max(MIN_OUTLINES, 10 * characters)
-
-
-def _place(figure: Figure, lines: list[Line]) -> None:
-    """After the nearest line that starts above the figure's middle and to the left of its end."""
-    if not figure.is_large:
-        return
-    middle = (figure.top + figure.bottom) / 2
-    distances = [
-        (middle - line.y + max(0, figure.left - line.right), -index)
-        for index, line in enumerate(lines, 1)
-        if line.y <= middle and line.left < figure.right
-    ]
-    place = -min(distances)[1] if distances else 0
-    lines.insert(place, Line([Piece("", figure.left, figure.right)], middle, 0, figure.name))
+    return sum(each.type == PATH for each in drawn) > max(LAYOUT.min_outlines, 10 * characters)
 
 
 def _without_watermarks(blocks: list[Block], pages: int) -> Iterator[Block]:
@@ -155,8 +166,13 @@ def _without_watermarks(blocks: list[Block], pages: int) -> Iterator[Block]:
     seen = set()
     for block in blocks:
         content = block.picture or block.text
-        if counts[content] <= max(2, pages / 2) or (block.picture and block.page in scans):
+        if not content or counts[content] <= max(2, pages / 2) or (block.picture and block.page in scans):
             yield block
         elif not block.picture and content not in seen:
             seen.add(content)
             yield block
+        else:
+            boxes = tuple(
+                box._replace(kind="watermark" if block.picture else "margin", steps=()) for box in block.boxes
+            )
+            yield Block("", "drawing", block.page, boxes=boxes)

@@ -7,57 +7,91 @@ from functools import partial
 from itertools import groupby, pairwise, takewhile
 from operator import attrgetter
 
+from kesou.transforms.reading.blocks import UNREAD_CHARACTER, Box
 from kesou.transforms.reading.formulas import script
-from kesou.transforms.reading.page_layout import CELL_GAP, Line, Piece
+from kesou.transforms.reading.layout_params import LAYOUT
+from kesou.transforms.reading.page_furniture import find_ruby
+from kesou.transforms.reading.page_lines import Line, Piece, with_steps
 from kesou.transforms.reading.pdf.cases import with_cases_joined
+from kesou.transforms.reading.pdf.graphics import Frame, Paths
+from kesou.transforms.reading.pdf.insertions import with_insertions, with_roots
 from kesou.transforms.reading.pdf.matrices import Rule, with_matrices_joined
-from kesou.transforms.reading.pdf.text_runs import Run
+from kesou.transforms.reading.pdf.placing import rounded
+from kesou.transforms.reading.pdf.text_runs import BROKEN_WORD, ON_BASELINE, UNKNOWN, Run, baseline_of
+from kesou.transforms.reading.symbol_font import from_symbol_font
 
-# In ems, from TeX's parameters for Computer Modern, which Word's are close to. Lines are at least 1 apart. A displayed
-# fraction's parts are 0.68 off the baseline; in text the denominator is 0.34 below it, and a subscript at most 0.25.
-LINE_PITCH = 0.95
-MIN_SHIFT = 0.08
-MIN_FULL_SIZE_SHIFT = 0.3
-MIN_DENOMINATOR_DROP = 0.3
-SCRIPT_SCALE = 0.85
-SPACE = 0.21
-MIN_BLANK_WIDTH, MAX_BLANK_DROP = 1.5, 0.35
-MAX_LABEL_CHARACTERS = 4
 MAX_DEPTH = 4
 MAX_LIMIT_RUNS = 12
 
-# What is surely on the line's baseline, and not in a fraction.
-_ON_BASELINE = re.compile("[⺀-鿿！-～=<>≤≥]")
 _NUMERATOR = re.compile(r"[-−]?(?:√?[\w.′∂]|[\^_]\{[^{}]*\}|\^|\([^()]*\))+")
 _DENOMINATOR = re.compile(r"[√∂]?(?:[\d.]+|\w|\([^()]*\))(?:[\^_](?:\w|\{[^{}]*\}))*!?")
 _TAKES_LIMITS = re.compile(r"(?:[∑∏∫∬∮∪∩]|lim|max|min|sup|inf)$")
 _REPEATED_BAR = re.compile(r"([|∥])\1+")
 
 
-def text_lines(runs: Iterable[Run], rules: list[Rule]) -> Iterator[Line]:
-    for line in _group(with_cases_joined(_with_roots_lowered(list(runs)), _linear)):
-        _attach_limits(line)
-        line.sort(key=attrgetter("left"))
-        baseline, size = _baseline(line)
-        line = with_matrices_joined(line, baseline, size, rules, _linear)
-        if blanks := list(_blanks(line, baseline, size, rules)):
-            line = sorted(line + blanks, key=attrgetter("left"))
-        pieces, start, right = [], 0, line[0].right
-        for index, run in enumerate([*line[1:], None], 1):
-            if run is None or run.left - right > CELL_GAP * size:
-                pieces.append(Piece(_linear(line[start:index], baseline, size), line[start].left, right))
-                start = index
-            right = max(right, run.right) if run else right
-        yield Line(pieces, baseline, size)
+def text_lines(
+    runs: list[Run], frame: Frame, paths: Paths, unread: list[tuple[Box, str]]
+) -> tuple[list[Line], set[Box]]:
+    """`unread` is ink that gave no text, with the mark that it leaves. Also gives what of it stands in a line."""
+    ruby = set(find_ruby([(run.text, _box([run], run.size)) for run in runs]))
+    runs = _with_roots_lowered(with_roots([run for n, run in enumerate(runs) if n not in ruby], paths))
+    groups, placed = with_insertions(_group(with_cases_joined(runs, _linear)), unread)
+    rules = paths.rules
+    lines = (_line(group, rules, frame) for group in groups)
+    return [line for line in lines if line.pieces], placed
+
+
+def _line(line: list[Run], rules: list[Rule], frame: Frame) -> Line:
+    _attach_limits(line)
+    line.sort(key=attrgetter("left"))
+    baseline, size = baseline_of(line)
+    line = with_matrices_joined(line, baseline, size, rules, _linear)
+    if blanks := list(_blanks(line, baseline, size, rules)):
+        line = sorted(line + blanks, key=attrgetter("left"))
+    pieces, start, right = [], 0, line[0].right
+    for index, run in enumerate([*line[1:], None], 1):
+        if run is None or run.left - right > LAYOUT.cell_gap * size:
+            runs, start = line[start:index], index
+            text = from_symbol_font(_linear(runs, baseline, size).replace(BROKEN_WORD, "-").replace("\t", " "))
+            if text := UNKNOWN.sub(UNREAD_CHARACTER, text).strip():
+                pieces.append(Piece(text, runs[0].left, right, _printed(text, runs, size, frame)))
+        right = max(right, run.right) if run else right
+    return Line(pieces, baseline, size)
+
+
+def _box(runs: list[Run], size: float) -> Box:
+    tops, bottoms = zip(*(run.heights for run in runs), strict=True)
+    return Box(runs[0].left, min(tops), max(run.right for run in runs), max(bottoms), 0, (), round(size, 1))
+
+
+def _printed(text: str, runs: list[Run], size: float, frame: Frame) -> Box:
+    """The box of the runs, with the place of each character of the text that was made of them."""
+    box = _box(runs, size)
+    if turn := runs[0].turn:
+        box = frame.box(Frame(frame.page, (frame.turn + turn) % 4).bounds(box), "text")
+        return rounded(box._replace(steps=(0,) * len(text), size=round(size, 1)))
+    known: list[tuple[int, float]] = []
+    place = 0
+    for run in runs:
+        # The text has signs that no run has, and a fraction's runs in another order.
+        if (found := text.find(run.text, place, place + len(run.text) + MAX_LIMIT_RUNS)) >= 0:
+            place = found + len(run.text)
+            known += (found, run.left), (place, run.right)
+    return with_steps(rounded(box._replace(degrees=-90 * frame.turn)), text, known)
 
 
 def _blanks(line: list[Run], baseline: float, size: float, rules: list[Rule]) -> Iterator[Run]:
     """A rule that goes on from the text, with nothing written on it, is a blank to fill in."""
     # A figure's label or a narrow cell may have a line beside it too.
-    is_sentence = sum(len(run.text) for run in line) > MAX_LABEL_CHARACTERS or any("=" in run.text for run in line)
+    is_sentence = sum(len(run.text) for run in line) > LAYOUT.max_label_characters or any(
+        "=" in run.text for run in line
+    )
     ends = [run.right for run in line] if is_sentence and not line[0].turn else []
     for left, right, y in rules if ends else ():
-        if -MIN_SHIFT < (y - baseline) / size < MAX_BLANK_DROP and right - left > MIN_BLANK_WIDTH * size:
+        if (
+            -LAYOUT.min_shift < (y - baseline) / size < LAYOUT.max_blank_drop
+            and right - left > LAYOUT.min_blank_width * size
+        ):
             is_empty = all(run.right < left + size / 2 or run.left > right - size / 2 for run in line)
             if is_empty and any(abs(left - end) < size for end in ends):
                 yield Run("____", left, right, baseline, size, 0, False, False)
@@ -87,7 +121,7 @@ def _attach_limits(line: list[Run]) -> None:
 
 
 def _is_smaller(other: Run, run: Run) -> bool:
-    return run.size < SCRIPT_SCALE * other.size and abs(run.y - other.y) > MIN_SHIFT * other.size
+    return run.size < LAYOUT.script_scale * other.size and abs(run.y - other.y) > LAYOUT.min_shift * other.size
 
 
 def _group(runs: Iterable[Run]) -> Iterator[list[Run]]:
@@ -99,7 +133,7 @@ def _group(runs: Iterable[Run]) -> Iterator[list[Run]]:
             line, anchor = [], None
         right = max(right, run.right) if line else run.right
         line.append(run)
-        if not run.hangs and (not anchor or run.size > 1.1 * anchor.size or _ON_BASELINE.search(run.text)):
+        if not run.hangs and (not anchor or run.size > 1.1 * anchor.size or ON_BASELINE.search(run.text)):
             anchor = run
     if line:
         yield line
@@ -108,37 +142,22 @@ def _group(runs: Iterable[Run]) -> Iterator[list[Run]]:
 def _leaves(run: Run, anchor: Run, right: float) -> bool:
     size = max(run.size, anchor.size)
     shift, gap = abs(run.y - anchor.y) / size, (run.left - right) / size
-    if gap > CELL_GAP:
+    if gap > LAYOUT.cell_gap:
         return shift > 0.75
     if gap > -0.5 or (run.hangs and gap > -4):
         return shift > 2
-    if run.size < SCRIPT_SCALE * size and gap > -4:
+    if run.size < LAYOUT.script_scale * size and gap > -4:
         return shift > 1.4
-    return shift > LINE_PITCH
-
-
-def _baseline(runs: list[Run]) -> tuple[float, float]:
-    """The baseline and size of most of the full-sized text."""
-    standing = [run for run in runs if not run.hangs] or runs
-    sure = [run for run in standing if _ON_BASELINE.search(run.text)] or standing
-    least = SCRIPT_SCALE * max(run.size for run in sure)
-    weights: dict[int, int] = {}
-    best, most = sure[0], 0
-    for run in sure:
-        if run.size >= least:
-            weights[round(run.y)] = weight = weights.get(round(run.y), 0) + len(run.text)
-            if weight > most:
-                best, most = run, weight
-    return best.y, best.size
+    return shift > LAYOUT.line_pitch
 
 
 def _linear(runs: list[Run], baseline: float, size: float, depth: int = 0) -> str:
     def is_shifted(run: Run) -> bool:
-        least = MIN_SHIFT if run.size < SCRIPT_SCALE * size else MIN_FULL_SIZE_SHIFT
+        least = LAYOUT.min_shift if run.size < LAYOUT.script_scale * size else LAYOUT.min_full_size_shift
         return abs(run.y - baseline) > least * size and not run.hangs and depth < MAX_DEPTH
 
     def part(runs: list[Run]) -> str:
-        return _linear(runs, *_baseline(runs), depth + 1) if runs else ""
+        return _linear(runs, *baseline_of(runs), depth + 1) if runs else ""
 
     text, right, is_fraction = "", runs[0].left, False
     for shifted, members in groupby(runs, is_shifted):
@@ -146,7 +165,7 @@ def _linear(runs: list[Run], baseline: float, size: float, depth: int = 0) -> st
         if not shifted:
             for run in group:
                 # A tall bar is a pile of short ones.
-                if not (run.hangs and run.left < right - SPACE * size and text.endswith(run.text[0])):
+                if not (run.hangs and run.left < right - LAYOUT.space * size and text.endswith(run.text[0])):
                     piece = _REPEATED_BAR.sub(r"\1", run.text) if run.hangs else run.text
                     # Or it would read as part of the script or the denominator before it.
                     would_merge = (
@@ -154,20 +173,24 @@ def _linear(runs: list[Run], baseline: float, size: float, depth: int = 0) -> st
                         and text[-1:].isalnum()
                         and (piece[0].isalnum() if is_fraction else piece[0].isdigit())
                     )
-                    text = _joined(text, piece, run.is_spaced or would_merge or run.left - right > SPACE * size)
+                    text = _joined(text, piece, run.is_spaced or would_merge or run.left - right > LAYOUT.space * size)
                 right = max(right, run.right)
             continue
         for stack in _stacks(group, size):
             above, below = [run for run in stack if run.y < baseline], [run for run in stack if run.y > baseline]
             upper, lower = part(above), part(below)
-            is_apart = stack[0].left - right > SPACE * size
+            is_apart = stack[0].left - right > LAYOUT.space * size
             drop = max((run.y for run in below), default=baseline) - baseline
-            is_fraction = bool(upper) and drop > MIN_DENOMINATOR_DROP * size and not _TAKES_LIMITS.search(text)
+            is_fraction = bool(upper) and drop > LAYOUT.min_denominator_drop * size and not _TAKES_LIMITS.search(text)
             if is_fraction:
                 text = _joined(
                     text, f"{_term(upper, _NUMERATOR)}/{_term(lower, _DENOMINATOR)}", is_apart or text[-1:].isalnum()
                 )
-            elif text and stack[0].left - right < size / 2 and max(run.size for run in stack) < SCRIPT_SCALE * size:
+            elif (
+                text
+                and stack[0].left - right < size / 2
+                and max(run.size for run in stack) < LAYOUT.script_scale * size
+            ):
                 text += script("_", lower) + ("°" if upper in ("◦", "∘") else script("^", upper))
             else:
                 text = _joined(text, f"{upper} {lower}".strip(), is_apart)

@@ -3,22 +3,38 @@
 import ctypes
 import math
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
-from kesou.transforms.reading.pdf.figures import text_page
-from kesou.transforms.reading.pdf.math_fonts import BRACKET_PIECES, hangs, symbol_table
+from kesou.transforms.reading.blocks import UNREAD_CHARACTER
+from kesou.transforms.reading.layout_params import LAYOUT
+from kesou.transforms.reading.pdf.graphics import Frame, quarter_turns
+from kesou.transforms.reading.pdf.math_fonts import (
+    BRACKET_PIECES,
+    FOUNDER,
+    hangs,
+    is_founder,
+    plain_letters,
+    symbol_table,
+)
+from kesou.transforms.text.radicals import with_characters
 
-# Text that slants by more than this is a watermark. The text layer of a crooked scan slants by less.
-MAX_SLANT_DEGREES = 10
 # The mean width of the letters of a word, in ems.
 MIN_ADVANCE, MAX_ADVANCE = 0.25, 0.62
 PIECES_WITHIN = 120  # characters from the first piece of a tall brace to its last
+
+BROKEN_WORD = "\x02"  # PDFium's code for a hyphen at the end of a line
+UNKNOWN = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+")
+# What is surely on the line's baseline, and not in a fraction.
+ON_BASELINE = re.compile("[⺀-鿿！-～=<>≤≥]")
 
 _SPACES = frozenset(map(ord, " \r\n\xa0\u3000"))
 _HANGING = frozenset("∑∏∫")
@@ -39,31 +55,85 @@ class Run:
     right: float
     y: float
     size: float
-    turn: int  # quarter turns anticlockwise
+    turn: int  # quarter turns anticlockwise from most of the page's text; 3 for a vertical font
     is_spaced: bool  # a space comes before it
     hangs: bool  # a large operator or bracket, whose y is not its baseline
     extent: tuple[float, float] | None = None  # the top and bottom of an opening brace, with all its pieces
+    ink: tuple[float, float] | None = None  # its top and bottom, if its size does not tell
+    owner: int = 0  # the address of its text object
+    is_vertical: bool = False
+
+    @property
+    def heights(self) -> tuple[float, float]:
+        if self.hangs:
+            return self.ink or self.extent or (self.y, self.y + self.size / 2)
+        return self.ink or (self.y - LAYOUT.ascent * self.size, self.y + LAYOUT.descent * self.size)
 
 
-def text_runs(page: pypdfium2.PdfPage) -> Iterator[Run]:
-    """In the order that they were written, which is the reading order even in columns."""
-    glyphs = _Glyphs(page)
+def baseline_of(runs: list[Run]) -> tuple[float, float]:
+    """The baseline and size of most of the full-sized text."""
+    standing = [run for run in runs if not run.hangs] or runs
+    sure = [run for run in standing if ON_BASELINE.search(run.text)] or standing
+    least = LAYOUT.script_scale * max(run.size for run in sure)
+    weights: dict[int, int] = {}
+    best, most = sure[0], 0
+    for run in sure:
+        if run.size >= least:
+            weights[round(run.y)] = weight = weights.get(round(run.y), 0) + len(run.text)
+            if weight > most:
+                best, most = run, weight
+    return best.y, best.size
+
+
+class PageText(NamedTuple):
+    runs: list[Run]  # in the order that they were written, which is the reading order even in columns
+    frame: Frame  # in which most of them are upright
+    owners: set[int]  # the addresses of the text objects that gave characters
+
+
+def text_runs(page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> PageText:
+    glyphs = _Glyphs(page, text)
+    runs: list[Run] = []
     stop, is_spaced = 0, False
     for (owner, is_space), group in groupby(zip(glyphs.owners, map(_SPACES.__contains__, glyphs.codes), strict=True)):
         start, stop = stop, stop + len(list(group))
         if is_space or not owner:
             is_spaced = not pdfium.FPDFText_IsGenerated(glyphs.handle, start)
         else:
-            yield from glyphs.runs(start, stop, is_spaced)
+            runs += glyphs.runs(start, stop, is_spaced)
             is_spaced = False
+    turns = Counter[int]()
+    for run in runs:
+        turns[(run.turn + run.is_vertical) % 4] += len(run.text)
+    turn = max(turns, key=turns.__getitem__, default=page.get_rotation() // 90)
+    has_founder_fonts = is_founder("".join(run.text for run in runs))
+    for run in runs:
+        run.turn, run.text = (run.turn - turn) % 4, run.text.translate(FOUNDER) if has_founder_fonts else run.text
+    return PageText([run for tier in _tiers(runs) for run in tier], Frame(glyphs.page_box, turn), set(glyphs.owners))
+
+
+def _tiers(runs: list[Run]) -> Iterator[list[Run]]:
+    """PDFium takes vertical columns that begin at one height for a line, and sorts them from left to right."""
+    for is_vertical, group in groupby(runs, attrgetter("is_vertical")):
+        if not is_vertical:
+            yield list(group)
+            continue
+        tiers: list[list[Run]] = []
+        bottom = -math.inf
+        for run in group:
+            if run.left > bottom + 2 * run.size:
+                tiers.append([])
+            tiers[-1].append(run)
+            bottom = max(bottom, run.right)
+        yield from (sorted(tier, key=lambda run: (round(run.y / run.size), run.left)) for tier in tiers)
 
 
 class _Glyphs:
-    def __init__(self, page: pypdfium2.PdfPage) -> None:
-        self.text_page = text_page(page)
-        self.handle, indices = self.text_page.raw, range(self.text_page.count_chars())
+    def __init__(self, page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> None:
+        self.handle, indices = text.raw, range(text.count_chars())
         self.codes = list(map(partial(pdfium.FPDFText_GetUnicode, self.handle), indices))
         self.owners = list(map(partial(_object_at, self.handle), indices))
+        self.is_vertical: dict[str, bool] = {}  # by font
         self.page_box = page.get_bbox()
         self.x, self.y, self.font = ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(256)
         self.box, self.matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
@@ -71,16 +141,23 @@ class _Glyphs:
     def runs(self, start: int, stop: int, is_spaced: bool) -> Iterator[Run]:
         """For characters of one text object, with no space among them."""
         pdfium.FPDFText_GetMatrix(self.handle, start, matrix := self.matrix)
-        degrees = math.degrees(math.atan2(matrix.b, matrix.a))
-        if abs(degrees - 90 * round(degrees / 90)) > MAX_SLANT_DEGREES:
+        if (turn := quarter_turns(matrix)) is None:
             return
-        turn = round(degrees / 90) % 4
         size = abs(pdfium.FPDFText_GetFontSize(self.handle, start)) * math.hypot(matrix.c, matrix.d) or 1
         self.font.value = b""
         pdfium.FPDFText_GetFontInfo(self.handle, start, self.font, len(self.font), None)
         font = self.font.value.decode("latin-1")
         table = symbol_table(font)
         text, place = _decode(self.codes[start:stop]), self._place(start, stop, turn)
+        owner = self.owners[start]
+        # In a vertical font, the last character is below the first.
+        if len(text) > 1 and place[1] - place[0] < 1.5 * size and _CHINESE.search(text):
+            self.is_vertical[font] = self._place(stop - 1, stop, turn)[2] - place[2] > size / 2
+        if self.is_vertical.get(font) and _CHINESE.search(text):
+            top, bottom, y = self._place(start, stop, turn := (turn - 1) % 4)
+            top, y = top - LAYOUT.ascent * size, y - LAYOUT.descent * size
+            yield Run(text, top, bottom, y, size, turn, False, False, owner=owner, is_vertical=True)
+            return
         parts = [(text, place)]
         # MathType draws all of a formula's letters at once, then all its digits, and so on.
         is_spread = not MIN_ADVANCE < (place[1] - place[0]) / (len(text) * size) < MAX_ADVANCE
@@ -88,9 +165,12 @@ class _Glyphs:
             parts = [(text[at - start], self._place(at, at + 1, turn)) for at in range(start, stop)]
         for text, place in parts:
             if symbols := (text.translate(table) if table else text).translate(BRACKET_PIECES):
+                # Word's tall brackets have no map, which does not make the page's text nonsense.
+                symbols = UNKNOWN.sub(UNREAD_CHARACTER, symbols) if "CambriaMath" in font else symbols
                 is_hanging = hangs(table) or ord(text[0]) in BRACKET_PIECES or symbols in _HANGING
                 is_brace = set(symbols) == {"{"} and not turn and len(parts) == 1
-                yield Run(symbols, *place, size, turn, is_spaced, is_hanging, self._pile(start) if is_brace else None)
+                extent = self._pile(start) if is_brace else None
+                yield Run(symbols, *place, size, turn, is_spaced, is_hanging, extent, owner=owner)
             is_spaced = False
 
     def _pile(self, start: int) -> tuple[float, float]:
@@ -130,4 +210,6 @@ class _Glyphs:
 def _decode(codes: list[int]) -> str:
     text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
     # Characters beyond the basic plane come as surrogate pairs.
-    return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    if text.isascii():
+        return text
+    return plain_letters(with_characters(text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")))
