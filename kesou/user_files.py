@@ -17,7 +17,7 @@ MAX_CELL_CHARACTERS = 10_000_000
 
 _COMMON_CHARSETS = ("utf-8", "gb18030")
 # An editor's default, which says nothing, since any bytes fit it.
-_WESTERN_LABEL = re.compile(rb"""(?i)charset=["']?(?:iso-?8859|windows-125|cp125|latin|(?:us-)?ascii)""")
+_WESTERN_LABEL = re.compile(rb"""charset=["']?(?:iso-?8859|windows-125|cp125|latin|(?:us-)?ascii)""")
 # Hidden files, Office's locks and temporary copies, shortcuts, and what Windows, macOS and a NAS keep for themselves.
 _LITTER = re.compile(
     r"(?:\.|~\$).*|~.*\.tmp|.*\.(?:lnk|url)|thumbs\.db|desktop\.ini|__macosx"
@@ -54,7 +54,7 @@ def read_text(file: Path) -> str:
 
 
 def charset_of(data: bytes) -> str:
-    has_fit_label = not _WESTERN_LABEL.search(data, 0, 4096)
+    has_fit_label = not _WESTERN_LABEL.search(data[:4096].lower())
     # The detector doubts a sample of a word or two, and believes the same words repeated.
     return str(detect_encoding(data * 8 if len(data) < 4096 else data, from_html_meta=has_fit_label))
 

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from pathlib import Path
@@ -68,33 +67,41 @@ def normalise_url(href: str, base: str | None = None, encoding: str = "utf-8") -
 
     `base` is a normalised address and `encoding` that of the page with the link. None unless it is HTTP or HTTPS.
     """
-    return link_resolver(base or "about:blank", encoding)(href)
+    return Base(base or "about:blank", encoding).resolve(href)
 
 
-def link_resolver(base: str, encoding: str) -> Callable[[str], str | None]:
-    """`normalise_url` for the many links of one page."""
-    base = base.partition("#")[0]
-    steps = base.partition("?")[0].split("/") if base.startswith(_ABSOLUTE) else []
-    folders = ["/".join(steps[:depth]) + "/" for depth in range(len(steps) - 1, 2, -1)] or [base]
+class Base(dict[int, str]):
+    """What a page's links are relative to, by where they start: 0 the page, 1 its folder, 2 the one above, -1 the root.
 
-    # Menus repeat on every page, so the cache is keyed by only as much of the base as matters.
-    bases, root = dict(enumerate([base, *folders])), folders[-1]
+    Menus repeat on every page, so what is cached of a link is keyed by only as much of the base as matters.
+    """
 
-    def resolve(href: str) -> str | None:
+    def __init__(self, url: str, encoding: str) -> None:
+        url = url.partition("#")[0]
+        steps = url.partition("?")[0].split("/") if url.startswith(_ABSOLUTE) else []
+        folders = ["/".join(steps[:depth]) + "/" for depth in range(len(steps) - 1, 2, -1)] or [url]
+        super().__init__(enumerate([folders[-1], url, *folders], -1))
+        self.encoding = encoding
+
+    def __missing__(self, start: int) -> str:
+        return self[-1]
+
+    def resolve(self, href: str) -> str | None:
+        return self.resolve_from(href)[1]
+
+    def resolve_from(self, href: str) -> tuple[int, str | None]:
+        """Where the link starts, and its normalised target."""
         if len(href) > MAX_URL_LENGTH:
-            return None
-        level, rest, route = _split(href)
-        url = _resolve(rest, bases.get(level, root), encoding)
-        return join_url(url, route) if route and url else url
-
-    return resolve
+            return -1, None
+        start, rest, route = _split(href)
+        url = _resolve(rest, self[start], self.encoding)
+        return start, join_url(url, route) if route and url else url
 
 
-@lru_cache(maxsize=1 << 16)
 def _split(href: str) -> tuple[int, str, str]:
-    """Where a link starts (0 the page, 1 its folder, 2 the one above, -1 the root), the rest of it, and its route."""
+    """Where a link starts, the rest of it, and its route."""
     href, _, fragment = href.strip().partition("#")
-    href, route = href.rstrip(), f"#{fragment}" if _ROUTE.match(fragment) else ""
+    href, route = href.rstrip(), f"#{fragment}" if fragment and _ROUTE.match(fragment) else ""
     if not href or href[0] == "?":
         return 0, href, route
     if href[0] == "/" or href.startswith(_ABSOLUTE):

@@ -2,7 +2,8 @@
 
 import re
 from functools import lru_cache
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 
 from kesou.transforms.reading.formulas import formula
 
@@ -53,8 +54,13 @@ _LEFT = {"(": "(", "[": "[", "{": r"\{", "(:": r"\langle ", "<<": r"\langle ", "
 _RIGHT = {")": ")", "]": "]", "}": r"\}", ":)": r"\rangle ", ">>": r"\rangle ", ":}": ""}
 _SYMBOLS = {name: tex.replace("~", " ") + " " * tex[-1].isalpha() for name, tex in _SYMBOLS.items()}
 
-_NAMES = sorted([*_SYMBOLS, *_UNARY, *_ENCLOSING, *_BINARY, *_LEFT, *_RIGHT], key=len, reverse=True)
-_TOKEN = re.compile(rf'"[^"]*"|text\([^)]*\)|\d+(?:\.\d+)?|{"|".join(map(re.escape, _NAMES))}|\S')
+_NAMES = {*_SYMBOLS, *_UNARY, *_ENCLOSING, *_BINARY, *_LEFT, *_RIGHT}
+# Grouped by their first characters, the names are tried several times as fast.
+_ANY_NAME = "|".join(
+    f"{re.escape(first)}(?:{'|'.join(re.escape(name[1:]) for name in names)})"
+    for first, names in groupby(sorted(_NAMES, reverse=True), itemgetter(0))
+)
+_TOKEN = re.compile(rf'"[^"]*"|text\([^)]*\)|\d+(?:\.\d+)?|{_ANY_NAME}|\S')
 BACKTICKS = re.compile(r"`([^`\n]{1,1000})`")
 _WORD = re.compile(r'"[^"]*"|([a-z]{4,}|[一-鿿]|\w\.[a-z])')
 _MATH = re.compile(r"[=^<>]|sqrt|_[\d(]|\b(?:lt|gt|le|ge|pi|sin|cos)\b")

@@ -1,20 +1,20 @@
 """A layout's lines as typed blocks."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import groupby
 from operator import itemgetter
 
 from turbohtml import Element
 
 from kesou.transforms.reading.blocks import (
-    Alignment,
     Block,
     BlockType,
     Break,
     Cell,
     Formula,
     Inline,
+    Inlines,
     Picture,
     Run,
     Style,
@@ -26,67 +26,61 @@ from kesou.transforms.reading.html.tex_source import STANDARD, Notation, unshiel
 
 Pictures = Mapping[Element, Picture]
 
+# What may begin a formula, or stands for such a sign.
+_SIGNS = re.compile("[$\\\\`\ufdd0-\ufdd4]")
 _style = cache(Style)
 _range = itemgetter(0, 1)
 
 
 def plain(line: str) -> str:
     """One line, such as a title, as finished text."""
-    return text_of(_inlines([Line(line, [])], STANDARD, {})).strip()
+    return text_of(_inlines([(line, ())], STANDARD, {})).strip()
 
 
 def to_blocks(layout: Layout, numbers: Iterable[int], notation: Notation, pictures: Pictures) -> Iterator[Block]:
     """The lines with these numbers, and of the images those that have a picture."""
+    lines, marks = layout.lines, layout.marks
+    figures = [(number, pictures[image]) for number, image in reversed(layout.figures) if image in pictures]
+    apart = {*layout.rows, *layout.headings, *layout.alignments}
     # Neighbouring paragraphs are read together, since a formula may span them.
-    for (kind, alignment, row), group in groupby(_placed(layout, numbers, pictures), itemgetter(0)):
-        if kind == "row":
-            yield Block.of_cells(_cell(cell, notation, pictures) for cell in layout.rows[row])
-        else:
-            yield from _blocks(_inlines([line for _, line in group], notation, pictures), kind, alignment)
-
-
-def _placed(
-    layout: Layout, numbers: Iterable[int], pictures: Pictures
-) -> Iterator[tuple[tuple[BlockType, Alignment, int], Line]]:
-    """The lines and the figures between them. Each has its type, its alignment and, if it stands alone, its number."""
-    lines, marks, alignments, rows, headings = (
-        layout.lines,
-        layout.marks,
-        layout.alignments,
-        layout.rows,
-        layout.headings,
-    )
-    figures = [figure for figure in reversed(layout.figures) if figure[1] in pictures]
+    paragraphs: list[Line] = []
     for number in numbers:
-        while figures and figures[-1][0] <= number:
-            yield ("picture", "left", 0), Line.of_figure(figures.pop()[1])
-        kind: BlockType = "row" if number in rows else "heading" if number in headings else "paragraph"
-        place = kind, alignments.get(number, "left"), 0 if kind == "paragraph" else number
-        yield place, Line(lines[number], marks.get(number, []))
-    yield from ((("picture", "left", 0), Line.of_figure(image)) for _, image in reversed(figures))
+        if number in apart or (figures and figures[-1][0] <= number):
+            yield from _blocks(paragraphs, notation, pictures)
+            paragraphs = []
+            while figures and figures[-1][0] <= number:
+                yield Block.of_picture(figures.pop()[1])
+        line = lines[number], marks.get(number, ())
+        if number not in apart:
+            paragraphs.append(line)
+        elif number in layout.rows:
+            yield Block.of_cells([_cell(cell, notation, pictures) for cell in layout.rows[number]])
+        else:
+            kind: BlockType = "heading" if number in layout.headings else "paragraph"
+            content = _content(_inlines([line], notation, pictures))
+            yield Block(content, kind, align=layout.alignments.get(number, "left"))
+    yield from _blocks(paragraphs, notation, pictures)
+    yield from (Block.of_picture(picture) for _, picture in reversed(figures))
 
 
-def _blocks(inlines: list[Inline], kind: BlockType, alignment: Alignment) -> Iterator[Block]:
-    if kind == "picture":
-        yield from (Block.of_picture(inline) for inline in inlines if isinstance(inline, Picture))
-        return
+def _content(inlines: list[Inline]) -> str | Inlines:
+    return inlines[0] if len(inlines) == 1 and isinstance(inlines[0], str) else tuple(inlines)
+
+
+def _blocks(lines: list[Line], notation: Notation, pictures: Pictures) -> Iterator[Block]:
+    """A paragraph for each line, but one for several in a row that are only text."""
     content: list[Inline] = []
-    for inline in (*inlines, "\n"):
+    for inline in (*_inlines(lines, notation, pictures), "\n") if lines else ():
         if type(inline) is not str or "\n" not in inline:
             content.append(inline)
             continue
-        first, *whole, last = inline.split("\n")
-        if first:
-            content.append(first)
-        if len(content) > 1 or (content and type(content[0]) is not str):
-            yield Block(tuple(content), kind, align=alignment)
-        elif content:
-            whole.insert(0, text_of(content))
-        if alignment != "left":
-            yield from (Block(line, kind, align=alignment) for line in whole)
-        elif whole:
-            yield Block("\n".join(filter(str.strip, whole)), kind)
-        content = [last] if last else []
+        text, _, opening = inline.rpartition("\n")
+        if content:
+            closing, _, text = text.partition("\n")
+            yield Block(_content([*content, closing] if closing else content))
+        if text := text.strip(" \n"):
+            yield Block(text)
+        content = [opening] if opening else []
 
 
 def _cell(cell: LaidCell, notation: Notation, pictures: Pictures) -> Cell:
@@ -101,6 +95,8 @@ def _cell(cell: LaidCell, notation: Notation, pictures: Pictures) -> Cell:
 
 def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> list[Inline]:
     """The content of some lines. Its plain pieces have a line feed between one line's text and the next's."""
+    if len(lines) == 1 and not lines[0][1] and not _SIGNS.search(text := lines[0][0]):
+        return [text]
     marks: list[Mark] = []
     size = 0
     for line, own in lines:
@@ -109,7 +105,7 @@ def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> l
             marks += [(size + start, size + end, typed) for start, end, typed in own] if size else own
         size += len(line)
     text = "\n".join([line for line, _ in lines if line])
-    if written := list(notation.find_formulas(_without_formulas(text, marks))):
+    if written := notation.find_formulas(_without_formulas(text, marks)):
         marks = sorted([*marks, *((start, end, Formula(tex)) for start, end, tex in written)], key=_range)
     text = unshielded(text)
 
@@ -126,7 +122,7 @@ def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> l
         elif start == done:  # else it is inside a formula that the page spells out
             done = end
             if isinstance(typed, Formula):
-                if tex := notation.expanded(typed.tex):
+                if tex := notation.expanded(typed.tex) if notation.macros else typed.tex:
                     inlines.append(typed if tex is typed.tex else Formula(tex))
             elif isinstance(typed, Element):
                 inlines += filter(None, (Unread(text[start:end]) if end > start else None, pictures.get(typed)))

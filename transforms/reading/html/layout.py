@@ -5,11 +5,12 @@ parser's native calls. Lines are plain text, for the rules that judge a page; wh
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
 
+import msgspec
 from turbohtml import Element, PlainText, Text
 
 from kesou.transforms.reading.blocks import UNREAD_FORMULA, Alignment, Blank, Formula, Run, Style
@@ -58,18 +59,14 @@ _AS_LINES = PlainText(layout="strict", table_cell_separator="\t", bullet="")
 # What a range of a line is: text in the bits of a `Style`, a piece of typed content, or an `img` element.
 Typed = int | Formula | Run | Blank | Element
 Mark = tuple[int, int, Typed]
+Line = tuple[str, Sequence[Mark]]
 
 
-class Line(NamedTuple):
-    text: str
-    marks: list[Mark]
-
-    @classmethod
-    def of_figure(cls, image: Element) -> "Line":
-        return cls("", [(0, 0, image)])
+def figure_line(image: Element) -> Line:
+    return "", [(0, 0, image)]
 
 
-class LaidCell(NamedTuple):
+class LaidCell(msgspec.Struct):
     lines: list[Line]
     columns: int = 1
     rows: int = 1  # 0 if a cell above covers it
@@ -145,7 +142,7 @@ def collapsed(text: str) -> str:
     return " ".join(_WRAPPED_CHINESE.sub("", INVISIBLE.sub("", text)).split())
 
 
-class _OpenRow(NamedTuple):
+class _OpenRow(msgspec.Struct):
     cells: list[Element]
     ends: list[tuple[int, int]]  # how many lines and figures there were at its start, and after each cell
 
@@ -248,13 +245,14 @@ class _Walk:
     def _marks(self, line: str) -> list[Mark]:
         """Where the typed pieces of the open line are, now that its white space is collapsed."""
         marks: list[Mark] = []
-        parts, place, done = self._parts, 0, 0
+        parts, size, place, done = self._parts, sum(map(len, self._parts)), 0, 0
         for index, typed in self._typed:
-            if index > done:
-                between = collapsed("".join(parts[done:index]))
-                place = line.index(between, place) + len(between)
-            text = collapsed(parts[index])
-            start = line.index(text, place)
+            between, text = "".join(parts[done:index]), parts[index]
+            if len(line) == size:  # no white space was dropped
+                start = place + len(between)
+            else:
+                between, text = collapsed(between), collapsed(text)
+                start = line.index(text, line.index(between, place) + len(between))
             place, done = start + len(text), index + 1
             if type(typed) is int and marks and marks[-1][1:] == (start, typed):
                 start = marks.pop()[0]
@@ -404,9 +402,9 @@ class _Walk:
         """The row's cells, which take their marks and figures out of the layout."""
         layout, cells = self.layout, []
         for node, ((first, first_figure), (last, last_figure)) in zip(row.cells, pairwise(row.ends), strict=True):
-            lines = [Line(self._lines[number], layout.marks.pop(number, [])) for number in range(first, last)]
+            lines: list[Line] = [(self._lines[number], layout.marks.pop(number, ())) for number in range(first, last)]
             for number, image in reversed(layout.figures[first_figure:last_figure]):
-                lines.insert(number - first, Line.of_figure(image))
+                lines.insert(number - first, figure_line(image))
             cells.append(LaidCell(lines, _span(node.attr("colspan")), _span(node.attr("rowspan"))))
         del layout.figures[row.ends[0][1] :]
         return cells
@@ -423,7 +421,7 @@ def _with_covered_places(own: list[LaidCell], above: dict[int, LaidCell]) -> tup
         cell = above.get(column) or waiting.pop()
         cells.append(LaidCell([], cell.columns, 0) if column in above else cell)
         if cell.rows > 1:
-            below[column] = cell._replace(rows=cell.rows - 1)
+            below[column] = LaidCell([], cell.columns, cell.rows - 1)
         column += cell.columns
     return cells, below
 

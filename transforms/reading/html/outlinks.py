@@ -1,6 +1,7 @@
 """A page's links: anchors, frames, embedded documents, and addresses that a script or a menu spells out."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -12,11 +13,14 @@ from turbohtml import Element
 
 from kesou.transforms.reading.html import cms, pagination
 from kesou.transforms.reading.html.parsing import HtmlPage
-from kesou.transforms.urls import link_resolver
+from kesou.transforms.urls import normalise_url
 
 MAX_LINKS = 10_000
 MAX_ANCHOR_CHARACTERS = 200
-MAX_CACHED_CHARACTERS = 50_000
+MAX_CACHED_ANCHORS, MAX_CACHED_MARKUP, MAX_CACHED_SCRIPT = 30_000, 1000, 50_000
+
+# A pager's control: the type of its label, its target, and its code if it has no target.
+_Control = tuple[str, str | None, str]
 
 _SOURCES = {"area": "href", "frame": "src", "iframe": "src", "embed": "src", "object": "data", "option": "value"}
 _DOCUMENT_SUFFIX = "pdf|(?:doc|ppt|pps|xls)[xm]?|wps|dps|et|rtf"
@@ -56,7 +60,7 @@ class Outlinks:
     """The code of a "next page" control that has no address."""
 
     def links(self) -> list[Link]:
-        return list(map(Link, self.anchors, self.anchors.values()))[:MAX_LINKS]
+        return list(map(Link, self.anchors, self.anchors.values()))
 
 
 def read_links(page: HtmlPage) -> Outlinks:
@@ -81,6 +85,8 @@ def read_links(page: HtmlPage) -> Outlinks:
                     controls.append((label, target, ""))
         _add_pagers(page, found, controls)
     anchors.pop(page.url, None)
+    for target in list(anchors)[MAX_LINKS:]:
+        del anchors[target]
     found.pagers, found.attachments, found.embedded = (
         [target for target in dict.fromkeys(targets) if target in anchors]
         for targets in (found.pagers, found.attachments, found.embedded)
@@ -88,51 +94,64 @@ def read_links(page: HtmlPage) -> Outlinks:
     return found
 
 
-def _add_anchors(page: HtmlPage, found: Outlinks) -> list[tuple[str, str | None, str]]:
-    """Add the `a` elements. Returns those labelled as a pager's controls: the label's type, the target and the code."""
-    anchors, resolve = found.anchors, link_resolver(page.base, page.encoding)
-    controls: list[tuple[str, str | None, str]] = []
-    for node in page.tree.find_all("a"):
-        get = node.attr
-        href = get("href") or "#"
-        if href[0] != "#" or href.startswith(("#/", "#!")):
-            target = resolve(href)
-            if target is None and href[:11].lower() == "javascript:":
-                target = page.resolve(next(_script_addresses(href), None))
-        elif len(href) == 1 or get("onclick") is not None:
-            target = None
-        else:
-            continue
-        if (relation := get("rel")) and "nofollow" in relation.lower():
-            continue
-        # A link that is left open holds the rest of the page, which the cache must not keep.
-        text, label, names_file = _read_text(text if len(text := node.text) < 1000 else text.strip()[:1000])
-        if label:
-            controls.append((label, target, "" if target else get("onclick") or get("href") or ""))
-        if target is None:
-            continue
-        is_download = get("download") is not None
-        if (file_type := _file_type(target)) or names_file or is_download:
-            target = _viewed_file(page, target) or target
-            # A picture behind a thumbnail is an illustration.
-            if text or file_type != "picture" or is_download:
+class _Anchor(msgspec.Struct, gc=False):
+    """What an `a` element says, on any page whose base is `base` at the place where the link starts."""
+
+    start: int
+    base: str
+    target: str | None = None
+    text: str = ""
+    is_attachment: bool = False
+    control: _Control | None = None
+
+
+# A site's menus are in each of its pages, and nine in ten links with them. So they are kept by charset and markup.
+_known_anchors: defaultdict[str, dict[str, _Anchor]] = defaultdict(dict)
+
+
+def _add_anchors(page: HtmlPage, found: Outlinks) -> list[_Control]:
+    """Add the `a` elements, and return those that are labelled as a pager's controls."""
+    texts, base, known, controls = found.anchors, page.base, _known_anchors[page.encoding], []
+    if len(known) > MAX_CACHED_ANCHORS:
+        known.clear()
+    for node in page.tree.find_all("a")[: 10 * MAX_LINKS]:
+        anchor = known.get(markup := node.html)
+        if anchor is None or anchor.base != base[anchor.start]:
+            anchor = _read_anchor(node, page)
+            if len(markup) < MAX_CACHED_MARKUP:
+                known[markup] = anchor
+        if anchor.control:
+            controls.append(anchor.control)
+        if target := anchor.target:
+            if target not in texts or len(anchor.text) > len(texts[target]):
+                texts[target] = anchor.text
+            if anchor.is_attachment:
                 found.attachments.append(target)
-        if not text or (text[-1] in ".…" and get("title") and text.endswith(("..", "…"))):
-            text = _label(node)[:MAX_ANCHOR_CHARACTERS] or text
-        if target not in anchors or len(text) > len(anchors[target]):
-            anchors[target] = text
-            if len(anchors) > MAX_LINKS:
-                break
     return controls
 
 
-# Menus repeat on every page of a site, so what depends on a link's text or target alone is cached.
-@lru_cache(maxsize=2**14)
-def _read_text(text: str) -> tuple[str, str | None, bool]:
-    """A link's text on one line, its type if it labels a pager's control, and whether it is a file's name."""
-    text = " ".join(text.split())[:MAX_ANCHOR_CHARACTERS]
-    label = pagination.label_type(text) if len(text) <= pagination.MAX_LABEL_CHARACTERS else None
-    return text, label, "://" not in text and _FILE.search(text) is not None
+def _read_anchor(node: Element, page: HtmlPage) -> _Anchor:
+    href, start, target = node.attr("href") or "#", -1, None
+    is_inner = href[0] == "#" and not href.startswith(("#/", "#!"))
+    if (is_inner and href != "#" and node.attr("onclick") is None) or "nofollow" in (node.attr("rel") or "").lower():
+        return _Anchor(start, page.base[start])
+    if href[:11].lower() == "javascript:":
+        start, target = page.base.resolve_from(next(_script_addresses(href), href))
+    elif not is_inner:
+        start, target = page.base.resolve_from(href)
+    text = " ".join(node.text.split())[:MAX_ANCHOR_CHARACTERS]
+    anchor = _Anchor(start, page.base[start], target, text)
+    if len(text) <= pagination.MAX_LABEL_CHARACTERS and (label := pagination.label_type(text)):
+        anchor.control = label, target, "" if target else node.attr("onclick") or node.attr("href") or ""
+    if target:
+        file_type, is_download = _file_type(target), node.attr("download") is not None
+        if file_type or is_download or ("." in text and "://" not in text and _FILE.search(text)):
+            anchor.target = _viewed_file(page, target) or target
+            # A picture behind a thumbnail is an illustration.
+            anchor.is_attachment = bool(text) or file_type != "picture" or is_download
+        if not text or (text.endswith(("..", "…")) and node.attr("title")):
+            anchor.text = _label(node)[:MAX_ANCHOR_CHARACTERS] or text
+    return anchor
 
 
 @lru_cache(maxsize=2**14)
@@ -148,7 +167,7 @@ def _file_type(target: str) -> str | None:
 
 def _viewed_file(page: HtmlPage, target: str) -> str | None:
     viewer = cms.VIEWER.search(target)
-    return viewer and link_resolver(target, page.encoding)(unquote(viewer[1], page.encoding))
+    return viewer and normalise_url(unquote(viewer[1], page.encoding), target, page.encoding)
 
 
 def _label(node: Element) -> str:
@@ -159,7 +178,7 @@ def _label(node: Element) -> str:
     return " ".join((label or "").split())
 
 
-def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str | None, str]]) -> None:
+def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[_Control]) -> None:
     scripted = list(pagination.scripted_pagers(page.url, page.scripts))
     if not (scripted or controls or page.has_datastore):
         return
@@ -187,7 +206,7 @@ def _add_pagers(page: HtmlPage, found: Outlinks, controls: list[tuple[str, str |
 def _other_links(page: HtmlPage) -> Iterator[tuple[str, str, bool]]:
     """The addresses outside `a` elements, each with its text and whether the page shows it as a document."""
     for code in page.scripts:
-        yield from (_cached_script_links if len(code) < MAX_CACHED_CHARACTERS else _script_links)(code)
+        yield from (_cached_script_links if len(code) < MAX_CACHED_SCRIPT else _script_links)(code)
     for node in page.referrers:
         tag, get = node.tag, node.attr
         if "nofollow" in (get("rel") or "").lower():

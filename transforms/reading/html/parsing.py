@@ -8,7 +8,7 @@ from turbohtml import Element
 
 from kesou.storage.headers import header
 from kesou.transforms.reading.html import cms
-from kesou.transforms.urls import normalise_url
+from kesou.transforms.urls import Base
 from kesou.user_files import charset_of, decode
 
 ROBOT_NAME = "kesou"
@@ -17,9 +17,7 @@ MAX_STUB_CHARACTERS = 120
 MAX_STUB_BYTES = 16_000
 MAX_STUB_SECONDS = 10
 
-# One native walk of the tree finds them all.
-_TAGS = "meta, script, base, datastore, textarea, area, frame, iframe, embed, object, option"
-_ELEMENTS = f"{_TAGS}, [onclick], [{cms.PLAYER_ATTRIBUTE}]"
+_REFERRING_TAGS = ("area", "frame", "iframe", "embed", "object", "option")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -31,7 +29,7 @@ _VALUED_RULES = ("max-snippet", "max-image-preview", "max-video-preview", "unava
 class HtmlPage:
     tree: turbohtml.Document
     url: str
-    base: str
+    base: Base
     encoding: str
     noindex: bool = False
     nofollow: bool = False
@@ -58,50 +56,47 @@ class HtmlPage:
     @property
     def title(self) -> str:
         # Stray text before the head pushes the title into the body.
-        titles = (node for node in self.tree.iter_elements("title") if node.closest("svg") is None)
-        return next((node.text.strip() for node in titles), "")
+        return next((node.text.strip() for node in self.tree.find_all("title") if node.closest("svg") is None), "")
 
     def resolve(self, href: str | None) -> str | None:
-        return normalise_url(href, self.base, self.encoding) if href else None
+        return self.base.resolve(href) if href else None
 
 
 def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     """The server's charset is not used: it is often a default, such as ISO-8859-1, that any bytes fit."""
     encoding = charset_of(body)
     text = decode(body, encoding)
-    page = HtmlPage(parse_tree(text), url, url, encoding)
-    elements = page.tree.select(_ELEMENTS)
-    if any(node.tag == "datastore" or (node.tag == "script" and "</datastore>" in node.text) for node in elements):
+    # A search from the end is several times as fast.
+    if has_datastore := body.rfind(b"</datastore>") >= 0:
         text = cms.DATASTORE.sub(lambda store: store[1].replace("<![CDATA[", "").replace("]]>", ""), text)
-        page.tree, page.has_datastore = parse_tree(text), True
-        elements = page.tree.select(_ELEMENTS)
+    page = HtmlPage(parse_tree(text), url, Base(url, encoding), encoding, has_datastore=has_datastore)
+    # The parser indexes elements by tag, so each of these searches is nearly free.
+    tree = page.tree
+    if base := next(filter(None, (page.resolve(node.attr("href")) for node in tree.find_all("base"))), None):
+        page.base = Base(base, encoding)
     rules = header_rules(headers)
-    refresh = _REFRESH.match(header(headers, b"refresh").decode("latin-1"))
-    base = None
-    for node in elements:
-        tag, get = node.tag, node.attr
-        if tag == "meta":
-            name, content = (get("name") or get("property") or get("itemprop") or "").lower(), get("content") or ""
+    refresh = _REFRESH.match(header(headers, b"refresh").decode("latin-1")) if headers else None
+    for node in tree.find_all("meta"):
+        if content := node.attr("content"):
+            name = (node.attr("name") or node.attr("property") or node.attr("itemprop") or "").lower()
             if name in ("robots", ROBOT_NAME):
                 rules |= _rules(content)
-            elif name and content:
+            elif name:
                 page.metadata.setdefault(name, content.strip())
-            elif (get("http-equiv") or "").lower() == "refresh" and node.closest("noscript") is None:
+            elif (node.attr("http-equiv") or "").lower() == "refresh" and node.closest("noscript") is None:
                 refresh = refresh or _REFRESH.match(content)
-        elif tag == "script":
-            if source := get("src"):
-                page.script_sources.append(source)
-            elif not (script_type := get("type") or "").startswith("math/tex"):
-                page.unshown.append(code := node.text)
-                if "json" not in script_type:
-                    page.scripts.append(code)
-        elif tag != "base":
-            page.referrers.append(node)
-            if tag in ("option", "textarea"):
-                page.unshown.append(f"{get('value') or ''} {node.text}")
-        elif base is None and (href := get("href")):
-            base = normalise_url(href, url, encoding)
-    page.base = base or url
+    for node in tree.find_all("script"):
+        if source := node.attr("src"):
+            page.script_sources.append(source)
+        elif not (script_type := node.attr("type") or "").startswith("math/tex"):
+            page.unshown.append(code := node.text)
+            if "json" not in script_type:
+                page.scripts.append(code)
+    page.unshown += [
+        f"{node.attr('value') or ''} {node.text}" for tag in ("option", "textarea") for node in tree.find_all(tag)
+    ]
+    tagged = (node for tag in _REFERRING_TAGS for node in tree.find_all(tag))
+    page.referrers = list(dict.fromkeys([*tree.select(f"[onclick], [{cms.PLAYER_ATTRIBUTE}]"), *tagged]))
     page.noindex, page.nofollow = "noindex" in rules, "nofollow" in rules
     page.refreshes_to = page.resolve(refresh[2]) if refresh else None
 

@@ -8,7 +8,7 @@ from kesou.transforms.reading.blocks import Run
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html.content import Pictures, plain, to_blocks
-from kesou.transforms.reading.html.layout import INVISIBLE, LaidCell, Layout, Line, Mark, lay_out
+from kesou.transforms.reading.html.layout import INVISIBLE, LaidCell, Layout, Mark, lay_out
 from kesou.transforms.reading.html.media import web_pictures
 from kesou.transforms.reading.html.parsing import parse_tree
 from kesou.transforms.reading.html.tex_source import Notation, find_macros, join_formula_lines
@@ -33,7 +33,7 @@ def read_plain_text(source: Source) -> Document:
     layout = Layout(list(filter(None, map(str.strip, INVISIBLE.sub("", _decoded(source)).split("\n")))))
     for number, line in enumerate(layout.lines):
         if "\t" in line:
-            layout.rows[number] = [LaidCell([Line(cell, _typed_scripts(cell))]) for cell in line.split("\t")]
+            layout.rows[number] = [LaidCell([(cell, _typed_scripts(cell))]) for cell in line.split("\t")]
         elif marks := _typed_scripts(line):
             layout.marks[number] = marks
     return _with_text(Document(), layout, {})

@@ -11,7 +11,7 @@ from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.html.asciimath import BACKTICKS, to_tex, uses_asciimath
 from kesou.transforms.reading.latex.macros import DEFINERS, END, Macro, Tokens, source_of, tokens_of
-from kesou.transforms.text.tex import Formula, find_formulas
+from kesou.transforms.text.tex import find_formulas
 
 MAX_FORMULA_LINES = 40
 MAX_MACROS, MAX_DEFINITION_CHARACTERS = 500, 2000
@@ -30,6 +30,8 @@ _CONFIGURATION = re.compile(r"""[mM]acros["']?\s*[:=]\s*\{""")
 _STRING = r"""(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)')"""
 _SETTING = re.compile(rf"""(?:\s|//.*)*["']?\\*([a-zA-Z]+)["']?\s*:\s*(\[\s*)?{_STRING}(?(2)[^\]]*\])\s*,?""")
 
+_Found = tuple[int, int, str]  # a start, an end and TeX
+
 
 class Notation(NamedTuple):
     """How one page writes its formulas."""
@@ -37,14 +39,15 @@ class Notation(NamedTuple):
     macros: dict[str, Macro]
     is_asciimath: bool = False
 
-    def find_formulas(self, text: str) -> list[Formula]:
+    def find_formulas(self, text: str) -> list[_Found]:
         """The formulas that the text spells out, each as TeX on one line."""
-        found = list(find_formulas(join_formula_lines(text))) if "$" in text or "\\" in text else []
+        found: list[_Found] = list(find_formulas(join_formula_lines(text))) if "$" in text or "\\" in text else []
         if "\\begin{" in text:
-            found += [Formula(*each.span(), each[0]) for each in _between(found, _ENVIRONMENT, text)]
+            found += [(*each.span(), each[0]) for each in _between(found, _ENVIRONMENT, text)]
+        found = [(start, end, formula(unshielded(tex))[1:-1]) for start, end, tex in found]
         if self.is_asciimath:
-            found += [Formula(*each.span(), to_tex(each[1])) for each in _between(found, BACKTICKS, text)]
-        return [Formula(start, end, formula(unshielded(tex))[1:-1]) for start, end, tex in found]
+            found += [(*each.span(), to_tex(each[1])[1:-1]) for each in _between(found, BACKTICKS, text)]
+        return found
 
     def expanded(self, tex: str) -> str:
         """The formula with the page's macros spelled out, and without their definitions."""
@@ -100,9 +103,9 @@ def _pairs(lines: list[str], odd: list[int]) -> Iterator[tuple[int, int]]:
                 yield first, (done := last)
 
 
-def _between(formulas: list[Formula], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    for before, after in pairwise([Formula(0, 0, ""), *sorted(formulas), Formula(len(text), len(text), "")]):
-        yield from pattern.finditer(text, before.end, after.start)
+def _between(formulas: list[_Found], pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    for (_, start, _), (end, _, _) in pairwise([(0, 0, ""), *sorted(formulas), (len(text), 0, "")]):
+        yield from pattern.finditer(text, start, end)
 
 
 def find_macros(text: str, scripts: Iterable[str]) -> dict[str, Macro]:
@@ -117,7 +120,7 @@ def find_macros(text: str, scripts: Iterable[str]) -> dict[str, Macro]:
                     int(max(re.findall(r"#(\d)", body), default=0)), None, tokens_of(body)
                 )
     # Each definition is read as far as the next one.
-    starts = [found.start() for found in islice(DEFINERS.finditer(text), MAX_MACROS)]
+    starts = [found.start() for found in islice(DEFINERS.finditer(text), MAX_MACROS)] if "\\" in text else []
     for first, following in pairwise([*starts, len(text)]):
         tokens = Tokens(text[first : min(following, first + MAX_DEFINITION_CHARACTERS)], budget=EXPANSION_BUDGET)
         with suppress(UnreadableError):
