@@ -101,13 +101,13 @@ def linking_rows(catalog: pa.Table) -> Rows:
 
 def representatives(catalog: pa.Table) -> Rows:
     """For each row, the page that stands for it once redirects and copies are followed; -1 if there is none."""
-    heir = rows_of(catalog, pc.coalesce(catalog["redirects_to"], catalog["duplicate_of"]))
-    heir = np.where(heir < 0, np.arange(len(catalog)), heir)
+    target = rows_of(catalog, pc.coalesce(catalog["redirects_to"], catalog["duplicate_of"]))
+    target = np.where(target < 0, np.arange(len(catalog)), target)
     for _ in range(DOUBLINGS):
-        heir = heir[heir]
+        target = target[target]
     is_page = np.zeros(len(catalog), bool)
     is_page[linking_rows(catalog)] = True
-    return np.where(is_page[heir], heir, -1)
+    return np.where(is_page[target], target, -1)
 
 
 def corrected_rows(catalog: pa.Table, corrections: Mapping[str, list[Chapter]]) -> dict[int, list[Chapter]]:

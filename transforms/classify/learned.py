@@ -52,8 +52,8 @@ def without_withdrawn(learned: Learned, catalog: pa.Table, places: Places) -> Le
     """A sample follows its page to a new address. It goes if a person has labelled it, or the page was taken down."""
     rows = rows_of(catalog, pa.array([sample.url for sample in learned.samples], catalog["url"].type))
     has_moved = np.isin(rows, rows_where(catalog["redirects_to"].is_valid()))
-    heirs = np.where(has_moved, np.r_[representatives(catalog), -1][rows], -1)
-    moved = catalog["url"].take(pa.array(heirs, mask=heirs < 0)).to_pylist()
+    targets = np.where(has_moved, np.r_[representatives(catalog), -1][rows], -1)
+    moved = catalog["url"].take(pa.array(targets, mask=targets < 0)).to_pylist()
     samples = [msgspec.structs.replace(s, url=url or s.url) for s, url in zip(learned.samples, moved, strict=True)]
     taken_down = rows_where(pc.is_in(catalog["state"], pa.array(["denied", "personal_data"])))
     urls = catalog["url"].take([*taken_down, *(row for row, _ in places)] or np.empty(0, int)).to_pylist()

@@ -1,6 +1,7 @@
 """The link analysis stage: from the documents' links to edges, anchor text, PageRank and HITS."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -18,11 +19,16 @@ from kesou.transforms.links.hits import hits
 from kesou.transforms.links.pagerank import pagerank
 from kesou.transforms.links.summaries import SUMMARY
 
-# One site gives one target at most this many whole votes, and a link on no more pages than this is no menu.
-VOTES_A_SITE = 4
-LEAST_WEIGHT = 0.01
-# Keeps pages with no relevance, such as lists, within reach of a topical surfer.
-RELEVANCE_FLOOR = 0.01
+
+class LinkWeights(NamedTuple):
+    """What keeps navigation from deciding the scores."""
+
+    votes_a_site: int = 4  # the most that one site gives one target; a link on no more pages is no menu
+    least: float = 0.01  # a lighter link is dropped
+    relevance_floor: float = 0.01  # keeps pages with no relevance, such as lists, within reach of a topical surfer
+
+
+WEIGHTS = LinkWeights()
 
 
 def link_graph(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
@@ -57,12 +63,12 @@ def analyse_links(
     pages = np.flatnonzero(stands_for == np.arange(len(catalog)))
     kept = pending(catalog)
     topical = np.zeros(len(catalog))
-    topical[kept] = np.asarray(catalog["relevance"].fill_null(0))[kept] + RELEVANCE_FLOOR
+    topical[kept] = np.asarray(catalog["relevance"].fill_null(0))[kept] + WEIGHTS.relevance_floor
     jump = np.zeros(len(catalog))
     seed_rows = rows_of(catalog, pa.array(seeds, pa.string()))
     seed_pages = np.setdiff1d(stands_for[seed_rows[seed_rows >= 0]], [-1])
     if options.jump == "topic":
-        jump[pages] = np.maximum(topical[pages], RELEVANCE_FLOOR)
+        jump[pages] = np.maximum(topical[pages], WEIGHTS.relevance_floor)
     else:
         jump[seed_pages if options.jump == "seeds" and len(seed_pages) else pages] = 1
 
@@ -84,7 +90,7 @@ def link_matrix(sources: NDArray[np.int32], targets: NDArray[np.int32], sites: R
     linking_pages = np.bincount(sites, np.diff(matrix.indptr) > 0, minlength=1)[site_of_link]
     others = linking_pages - (sites[matrix.indices] == site_of_link)
     site_wide = np.minimum(repeats / np.maximum(others, 1), 1) ** 2
-    weights = np.where(repeats <= VOTES_A_SITE, 1, VOTES_A_SITE / repeats * (1 - site_wide))
-    matrix.data = np.where(weights < LEAST_WEIGHT, 0, weights).astype(np.float32)
+    weights = np.where(repeats <= WEIGHTS.votes_a_site, 1, WEIGHTS.votes_a_site / repeats * (1 - site_wide))
+    matrix.data = np.where(weights < WEIGHTS.least, 0, weights).astype(np.float32)
     matrix.eliminate_zeros()
     return matrix

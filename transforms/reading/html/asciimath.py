@@ -4,14 +4,22 @@ import re
 from functools import lru_cache
 from itertools import groupby, islice
 from operator import itemgetter
+from typing import NamedTuple
 
 from kesou.transforms.reading.formulas import formula
 
 MAX_DEPTH = 40
-MIN_FORMULAS = 3
-# Markdown that was never rendered has backticks too, around words that are no symbols.
-MIN_MATH_SHARE = 0.8
-SAMPLED_FORMULAS = 40
+
+
+class AsciiMathRules(NamedTuple):
+    """When backticks hold formulas. Markdown that was never rendered has them too, around words that are no symbols."""
+
+    sample: int = 40  # the first so many are judged
+    formulas: int = 3  # the fewest of them that are mathematics
+    share: float = 0.8  # and the least share
+
+
+ASCIIMATH = AsciiMathRules()
 
 
 def _table(pairs: str) -> dict[str, str]:
@@ -74,9 +82,9 @@ def uses_asciimath(text: str, scripts: list[str]) -> bool:
         return False
     if any(map(_DECLARED.search, scripts)):
         return True
-    sample = [found[1] for found in islice(BACKTICKS.finditer(text), SAMPLED_FORMULAS)]
+    sample = [found[1] for found in islice(BACKTICKS.finditer(text), ASCIIMATH.sample)]
     wordless = [each for each in sample if all(not word or word in _NAMES for word in _WORD.findall(each))]
-    return len(wordless) >= max(MIN_FORMULAS, MIN_MATH_SHARE * len(sample)) and any(map(_MATH.search, wordless))
+    return len(wordless) >= max(ASCIIMATH.formulas, ASCIIMATH.share * len(sample)) and any(map(_MATH.search, wordless))
 
 
 @lru_cache(maxsize=2**13)

@@ -2,15 +2,25 @@
 
 import re
 from itertools import accumulate
+from typing import NamedTuple
 
 from kesou.transforms.reading.html.layout import Layout
 
-EDGE_LINES = 12
-MAX_LABEL_CHARACTERS = 60
-MAX_BYLINE_CHARACTERS = 100
-MAX_NOTICE_CHARACTERS = 200
-MIN_ARTICLE_CHARACTERS = 200
-LINK_LIST_SHARE = 0.6
+
+class SiteLineRules(NamedTuple):
+    """What the site's own lines are like, inside the block of the main text."""
+
+    edge_lines: int = 12  # labels and pagers stand this near to the start or the end
+    # The most characters of each kind of line.
+    label_characters: int = 60
+    byline_characters: int = 100
+    notice_characters: int = 200
+    article_characters: int = 200  # comments start only after this much text
+    link_list_share: float = 0.6  # a block with more of its text in links is a list of links
+
+
+SITE_LINES = SiteLineRules()
+
 
 is_prose = re.compile(r"[，。．；？！、$=\\]|[,.?!;](?: |$)").search
 
@@ -32,11 +42,16 @@ _COMMENTS_START = re.compile(
 
 
 def is_byline(line: str) -> bool:
-    return len(line) < MAX_BYLINE_CHARACTERS and "。" not in line and "，" not in line and bool(_BYLINE.search(line))
+    return (
+        len(line) < SITE_LINES.byline_characters
+        and "。" not in line
+        and "，" not in line
+        and bool(_BYLINE.search(line))
+    )
 
 
 def is_notice(line: str) -> bool:
-    return len(line) < MAX_NOTICE_CHARACTERS and _NOTICE.search(line) is not None
+    return len(line) < SITE_LINES.notice_characters and _NOTICE.search(line) is not None
 
 
 def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytearray) -> list[int]:
@@ -47,7 +62,7 @@ def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytea
     lengths = [0, *accumulate(map(len, lines))]
     for first, last, _ in layout.blocks if linked[end] > linked[start] else ():
         is_inner = start <= first and last <= end and 2 < last - first < end - start
-        if is_inner and linked[last] - linked[first] > LINK_LIST_SHARE * (lengths[last] - lengths[first]):
+        if is_inner and linked[last] - linked[first] > SITE_LINES.link_list_share * (lengths[last] - lengths[first]):
             listed[first:last] = b"\1" * (last - first)
     # A section may hold a sentence of its own beside its list of links.
     kept = [
@@ -58,15 +73,17 @@ def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytea
 
     for place, number in enumerate(kept):
         line = lines[number]
-        is_late = ("评论" in line or "留言" in line) and lengths[number] - lengths[start] > MIN_ARTICLE_CHARACTERS
-        if is_late and len(line) < MAX_LABEL_CHARACTERS and _COMMENTS_START.match(line):
+        is_late = ("评论" in line or "留言" in line) and lengths[number] - lengths[
+            start
+        ] > SITE_LINES.article_characters
+        if is_late and len(line) < SITE_LINES.label_characters and _COMMENTS_START.match(line):
             del kept[place:]
             break
 
-    edges = kept[:EDGE_LINES] + kept[-EDGE_LINES:]
-    labels = {n for n in edges if len(lines[n]) < MAX_LABEL_CHARACTERS and _LABEL.match(lines[n])}
+    edges = kept[: SITE_LINES.edge_lines] + kept[-SITE_LINES.edge_lines :]
+    labels = {n for n in edges if len(lines[n]) < SITE_LINES.label_characters and _LABEL.match(lines[n])}
     labels.update(n for n in edges if (layout.linked[n] or "页" in lines[n]) and _PAGER.fullmatch(lines[n]))
-    labels.update(n for n in kept[-EDGE_LINES // 2 :] if n not in layout.data and is_notice(lines[n]))
+    labels.update(n for n in kept[-SITE_LINES.edge_lines // 2 :] if n not in layout.data and is_notice(lines[n]))
     return _without_buttons(layout, [number for number in kept if number not in labels])
 
 
@@ -78,7 +95,11 @@ def _without_buttons(layout: Layout, kept: list[int]) -> list[int]:
 
     def is_text(number: int) -> bool:
         line = lines[number]
-        return number not in loose or (bool(is_prose(line)) and not is_byline(line)) or len(line) > MAX_LABEL_CHARACTERS
+        return (
+            number not in loose
+            or (bool(is_prose(line)) and not is_byline(line))
+            or len(line) > SITE_LINES.label_characters
+        )
 
     first = next((place for place, number in enumerate(kept) if is_text(number)), 0)
     while len(kept) > first + 1 and not is_text(kept[-1]):

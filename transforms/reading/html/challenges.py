@@ -1,15 +1,23 @@
 """Recognising a firewall's challenge or a captcha, so that it is reported and not stored. Neither is ever answered."""
 
 import re
+from typing import NamedTuple
 
 from kesou.storage.sites import CAPTCHA, CHALLENGE
 from kesou.transforms.reading.html.parsing import parse_html
 
-# Such a page says little and leads nowhere, though its script may be long.
-MAX_CHARACTERS = 300
-MAX_LINKS = 5
-MAX_BYTES = 256 << 10
-MAX_BYTES_IF_OK = 32 << 10
+
+class ChallengeRules(NamedTuple):
+    """Such a page says little and leads nowhere, though its script may be long. These are the most that it has."""
+
+    characters: int = 300
+    links: int = 5
+    size: int = 256 << 10  # in bytes
+    size_if_ok: int = 32 << 10  # with status 200
+
+
+CHALLENGES = ChallengeRules()
+
 
 # Statuses that ordinary pages with scripts do not have: 加速乐 answers 521, 瑞数 412 or 202, and 雷池 468.
 _STATUSES = (202, 412, 468, 521)
@@ -24,9 +32,13 @@ _HINTS = (b"cookie", b"aptcha", b"$_ts", b"_verify", b"btwaf", *("验证".encode
 def obstacle(status: int, headers: bytes, body: bytes) -> str | None:
     if _HEADERS.search(headers):
         return CHALLENGE
-    if status in (404, 410) or 300 <= status < 400 or len(body) > (MAX_BYTES_IF_OK if status == 200 else MAX_BYTES):
+    if (
+        status in (404, 410)
+        or 300 <= status < 400
+        or len(body) > (CHALLENGES.size_if_ok if status == 200 else CHALLENGES.size)
+    ):
         return None
-    if not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") or body.count(b"<a ") > MAX_LINKS:
+    if not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") or body.count(b"<a ") > CHALLENGES.links:
         return None
     if status == 200 and not any(hint in body for hint in _HINTS):
         return None
@@ -34,7 +46,7 @@ def obstacle(status: int, headers: bytes, body: bytes) -> str | None:
     scripts = " ".join(node.html for node in tree.select("script"))
     tree.remove("script, style")
     text = " ".join(tree.text.split())
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > CHALLENGES.characters:
         return None
     if _ASKS_FOR_CODE.search(text) and tree.select_one("input, canvas, iframe, [class*=captcha], [id*=captcha]"):
         return CAPTCHA

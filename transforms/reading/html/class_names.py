@@ -6,6 +6,7 @@ from functools import lru_cache
 from turbohtml import Element, Text
 
 from kesou.transforms.reading.html import cms
+from kesou.transforms.text.problem_patterns import ANSWER_MARK
 
 PLAIN = 0
 CONTENT = 1
@@ -38,7 +39,6 @@ _BODY_WORDS = re.compile(
 # "has-sidebar" and "no-footer" describe a layout, not this element.
 _MODIFIER = re.compile(r"(?:^|(?<=[\s_-]))(?:has|with|no|is|show|hide)[_-]\S+")
 _HIDDEN = re.compile(r"display: ?none|DISPLAY: ?none")
-_ANSWER = re.compile(r"\s*[【\[]?(?:参考)?(?:答案|解析|解答|[解答][：:]|证明|分析|提示)")
 _SENTENCE = re.compile(r"\.(?<=[a-z一-鿿$]\.)\s")
 
 
@@ -54,7 +54,7 @@ def hint_of(node: Element, tag: str, css: str | None) -> int:
         if "mathml" in (get("class") or ""):
             return RENDERED
         # Exercise pages hide their answers until asked.
-        if hint in (PLAIN, BOILERPLATE) and not _ANSWER.match(text := node.text):
+        if hint in (PLAIN, BOILERPLATE) and not _is_answer(text := node.text.strip()):
             if not _has_sentence(text):
                 return MENU
             # The attribute marks tabs that a script shows; a style hides watermarks and dialogs too.
@@ -99,6 +99,10 @@ def _may_hold_content(menu: Element) -> bool:
     if menu.tag == "nav" and not (menu.next_sibling is None and menu.matches("body > *")):
         return False
     return _has_sentence(menu.text) or menu.find("h1") is not None
+
+
+def _is_answer(text: str) -> bool:
+    return bool(ANSWER_MARK.match(text)) or text.startswith(("解：", "解:", "证明", "提示", "答案", "解析"))
 
 
 def _has_sentence(text: str) -> bool:

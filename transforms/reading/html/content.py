@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from operator import itemgetter
 
+from msgspec.structs import replace
 from turbohtml import Element
 
 from kesou.transforms.reading.blocks import (
@@ -54,7 +55,8 @@ def to_blocks(layout: Layout, numbers: Iterable[int], notation: Notation, pictur
         if number not in apart:
             paragraphs.append(line)
         elif number in layout.rows:
-            yield Block.of_cells([_cell(cell, notation, pictures) for cell in layout.rows[number]])
+            cells = tuple([_cell(cell, notation, pictures) for cell in layout.rows[number]])
+            yield Block("", "row", None, cells, opens_table=number in layout.first_rows and number - 1 in layout.rows)
         else:
             kind: BlockType = "heading" if number in layout.headings else "paragraph"
             content = _content(_inlines([line], notation, pictures))
@@ -125,10 +127,17 @@ def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> l
                 if tex := notation.expanded(typed.tex) if notation.macros else typed.tex:
                     inlines.append(typed if tex is typed.tex else Formula(tex))
             elif isinstance(typed, Element):
-                inlines += filter(None, (Unread(text[start:end]) if end > start else None, pictures.get(typed)))
+                inlines += _image(pictures.get(typed), text[start:end])
             else:
                 inlines.append(typed)
     return inlines
+
+
+def _image(picture: Picture | None, mark: str) -> list[Inline]:
+    """An image that stands for a formula has a mark in the text."""
+    if picture is None:
+        return [Unread(mark)] if mark else []
+    return [replace(picture, is_word=True, mark=mark) if mark else picture]
 
 
 def _without_formulas(text: str, marks: list[Mark]) -> str:

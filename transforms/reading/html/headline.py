@@ -1,20 +1,30 @@
 """A page's title without its site's name, and the line that shows it."""
 
 import re
+from typing import NamedTuple
 
 from turbohtml import Element
 
+from kesou.numerals import NUMERALS
 from kesou.transforms.reading.byline import find_date
 from kesou.transforms.reading.html.boilerplate import is_byline, is_notice
 from kesou.transforms.reading.html.layout import Layout
 from kesou.transforms.reading.titles import is_meaningless
 
-MIN_SHOWN_CHARACTERS = 2
-MIN_LIKENESS = 0.6
-HEADLINE_CHARACTERS = range(4, 81)
-MAX_COLUMN_CHARACTERS = 8
-MIN_HEADLINE_PIXELS = 16
-MIN_PARAGRAPH_CHARACTERS = 30
+
+class HeadlineRules(NamedTuple):
+    """What a line that shows the title is like."""
+
+    shown_characters: int = 2  # the fewest of a line that repeats a part of the `title` element
+    likeness: float = 0.6  # the share of their characters that a title and its heading have in common
+    characters: range = range(4, 81)  # of a headline that only the page shows
+    pixels: int = 16  # the least size of its type
+    column_characters: int = 8  # a longer name is no column's
+    paragraph_characters: int = 30  # the text has begun at a sentence this long
+
+
+HEADLINE = HeadlineRules()
+
 
 # A bare hyphen or underscore separates only beside Chinese, and never in 1-2, a_n or K-均值.
 _SEPARATOR = re.compile(
@@ -22,12 +32,12 @@ _SEPARATOR = re.compile(
     r"|(?<=\w\w)(?:_+|-+)(?=[一-鿿]{2})"
 )
 _INSTITUTION = (
-    "中学|中學|小学|学校|學校|大学|学院|[一二三四五六七八九十附]中|教[育体]局|教研室|研究[院所]|考试院|幼儿园|政府"
+    f"中学|中學|小学|学校|學校|大学|学院|[{NUMERALS}附]中|教[育体]局|教研室|研究[院所]|考试院|幼儿园|政府"
     "|(?:教育|教学|教研|资源|信息|校园|学科)网"
 )
 _SITE_NAME = re.compile(rf"(?:{_INSTITUTION}|网|網|站|博客|论坛|[Bb]log|Wiki)$|^欢迎(?:访问|光临)|^Powered by")
 _SCHOOL_NAME = re.compile(rf"(?:欢迎(?:访问|光临))?\w{{2,14}}(?:{_INSTITUTION})(?:网站|官网|欢迎您)?")
-_SITE_AND_COLUMN = re.compile(rf"{_SCHOOL_NAME.pattern} \w{{2,{MAX_COLUMN_CHARACTERS}}} ")
+_SITE_AND_COLUMN = re.compile(rf"{_SCHOOL_NAME.pattern} \w{{2,{HEADLINE.column_characters}}} ")
 _SLUG = re.compile(r"[a-z\d_.-]+|[A-Za-z]+[\d_-]+")
 _TEMPLATE_NAME = re.compile(r"(?:文章|新闻|信息|内容|资源)(?:详[情细]|内容|显示|浏览|正文)?页?|正文|详[情细]页?")
 _CREDIT = re.compile(r"(?:发[布表]|添加|更新|录入)(?:时间|日期|于)|(?:时间|日期|作者|来源|点击|浏览).{0,2}[:：]")
@@ -49,7 +59,7 @@ def page_title(stated: str, layout: Layout, site_name: str, body: Element | None
     shown = _shown_line(stated, pieces, is_site, layout, site_name)
     # Many sites give every page the name of the site or its column as its title, and some the file's.
     names = (site or _names_no_page(piece, layout) for piece, site in zip(pieces, is_site, strict=True))
-    if (shown is None or len(lines[shown]) <= MAX_COLUMN_CHARACTERS) and all(names):
+    if (shown is None or len(lines[shown]) <= HEADLINE.column_characters) and all(names):
         number = _above_byline(layout)
         if number is None and shown is None and len(pieces) == 1:
             leading = (number for number, level in headings.items() if level <= 2 and lines[number] != stated)
@@ -78,7 +88,7 @@ def _shown_line(stated: str, pieces: list[str], is_site: list[bool], layout: Lay
     shown = [
         (len(line), -headings.get(number, 9), -number)
         for number, line in enumerate(layout.lines)
-        if line in stated and len(line) >= MIN_SHOWN_CHARACTERS and line not in (site_name, suffix)
+        if line in stated and len(line) >= HEADLINE.shown_characters and line not in (site_name, suffix)
     ]
     for _, _, place in sorted(shown, reverse=True):
         line = layout.lines[-place]
@@ -102,21 +112,21 @@ def _names_no_page(piece: str, layout: Layout) -> bool:
 
 def _is_column(name: str, layout: Layout) -> bool:
     linked = (layout.lines[number] for number in layout.targets)
-    return len(name) <= MAX_COLUMN_CHARACTERS and any(
+    return len(name) <= HEADLINE.column_characters and any(
         name in _MENU_SEPARATOR.split(line) for line in linked if name in line
     )
 
 
 def _could_be_headline(layout: Layout, number: int) -> bool:
     line = layout.lines[number]
-    is_words = len(line) in HEADLINE_CHARACTERS and not _NO_HEADLINE.search(line)
+    is_words = len(line) in HEADLINE.characters and not _NO_HEADLINE.search(line)
     return is_words and not layout.linked[number] and not is_byline(line) and not _SCHOOL_NAME.fullmatch(line)
 
 
 def _above_byline(layout: Layout) -> int | None:
     """The line over the first one that gives a date of publication, an author or a source."""
     for number, line in enumerate(layout.lines):
-        if "。" in line and len(line) > 2 * MIN_PARAGRAPH_CHARACTERS and not layout.linked[number]:
+        if "。" in line and len(line) > 2 * HEADLINE.paragraph_characters and not layout.linked[number]:
             break
         if number and _CREDIT.search(line) and is_byline(line):
             if find_date({}, layout.lines[number : number + 3]) is None:
@@ -132,14 +142,14 @@ def _above_byline(layout: Layout) -> int | None:
 def _emphasised(layout: Layout, body: Element) -> int | None:
     """Of the few lines over the first paragraph, the one in the largest type."""
     lines = layout.lines
-    first = next((n for n, line in enumerate(lines) if "。" in line and len(line) > MIN_PARAGRAPH_CHARACTERS), 0)
+    first = next((n for n, line in enumerate(lines) if "。" in line and len(line) > HEADLINE.paragraph_characters), 0)
     above = {"".join(lines[n].split()): n for n in range(max(0, first - 5), first) if _could_be_headline(layout, n)}
     sizes: dict[int, float] = {}
     for node in body.select(_EMPHASISED)[:500] if above else ():
         if (number := above.get("".join(node.text.split()))) is not None:
             sizes[number] = max(sizes.get(number, 0), _pixels(node))
     largest = max(sizes, key=lambda number: (sizes[number], -number), default=None)
-    return largest if largest is not None and sizes[largest] >= MIN_HEADLINE_PIXELS else None
+    return largest if largest is not None and sizes[largest] >= HEADLINE.pixels else None
 
 
 def _pixels(node: Element) -> float:
@@ -147,12 +157,12 @@ def _pixels(node: Element) -> float:
         return int(size[1]) * (4 / 3 if size[2].lower() == "pt" else 1)
     if node.tag == "font":
         return {"4": 18, "+1": 18, "5": 24, "+2": 24, "6": 32, "7": 48}.get((node.attr("size") or ""), 0)
-    return MIN_HEADLINE_PIXELS + ("tit" in f"{node.attr('id')} {node.attr('class')}".lower())
+    return HEADLINE.pixels + ("tit" in f"{node.attr('id')} {node.attr('class')}".lower())
 
 
 def _are_alike(title: str, heading: str) -> bool:
     ours, theirs = set(title), set(heading)
-    return title in heading or (not title.isascii() and len(ours & theirs) > MIN_LIKENESS * len(ours | theirs))
+    return title in heading or (not title.isascii() and len(ours & theirs) > HEADLINE.likeness * len(ours | theirs))
 
 
 def _without_site(stated: str, pieces: list[str], is_site: list[bool]) -> str:

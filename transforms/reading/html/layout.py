@@ -88,6 +88,8 @@ class Layout:
     """The lines that are code or rows of a table."""
     rows: dict[int, list[LaidCell]] = field(default_factory=dict)
     """The cells of each line that is a row of a table. The line has a tab between them."""
+    first_rows: set[int] = field(default_factory=set)
+    """The rows with which a table begins."""
     loose: set[int] = field(default_factory=set)
     """The lines that are alone in a `div`, as buttons and labels are."""
     targets: dict[int, Element] = field(default_factory=dict)
@@ -369,6 +371,8 @@ class _Walk:
         lines[start:] = ["\t".join(texts).rstrip("\t")]
         layout.linked[start:] = [sum(layout.linked[start:])]
         layout.rows[start] = cells
+        if above is None and not node.matches(":is(thead, tbody) ~ * > tr"):
+            layout.first_rows.add(start)
         if filled > 1:
             layout.data.add(start)
         layout.loose.difference_update(numbers)

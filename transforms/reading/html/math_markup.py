@@ -8,6 +8,7 @@ from turbohtml import Element, Text
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.html.styles import pixel_size
 from kesou.transforms.reading.html.tex_source import has_unknown_command
+from kesou.transforms.text.problem_patterns import OPTION
 
 MAX_DEPTH = 50
 # A picture in a line of text is a formula up to about the height of a system of three equations.
@@ -16,7 +17,7 @@ FORMULA_PIXELS = range(10, 101)
 _FORMULA_PICTURE = re.compile(r"\b(?:kf)?formula\b(?!-)|mathtype|\b(?:equation|latex|tex)[\d ]|\.wm[fz]\b")
 _FORMULA_HINT = re.compile(r"formula|mathtype|equation|latex|tex|\.wm")
 _NO_FORMULA = re.compile(r"icon|logo|avatar|emo[jt]|smil|face|spacer|filetype|static/image|\b(?:new|hot|dot)\.")
-_OPTION = re.compile(r"\b[A-D][.．、]$|[=＝]$")
+_BEFORE_VALUE = re.compile(rf"(?:{OPTION.pattern}|[=＝])$")
 _LEADS_TO_FORMULA = re.compile(r"[一-鿿=＝<>+，、：(（)）.．]$")
 _FOLLOWS_FORMULA = re.compile(r"[ \xa0]?[一-鿿=＝<>+，。、；)）.．,]")
 
@@ -74,7 +75,7 @@ def is_formula_picture(image: Element, before: str) -> bool:
     is_in_sentence = bool(_LEADS_TO_FORMULA.search(lead) and _FOLLOWS_FORMULA.match(after))
     if height is None:
         is_figure = lead.endswith(("图", "圖", "如下", "所示")) or ".jp" in names
-        return not is_figure and (is_in_sentence or _OPTION.search(lead) is not None)
+        return not is_figure and (is_in_sentence or _BEFORE_VALUE.search(lead) is not None)
     # Icons are square, and so is a formula of one letter.
     return is_in_sentence if height == width else bool(lead or _FOLLOWS_FORMULA.match(after))
 

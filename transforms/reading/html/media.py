@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from kesou.numerals import NUMERALS
 from kesou.storage.id_numbers import ID_IN_ADDRESS
 from kesou.transforms.reading.blocks import Picture
 from kesou.transforms.reading.document import Medium, picture_name
@@ -30,7 +31,7 @@ _AUDIO = re.compile(r"\.(?:mp3|wav|m4a|wma|ogg)\b|music\.", re.I)
 _VIDEO = re.compile(r"\.(?:mp4|flv|webm|m3u8|wmv|swf)\b|player|video|/embed/", re.I)
 _ICON = re.compile(r"\b(?:icons?|logo|avatar|emoji|smiley|spacer|qrcode|loading)\b")
 _NO_CAPTION = re.compile(r".*\.(?:png|jpe?g|gif|svg|webp|bmp)|(?:image|img|图片|在这里插入图片描述)?[\d\W_]*", re.I)
-_FIGURE_LABEL = re.compile(r"[图圖] ?[\d一二三四五六七八九十]|[▲△]|Fig")
+_FIGURE_LABEL = re.compile(rf"[图圖] ?[\d{NUMERALS}]|[▲△]|Fig")
 _ID_IN_ADDRESS = re.compile(ID_IN_ADDRESS)
 
 
@@ -55,7 +56,7 @@ def read_media(layout: Layout, main: MainText, resolve: Resolver) -> tuple[list[
 
 
 def web_pictures(images: Iterable[Element], resolve: Resolver) -> dict[Element, Picture]:
-    return {image: _web_picture(image, resolve(media_address(image) or "about:blank")) for image in images}
+    return {image: _web_picture(image, resolve(media_address(image))) for image in images}
 
 
 def sized_picture(image: Element, name: str, address: str = "") -> Picture:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import NamedTuple
 
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html import cms
@@ -10,16 +11,24 @@ from kesou.transforms.reading.html.boilerplate import is_byline, is_prose
 from kesou.transforms.reading.html.layout import Layout
 from kesou.transforms.reading.html.main_text import MainText
 
-MAX_ERROR_CHARACTERS = 200
-MAX_ERROR_PREAMBLE = 30
-MIN_ENTRIES = 5
-MIN_EXCERPTS = 3
-MAX_ENTRY_LINES = 6
-MIN_ENTRY_CHARACTERS = 6
-MIN_HEADLINE_CHARACTERS = 8
-MAX_LIST_PROSE = 150
-MAX_INTRODUCTION = 400
-MIN_INTRODUCTION_SENTENCES = 3
+
+class PageTypeRules(NamedTuple):
+    """Lengths are in characters."""
+
+    message_length: int = 200  # the most of an error page, a calendar or a download page
+    message_preamble: int = 30  # an error page says so this near to its start
+    entries: int = 5  # the fewest links of a list
+    excerpts: int = 3  # the fewest entries of a blog's index
+    entry_lines: int = 6  # the most of an entry with its date and summary
+    entry_length: int = 6  # the least of such an entry's link
+    headline_length: int = 8  # a shorter link is a menu's
+    list_prose: int = 150  # more than this, in sentences, is the page's own content
+    introduction: int = 400  # the most that stands above a list
+    introduction_sentences: int = 3  # a folder's page with this many is an introduction
+
+
+PAGE_TYPES = PageTypeRules()
+
 
 _MISSING = re.compile(
     r"(?:[页頁]面|[网網][页頁]|文章|文档|新闻|主题|帖子|记录|[内內]容|文件|信息|[资資]源|[栏欄]目|[链鏈]接|地址)(?:可能)?(?:已经?|并)?"
@@ -58,7 +67,7 @@ _MONTH_LINK = re.compile(r"[上下]一?个?月|(?:next|prev\w*) month", re.I)
 def says_missing(document: Document, layout: Layout, title_line: int | None, scripts: list[str]) -> bool:
     """Whether the page's whole message is that there is no such page, or that it may not be seen."""
     title = document.title
-    if len(document.text) > MAX_ERROR_CHARACTERS:
+    if len(document.text) > PAGE_TYPES.message_length:
         return False
     if cms.MESSAGE_TITLE.fullmatch(title):
         # A message that leads on may be one of success. DedeCMS writes its messages by script.
@@ -70,7 +79,9 @@ def says_missing(document: Document, layout: Layout, title_line: int | None, scr
     if not (match := _MISSING.search(document.text or "\n".join(layout.lines))):
         return False
     # A short lesson may mention the words; an error page opens with them, under no title of its own.
-    return match.start() < MAX_ERROR_PREAMBLE and (title_line is None or _ERROR_TITLE.fullmatch(title) is not None)
+    return match.start() < PAGE_TYPES.message_preamble and (
+        title_line is None or _ERROR_TITLE.fullmatch(title) is not None
+    )
 
 
 def only_download(document: Document, url: str) -> str | None:
@@ -79,7 +90,7 @@ def only_download(document: Document, url: str) -> str | None:
 
 
 def _is_download_page(document: Document, url: str) -> bool:
-    is_bare = bool(document.attachments) and len(document.text) < MAX_ERROR_CHARACTERS
+    is_bare = bool(document.attachments) and len(document.text) < PAGE_TYPES.message_length
     return is_bare and cms.DOWNLOAD_SCRIPT.search(url) is not None
 
 
@@ -91,7 +102,7 @@ def declares_archive(url: str, stated_title: str, metadata: Mapping[str, str]) -
 
 def is_calendar(document: Document, layout: Layout) -> bool:
     text = document.text.replace("\n", " ").replace("\t", " ")
-    if len(text) > MAX_ERROR_CHARACTERS or "。" in text or not _MONTH.search(f"{document.title} {text}"):
+    if len(text) > PAGE_TYPES.message_length or "。" in text or not _MONTH.search(f"{document.title} {text}"):
         return False
     return _DAYS in text or any(_MONTH_LINK.search(layout.lines[n]) for n in layout.targets if layout.linked[n] < 30)
 
@@ -102,7 +113,7 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
     has_byline = _has_byline(layout, title_line)
     excerpts = _excerpts(layout, main) or ([] if has_byline else _summarised(layout, main))
     prose = sum([len(lines[n]) - linked[n] for n in main.kept if 3 * linked[n] < len(lines[n])])
-    has_paragraphs = prose > MAX_LIST_PROSE and document.text.count("。") > 1
+    has_paragraphs = prose > PAGE_TYPES.list_prose and document.text.count("。") > 1
     if document.links and (_ARCHIVE_ADDRESS.search(url) or _ARCHIVE_TITLE.match(document.title)):
         # Some sites file their articles under such addresses too.
         if title_line is None or linked[title_line] or len(excerpts) > 1:
@@ -118,7 +129,7 @@ def is_list(document: Document, layout: Layout, main: MainText, title_line: int 
         return False
     if _lists_its_folder(document, layout, url):
         return True
-    if (has_paragraphs or prose > MAX_INTRODUCTION) and not is_list_address:
+    if (has_paragraphs or prose > PAGE_TYPES.introduction) and not is_list_address:
         return False
     return _is_mostly_links(document, layout, main, title_line, prose, is_list_address)
 
@@ -134,20 +145,22 @@ def _has_byline(layout: Layout, title_line: int | None) -> bool:
     ):
         return False
     # A list has one for each entry.
-    return len(_CREDIT.findall("\n".join(lines[title_line + 3 :]))) < MIN_EXCERPTS
+    return len(_CREDIT.findall("\n".join(lines[title_line + 3 :]))) < PAGE_TYPES.excerpts
 
 
 def _is_blog_index(
     layout: Layout, main: MainText, excerpts: list[int], title_line: int | None, is_list_address: bool
 ) -> bool:
-    if len(excerpts) < MIN_EXCERPTS or main.start > excerpts[-1] + MIN_EXCERPTS:
+    if len(excerpts) < PAGE_TYPES.excerpts or main.start > excerpts[-1] + PAGE_TYPES.excerpts:
         return False
     above = [number for number in main.kept if number < excerpts[0]]
     introduction = sum(len(layout.lines[number]) for number in above)
     if is_list_address:
-        return introduction < MAX_INTRODUCTION
+        return introduction < PAGE_TYPES.introduction
     is_untitled = title_line is None and layout.headings.keys().isdisjoint(above)
-    return introduction < MAX_LIST_PROSE and (is_untitled or title_line in excerpts or _are_dated(layout, excerpts))
+    return introduction < PAGE_TYPES.list_prose and (
+        is_untitled or title_line in excerpts or _are_dated(layout, excerpts)
+    )
 
 
 def _is_mostly_links(
@@ -159,16 +172,20 @@ def _is_mostly_links(
     entries = [n for n in entries if not layout.href(n).startswith(("#", "javascript:"))]
     link_text = sum([linked[n] for n in entries])
     if is_list_address:
-        return len(entries) >= MIN_EXCERPTS and prose < link_text
+        return len(entries) >= PAGE_TYPES.excerpts and prose < link_text
     dated = sum(any(map(is_byline, lines[n : n + 2])) for n in entries) if document.pagers else 0
-    if dated >= MIN_ENTRIES and not any(map(is_prose, (lines[n] for n in main.kept if not linked[n]))):
+    if dated >= PAGE_TYPES.entries and not any(map(is_prose, (lines[n] for n in main.kept if not linked[n]))):
         return True
     if title_line is not None and entries and _opens_with_content(document, layout, title_line, entries[0]):
         return False
-    if title_line is not None and sum(is_byline(lines[n]) for n in entries) >= MIN_EXCERPTS and prose < MAX_LIST_PROSE:
+    if (
+        title_line is not None
+        and sum(is_byline(lines[n]) for n in entries) >= PAGE_TYPES.excerpts
+        and prose < PAGE_TYPES.list_prose
+    ):
         return True
-    headlines = sum([len(lines[n]) >= MIN_HEADLINE_CHARACTERS for n in entries])
-    is_long = headlines >= MIN_ENTRIES or (title_line is not None and len(entries) >= 2 * MIN_ENTRIES)
+    headlines = sum([len(lines[n]) >= PAGE_TYPES.headline_length for n in entries])
+    is_long = headlines >= PAGE_TYPES.entries or (title_line is not None and len(entries) >= 2 * PAGE_TYPES.entries)
     return is_long and 2 * prose < link_text
 
 
@@ -182,17 +199,17 @@ def _excerpts(layout: Layout, main: MainText) -> list[int]:
 def _summarised(layout: Layout, main: MainText) -> list[int]:
     """The lines that are links with a summary under them, if they are many and run through the text."""
     lines, linked = layout.lines, layout.linked
-    links = [n for n in layout.targets if main.start - 2 <= n < main.end and linked[n] >= MIN_ENTRY_CHARACTERS]
-    if len(links) < MIN_ENTRIES:
+    links = [n for n in layout.targets if main.start - 2 <= n < main.end and linked[n] >= PAGE_TYPES.entry_length]
+    if len(links) < PAGE_TYPES.entries:
         return []
     summarised = [
         n
         for n, following in pairwise([*links, main.end])
-        if following - n <= MAX_ENTRY_LINES
+        if following - n <= PAGE_TYPES.entry_lines
         and any(map(is_byline, lines[n:following]))
         and any(is_prose(line) for line in lines[n + 1 : following])
     ]
-    return summarised if len(summarised) >= MIN_ENTRIES else []
+    return summarised if len(summarised) >= PAGE_TYPES.entries else []
 
 
 def _are_dated(layout: Layout, excerpts: list[int]) -> bool:
@@ -207,10 +224,10 @@ def _lists_its_folder(document: Document, layout: Layout, url: str) -> bool:
     folder += "/"
     below = [link for link in document.links if link.target.startswith(folder) and link.target != url]
     anchors = [link.anchor for link in below if _PAGE_NAME.search(link.target)]
-    if len(anchors) < MIN_ENTRIES or len(document.text) >= max(MAX_LIST_PROSE, 2 * len("".join(anchors))):
+    if len(anchors) < PAGE_TYPES.entries or len(document.text) >= max(PAGE_TYPES.list_prose, 2 * len("".join(anchors))):
         return False
     # The links may all be in a menu, beside a short introduction.
-    is_introduction = document.text.count("。") + document.text.count("．") >= MIN_INTRODUCTION_SENTENCES
+    is_introduction = document.text.count("。") + document.text.count("．") >= PAGE_TYPES.introduction_sentences
     shown = "\n".join([layout.lines[number] for number in layout.targets])
     return not is_introduction or 2 * sum(anchor in shown for anchor in anchors[:100]) > len(anchors[:100])
 
@@ -220,6 +237,6 @@ def _opens_with_content(document: Document, layout: Layout, title_line: int, fir
     if document.media and any(title_line < line <= first_link for line, _ in layout.media):
         return True
     attachments = sum(bool(_ATTACHMENT.search(layout.href(n))) for n in layout.targets)
-    if _ATTACHMENT.search(layout.href(first_link)) and attachments < MIN_ENTRIES:
+    if _ATTACHMENT.search(layout.href(first_link)) and attachments < PAGE_TYPES.entries:
         return True
     return any(map(_OWN_CONTENT.search, layout.lines[title_line + 1 : first_link]))

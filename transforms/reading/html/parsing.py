@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import turbohtml
 from turbohtml import Element
@@ -12,10 +13,18 @@ from kesou.transforms.urls import Base
 from kesou.user_files import charset_of, decode
 
 ROBOT_NAME = "kesou"
-# A page that forwards is a stub only if it says no more than "redirecting, please wait".
-MAX_STUB_CHARACTERS = 120
-MAX_STUB_BYTES = 16_000
-MAX_STUB_SECONDS = 10
+
+
+class ForwardRules(NamedTuple):
+    """A page only forwards if it says no more than "redirecting, please wait". These are the most that it has."""
+
+    characters: int = 120
+    size: int = 16_000  # in bytes, if it forwards by script
+    seconds: int = 10  # before its refresh
+
+
+FORWARD = ForwardRules()
+
 
 _REFERRING_TAGS = ("area", "frame", "iframe", "embed", "object", "option")
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
@@ -100,8 +109,8 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
     page.noindex, page.nofollow = "noindex" in rules, "nofollow" in rules
     page.refreshes_to = page.resolve(refresh[2]) if refresh else None
 
-    target = page.refreshes_to if refresh and int(refresh[1]) <= MAX_STUB_SECONDS else None
-    if not target and len(body) <= MAX_STUB_BYTES and "location" in text and _is_stub(page):
+    target = page.refreshes_to if refresh and int(refresh[1]) <= FORWARD.seconds else None
+    if not target and len(body) <= FORWARD.size and "location" in text and _is_stub(page):
         target = _script_target(page)
     if target and target != url and _is_stub(page):
         page.forwards_to = target
@@ -146,4 +155,4 @@ def _is_stub(page: HtmlPage) -> bool:
     if (body := page.body) is None or len(body.find_all("a", href=True, limit=3)) > 2:
         return False
     unseen = sum(len("".join(node.text.split())) for node in body.select("script, style, noscript, a"))
-    return len("".join(body.text.split())) - unseen <= MAX_STUB_CHARACTERS
+    return len("".join(body.text.split())) - unseen <= FORWARD.characters

@@ -2,7 +2,6 @@
 
 import html
 import re
-from functools import partial
 
 from kesou.transforms.reading.blocks import Run
 from kesou.transforms.reading.byline import find_author, find_date
@@ -65,7 +64,9 @@ def read_markdown(source: Source) -> Document:
         author=find_author(fields, ()),
     )
     images = [*layout.formula_pictures, *(node for _, node in layout.media if node.tag == "img")]
-    return _with_text(document, layout, web_pictures(images, partial(normalise_url, base=source.url)))
+    return _with_text(
+        document, layout, web_pictures(images, lambda href: normalise_url(href, source.url) if href else None)
+    )
 
 
 def _with_text(document: Document, layout: Layout, pictures: Pictures) -> Document:

@@ -15,16 +15,23 @@ from turbohtml import Element
 from kesou.transforms.reading.html.boilerplate import is_prose
 from kesou.transforms.reading.html.layout import Layout
 
-MAX_STAMP_CHARACTERS = 100
-MAX_LABEL_CHARACTERS = 40
-# A link that is longer than a member's name is a headline.
-USUAL_NAME_IDEOGRAPHS = 5
-MAX_NAME_IDEOGRAPHS = 8
-MAX_PATH_STEPS = 5
-LABEL_COST = 4.0
-PLAIN_WEIGHT = 0.5
-# A post's own element holds this much of what its frame, with signature and quotations, does.
-TIGHT_SHARE = 0.6
+
+class ThreadRules(NamedTuple):
+    """How posts are told from the forum's own lines."""
+
+    stamp_characters: int = 100  # the most of a line that gives a post's time
+    label_characters: int = 40  # the most of a line that the forum repeats
+    # A link with more ideographs than a member's name is a headline: on a forum, and elsewhere.
+    longest_name: int = 8
+    usual_name: int = 5
+    path_steps: int = 5  # the ancestors that may name an element without a class
+    label_cost: float = 4.0
+    plain_weight: float = 0.5  # of a line that is no prose
+    tight_share: float = 0.6  # a post's own element holds this much of what its frame, with its signature, does
+
+
+THREADS = ThreadRules()
+
 
 _MOMENT = re.compile(
     r"\d ?(?:秒|分钟|分鐘|小时|小時|天|周|个月|個月|年)前(?![一-鿿])|半小时前|[昨前今]天 ?\d|刚刚$|\d \w+ ago\b"
@@ -58,7 +65,7 @@ def is_forum(url: str, names: str) -> bool:
 
 def is_stamp(line: str) -> bool:
     """Whether a line says when something was posted."""
-    is_possible = len(line) < MAX_STAMP_CHARACTERS and "。" not in line and _STAMP_HINT.search(line)
+    is_possible = len(line) < THREADS.stamp_characters and "。" not in line and _STAMP_HINT.search(line)
     return bool(is_possible and (_MOMENT.search(line) or _DATE.search(line)))
 
 
@@ -81,7 +88,7 @@ def find_posts(layout: Layout, first: int, on_forum: bool) -> Posts | None:
     if best <= 0:
         return None
     # Of those with most of the text, the one with the least else.
-    close = [(score, spans) for score, spans in groups if score >= TIGHT_SHARE * best]
+    close = [(score, spans) for score, spans in groups if score >= THREADS.tight_share * best]
     _, spans = min(close, key=lambda group: (_labels_a_post(group[1], labels), -group[0]))
     if not _have_authors(layout, spans, labels, on_forum):
         return None
@@ -112,7 +119,7 @@ def _labels(layout: Layout, stamps: list[int], first: int) -> set[int]:
     shapes = {
         number: _NUMBERS.sub("0", line)
         for number, line in enumerate(layout.lines)
-        if number >= first and len(line) < MAX_LABEL_CHARACTERS and number not in layout.data
+        if number >= first and len(line) < THREADS.label_characters and number not in layout.data
     }
     counts = Counter(shapes.values())
     return {*stamps, *(number for number, shape in shapes.items() if counts[shape] >= max(2, len(stamps) // 4))}
@@ -121,10 +128,10 @@ def _labels(layout: Layout, stamps: list[int], first: int) -> set[int]:
 def _score(layout: Layout, number: int, is_label: bool) -> float:
     line, linked = layout.lines[number], layout.linked[number]
     if is_label or linked == len(line):
-        return -LABEL_COST if is_label else -LABEL_COST / 2
+        return -THREADS.label_cost if is_label else -THREADS.label_cost / 2
     # A long post must not outweigh the many short ones that show the structure.
     length = float((len(line) - linked) ** 0.8)
-    return length if is_prose(line) else PLAIN_WEIGHT * length
+    return length if is_prose(line) else THREADS.plain_weight * length
 
 
 def _labels_a_post(spans: list[tuple[int, int]], labels: set[int]) -> float:
@@ -152,7 +159,7 @@ def _repeated_elements(layout: Layout, first: int) -> list[list[tuple[int, int]]
 def _path(node: Element) -> str:
     """What names an element that has no name: the way down from the nearest one with a class."""
     path = ""
-    for _ in range(MAX_PATH_STEPS):
+    for _ in range(THREADS.path_steps):
         if not isinstance(parent := node.parent, Element):
             break
         path += f"{(node := parent).tag}>"
@@ -185,7 +192,7 @@ def _is_headline(layout: Layout, number: int, on_forum: bool) -> bool:
     if number not in layout.targets or "#" in (href := layout.href(number)) or href.startswith("javascript"):
         return False
     ideographs = len(_IDEOGRAPH.findall(layout.targets[number].text))
-    is_long = ideographs > (MAX_NAME_IDEOGRAPHS if on_forum else USUAL_NAME_IDEOGRAPHS)
+    is_long = ideographs > (THREADS.longest_name if on_forum else THREADS.usual_name)
     line = layout.lines[number]
     return number in layout.headings or (
         is_long and (2 * layout.linked[number] > len(line) or (not on_forum and is_stamp(line)))

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from kesou.numerals import in_chinese
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, BlockType
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.formulas import formula
@@ -267,4 +268,4 @@ def _numeral(style: str, number: int) -> str:
     if style in "iI" and number < 40:
         roman = "x" * (number // 10) + ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")[number % 10]
         return roman.upper() if style == "I" else roman
-    return "一二三四五六七八九十"[number - 1] if style == "一" and 0 < number <= 10 else str(number)
+    return in_chinese(number) if style == "一" and 0 < number < 100 else str(number)

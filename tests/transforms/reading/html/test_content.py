@@ -48,6 +48,11 @@ def test_a_table_keeps_its_spans_and_what_its_cells_hold():
     ]
 
 
+def test_a_table_does_not_go_on_from_the_one_above():
+    table = "<table><thead><tr><th>甲<th>乙<tbody><tr><td>1<td>2</table>"
+    assert [block.opens_table for block in blocks(LESSON + table * 2 + LESSON)[1:5]] == [False, False, True, False]
+
+
 def test_figures_stand_in_their_places_and_the_sites_do_not():
     article = f"{LESSON}<p><img src=a.png><img src=dot.png width=9>{LESSON}<p align=center>图1<p><img src=b.png>"
     found = blocks(f"<div><img src=top.png></div><article>{article}</article><div><img src=foot.png></div>")
