@@ -6,6 +6,7 @@ from typing import NamedTuple
 from kesou.flows import stages
 from kesou.flows.batches import Work
 from kesou.flows.versions import code_version, fingerprint
+from kesou.inputs.allowed import read_allowed
 from kesou.inputs.seeds import read_seeds
 from kesou.inputs.training_set import LearnedStore
 from kesou.inputs.word_lists import read_lexicon, read_synonyms
@@ -37,6 +38,7 @@ class Plan(NamedTuple):
             inputs.corrections,
             inputs.seeds,
             inputs.folders,
+            inputs.allowed,
         )
 
     def load_models(self) -> None:
@@ -55,6 +57,7 @@ def read_inputs(workspace: Workspace) -> Inputs:
         [url for seed in read_seeds(workspace) if (url := normalise_url(seed))],
         LearnedStore(workspace.root / "courses"),
         imported_folders(workspace),
+        sorted(read_allowed(workspace)),
     )
 
 

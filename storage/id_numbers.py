@@ -1,4 +1,4 @@
-"""Resident ID numbers (GB 11643) and mobile numbers, as patterns that Python and DuckDB both read."""
+"""Resident ID numbers (GB 11643), mobile numbers and bank cards, as patterns that Python and DuckDB both read."""
 
 _PROVINCE = "(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])"
 _DAY = "(?:0[1-9]|1[0-2])(?:0[1-9]|[12][0-9]|3[01])"
@@ -8,6 +8,7 @@ ID_NUMBER = f"{_PROVINCE}[0-9]{{4}}[ -]?{_BIRTHDAY}[ -]?[0-9]{{3}}[0-9Xx]"
 # Before 1999 it had no century and no check digit. One in a hundred of all numbers of that length looks like one.
 OLD_ID_NUMBER = f"{_PROVINCE}[0-9]{{6}}{_DAY}[0-9]{{3}}"
 MOBILE_NUMBER = "1[3-9][0-9][ -]?[0-9]{4}[ -]?[0-9]{4}"
+BANK_CARD = "62[0-9]{2}(?: ?[0-9]{4}){3}(?: ?[0-9]{3})?"  # UnionPay
 # Not inside a hash or a longer number, though an escape such as %E5 may stand right before it.
 ID_IN_ADDRESS = f"(?:[^0-9a-fA-F]|%[0-9A-F]{{2}}){ID_NUMBER}(?:[^0-9a-fA-F]|$)"
 WITHHELD = "(withheld)"

@@ -57,6 +57,7 @@ class Reason(StrEnum):
     # Personal data and takedowns
     LIST_OF_PEOPLE = auto()
     ID_IN_ADDRESS = auto()
+    PERSON_IN_NAME = auto()
     MASKED = auto()
     DENIED = auto()
 

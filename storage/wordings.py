@@ -101,6 +101,9 @@ WORDINGS: dict[str, Wording] = {
     Reason.ID_IN_ADDRESS: Wording(
         "its address holds an ID number", "名称含有身份证号，未收录", ("Rename it.", "去掉名称里的身份证号")
     ),
+    Reason.PERSON_IN_NAME: Wording(
+        "its name holds a person's phone number", "名称含有个人的电话，未收录", ("Rename it.", "去掉名称里的电话")
+    ),
     Reason.MASKED: Wording(
         "holds personal data, so it is searchable but not handed out", "含有个人信息，可以搜到，不提供下载", _ALLOW
     ),

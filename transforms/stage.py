@@ -28,6 +28,7 @@ class Inputs(msgspec.Struct, frozen=True):
     seeds: list[str]
     learned: LearnedStore  # the one input that a build writes too
     folders: dict[str, str]  # the imported ones' names, by their URLs
+    allowed: list[str]  # the digests of the files that `kesou allow` released
 
 
 class Corpus(NamedTuple):

@@ -5,7 +5,9 @@ import unicodedata
 
 from kesou.storage.deny import deny_rules
 from kesou.storage.views import Views
-from kesou.transforms.reading.personal_data import names_in
+from kesou.transforms.reading.rosters import PRIVATE
+from kesou.transforms.text.background import tagger
+from kesou.transforms.text.person_names import find_names, has_form_of_name
 
 # Phone, student and ID numbers, masked or not, but no date or school year; and e-mail addresses.
 _NUMBER = re.compile(r"[\d*]{7}|\d{3}[ -]\d{4}[ -]\d{4}|\w@\w")
@@ -13,7 +15,7 @@ _DATE = re.compile(r"(?<!\d)20\d\d(?:[01]\d[0-3]\d|20\d\d)(?!\d)")
 _PATH = re.compile(r"(?i)file:|(?<![\w)}])~?/[^\s/]+/|\b[a-z]:\\|\\\\\w+\\")
 _ADDRESS = re.compile(r"(?:[a-z]+://)?((?:[a-z\d-]+\.)+[a-z\d]+(?::\d+)?)(/[^\s\"]*)?", re.IGNORECASE)
 _NAMED_AFTER = "定理|定律|公式|算法|原理|法则|三角|不等式|方程|分布|弦图"
-_ABOUT_A_PERSON = re.compile("成绩|分数|名次|排名|电话|手机|住址|家长|同学|学生|学号|身份证|档案|处分|病")
+_ABOUT_A_PERSON = re.compile(f"{PRIVATE.pattern}|电话|手机|同学|档案")
 
 
 class Screen:
@@ -27,12 +29,16 @@ class Screen:
             return False
         if any(self._rules.covers(f"http://{host}{path or '/'}") for host, path in _ADDRESS.findall(text)):
             return False
-        return all(self._is_public(name, text) for name in names_in(text))
+        words = tagger().cut(text)
+        # A name may be famous or also a word, but beside a private matter it is taken for a pupil's.
+        if _ABOUT_A_PERSON.search(text):
+            return not (any(map(has_form_of_name, words)) or any(not name.is_famous for name in find_names(text)))
+        unknown = {word for word in words if has_form_of_name(word) and not tagger().has_word(word)}
+        unknown.update(name.text for name in find_names(text) if not name.is_famous)
+        return all(self._is_public(name, text) for name in unknown)
 
     def _is_public(self, name: str, text: str) -> bool:
-        """Theorems are named after people, and so are lessons, such as those on 李白."""
-        if _ABOUT_A_PERSON.search(text):
-            return False
+        """The dictionary lacks some of the people whom theorems and lessons are named after."""
         titled = "FROM pages WHERE state = 'indexed' AND contains(title, ?) LIMIT 1"
         is_eponym = re.search(f"{re.escape(name)} ?(?:{_NAMED_AFTER})", text)
         return bool(is_eponym or self._views.sql(f"SELECT 1 {titled}", [name]).fetchall())

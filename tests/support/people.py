@@ -24,3 +24,7 @@ def roster(rng, count=12):
     )
     rows = [("姓名", header), *((name, value(n)) for n, name in enumerate(names(rng, count)))]
     return rows if rng.random() < 0.5 else [row[::-1] for row in rows]
+
+
+def rows_of(people, row):
+    return "\n".join(row.format(name=name, n=n + 1) for n, name in enumerate(people))

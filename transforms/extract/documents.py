@@ -14,6 +14,7 @@ from kesou.transforms.extract.members import with_members
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.extract import Fields, read_sources
 
+SOURCE_COLUMNS = ["body", "content_type", "url", "headers", "origin"]
 _ROWS_AT_ONCE = 64
 # A date leaves the reader's process as text.
 _AS_READ = pa.schema(field.with_type(TEXT) if field.name == "published" else field for field in DOCUMENTS)
@@ -22,7 +23,7 @@ _AS_READ = pa.schema(field.with_type(TEXT) if field.name == "published" else fie
 def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
     """The documents of `RAW` rows, in order. A bad file gets a state and a reason, and costs no other."""
     rows: list[Fields] = []
-    columns = zip(raw["key"].to_pylist(), raw["url"].to_pylist(), read_sources(_sources(raw)), strict=True)
+    columns = zip(raw["key"].to_pylist(), raw["url"].to_pylist(), read_sources(sources_of(raw)), strict=True)
     for number, (key, url, fields) in enumerate(columns):
         body = raw["body"][number].as_py() or b""
         row = fields | {"key": key, "raw_key": key, "url": url, "digest": body_digest(body)}
@@ -40,8 +41,8 @@ def load_documents(store: Parts, keys: Keys) -> list[Document]:
     return msgspec.convert(rows, list[Document])
 
 
-def _sources(raw: pa.Table | pa.RecordBatch) -> Iterator[Source]:
-    rows = raw.select(Source.__struct_fields__)
+def sources_of(raw: pa.Table | pa.RecordBatch) -> Iterator[Source]:
+    rows = raw.select(SOURCE_COLUMNS)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         for body, content_type, url, headers, origin in zip(
             *rows.slice(start, _ROWS_AT_ONCE).to_pydict().values(), strict=True

@@ -37,10 +37,14 @@ def with_members(archive: Fields, body: bytes) -> list[Fields]:
     return [archive | {"members": [row["key"] for row in rows], "deferred_at": deferred_at}, *rows]
 
 
+def member_source(path: str, body: bytes) -> Source:
+    """Whatever its archive's address, a member is titled and typed by its own name."""
+    return Source(body, "", f"file:///{path}", b"", "import")
+
+
 def _documents(members: list[Member]) -> Iterator[Fields]:
-    # Whatever its archive's address, a member is titled and typed by its own name.
     files = (member for member in members if not member.reason and not member.archive_type)
-    read = read_sources(Source(file.body, "", f"file:///{file.path}", b"", "import") for file in files)
+    read = read_sources(member_source(file.path, file.body) for file in files)
     for path, _, reason, archive_type in members:
         if reason or archive_type:
             title, state = file_title(b"", f"file:///{path}"), "unreadable" if reason else "archive"

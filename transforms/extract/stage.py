@@ -14,6 +14,7 @@ from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_where,
 from kesou.transforms.extract.documents import documents_table, extract
 from kesou.transforms.extract.folders import with_folders
 from kesou.transforms.extract.members import member_rows
+from kesou.transforms.extract.releases import read_released
 from kesou.transforms.links.anchors import adopt_attachments
 from kesou.transforms.reading.document import Document
 from kesou.transforms.stage import RAW, Corpus, Outcome, Stage
@@ -26,12 +27,17 @@ INHERITED = ("title", "published")
 def finish(corpus: Corpus) -> Outcome:
     documents = corpus.results["extract"]
     catalog = describe(corpus.catalog, pending(corpus.catalog), documents)
-    catalog = withhold_addresses(catalog)
+    catalog = _with_releases(withhold_addresses(catalog), corpus)
     catalog = adopt_attachments(corpus._replace(catalog=catalog))
     if len(members := member_rows(catalog, documents)):
         members = withhold_addresses(describe_again(members, pending(members), documents))
-        catalog = pa.concat_tables([catalog, members]).sort_by("url")
+        catalog = pa.concat_tables([catalog, _with_releases(members, corpus)]).sort_by("url")
     return Outcome(without_untitled(with_folders(catalog, corpus.inputs.folders)))
+
+
+def _with_releases(catalog: pa.Table, corpus: Corpus) -> pa.Table:
+    rows, keys = read_released(catalog, corpus.inputs.allowed, corpus.results[RAW], corpus.results["extract"])
+    return describe_again(assign(catalog, rows, key=keys), rows, corpus.results["extract"]) if len(rows) else catalog
 
 
 def without_untitled(catalog: pa.Table) -> pa.Table:

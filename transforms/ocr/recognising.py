@@ -17,7 +17,7 @@ from kesou.transforms.reading.archives import member_bytes
 from kesou.transforms.reading.document import TimedOutError, UnreadableError
 from kesou.transforms.reading.formats import PICTURE_TYPES, sniff
 from kesou.transforms.reading.isolation import CrashedError, Limits, run_isolated
-from kesou.transforms.reading.personal_data import has_roster_cells, lists_people, mask
+from kesou.transforms.reading.personal_data import mask, screen_text
 from kesou.transforms.stage import Task
 
 # A dense A3 page takes about 6 seconds and 600 MB.
@@ -87,9 +87,9 @@ def _deferred(request: Request, error: Exception) -> Row:
 def _screened(reading: Reading, request: Request) -> Row:
     """A picture's text is stored before its document is screened, so it must hold no personal data itself."""
     texts = [box.text for box in reading.boxes]
-    if lists_people("\n".join(block.text for block in text_blocks(reading.boxes))) or (
-        request.kind == "figure" and has_roster_cells("\n".join(texts))
-    ):
+    # A figure's cells may come in any order. Two people are enough, since only a download is at stake.
+    is_roster = request.kind == "figure" and screen_text("\n".join(texts), few=2) is None
+    if is_roster or screen_text("\n".join(block.text for block in text_blocks(reading.boxes))) is None:
         return {"redacted": True, "has_sentences": False}
     masked = mask("\0".join(texts)).split("\0") if texts else []
     boxes = [box._replace(text=text) for box, text in zip(reading.boxes, masked, strict=True)]

@@ -78,6 +78,7 @@ class Source(msgspec.Struct, array_like=True):
     url: str
     headers: bytes
     origin: str
+    is_released: bool = False  # by `kesou allow`, so it is not screened
 
 
 class File(NamedTuple):

@@ -4,13 +4,13 @@ import msgspec
 
 from kesou.storage.headers import header
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.blocks import UNREAD_PAGE
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, UNREAD_PAGE, Block, Unread
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, File, Source, UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES
 from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.personal_data import screen
-from kesou.transforms.reading.shape import Span
+from kesou.transforms.reading.shape import Shape, Span
 from kesou.transforms.reading.titles import credible_title, file_title
 from kesou.transforms.text.radicals import with_characters
 
@@ -86,13 +86,16 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
     elif not document.title and source.url.startswith("file:"):
         document.title = file_title(b"", source.url)
     document.title = document.title[:MAX_TITLE_CHARACTERS]
-    rest = document.visible_text or document.unshown_text + document.text[MAX_TEXT_CHARACTERS:]
-    document.text = document.text[:MAX_TEXT_CHARACTERS]
     if document.text and not document.spans:
         document.spans = [Span(0, len(document.text))]
-    document = screen(document, source.url, rest, source.body if filetype == "html" else b"")
+    document.released |= source.is_released
+    if not document.released:
+        document = screen(document, source.url, source.body if filetype == "html" else b"")
     if document.state == "personal_data":
         return document
+    if len(document.text) > MAX_TEXT_CHARACTERS:
+        kept = Shape(document.text, document.shape).between(0, MAX_TEXT_CHARACTERS)
+        document.set_blocks([*(block for _, block in kept), Block((Unread(UNREAD_OBJECT),))])
     document.length, document.visible_text, document.unshown_text = len(document.text), "", ""
     if document.redacted:  # the breadcrumb was screened only as a part of the visible text
         document.breadcrumb = ""

@@ -2,8 +2,10 @@
 
 import io
 import random
+from urllib.parse import quote
 
 import docx
+import msgspec
 import pytest
 import xlsxwriter
 
@@ -11,14 +13,15 @@ import kesou
 from kesou.exporting import export
 from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
+from kesou.transforms.reading import readers
+from kesou.transforms.reading.blocks import UNREAD_OBJECT
+from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.extract import read_document
-from kesou.transforms.reading.personal_data import has_roster_cells, lists_people, mask
-from support.people import names, roster
+from kesou.transforms.reading.personal_data import mask
+from support.people import names, roster, rows_of
 from support.workspaces import build, lesson, pack_samples, store
 
 LESSON = next(text for chapter, text in pack_samples() if chapter == "数列")
-PLACES = "江苏 江西 郑州 苏州 常州 徐州 温州 兰州 柳州 桂林"
-TERMS = "方差 高度 周长 周期 方程 余弦 温度 时间 高一 高二"
 ID = "11010120080315{:04}"
 
 
@@ -26,48 +29,7 @@ def table(rows):
     return "<table>" + "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows) + "</table>"
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_names_beside_marks_are_found_in_any_layout(seed):
-    rng = random.Random(seed)
-    rows = roster(rng, rng.randint(10, 45))
-    for between_cells, between_rows in ("\t\n", " \n", "\n\n", ",\n", "：，"):
-        for body in (rows, rows[1:]):
-            assert lists_people(between_rows.join(between_cells.join(map(str, row)) for row in body)), body
-
-
-@pytest.mark.parametrize("header", ["数学", "成绩"])
-def test_a_short_or_sideways_table_is_found_by_its_header(header):
-    rng = random.Random(1)
-    rows = [("姓名", header), *((name, rng.randint(50, 99)) for name in names(rng, 6))]
-    assert lists_people("\n".join(f"{name}\t{mark}" for name, mark in rows))
-    assert lists_people("\n".join("\t".join(map(str, column)) for column in zip(*rows, strict=True)))
-    assert lists_people("姓名\t等级\n" + "\n".join(f"{name[0]}　{name[-1]}\t良好" for name, _ in rows))
-
-
-def rows_of(people, row):
-    return "\n".join(row.format(name=name, n=n + 1) for n, name in enumerate(people))
-
-
 PUPILS = names(random.Random(6), 12)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "姓 名\t期中\t期末\n" + rows_of(PUPILS[:3], "{name}\t8{n}\t9{n}"),
-        "姓名,物理\n" + rows_of(["扎西顿珠", "阿依古丽", "亓雪松", "巴特尔"], "{name},7{n}"),
-        "Name\tScore\n" + rows_of(["Wang Lei", "Li Na", "Zhang Wei"], "{name}\t7{n}"),
-        "姓名 学号\n" + rows_of(PUPILS[:4], "{name} 24B030{n}"),
-        "姓名\t身份证号\n" + rows_of(PUPILS[:2], "{name}\t3301**********12{n}X"),
-        "月考成绩如下表。\n姓名\t数学\n" + rows_of(PUPILS[:6], "{name}\t8{n}") + "\n有疑问？请找班主任。",
-        "高二期中成绩\n" + rows_of(PUPILS[:6], "{name}\t8{n}"),
-        rows_of(PUPILS, "{name}同学数学9{n}分，年级第{n}名。"),
-        rows_of(PUPILS, "高三（{n}）班{name} 总分6{n}"),
-    ],
-    ids=range(9),
-)
-def test_few_rows_rare_names_and_sentences_make_a_list_too(text):
-    assert lists_people(text)
 
 
 @pytest.mark.parametrize(
@@ -87,32 +49,6 @@ def test_what_only_the_source_holds_keeps_a_page_from_being_handed_out(hidden, e
     html = f"<html><meta charset={encoding}><p>{LESSON}</p>{hidden}".encode(encoding, "ignore")
     document = read_document(html, "text/html", "http://a.example/1")
     assert (document.state, document.redacted) == (None, True)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "姓名\t成绩\n" + rows_of(PUPILS[:6], "{name}\t8{n}") + "\n这组数据的众数是____。",
-        "节次\t授课教师\t课题\n" + rows_of(PUPILS, "{n}\t{name}\t椭圆"),
-        rows_of(PUPILS, "椭圆的标准方程教案 {name} 2024-03-01 {n}"),
-        "甲、乙两名学生的五次成绩如下：\n姓名\t第1次\t第2次\n甲\t85\t90\n乙\t88\t79\n求两人成绩的方差。",
-        "姓名\t成绩\n"
-        + "\n".join(f"{name}\t8{n}" for n, name in enumerate(names(random.Random(2), 5)))
-        + "\n求这组数据的中位数。",
-        "姓名\t成绩\n张三\t90\n李四\t80\n王五\t70\n赵六\t60\n小明\t75\n小红\t85",
-        "\n".join(f"{word}\t{n}2" for n, word in enumerate(PLACES.split())),
-        "\n".join(f"{word}\t{n}.5" for n, word in enumerate(TERMS.split())),
-        "\n".join(
-            f"[{n}] {name}．数列教学研究[J]．数学通报，2019，{n}：12．"
-            for n, name in enumerate(names(random.Random(3), 15))
-        ),
-        "备课组成员：" + "、".join(names(random.Random(4), 15)),
-        f"授课教师：{names(random.Random(5), 1)[0]}\n班级：高二 3 班\n{LESSON}",
-    ],
-    ids=range(11),
-)
-def test_exercises_places_terms_references_and_teachers_are_no_list(text):
-    assert not lists_people(text)
 
 
 def test_a_roster_is_withheld_in_a_page_a_word_file_and_a_workbook():
@@ -181,19 +117,51 @@ def test_a_number_of_15_digits_is_masked_only_where_the_text_speaks_of_ids():
     assert mask("求 110101650315001 的质因数") == "求 110101650315001 的质因数"
 
 
-def test_a_table_is_found_though_ocr_has_joined_and_parted_its_cells():
-    assert lists_people("身份证号\t姓名\n3205*07X\t罗轩\n110101\t**0858\t陈俊婷\n1101**7X 孙洋")
-
-
 @pytest.mark.parametrize(
-    ("cells", "is_list"),
+    ("text", "is_masked"),
     [
-        ("学号 20260101 20260102 姓名 王梓涵 李欣怡", True),
-        ("姓名 名次 邓芳浩 宋豪梓 2", True),
-        ("姓名 学号 班级 2026", False),
-        ("姓名 成绩 甲 91 小明 85 张三 78", False),
-        ("作者 王梓涵 李欣怡 12", False),
+        (f"{PUPILS[0]}有哮喘，发作时请打13900001234。", True),
+        (f"{PUPILS[0]}的情况\n" + "上课时请多留意。" * 30 + "\n母亲电话：139 0000 1234", True),
+        ("李娜 13900001234", True),
+        (f"报名联系人：{PUPILS[0]} 13900001234", False),
+        ("小明的妈妈的手机号是13900001234，它是几位数？", False),
     ],
 )
-def test_a_figure_s_cells_tell_a_list_in_any_order(cells, is_list):
-    assert has_roster_cells(cells.replace(" ", "\n")) == is_list
+def test_a_phone_number_is_masked_if_it_is_a_private_person_s(text, is_masked):
+    assert ("1234" not in mask(text)) == is_masked
+
+
+@pytest.mark.parametrize("name", ["{} 13900001234.txt", "请假_{}妈妈13900001234.txt", "{}139-0000-1234/作业.txt"])
+def test_a_file_is_withheld_if_its_name_has_a_person_and_a_phone_number(name):
+    document = read_document(LESSON.encode(), "", f"file:///{quote(name.format(PUPILS[0]))}", origin="import")
+    assert (document.state, document.text) == ("personal_data", "")
+    assert PUPILS[0] not in document.title
+
+
+def test_masking_holds_in_the_typed_blocks():
+    word = docx.Document()
+    paragraph = word.add_heading(f"{PUPILS[0]}有哮喘，母亲电话139")
+    paragraph.add_run("0000").bold = True
+    paragraph.add_run("1234")
+    word.add_table(1, 2).rows[0].cells[1].text = ID.format(7)
+    word.save(paper := io.BytesIO())
+    document = read_document(paper.getvalue(), "", "http://a.example/1")
+    assert document.redacted
+    assert "*" * 18 in repr(document.blocks())
+    assert [part for part in ("139", "0000", "1234", "2008") if part in repr((document, document.blocks()))] == []
+
+
+@pytest.mark.parametrize("filetype", ["txt", "md", "html"])
+@pytest.mark.parametrize(
+    ("tail", "state", "redacted"),
+    [("结束", None, False), (ID.format(1), None, True), (rows_of(PUPILS, "{name} 8{n}"), "personal_data", True)],
+)
+def test_text_past_the_limit_is_screened_and_its_loss_is_marked(monkeypatch, filetype, tail, state, redacted):
+    monkeypatch.setattr(readers, "MAX_TEXT_CHARACTERS", 500)
+    body = "<html><meta charset=utf-8><pre>" * (filetype == "html") + f"{LESSON}\n\n" * 20 + tail
+    source = Source(body.encode(), "", f"file:///long.{filetype}", b"", "import")
+    document = msgspec.json.decode(readers.read_here(source, filetype), type=Document)
+    assert (document.state, document.redacted) == (state, redacted)
+    if not state:
+        assert (document.blocks()[-1].text, document.unread) == (UNREAD_OBJECT, 1)
+        assert document.spans[-1].end == document.length < 600 < len(body)
