@@ -71,7 +71,7 @@ _FACETS = (
         "教材版本",
         "Only this edition, such as 人教A版.",
         covers=lambda typed, value: value.startswith(typed.removesuffix("版")),  # 人教 and 人教版 cover 人教A版
-        named_by=_stated(2),
+        named_by=lambda words: _stated(2)(words) if "版" in words else None,  # so that 版 is among its words
     ),
     Facet(
         "filetype",
