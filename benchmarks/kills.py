@@ -19,7 +19,8 @@ from replay_proxy import replay_proxy
 from timing import kesou, prefect_server, timed
 
 from kesou.library import Library
-from kesou.storage.site_health import SAME_TEXT
+from kesou.storage.reasons import Reason
+from kesou.storage.wordings import worded
 
 TAG = "KESOU_KILL_TEST"
 GRACE_SECONDS = 15
@@ -80,8 +81,9 @@ def main(options: argparse.Namespace, root: Path) -> None:
         check_snapshots(root)
     timed(command)
     check_snapshots(root)
+    junk = worded(Reason.DOUBTED.of(worded(Reason.SAME_TEXT)))
     unused = f"""SELECT url, state, reason FROM pages
-        WHERE key IS NULL AND url IN (SELECT url FROM fetches WHERE key > 0) AND reason != 'gives {SAME_TEXT}'"""
+        WHERE key IS NULL AND url IN (SELECT url FROM fetches WHERE key > 0) AND reason != '{junk}'"""
     assert not (lost := Library(root).sql(unused).fetchall()), f"stored, but not in the library: {lost}"
     print(f"{options.kills} kills, {len(stored):,} pages: none lost, no snapshot broken, no process left.")
     print("The last stage that had finished:", dict(moments))

@@ -8,6 +8,7 @@ from prefect.artifacts import create_markdown_artifact
 from kesou.flows.versions import fingerprint
 from kesou.storage.runs import StageRecord
 from kesou.storage.sites import FAILING_SITES, UNREACHED_SUMMARY
+from kesou.storage.url_patterns import readable
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
 
@@ -86,5 +87,5 @@ def _reports(
 
 def _cell(value: object) -> str:
     """Crawled text, with nothing left in it that Markdown or HTML would act on."""
-    text = "" if value is None else f"{value:.3g}" if isinstance(value, float) else str(value)
+    text = "" if value is None else f"{value:.3g}" if isinstance(value, float) else readable(str(value))
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))

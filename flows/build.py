@@ -10,6 +10,7 @@ from typing import NamedTuple, Protocol
 import msgspec
 import pyarrow as pa
 
+from kesou.crawl_policy.page_states import page_states, troubles
 from kesou.flows import stages
 from kesou.flows.backlog import work_off
 from kesou.flows.batches import due_keys, missing_keys
@@ -20,12 +21,12 @@ from kesou.flows.workers import FanOut
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError
 from kesou.storage.files import imported_files, with_files
-from kesou.storage.page_states import page_states
 from kesou.storage.parts import write_part
 from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
 from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, seal, switch_to
 from kesou.storage.takedowns import follow_moves_since
+from kesou.storage.troubles import save_troubles
 from kesou.storage.workspace import Workspace
 from kesou.transforms.catalog import count_states, keys_of, mark_denied, new_catalog, pending
 from kesou.transforms.stage import Corpus, Stage
@@ -69,6 +70,7 @@ def build_library(
 def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress) -> Snapshot | None:
     plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
     states = with_files(states, imported_files(workspace))
+    save_troubles(workspace, troubles(workspace))
     for note in plan.inputs.training_set.skipped:
         progress.say(note)
     pages = fingerprint(states.select(["url", "key", "reason"]).to_pydict())

@@ -10,7 +10,7 @@ from prefect import Flow, flow, get_client, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import Abort
 from prefect.runtime import deployment, flow_run
-from prefect.states import Cancelled
+from prefect.states import Cancelled, Completed
 
 from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Tally, build_library
@@ -120,6 +120,8 @@ def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunConte
             return _skipped(str(error), is_ours=current_launch.get() is not None)
         raise
     launch.outcome = context.records
+    if warnings := context.progress.warnings:
+        return Completed(name="Warnings", message=" ".join(warnings), data=context.records)
     return context.records
 
 
@@ -135,10 +137,12 @@ def _skipped(reason: str, is_ours: bool) -> State[Any]:
 
 
 def _report(context: RunContext) -> None:
-    if context.notifier.address and any(record.stage == "crawl" for record in context.records):
+    if any(record.stage == "crawl" for record in context.records):
         with Views(context.workspace) as views:
             failing = views.sql(FAILING_SITES).fetchall()
         lines = {site: f"{site}: {problem}. {next_step}" for site, _, problem, next_step in failing}
+        for line in lines.values():
+            context.progress.warn(line)
         context.notifier.tell_new("a site is failing", lines)
     context.progress.record(lambda: publish_artifacts(context.workspace, context.records))
 
@@ -157,7 +161,7 @@ def _mirror(context: RunContext) -> None:
         except KesouError as error:
             troubles[str(workspace.root)] = str(error)
         for trouble in troubles.values():
-            context.progress.say(f"import: {trouble}")
+            context.progress.warn(f"import: {trouble}")
         dropped = {name: outcomes[name] for name in ("deleted", "skipped") if outcomes[name]}
         return Tally(outcomes["stored"], outcomes["stored"] + outcomes["unchanged"], dropped)
 

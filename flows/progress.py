@@ -26,6 +26,7 @@ class Progress:
     def __init__(self) -> None:
         # Whether Prefect is recording this run. The work goes on without it.
         self.is_recorded = flow_run.id is not None
+        self.warnings: list[str] = []
         self._reported = time.monotonic()
         self._bars: dict[str, UUID] = {}
         # Under a worker of the user's own, Prefect prints the log.
@@ -53,6 +54,12 @@ class Progress:
     def say(self, line: str) -> None:
         self._print(line)
         self.record(lambda: get_run_logger().info(line))
+
+    def warn(self, line: str) -> None:
+        """Of something that needs a person, though the run goes on. The run's final state repeats it."""
+        self.warnings.append(line)
+        self._print(f"Warning: {line}")
+        self.record(lambda: get_run_logger().warning(line))
 
     def record(self, report: Callable[[], object]) -> None:
         """Make a call to Prefect, unless its server has failed."""

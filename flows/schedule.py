@@ -187,6 +187,12 @@ def _deployment(workspace: Workspace, name: str) -> "RunnerDeployment":
     options, (job, setting) = workspace.settings.schedule, _DEPLOYMENTS[name]
     if options.timezone not in available_timezones():
         raise KesouError(f"schedule.timezone: there is no time zone {options.timezone}. Write it like Asia/Shanghai.")
+    if setting and len(fields := getattr(options, setting).replace("?", "*").split()) > 5:
+        # Spring and Quartz put seconds first. Prefect would take the first field for minutes and the last for seconds.
+        raise KesouError(
+            f"schedule.{setting} has {len(fields)} fields, and takes five: minute, hour, day, month and weekday. "
+            f'Without the seconds it is "{" ".join(fields[1:6])}".'
+        )
     try:
         schedule = Cron(getattr(options, setting), timezone=options.timezone) if setting else None
     except ValueError:

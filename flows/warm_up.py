@@ -3,9 +3,9 @@
 import threading
 from contextlib import suppress
 
+from kesou.crawl_policy.page_states import page_states
 from kesou.flows import stages
 from kesou.flows.plan import plan_build, read_inputs
-from kesou.storage.page_states import page_states
 from kesou.storage.parts import is_among, read_part
 from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace

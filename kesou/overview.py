@@ -13,7 +13,6 @@ from kesou.search.web.syllabus import TeachingOrder
 from kesou.search.web.usage import read_usage
 from kesou.storage.errors import KesouError
 from kesou.storage.schemas import RELEVANCE
-from kesou.storage.sites import FAILING_SITES
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.sql import Row, relation
 from kesou.storage.views import Views
@@ -46,9 +45,12 @@ _GAPS = f"""
     FROM (SELECT *, row_number() OVER () AS place FROM ({_HOLDINGS}))
     WHERE len(lacks) + len(empty_sections) > 0 ORDER BY documents > 0, len(lacks) DESC, place"""
 _ADDITIONS = """
-    SELECT url, title, folder, kind, course, chapter, first_stored FROM pages
+    SELECT url, title, folder, kind, course, chapter, first_stored, chapters FROM pages
     WHERE state = 'indexed' AND first_stored >= $start AND first_stored < $end
     ORDER BY chapter IS NULL, kind = '其他', first_stored DESC, url"""
+_FAILING_SITES = """
+    SELECT site, last_success, problem, next_step, problem_code FROM sites
+    WHERE problem IS NOT NULL AND NOT _denied('http://' || site || '/') ORDER BY site"""
 _UNREAD = """
     SELECT url, folder, filetype, state = 'indexed' AS searchable, reason, unread, first_stored FROM pages
     WHERE state = 'unreadable' OR (state = 'indexed' AND filetype != 'html' AND (reason IS NOT NULL OR unread > 0))
@@ -80,7 +82,7 @@ class Overview:
         return self.views.sql(_ADDITIONS, {"start": start, "end": end})
 
     def failing_sites(self) -> DuckDBPyRelation:
-        return self.views.sql(f"FROM ({FAILING_SITES}) WHERE NOT _denied('http://' || site || '/') ORDER BY site")
+        return self.views.sql(_FAILING_SITES)
 
     def unread(self) -> DuckDBPyRelation:
         """The files that could not be read, then those that are `searchable` but lack their text or some of it."""

@@ -9,6 +9,7 @@ from zipfile import is_zipfile
 import numpy as np
 from msgspec.structs import replace
 
+from kesou.crawl_policy.page_states import page_states
 from kesou.inputs.corrections import Chapter, read_corrections, read_passage_corrections
 from kesou.inputs.seeds import read_seeds
 from kesou.inputs.subjects import subject_samples
@@ -16,7 +17,6 @@ from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus, sheet
 from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.storage.errors import KesouError
-from kesou.storage.page_states import page_states
 from kesou.storage.raw import raw_pages
 from kesou.storage.reasons import Reason
 from kesou.storage.wordings import worded

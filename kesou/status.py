@@ -75,7 +75,7 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
         "Requests": _few([_request(fetch) for fetch in reversed(fetches)]),
         "Crawler": [_plan(entry)] if entry else [],
         "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links))],
-        "In doubt": [f"it now gives {doubt}, which is not believed yet"] if doubt else [],
+        "In doubt": [f"it now gives {worded(doubt)}, which is not believed yet"] if doubt else [],
         "Its site": [f"{site['problem']}. {site['next_step']}" for site in failing],
     }
     return Explanation(url, page["state"] if page else None, {name: lines for name, lines in story.items() if lines})

@@ -11,6 +11,8 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator, NullFormatter, StrMethodFormatter
 from matplotlib_inline.backend_inline import set_matplotlib_formats
 
+from kesou.storage.url_patterns import readable
+
 CHINESE_FONTS = ["Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Microsoft YaHei", "WenQuanYi Micro Hei"]
 # A long address wraps, and leaves the other columns their room.
 TABLE_STYLE = """<style>
@@ -41,11 +43,11 @@ def use() -> None:
 
 
 def show(table: pandas.DataFrame, if_empty: str) -> pandas.DataFrame | None:
-    """For a cell's last line: the table, with blanks for nulls, or a message in place of an empty one."""
+    """For a cell's last line: the table, with blanks for nulls and readable addresses, or a message if it is empty."""
     if table.empty:
         print(if_empty)
         return None
-    return table.astype(object).where(table.notna(), "")
+    return table.astype(object).where(table.notna(), "").map(lambda v: readable(v) if isinstance(v, str) else v)
 
 
 def whole_ticks(*axes: Axis) -> None:

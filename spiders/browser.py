@@ -9,8 +9,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
+from kesou.spiders.fetch import Fetch
 from kesou.spiders.interception import Download, Interceptor
-from kesou.spiders.items import Fetch
 from kesou.transforms.urls import normalise_url, site_of
 
 if TYPE_CHECKING:
@@ -195,8 +195,8 @@ class Tab:
         async with asyncio.timeout(MAX_SECONDS):
             try:
                 return await self._page.evaluate(script, argument)
-            except Error as error:
-                if "navigation" not in str(error):
+            except Error:
+                if not self.network.has_submitted:
                     raise
                 # A pager that submits a form has replaced the document.
                 return None

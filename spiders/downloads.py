@@ -1,45 +1,35 @@
 """The download handler, with what Scrapy's own lack: a guard on each connection, and TLS settings by site."""
 
 import asyncio
-import os
-import re
 import socket
 import ssl
 from base64 import b64encode
 from contextlib import closing, suppress
 from contextvars import ContextVar
 from functools import cache, partial
-from http.client import HTTPConnection, HTTPException, HTTPSConnection, IncompleteRead
+from http.client import HTTPConnection, HTTPSConnection, IncompleteRead
 from typing import Any
 
 import aiohttp
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DecompressionError, IgnoreRequest
 from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
-from kesou.spiders.items import Component
+from kesou.spiders.component import Component
+from kesou.spiders.failures import CONNECT_SECONDS, PrivateAddress, TooLarge, max_silence
 from kesou.spiders.politeness import Host
-from kesou.spiders.scope import PRIVATE
 from kesou.transforms.urls import is_private, site_of
 
-CONNECT_SECONDS = 20
 MAX_HEADER_BYTES = 64 << 10
-DROPPED = "dropped by a middleware"
 
 _MEDIA = (b"audio/", b"video/", b"font/")
 # Python's choice, and then RSA key exchange, which browsers still offer and old Windows servers need.
 _CIPHERS = "@SECLEVEL=2:ECDHE+AESGCM:ECDHE+CHACHA20:ECDHE+AES:DHE+AES:kRSA+AESGCM:kRSA+AES:!aNULL:!aDSS:!AESCCM"
 _LEGACY_SERVER_CONNECT = 0x4  # OpenSSL's option for a server that predates RFC 5746; `ssl` names it from Python 3.12
-_OLD_TLS = re.compile("PROTOCOL|VERSION|HANDSHAKE|LEGACY|TOO_SMALL|CIPHER", re.I)
 # The host that is being connected to; None if it is the user's proxy.
 _peer: ContextVar[Host | None] = ContextVar("peer")
-
-
-class TooLarge(Exception):
-    """The body passed `crawl.max_megabytes`."""
 
 
 class GuardedHandler(Component):
@@ -69,7 +59,7 @@ class GuardedHandler(Component):
         # As in a browser, a public page cannot reach the local network. Fetching robots.txt has shown where a host is.
         page_host = self.spider.hosts[site_of(request.meta["referrer"])] if request.meta.get("is_cross_site") else host
         if host.is_private and not page_host.is_private:
-            raise OSError(PRIVATE)
+            raise PrivateAddress
         tls = _tls_context(host.verifies_certificate) if url.scheme == "https" else None
         if site not in self._sloppy_sites:
             try:
@@ -91,7 +81,7 @@ class GuardedHandler(Component):
             proxy=request.meta.get("proxy"),
             ssl=tls or True,
             allow_redirects=False,
-            timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS, sock_read=_max_silence(timeout)),
+            timeout=aiohttp.ClientTimeout(total=timeout, sock_connect=CONNECT_SECONDS, sock_read=max_silence(timeout)),
         ) as reply:
             headers = Headers(reply.raw_headers)
             if self._wants_body(request, headers):
@@ -110,13 +100,13 @@ class GuardedHandler(Component):
         jar = self._session_for(request).cookie_jar
         if cookies := "; ".join(f"{name}={one.value}" for name, one in jar.filter_cookies(url).items()):
             sent["Cookie"] = cookies.encode("latin-1", "replace").decode("latin-1")
-        connection, target = _connection(url, request.meta.get("proxy"), tls, sent, _max_silence(timeout))
+        connection, target = _connection(url, request.meta.get("proxy"), tls, sent, max_silence(timeout))
         is_abandoned = False
 
         def exchange() -> tuple[int, Headers]:
             with closing(connection):
                 if not request.meta.get("proxy"):
-                    connection.sock = _connect(connection.host, connection.port, tls, _max_silence(timeout))
+                    connection.sock = _connect(connection.host, connection.port, tls, max_silence(timeout))
                 connection.request(request.method, target, request.body or None, sent)
                 with connection.getresponse() as reply:
                     headers = Headers(reply.getheaders(), encoding="latin-1")
@@ -211,58 +201,11 @@ def _connect(host: str, port: int, tls: ssl.SSLContext | None, timeout: float) -
     return attempt(last)
 
 
-def _max_silence(timeout: float) -> float:
-    """How long a server may stay silent. The whole time is for large files that keep coming."""
-    return max(timeout / 4, 30)
-
-
 def _guarded_socket(address: tuple[Any, ...]) -> socket.socket:
     """This sees the address that is really connected to, whatever a name resolved to a moment earlier."""
     family, kind, protocol, _, (ip, *_) = address
     if is_private(ip) and (host := _peer.get()):
         if not host.may_be_private:
-            raise OSError(PRIVATE)
+            raise PrivateAddress
         host.is_private = True
     return socket.socket(family, kind, protocol)
-
-
-def explain(error: BaseException, timeout: float, megabytes: float) -> str:
-    """A failed download's cause in a few words. The `sites` view chooses its advice by them."""
-    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
-    match error:
-        case aiohttp.ClientConnectorCertificateError(certificate_error=fault):
-            return f"certificate not accepted: {getattr(fault, 'verify_message', fault)}"
-        case _ if PRIVATE in str(cause):
-            return PRIVATE
-        case aiohttp.ClientHttpProxyError():
-            return f"the proxy answered HTTP {error.status}"
-        case aiohttp.ClientProxyConnectionError():
-            return "cannot connect to the proxy"
-        case _ if isinstance(cause, ssl.SSLError):
-            # A Python that is older than its OpenSSL has no name for some reasons, only their message.
-            reason = str(getattr(cause, "reason", None) or cause)
-            is_old = _OLD_TLS.search(reason) and reason != "WRONG_VERSION_NUMBER"
-            return f"TLS failed{': the site offers only TLS older than 1.2, or weak ciphers' * bool(is_old)} ({reason})"
-        case aiohttp.ClientConnectorDNSError():
-            return "host name not found"
-        case aiohttp.ConnectionTimeoutError():
-            return f"timed out connecting, after {CONNECT_SECONDS} s"
-        case aiohttp.SocketTimeoutError():
-            return f"timed out: silent for {_max_silence(timeout):g} s"
-        case TimeoutError():
-            return f"timed out after {timeout:g} s"
-        case aiohttp.ClientConnectorError():
-            if error.ssl and isinstance(cause, ConnectionResetError):
-                return "TLS failed or the site hung up while connecting: it may offer only TLS older than 1.2"
-            return f"cannot connect: {os.strerror(error.errno).lower() if error.errno else 'no route'}"
-        case _ if isinstance(error, TooLarge) or "DOWNLOAD_MAXSIZE" in str(error):
-            return f"larger than {megabytes:g} MB"
-        case IgnoreRequest():
-            return DROPPED + f": {error}" * bool(str(error))
-        case DecompressionError():
-            return "undecodable compressed body"
-        case aiohttp.ClientPayloadError() | aiohttp.ClientConnectionError() | IncompleteRead() | OSError():
-            return "the connection broke before the answer was complete"
-        case aiohttp.ClientError() | HTTPException():
-            return f"no valid HTTP answer ({type(error).__name__})"
-    return f"the request failed with {error!r}"

@@ -7,32 +7,34 @@ from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
 from dataclasses import replace
 from html import escape
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
+from kesou.crawl_policy.site_health import MAX_REDIRECTS
 from kesou.spiders.browser import Browser, BrowserError, Tab, find_chromium
-from kesou.spiders.frontier import FETCHED, REFUSED
-from kesou.spiders.items import Fetch
+from kesou.spiders.fetch import Fetch
+from kesou.spiders.focus import Focus
+from kesou.spiders.frontier import FETCHED, REFUSED, Frontier, Unreached
+from kesou.spiders.politeness import Host, Hosts
 from kesou.spiders.postbacks import Postback, next_postback
+from kesou.spiders.process import CrawlProgress
 from kesou.spiders.ranking import LAST, REVISIT
 from kesou.storage import schemas
 from kesou.storage.raw import raw_pages
-from kesou.storage.site_health import MAX_REDIRECTS
-from kesou.storage.sites import NO_BROWSER
+from kesou.storage.reasons import Reason, code_of
 from kesou.storage.sql import new_connection, relation
+from kesou.storage.wordings import worded
+from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.reading.html.pagination import page_number
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.urls import site_of
 
-if TYPE_CHECKING:
-    from kesou.spiders.spider import FocusedSpider
-
 # The content types of stored pages that are not as the site sent them.
 DRAWN = "text/html; charset=utf-8; drawn=browser"
 PAGED = "text/html; charset=utf-8; pages=all"
-NEVER = 'crawl.render is "never"'
-NO_BUDGET = "the run's budget ran out"
+
+_CUT_SHORT = (Reason.NO_BUDGET, Reason.PAGER_OUT_OF_BUDGET)
 
 # An empty shell has at most this much text, and so many links. A list without its entries has little text too.
 SHELL_CHARACTERS, SHELL_LINKS = 80, 3
@@ -71,8 +73,27 @@ class Unfinished(Exception):
     """The run has no budget or time left for a page, which stays in the frontier."""
 
 
+class Crawl(Protocol):
+    """What is needed of the spider."""
+
+    workspace: Workspace
+    frontier: Frontier
+    focus: Focus
+    hosts: Hosts
+    progress: CrawlProgress
+
+    @property
+    def user_agent(self) -> str: ...
+
+    def budget_left(self, host: Host) -> int: ...
+
+    async def download(self, url: str, page: str, method: str, headers: dict[str, str], body: bytes) -> Fetch: ...
+
+    async def document(self, fetch: Fetch) -> Document: ...
+
+
 class DynamicPages:
-    def __init__(self, spider: "FocusedSpider") -> None:
+    def __init__(self, spider: Crawl) -> None:
         self._spider, self._frontier = spider, spider.frontier
         program = find_chromium()
         self._browser = Browser(program) if program else None
@@ -92,9 +113,11 @@ class DynamicPages:
             can_draw = self._can_draw(self._frontier.urls[number])
             if self._frontier["state"][number] == REFUSED:
                 continue
-            if note.endswith(NO_BUDGET) or (can_draw and note.endswith((NO_BROWSER, NEVER))):
+            if code_of(note.reason) in _CUT_SHORT or (
+                can_draw and note.reason in (Reason.NO_BROWSER, Reason.RENDER_NEVER)
+            ):
                 self._frontier.pin(number, REVISIT)
-            elif can_draw and note.startswith("browser") and self._frontier["state"][number] == FETCHED:
+            elif can_draw and note.type == "browser" and self._frontier["state"][number] == FETCHED:
                 self._frontier.pin(number, LAST)
 
     def _can_draw(self, url: str) -> bool:
@@ -109,12 +132,14 @@ class DynamicPages:
             return document
         if kind and not self._can_draw(fetch.url):
             if kind != "always":
-                self._give_up(number, fetch, kind, NEVER if self._mode(fetch.url) == "never" else NO_BROWSER)
+                self._give_up(
+                    number, fetch, kind, Reason.RENDER_NEVER if self._mode(fetch.url) == "never" else Reason.NO_BROWSER
+                )
             return document
         if kind and not self._is_worth_trying(kind, fetch):
             # A list's later page was reached by a pager that worked.
             if kind == "pager" and page_number(fetch.url)[1] is None:
-                self._frontier.set_unreached(number, "pager: clicking it showed nothing new on this site")
+                self._frontier.set_unreached(number, Unreached("pager", Reason.PAGER_INERT))
             return self._as_sent(number, fetch, document)
         if self._is_abandoned:
             raise Unfinished
@@ -127,7 +152,7 @@ class DynamicPages:
         try:
             return await task
         except (asyncio.CancelledError, Unfinished):
-            self._frontier.set_unreached(number, f"{'browser' if kind else 'pager'}: {NO_BUDGET}")
+            self._frontier.set_unreached(number, Unreached("browser" if kind else "pager", Reason.NO_BUDGET))
             raise Unfinished from None
         finally:
             self._work.discard(task)
@@ -180,7 +205,7 @@ class DynamicPages:
 
     def _as_sent(self, number: int, fetch: Fetch, document: Document) -> Document:
         if "#" in fetch.url and _is_shell(document):
-            self._give_up(number, fetch, "route", "its script drew nothing")
+            self._give_up(number, fetch, "route", Reason.NOTHING_DRAWN)
         elif "#" in fetch.url:
             # The route only moves about a page that is whole without it, as in a deck of slides.
             fetch.is_page = False
@@ -188,10 +213,10 @@ class DynamicPages:
         return document
 
     def _give_up(self, number: int, fetch: Fetch, kind: Kind, cause: str) -> None:
-        self._frontier.set_unreached(number, f"{'pager' if kind == 'pager' else 'browser'}: {cause}")
+        self._frontier.set_unreached(number, Unreached("pager" if kind == "pager" else "browser", cause))
         # The shell must not replace the page that was drawn, nor be stored for each route.
         if "#" in fetch.url or self._stored.get(fetch.url) == DRAWN:
-            fetch.is_page, fetch.error = False, f"not drawn: {cause}"
+            fetch.is_page, fetch.error = False, Reason.NOT_DRAWN.of(worded(cause))
 
     async def _draw(self, number: int, fetch: Fetch, sent: Document, kind: Kind) -> Document:
         assert self._browser
@@ -211,10 +236,10 @@ class DynamicPages:
             return answer
 
         try:
-            async with self._browser.open(fetch, download, self._spider.settings["USER_AGENT"]) as tab:
+            async with self._browser.open(fetch, download, self._spider.user_agent) as tab:
                 drawn = replace(fetch, content_type=DRAWN, body=await tab.html(site_name))
                 document, failures = await self._spider.document(drawn), list(tab.network.failures)
-                if any(failure.error == NO_BUDGET for failure in failures):
+                if any(failure.error == Reason.NO_BUDGET for failure in failures):
                     raise Unfinished
                 later: list[Link] = []
                 if document.state == "list_page" or len(document.links) > SHELL_LINKS or await tab.has_pager(2):
@@ -222,7 +247,7 @@ class DynamicPages:
                 later += [Link(url, "") for url in tab.network.leads_to if url != fetch.url]
         except BrowserError as error:
             self._misses.update(_groups(kind, fetch))
-            self._give_up(number, fetch, kind, f"the browser failed: {error}")
+            self._give_up(number, fetch, kind, Reason.BROWSER_FAILED.of(error))
             return sent
         sent_links, scope = {link.target for link in sent.links}, self._spider.focus.scope
         brought = (link.target for link in [*document.links, *later] if link.target not in sent_links)
@@ -235,12 +260,12 @@ class DynamicPages:
             (f for f in failures if scope.covers(f.url)), failures[0] if failures and not more_text else None
         )
         if failure and ((kind in ("shell", "route") and not more_text) or (kind == "stored" and failure.is_transient)):
-            self._give_up(number, fetch, "shell", f"its script needs {failure.url}: {failure.problem}")
+            self._give_up(number, fetch, "shell", Reason.SCRIPT_NEEDS.of(failure.url, worded(failure.problem)))
             if not fetch.is_page or not pays:
                 return sent
         is_stuck = kind == "pager" and document.script_pager and not (later or document.pagers)
         if is_stuck and not self._frontier.unreached.get(number):
-            self._frontier.set_unreached(number, "pager: clicking it showed nothing new")
+            self._frontier.set_unreached(number, Unreached("pager", Reason.PAGER_INERT))
         if not pays and kind != "stored" and self._mode(fetch.url) != "always":
             return self._as_sent(number, fetch, sent)
         # Addresses that only the page's scripts spell out would otherwise go with the scripts.
@@ -302,8 +327,9 @@ class DynamicPages:
                 links |= new
                 problem = page.problem if not page.has_body or (page.error and not new) else None
                 if problem or (new and turns > most):
-                    cause = problem or (NO_BUDGET if most < MAX_TURNS else f"it has over {MAX_TURNS} pages")
-                    frontier.set_unreached(number, f"pager: stopped at page {turns}: {cause}")
+                    cause = problem or (Reason.NO_BUDGET if most < MAX_TURNS else Reason.PAGER_TOO_LONG.of(MAX_TURNS))
+                    code = Reason.PAGER_OUT_OF_BUDGET if cause == Reason.NO_BUDGET else Reason.PAGER_STOPPED
+                    frontier.set_unreached(number, Unreached("pager", code.of(turns, worded(cause))))
                 elif page.url != fetch.url and first.state != "list_page" and new.keys() <= frontier.numbers.keys():
                     # The control leads from lesson to lesson, and each lesson would walk through all the others.
                     break
@@ -318,7 +344,7 @@ class DynamicPages:
     async def _assemble(self, fetch: Fetch, content_type: str, html: bytes, links: Iterable[Link]) -> Document:
         """Store the page with the links of its later pages, so that a build needs neither browser nor form."""
         items = "".join(f'<li><a href="{escape(link.target)}">{escape(link.anchor)}</a></li>' for link in links)
-        fetch.body = html + f"<nav><ul>{items}</ul></nav>".encode(errors="replace") * bool(items)
+        fetch.body = html + f"<nav><ul>{items}</ul></nav>".encode(errors="replace") if items else html
         # The shell's ETag says nothing of what a script brings.
         fetch.content_type = content_type
         fetch.headers = _VALIDATORS.sub(b"", fetch.headers) + b"Content-Type: %b\r\n" % content_type.encode()

@@ -9,7 +9,8 @@ from kesou.spiders.frontier import BUSY, FETCHED, LINK_WORDS, REFUSED, WAITING, 
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.page_scorer import PageScorer
 from kesou.spiders.ranking import Ranking
-from kesou.spiders.scope import TRAP, Scope, Trap, Traps
+from kesou.spiders.scope import TRAPPED, Scope, Trap, Traps
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
 
@@ -50,7 +51,7 @@ class Focus:
             return None
         if max(frontier["likeness"][number], self.scorer.guide.weights(frontier["words"][number]).max()) >= PROMISING:
             return None
-        return f"pruned: more than {self._tunnel} off-topic pages in a row lead to it (crawl.tunnel)"
+        return Reason.PRUNED.of(self._tunnel)
 
     def refuse(self, number: int, reason: str) -> None:
         self.frontier.set_state(number, REFUSED, reason)
@@ -115,7 +116,7 @@ class Focus:
         is_nearer = frontier.reach(targets, depth, detour)
         for row in np.flatnonzero((targets >= first_new) | (frontier["state"][targets] == REFUSED)).tolist():
             number, link = int(targets[row]), links[row]
-            was_trapped = frontier.reasons.get(number, "").startswith(TRAP)
+            was_trapped = frontier.reasons.get(number) in TRAPPED
             if number >= first_new or is_nearer[row] or was_trapped:
                 is_trapped = trap and (number >= first_new or was_trapped) and trap[1](link)
                 reason = self._scope_refusal(number)

@@ -6,7 +6,7 @@ import sys
 import time
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -61,6 +61,13 @@ _NO_LINKS = np.zeros(0, np.int32)
 _Entry = tuple[float, int, bool]
 
 
+class Unreached(NamedTuple):
+    """What a fetched page still lacks."""
+
+    type: str  # browser or pager
+    reason: str
+
+
 class Frontier:
     """An address is known by its number, which never changes. `frontier["depth"]` is a read-only column."""
 
@@ -69,7 +76,7 @@ class Frontier:
         self.anchors: list[bytes] = []  # in UTF-8, which takes half the room
         self.numbers: dict[str, int] = {}
         self.reasons: dict[int, str] = {}
-        self.unreached: dict[int, str] = {}  # what a fetched page still lacks, and why
+        self.unreached: dict[int, Unreached] = {}
         self.links: dict[int, Numbers] = {}
         self.sites: list[str] = []
         self._site_numbers: dict[str, int] = {}
@@ -138,7 +145,7 @@ class Frontier:
     def mark_attachment(self, number: int) -> None:
         self._columns["is_attachment"][number] = self._columns["is_changed"][number] = True
 
-    def set_unreached(self, number: int, note: str | None) -> None:
+    def set_unreached(self, number: int, note: Unreached | None) -> None:
         self._columns["is_changed"][number] = True
         if note:
             self.unreached[number] = note
@@ -228,7 +235,7 @@ class Frontier:
             "site": [self.sites[site] for site in self["site_number"][numbers].tolist()],
             "state": [STATE_NAMES[state] for state in states.tolist()],
             "reason": list(map(self.reasons.get, listed)),
-            "unreached": list(map(self.unreached.get, listed)),
+            "unreached": [note and ": ".join(note) for note in map(self.unreached.get, listed)],
             "parent": [self.urls[parent] if parent >= 0 else None for parent in columns["parent_number"].tolist()],
             "anchor": [self.anchors[number] for number in listed],
             "relevance": pa.array(columns["relevance"], mask=np.isnan(columns["relevance"])),
@@ -248,13 +255,19 @@ class Frontier:
         self.anchors += new["anchor"].cast(pa.binary()).to_pylist()
         self.numbers.update(zip(self.urls[known:], itertools.count(known)))
         self._columns["site_number"][known : len(self)] = list(map(self._site_number, new["site"].to_pylist()))
+        for number, reason in zip(numbers.tolist(), batch["reason"].to_pylist(), strict=True):
+            if reason:
+                self.reasons[number] = sys.intern(reason)
+            elif number < known:
+                self.reasons.pop(number, None)
         # A part may lack the columns that were added after it was written.
-        for name, notes in (("reason", self.reasons), ("unreached", self.unreached)):
-            for number, note in zip(numbers.tolist(), batch[name].to_pylist(), strict=True) if name in names else ():
-                if note:
-                    notes[number] = sys.intern(note)
-                elif number < known:
-                    notes.pop(number, None)
+        for number, note in (
+            zip(numbers.tolist(), batch["unreached"].to_pylist(), strict=True) if "unreached" in names else ()
+        ):
+            if note:
+                self.unreached[number] = Unreached(*note.split(": ", 1))
+            elif number < known:
+                self.unreached.pop(number, None)
         for name in names.intersection(_NUMERIC):
             self._columns[name][numbers] = batch[name].to_numpy(zero_copy_only=False)
         self._columns["state"][numbers] = list(map(STATE_NAMES.index, batch["state"].to_pylist()))

@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from kesou.spiders.items import Fetch
+from kesou.spiders.fetch import Fetch
 from kesou.transforms.urls import normalise_url, site_of
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Interceptor:
         self.leads_to: list[str] = []  # where its scripts tried to send the visitor
         self.failures: list[Fetch] = []
         self.may_submit = False  # one form, while a pager is clicked
+        self.has_submitted = False
         self.requests = self.pending = 0
         self.active_at = 0.0
         self._main_frame: str | None = None
@@ -74,7 +75,7 @@ class Interceptor:
                     self.leads_to.append(url)
                 # With no content to show, the browser stays on the page.
                 return Fetch(request["url"], 204)
-            self.may_submit = False
+            self.may_submit, self.has_submitted = False, True
         elif kind == "Stylesheet":
             # An app may wait for its styles, and give up if they fail.
             return Fetch(request["url"], 200, headers=b"Content-Type: text/css\nAccess-Control-Allow-Origin: *")

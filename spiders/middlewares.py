@@ -7,9 +7,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.spidermiddlewares.referer import StrictOriginWhenCrossOriginPolicy
 
-from kesou.spiders.items import Component, Fetch
+from kesou.spiders.component import Component
+from kesou.spiders.fetch import Fetch
 from kesou.storage.headers import REDIRECTS
-from kesou.storage.sites import CHALLENGE
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.html.challenges import obstacle
 from kesou.transforms.urls import Session, site_of
 
@@ -91,8 +92,8 @@ class ChallengeMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Response:
         site, found = site_of(request.url), obstacle(response.status, response.headers.to_string(), response.body)
-        request.meta["obstacle"] = found and f"{found} (HTTP {response.status})"
-        self._in_a_row[site] = self._in_a_row[site] + 1 if found == CHALLENGE else 0
+        request.meta["obstacle"] = found and found.of(response.status)
+        self._in_a_row[site] = self._in_a_row[site] + 1 if found == Reason.CHALLENGE else 0
         if self._in_a_row[site] >= MAX_CHALLENGES:
             self.spider.hosts[site].put_off = request.meta["obstacle"]
         return response

@@ -13,8 +13,9 @@ from urllib.request import getproxies, proxy_bypass
 from protego import Protego
 
 from kesou.settings import Crawl, Render
-from kesou.spiders.items import Fetch
+from kesou.spiders.fetch import Fetch
 from kesou.storage.headers import retry_after
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.html.parsing import ROBOT_NAME
 from kesou.transforms.urls import host_name, is_private
 from kesou.user_files import decode
@@ -26,7 +27,6 @@ MAX_FAILURES = 8
 PAGE_FAULT = 0.2
 SLOW_SECONDS = 2
 MAX_ROBOTS_BYTES = 512 << 10
-DISALLOWED = "disallowed by robots.txt"
 
 _ROBOT_VERSION = re.compile(rf"(?im)^([ \t]*user-agent[ \t]*:[ \t]*{ROBOT_NAME})/.*")
 _CHINESE_RULE = re.compile(r"(?im)^[ \t]*(?:dis)?allow[ \t]*:[ -~]*[^\x00-\x7f][^\r\n]*")
@@ -75,7 +75,7 @@ class Host:
         rules = self.robots.get(url.partition(":")[0])
         if isinstance(rules, str):
             return rules
-        return DISALLOWED if rules and not rules.can_fetch(url, ROBOT_NAME) else None
+        return Reason.DISALLOWED if rules and not rules.can_fetch(url, ROBOT_NAME) else None
 
     def obey(self, scheme: str, robots_txt: bytes) -> Protego:
         text = _ROBOT_VERSION.sub(r"\1", decode(robots_txt[:MAX_ROBOTS_BYTES]))

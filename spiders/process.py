@@ -8,11 +8,13 @@ from subprocess import PIPE
 
 import msgspec
 
+from kesou.crawl_policy.page_states import troubles
 from kesou.inputs.seeds import read_seeds, seed_address
 from kesou.inputs.training_set import TrainingSet
 from kesou.processes import start_child
 from kesou.settings import Settings
 from kesou.storage.errors import KesouError
+from kesou.storage.troubles import save_troubles
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import normalise_url
 
@@ -82,6 +84,9 @@ def crawl(
             child.wait()
         log.seek(0)
         last_words = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+    # On a full disk the spider's error says more.
+    with suppress(OSError):
+        save_troubles(workspace, troubles(workspace))
     if progress.error:
         raise KesouError(progress.error)
     if not progress.stopped_by:

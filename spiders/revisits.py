@@ -6,16 +6,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kesou.crawl_policy.page_states import Replay
+from kesou.crawl_policy.site_health import DAY, Version
+from kesou.crawl_policy.sketches import Sketch
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FAR, FETCHED, REFUSED, WAITING
 from kesou.spiders.ranking import LAST, REVISIT, SEED
-from kesou.spiders.scope import TRAP
+from kesou.spiders.scope import TRAPPED
 from kesou.storage import schemas
 from kesou.storage.headers import header
-from kesou.storage.page_states import Replay
+from kesou.storage.outcomes import is_one_of
 from kesou.storage.raw import raw_pages, requested_revisits
-from kesou.storage.site_health import DAY, Version
-from kesou.storage.sketches import Sketch
+from kesou.storage.reasons import Reason
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.html.outlinks import Link
@@ -33,14 +35,15 @@ REVISIT_SHARE = 0.5
 # A validator may never change, so a page is asked for whole after so many answers of 304, or after LONGEST_INTERVAL.
 MAX_NOT_MODIFIED = 3
 
-_VISITS = """
+_UNUSABLE = (Reason.NOT_A_DOCUMENT, Reason.REDIRECT_LOOP, Reason.TOO_MANY_REDIRECTS)
+_VISITS = f"""
 WITH history AS (
     SELECT *, epoch(fetched_at) AS moment,
         -- An empty or unusable answer does not tell what has become of a stored page.
-        live IS NOT NULL AND coalesce(status = 204 OR regexp_matches(error, '^not a document|redirect'), false)
+        live IS NOT NULL AND coalesce(status = 204 OR {is_one_of("error", *_UNUSABLE)}, false)
             AS is_void,
-        NOT is_void AND coalesce(status < 500 AND status NOT IN (408, 429), starts_with(error, 'larger'))
-            AS is_answered,
+        NOT is_void AND coalesce(status < 500 AND status NOT IN (408, 429),
+            {is_one_of("error", Reason.DOWNLOAD_TOO_LARGE)}) AS is_answered,
         coalesce(max(position) FILTER (is_alive) OVER page, 0) AS last_alive,
         max(position) FILTER (is_alive AND status != 304) OVER page AS last_whole,
         min(position) FILTER (key = states.live) OVER page AS live_position
@@ -53,7 +56,8 @@ WITH history AS (
         arg_max(is_alive, position) FILTER (is_answered) AS is_alive,
         count(*) FILTER (is_missing AND position > last_alive AND last_alive > 0) AS misses,
         arg_min(moment, position) FILTER (position > last_alive) AS failing_since,
-        arg_max(status IN (401, 403, 412) OR regexp_matches(error, 'challenge|captcha'), position) AS is_refused,
+        arg_max(status IN (401, 403, 412) OR {is_one_of("error", Reason.CHALLENGE, Reason.CAPTCHA)}, position)
+            AS is_refused,
         arg_max_null(location, position) AS location, any_value(live) IS NOT NULL AS is_live,
         coalesce(arg_max(is_html, position) FILTER (position = live_position), false) AS is_html,
         arg_max(run, position) AS run, any_value(last_whole) AS last_whole,
@@ -65,7 +69,7 @@ SELECT visits.* EXCLUDE (last_whole, not_modified, whole_at, live_position),
     if(not_modified < $most AND whole_at BETWEEN $now - $longest AND $now, whole.headers, NULL) AS headers,
     live.key AS live_key, live.sketch, live.size
 FROM visits LEFT JOIN requests AS live ON live.position = live_position
-LEFT JOIN (SELECT row_number() OVER () AS position, headers FROM {raw}) AS whole ON whole.position = last_whole
+LEFT JOIN (SELECT row_number() OVER () AS position, headers FROM {{raw}}) AS whole ON whole.position = last_whole
 """
 _PAUSES = """
 SELECT split_part(url, '/', 3), epoch(max(fetched_at)), arg_max(headers, fetched_at)
@@ -171,7 +175,7 @@ def plan_run(focus: Focus, history: History, seeds: Sequence[str], max_pages: in
 def reconsider_refusals(focus: Focus) -> None:
     frontier = focus.frontier
     for number, reason in list(frontier.reasons.items()):
-        if not reason.startswith(TRAP):
+        if reason not in TRAPPED:
             refusal = focus.refusal(number)
             state = FETCHED if number in frontier.links else WAITING
             if refusal != reason:

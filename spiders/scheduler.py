@@ -11,10 +11,11 @@ from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from kesou.spiders.dynamic_pages import NO_BUDGET
+from kesou.spiders.component import TICK, Component
+from kesou.spiders.fetch import Fetch
 from kesou.spiders.frontier import BUSY, WAITING
-from kesou.spiders.items import TICK, Component, Fetch
 from kesou.spiders.politeness import Host
+from kesou.storage.reasons import Reason
 from kesou.transforms.urls import site_of
 
 TICK_SECONDS = 0.1
@@ -113,8 +114,9 @@ class FrontierScheduler(Component, BaseScheduler):
         for site, heap in list(self._queued.items()):
             host = self._hosts[site]
             if not host.is_open(now):
+                closure = host.put_off or Reason.RETRY_AFTER.of(round(host.ready_at - now))
                 for *_, request in heap:
-                    self.spider.answer(request, Fetch(request.url, error=host.put_off or "it asks for a pause"))
+                    self.spider.answer(request, Fetch(request.url, error=closure))
             while heap and host.is_open(now) and self._is_ready(host, now, heap[0][0]):
                 request = heap[0][2]
                 if "robots_of" in request.meta:
@@ -130,7 +132,7 @@ class FrontierScheduler(Component, BaseScheduler):
                     if request.callback != self.spider.parse_feed or self._has_budget(host):
                         return request
                 elif not self._has_budget(host):
-                    self.spider.refuse(request, NO_BUDGET)
+                    self.spider.refuse(request, Reason.NO_BUDGET)
                 elif not request.meta["answer"].done():
                     self._spend(host)
                     return request

@@ -8,14 +8,11 @@ from datetime import date
 import xxhash
 
 from kesou.settings import Crawl
-from kesou.storage.deny import DENIED_REASON
 from kesou.storage.reasons import Reason
 from kesou.storage.url_patterns import UrlPatterns
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.urls import host_name, is_private, site_of
-
-PRIVATE = "private address that no seed names"
 
 _NOT_READ = re.compile(
     r"\.(?:gif|svg|ico|avif|psd|mp[34g]|mpeg|m4[av]|wav|wm[av]|og[gv]|flac|aac|avi|mov|mkv"
@@ -24,8 +21,8 @@ _NOT_READ = re.compile(
 )
 _PICTURE = re.compile(r"\.(?:png|jpe?g|bmp|webp|tiff?)$", re.I)
 
-# A refusal that begins so stands until an ordinary page links to the address.
-TRAP = "linked only from"
+# These refusals stand until an ordinary page links to the address.
+TRAPPED = (Reason.LINKED_FROM_SOFT_404, Reason.LINKED_FROM_REPEAT, Reason.LINKED_FROM_CALENDAR)
 MAX_SEGMENTS = 30
 MAX_REPEATS = 3
 MAX_PARAMETERS = 30
@@ -69,18 +66,18 @@ class Scope:
         if not depth:
             return None
         if self._allow and not self._allow.covers(url):
-            return "matches nothing in crawl.allow"
+            return Reason.NOT_ALLOWED
         if "?" not in url and (_NOT_READ.search(url) or (not is_attachment and _PICTURE.search(url))):
-            return "an image, sound, video, archive or program"
+            return Reason.MEDIA_FILE
         if max_depth is not None and depth > max_depth:
-            return f"more than {max_depth} links from a seed (crawl.max_depth)"
+            return Reason.TOO_FAR.of(max_depth)
         return endless_address(url)
 
     def prohibition(self, url: str) -> str | None:
         """Why no request of any kind may go there."""
-        if self._rules(site_of(url))[0] == PRIVATE:
-            return PRIVATE
-        return DENIED_REASON if self.deny.covers(url) else None
+        if self._rules(site_of(url))[0] == Reason.PRIVATE_ADDRESS:
+            return Reason.PRIVATE_ADDRESS
+        return Reason.DENIED if self.deny.covers(url) else None
 
     def covers(self, url: str) -> bool:
         return not (self._rules(site_of(url))[0] or self.prohibition(url))
@@ -97,12 +94,12 @@ class Scope:
     def _refusal_of(self, site: str) -> str | None:
         scope = self._settings.scope
         if is_private(host_name(site)) and site not in self._named and not self._settings.allow_private:
-            return PRIVATE
+            return Reason.PRIVATE_ADDRESS
         if scope == "web" or site.removeprefix("www.") in self._sites:
             return None
         if scope == "domains" and site.endswith(tuple(f".{seed}" for seed in self._sites)):
             return None
-        return "outside the seeds' sites (crawl.scope)"
+        return Reason.OUT_OF_SCOPE
 
 
 def shape_of(url: str) -> str:
@@ -120,9 +117,9 @@ def endless_address(url: str) -> str | None:
     names = [segment for segment in path.split("/")[3:] if not segment.isdecimal()]
     is_looping = len(names) - len(set(names)) >= MAX_REPEATS and max(Counter(names).values()) > MAX_REPEATS
     if is_looping or path.count("/") - 2 > MAX_SEGMENTS or query.count("&") > MAX_PARAMETERS:
-        return "an address that grows without end"
+        return Reason.ENDLESS_ADDRESS
     if query and (year := _YEAR.search(url)) and int(year[1]) > date.today().year + 3:
-        return "a calendar's far future"
+        return Reason.FAR_FUTURE
     return None
 
 
@@ -135,7 +132,7 @@ class Traps:
 
     def inspect(self, url: str, document: Document) -> Trap | None:
         if document.state == "error_page":
-            return f'{TRAP} a "no such page" page', lambda _: True
+            return Reason.LINKED_FROM_SOFT_404, lambda _: True
         content = "\n".join([document.title, document.text, *(link.anchor for link in document.links)])
         fingerprint = _hash(site_of(url) + content)
         self._copies[fingerprint] += 1
@@ -144,9 +141,9 @@ class Traps:
             folder = url.partition("?")[0].rpartition("/")[0]
             steps = {link.target for link in document.links if _goes_deeper(link.target, url, folder)}
             if steps:
-                return f"{TRAP} a page that many addresses repeat", lambda link: link.target in steps
+                return Reason.LINKED_FROM_REPEAT, lambda link: link.target in steps
         if document.reason == Reason.CALENDAR or self._only_dates_differ(url, document, content):
-            return f"{TRAP} a calendar", lambda link: _is_calendar_step(link, url)
+            return Reason.LINKED_FROM_CALENDAR, lambda link: _is_calendar_step(link, url)
         return None
 
     def _only_dates_differ(self, url: str, document: Document, content: str) -> bool:

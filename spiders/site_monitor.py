@@ -1,29 +1,52 @@
 """Watching each site during a run: gathering the evidence that `site_health` needs, and leaving a site in trouble."""
 
 import random
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kesou.crawl_policy.site_health import (
+    HEALTH,
+    Answer,
+    Run,
+    Version,
+    has_shrunk,
+    is_newly_noindex,
+    is_unchanged,
+    judge_site,
+)
+from kesou.crawl_policy.sketches import LIKENESS, Sketch, sketch_file, sketch_text
+from kesou.spiders.fetch import Fetch
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, REFUSED, WAITING
-from kesou.spiders.items import Fetch
 from kesou.spiders.politeness import Hosts
 from kesou.spiders.ranking import URGENT
 from kesou.spiders.revisits import History, reconsider_refusals
 from kesou.storage.raw import page_key
-from kesou.storage.site_health import WITNESSES, Answer, Run, Version, has_shrunk, is_unchanged, judge_site
-from kesou.storage.sketches import RELATED, Sketch, sketch_file, sketch_text
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document
+from kesou.transforms.text.problem_patterns import QUESTION_MARK, asks
+from kesou.transforms.text.tex import find_formulas
 from kesou.transforms.urls import site_of
 
-# Bad answers in a row, witnesses among them, after which a site in trouble is asked for no more stored pages.
-MAX_BAD_REVISITS = 8
-# The same for new links: once the revisits have stopped, on a site that is mostly junk, and on any other.
-MAX_BAD_LINKS_IN_TROUBLE, MAX_BAD_LINKS, MAX_BAD_LINKS_AT_ALL = 4, 16, 64
-LINKS_A_WITNESS = 4
+
+@dataclass(frozen=True)
+class MonitorRules:
+    """When a run leaves a site, by its bad answers in a row; and which pages are no notices."""
+
+    max_bad_revisits: int = 8  # after these, a site in trouble is asked for no more stored pages
+    max_bad_links_in_trouble: int = 4  # new links, once the revisits have stopped
+    max_bad_links: int = 16  # on a site that is mostly junk
+    max_bad_links_at_all: int = 64  # on any other
+    links_a_witness: int = 4  # bad links for each stored page that is asked for to check on the site
+    least_anchor: int = 4  # characters of a link's text that, found in the page's title, announce that page
+    problem_characters: int = 300  # of a text, searched for signs of a problem
+
+
+MONITOR = MonitorRules()
 
 
 @dataclass(slots=True)
@@ -38,15 +61,23 @@ class _Site:
     has_stopped_revisits: bool = False
 
 
-def sketch_of(document: Document) -> Sketch:
+def sketch_of(document: Document, anchor: str) -> Sketch:
+    """`anchor` is the text of the link that led to it."""
     is_list = document.state == "list_page"
     anchors = [link.anchor for link in document.links] if is_list else []
     links = [*(link.target for link in document.links), *(medium.url for medium in document.media)]
-    return sketch_text(document.title, " ".join([document.text, *anchors]), links, is_list, document.forwards_to)
+    sketch = sketch_text(document.title, " ".join([document.text, *anchors]), links, is_list, document.forwards_to)
+    is_announced = len(anchor := anchor.rstrip(".… ")) >= MONITOR.least_anchor and anchor in document.title
+    # A login page may well end in a question.
+    start = document.text[: MONITOR.problem_characters]
+    is_content = not document.state and (
+        is_announced or any(find_formulas(start)) or asks(re.sub(QUESTION_MARK, "", start))
+    )
+    return sketch._replace(is_noindex=document.state == "noindex", is_content=is_content)
 
 
 class SiteMonitor:
-    """Each bad answer for a stored page has two more asked for, picked at random.
+    """For each stored page that answers badly, two more are asked for as witnesses, picked at random.
 
     If most of the site is well, they show it. If it is not, each brings two more, until the trouble is plain.
     """
@@ -61,13 +92,17 @@ class SiteMonitor:
         self._on_trial: dict[str, str] = {}
         self._trial_sites: set[str] = set()
 
-    def note_redirect(self, number: int, target: str) -> None:
-        """A seed's new site comes into scope. If the seed had a page, that site must first show a page of the old."""
+    def note_redirect(self, number: int, target: str) -> bool:
+        """False if a seed that has no page leads to another site, which may be a parked domain's.
+
+        If the seed had a page, its new site comes into scope once it has shown a page of the old.
+        """
         frontier, scope, history = self._frontier, self._focus.scope, self._history
         url, is_seed = frontier.urls[number], not frontier["depth"][number]
-        if scope.covers(target):
-            return
-        was_page = history.live(url) is not None or target in history.doubts
+        if scope.covers(target) or scope.prohibition(target):
+            return True
+        visit = history.visits.get(url)
+        was_page = visit and (visit.is_live or (visit.key and target in history.doubts))
         if url in self._on_trial or (was_page and (is_seed or site_of(target) in self._trial_sites)):
             self._on_trial[target] = self._on_trial.get(url, url)
             self._trial_sites.add(site_of(target))
@@ -76,7 +111,10 @@ class SiteMonitor:
             if known is not None and frontier["state"][known] != WAITING and target not in self._asked:
                 frontier.set_state(known, WAITING)
         elif is_seed:
+            if not site_of(target).endswith("." + site_of(url).removeprefix("www.")):
+                return False
             scope.widen(target)
+        return True
 
     def note(self, fetch: Fetch) -> None:
         name, old = site_of(fetch.url), self._history.live(fetch.url)
@@ -85,7 +123,8 @@ class SiteMonitor:
         if fetch.is_page and not (fetch.body and fetch.sketch):
             fetch.sketch = sketch_file(fetch.body) if fetch.body else sketch_text("", "")
         if answer := self._answer(fetch, old):
-            site.urls += [fetch.url] * (fetch.url not in self._answers)
+            if fetch.url not in self._answers:
+                site.urls.append(fetch.url)
             self._answers[fetch.url] = answer
         self._end_trial(fetch)
         if is_first and old:
@@ -109,33 +148,34 @@ class SiteMonitor:
         version = answer.version if answer and not answer.target else None
         if answer and is_unchanged(old, answer):
             site.healthy += 1
-        elif version and not (self._repeats(site, fetch) or has_shrunk(old, version)):
-            self._ask_witnesses(name, site, WITNESSES - site.healthy)
+        elif version and not (self._repeats(site, fetch) or has_shrunk(old, version) or is_newly_noindex(old, version)):
+            self._ask_witnesses(name, site, HEALTH.witnesses - site.healthy)
             site.healthy += 1
         else:
             site.bad_revisits += 1
-            if self._is_due(site.bad_revisits, MAX_BAD_REVISITS) and (not answer or self._judge(name, site)[0]):
+            if self._is_due(site.bad_revisits, MONITOR.max_bad_revisits) and (not answer or self._judge(name, site)[0]):
                 self._stop_revisits(name, site)
             # An error displaces nothing, so it needs witnesses only to tell whether to stop.
-            self._ask_witnesses(name, site, WITNESSES if answer else 1)
+            self._ask_witnesses(name, site, HEALTH.witnesses if answer else 1)
             return
         site.bad_revisits = site.bad_links = 0
 
     def _note_link(self, name: str, site: _Site, fetch: Fetch) -> None:
         if not self._repeats(site, fetch) and (fetch.is_page or fetch.location or not site.has_stopped_revisits):
-            site.bad_links *= not fetch.is_page
+            if fetch.is_page:
+                site.bad_links = 0
             return
         site.bad_links += 1
-        if site.has_stopped_revisits and site.bad_links >= MAX_BAD_LINKS_IN_TROUBLE:
-            self._hosts[name].put_off = "it is in trouble"
-        elif self._is_due(site.bad_links, MAX_BAD_LINKS):
+        if site.has_stopped_revisits and site.bad_links >= MONITOR.max_bad_links_in_trouble:
+            self._hosts[name].put_off = Reason.IN_TROUBLE
+        elif self._is_due(site.bad_links, MONITOR.max_bad_links):
             is_in_trouble, has_junk = self._judge(name, site)
-            if is_in_trouble or (has_junk and site.bad_links >= MAX_BAD_LINKS_AT_ALL):
-                self._hosts[name].put_off = "it is in trouble"
+            if is_in_trouble or (has_junk and site.bad_links >= MONITOR.max_bad_links_at_all):
+                self._hosts[name].put_off = Reason.IN_TROUBLE
         # The order of the links keeps alike ones together, so try others before judging the site by these.
-        if site.bad_links >= LINKS_A_WITNESS:
-            self._ask_witnesses(name, site, int(site.bad_links % LINKS_A_WITNESS == 0))
-            if site.bad_links <= MAX_BAD_LINKS_AT_ALL and len(waiting := self._numbers(name, WAITING)):
+        if site.bad_links >= MONITOR.links_a_witness:
+            self._ask_witnesses(name, site, int(site.bad_links % MONITOR.links_a_witness == 0))
+            if site.bad_links <= MONITOR.max_bad_links_at_all and len(waiting := self._numbers(name, WAITING)):
                 self._focus.ranking.pin(int(self._random.choice(waiting)), URGENT)
 
     def _repeats(self, site: _Site, fetch: Fetch) -> bool:
@@ -185,7 +225,7 @@ class SiteMonitor:
 
     def _end_trial(self, fetch: Fetch) -> None:
         old = self._history.live(self._on_trial.get(fetch.url, ""))
-        if old and old.sketch and fetch.sketch and fetch.sketch.similarity(old.sketch) >= RELATED:
+        if old and old.sketch and fetch.sketch and fetch.sketch.similarity(old.sketch) >= LIKENESS.related:
             self._on_trial.clear()
             self._focus.scope.widen(fetch.url)
             refused = self._frontier.in_state(REFUSED)

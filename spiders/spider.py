@@ -16,24 +16,27 @@ from scrapy.exceptions import DontCloseSpider
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
+from kesou.crawl_policy.site_health import MAX_REDIRECTS
 from kesou.inputs.word_lists import read_lexicon
-from kesou.spiders.downloads import DROPPED, explain
 from kesou.spiders.dynamic_pages import DynamicPages, Unfinished
+from kesou.spiders.failures import reason_for
 from kesou.spiders.feeds import Entry, advertised_feeds, read_feed
+from kesou.spiders.fetch import Fetch
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, WAITING, Frontier
-from kesou.spiders.items import Fetch
 from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.page_scorer import PageScorer
 from kesou.spiders.politeness import Host, Hosts
 from kesou.spiders.process import CrawlProgress, Job
 from kesou.spiders.ranking import LAST, REVISIT, URGENT
 from kesou.spiders.revisits import History, plan_run
-from kesou.spiders.scope import PRIVATE, Scope
+from kesou.spiders.scope import Scope
 from kesou.spiders.site_monitor import SiteMonitor, sketch_of
 from kesou.storage.deny import deny_file, deny_rules
 from kesou.storage.headers import retry_after
-from kesou.storage.sites import CRAWL_DELAY, next_step
+from kesou.storage.reasons import Reason, code_of
+from kesou.storage.sites import next_step
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
@@ -43,7 +46,6 @@ from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.urls import normalise_url, site_of
 
-MAX_REDIRECTS = 10
 MAX_ROBOTS_REDIRECTS = 5
 MAX_SITE_FEEDS = 200
 RETRY_SECONDS = 1.5
@@ -72,7 +74,7 @@ class FocusedSpider(Spider):
         self.follow_deny_rules()
         self.fault: BaseException | None = None
         self._answered = 0
-        self._problems: dict[str, str] = {}
+        self._problems: dict[str, str] = {}  # a reason, by what it concerns
         self._feeds: defaultdict[str, set[str]] = defaultdict(set)
         self._asked: Counter[int] = Counter()
         self._failing: set[int] = set()
@@ -84,7 +86,11 @@ class FocusedSpider(Spider):
         for site, answered_at, headers in self.history.pauses:
             if (left := answered_at + retry_after(headers, answered_at) - time.time()) > 0:
                 self.hosts[site].wait(left)
-                self._problems[f"http://{site}/"] = f"its Retry-After asks for {left:.0f} s more"
+                self._problems[f"http://{site}/"] = Reason.RETRY_AFTER.of(round(left))
+
+    @property
+    def user_agent(self) -> str:
+        return str(self.settings["USER_AGENT"])
 
     def follow_deny_rules(self) -> None:
         """`kesou deny` may add a rule during the run."""
@@ -132,7 +138,10 @@ class FocusedSpider(Spider):
 
     async def parse(self, result: Response | Failure, **_: Any) -> Output:
         with self._outcome(result) as (request, fetch):
-            if (number := request.meta.get("number")) is None or fetch.problem.startswith((PRIVATE, DROPPED)):
+            if (number := request.meta.get("number")) is None or code_of(fetch.error) in (
+                Reason.PRIVATE_ADDRESS,
+                Reason.DROPPED,
+            ):
                 self.refuse(request, fetch.problem)
                 return []
             self._asked[number] += 1
@@ -177,7 +186,9 @@ class FocusedSpider(Spider):
             meta, origin, now = request.meta, request.meta["robots_of"], time.monotonic()
             host = self.hosts[site_of(origin)]
             # A host that only serves a page's scripts is not one of the library's sites.
-            record: Output = [fetch] if self.frontier.has_site(host.site) and fetch.error != PRIVATE else []
+            record: Output = (
+                [fetch] if self.frontier.has_site(host.site) and fetch.error != Reason.PRIVATE_ADDRESS else []
+            )
             if (target := fetch.location) and meta["hops"] < MAX_ROBOTS_REDIRECTS:
                 other = self.hosts[site_of(target)]
                 if other.is_open(now) and (other is host or not self.focus.scope.prohibition(target)):
@@ -186,7 +197,7 @@ class FocusedSpider(Spider):
                 return [*record, request.replace(meta=meta | {"is_retry": True})]
             if fetch.status and not fetch.is_transient:
                 return [*record, *self._obey(origin, fetch)]
-            self._put_off(origin, fetch.problem + " for robots.txt" * bool(fetch.status))
+            self._put_off(origin, fetch)
             return record
 
     def _obey(self, origin: str, fetch: Fetch) -> list[Request]:
@@ -197,20 +208,29 @@ class FocusedSpider(Spider):
             host.wait(min(max(asked, default=0) - time.time(), 0) + host.crawl_delay)
         if not host.is_slow():
             return self._feed_requests(filter(None, (normalise_url(url, origin) for url in sitemaps)))
-        fetch.error = self._problems[f"{origin}/"] = CRAWL_DELAY.format(host.crawl_delay)
+        fetch.error = self._problems[f"{origin}/"] = Reason.CRAWL_DELAY.of(f"{host.crawl_delay:g}")
         # Its one request a run should not go to the same seed every time.
         for seed in self.job.seeds:
             if site_of(seed) == host.site and self.frontier["was_fetched"][number := self.frontier.numbers[seed]]:
                 self.focus.ranking.pin(number, LAST)
         return []
 
-    def _put_off(self, origin: str, problem: str) -> None:
-        host, self._problems[f"{origin}/"] = self.hosts[site_of(origin)], problem
+    def _put_off(self, origin: str, robots: Fetch) -> None:
+        host, problem = self.hosts[site_of(origin)], robots.problem
+        self._problems[f"{origin}/robots.txt" if robots.status else f"{origin}/"] = problem
         # A stray link by the other scheme, which the site may not serve at all, must not stop the rest.
         seeds = (seed for seed in self.job.seeds if site_of(seed) == host.site)
-        if problem != PRIVATE and len(host.robots) == 1 and all(seed.startswith(origin) for seed in seeds):
+        if (
+            problem != Reason.PRIVATE_ADDRESS
+            and len(host.robots) == 1
+            and all(seed.startswith(origin) for seed in seeds)
+        ):
             host.put_off = problem
-        reason = problem if problem == PRIVATE else f"put off until the next run: {problem}"
+        reason = (
+            problem
+            if problem == Reason.PRIVATE_ADDRESS
+            else Reason.PUT_OFF.of(worded(problem) + (" for robots.txt" if robots.status else ""))
+        )
         host.robots[origin.partition(":")[0]], host.failures = reason, 0
 
     def guess_sitemaps(self) -> None:
@@ -238,15 +258,16 @@ class FocusedSpider(Spider):
 
     def failed_fetch(self, request: Request, error: BaseException) -> Fetch:
         timeout = request.meta.get("download_timeout", 0)
-        return Fetch(request.url, error=explain(error, timeout, self.job.settings.crawl.max_megabytes))
+        return Fetch(request.url, error=reason_for(error, timeout, self.job.settings.crawl.max_megabytes))
 
     async def closed(self, reason: str) -> None:
         await self.dynamic.close()
         if not self._answered and not self.stop.is_set():
             refusals = ((seed, self.frontier.reasons.get(self.frontier.numbers[seed])) for seed in self.job.seeds)
             url, problem = next((pair for pair in (*self._problems.items(), *refusals) if pair[1]), ("", None))
-            error = problem and f"Nothing could be fetched. {url}: {problem}. {next_step(problem, site_of(url))}"
-            self.progress.error = error
+            if problem:
+                step = next_step(problem, site_of(url))
+                self.progress.error = f"Nothing could be fetched. {url}: {worded(problem)}. {step}"
 
     @contextmanager
     def _outcome(self, result: Response | Failure) -> Iterator[tuple[Request, Fetch]]:
@@ -270,7 +291,7 @@ class FocusedSpider(Spider):
         filetype = sniff(fetch.body, fetch.content_type, fetch.url) if fetch.body else None
         if filetype is None and (fetch.body or "html" not in fetch.content_type):
             if (entries := read_feed(fetch.body, fetch.url)) is None:
-                fetch.error = f"not a document that Kesou reads ({fetch.content_type or 'no type'})"
+                fetch.error = Reason.NOT_A_DOCUMENT.of(fetch.content_type or "no type")
             self.focus.settle(number, None if entries else 0)
             return self._add_entries(fetch.url, entries or [])
         fetch.is_page = True
@@ -286,7 +307,7 @@ class FocusedSpider(Spider):
             self.focus.settle(number)
             return []
         if document.forwards_to:
-            if (target := self._forward(number, document.forwards_to)) is not None:
+            if (target := self._forward(number, fetch, document.forwards_to)) is not None:
                 self.focus.ranking.pin(target, URGENT)
             return []
         if not self.frontier["depth"][number]:
@@ -298,7 +319,8 @@ class FocusedSpider(Spider):
     async def document(self, fetch: Fetch) -> Document:
         page = (fetch.body, fetch.content_type, fetch.url, fetch.headers)
         document = await asyncio.wrap_future(self._reader.submit(read_document, *page))
-        fetch.sketch = sketch_of(document)
+        number = self.frontier.numbers.get(fetch.url)
+        fetch.sketch = sketch_of(document, "" if number is None else self.frontier.anchors[number].decode())
         return document
 
     def _redirect(self, request: Request, fetch: Fetch, location: str) -> list[Request]:
@@ -306,22 +328,28 @@ class FocusedSpider(Spider):
         # A site may send a visitor round once, to set a cookie.
         is_loop = self._asked[known] > 1 and (known == number or self.frontier["forwards_to"][known] >= 0)
         if is_loop or self._hops.get(number, 0) >= MAX_REDIRECTS:
-            fetch.location, fetch.error = None, "a redirect loop" if is_loop else f"over {MAX_REDIRECTS} redirects"
+            fetch.location = None
+            fetch.error = Reason.REDIRECT_LOOP if is_loop else Reason.TOO_MANY_REDIRECTS.of(MAX_REDIRECTS)
             return self._retry(request, fetch, is_stored=False)
-        target = self._forward(number, location, may_repeat=True)
+        target = self._forward(number, fetch, location, may_repeat=True)
         return [] if target is None else [self.page_request(target, referrer=request.meta.get("referrer"))]
 
-    def _forward(self, number: int, url: str, may_repeat: bool = False) -> int | None:
+    def _forward(self, number: int, fetch: Fetch, url: str, may_repeat: bool = False) -> int | None:
         """The number of the address that a page leads to, if it is to be fetched now."""
-        self.monitor.note_redirect(number, url)
+        if not self.monitor.note_redirect(number, url):
+            fetch.is_page, fetch.sketch, fetch.location = False, None, None
+            fetch.error = self._problems[fetch.url] = Reason.SEED_LEADS_AWAY.of(site_of(url))
+            self._failing.add(number)
+            self.focus.settle(number)
+            return None
         frontier, target = self.frontier, self.focus.forward(number, url)
         state, self._hops[target] = frontier["state"][target], self._hops.get(number, 0) + 1
         if self._hops[target] > MAX_REDIRECTS and state == WAITING:
-            self.focus.refuse(target, f"over {MAX_REDIRECTS} redirects lead to it")
+            self.focus.refuse(target, Reason.TOO_MANY_REDIRECTS.of(MAX_REDIRECTS))
         elif state == WAITING or (may_repeat and state == FETCHED and frontier["forwards_to"][target] >= 0):
             return target
         elif reason := frontier.reasons.get(target):
-            self._problems[frontier.urls[number]] = f"it leads to {url}: {reason}"
+            self._problems[f"{fetch.url}: it leads to {url}"] = reason
         return None
 
     def _retry(self, request: Request, fetch: Fetch, is_stored: bool) -> list[Request]:

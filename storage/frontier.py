@@ -12,6 +12,12 @@ from kesou.storage.parts import Parts
 from kesou.storage.schemas import FRONTIER, JOURNAL
 from kesou.storage.workspace import Workspace
 
+# The `frontier` view, which words the reasons.
+FRONTIER_SQL = """
+    SELECT * REPLACE (_worded(reason) AS reason,
+        unreached[:strpos(unreached, ':') + 1] || _worded(unreached[strpos(unreached, ':') + 2:]) AS unreached)
+    FROM _frontier"""
+
 
 def frontier_parts(workspace: Workspace) -> Parts:
     return Parts(workspace.data / "frontier", JOURNAL)
@@ -26,7 +32,7 @@ def replace_journal(workspace: Workspace, tables: Iterable[pa.Table]) -> None:
 
 
 def frontier_view_sql(files: str) -> str:
-    """The SELECT of the `frontier` view; `files` is what to write after FROM to read the journal."""
+    """Each address's latest row; `files` is what to write after FROM to read the journal."""
     latest = "row_number() OVER (PARTITION BY url ORDER BY written DESC) = 1"
     rows = f"SELECT {', '.join(FRONTIER.names)} FROM {files} QUALIFY {latest}"
     # A journal keeps link texts for as long as it lives, also those that were noted before their page was screened.

@@ -1,99 +1,82 @@
 """The `sites` view: how each site is doing and, if it is failing, why and what to do."""
 
-import re
-from collections.abc import Mapping
-
-from kesou.storage.page_states import IS_ALIVE, IS_MISSING
+from kesou.storage.outcomes import IS_ALIVE, IS_MISSING, OUTCOME, is_one_of
+from kesou.storage.reasons import Reason, code_sql
 from kesou.storage.sql import literal
+from kesou.storage.troubles import Troubles
+from kesou.storage.wordings import WORDINGS, advice
 
-CHALLENGE = "a firewall's challenge"
-CAPTCHA = "a captcha"
-NO_BROWSER = "it needs a browser, and there is no Chromium on PATH"
-CRAWL_DELAY = "its robots.txt asks for {:g} s between requests (Crawl-delay), so a run fetches few of its pages"
 # A site needs a browser if this share of its pages do. One such page among thousands is only listed as unreached.
 BROWSER_SHARE = 0.1
 
-# By a pattern of the problem; the first that matches counts.
-NEXT_STEPS = {
-    "challenge|captcha": "Kesou does not answer these. Ask the site's owner to let the robot Kesou through, or for "
-    "files to `kesou import`.",
-    "no Chromium": "Install it, such as by `apt install chromium` or `dnf install chromium`, and run again.",
-    "Crawl-delay": 'Ask its owner for a shorter one, or make runs wait: set that delay under [crawl.sites."SITE"].',
-    "stored pages .* now give": "Open the site in a browser. Its pages stay as they were, and each run looks again. "
-    "If it has moved, put its new address in seeds.txt. If this lasts for two weeks, the pages go.",
-    "addresses give": "Open the site in a browser: it may be closed, or need a login. Each run looks again.",
-    "certificate": 'If you trust the site, put verify_certificate = false under [crawl.sites."SITE"] in kesou.toml.',
-    "TLS": "Use its http:// address as the seed, or ask the school to turn on TLS 1.2.",
-    "private address": "Name that host and port in seeds.txt, or set crawl.allow_private = true.",
-    "disallow": "Ask the site's owner to allow the robot Kesou in robots.txt.",
-    "crawl.deny": "Remove the seed, or the rule: `kesou deny --list` shows them.",
-    "host name": "Check the address, and this machine's network.",
-    "proxy": "Check http_proxy and https_proxy.",
-    "timed out": "Check that the site opens in a browser; if it is only slow, raise crawl.timeout.",
-    "HTTP 429|Retry-After": 'It asks for fewer requests: raise delay under [crawl.sites."SITE"] in kesou.toml.',
-    "HTTP 40[137]": "It refuses robots or needs a login: ask its owner for access, or for files to `kesou import`.",
-    "HTTP 4": "Check the address in a browser, and mend it in seeds.txt.",
-    "larger than": "Raise crawl.max_megabytes if you want such files.",
-    "": "Check that the site opens in a browser. Its stored pages stay, and the next run tries again.",
-}
-
 # A rule that the user wrote, or the topic, is no fault to report.
+_CHOSEN = (Reason.PRUNED, Reason.NOT_ALLOWED, Reason.TOO_FAR)
+# Failures that come with an ordinary status.
+_OBSTACLES = (Reason.CHALLENGE, Reason.CAPTCHA)
+_LOOPS = (Reason.REDIRECT_LOOP, Reason.TOO_MANY_REDIRECTS)
+
+# `frontier.unreached` is a type, a colon and a reason.
 UNREACHED_SQL = f"""
     WITH outcomes AS (
-        SELECT url, arg_max(coalesce(error, 'HTTP ' || status), position) AS outcome
-        FROM (SELECT *, row_number() OVER () AS position FROM fetches) GROUP BY url
+        SELECT url, arg_max({OUTCOME}, position) AS outcome
+        FROM (SELECT *, row_number() OVER () AS position FROM _fetches) GROUP BY url
         HAVING count(key) = 0 AND arg_max(location IS NULL AND NOT coalesce({IS_ALIVE}, false), position)
     )
     SELECT split_part(coalesce(parent, url), '/', 3) AS site, url, 'attachment' AS type,
-        coalesce(frontier.reason, outcome) AS reason
-    FROM frontier LEFT JOIN outcomes USING (url)
+        coalesce(_frontier.reason, outcome) AS reason
+    FROM _frontier LEFT JOIN outcomes USING (url)
     WHERE is_attachment AND NOT _denied(url) AND NOT _denied(coalesce(parent, url))
-        AND NOT regexp_matches(coalesce(frontier.reason, outcome), 'crawl\\.(tunnel|allow|max_depth)')
+        AND NOT {is_one_of("coalesce(_frontier.reason, outcome)", *_CHOSEN)}
     UNION ALL
     SELECT site, url, split_part(unreached, ':', 1), unreached[strpos(unreached, ':') + 2:]
-    FROM frontier WHERE unreached IS NOT NULL AND NOT _denied(url)"""
+    FROM _frontier WHERE unreached IS NOT NULL AND NOT _denied(url)"""
 FAILING_SITES = "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site"
 UNREACHED_SUMMARY = """SELECT site, type, reason, count(*) AS count, min(url) AS example FROM unreached
     GROUP BY ALL ORDER BY site, count DESC, type, reason"""
 
 
 def next_step(problem: str, site: str) -> str:
-    return next(step for pattern, step in NEXT_STEPS.items() if re.search(pattern, problem)).replace("SITE", site)
+    return (advice(problem) or advice(Reason.REQUEST_FAILED)).replace("SITE", site)
 
 
-def troubles_sql(troubles: Mapping[str, str]) -> str:
+def troubles_sql(troubles: Troubles) -> str:
     """The problems that only the shape of a site's answers shows, which SQL cannot work out."""
-    rows = ", ".join(f"({literal(site)}, {literal(problem)})" for site, problem in troubles.items())
-    return f"FROM (VALUES {rows or '(NULL::TEXT, NULL::TEXT)'}) AS troubles(site, trouble)"
+    rows = ", ".join(
+        f"({literal(site)}, nullif({literal(troubles.sites.get(site, ''))}, ''), "
+        f"[{', '.join(map(literal, troubles.junk_runs.get(site, ())))}]::TEXT[])"
+        for site in sorted({*troubles.sites, *troubles.junk_runs})
+    )
+    return f"FROM (VALUES {rows or '(NULL::TEXT, NULL::TEXT, NULL::TEXT[])'}) AS troubles(site, trouble, junk_runs)"
 
 
 def sites_view_sql() -> str:
-    steps = " ".join(
-        f"WHEN regexp_matches(problem, {literal(pattern)}) THEN replace({literal(step)}, 'SITE', site)"
-        for pattern, step in NEXT_STEPS.items()
-    )
+    steps = " ".join(f"WHEN '{code}' THEN {literal(advice(code))}" for code in WORDINGS if advice(code))
     return f"""
         WITH requests AS (
-            SELECT split_part(url, '/', 3) AS site, url, run, fetched_at, position, key, status, origin,
-                coalesce(error, 'HTTP ' || status) AS outcome,
+            SELECT site, url, run, fetched_at, position, key, status, origin,
+                {OUTCOME} AS outcome,
                 NOT (ends_with(url, '/robots.txt') OR ends_with(url, '/sitemap.xml')) AS is_page,
-                is_page AND {IS_ALIVE} AND status != 204 AS succeeded,
+                is_page AND {IS_ALIVE} AND status != 204 AS answered,
+                answered AND NOT coalesce(run IN junk_runs, false) AS succeeded,
                 status IS NULL OR status >= 429 OR (is_page AND status >= 400 AND NOT {IS_MISSING})
-                    OR (is_page AND regexp_matches(outcome, '^(HTTP 204|a redirect loop|over \\d+ redirects)'))
+                    OR (is_page AND (status = 204 OR {is_one_of("error", *_LOOPS)}))
                     OR (error IS NOT NULL AND count(key) OVER (PARTITION BY url) > 0)
-                    OR regexp_matches(outcome, '^a (firewall|captcha)') AS failed,
+                    OR {is_one_of("error", *_OBSTACLES)} AS failed,
                 run IS NOT DISTINCT FROM arg_max(run, position) OVER (PARTITION BY site) AS is_recent
-            FROM (SELECT *, row_number() OVER () AS position FROM fetches)
+            FROM (SELECT *, split_part(url, '/', 3) AS site, row_number() OVER () AS position FROM _fetches)
+            LEFT JOIN _troubles USING (site)
         ), asked AS (
             SELECT site, count(DISTINCT url) FILTER (key IS NOT NULL) AS pages,
                 count(*) FILTER (origin = 'crawl') AS requests, count(*) FILTER (failed) AS failures,
                 arg_max(fetched_at, position) FILTER (succeeded) AS last_success,
                 CASE
-                    WHEN count(*) FILTER (is_recent AND failed) > count(*) FILTER (is_recent AND succeeded)
+                    WHEN count(*) FILTER (is_recent AND failed) > count(*) FILTER (is_recent AND answered)
                         THEN arg_max(outcome, position) FILTER (failed)
-                    WHEN last_success IS NULL THEN arg_max(outcome, position) FILTER (is_page AND status >= 400)
+                    WHEN NOT bool_or(answered IS TRUE)
+                        THEN arg_max(outcome, position) FILTER (is_page AND status >= 400)
                 END AS failure,
-                max(outcome) FILTER (is_recent AND outcome LIKE '%(Crawl-delay)%') AS slowness
+                max(outcome) FILTER (is_recent AND {is_one_of("outcome", Reason.SEED_LEADS_AWAY)}) AS departure,
+                max(outcome) FILTER (is_recent AND {is_one_of("outcome", Reason.CRAWL_DELAY)}) AS slowness
             FROM requests GROUP BY site
         ), built AS (
             SELECT site, count(*) FILTER (state = 'indexed') AS indexed,
@@ -102,16 +85,22 @@ def sites_view_sql() -> str:
         ), known AS (
             SELECT site, count(*) FILTER (state = 'waiting') AS waiting, count(*) FILTER (state = 'refused') AS refused,
                 min(reason) FILTER (state = 'refused' AND depth = 0) AS refusal
-            FROM frontier GROUP BY site
+            FROM _frontier GROUP BY site
         ), missed AS (
             SELECT site, count(*) FILTER (type = 'attachment') AS files, count(*) FILTER (type = 'browser') AS undrawn,
-                count(*) FILTER (type = 'pager') AS pagers, count(*) FILTER (reason = {literal(NO_BROWSER)}) AS stuck
-            FROM unreached GROUP BY site
+                count(*) FILTER (type = 'pager') AS pagers, count(*) FILTER (reason = '{Reason.NO_BROWSER}') AS stuck
+            FROM _unreached GROUP BY site
+        ), judged AS (
+            SELECT *, coalesce(failure, if(stuck > {BROWSER_SHARE} * pages, '{Reason.NO_BROWSER}', NULL), trouble,
+                departure, refusal, slowness) AS cause
+            FROM asked LEFT JOIN built USING (site) LEFT JOIN known USING (site) LEFT JOIN missed USING (site)
+            LEFT JOIN _troubles USING (site)
         )
         SELECT site, pages, coalesce(indexed, 0) AS indexed, harvest_rate, coalesce(waiting, 0) AS waiting,
             coalesce(refused, 0) AS refused, requests, failures, coalesce(files, 0) AS failed_attachments,
             coalesce(undrawn, 0) AS need_browser, coalesce(pagers, 0) AS unfollowed_pagers, last_success,
-            coalesce(failure, CASE WHEN stuck > {BROWSER_SHARE} * pages THEN {literal(NO_BROWSER)} END, trouble,
-                refusal, slowness) AS problem, CASE {steps} END AS next_step
-        FROM asked LEFT JOIN built USING (site) LEFT JOIN known USING (site) LEFT JOIN missed USING (site)
-        LEFT JOIN _troubles USING (site)"""
+            _worded(cause) AS problem,
+            replace(CASE {code_sql("cause")} {steps}
+                ELSE if(cause IS NULL, NULL, {literal(advice(Reason.REQUEST_FAILED))}) END, 'SITE', site) AS next_step,
+            {code_sql("cause")} AS problem_code
+        FROM judged"""

@@ -13,7 +13,7 @@ from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError, KesouError
-from kesou.storage.frontier import frontier_parts, frontier_view_sql
+from kesou.storage.frontier import FRONTIER_SQL, frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.inlinks import parts_linking_to
 from kesou.storage.parts import Parts
@@ -24,7 +24,7 @@ from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import Row, literal, new_connection, relation
 from kesou.storage.takedowns import masking_sql, withdrawals
-from kesou.storage.troubles import known_troubles, save_troubles
+from kesou.storage.troubles import known_troubles
 from kesou.storage.wordings import worded_macro
 from kesou.storage.workspace import Workspace
 
@@ -270,13 +270,16 @@ def definitions(
         "_labels": lambda: (
             f"SELECT key, labels FROM {read(snapshot.label_files() if snapshot else (), schemas.LABELS)}"
         ),
-        "_troubles": lambda: troubles_sql(known_troubles(workspace).sites),
+        "_troubles": lambda: troubles_sql(known_troubles(workspace)),
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),
         "links": _links_sql("DOCUMENT_PARTS"),
-        "fetches": lambda: f"SELECT {_masked(schemas.FETCHES)} FROM {addresses(raw_pages(workspace))}",
-        "frontier": lambda: frontier_view_sql(addresses(frontier_parts(workspace))),
-        "unreached": UNREACHED_SQL,
+        "_fetches": lambda: f"SELECT {_masked(schemas.FETCHES)} FROM {addresses(raw_pages(workspace))}",
+        "fetches": "SELECT * REPLACE (_worded(error) AS error) FROM _fetches",
+        "_frontier": lambda: frontier_view_sql(addresses(frontier_parts(workspace))),
+        "frontier": FRONTIER_SQL,
+        "_unreached": UNREACHED_SQL,
+        "unreached": "SELECT * REPLACE (_worded(reason) AS reason) FROM _unreached",
         "sites": sites_view_sql(),
         "runs": lambda: f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "queries": lambda: (
@@ -293,9 +296,8 @@ def definitions(
 
 
 def write_views_file(workspace: Workspace) -> None:
-    """`data/views.sql`, which gives plain DuckDB the same views, and the troubles that `sites` shows."""
+    """`data/views.sql`, which gives plain DuckDB the same views."""
     note = "-- Kesou's views, written anew by every run. Paths are relative to the workspace's folder.\n"
-    save_troubles(workspace)
     with switching(workspace):
         statements = map(_statement, definitions(workspace, current_snapshot(workspace), workspace.root).values())
         write_atomically(workspace.data / "views.sql", (note + "".join(f"{text};\n" for text in statements)).encode())

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from kesou.batching import batched_by_size
+from kesou.crawl_policy.page_states import page_states
 from kesou.importing.drive import COLLECTIONS, DriveImport, Row
 from kesou.importing.listing import Listing, list_files, list_folder, path_of
 from kesou.importing.web_archives import read_warc
@@ -21,7 +22,6 @@ from kesou.storage.deny import erased_files
 from kesou.storage.errors import KesouError
 from kesou.storage.files import imported_files
 from kesou.storage.mirrors import ALONE, Folder, import_mark, load_mirrors
-from kesou.storage.page_states import page_states
 from kesou.storage.parts import ROW_GROUP_BYTES
 from kesou.storage.raw import page_row, raw_pages
 from kesou.storage.reasons import Reason

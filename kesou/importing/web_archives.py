@@ -12,8 +12,9 @@ import pyarrow as pa
 
 from kesou.storage.errors import KesouError
 from kesou.storage.headers import REDIRECTS, SUCCESSES, escape_bytes, header, without_cookies
+from kesou.storage.outcomes import NOT_A_PAGE
 from kesou.storage.raw import page_row
-from kesou.storage.site_health import NOT_A_PAGE
+from kesou.storage.wordings import worded
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.formats import PICTURE_TYPES, sniff
 from kesou.transforms.reading.html.challenges import obstacle
@@ -55,7 +56,7 @@ def read_warc(file: Path, max_bytes: int, skip: Callable[[str, str], None]) -> I
             redirects[url] = location
             yield {"url": url, "fetched_at": when, "status": status, "location": location, "origin": "import"}
         elif headers and (found := obstacle(status, headers, body)):
-            skip(url, found)
+            skip(url, worded(found.of(status)))
         elif status not in (*SUCCESSES, *REDIRECTS, 304):
             skip(url, f"HTTP {status}")
         elif status in SUCCESSES and (filetype := sniff(body, content_type, url)):

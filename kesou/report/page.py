@@ -73,9 +73,9 @@ def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
         "holdings": records(overview.holdings()),
         "gaps": records(overview.gaps()),
         "added": len(additions),
-        "added_to": Counter((row["course"], row["chapter"]) for row in additions if row["chapter"]).most_common(5),
-        "additions": [row | _place(row, screen) for row in islice(titled, LISTED)],
-        "sites": [row | {"cause": site_cause(row["problem"])} for row in records(overview.failing_sites())],
+        "added_to": Counter(chapter for row in additions for chapter in _chapters(row)).most_common(5),
+        "additions": [row | _place(row, screen) | {"chapters": _chapters(row)} for row in islice(titled, LISTED)],
+        "sites": [row | {"cause": site_cause(row["problem_code"])} for row in records(overview.failing_sites())],
         "unreadable": sum(not row["searchable"] for row in unread),
         "partly_read": sum(row["searchable"] for row in unread),
         "unread": [
@@ -87,6 +87,11 @@ def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
         "queries": printable[:LISTED_QUERIES],
         "withheld_queries": len(queries) - len(printable),
     }
+
+
+def _chapters(document: Row) -> list[tuple[str, str]]:
+    """A document counts under each of its chapters, as in the holdings."""
+    return [path.partition("/")[::2] for path in document["chapters"] or ()]
 
 
 def _place(document: Row, screen: Screen) -> Row:

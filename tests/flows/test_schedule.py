@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -121,6 +122,12 @@ def test_prefect_yaml_deploys_to_a_process_work_pool(prefect, tmp_path):
         assert "Traceback" not in prefect_command("worker", "start", "--pool", "kesou", "--run-once")
     assert [prefect.read_flow_run(each.id).state.name for each in (run, blocked)] == ["Completed", "Skipped"]
     assert kesou.open(tmp_path).search("site:a.example").total == 3
+
+
+@pytest.mark.parametrize("cron", ["0 0 2 * * *", "0 0 2 * * ?", "0 0 2 * * ? *"])
+def test_a_cron_with_seconds_is_refused_with_the_right_spelling(prefect, tmp_path, cron):
+    with pytest.raises(KesouError, match=re.escape('it is "0 2 * * *"')):
+        serve_deployments(tmp_path, [f"schedule.cron={cron}"], 0)
 
 
 @pytest.mark.parametrize("setting", ["schedule.cron=nightly", "schedule.timezone=Beijing"])

@@ -2,8 +2,9 @@
 
 import subprocess
 import threading
+from urllib.parse import quote
 
-from prefect.client.schemas.filters import ArtifactFilter
+from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter
 
 import kesou
 from kesou.flows import progress
@@ -59,6 +60,23 @@ def test_a_crawl_s_progress_is_measured_against_what_is_waiting(prefect, tmp_pat
     said = capsys.readouterr().err
     assert " of 60 pages" in said
     assert "50,000" not in said
+
+
+def test_a_failing_site_is_a_warning_and_a_mark_on_the_run_and_chinese_addresses_are_readable(prefect, tmp_path):
+    pages = {"/": page("首页", LESSON, ["/数列.html"]), quote("/数列.html"): page("数列", f"第二课 {LESSON * 2}")}
+    with School(pages) as well, School({"*": Reply(status=403)}) as failing:
+        launch("run", tmp_path, ["crawl.delay=0", "dedup.enabled=false"], urls=[well.url, failing.url])
+    (run,) = prefect.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate({"name": {"like_": tmp_path.name}}))
+    assert (run.state.name, failing.site in run.state.message, well.site in run.state.message) == (
+        "Warnings",
+        True,
+        False,
+    )
+    warned = LogFilter.model_validate({"flow_run_id": {"any_": [run.id]}, "level": {"ge_": 30}})
+    assert [log.message.partition(". ")[0] for log in wait_for(lambda: prefect.read_logs(warned))] == [
+        f"{failing.site}: HTTP 403"
+    ]
+    assert any(r"\/数列\.html" in data for data in artifacts(prefect, tmp_path).values())
 
 
 def test_a_skipped_run_is_one_line(prefect, tmp_path):

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from kesou.notebooks import installing
 from kesou.notebooks.installing import install_notebooks
+from kesou.storage.reasons import Reason
 from kesou.storage.sites import next_step
 from support.department import CHAPTERS, FILLED, LONG_URL, MARKUP, WANTED
 from support.workspaces import build, lessons, store
@@ -85,7 +86,8 @@ def test_empty_chapters_lead_the_gaps(outputs):
 
 
 def test_tables_hold_addresses_advice_and_queries_whole_and_as_text(outputs):
-    assert next_step("HTTP 403", "closed.example") in cells(outputs["full", 1])
+    assert next_step(Reason.HTTP_REFUSED, "closed.example") in cells(outputs["full", 1])
+    assert any(cell.endswith("/数学组/期中/试卷.pdf") for cell in cells(outputs["full", 1]))
     assert {LONG_URL, f"{MARKUP}教案"} <= cells(outputs["full", 4])
     assert set(WANTED) <= cells(outputs["full", 5])
 

@@ -6,8 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 import kesou
 from kesou.report.causes import file_cause, site_cause
 from kesou.report.privacy import Screen
+from kesou.scaffold import create_workspace
 from kesou.storage.errors import KesouError
-from kesou.storage.sites import CAPTCHA, CHALLENGE, CRAWL_DELAY, NO_BROWSER
+from kesou.storage.reasons import Reason
 from support.commands import kesou as run_command
 from support.department import CHAPTERS, FILLED, MARKUP, WANTED
 from support.workspaces import build, lesson, pack_samples, store
@@ -47,6 +48,19 @@ def test_additions_are_those_of_the_month(root, html, tmp_path):
     assert len(cells(html, "additions")) == 5
     earlier = kesou.open(root).report(tmp_path / "may.html", month="2020-05").read_text("utf-8")
     assert cells(earlier, "additions") == [["去年的教案 a.example", "教案", FILLED[2], "5月15日"]]
+
+
+def test_a_new_document_counts_under_each_of_its_chapters_as_in_the_holdings(tmp_path):
+    create_workspace(tmp_path, ["senior-math"])
+    store(tmp_path, {f"http://a.example/{n}": lesson(f"第{n}课", pack_samples()[n][1]) for n in range(2)})
+    rows = [(0, FILLED[0]), (0, FILLED[1]), (1, FILLED[1])]
+    lines = "".join(f"http://a.example/{n},senior-math,{chapter}\n" for n, chapter in rows)
+    (tmp_path / "corrections.csv").write_text(f"url,course,chapter\n{lines}", "utf-8")
+    build(tmp_path, "topic.filter=false")
+    html = kesou.open(tmp_path).report(tmp_path / "r.html").read_text("utf-8")
+    assert {row[0]: row[1] for row in cells(html, "holdings") if row[1] != "0"} == {FILLED[0]: "1", FILLED[1]: "2"}
+    assert f"{FILLED[1]} 2 份，{FILLED[0]} 1 份" in html
+    assert f"{FILLED[0]}、{FILLED[1]}" in [row[2] for row in cells(html, "additions")]
 
 
 def test_failing_sites_and_unread_files_are_explained_in_chinese(html):
@@ -134,5 +148,7 @@ def test_a_mistake_is_named_and_nothing_is_written(root, tmp_path, name, month, 
 
 
 def test_known_causes_have_words_of_their_own():
-    assert site_cause("?") not in map(site_cause, (CHALLENGE, CAPTCHA, NO_BROWSER, CRAWL_DELAY, "HTTP 503"))
+    assert site_cause("?") not in map(
+        site_cause, (Reason.CAPTCHA, Reason.NO_BROWSER, Reason.CRAWL_DELAY, Reason.HTTP_ERROR)
+    )
     assert "3 处" in file_cause(None, 3).what

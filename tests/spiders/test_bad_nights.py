@@ -15,12 +15,23 @@ NO_FILES = dict.fromkeys(["/robots.txt", "/sitemap.xml"], Reply(status=404))
 TEMPLATE = "本站资料仅供教学交流使用，转载请注明出处，如有侵权请与我们联系，我们会及时处理。" * 8
 POEMS = ["床前明月光", "白日依山尽", "春眠不觉晓", "锄禾日当午", "千山鸟飞绝", "空山不见人"]
 HIDDEN = (*Reply().headers, ("X-Robots-Tag", "noindex"))
+PROBLEM = page("练习", "已知等差数列的首项为1，公差为2，求它的前10项和。")
+POEM = page(
+    "唐诗一首：静夜思",
+    "床前明月光，疑是地上霜。举头望明月，低头思故乡。这首诗写的是游子在寂静的月夜思念家乡的感受，语言清新朴素，韵味含蓄无穷。",
+)
+FORWARD = '<html><head><meta http-equiv="refresh" content="0; url={}/"></head></html>'
 WALLS = ["maintenance", "login", "firewall"]
 
 
 def healthy(count, texts):
     pages = {f"/{number}": next(texts) for number in range(count)}
     return NO_FILES | pages | {"/": page("目录", "", [(path, f"第{path[1:]}课") for path in pages])}
+
+
+def aliases(html, anchor):
+    pages = {f"/{name}/{number}.html": html for number, name in enumerate("abcde")}
+    return NO_FILES | pages | {"/": page("目录", "", [(path, anchor.format(path[3])) for path in pages])}
 
 
 def poems(text):
@@ -30,8 +41,8 @@ def poems(text):
 
 @pytest.fixture(scope="module")
 def nights(serve, tmp_path_factory):
-    root, texts = tmp_path_factory.mktemp("nights"), iter(lessons(260).values())
-    sizes = {"large": 60, "large 404": 60, "section": 40}
+    root, texts = tmp_path_factory.mktemp("nights"), iter(lessons(280).values())
+    sizes = {"large": 60, "large 404": 60, "section": 40, "all noindex": 12}
     names = [*OUTAGES, "shop", "seed to shop", "one 404", "notice", "captcha", "move", "rebuilt", "noindex", *sizes]
     sites = {name: serve(healthy(sizes.get(name, 3), texts)) for name in names}
     sites |= {"template": serve(poems("{}。" + TEMPLATE)), "redesign": serve(poems("{}，这是一首唐诗的第一句。"))}
@@ -49,6 +60,9 @@ def nights(serve, tmp_path_factory):
     shop = serve({"/robots.txt": "Sitemap: /map.xml", "*": lambda asked: page(asked.path, JUNK_WORD, ["/a", "/b"])})
     new_home = serve(well["move"] | {"/": page("目录", "", [*((f"/{n}", f"第{n}课") for n in range(3)), "/3"])})
     new_home.pages["/3"] = next(texts)
+    sites |= {"one problem": serve(aliases(PROBLEM, "第{}题")), "one poem": serve(aliases(POEM, "唐诗一首…"))}
+    for name, answer in {"redirects": moved(f"{shop.url}/", 301), "forwards": FORWARD.format(shop.url)}.items():
+        sites[f"new seed {name}"] = serve(NO_FILES | {"/": answer})
     seen = []
 
     def night(**options):
@@ -62,6 +76,9 @@ def nights(serve, tmp_path_factory):
             {
                 name: SimpleNamespace(
                     texts={url.removeprefix(site.url): text for url, text in indexed.items() if f"{site.url}/" in url},
+                    results=sql(root, "SELECT url FROM pages WHERE state = 'indexed' AND site = ?", site.site)
+                    if name.startswith("one p")
+                    else None,
                     problem=problems.get(site.site),
                     asked=len(set(site.paths())),
                     why=str(kesou.open(root).why(f"{site.url}/1")) if name == "notice" else "",
@@ -78,6 +95,9 @@ def nights(serve, tmp_path_factory):
     sites["seed to shop"].pages["/"] = outages["shop"]
     sites["one 404"].pages["/1"] = None
     sites["noindex"].pages["/1"] = Reply(well["noindex"]["/1"], 200, HIDDEN)
+    sites["all noindex"].pages = NO_FILES | {
+        path: Reply(html, 200, HIDDEN) for path, html in well["all noindex"].items() if path not in NO_FILES
+    }
     sites["section"].pages |= dict.fromkeys(f"/{number}" for number in range(8))
     sites["notice"].pages["/1"] = page("提示", f"本文正在修订。{JUNK_WORD}")
     sites["captcha"].pages["/2"] = page("附件下载", f"请先回答问题再下载。{JUNK_WORD}")
@@ -87,13 +107,13 @@ def nights(serve, tmp_path_factory):
     night(refresh=True)
     for name in [*OUTAGES, "shop", "seed to shop", "captcha", "large", "large 404", *(f"first {n}" for n in WALLS)]:
         sites[name].pages = well[name]
-    sites["noindex"].pages = well["noindex"]
+    sites["noindex"].pages, sites["all noindex"].pages = well["noindex"], well["all noindex"]
     night()
     assert set(states(root).values()) >= {"live", "gone", "redirect"}
     return seen
 
 
-@pytest.mark.parametrize("name", [*OUTAGES, "shop", "seed to shop", "large", "large 404"])
+@pytest.mark.parametrize("name", [*OUTAGES, "shop", "seed to shop", "large", "large 404", "all noindex"])
 def test_a_site_in_trouble_keeps_its_lessons_is_named_and_heals_in_the_next_run(nights, name):
     before, during, after = (night[name] for night in nights)
     assert len(before.texts) >= 3
@@ -109,6 +129,18 @@ def test_the_budget_is_not_spent_on_a_site_in_trouble(nights, name):
 def test_nothing_of_a_domain_shop_is_indexed(nights):
     assert [night["the shop"].texts for night in nights] == [{}] * 3
     assert nights[1]["the shop"].asked == 1
+
+
+@pytest.mark.parametrize("name", ["new seed redirects", "new seed forwards"])
+def test_a_new_seed_that_leads_to_another_site_is_named(nights, name):
+    assert all("leads to another site" in night[name].problem for night in nights)
+
+
+@pytest.mark.parametrize("name", ["one problem", "one poem"])
+def test_one_real_page_at_five_addresses_is_one_result(nights, name):
+    for site in (night[name] for night in nights):
+        assert (len(set(site.texts) - {"/"}), site.problem) == (5, None)
+        assert sum(url.endswith(".html") for (url,) in site.results) == 1
 
 
 @pytest.mark.parametrize("name", [*WALLS, "closed", "parked", "adverts", "blocked", "large"])
@@ -149,18 +181,22 @@ def test_a_big_template_a_redesign_and_a_move_are_no_trouble(nights):
 
 
 def test_a_collapse_is_held_back_in_spite_of_an_edit_and_the_next_plain_run_heals_it(serve, tmp_path):
-    well = healthy(12, iter(lessons(12).values()))
-    site = serve(well)
-    crawl(tmp_path, [f"{site.url}/"])
+    """Each site loses too few pages to be in trouble."""
+    texts = iter(lessons(28).values())
+    sites = {serve(well): well for well in (healthy(14, texts), healthy(14, texts))}
+    seeds = [f"{site.url}/" for site in sites]
+    crawl(tmp_path, seeds)
     build(tmp_path)
-    site.pages |= {f"/{number}": Reply(well[f"/{number}"], 200, HIDDEN) for number in range(11)}
+    for site, well in sites.items():
+        site.pages |= {f"/{number}": Reply(well[f"/{number}"], 200, HIDDEN) for number in range(6)}
     (tmp_path / "synonyms.txt").write_text("教案,教学设计", "utf-8")
-    crawl(tmp_path, [f"{site.url}/"], refresh=True)
-    with pytest.raises(KesouError, match=r"Held back.*11 noindex"):
+    crawl(tmp_path, seeds, refresh=True)
+    with pytest.raises(KesouError, match=r"Held back.*12 noindex"):
         build(tmp_path)
-    site.pages = well
-    crawl(tmp_path, [f"{site.url}/"])
-    assert build(tmp_path)["publish"].kept == 12
+    for site, well in sites.items():
+        site.pages = well
+    crawl(tmp_path, seeds)
+    assert build(tmp_path)["publish"].kept == 28
 
 
 def test_a_rule_added_during_a_run_stops_its_requests(serve, tmp_path):

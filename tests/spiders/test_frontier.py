@@ -17,6 +17,7 @@ from kesou.spiders.ranking import SEED, Ranking
 from kesou.spiders.revisits import DAY, Visit
 from kesou.spiders.scope import Scope
 from kesou.storage.frontier import frontier_parts
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.html.outlinks import Link
@@ -217,7 +218,7 @@ def test_the_queues_and_the_journal_agree_with_the_frontier(tmp_path, seed):
 )
 def test_scope(url, settings, reason):
     refusal = Scope(Crawl(**settings), [HOME]).refusal(url, 2)
-    assert reason in refusal if reason else refusal is None
+    assert reason in worded(refusal) if reason else refusal is None
 
 
 def test_private_addresses_are_known_in_any_form():

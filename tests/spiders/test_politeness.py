@@ -7,9 +7,10 @@ from unittest.mock import patch
 
 import pytest
 
-from kesou.spiders.scope import PRIVATE
 from kesou.storage.errors import KesouError
 from kesou.storage.headers import retry_after
+from kesou.storage.reasons import Reason
+from kesou.storage.wordings import worded
 from support.school import LESSON, NEWS, Reply, crawl, moved, page, sql, teach
 
 
@@ -86,7 +87,9 @@ def test_behind_a_proxy_names_pass_and_private_literals_do_not(serve, tmp_path, 
     assert crawl(tmp_path, ["http://old.test/"]).stored == 2
     assert {asked.path.split("/")[2] for asked in proxy.log} == {"old.test", "new.test"}
     reasons = dict(sql(tmp_path, "SELECT url, reason FROM frontier WHERE state = 'refused'"))
-    assert reasons == dict.fromkeys(inward, PRIVATE) | {"http://other.test/": "outside the seeds' sites (crawl.scope)"}
+    assert reasons == dict.fromkeys(inward, worded(Reason.PRIVATE_ADDRESS)) | {
+        "http://other.test/": "outside the seeds' sites (crawl.scope)"
+    }
 
 
 def test_no_seeds_is_one_clear_line(tmp_path):

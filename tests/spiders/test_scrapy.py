@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from kesou.spiders.scope import PRIVATE
 from kesou.storage.errors import KesouError
 from kesou.storage.raw import raw_pages
+from kesou.storage.reasons import Reason
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from support.school import LESSON, NEWS, Reply, crawl, page, sql, states, teach
 from support.workspaces import build
@@ -60,7 +61,7 @@ def test_the_guard_judges_the_address_that_a_name_resolves_to(serve, tmp_path):
     settings = "crawl.scope=web", 'crawl.scrapy={DOWNLOADER_MIDDLEWARES={"names.Intranet"=1}}'
     assert crawl(tmp_path, [f"{school.url}/"], *settings).stored == 2
     assert inner.log == []
-    assert sql(tmp_path, "SELECT reason FROM frontier WHERE url = ?", disguised) == [(PRIVATE,)]
+    assert sql(tmp_path, "SELECT reason FROM frontier WHERE url = ?", disguised) == [(worded(Reason.PRIVATE_ADDRESS),)]
     crawl(tmp_path, [f"{school.url}/"], *settings, "crawl.allow_private=true")
     assert inner.paths() == ["/"]
 

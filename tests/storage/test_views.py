@@ -4,12 +4,12 @@ import pyarrow as pa
 import pytest
 
 import kesou
-from kesou.storage import troubles
 from kesou.storage.inlinks import parts_linking_to
-from kesou.storage.page_states import Troubles
 from kesou.storage.raw import raw_pages
+from kesou.storage.troubles import Troubles, known_troubles, save_troubles
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
+from support.school import sql
 from support.workspaces import build, lesson, lessons, store
 
 TARGET = "http://a.example/1.html"
@@ -68,14 +68,12 @@ def test_asking_why_leaves_the_other_sites_in_the_views(root):
     assert [site["site"] for site in library.status().sites] == ["a.example", "b.example"]
 
 
-def test_saved_troubles_serve_until_a_page_is_stored_or_their_file_is_damaged(tmp_path, monkeypatch):
+def test_saved_troubles_serve_until_a_build_judges_anew_or_their_file_is_damaged(tmp_path):
     store(tmp_path, lessons(1))
-    workspace, well, ailing = Workspace.open(tmp_path), Troubles({}, {}), Troubles({"a.example": "closed"}, {})
-    with monkeypatch.context() as patch:
-        patch.setattr(troubles, "troubles", lambda _: ailing)
-        troubles.save_troubles(workspace)
-    assert troubles.known_troubles(workspace) == ailing
-    store(tmp_path, lessons(2))
-    assert troubles.known_troubles(workspace) == well
-    (workspace.data / "troubles.json").write_bytes(b"\0\xff")
-    assert troubles.known_troubles(workspace) == well
+    workspace, file = Workspace.open(tmp_path), tmp_path / "data" / "troubles.json"
+    save_troubles(workspace, Troubles({"a.example": "closed"}))
+    assert sql(tmp_path, "SELECT problem FROM sites") == [("closed",)]
+    build(tmp_path)
+    assert sql(tmp_path, "SELECT problem FROM sites") == [(None,)]
+    file.write_bytes(b"\0\xff")
+    assert known_troubles(workspace) == Troubles()

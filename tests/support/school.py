@@ -7,9 +7,9 @@ from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from kesou.crawl_policy.page_states import page_states
 from kesou.samples import read_training_set
 from kesou.spiders.process import crawl as run_crawl
-from kesou.storage.page_states import page_states
 from kesou.storage.runs import new_run_id
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from kesou.storage.sites import CAPTCHA, CHALLENGE
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.html.parsing import parse_html
 
 
@@ -29,9 +29,9 @@ _ASKS_FOR_CODE = re.compile(r"(?i)验证码|驗證碼|(?:人机|滑动|安全|�
 _HINTS = (b"cookie", b"aptcha", b"$_ts", b"_verify", b"btwaf", *("验证".encode(e) for e in ("utf-8", "gbk")))
 
 
-def obstacle(status: int, headers: bytes, body: bytes) -> str | None:
+def obstacle(status: int, headers: bytes, body: bytes) -> Reason | None:
     if _HEADERS.search(headers):
-        return CHALLENGE
+        return Reason.CHALLENGE
     if (
         status in (404, 410)
         or 300 <= status < 400
@@ -49,6 +49,6 @@ def obstacle(status: int, headers: bytes, body: bytes) -> str | None:
     if len(text) > CHALLENGES.characters:
         return None
     if _ASKS_FOR_CODE.search(text) and tree.select_one("input, canvas, iframe, [class*=captcha], [id*=captcha]"):
-        return CAPTCHA
+        return Reason.CAPTCHA
     is_challenge = _PRODUCTS.search(scripts) or (_SETS_COOKIE.search(scripts) and _RELOADS.search(scripts))
-    return CHALLENGE if is_challenge or (scripts and status in _STATUSES) else None
+    return Reason.CHALLENGE if is_challenge or (scripts and status in _STATUSES) else None

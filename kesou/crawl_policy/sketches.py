@@ -5,6 +5,7 @@ They are part of the raw pages, so the hashes below can never change.
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from operator import eq
 from typing import NamedTuple
 
@@ -12,12 +13,20 @@ import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
 SLOTS = 32
-# Shares of equal slots, which estimate the Jaccard similarity of two texts' character bigrams.
-RELATED = 0.5  # an edit of one text
-NEAR = 0.75  # one notice with a different date or detail
-# In words, a Chinese character counting as one. Maintenance, login and firewall pages have up to about a hundred.
-SHORT = 150
-VERY_SHORT = 25
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """When two sketches are alike. Similarity estimates the Jaccard similarity of two texts' character bigrams."""
+
+    related: float = 0.5  # an edit of one text
+    near: float = 0.75  # one notice with a different date or detail
+    # In words, a Chinese character counting as one. Maintenance, login and firewall pages have up to about a hundred.
+    short: int = 150
+    very_short: int = 25
+
+
+LIKENESS = Likeness()
 
 _SKETCHED_CHARACTERS = 2000
 _LEAST_CHARACTERS = 8
@@ -36,28 +45,32 @@ class Sketch(NamedTuple):
     words: int
     is_list: bool  # its links' texts then count as its text
     forwards_to: str | None  # where a script or meta refresh leads
+    is_noindex: bool = False
+    is_content: bool = False  # it sets a problem, or is what its link's text announced, and so is no notice
 
     @property
     def is_short(self) -> bool:
-        return self.words <= SHORT
+        return self.words <= LIKENESS.short
 
     def similarity(self, other: "Sketch") -> float:
         return float(sum(map(eq, self.minhash, other.minhash))) / SLOTS
 
     def is_edit_of(self, other: "Sketch") -> bool:
-        return self.title == other.title and self.similarity(other) >= RELATED
+        return self.title == other.title and self.similarity(other) >= LIKENESS.related
 
     def is_same_notice(self, other: "Sketch") -> bool:
         """Under different titles, long texts that are merely near are two pages in one big template."""
         if self.title == other.title:
-            return self.similarity(other) >= (RELATED if self.is_short and other.is_short else NEAR)
-        return self.digest == other.digest or (self.is_short and other.is_short and self.similarity(other) >= NEAR)
+            return self.similarity(other) >= (LIKENESS.related if self.is_short and other.is_short else LIKENESS.near)
+        return self.digest == other.digest or (
+            self.is_short and other.is_short and self.similarity(other) >= LIKENESS.near
+        )
 
     def is_copy_of(self, other: "Sketch") -> bool:
-        return self.title == other.title and self.similarity(other) >= NEAR
+        return self.title == other.title and self.similarity(other) >= LIKENESS.near
 
     def is_same_menu(self, other: "Sketch") -> bool:
-        """A parked domain's page keeps its title, and draws its few links anew for each request."""
+        """A parked domain's page keeps its title, and has a few random links for each request."""
         return self.title == other.title and all(sketch.is_list and sketch.is_short for sketch in (self, other))
 
     def is_same_page(self, other: "Sketch") -> bool:
@@ -91,7 +104,7 @@ def sketch_text(
 def sketch_file(body: bytes) -> Sketch:
     """Of an attachment, which the spider does not read: a long text that resembles only the same bytes."""
     digest = xxh3_64_intdigest(body)
-    return Sketch(digest, digest, 0, xxh3_128_hexdigest(body), SHORT + 1, False, None)
+    return Sketch(digest, digest, 0, xxh3_128_hexdigest(body), LIKENESS.short + 1, False, None)
 
 
 def last_name(url: str) -> str:

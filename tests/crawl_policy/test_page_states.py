@@ -7,10 +7,13 @@ import pyarrow as pa
 import pytest
 import time_machine
 
+from kesou.crawl_policy.page_states import page_states, troubles
+from kesou.crawl_policy.sketches import sketch_text
 from kesou.spiders.revisits import History
-from kesou.storage.page_states import page_states, troubles
 from kesou.storage.raw import page_row, raw_pages
-from kesou.storage.sketches import sketch_text
+from kesou.storage.reasons import Reason
+from kesou.storage.troubles import save_troubles
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from support.school import sql
 
@@ -38,13 +41,14 @@ class Record:
             row = {"url": SITE + path, "status": answer, "origin": "crawl"}
             if isinstance(answer, tuple) and isinstance(answer[0], str):
                 row = page_row(row["url"], "text/html", str(answer).encode()) | {
-                    "sketch": sketch_text(*answer)._asdict()
+                    "sketch": sketch_text(*answer[:2])._replace(is_noindex="noindex" in answer)._asdict()
                 }
             elif isinstance(answer, tuple):
                 row |= {"status": answer[0], "location": SITE + answer[1]}
             row |= {"fetched_at": START + timedelta(days=day), "run": str(self._runs)} | fields
             rows += [row] * (2 if answer == 404 else 1)
         raw_pages(self.workspace).append(pa.Table.from_pylist(rows, raw_pages(self.workspace).schema))
+        save_troubles(self.workspace, troubles(self.workspace))
 
     def states(self):
         """For a live page, the title of its version."""
@@ -107,6 +111,29 @@ def test_only_a_state_that_lasts_through_runs_over_two_weeks_is_believed(record,
     assert [record.states()[path] for path in lessons] == [state] * 3
     record.night(30, WELL)
     assert (record.states(), record.problem()) == ({path: path for path in WELL}, None)
+
+
+def test_a_site_that_turns_noindex_is_in_trouble_until_that_has_lasted_for_two_weeks(record):
+    def keys():
+        return page_states(record.workspace)["key"].to_pylist()
+
+    before, hidden = keys(), {path: (*answer, "noindex") for path, answer in WELL.items()}
+    for day in (1, 8):
+        record.night(day, hidden)
+        assert (keys(), worded(record.problem())) == (
+            before,
+            "4 of 4 stored pages that were asked for are now marked noindex",
+        )
+    record.night(15, hidden)
+    assert not {None, *before} & set(keys())
+    record.night(16, hidden)
+    assert record.problem() is None
+
+
+def test_a_maintenance_page_is_no_success(record):
+    for day, answers, last_success in ((1, dict.fromkeys(WELL, NOTICE), 0), (2, {"/": 304}, 0), (3, WELL, 3)):
+        record.night(day, answers)
+        assert sql(record.workspace.root, "SELECT last_success FROM sites") == [(START + timedelta(last_success),)]
 
 
 @pytest.mark.parametrize("answer", [404, NOTICE, text("a long wall"), (301, "/")])
@@ -178,7 +205,9 @@ def test_a_validator_is_left_out_after_three_answers_of_304_or_a_month(record):
         assert bool(conditions(day + 1)) == (day < 4)
 
 
-@pytest.mark.parametrize(("status", "error"), [(204, None), (302, "a redirect loop"), (200, "not a document")])
+@pytest.mark.parametrize(
+    ("status", "error"), [(204, None), (302, Reason.REDIRECT_LOOP), (200, Reason.NOT_A_DOCUMENT.of("x"))]
+)
 def test_an_answer_that_says_nothing_of_a_stored_page_does_not_put_off_its_revisit(record, status, error):
     record.night(20, {"/1": status}, error=error)
     with time_machine.travel(START + timedelta(days=21)):

@@ -17,13 +17,8 @@ from typing import Any, NamedTuple
 import duckdb
 import pyarrow as pa
 
-from kesou.storage import schemas
-from kesou.storage.parts import read_part
-from kesou.storage.raw import raw_pages
-from kesou.storage.site_health import (
-    MAX_COMPARED,
-    NOT_A_PAGE,
-    SAME_TEXT,
+from kesou.crawl_policy.site_health import (
+    HEALTH,
     Answer,
     Run,
     SiteHealth,
@@ -33,15 +28,17 @@ from kesou.storage.site_health import (
     is_elsewhere,
     judge_site,
 )
-from kesou.storage.sketches import RELATED, SHORT, SLOTS, Sketch
+from kesou.crawl_policy.sketches import LIKENESS, SLOTS, Sketch
+from kesou.storage import schemas
+from kesou.storage.outcomes import IS_ALIVE, IS_MISSING, NOT_A_PAGE, OUTCOME, status_reason
+from kesou.storage.parts import read_part
+from kesou.storage.raw import raw_pages
+from kesou.storage.reasons import Reason
 from kesou.storage.sql import literal, new_connection, relation
+from kesou.storage.troubles import Troubles
 from kesou.storage.url_patterns import site_of
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
-
-IS_ALIVE = "(error IS NULL AND (status BETWEEN 200 AND 299 OR status = 304))"
-IS_MISSING = "status IN (404, 410)"
-# One 404 may be a slip of the server's.
-MISSES = 2
 
 STATES = pa.schema(
     [
@@ -51,12 +48,12 @@ STATES = pa.schema(
     ]
 )
 
-# Most URLs only ever give themselves, or errors, and SQL settles those. The rest are `eventful`.
+# Most URLs only ever give themselves, or errors, and SQL settles those. The rest are `to_judge`, run by run.
 _TABLES = f"""
 CREATE TABLE requests AS
 SELECT row_number() OVER () AS position, url, fetched_at, status, location, error, origin, run, key, sketch, size,
     contains(lower(content_type), 'html') AS is_html, coalesce({IS_ALIVE}, false) AS is_alive,
-    coalesce({IS_MISSING}, false) AS is_missing,
+    coalesce({IS_MISSING}, false) AS is_missing, {OUTCOME} AS outcome,
     origin = 'import' AND (octet_length(headers) > 0 OR location IS NOT NULL) AS is_archived
 FROM RAW_PAGES;
 
@@ -76,7 +73,7 @@ SELECT url, split_part(url, '/', 3) AS site, count(key) AS versions, bool_or(is_
     max(position) AS last, bool_or(is_missing) AS was_missing, bool_or(location IS NOT NULL) AS has_redirected
 FROM requests GROUP BY url;
 
-CREATE TABLE eventful AS
+CREATE TABLE to_judge AS
 WITH texts AS (
     SELECT url, split_part(url, '/', 3) AS site, position, key, sketch.* FROM requests WHERE sketch IS NOT NULL
 )
@@ -90,29 +87,30 @@ UNION (
         WINDOW versions AS (PARTITION BY url ORDER BY position)
     )
     WHERE number > 1 AND sketch IS NOT NULL AND NOT coalesce(
-        old.title = sketch.title AND hamming(old.minhash, sketch.minhash) <= {(1 - RELATED) * SLOTS}, false)
+        old.title = sketch.title AND hamming(old.minhash, sketch.minhash) <= {(1 - LIKENESS.related) * SLOTS}
+        AND (old.is_noindex OR sketch.is_noindex IS NOT TRUE), false)
 )
 UNION SELECT url FROM texts SEMI JOIN (
-    SELECT site, title FROM texts GROUP BY site, title, if(words > {SHORT}, digest, if(is_list, 0, links))
+    SELECT site, title FROM texts GROUP BY site, title, if(words > {LIKENESS.short}, digest, if(is_list, 0, links))
     HAVING count(DISTINCT url) > 1
 ) USING (site, title)
-UNION SELECT url FROM texts WHERE words <= {SHORT} AND site IN (SELECT site FROM texts WHERE key IS NULL)
+UNION SELECT url FROM texts WHERE words <= {LIKENESS.short} AND site IN (SELECT site FROM texts WHERE key IS NULL)
 UNION SELECT url FROM texts WHERE digest IN (SELECT digest FROM texts JOIN urls USING (url) WHERE was_missing);
 
 -- The pages that a site first gave in a run in which it gave another text for a page may be parts of that text.
-INSERT INTO eventful
+INSERT INTO to_judge
 SELECT urls.url FROM urls JOIN requests ON position = first
 SEMI JOIN (
     SELECT site, run FROM requests JOIN urls USING (url)
-    WHERE position > first AND is_alive GROUP BY ALL HAVING bool_and(url IN (FROM eventful))
+    WHERE position > first AND is_alive GROUP BY ALL HAVING bool_and(url IN (FROM to_judge))
 ) AS replaced ON replaced.site = urls.site AND replaced.run = requests.run
-WHERE sketch IS NOT NULL AND urls.url NOT IN (SELECT url FROM eventful WHERE url IS NOT NULL);
-DELETE FROM eventful WHERE url IS NULL;
+WHERE sketch IS NOT NULL AND urls.url NOT IN (SELECT url FROM to_judge WHERE url IS NOT NULL);
+DELETE FROM to_judge WHERE url IS NULL;
 """
 _EVENTS = """
 SELECT coalesce(start, position), run, url, epoch_us(fetched_at), status, location, origin, is_alive, key, sketch, size,
     is_html
-FROM requests SEMI JOIN eventful USING (url) LEFT JOIN runs USING (run)
+FROM requests SEMI JOIN to_judge USING (url) LEFT JOIN runs USING (run)
 WHERE is_alive OR is_missing OR location IS NOT NULL ORDER BY 1, position
 """
 _COUNTS = """
@@ -121,28 +119,23 @@ SELECT min(coalesce(start, request.position)), request.run, site,
     count(*) FILTER (request.position = urls.first)
 FROM requests AS request JOIN urls USING (url) JOIN requests AS original ON original.position = urls.first
 LEFT JOIN runs ON runs.run = request.run
-WHERE request.is_alive AND request.position >= urls.first AND urls.url NOT IN (FROM eventful)
+WHERE request.is_alive AND request.position >= urls.first AND urls.url NOT IN (FROM to_judge)
 GROUP BY ALL ORDER BY 1
 """
 _STATES = f"""
 SELECT urls.url, current.key, if(versions > 0, NULL, if(latest.location IS NULL, 'failed', 'redirect')) AS state,
     CASE state
-        WHEN 'failed' THEN coalesce(latest.error, 'HTTP ' || latest.status)
-        WHEN 'redirect' THEN 'redirects to ' || latest.location
+        WHEN 'failed' THEN latest.outcome
+        WHEN 'redirect' THEN {literal(Reason.REDIRECTS.of(""))} || latest.location
     END AS reason,
     if(state = 'redirect', latest.location, NULL) AS redirects_to,
     original.fetched_at AS first_stored, current.fetched_at AS changed_at, original.key AS first_key
 FROM urls JOIN requests AS latest ON latest.position = last
 LEFT JOIN requests AS original ON original.position = first LEFT JOIN requests AS current ON current.position = stored
-WHERE if(versions > 0, urls.url NOT IN (FROM eventful),
+WHERE if(versions > 0, urls.url NOT IN (FROM to_judge),
     NOT (has_answered OR regexp_matches(urls.url, {literal(NOT_A_PAGE.pattern)})))
 UNION ALL BY NAME FROM judged ORDER BY url
 """
-
-
-class Troubles(NamedTuple):
-    sites: dict[str, str]  # the problem of each site that has one
-    doubts: dict[str, str]  # by URL, what it now gives that is not believed
 
 
 class _Event(NamedTuple):
@@ -161,7 +154,7 @@ class _Event(NamedTuple):
 
 
 class _Count(NamedTuple):
-    """A site's uneventful answers in one run."""
+    """A site's answers in one run that need no judging."""
 
     start: int
     run: str | None
@@ -180,7 +173,7 @@ class _Page:
     has_redirected: bool = False
     gone: str | None = None
     moved_to: str | None = None
-    is_astray: bool = False  # it leads to another site for the time being, which is not its heir
+    is_diverted: bool = False  # by a temporary redirect to another site, whose page does not replace it
     doubt: str | None = None
     doubted_text: Sketch | None = None
     doubted: Streak = field(default_factory=Streak)
@@ -196,6 +189,7 @@ class Replay:
     def __init__(self, files: Sequence[Path], connection: duckdb.DuckDBPyConnection) -> None:
         self.sites: defaultdict[str, SiteHealth] = defaultdict(SiteHealth)
         self.bad_runs: set[tuple[str, str | None]] = set()  # each with its site
+        self._junk_runs: dict[str, list[str]] = {}
         self._connection = connection
         self._pages: defaultdict[str, _Page] = defaultdict(_Page)
         self._arrivals: dict[int, int] = {}  # by a text's digest, the last run in which it came at a new address
@@ -221,7 +215,7 @@ class Replay:
 
     def troubles(self) -> Troubles:
         sites = {site: health.problem for site, health in self.sites.items() if health.problem}
-        return Troubles(sites, {url: page.doubt for url, page in self._pages.items() if page.doubt})
+        return Troubles(sites, {url: page.doubt for url, page in self._pages.items() if page.doubt}, self._junk_runs)
 
     def _replay_run(self, run_id: str | None, rows: Iterable[_Event | _Count]) -> None:
         answers: dict[str, Answer] = {}
@@ -255,7 +249,7 @@ class Replay:
             if url in doubts:
                 page.doubt = doubts[url]
             elif (verdict := verdicts[site_of(url)]).losses.get(url) and url in verdict.junk and not answer.location:
-                self._remove(url, gone=f"has given {verdict.losses[url]} for two weeks")
+                self._remove(url, gone=Reason.REPLACED.of(worded(verdict.losses[url])))
             else:
                 self._believe(url, answer, is_final=page.doubted.has_lasted or self._has_lasted(url, verdict))
 
@@ -269,6 +263,9 @@ class Replay:
         sketch = Sketch(**event.sketch) if event.sketch else None
         if event.key is not None:
             page.stored = Version(event.key, sketch, event.size or 0, bool(event.is_html)), event.at
+        elif sketch and page.stored:
+            # The same body, read again because it was doubted.
+            page.stored = page.stored[0]._replace(sketch=sketch), page.stored[1]
         # An answer with no body repeats the newest that is stored.
         version = page.stored[0] if page.stored else Version(None, sketch) if sketch else None
         return Answer(event.status, version) if version else None
@@ -277,25 +274,29 @@ class Replay:
         health = self.sites[site]
         for sketch in verdict.texts:
             if not any(map(sketch.is_copy_of, health.junk)):
-                health.junk = [*health.junk, sketch][-MAX_COMPARED:]
+                health.junk = [*health.junk, sketch][-HEALTH.max_compared :]
         if verdict.problem:
             health.problem = verdict.problem
             self.bad_runs.add((site, run_id))
         elif verdict.healthy and (verdict.is_well or not verdict.losses):
             health.problem, health.trouble = None, Streak()
+        if verdict.healthy:
+            self._junk_runs.pop(site, None)
+        elif run_id and (verdict.losses or verdict.junk):
+            self._junk_runs.setdefault(site, []).append(run_id)
         if verdict.is_in_trouble:
             health.trouble.extend(moment)
 
     def _doubts(self, health: SiteHealth, verdict: Verdict, run: Run, urls: list[str], moment: float) -> dict[str, str]:
         """The answers that are not believed yet, and the new pages that they lead to."""
-        doubts = {}
+        doubts: dict[str, str] = {}
         for url in urls:
             page, answer, loss = self._pages[url], run.answers[url], verdict.losses.get(url)
             if not loss:
                 if url in verdict.junk:
-                    doubts[url] = SAME_TEXT
-                elif page.is_astray and answer.is_temporary:
-                    doubts[run.follow(url)[0]] = f"what {url} leads to in place of its page"
+                    doubts[url] = Reason.SAME_TEXT
+                elif page.is_diverted and answer.is_temporary:
+                    doubts[run.follow(url)[0]] = Reason.REDIRECT_TARGET.of(url)
                 continue
             last, page.doubted_text = page.doubted_text, answer.version.sketch if answer.version else None
             is_repeated = bool(page.doubt and last and page.doubted_text and page.doubted_text.is_same_notice(last))
@@ -304,19 +305,20 @@ class Replay:
                 page.doubted = Streak()
             page.doubted.extend(moment)
             has_lasted = page.doubted.has_lasted or self._has_lasted(url, verdict)
-            is_confirmed = verdict.is_well and url not in verdict.junk and (is_repeated or not answer.version)
+            is_plain = is_repeated or not answer.version or loss == Reason.NEWLY_NOINDEX
+            is_confirmed = verdict.is_well and url not in verdict.junk and is_plain
             if not (has_lasted or (is_confirmed and not answer.is_temporary)):
                 doubts[url] = loss
             end = run.follow(url)[0]
             if end != url and not run.live(end) and (url in doubts or answer.is_temporary):
-                doubts[end] = f"what {url} leads to in place of its page"
+                doubts[end] = Reason.REDIRECT_TARGET.of(url)
         return {url: doubt for url, doubt in doubts.items() if url in verdict.losses or not run.live(url)}
 
     def _has_lasted(self, url: str, verdict: Verdict) -> bool:
         return url in verdict.losses and verdict.is_in_trouble and self.sites[site_of(url)].trouble.has_lasted
 
     def _believe(self, url: str, answer: Answer, is_final: bool) -> None:
-        """`is_final` if the answer needs no second 404, and no permanent redirect or stored heir."""
+        """`is_final` if the answer needs no second 404, and no permanent redirect to a stored page."""
         page = self._pages[url]
         if answer.version and page.stored:
             self.sites[site_of(url)].pages += not page.live
@@ -324,15 +326,15 @@ class Replay:
                 page.current = page.stored
             page.first = page.first or page.stored
             page.gone = page.moved_to = None
-            page.doubt, page.doubted, page.confirmed_in, page.is_astray = None, Streak(), self._number, False
+            page.doubt, page.doubted, page.confirmed_in, page.is_diverted = None, Streak(), self._number, False
         elif answer.location:
-            heir = self._pages.get(answer.location)
-            has_heir = heir is not None and bool(heir.stored or heir.has_redirected)
-            if answer.location != url and (is_final or not page.live or (has_heir and not answer.is_temporary)):
-                page.is_astray = bool(page.current) and answer.is_temporary and is_elsewhere(url, answer.location)
+            target = self._pages.get(answer.location)
+            is_known = target is not None and bool(target.stored or target.has_redirected)
+            if answer.location != url and (is_final or not page.live or (is_known and not answer.is_temporary)):
+                page.is_diverted = bool(page.current) and answer.is_temporary and is_elsewhere(url, answer.location)
                 self._remove(url, moved_to=answer.location)
-        elif not answer.version and (is_final or page.misses >= MISSES):
-            self._remove(url, gone=f"HTTP {answer.status}")
+        elif not answer.version and (is_final or page.misses >= HEALTH.misses):
+            self._remove(url, gone=status_reason(answer.status))
 
     def _remove(self, url: str, gone: str | None = None, moved_to: str | None = None) -> None:
         page = self._pages[url]
@@ -354,8 +356,15 @@ class Replay:
         if page.live:
             return row | {"key": page.live.key}
         if page.moved_to:
-            return row | {"state": "redirect", "reason": f"redirects to {page.moved_to}", "redirects_to": page.moved_to}
-        return row | {"state": "gone" if page.current else "failed", "reason": page.gone or f"gives {page.doubt}"}
+            return row | {
+                "state": "redirect",
+                "reason": Reason.REDIRECTS.of(page.moved_to),
+                "redirects_to": page.moved_to,
+            }
+        return row | {
+            "state": "gone" if page.current else "failed",
+            "reason": page.gone or Reason.DOUBTED.of(worded(page.doubt or "")),
+        }
 
 
 def page_states(workspace: Workspace) -> pa.Table:
