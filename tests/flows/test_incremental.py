@@ -9,8 +9,6 @@ import kesou
 from kesou.inputs.corrections import write_correction
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import Workspace
-from kesou.transforms.links import summaries
-from kesou.transforms.links.graph import resolve
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
 
 URLS = [f"http://{site}.example/{number}.html" for site in "ab" for number in range(9)]
@@ -74,9 +72,8 @@ def test_any_sequence_of_changes_gives_what_a_build_from_nothing_gives(tmp_path,
         assert nightly["links"] and nightly["site:a.example"]
 
 
-def test_the_links_are_read_again_only_if_a_change_touches_one(tmp_path, monkeypatch):
-    root, fresh, resolved = tmp_path / "nightly", tmp_path / "fresh", []
-    monkeypatch.setattr(summaries, "resolve", lambda *arguments: resolved.append(1) or resolve(*arguments))
+def test_links_follow_the_pages_that_come_and_go(tmp_path):
+    root, fresh = tmp_path / "nightly", tmp_path / "fresh"
     root.mkdir()
     texts = (text for _, text in pack_samples()[::5])
     home, first, second, late = (f"http://m.example/{name}" for name in ("", "1.html", "2.html", "late/"))
@@ -84,18 +81,16 @@ def test_the_links_are_read_again_only_if_a_change_touches_one(tmp_path, monkeyp
     store(root, {home: lesson("目录", next(texts), [(first, "数列"), (second, "椭圆"), (late, "导数")]), first: copied})
     build(root)
     changes = [
-        (False, {"http://a.example/alone.html": lesson("独立", next(texts))}),
-        (True, {second: lesson("第二课", next(texts))}),
-        (True, {f"{late}index.html": lesson("第三课", next(texts))}),
-        (False, {"http://a.example/alone.html": None, "http://b.example/copy.html": copied}),
-        (True, {"http://a.example/linking.html": lesson("推荐", next(texts), [(first, "好课")])}),
-        (True, {first: None}),
+        {"http://a.example/alone.html": lesson("独立", next(texts))},
+        {second: lesson("第二课", next(texts))},
+        {f"{late}index.html": lesson("第三课", next(texts))},
+        {"http://a.example/alone.html": None, "http://b.example/copy.html": copied},
+        {"http://a.example/linking.html": lesson("推荐", next(texts), [(first, "好课")])},
+        {first: None},
     ]
-    for touches_a_link, pages in changes:
+    for pages in changes:
         store(root, pages)
-        resolved.clear()
         build(root)
-        assert bool(resolved) == touches_a_link, pages.keys()
         shutil.rmtree(fresh, ignore_errors=True)
         shutil.copytree(root, fresh, ignore=shutil.ignore_patterns("derived", "snapshots", "CURRENT"))
         build(fresh)

@@ -4,9 +4,9 @@ import pytest
 from scipy import sparse
 
 from kesou.transforms.links.analysis import link_matrix
-from kesou.transforms.links.anchors import is_telling
 from kesou.transforms.links.hits import hits
 from kesou.transforms.links.pagerank import pagerank
+from kesou.transforms.page_links import is_telling
 
 
 def random_graph(seed):

@@ -14,8 +14,8 @@ from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_where,
 from kesou.transforms.extract.documents import documents_table, extract
 from kesou.transforms.extract.folders import with_folders
 from kesou.transforms.extract.members import member_rows
+from kesou.transforms.extract.offers import adopt_attachments
 from kesou.transforms.extract.releases import read_released
-from kesou.transforms.links.anchors import adopt_attachments
 from kesou.transforms.reading.document import Document
 from kesou.transforms.stage import RAW, Corpus, Outcome, Stage
 
@@ -28,7 +28,7 @@ def finish(corpus: Corpus) -> Outcome:
     documents = corpus.results["extract"]
     catalog = describe(corpus.catalog, pending(corpus.catalog), documents)
     catalog = _with_releases(withhold_addresses(catalog), corpus)
-    catalog = adopt_attachments(corpus._replace(catalog=catalog))
+    catalog = adopt_attachments(catalog, documents)
     if len(members := member_rows(catalog, documents)):
         members = withhold_addresses(describe_again(members, pending(members), documents))
         catalog = pa.concat_tables([catalog, _with_releases(members, corpus)]).sort_by("url")

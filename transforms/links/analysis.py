@@ -5,19 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 from scipy import sparse
 
 from kesou import settings
 from kesou.storage import schemas
-from kesou.storage.parts import conform
 from kesou.transforms.catalog import Rows, assign, pending, representatives, rows_of
 from kesou.transforms.links.anchors import AnchorTexts
-from kesou.transforms.links.graph import Links
 from kesou.transforms.links.hits import hits
 from kesou.transforms.links.pagerank import pagerank
-from kesou.transforms.links.summaries import SUMMARY
+from kesou.transforms.page_links import Links
 
 
 class LinkWeights(NamedTuple):
@@ -31,8 +28,10 @@ class LinkWeights(NamedTuple):
 WEIGHTS = LinkWeights()
 
 
-def link_graph(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
-    """The weighted edges, and then each page's anchor texts in a row that has no source."""
+def analyse_links(
+    catalog: pa.Table, batches: Iterable[Links], seeds: Sequence[str], options: settings.Links
+) -> tuple[pa.Table, pa.Table]:
+    """The catalog with anchors and link scores, and the `EDGES` behind them."""
     stands_for = representatives(catalog)
     anchors = AnchorTexts()
     sources, targets = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
@@ -43,23 +42,8 @@ def link_graph(catalog: pa.Table, batches: Iterable[Links]) -> pa.Table:
         sources.append(links.sources[own].astype(np.int32))
         targets.append(links.targets[own].astype(np.int32))
     sites = np.asarray(catalog["site"].combine_chunks().dictionary_encode().indices)
-    edges = link_matrix(np.concatenate(sources), np.concatenate(targets), sites).tocoo()
-    weighted = pa.table([edges.row, edges.col, edges.data], schema=schemas.EDGES)
-    return pa.concat_tables([conform(weighted, SUMMARY), anchors.summary()])
+    matrix = link_matrix(np.concatenate(sources), np.concatenate(targets), sites)
 
-
-def analyse_links(
-    catalog: pa.Table, graph: pa.Table, seeds: Sequence[str], options: settings.Links
-) -> tuple[pa.Table, pa.Table]:
-    """The catalog with anchors and link scores, and the `EDGES` behind them."""
-    edges, anchors = (
-        conform(graph.filter(graph["source"].is_valid()), schemas.EDGES),
-        graph.filter(graph["source"].is_null()),
-    )
-    sources, targets, weights = map(np.asarray, edges.columns)
-    matrix = sparse.csr_array((weights, (sources, targets)), shape=(len(catalog),) * 2)
-
-    stands_for = representatives(catalog)
     pages = np.flatnonzero(stands_for == np.arange(len(catalog)))
     kept = pending(catalog)
     topical = np.zeros(len(catalog))
@@ -76,8 +60,9 @@ def analyse_links(
     # The topic's graph: links to pages that were kept, weighted by how relevant those are.
     hubs, authorities = hits(matrix @ sparse.diags_array(topical), leaning=topical)
     catalog = assign(catalog, pages, pagerank=ranks[pages], hub=hubs[pages], authority=authorities[pages])
-    named = pc.index_in(kept, anchors["target"].cast(pa.int64()))
-    return assign(catalog, kept, anchors=anchors["anchor"].take(named)), edges
+    edges = matrix.tocoo()
+    catalog = assign(catalog, kept, anchors=list(map(anchors.of, kept.tolist())))
+    return catalog, pa.table([edges.row, edges.col, edges.data], schema=schemas.EDGES)
 
 
 def link_matrix(sources: NDArray[np.int32], targets: NDArray[np.int32], sites: Rows) -> sparse.csr_array:

@@ -3,7 +3,8 @@ import random
 import pytest
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.blocks import Blank, Cell, Formula, Picture, Run, Style, Unread
+from kesou.transforms.reading.document import UnreadableError, picture_name
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.latex.source_reader import read_tex
 from support.sample_archives import zip_file
@@ -65,13 +66,25 @@ def test_a_paper_reads_as_it_prints(encoding, newline):
             ["一、 甲", "【解析】 乙"],
         ),
         (r"\newcommand\p[2][n]{#2_#1}$\p{a}+\p[1]{b}$", ["$a_n+b_1$"]),
-        (r"图\begin{tikzpicture}\draw (0,0);\end{tikzpicture}\vskip 2em 文\iffalse 无\fi", ["图", "文"]),
+        (r"图\begin{tikzpicture}\draw (0,0);\end{tikzpicture}\vskip 2em 文\iffalse 无\fi", ["图", "⟦图⟧", "文"]),
         ("\\begin{verbatim}\na % b\n\\end{verbatim}\\verb|$x|", ["a % b", "$x"]),
         ("少了 $x\n\n下一段", ["少了 $x$", "下一段"]),
     ],
 )
 def test_numbering_macros_and_what_is_not_printed(source, expected):
     assert lines(source) == expected
+
+
+def test_marks_blanks_and_merged_cells_are_typed():
+    source = r"""\CJKunderdot{之}字\textbf{求 $f''$}\underline{\hspace{2cm}}m\textsuperscript{-1}
+        \begin{tabular}{ccc}\multirow{2}{*}{甲} & \multicolumn{2}{c}{乙} \\ & 1 & \includegraphics{a}\end{tabular}"""
+    sentence, first, second = read_tex(source.encode()).blocks()
+    assert sentence.content == (
+        *(Run("之", Style.DOTS), "字", Run("求 ", Style.BOLD), Formula("f''")),
+        *(Blank(), "m", Run("-1", Style.SUPERSCRIPT)),
+    )
+    assert first.cells == (Cell(("甲",), 1, 2), Cell(("乙",), 2, 1))
+    assert second.cells == (Cell((), 1, 0), Cell(("1",)), Cell((Unread("⟦图⟧"),)))
 
 
 def test_a_macro_without_end_is_refused():
@@ -125,6 +138,11 @@ def test_a_chapter_is_xml(markup, text):
         <html xmlns="http://www.w3.org/1999/xhtml" xmlns:m="http://www.w3.org/1998/Math/MathML" xmlns:e="urn:e">
         <body><p>圆的面积{markup}与半径有关<br/>其余的内容</p></body></html>"""
     assert book(**{"O/b.xhtml": chapter.encode("gbk")}).text.startswith(f"圆的面积{text}与半径有关\n其余的内容\n")
+
+
+def test_a_books_picture_is_named_by_its_bytes():
+    document = book(**{"O/b.xhtml": '<p>如图<img src="t/1.png" width="400"/><img src="lost.png"/>', "O/t/1.png": b"1"})
+    assert document.blocks()[0].content == ("如图", Picture(picture_name(b"1"), 300))
 
 
 def test_a_chapter_that_is_no_xml_is_a_web_page():

@@ -5,22 +5,33 @@ from collections import Counter
 from dataclasses import dataclass
 
 from kesou.numerals import in_chinese
-from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, BlockType
+from kesou.transforms.reading.blocks import (
+    UNREAD_OBJECT,
+    UNREAD_PICTURE,
+    Blank,
+    Block,
+    BlockType,
+    Formula,
+    Inline,
+    Style,
+    Unread,
+)
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.latex import vocabulary as known
 from kesou.transforms.reading.latex.macros import END, Tokens, source_of
+from kesou.transforms.reading.latex.paragraph import OpenCell, Paragraph
 from kesou.user_files import decode
 
 # These are put among the tokens, and no token of a file is like them.
-_END_HEADING, _END_AUTHOR = "end of heading", "end of author"
+_END_HEADING, _END_AUTHOR, _END_STYLE = "end of heading", "end of author", "end of style"
 _OPTION_LABELS = "ABCDEFG"
 _LENGTH = re.compile(r"[\d.]+(?:cm|mm|pt|em|ex|in)")
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _BUILT_IN = {*known.ITEMS, *known.HEADINGS, *known.SILENT_ARGUMENTS, "\\begin", "\\end", "\\maketitle"}
 _VERBATIM = re.compile(r"\\begin\{(\w+)\*?\}(?:\[.*?\])?(?:\{\w*\})?(.*?)(?:\\end\{\1\*?\})?", re.S)
 _UNNUMBERED = re.compile(r"\\(?:label|tag\*?) ?\{[^{}]*\}|\\(?:nonumber|notag)\b")
-_SPACE_IN_CHINESE = re.compile("(?<=[⺀-鿿！-～]) (?=[⺀-鿿！-～])")
+_ONLY_SPACE = re.compile(r"(?:[\s~{}]|\\[ ,;]|\\q?quad|\\(?:hspace|h?phantom)\*?\{[^{}]*\}|\\makebox(?:\[[^]]*\])*)*")
 _COUNTER = re.compile(rf"\\({'|'.join(known.COUNTER_STYLES)})(?:\*|\{{\w+\}})")
 
 
@@ -43,7 +54,9 @@ class _Reader:
         self.tokens = tokens
         self.document = Document()
         self.blocks: list[Block] = []
-        self.text: list[str] = []  # of the block that is open
+        self.paragraph = Paragraph()
+        self.styles = [Style.PLAIN]  # of the commands whose arguments are open
+        self.covered: dict[int, int] = {}
         self.label = ""  # waits for the next text
         self.in_preamble = has_preamble
         self.is_title = False
@@ -59,35 +72,44 @@ class _Reader:
             if token in _CLOSERS:
                 self._formula(_CLOSERS[token], is_doubled=token == "$" and self.tokens.skip("$"))
             elif token in known.SYMBOLS:
-                self.text.append(known.SYMBOLS[token])
+                self._write(known.SYMBOLS[token])
             elif token.startswith("\\"):
                 self._command(token)
             elif token.isspace():
-                self._break() if token.count("\n") > 1 else self.text.append(" ")
+                self._break() if token.count("\n") > 1 else self.paragraph.space()
             elif token == "&":
-                self.text.append("\t")
+                self.paragraph.cells.append(OpenCell())
+            elif token == _END_STYLE:
+                self.styles = self.styles[:-1] or self.styles
             elif token == _END_HEADING:
                 self._close("heading")
             elif token == _END_AUTHOR:
-                self.document.author = "".join(self.text).strip() or None
+                self.document.author = self.paragraph.block("paragraph", None, {}).text or None
                 self._close()
             elif token not in "{}":
-                self.text.append(token)
+                self._write(token)
         self._close()
 
+    def _write(self, piece: Inline) -> None:
+        if piece == " ":
+            self.paragraph.space()
+        elif piece:
+            if self.label and not self.in_preamble:
+                self.paragraph.write(f"{self.label} ")
+                self.label = ""
+            self.paragraph.write(piece, self.styles[-1])
+
     def _break(self) -> None:
-        self.text.append(" ") if self.tables else self._close()
+        self.paragraph.space() if self.tables else self._close()
 
     def _close(self, kind: BlockType = "paragraph") -> None:
-        cells = [_SPACE_IN_CHINESE.sub("", " ".join(cell.split())) for cell in "".join(self.text).split("\t")]
-        text, self.text = "\t".join(cells).strip().replace("``", "“").replace("''", "”"), []
+        block, self.paragraph = self.paragraph.block(kind, self.slide, self.covered), Paragraph()
         if self.is_title and kind == "heading":
-            self.document.title, self.is_title = text, False
+            self.document.title, self.is_title = block.text, False
         elif self.in_preamble:
             return
-        if text:
-            self.blocks.append(Block(f"{self.label} {text}".lstrip(), "row" if "\t" in text else kind, self.slide))
-            self.label = ""
+        if block.text:
+            self.blocks.append(block)
 
     def _command(self, name: str) -> None:
         tokens = self.tokens
@@ -100,10 +122,10 @@ class _Reader:
             if (code := _VERBATIM.fullmatch(name)) and code[1] != "comment":
                 self.blocks += (Block(line.strip(), page=self.slide) for line in code[2].split("\n"))
         elif re.match(r"\\verb\W", name):
-            self.text.append(name.removeprefix("\\verb").removeprefix("*")[1:-1])
+            self._write(name.removeprefix("\\verb").removeprefix("*")[1:-1])
         elif name == "\\\\":
             tokens.option()
-            self.text.append(" ") if self.is_title else self._close()
+            self.paragraph.space() if self.is_title else self._close()
         elif name in known.BREAKS:
             self._break()
         elif name in known.ITEMS and self.lists:
@@ -119,7 +141,7 @@ class _Reader:
                 tokens.skip("*")
                 tokens.option()
                 tokens.argument()
-            self.text.append({"\\hspace": " ", "\\rule": known.BLANK}.get(name, ""))
+            self._write(known.IN_PLACE.get(name, ""))
         elif name in known.SKIPS:
             length = ""
             while not re.search("[a-z]{2}", length) and re.fullmatch(r"[-=.\w\s]", token := tokens.take()):
@@ -141,7 +163,7 @@ class _Reader:
                     self.lists[-1].count = int(value)
         elif name in ("\\input", "\\include", "\\subfile"):
             tokens.argument()
-            self.text.append(UNREAD_OBJECT)
+            self._write(Unread(UNREAD_OBJECT))
         elif name == "\\ensuremath":
             tokens.put_back(["\\(", *tokens.argument(), "\\)"])
         elif name == "\\iffalse":
@@ -152,9 +174,19 @@ class _Reader:
                 self.enumerations[int(level or 1) - 1] = label
         elif name == "\\key":
             tokens.put_back(["（", *tokens.argument(), "）"])
-        elif name in ("\\paren", "\\fillin"):
-            answer = tokens.option()
-            tokens.put_back(["（", *(answer or [" "]), "）"] if name == "\\paren" else answer or [known.BLANK])
+        elif name == "\\paren":
+            tokens.put_back(["（", *(tokens.option() or ["\\answerspace"]), "）"])
+        elif name == "\\fillin":
+            self._styled(Style.UNDERLINE, tokens.option() or [])
+        elif name in known.STYLES:
+            tokens.skip("*")
+            tokens.option()
+            self._styled(known.STYLES[name], tokens.argument())
+        elif name in ("\\multicolumn", "\\multirow"):
+            tokens.option()
+            count, _ = tokens.word(), tokens.argument()
+            span = int(count) if re.fullmatch(r"[1-9]\d?", count) else 1
+            setattr(self.paragraph.cells[-1], "rows" if name == "\\multirow" else "columns", span)
         elif name[1:].isalpha():
             tokens.skip("*")
             if name.endswith("box"):
@@ -166,9 +198,15 @@ class _Reader:
             # Every school has a macro of its own that lays out four options.
             are_options = len(groups) == 4 or (len(groups) > 1 and "choice" in name)
             labels = [["\\par", f"{label}. "] if are_options else [] for label in _OPTION_LABELS[: len(groups)]]
-            if name.endswith("line") and groups and set(groups[0]) & {"\\hspace", "\\qquad", "\\quad", "\\makebox"}:
-                self.text.append(known.BLANK)
             tokens.put_back([token for label, group in zip(labels, groups, strict=True) for token in (*label, *group)])
+
+    def _styled(self, style: Style, argument: list[str]) -> None:
+        """An underline under nothing but space is a blank."""
+        if style in (Style.UNDERLINE, Style.DOUBLE) and _ONLY_SPACE.fullmatch("".join(argument)):
+            self._write(Blank())
+        else:
+            self.styles.append(self.styles[-1] | style)
+            self.tokens.put_back([*argument, _END_STYLE])
 
     def _formula(self, closer: str, is_doubled: bool = False, environment: str = "") -> None:
         pieces, depth = [], 0
@@ -178,7 +216,9 @@ class _Reader:
                     break
                 token = f"\\end{{{name}}}"
             # A formula ends with its paragraph, so one missing dollar sign spoils no more than that.
-            elif token in (_END_HEADING, _END_AUTHOR, "\\item") or (token.isspace() and token.count("\n") > 1):
+            elif token in (_END_HEADING, _END_AUTHOR, _END_STYLE, "\\item") or (
+                token.isspace() and token.count("\n") > 1
+            ):
                 self.tokens.put_back([token])
                 break
             depth += (token == "{") - (token == "}")
@@ -189,7 +229,8 @@ class _Reader:
             self.tokens.skip("$")
         tex = _UNNUMBERED.sub("", source_of(pieces))
         is_aligned = environment.startswith(("align", "flalign", "eqnarray", "gather", "multline"))
-        self.text.append(formula(f"\\begin{{aligned}}{tex}\\end{{aligned}}" if is_aligned else tex))
+        if delimited := formula(f"\\begin{{aligned}}{tex}\\end{{aligned}}" if is_aligned else tex):
+            self._write(Formula(delimited[1:-1]))
 
     def _begin(self, environment: str) -> None:
         tokens, name = self.tokens, environment.rstrip("*")
@@ -202,6 +243,8 @@ class _Reader:
         elif name in known.DRAWINGS:
             while tokens.until("\\end") and tokens.word() != environment:
                 pass
+            self._write(Unread(UNREAD_PICTURE))
+            self._break()
         elif name in known.LISTS or name in ("enumerate", "compactenum"):
             self._open_list(name)
         elif name in self.captions:

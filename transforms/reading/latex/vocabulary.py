@@ -1,16 +1,18 @@
 """What the commands and environments of LaTeX, and of the classes that papers are set in, do to the text."""
 
+from kesou.transforms.reading.blocks import UNREAD_PICTURE, Blank, Inline, Space, Style, Unread
+
 
 def _commands(names: str) -> list[str]:
     return [f"\\{name}" for name in names.split()]
 
 
-BLANK = "____"
-SYMBOLS = {
+SYMBOLS: dict[str, Inline] = {
     **{f"\\{sign}": sign for sign in "%&#_{}"},
     **dict.fromkeys([*_commands("quad qquad hfill enspace , ; :"), "\\ ", "\\\n", "~"], " "),
     **dict.fromkeys(_commands("ldots dots cdots"), "…"),
     "\\$": "＄",  # a plain one would open a formula
+    "\\answerspace": Space(),  # what an empty \paren holds
     "\\LaTeX": "LaTeX",
     "\\TeX": "TeX",
     "\\textbackslash": "\\",
@@ -31,10 +33,25 @@ SILENT_ARGUMENTS = {
         ),
         1,
     ),
-    **dict.fromkeys(
-        _commands("setlength addtolength addtocounter fontsize rule multicolumn multirow resizebox let score"), 2
-    ),
+    **dict.fromkeys(_commands("setlength addtolength addtocounter fontsize rule resizebox let score"), 2),
     **dict.fromkeys(_commands("definecolor addcontentsline header footer"), 3),
+}
+# What some of those leave in their place. A picture is in a file of its own.
+IN_PLACE: dict[str, Inline] = {"\\hspace": " ", "\\rule": Blank(), "\\includegraphics": Unread(UNREAD_PICTURE)}
+STYLES = {
+    command: style
+    for style, names in {
+        Style.BOLD: "textbf",
+        Style.ITALIC: "textit textsl emph",
+        Style.UNDERLINE: "underline uline CJKunderline",
+        Style.DOUBLE: "uuline CJKunderdblline",
+        Style.WAVY: "uwave CJKunderwave",
+        Style.DOTS: "CJKunderdot dotuline",
+        Style.STRIKE: "sout CJKsout",
+        Style.SUPERSCRIPT: "textsuperscript",
+        Style.SUBSCRIPT: "textsubscript",
+    }.items()
+    for command in _commands(names)
 }
 # Followed by a length without braces.
 SKIPS = _commands("vskip hskip kern parindent parskip itemsep baselineskip")
