@@ -133,7 +133,7 @@ class Cell(msgspec.Struct, frozen=True):
         return text_of(self.content)
 
 
-# A background is a picture under text, a margin holds running heads and the like,
+# A background is a picture under or among text, a margin holds running heads and the like,
 # and a scan is the whole picture that a page's text was read from.
 BoxKind = Literal["text", "figure", "background", "margin", "watermark", "scan"]
 

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from kesou.transforms.reading.adverts import ADVERT
 from kesou.transforms.reading.blocks import Box
 from kesou.transforms.reading.layout_params import LAYOUT
-from kesou.transforms.reading.page_lines import IDEOGRAPH, LABEL, BoxIndex, Line, Page, Piece, usual_size
+from kesou.transforms.reading.page_lines import IDEOGRAPH, BoxIndex, Line, Page, Piece, usual_size
+from kesou.transforms.text.problem_patterns import LABEL
 
 _PAGE_NUMBER = re.compile(
     r"[-—–·•(（]*(?:\d{1,4}|[ivx]{1,5})(?:/\d{1,4})?[-—–·•)）]*|(?i:page)\d+(?:of\d+)?"

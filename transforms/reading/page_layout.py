@@ -7,7 +7,8 @@ from itertools import pairwise
 from kesou.transforms.reading.blocks import Block, BlockType, Box, Cell, Picture
 from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.page_furniture import drop_furniture, drop_running_heads
-from kesou.transforms.reading.page_lines import IDEOGRAPH, LABEL, WORD, Line, Page, Piece, usual_size
+from kesou.transforms.reading.page_lines import IDEOGRAPH, WORD, Line, Page, Piece, usual_size
+from kesou.transforms.text.problem_patterns import LABEL
 
 _CLAUSE = re.compile(r"[^\s，。；：？！、,;:?!]+[，。；：？！、,;:?!”’）)]*")
 _BROKEN_WORD = re.compile(r"[A-Za-z]-$")

@@ -10,14 +10,10 @@ from typing import NamedTuple
 
 from kesou.transforms.reading.blocks import Box
 from kesou.transforms.reading.layout_params import LAYOUT
+from kesou.transforms.text.problem_patterns import OPTION
 
 WORD = re.compile("[一-鿿]{2}|[A-Za-z]{4}")
 IDEOGRAPH = re.compile("[一-鿿]")
-OPTION = re.compile(r"[(（]?[A-H][.．、)）]")
-LABEL = re.compile(
-    r"[(（]?(?:\d{1,3}|[A-H]|[一二三四五六七八九十]+)[.．、)）](?!\d)|[①-⑳【•]"
-    r"|(?:例|例题|练习|习题|问题|变式) ?\d|第 ?[\d一二三四五六七八九十]+ ?[题章节课讲]|(?:解|证明|答案?|解析)[:：]"
-)
 _BULLET = re.compile(r"[(（]?\w{1,4}[.．、)）]|\W|[①-⑳]|⟦字符⟧")
 
 

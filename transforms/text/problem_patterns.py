@@ -77,6 +77,13 @@ OPTION = re.compile(r"(?:[(（](?=.[)）])|(?<![A-Za-z\\{_^∠△]))(?P<letter>[
 OPTION_LINE = re.compile(rf"[ \t]*(?:{OPTION.pattern}|[A-G][:：]|[B-G][ \t])")
 PART = re.compile(r"[ \t]*(?:[(（](?:\d\d?|[ⅠⅡⅢⅣⅰⅱⅲIiVv]{1,3})[)）]|[①-⑩])")
 
+# Searched for anywhere. A function's graph (的图象) and a drawing that is asked for are not on the page.
+FIGURE_MENTION = re.compile(
+    r"[如见][下右左上]?[图圖]|[下右左上附][图圖](?![书片形象像])|(?<![试企意力地绘构])[图圖](?:[中示甲乙丙]|所示| ?[(（]?[\da-d])"
+    r"|下列[^，。\n]{0,16}图(?:[像象形示线]?中|[像象形线]?[，,]?(?:可能)?正确)|[图圖][^，。\n]{0,4}如下"
+    r"|(?i:(?:figure|picture|diagram|graph|map)s? (?:below|above)|following (?:figure|picture|diagram))"
+)
+
 # A line that begins with one of these is a paragraph of its own.
 LABEL = re.compile(
     rf"[(（]?(?:{_DIGITS}|[A-H]|[{NUMERALS}]+)[.．、)）](?!\d)|[①-⑳【•]"

@@ -4,9 +4,10 @@ import re
 
 from kesou.transforms.reading.blocks import Box
 from kesou.transforms.reading.layout_params import LAYOUT
-from kesou.transforms.reading.page_lines import LABEL, WORD, Line, Page, Piece
+from kesou.transforms.reading.page_lines import WORD, Line, Page, Piece
+from kesou.transforms.text.problem_patterns import LABEL
 
-MAX_FIGURES = 200  # of one page
+MAX_FIGURES = 200  # of one page; the rest are only named
 
 _SIGN = re.compile("[一-鿿=＝<>≤≥，。；：？、,;:?⟦]|__|[(（]\\s*[)）]|^[(（)）.．]$")
 
@@ -15,9 +16,9 @@ def place_figures(page: Page, figures: list[tuple[Box, str | None]]) -> None:
     """`figures` has the box of each, and a bitmap's name."""
     large = [each for each in figures if min(each[0].width, each[0].height) >= LAYOUT.min_figure_points]
     kept: list[tuple[Box, str | None, list[Line]]] = []
-    for box, name in sorted(large, key=lambda each: (each[0].top, each[0].left))[:MAX_FIGURES]:
+    for number, (box, name) in enumerate(sorted(large, key=lambda each: (each[0].top, each[0].left))):
         inside = [line for line in page.lines if all(p.box and box.holds_middle_of(p.box) for p in line.pieces)]
-        if _is_background(inside):
+        if number >= MAX_FIGURES or box.kind == "background" or _is_background(inside):
             kept += [(box._replace(kind="background"), name, [])] * bool(name)
             continue
         labels = [piece for line in page.lines for piece in line.pieces if _is_label(piece, box)]

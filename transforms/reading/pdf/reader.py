@@ -121,7 +121,9 @@ def _typeset_page(number: int, text: PageText, drawn: list[Graphic], pictures: l
     )
     page = Page(number, max(extent.height, 1), lines)
     named = [(box, figure.name) for box, figure in bitmaps if figure.is_large]
-    place_figures(page, [each for each in (*named, *((box, None) for box in drawings)) if each[0] not in in_lines])
+    # A picture of a formula is no figure, but it is named so that it is screened.
+    named = [(box._replace(kind="background") if box in in_lines else box, name) for box, name in named]
+    place_figures(page, [*named, *((box, None) for box in drawings if box not in in_lines)])
     return page
 
 
