@@ -20,7 +20,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from sklearn.model_selection import KFold
 
 import kesou
-from kesou.transforms.dedup import copies
+from kesou.transforms.text import copies
 
 LEAST_PRECISION = 0.95
 

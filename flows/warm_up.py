@@ -9,7 +9,7 @@ from kesou.flows.plan import plan_build, read_inputs
 from kesou.storage.parts import is_among, read_part
 from kesou.storage.snapshots import current_snapshot
 from kesou.storage.workspace import Workspace
-from kesou.transforms.catalog import keys_of, pending
+from kesou.transforms.catalog import keys_of, pending_originals
 from kesou.transforms.stage import Corpus
 
 _warming = threading.Lock()
@@ -35,7 +35,7 @@ def await_warm_up() -> None:
 def _fill_caches(workspace: Workspace) -> None:
     plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
     stored, current = plan.results[stages.STAGES[0].name].keys(), current_snapshot(workspace)
-    if has_new_pages := not is_among(keys_of(states, pending(states)), stored).all():
+    if has_new_pages := not is_among(keys_of(states, pending_originals(states)), stored).all():
         plan.load_models()
     if current and (has_new_pages or current.manifest().choices != plan.choices()):
         corpus = Corpus(read_part(current.catalog), plan.inputs, plan.results, current, current)

@@ -98,6 +98,7 @@ def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
             raise KesouError(f"No snapshot is older than {current.id}, which is in service.")
         snapshot_id = earlier[-1]
     snapshot = open_snapshot(workspace, snapshot_id)
+    snapshot.require_todays_format("To go back, restore the workspace from before the upgrade, with that release.")
     with naming_a_full_disk(workspace.root), switching(workspace):
         switch_to(workspace, snapshot)
     write_views_file(workspace)

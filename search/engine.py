@@ -10,11 +10,10 @@ import msgspec
 from msgspec.structs import replace
 
 from kesou.inputs.word_lists import Lexicon
-from kesou.migration import upgraded
 from kesou.search.highlights import Targets, highlight
 from kesou.search.presenting import Presenter
 from kesou.search.query import Filter, ParsedQuery, parse
-from kesou.search.query_terms import is_all_han
+from kesou.search.query_terms import QueryAnalyser, is_all_han
 from kesou.search.results import (
     Chapter,
     Course,
@@ -26,18 +25,19 @@ from kesou.search.results import (
     StoredPage,
     StoredPassage,
 )
-from kesou.search.retriever.counting import count
+from kesou.search.retriever.counting import count_by_value
+from kesou.search.retriever.index import Index
 from kesou.search.retriever.ranking import SORTS, Ranker
-from kesou.search.retriever.retrieval import ENOUGH, UNITS, Matches, Retriever
-from kesou.search.spelling import Speller
+from kesou.search.retriever.retrieval import MATCHING, UNITS, Matches, Retriever
+from kesou.search.retriever.scope import Scope
+from kesou.search.spelling import SPELLING, Speller
 from kesou.search.suggestions import Trie, complete
 from kesou.storage.errors import DamagedError, KesouError
-from kesou.storage.passage_ids import DIGITS
+from kesou.storage.passage_ids import DIGITS, is_id
 from kesou.storage.snapshots import Snapshot
-from kesou.storage.takedowns import takedown
+from kesou.storage.takedowns import Takedown, takedown
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.facets import FACETS, FILTERS
-from kesou.transforms.index.layout import Vocabulary, read_side_file
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.text.folding import fold
 
@@ -46,33 +46,52 @@ if TYPE_CHECKING:
     from kesou.search.originals import Originals
 
 MAX_CACHED_HITS = 100
-MAX_CORRECTED_BYTES = 36  # 12 characters or their pinyin. A longer text finds its pages despite a wrong one.
+MAX_SCOPES = 64  # narrower ones that are kept, each with its caches
 ROOT_SET = 100  # the pages that HITS starts from
 # More-like-this reads so many characters of a page, and counts its title so many times.
 SIMILAR_TEXT, SIMILAR_TITLE_REPEATS = 5000, 3
 
-FilterValue = date | str | None
+FilterValue = date | str | int | bool | None
 
 
 class Engine:
-    """Safe to share between threads. What deny rules take down is absent from every answer."""
+    """One viewer's search. It is safe to share between threads.
+
+    What is outside its scope is absent from every answer. Deny rules that are newer than the snapshot always are.
+    """
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
-        self.workspace = workspace
-        self._pinned = snapshot
-        self.snapshot = snapshot = upgraded(workspace, snapshot)
+        snapshot.require_todays_format("Run `kesou build`, which makes a new one from the same pages.")
+        self.workspace, self.snapshot = workspace, snapshot
         try:
             self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
         except (FileNotFoundError, ValueError):
             raise DamagedError(snapshot.lexicon) from None
-        self._retriever = Retriever(snapshot.index, takedown(workspace, snapshot), self.analyser)
-        self._table = self._retriever.table
-        self._ranker = Ranker(self._retriever)
-        self._presenter = Presenter(self._table, self._ranker)
-        self._trie = cache(lambda: Trie(read_side_file(snapshot.index, Vocabulary)))
+        self._index = Index(snapshot.index)
+        self._queries = QueryAnalyser(self.analyser, self._index.values.synonyms)
+        self._enter(takedown(workspace, snapshot))
+
+    def without(self, hidden: Takedown) -> "Engine":
+        """The engine of a viewer who may not see these pages either. The index is shared, and nothing else."""
+        return self._narrower(hidden) if any(hidden) else self
+
+    def _enter(self, hidden: Takedown) -> None:
+        """Make all that depends on the scope."""
+        self._scope = scope = Scope(self._index, hidden)
+        self._retriever = Retriever(scope, self._queries)
+        self._ranker, self._presenter = Ranker(scope), Presenter(scope)
+        self._trie = cache(partial(Trie, scope.pages))
         self._speller = Speller(self._retriever, self._trie)
-        # The cache must not keep the engine alive, or a replaced snapshot would stay pinned.
-        self._cached_search = lru_cache(workspace.settings.search.cache_size)(partial(Engine._search, proxy(self)))
+        # The caches must not keep the engine alive, or a replaced snapshot would stay pinned.
+        self._cached_search = lru_cache(self.workspace.settings.search.cache_size)(partial(Engine._search, proxy(self)))
+        self._narrower = lru_cache(MAX_SCOPES)(partial(Engine._narrowed, proxy(self)))
+
+    def _narrowed(self, hidden: Takedown) -> "Engine":
+        engine = Engine.__new__(Engine)
+        engine.workspace, engine.snapshot, engine.analyser = self.workspace, self.snapshot, self.analyser
+        engine._index, engine._queries = self._index, self._queries
+        engine._enter(Takedown(*(ours | theirs for ours, theirs in zip(self._scope.hidden, hidden, strict=True))))
+        return engine
 
     def search(
         self,
@@ -103,7 +122,7 @@ class Engine:
 
     def similar(self, url: str, limit: int = 10, passage: int | None = None) -> Results:
         """The pages most like this one, or the problems most like one of its passages; none if there is no such."""
-        row = self._table.row_of(url)
+        row = self._scope.row_of(url)
         page = None if row is None else self._presenter.page(row)
         if row is None or not page or not (passage is None or 1 <= passage <= len(page.passages)):
             return Results(total=0, hits=[])
@@ -117,20 +136,21 @@ class Engine:
 
     def hits(self, query: str, limit: int = 10, **filters: FilterValue) -> LinkAnalysis:
         """The authorities and hubs among the query's best pages and the pages linked with them."""
-        matches, urls = self._retriever.find(_parsed(query, _chosen(filters))), self._table.urls
-        roots = {urls[row]: score for row, score in self._ranker.best_documents(matches, ROOT_SET).items()}
-        subject = [urls[row] for row in self._ranker.all_documents(matches)] if matches.chapters else None
+        matches, scope = self._retriever.find(_parsed(query, _chosen(filters))), self._scope
+        # Links to a copy count for its original.
+        best = self._ranker.best_pages(matches, ROOT_SET)
+        roots = {scope.addresses(row)[0]: score for row, score in best.items()}
+        subject = list(map(scope.url, matches.found.nonzero()[0].tolist())) if matches.chapters else None
         return self._graph.analyse(roots, max(limit, 0), subject)
 
     def stored(self, url: str) -> StoredPage | None:
-        """The stored text of an indexed page, or of its original if it is a copy."""
-        return None if (row := self._table.row_of(url)) is None else self._presenter.page(row)
+        """The stored text of a searchable page. A later page of an article gives the whole, and a viewer its file."""
+        return None if (row := self._scope.row_of(url)) is None else self._presenter.page(row)
 
     def passage(self, passage_id: str) -> tuple[StoredPage, StoredPassage] | None:
         """The passage with this id, and its page; None if it has been edited, deleted or hidden."""
-        owners = zip(self._table.urls, self._table.identities, strict=True)
-        urls = (url for url, identity in owners if identity == passage_id[:DIGITS])
-        pages = filter(None, map(self.stored, urls))
+        rows = self._scope.rows_with_identity(int(passage_id[:DIGITS], 16)) if is_id(passage_id) else ()
+        pages = map(self._presenter.page, rows)
         return next(((page, each) for page in pages for each in page.passages if each.id == passage_id), None)
 
     def highlights(self, query: str, page: StoredPage, passage: int | None = None) -> Highlights:
@@ -152,7 +172,7 @@ class Engine:
     def originals(self) -> "Originals":
         from kesou.search.originals import Originals
 
-        return Originals(self.workspace, self.snapshot, self._table.takedown)
+        return Originals(self.workspace, self.snapshot, self._scope.hidden)
 
     @cached_property
     def _directory(self) -> Directory:
@@ -167,7 +187,7 @@ class Engine:
     def _graph(self) -> "LinkGraph":
         from kesou.search.neighbourhood import LinkGraph  # pyarrow and SciPy take longer to load than a search may
 
-        return LinkGraph(self.snapshot, self._table.takedown)
+        return LinkGraph(self.snapshot, self._scope.hidden)
 
     def _search(
         self,
@@ -182,10 +202,12 @@ class Engine:
     ) -> Results:
         parsed = _parsed(query, filters)
         matches = self._retriever.find(parsed, unit, only_close=sort != "relevance")
-        total, counts = count(self._retriever, matches, FACETS if facets else ())
+        counts = {
+            name: count_by_value(matches.collection, matches.found, matches.groups, name) for name in FACETS if facets
+        }
         ranked = self._ranker.page(matches, sort, offset, limit, explain)
         return Results(
-            total=total,
+            total=matches.total,
             hits=self._presenter.hits(ranked, unit, Targets.of(matches.terms)),
             partial=matches.partial,
             facets={name: _facet_values(name, counts, parsed) for name in counts},
@@ -194,9 +216,9 @@ class Engine:
 
     def _correction(self, query: str, matches: Matches) -> str | None:
         runs = matches.terms.runs
-        if len(typed := "".join(runs)) < 2 or len(typed.encode("utf-8", "replace")) > MAX_CORRECTED_BYTES:
+        if len(typed := "".join(runs)) < 2 or len(typed.encode("utf-8", "replace")) > SPELLING.max_bytes:
             return None
-        is_few = matches.partial or matches.size < ENOUGH
+        is_few = matches.partial or matches.total < MATCHING.enough
         is_doubtful = is_few or any(map(self._speller.has_rare_bigram, filter(is_all_han, runs)))
         return self._speller.correct(query) if is_doubtful else None
 
@@ -204,7 +226,9 @@ class Engine:
 def _chosen(filters: Mapping[str, FilterValue]) -> tuple[Filter, ...]:
     if unknown := filters.keys() - FILTERS.keys():
         raise KesouError(f"There is no filter {min(unknown)}. Choose among {', '.join(FILTERS)}.")
-    return tuple(Filter(name, str(value), exact=True) for name, value in sorted(filters.items()) if value)
+    return tuple(
+        Filter(name, str(value), exact=True) for name, value in sorted(filters.items()) if value not in (None, "")
+    )
 
 
 def _parsed(query: str, filters: tuple[Filter, ...]) -> ParsedQuery:

@@ -9,6 +9,7 @@ from statistics import fmean
 import msgspec
 
 from kesou.search.engine import Engine
+from kesou.search.results import Page
 from kesou.storage.errors import KesouError
 from kesou.transforms.urls import normalise_url
 from kesou.user_files import read_table
@@ -45,11 +46,11 @@ def score_judged_queries(engine: Engine, file: Path) -> JudgedScores:
     judged: defaultdict[str, dict[str, float]] = defaultdict(dict)
     not_indexed = set()
     for query, typed, grade in _read_relevant(file):
-        # A copy is found as its original.
+        # Any copy stands for all.
         page = engine.stored(typed) or engine.stored(
             normalise_url(typed if "://" in typed else f"http://{typed}") or ""
         )
-        url = page.url if page else typed
+        url = _first_address(page) if page else typed
         judged[query][url] = max(grade, judged[query].get(url, 0))
         if not page:
             not_indexed.add(url)
@@ -58,11 +59,15 @@ def score_judged_queries(engine: Engine, file: Path) -> JudgedScores:
     scores = []
     for query, grades in judged.items():
         results = engine.search(query, limit=DEPTH)
-        ranking = [hit.url for hit in results.hits]
+        ranking = list(map(_first_address, results.hits))
         missed = sorted((url for url in grades if url not in ranking), key=grades.__getitem__, reverse=True)
         scores.append(QueryScore(query, ndcg(ranking, grades), results.total, missed))
     worst = sorted((score for score in scores if score.ndcg < 1), key=lambda score: score.ndcg)[:WORST_SHOWN]
     return JudgedScores(len(scores), fmean(score.ndcg for score in scores), sorted(not_indexed), worst)
+
+
+def _first_address(page: Page) -> str:
+    return min((page.url, *page.duplicates))
 
 
 def _read_relevant(file: Path) -> Iterable[tuple[str, str, float]]:

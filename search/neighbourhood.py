@@ -24,7 +24,7 @@ class LinkGraph:
     def __init__(self, snapshot: Snapshot, takedown: Takedown) -> None:
         self._pages = read_part(snapshot.catalog, ["url", "title", "site", "state"]).combine_chunks()
         self._rows = {url: row for row, url in enumerate(self._pages["url"].to_pylist())}
-        self._indexed = _flags(pc.match_like(self._pages["state"], "indexed"))
+        self._indexed = _flags(pc.is_in(self._pages["state"], pa.array(["indexed", "duplicate"])))
         shown = self._indexed | _flags(pc.match_like(self._pages["state"], "list_page"))
         self._untitled = takedown.titles
         shown[[self._rows[url] for url in takedown.denied if url in self._rows]] = False
@@ -61,7 +61,7 @@ class LinkGraph:
                 break
             url, title, site, state = (column[base[place]].as_py() for column in self._pages.columns)
             title = "" if url in self._untitled else title
-            page = LinkedPage(url, title or "", site or "", scores.item(place), state == "indexed")
+            page = LinkedPage(url, title or "", site or "", scores.item(place), state != "list_page")
             # Lists are not deduplicated, and one list often has several pages or addresses.
             best.setdefault((page.site, title if title and not page.indexed else url), page)
         return list(best.values())

@@ -1,51 +1,47 @@
-"""Stored records as hits and stored pages."""
+"""The index's records and columns as hits and stored pages."""
 
-from collections.abc import Container
-from operator import attrgetter
+from datetime import date
 from typing import Any
 
 import msgspec
 
 from kesou.search.highlights import Targets, highlight
-from kesou.search.results import ANSWER, ROLES, STEM, Hit, Occurrence, Page, StoredPage, StoredPassage
-from kesou.search.retriever.collection import DocTable
-from kesou.search.retriever.ranking import Ranked, Ranker
+from kesou.search.results import Hit, JoinedAnswer, Occurrence, Page, StoredPage, StoredPassage, StoredRange
+from kesou.search.retriever.index import Cells
+from kesou.search.retriever.ranking import Ranked
+from kesou.search.retriever.scope import Scope
 from kesou.search.snippets import Snipper
-from kesou.transforms.index.layout import CHUNK
+from kesou.storage.passage_ids import DIGITS
 
 
-class _Record(Page, frozen=True, kw_only=True):
-    """A stored page without what a hit does not need."""
-
-    chunks: list[msgspec.Raw]
-    copy_texts: dict[str, str]  # the lines that only a copy has
-    passages: list[msgspec.Raw]
-
-    def passage(self, number: int) -> StoredPassage:
-        return _PASSAGE.decode(self.passages[number - 1])
-
-    def text(self, passage: StoredPassage, roles: Container[str] = ROLES) -> str:
-        return "\n".join(self._slice(part.start, part.end) for part in passage.ranges if part.role in roles)
-
-    def _slice(self, start: int, end: int) -> str:
-        first, offset = divmod(start, CHUNK)
-        return "".join(map(_TEXT.decode, self.chunks[first : end // CHUNK + 1]))[offset : offset + end - start]
+class _Passage(msgspec.Struct, frozen=True):
+    number: int
+    type: str
+    label: str | None
+    page: int | None
+    ranges: tuple[StoredRange, ...]
+    pieces: list[int]  # of its page's text: the one that each range begins
+    digest: str
 
 
 _TEXT = msgspec.msgpack.Decoder(str)
-_RECORD = msgspec.msgpack.Decoder(_Record)
-_PASSAGE = msgspec.msgpack.Decoder(StoredPassage)
-_PAGE_FIELDS = attrgetter(*Page.__struct_fields__)
+_PASSAGE = msgspec.msgpack.Decoder(_Passage)
 
 
 class Presenter:
-    def __init__(self, table: DocTable, ranker: Ranker) -> None:
-        self._table, self._ranker = table, ranker
+    """A field of `Page`, `Hit` or `StoredPassage` that is named as a column of the index shows that column."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope, self._index = scope, scope.index
+        self._page_columns = _named_in(Page, scope.index.columns["pages"])
+        self._hit_columns = _named_in(Hit, scope.index.columns["passages"])
+        self._passage_columns = _named_in(StoredPassage, scope.index.columns["passages"])
 
     def page(self, row: int) -> StoredPage:
-        fields = msgspec.msgpack.decode(self._ranker.stored([row])[0])
-        page = msgspec.convert(fields | {"text": "".join(fields["chunks"])}, StoredPage)
-        return msgspec.structs.replace(page, **self._shown(page))
+        passages = range(*self._index.first_passages[row : row + 2].tolist())
+        contents = msgspec.msgpack.decode(self._index.record("pages", row)) | {"text": self._text(row)}
+        page = msgspec.convert(self._shown(row) | contents, StoredPage)
+        return msgspec.structs.replace(page, passages=tuple(self._stored(row, passage) for passage in passages))
 
     def hits(self, ranked: list[Ranked], unit: str, targets: Targets) -> list[Hit]:
         snipper = Snipper(targets)
@@ -57,32 +53,82 @@ class Presenter:
         ]
 
     def _hit(self, ranked: Ranked, unit: str, snipper: Snipper) -> dict[str, Any]:
-        record = _RECORD.decode(ranked.stored)
-        passage = record.passage(ranked.passage)
-        hit = self._shown(record)
-        hit.update(score=ranked.score, explanation=ranked.explanation)
-        hit.update(id=passage.id, passage=passage.number, passage_type=passage.type)
+        index, row, passage = self._index, self._index.owners.item(ranked.passage), self._passage(ranked.passage)
+        first = index.first_pieces.item(row)
+        texts = [
+            _TEXT.decode(index.record("pieces", first + piece))[: part.end - part.start]
+            for piece, part in zip(passage.pieces, passage.ranges, strict=True)
+        ]
+        hit = self._shown(row)
+        hit.update(score=ranked.score, explanation=ranked.explanation, snippet=snipper.snippet("\n".join(texts)))
+        hit.update(id=self._id(row, passage), passage=passage.number, passage_type=passage.type)
         hit.update(passage_label=passage.label, passage_page=passage.page)
-        text = record.text(passage)
+        if not self._scope.is_leading[row]:
+            hit["found_in"] = hit["url"]
         if unit != "document":
-            hit.update(course=passage.course, chapter=passage.chapter, also_in=self._occurrences(ranked))
-            hit.update(text=record.text(passage, STEM), answer=record.text(passage, ANSWER) or None)
-        elif copies := [(url, lines) for url, lines in record.copy_texts.items() if url in hit["duplicates"]]:
-            hit["found_in"], text = max([(None, text), *copies], key=lambda each: snipper.coverage(each[1]))
-        return hit | {"snippet": snipper.snippet(text)}
+            stem, answer = (
+                "\n".join(
+                    text for text, part in zip(texts, passage.ranges, strict=True) if (part.role == "answer") == own
+                )
+                for own in (False, True)
+            )
+            hit.update({name: cells.at(ranked.passage) for name, cells in self._hit_columns})
+            hit.update(text=stem, answer=answer or None, also_in=tuple(map(self._occurrence, ranked.also_in)))
+            if not answer and (joined := self._joined_answer(ranked.passage)):
+                hit.update(answer=joined.text, joined_answer=joined)
+            hit["group"] = self._group(row, ranked.passage)
+        return hit
 
-    def _occurrences(self, ranked: Ranked) -> tuple[Occurrence, ...]:
-        records = map(_RECORD.decode, self._ranker.stored([row for row, _ in ranked.also_in]))
-        return tuple(
-            Occurrence(record.url, self._shown(record)["title"], number, record.passage(number).label)
-            for record, (_, number) in zip(records, ranked.also_in, strict=True)
+    def _stored(self, row: int, number: int) -> StoredPassage:
+        passage = self._passage(number)
+        return StoredPassage(
+            *msgspec.structs.astuple(passage)[:5],
+            **{name: cells.at(number) for name, cells in self._passage_columns},
+            id=self._id(row, passage),
+            joined_answer=self._joined_answer(number),
         )
 
-    def _shown(self, page: Page) -> dict[str, Any]:
-        takedown = self._table.takedown
-        shown = dict(zip(Page.__struct_fields__, _PAGE_FIELDS(page), strict=True))
-        if page.url in takedown.titles:
-            shown["title"] = ""
-        if copies := self._table.copies.get(page.url):
-            shown["duplicates"] = tuple(url for url in copies if url not in takedown.denied)
+    def _joined_answer(self, passage: int) -> JoinedAnswer | None:
+        if not (found := self._scope.joined_answer(passage)):
+            return None
+        row, ranges = found
+        text = self._text(row)
+        parts = tuple(StoredRange("answer", start, end) for start, end in ranges)
+        return JoinedAnswer(
+            self._scope.url(row), self._scope.title(row), "\n".join(text[start:end] for start, end in ranges), parts
+        )
+
+    def _group(self, row: int, passage: int) -> tuple[int, ...]:
+        groups = self._index.columns["passages"].get("group_id")
+        if not groups or groups.at(passage) is None:
+            return ()
+        own = groups.codes[slice(*self._index.first_passages[row : row + 2])]
+        return tuple((1 + (own == groups.codes[passage]).nonzero()[0]).tolist())
+
+    def _occurrence(self, number: int) -> Occurrence:
+        row, passage = self._index.owners.item(number), self._passage(number)
+        return Occurrence(self._scope.url(row), self._scope.title(row), passage.number, passage.label)
+
+    def _shown(self, row: int) -> dict[str, Any]:
+        url, day = self._scope.url(row), self._index.days.item(row)
+        shown = {name: cells.at(row) for name, cells in self._page_columns}
+        shown.update(url=url, title=self._scope.title(row), site=shown["site"] or "")
+        shown.update(
+            published=date.fromordinal(day) if day else None, unread=self._index.arrays["pages.unread"].item(row)
+        )
+        shown["duplicates"] = tuple(other for other in self._scope.addresses(row) if other != url)
         return shown
+
+    def _passage(self, number: int) -> _Passage:
+        return _PASSAGE.decode(self._index.record("passages", number))
+
+    def _text(self, row: int) -> str:
+        pieces = range(*self._index.first_pieces[row : row + 2].tolist())
+        return "".join(_TEXT.decode(self._index.record("pieces", piece)) for piece in pieces)
+
+    def _id(self, row: int, passage: _Passage) -> str:
+        return f"{self._index.identities.item(row):0{DIGITS}x}{passage.digest}"
+
+
+def _named_in(kind: type[msgspec.Struct], columns: dict[str, Cells]) -> list[tuple[str, Cells]]:
+    return [(name, cells) for name, cells in columns.items() if name in kind.__struct_fields__]

@@ -11,19 +11,25 @@ from kesou.numerals import NUMERAL, find_counted, value_of
 from kesou.search.notation import Subject, subjects_named
 from kesou.search.query import Filter
 from kesou.transforms.index.facets import FACETS
-from kesou.transforms.index.ngrams import FORMULA_BREAKS, OPERATORS, Normalised
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, NormalForms, loose_form
+from kesou.transforms.text.streams import FORMULA_BREAKS, OPERATORS, Normalised
 
-NOTATION_WEIGHT = 1.5
-LEAST_IMPORTANCE = 0.1
-# In jieba's word counts: their sum, and the count up to which a word has full weight.
-GENERAL_WORDS, RARE_WORD = 60_000_000, 400
-MAX_FACET_QUERY = 24  # characters. In a longer text, 高一 or 练习 is part of the story.
-CONTEXT = 4  # characters before a formula
-MAX_FACET_WORDS = 3  # that name one value, as 人教 A 版 do
+
+class Analysis(NamedTuple):
+    notation_weight: float = 1.5
+    least_importance: float = 0.1
+    # In jieba's word counts: their sum, and the count up to which a word has full weight.
+    general_words: int = 60_000_000
+    rare_word: int = 400
+    max_facet_query: int = 24  # characters. In a longer text, 高一 or 练习 is part of the story.
+    max_facet_words: int = 3  # that name one value, as 人教 A 版 do
+    context: int = 4  # characters before a formula
+
+
+ANALYSIS = Analysis()
 
 # The wording of a lesson's aims and of a request, as opposed to their subject.
 _FRAMING = """
@@ -82,7 +88,7 @@ class QueryAnalyser:
     def __init__(self, analyser: Analyser, synonyms: list[list[str]]) -> None:
         self.analyser = analyser
         self._synonyms: dict[str, list[str]] = {}
-        forms = iter(Normalised([word for group in synonyms for word in group]).loose.whole())
+        forms = iter(Normalised([word for group in synonyms for word in group]).loose().whole())
         for group in ([next(forms) for _ in group] for group in synonyms):
             for word in filter(None, group):
                 self._synonyms.setdefault(word, []).extend(other for other in group if other and other != word)
@@ -90,7 +96,7 @@ class QueryAnalyser:
     def analyse(self, text: str) -> AnalysedQuery:
         folded = fold(text)
         query = self._analyse(folded)
-        if len(folded) > 2 * MAX_FACET_QUERY or not (asked := _ASKED_LABEL.search(folded)):
+        if len(folded) > 2 * ANALYSIS.max_facet_query or not (asked := _ASKED_LABEL.search(folded)):
             return query
         # A paper shows its twelfth problem as "12.", so 第12题 is not required of it.
         others = self._analyse(folded.replace(asked[0], " "))
@@ -109,17 +115,19 @@ class QueryAnalyser:
         runs = list(dict.fromkeys(filter(None, _RUN_BREAKS.split(loose))))
         terms = {word: QueryTerm(() if has_han(word) else (word,), _runs_of(word)) for word in prose}
         synonyms = self._add_synonyms(loose, terms)
-        preferred = _add_facet_values(terms, folded) if len(loose) <= MAX_FACET_QUERY else {}
+        preferred = _add_facet_values(terms, folded) if len(loose) <= ANALYSIS.max_facet_query else {}
         if preferred:
             others = self._analyse(re.sub("|".join(map(re.escape, preferred)), " ", folded))
             return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
         subjects = subjects_named(loose, len(words), self.analyser)
-        notation = {word: NOTATION_WEIGHT * weight for subject, weight in subjects.items() for word in subject.words}
+        notation = {
+            word: ANALYSIS.notation_weight * weight for subject, weight in subjects.items() for word in subject.words
+        }
         every_term = [*dict.fromkeys(terms.values()), *(QueryTerm(runs=tuple(dict(each))) for each in readings)]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
-            [terms[word] for word in terms if _is_year(word) and len(loose) <= MAX_FACET_QUERY],
+            [terms[word] for word in terms if _is_year(word) and len(loose) <= ANALYSIS.max_facet_query],
             {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
             notation | dict.fromkeys(synonyms.words, 1.0),
             runs,
@@ -135,9 +143,11 @@ class QueryAnalyser:
         if word in dictionary.own or word not in dictionary:
             return 1
         if word in FRAMING_WORDS:
-            return LEAST_IMPORTANCE
-        rarity = math.log(GENERAL_WORDS / dictionary.frequency(word)) / math.log(GENERAL_WORDS / RARE_WORD)
-        return math.pow(min(max(rarity, LEAST_IMPORTANCE), 1), 1.5)
+            return ANALYSIS.least_importance
+        rarity = math.log(ANALYSIS.general_words / dictionary.frequency(word)) / math.log(
+            ANALYSIS.general_words / ANALYSIS.rare_word
+        )
+        return math.pow(min(max(rarity, ANALYSIS.least_importance), 1), 1.5)
 
     def _add_synonyms(self, loose: str, terms: dict[str, QueryTerm]) -> QueryTerm:
         """Let a synonym satisfy the terms of the words that it stands for, and return the synonyms that apply."""
@@ -202,8 +212,8 @@ def _split_formulas(folded: str) -> tuple[str, list[tuple[QueryFormula, ...]]]:
 def _in_context(formulas: list[QueryFormula], loose: str) -> Iterator[QueryFormula]:
     """Each with the text that leads up to it. Many problems share a formula, but few its place."""
     for formula in formulas:
-        if (start := loose.find(formula.loose)) >= CONTEXT:
-            before = loose[start - CONTEXT : start]
+        if (start := loose.find(formula.loose)) >= ANALYSIS.context:
+            before = loose[start - ANALYSIS.context : start]
             yield QueryFormula(before + formula.loose, before + formula.exact)
 
 
@@ -225,7 +235,11 @@ def _add_facet_values(terms: dict[str, QueryTerm], folded: str) -> dict[str, Fil
     for facet in FACETS.values():
         if not (facet.named_by and facet.named_by(folded)):
             continue
-        spans = (words[start : start + size] for size in range(1, MAX_FACET_WORDS + 1) for start in range(len(words)))
+        spans = (
+            words[start : start + size]
+            for size in range(1, ANALYSIS.max_facet_words + 1)
+            for start in range(len(words))
+        )
         if named := next(((span, value) for span in spans if (value := facet.named_by("".join(span)))), None):
             span, condition = named[0], Filter(facet.name, named[1])
             if facet.only_ranks and len(words) > len(span) and "".join(span) in folded:

@@ -43,6 +43,21 @@ class Occurrence(msgspec.Struct, frozen=True):
     label: str | None
 
 
+class StoredRange(msgspec.Struct, frozen=True):
+    role: str  # context (which several problems share), body or answer
+    start: int
+    end: int
+
+
+class JoinedAnswer(msgspec.Struct, frozen=True):
+    """A problem's answer that stands in another file."""
+
+    url: str
+    title: str
+    text: str
+    ranges: tuple[StoredRange, ...]  # of that file's text
+
+
 class Hit(Page, frozen=True, kw_only=True):
     snippet: str
     score: float
@@ -54,10 +69,12 @@ class Hit(Page, frozen=True, kw_only=True):
     passage_type: str = "section"  # problem, slide, page or section
     passage_label: str | None = None  # the number that the document shows
     passage_page: int | None = None
-    found_in: str | None = None  # the copy that the snippet is from, if only that has the words
+    found_in: str | None = None  # its own address, if it is a copy that is shown in place of its original
     # A hit that is a passage has its own course and chapter, and these.
     text: str | None = None  # without its answer
     answer: str | None = None
+    joined_answer: JoinedAnswer | None = None  # if the answer is from another file
+    group: tuple[int, ...] = ()  # the numbers of the passages that share its text, its own among them
     also_in: tuple[Occurrence, ...] = ()  # the same problem in other papers
 
 
@@ -69,12 +86,6 @@ class StoredSpan(msgspec.Struct, frozen=True):
     picture: str | None
 
 
-class StoredRange(msgspec.Struct, frozen=True):
-    role: str  # context (which several problems share), body or answer
-    start: int
-    end: int
-
-
 class StoredPassage(msgspec.Struct, frozen=True):
     number: int
     type: str
@@ -84,6 +95,7 @@ class StoredPassage(msgspec.Struct, frozen=True):
     course: str | None
     chapter: str | None
     id: str = ""
+    joined_answer: JoinedAnswer | None = None
 
     def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)

@@ -7,22 +7,29 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, lru_cache
 from heapq import nlargest
 from itertools import product
+from typing import NamedTuple
 
-from kesou.search.query_terms import is_all_han
 from kesou.search.retriever.retrieval import Retriever
 from kesou.search.suggestions import Trie, readings
-from kesou.transforms.index.ngrams import bigrams_of
+from kesou.transforms.index.fields import BODY_CHARACTERS
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold_with_offsets
+from kesou.transforms.text.streams import bigrams_of
 
-LIKELIER = 10  # times as many pages must hold a correction as hold what was typed
-LONG_WORD = 4  # characters; so many seldom sound like other text by chance
-MAX_WRONG = 2  # characters in one word
-MAX_TERM = 6  # characters of a run that is taken for one term, which pages must hold whole
-MAX_SYLLABLE = 6  # letters
-MAX_CHARACTERS = 6000  # that pinyin may stand for
-MAX_FOLLOWERS = 200  # of one character, that may replace the next
-MAX_TRIED = 30  # replacements for one character, or readings of one stretch of pinyin
+
+class Spelling(NamedTuple):
+    likelier: int = 10  # times as many pages must hold a correction as hold what was typed
+    long_word: int = 4  # characters; so many seldom sound like other text by chance
+    max_wrong: int = 2  # characters in one word
+    max_term: int = 6  # characters of a run that is taken for one term, which pages must hold whole
+    max_syllable: int = 6  # letters
+    max_followers: int = 200  # of one character, that may replace the next
+    max_tried: int = 30  # replacements for one character, or readings of one stretch of pinyin
+    max_bytes: int = 36  # 12 characters or their pinyin. A longer text finds its pages despite a wrong one.
+
+
+SPELLING = Spelling()
+_REMEMBERED = 1 << 14  # counts
 
 # An operator's value is not corrected.
 _CORRECTABLE = re.compile(
@@ -33,10 +40,12 @@ _CORRECTABLE = re.compile(
 class Speller:
     def __init__(self, retriever: Retriever, trie: Callable[[], Trie]) -> None:
         self._retriever, self._load_trie = retriever, trie
-        self.count = lru_cache(1 << 14)(retriever.count_holding)
+        remembering = lru_cache(_REMEMBERED)
+        self.count, self._frequency = remembering(retriever.count_holding), remembering(retriever.frequency)
+        self._is_rare, self._read_as = remembering(retriever.is_rare), remembering(self._commonest_read_as)
 
     def has_rare_bigram(self, run: str) -> bool:
-        return len(run) <= MAX_TERM and any(map(self._retriever.is_rare, bigrams_of(run)))
+        return len(run) <= SPELLING.max_term and any(map(self._is_rare, bigrams_of(run)))
 
     def correct(self, query: str) -> str | None:
         folded, sources = fold_with_offsets(query)
@@ -58,13 +67,16 @@ class Speller:
 
     @cached_property
     def _by_sound(self) -> dict[str, list[str]]:
-        """The library's characters by their readings, the commonest first."""
+        """The index's characters by their readings."""
         characters = defaultdict(list)
-        for character in self._retriever.documents.commonest("body_characters", "", MAX_CHARACTERS):
+        for character in self._retriever.scope.index.fields[BODY_CHARACTERS].characters():
             for sound in readings(character):
                 characters[sound].append(character)
                 characters[sound.replace("v", "u")] += [character] * ("v" in sound)
         return dict(characters)
+
+    def _commonest_read_as(self, sound: str) -> list[str]:
+        return nlargest(SPELLING.max_tried, filter(self._frequency, self._by_sound.get(sound, ())), self._frequency)
 
     def _from_pinyin(self, typed: str) -> str | None:
         """The longest runs that the letters spell and pages hold, one after another."""
@@ -87,47 +99,47 @@ class Speller:
         beams: list[dict[str, float]] = [{"": math.inf}, *({} for _ in letters)]
         best = []
         for place, beam in enumerate(beams):
-            best.append(sorted(beam, key=beam.__getitem__, reverse=True)[:MAX_TRIED])
-            for end, run in product(range(place + 1, min(place + MAX_SYLLABLE, len(letters)) + 1), best[-1]):
-                for character in self._by_sound.get(letters[place:end], ())[:MAX_TRIED]:
-                    if pages := self._retriever.frequency(run[-1] + character) if run else math.inf:
+            best.append(sorted(beam, key=beam.__getitem__, reverse=True)[: SPELLING.max_tried])
+            for end, run in product(range(place + 1, min(place + SPELLING.max_syllable, len(letters)) + 1), best[-1]):
+                for character in self._read_as(letters[place:end]):
+                    if pages := self._frequency(run[-1] + character) if run else math.inf:
                         beams[end][run + character] = min(beam[run], pages)
         return best
 
     def _corrected(self, run: str) -> str:
         # A wrong character makes a bigram that hardly any page holds.
-        doubtful = [place for place, bigram in enumerate(bigrams_of(run)) if self._retriever.is_rare(bigram)]
+        doubtful = [place for place, bigram in enumerate(bigrams_of(run)) if self._is_rare(bigram)]
         corrected = run
         for start, word in self._homophones(run, doubtful):
             corrected = corrected[:start] + word + corrected[start + len(word) :]
-        if not doubtful or not 2 < len(run) <= MAX_TERM or (corrected != run and self.count(corrected)):
+        if not doubtful or not 2 < len(run) <= SPELLING.max_term or (corrected != run and self.count(corrected)):
             return corrected
         replaced = max(self._with_one_replaced(run, doubtful), key=self.count, default=run)
-        if self.count(replaced) > LIKELIER * self.count(run):
+        if self.count(replaced) > SPELLING.likelier * self.count(run):
             return replaced
-        return corrected if len(run) > LONG_WORD else run  # a short run that no page holds is no help
+        return corrected if len(run) > SPELLING.long_word else run  # a short run that no page holds is no help
 
     def _with_one_replaced(self, run: str, doubtful: list[int]) -> Iterator[str]:
         """Whatever its sound, as 正弦定理 for 正玄定理. It must make common bigrams with both its neighbours."""
         for place in sorted({doubtful[0] + 1, doubtful[-1]} - {0}):
             if all(place - 1 <= each <= place for each in doubtful):
-                bigrams = self._retriever.documents.commonest("body_bigrams", run[place - 1], MAX_FOLLOWERS)
-                after = run[place + 1 :]
-                fitting = (b[1] for b in bigrams if is_all_han(b) and self._retriever.frequency(b[1] + after[:1]))
+                followers, after = self._retriever.followers(run[place - 1]), run[place + 1 :]
+                commonest = nlargest(SPELLING.max_followers, followers, followers.__getitem__)
+                fitting = (character for character in commonest if self._frequency(character + after[:1]))
                 runs = (run[:place] + character + after for character in fitting)
-                yield from filter(self._commonness, nlargest(MAX_TRIED, runs, self._commonness))
+                yield from filter(self._commonness, nlargest(SPELLING.max_tried, runs, self._commonness))
 
     def _commonness(self, run: str) -> float:
         """How many pages hold its rarest bigram, against how many hold its characters: 正弦定 beats 正是定."""
-        frequency = self._retriever.frequency
+        frequency = self._frequency
         return min(frequency(two) / max(min(map(frequency, two)), 1) for two in bigrams_of(run))
 
     def _homophones(self, run: str, doubtful: list[int]) -> Iterator[tuple[int, str]]:
         candidates = []
-        for start in range(max(doubtful[-1] + 1 if doubtful else 0, len(run) - LONG_WORD + 1)):
+        for start in range(max(doubtful[-1] + 1 if doubtful else 0, len(run) - SPELLING.long_word + 1)):
             for word, wrong in self._sounding_like(run[start:]):
                 end = start + len(word)
-                if wrong == 0 or len(word) >= LONG_WORD or any(start <= place < end - 1 for place in doubtful):
+                if wrong == 0 or len(word) >= SPELLING.long_word or any(start <= place < end - 1 for place in doubtful):
                     candidates.append((-len(word), wrong, -self._trie.weight(word), start, word))
         settled: set[int] = set()
         # The longest word wins, and one that needs no change protects its characters.
@@ -141,11 +153,11 @@ class Speller:
         end = start + len(word)
         before, after = run[:start][-1:], run[end : end + 1]
         contexts = (bigrams_of(before + each + after) for each in (run[start:end], word))
-        typed, mended = (sum(map(self._retriever.is_rare, bigrams)) for bigrams in contexts)
+        typed, mended = (sum(map(self._is_rare, bigrams)) for bigrams in contexts)
         # Two characters sound like many a word, so such a word must fit both its neighbours.
-        if len(word) < LONG_WORD and mended >= (typed if len(word) > 2 else 1):
+        if len(word) < SPELLING.long_word and mended >= (typed if len(word) > 2 else 1):
             return False
-        return self.count(word) > LIKELIER * self.count(run[start:end])
+        return self.count(word) > SPELLING.likelier * self.count(run[start:end])
 
     def _sounding_like(self, text: str) -> Iterator[tuple[str, int]]:
         """The entries that sound like a beginning of the text, each with how many of its characters differ."""
@@ -156,7 +168,7 @@ class Speller:
                 for stem, wrong in stems.items()
                 for sound in readings(typed)[:2]
                 for character in following(stem).get(sound, ())
-                if wrong + (character != typed) <= MAX_WRONG
+                if wrong + (character != typed) <= SPELLING.max_wrong
             }
             if not stems:
                 return

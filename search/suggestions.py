@@ -6,7 +6,7 @@ The sorted vocabulary is walked as a trie, trying every reading of a character, 
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache
 from importlib.util import find_spec
@@ -16,27 +16,31 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from kesou.transforms.index.layout import Vocabulary
+from kesou.search.retriever.scope import Collection
 from kesou.transforms.text.folding import fold
 
 MAX_PREFIX_LENGTH = 60
 MAX_CANDIDATES = 200
+TERM_WEIGHT = 50  # a course's terms outweigh other words
 MAX_READINGS = 3  # the commonest come first; later ones are archaic
 
 _LAST = chr(0x10FFFF)
 
 
 class Trie:
-    """The vocabulary. A stem is the beginning of one or more entries."""
+    """What the pages of a scope suggest. A stem is the beginning of one or more entries."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self.entries = vocabulary.folded
-        self.weights = np.frombuffer(vocabulary.weights, np.float32)
-        self._spellings = vocabulary.spellings
+    def __init__(self, pages: Collection) -> None:
+        self._vocabulary = vocabulary = pages.index.vocabulary
+        weights = pages.suggested(np.frombuffer(vocabulary.keys, np.uint64))
+        weights[vocabulary.terms] = (weights[vocabulary.terms] + 1) * TERM_WEIGHT
+        self._rows = weights.nonzero()[0]
+        self.entries = [vocabulary.folded[row] for row in self._rows.tolist()]
+        self.weights = weights[self._rows]
         self._following: dict[str, dict[str, list[str]]] = {}
 
     def spelling(self, row: int) -> str:
-        return self._spellings.get(row, self.entries[row])
+        return self._vocabulary.spellings.get(self._rows.item(row), self.entries[row])
 
     def weight(self, stem: str) -> float:
         """Of the entry itself; 0 if there is none."""
@@ -67,7 +71,7 @@ class Trie:
             return self._following[stem]
         following: dict[str, list[str]] = {}
         row, end = self.span(stem)
-        row += row < end and self.entries[row] == stem
+        row = bisect_right(self.entries, stem, row, end)
         while row < end:
             character = self.entries[row][len(stem)]
             for sound in readings(character):
@@ -96,7 +100,8 @@ def _completions(prefix: str, trie: Trie, count: Callable[[str], int]) -> Iterat
     # What was typed in full comes before what it only begins.
     is_whole = np.isin(rows, [span[0] for span in spans if len(span) and trie.entries[span[0]] in stems])
     for row in rows[np.lexsort((-trie.weights[rows], ~is_whole))[:MAX_CANDIDATES]].tolist():
-        if count(trie.entries[row]):
+        # Two spellings may fold alike.
+        if trie.span(trie.entries[row])[0] == row and count(trie.entries[row]):
             yield trie.spelling(row)
 
 

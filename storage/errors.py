@@ -23,13 +23,17 @@ class DamagedError(KesouError):
         return f"{self.file} is missing or damaged. Run `kesou build`, which makes the library whole again."
 
 
+class OlderFormatError(KesouError):
+    """A snapshot is of an earlier release, whose index is not read."""
+
+
 class DiskFullError(KesouError):
     pass
 
 
 @contextmanager
 def naming_a_full_disk(folder: "Path") -> "Iterator[None]":
-    """Arrow, DuckDB, tantivy and the spider each wrap the system's words in an error of their own."""
+    """Arrow, DuckDB and the spider each wrap the system's words in an error of their own."""
     try:
         yield
     except Exception as error:

@@ -1,8 +1,11 @@
 """A passage's id: a digest of its page's identity, then one of its own content. Python and SQL both spell it."""
 
+import re
 from hashlib import md5
 
 DIGITS = 8  # of each half, in hexadecimal
+
+is_id = re.compile(f"[0-9a-f]{{{2 * DIGITS}}}").fullmatch
 
 
 def short_digest(text: str) -> str:

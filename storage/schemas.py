@@ -156,7 +156,10 @@ PASSAGE = pa.struct(
         ("ranges", pa.list_(pa.struct([("role", TEXT), *_RANGE]))),
         ("words", TEXT),
         ("folded_text", TEXT),
+        ("pieces", pa.list_(pa.int32())),  # for each range, the piece that it begins
         ("digest", TEXT),
+        ("problem", pa.uint64()),
+        ("is_whole", pa.bool_()),
     ]
 )
 
@@ -174,6 +177,11 @@ TOKENS = table(
     ("keywords", TEXTS, "The page's most telling words, best first."),
     ("abstract", TEXT, "Its most telling sentences."),
     ("passages", pa.list_(PASSAGE), "Its problems, slides, pages or sections, each with its ranges of the text."),
+    ("captions", TEXT, "The media's captions."),
+    ("piece_starts", pa.list_(pa.int32()), "Where the text is cut into pieces: at 0, and where a range starts."),
+    ("loose_pieces", TEXTS, "Each piece in loose normal form."),
+    ("formula_pieces", TEXTS, "Each piece's formulas in exact normal form."),
+    ("size", pa.int64(), "The characters of both forms."),
 )
 
 DESCRIPTIONS = table(
@@ -251,6 +259,7 @@ CATALOG = table(
     ("state", TEXT, "`indexed`, or why not: see the states."),
     ("reason", TEXT, "The state in words."),
     ("duplicate_of", TEXT, "The original that this page copies."),
+    ("copy_rank", pa.int32(), "A copy's place among those of its original, from 1. Null for a later page or a viewer."),
     ("redirects_to", TEXT, "Where this address leads."),
     ("awaits_ocr", pa.bool_(), "True while OCR has yet to read, and so to screen, some of its pages."),
     ("encloses_personal_data", pa.bool_(), "True if OCR withheld a figure or attachment, and so the original."),
@@ -368,7 +377,7 @@ def describe(part: pa.Schema | pa.Field) -> str:
 
 FETCHES = table("One row a request.", *_columns(RAW, *RAW.names[: RAW.names.index("sketch")]))
 
-_PLACED_APART = ("url", "site", "title", "key", "raw_key", "passage_labels")
+_PLACED_APART = ("url", "site", "title", "key", "raw_key", "copy_rank", "passage_labels")
 PAGES = table(
     "One row a URL.",
     *_columns(CATALOG, "url", "site", "title"),

@@ -15,7 +15,7 @@ import msgspec
 import xxhash
 
 from kesou.storage.atomic import sync, write_atomically
-from kesou.storage.errors import DamagedError, KesouError
+from kesou.storage.errors import DamagedError, KesouError, OlderFormatError
 from kesou.storage.workspace import FORMAT_VERSION, Workspace, try_exclusive
 
 _ID_FORMAT = "%Y%m%d-%H%M%S-%f"
@@ -106,9 +106,9 @@ class Snapshot:
     def parts(self, stage: str) -> list[Path]:
         return [self.folder.parents[1] / name for name in self.manifest().parts.get(stage, ())]
 
-    def label_files(self) -> list[Path]:
-        """Version 0.1.0 kept the labels as the classify stage's parts."""
-        return [self.labels] if self.labels.exists() else self.parts("classify")
+    def require_todays_format(self, next_step: str) -> None:
+        if self.manifest().format != FORMAT_VERSION:
+            raise OlderFormatError(f"Snapshot {self.id} is of an earlier release, and cannot be searched. {next_step}")
 
     def files(self) -> dict[Path, Checksum]:
         return {self.folder.parents[1] / name: checksum for name, checksum in self.manifest().files.items()}

@@ -65,9 +65,9 @@ _DERIVED = {
         SELECT PAGE_COLUMNS FROM _catalog
         LEFT JOIN (SELECT key, {", ".join(_FROM_DOCUMENTS)} FROM DOCUMENT_PARTS WHERE deferred_at IS NULL)
             USING (key)
-        -- A page that has become a copy is not segmented, though its words may linger from an earlier build.
+        -- A later page of an article is not segmented, though its words may linger from an earlier build.
         LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM TOKEN_PARTS)
-            ON segmented = if(state = 'duplicate', NULL, key)""",
+            ON segmented = if(state = 'duplicate' AND copy_rank IS NULL, NULL, key)""",
     "passages": f"""
         SELECT url, passage.number, passage.type, passage.label, passage.page,
             coalesce({_RANGES.format("true")}, '') AS text, {_RANGES.format("part.role = 'answer'")} AS answer,
@@ -256,6 +256,7 @@ def definitions(
     added = [name for name in (snapshot.manifest().columns if snapshot else ()) if name not in schemas.CATALOG.names]
     computed = {"key": "coalesce(raw_key, key) AS key", "reason": "_worded(reason) AS reason"}
     shown = [computed.get(name, name) for name in (*schemas.PAGES.names, *added)]
+    labels = [snapshot.labels] if snapshot and snapshot.labels.exists() else []
     rules = deny_rules(workspace)
     newer = withdrawals(workspace, snapshot, rules)
     catalog = masking_sql(
@@ -267,9 +268,7 @@ def definitions(
     views: dict[str, Definition] = {
         "_documents": "FROM DOCUMENT_PARTS SEMI JOIN _catalog USING (key) WHERE deferred_at IS NULL",
         "_tokens": "FROM TOKEN_PARTS SEMI JOIN _catalog USING (key)",
-        "_labels": lambda: (
-            f"SELECT key, labels FROM {read(snapshot.label_files() if snapshot else (), schemas.LABELS)}"
-        ),
+        "_labels": lambda: f"SELECT key, labels FROM {read(labels, schemas.LABELS)}",
         "_troubles": lambda: troubles_sql(known_troubles(workspace)),
         **_DERIVED,
         "pages": _DERIVED["pages"].replace("PAGE_COLUMNS", ", ".join(shown)),

@@ -1,4 +1,4 @@
-"""The catalog: one row a URL, which each stage fills in. A page is pending while it has no state."""
+"""The catalog: one row a URL, which each stage fills in. A page is pending while it has no state, or is a copy."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -76,6 +76,12 @@ def rows_where(mask: pa.ChunkedArray) -> Rows:
 
 
 def pending(catalog: pa.Table) -> Rows:
+    """The pages that no stage has left out. A copy is among them, since it is searched by its own text and fields."""
+    is_copy = pc.and_(pc.equal(catalog["state"], "duplicate"), catalog["copy_rank"].is_valid())
+    return rows_where(pc.or_kleene(catalog["state"].is_null(), is_copy))
+
+
+def pending_originals(catalog: pa.Table) -> Rows:
     return rows_where(catalog["state"].is_null())
 
 
@@ -111,10 +117,13 @@ def representatives(catalog: pa.Table) -> Rows:
 
 
 def corrected_rows(catalog: pa.Table, corrections: Mapping[str, list[Chapter]]) -> dict[int, list[Chapter]]:
-    """A correction follows its page to a new address, and from a copy to the original, unless that has its own."""
+    """A correction follows its page to a new address, and holds for all copies of it that have none of their own."""
     if not corrections:
         return {}
     stands_for = representatives(catalog)
     rows = rows_of(catalog, pa.array(list(corrections), schemas.TEXT)).tolist()
     own = {row: chapters for row, chapters in zip(rows, corrections.values(), strict=True) if row >= 0}
-    return {int(stands_for[row]): chapters for row, chapters in own.items()} | own
+    of_originals = {int(stands_for[row]): chapters for row, chapters in own.items()} | own
+    copies = rows_where(catalog["copy_rank"].is_valid())
+    pairs = zip(copies.tolist(), stands_for[copies].tolist(), strict=True)
+    return {copy: of_originals[original] for copy, original in pairs if original in of_originals} | of_originals

@@ -1,40 +1,24 @@
-"""Totals and facet counts. A problem that several papers have counts once."""
+"""Totals and facet counts. Copies count once."""
 
-from collections.abc import Iterable
-from typing import Any
+import numpy as np
 
-from kesou.search.retriever.collection import all_of
-from kesou.search.retriever.retrieval import Matches, Retriever
-
-MAX_VALUES = 10_000  # of one facet
-# tantivy refuses an answer of more than 65,000 buckets.
-MAX_REPEATED = 60_000
-REPEATED_AT_ONCE = 4_000
+from kesou.search.retriever.index import Groups
+from kesou.search.retriever.postings import Postings
+from kesou.search.retriever.scope import Collection
+from kesou.transforms.index.layout import Mask
 
 
-def count(retriever: Retriever, matches: Matches, fields: Iterable[str]) -> tuple[int, dict[str, dict[str, int]]]:
-    """The number of results, and of those with each value of each field."""
-    collection, total = matches.collection, matches.size
-    by_value = {name: _terms(name, MAX_VALUES) for name in fields}
-    buckets = collection.aggregate(matches.query, by_value) if by_value else {}
-    counts = {name: {bucket["key"]: bucket["doc_count"] for bucket in buckets[name]} for name in by_value}
-    if matches.unit != "problem":
-        return total, counts
-
-    repeats = {"problem": _terms("problem", MAX_REPEATED, least=2, per_segment=collection.size)}
-    repeated = collection.aggregate(matches.query, repeats)["problem"]
-    keys = [int(bucket["key"]) for bucket in repeated]
-    for start in range(0, len(keys), REPEATED_AT_ONCE):
-        some = all_of([matches.query, retriever.problems(keys[start : start + REPEATED_AT_ONCE])])
-        for name, terms in by_value.items():
-            for bucket in collection.aggregate(some, {name: terms | {"aggs": repeats}})[name]:
-                counts[name][bucket["key"]] -= _surplus(bucket["problem"]["buckets"])
-    return total - _surplus(repeated), counts
+def count_results(found: Mask, groups: Groups) -> int:
+    shared = groups.results[found & groups.is_shared]
+    return int(np.count_nonzero(found)) - (len(shared) - len(np.unique(shared)) if len(shared) > 1 else 0)
 
 
-def _terms(field: str, size: int, least: int = 1, per_segment: int = 0) -> dict[str, Any]:
-    return {"terms": {"field": field, "size": size, "segment_size": max(size, per_segment), "min_doc_count": least}}
-
-
-def _surplus(buckets: list[dict[str, Any]]) -> int:
-    return sum(bucket["doc_count"] - 1 for bucket in buckets)
+def count_by_value(collection: Collection, found: Mask, groups: Groups, facet: str) -> dict[str, int]:
+    """How many results each value of a facet would leave."""
+    values, postings = collection.facets[facet]
+    postings = postings.among(found)
+    counts = np.diff(postings.starts)
+    if len((shared := postings.among(groups.is_shared)).entries):
+        results = Postings.of_pairs(shared.terms(), groups.results.take(shared.entries), len(values), len(found))
+        counts += np.diff(results.starts) - np.diff(shared.starts)
+    return {values[number]: counts.item(number) for number in counts.nonzero()[0].tolist()}

@@ -1,182 +1,221 @@
 """Scores: BM25 over words, bigrams and characters in each field, plus phrases, formulas and proximity.
 
-A hit's score is its document's plus its passage's. The weights were set on the even rows of three judged sets.
+A hit's score is its page's plus its passage's. All statistics are those of the viewer's scope.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from tantivy import Occur, Query
+import numpy as np
 
-from kesou.search.query_terms import HAN_RUN, LEAST_IMPORTANCE, AnalysedQuery, QueryFormula, has_han, is_all_han
-from kesou.search.retriever.collection import Collection, all_of, any_of
+from kesou.search.query_terms import ANALYSIS, HAN_RUN, AnalysedQuery, QueryFormula, has_han, is_all_han
 from kesou.search.retriever.conditions import Matcher
-from kesou.transforms.index.layout import FORMULA_EDGE
-from kesou.transforms.index.ngrams import bigrams_of, whole_title
+from kesou.search.retriever.postings import NONE, Postings
+from kesou.search.retriever.scope import Collection, Scores
+from kesou.transforms.index import fields
+from kesou.transforms.index.fields import Field
+from kesou.transforms.index.layout import Mask, Rows
+from kesou.transforms.text.streams import FORMULA_EDGE, bigrams_of, whole_title
 
-BIGRAM_WEIGHT = 0.6
-CHARACTER_WEIGHT = 1.3
-STOP_WORD_WEIGHT = 0.5  # of their characters, which still tell 怎么求 from 求
-PASSAGE_SHARE = 0.6  # of the weight of the body's words, phrases and synonyms; the document has the rest
-MINOR_FIELD_WEIGHT = 0.3  # headings and anchors
-# A title can hold all of a short query, but only a stray word of a long one.
-TITLE_WEIGHT, LEAST_TITLE_WEIGHT = 3.0, 0.5
-WHOLE_TITLE_SCORE = 10.0  # for each word of a title that is the query
-SYNONYM_WEIGHT = 1.0
-PHRASE_WEIGHT = 0.4
-FEW_TERMS = 6  # in a query with more, those of the least importance are not worth their time
-# A whole clause in a link or in the lines that only a copy has must make up for having no passage.
-LONG_RUN, ANCHOR_PHRASE_WEIGHT = 7, 5.0
-NEAR = 12  # characters between two parts of the query
-# Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
-LOOSE_SCORE, EXACT_SCORE, WHOLE_SCORE = 0.6, 0.6, 0.2
-NOTATION_SCORE = 15.0  # for each subject that the query names and whose notation a text has
-# For the problem with the query's number. A pasted problem's may be from another paper, so it counts only by the word,
-# which is enough to choose among the problems that share a text.
-LABEL_SCORE, ASKED_LABEL_SCORE = 1.5, 40.0
-LONG_FORMULA = 30  # characters; more tell no more
-PREFERRED_BOOST = 1.0  # times the score is added for the grade or year that a query names, and again in a title
+
+class Weights(NamedTuple):
+    """Set on the even rows of three judged sets. A word of the body weighs 1."""
+
+    k1: float = 1.2
+    b: float = 0.75
+    bigram: float = 0.6
+    character: float = 1.3
+    stop_word: float = 0.5  # its characters, which still tell 怎么求 from 求
+    synonym: float = 1.0
+    phrase: float = 0.4
+    phrase_length: float = 0.3  # a run counts as this many terms a character, and as one at least
+    passage_share: float = 0.6  # of the body's words, phrases and synonyms; the page has the rest
+    minor_field: float = 0.3  # headings, captions and anchors
+    # A title can hold all of a short query, but only a stray word of a long one.
+    title: float = 3.0
+    least_title: float = 0.5
+    whole_title: float = 10.0  # for each word of a title that is the query
+    few_terms: int = 6  # in a query with more, those of the least importance are not worth their time
+    # A whole clause in a link must make up for having no passage.
+    long_run: int = 7
+    anchor_phrase: float = 5.0
+    near: int = 13  # characters between two parts of the query
+    # Times its IDF and length, for a formula that stands there in loose form, in exact form, and as a whole formula.
+    loose_formula: float = 0.6
+    exact_formula: float = 0.6
+    whole_formula: float = 0.2
+    long_formula: int = 30  # characters; more tell no more
+    notation: float = 15.0  # for each subject that the query names and whose notation a text has
+    # For the problem with the query's number. A pasted problem's may be from another paper, so it counts only by the
+    # word, which is enough to choose among the problems that share a text.
+    label: float = 1.5
+    asked_label: float = 40.0
+    preferred: float = 1.0  # times the score, for the grade or year that a query names, and again in a title
+    prior: float = 0.2  # the most that a prior adds, as a share of the text's score
+
+
+WEIGHTS = Weights()
 
 Formulas = Mapping[QueryFormula, float]
-Clause = tuple[str, Query]  # with what an explanation calls it
-
-_EVERY = Query.const_score_query(Query.all_query(), 0)
 
 
-class Scoring:
-    """An entry's score is the sum over the clauses that it matches."""
+class Tally:
+    """The scores of a collection's entries, as named parts that add up. Only those `among` need be right."""
 
-    def __init__(self, clauses: Iterator[Clause], preferred: Sequence[Query] = ()) -> None:
-        self._clauses = list(clauses)
-        again = [Query.boost_query(self.of(entries), PREFERRED_BOOST) for entries in preferred]
-        self._clauses += (("preferred", query) for query in again)
+    def __init__(self, collection: Collection, among: Mask | None = None) -> None:
+        self.collection, self._among = collection, among
+        self._parts: list[tuple[str, Rows, Scores]] = []
 
-    def __bool__(self) -> bool:
-        return bool(self._clauses)
+    def bm25(self, name: str, field: Field, terms: Mapping[str, float], weight: float = 1) -> None:
+        if terms:
+            self.add_postings(name, field, self.collection.find(field, list(terms)), terms.values(), weight)
 
-    def of(self, entries: Query, part: str | None = None) -> Query:
-        """These entries, with their score or one part of it."""
-        clauses = [(Occur.Should, query) for name, query in self._clauses if part in (None, name)]
-        return Query.boolean_query([(Occur.Must, Query.const_score_query(entries, 0)), *clauses])
+    def add_postings(
+        self, name: str, field: Field, found: Postings, importances: Iterable[float], weight: float
+    ) -> None:
+        if not len(found.entries):
+            return
+        size, k1, b = self.collection.size, WEIGHTS.k1, WEIGHTS.b
+        weights = [
+            weight * importance * (k1 + 1) * math.log(1 + (size - holders + 0.5) / (holders + 0.5))
+            for importance, holders in zip(importances, found.sizes(), strict=True)
+        ]
+        found = found if self._among is None else found.among(self._among)
+        assert found.counts is not None
+        damping = self.collection.relative_lengths[field].take(found.entries) * (k1 * b) + k1 * (1 - b)
+        scores = np.array(weights).repeat(found.sizes()) * found.counts / (damping + found.counts)
+        self._parts.append((name, found.entries, scores))
 
-    def of_few(self, entries: Query) -> Query:
-        """The same, for a small share of the entries. A union of clauses would score all that lie between them."""
-        optional = (Query.boolean_query([(Occur.Must, _EVERY), (Occur.Should, query)]) for _, query in self._clauses)
-        return all_of([Query.const_score_query(entries, 0), *optional])
+    def constant(self, name: str, field: Field, terms: Sequence[str], scores: Sequence[float]) -> None:
+        if terms and len((found := self.collection.find(field, terms)).entries):
+            self._parts.append((name, found.entries, np.repeat(scores, found.sizes())))
 
-    def parts(self) -> list[str]:
-        return list(dict.fromkeys(name for name, _ in self._clauses))
+    def add(self, name: str, entries: Mask, scores: Scores | float) -> None:
+        self._parts.append((name, entries.nonzero()[0], np.broadcast_to(scores, entries.shape)[entries]))
+
+    def total(self) -> Scores:
+        entries = np.concatenate([NONE, *(entries for _, entries, _ in self._parts)])
+        scores = np.concatenate([np.empty(0), *(scores for _, _, scores in self._parts)])
+        return np.bincount(entries, scores, len(self.collection.visible)).astype(np.float64, copy=False)
+
+    def parts_of(self, entry: int) -> list[tuple[str, float]]:
+        return [(name, float(scores[entries == entry].sum())) for name, entries, scores in self._parts]
 
 
-def weigh_formulas(documents: Collection, query: AnalysedQuery) -> Formulas:
+def weigh_formulas(pages: Collection, query: AnalysedQuery) -> Formulas:
     """Those that some page holds, each by its length and IDF."""
-    counts = {formula: documents.count(documents.run("body", formula.loose)) for formula in query.formulas}
+    counts = pages.find(fields.BODY, [formula.loose for formula in query.formulas]).sizes() if query.formulas else ()
     return {
-        formula: min(len(formula.exact), LONG_FORMULA) * math.log(1 + documents.size / count)
-        for formula, count in counts.items()
+        formula: min(len(formula.exact), WEIGHTS.long_formula) * math.log(1 + pages.size / count)
+        for formula, count in zip(query.formulas, counts, strict=True)
         if count
     }
 
 
-def document_clauses(
-    documents: Collection, matcher: Matcher, query: AnalysedQuery, formulas: Formulas
-) -> Iterator[Clause]:
-    title = max(TITLE_WEIGHT / max(len(query.words), 1), LEAST_TITLE_WEIGHT)
-    words, characters = _with_expansions(query), _characters(query)
+def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: Formulas) -> None:
+    title, share = max(WEIGHTS.title / max(len(query.words), 1), WEIGHTS.least_title), 1 - WEIGHTS.passage_share
+    characters = _characters(query)
     han = HAN_RUN.findall(" ".join(query.runs))
     bigrams = {two: math.sqrt(characters[two[0]] * characters[two[1]]) for run in han for two in bigrams_of(run)}
     # Bigrams of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
     title_bigrams = {two: 1.0 for run in query.runs for two in bigrams_of(run) if two.isalnum()} | bigrams
-    apart = {word: weight for word, weight in words.items() if _scores_as_a_word(word, query)}
-    yield from word_clauses(documents, "body", apart, 1 - PASSAGE_SHARE)
+    apart = {word: weight for word, weight in _with_expansions(query).items() if _scores_as_a_word(word, query)}
+    tally.bm25("body", fields.BODY_WORDS, {word: weight for word, weight in apart.items() if not has_han(word)}, share)
+    tally.bm25(
+        "body", fields.BODY_CHARACTERS, {w: weight for w, weight in apart.items() if has_han(w) and len(w) == 1}, share
+    )
+    tally.bm25("body", fields.BODY, {w: weight for w, weight in apart.items() if has_han(w) and len(w) > 1}, share)
     for field, terms, weight in (
-        ("title_words", query.words, title),
-        ("title_bigrams", title_bigrams, title * BIGRAM_WEIGHT),
-        ("title_characters", characters, title * CHARACTER_WEIGHT),
-        ("body_bigrams", bigrams, BIGRAM_WEIGHT),
-        ("heading_words", query.words, MINOR_FIELD_WEIGHT),
-        ("anchor_words", {word: weight for word, weight in query.words.items() if word.isascii()}, MINOR_FIELD_WEIGHT),
-        ("anchor_bigrams", bigrams, MINOR_FIELD_WEIGHT),
+        (fields.TITLE_WORDS, query.words, title),
+        (fields.TITLE, title_bigrams, title * WEIGHTS.bigram),
+        (fields.TITLE_CHARACTERS, characters, title * WEIGHTS.character),
+        (fields.BODY, bigrams, WEIGHTS.bigram),
+        (fields.HEADING_WORDS, query.words, WEIGHTS.minor_field),
+        (fields.CAPTION_WORDS, query.words, WEIGHTS.minor_field),
+        (fields.ANCHOR_WORDS, {w: weight for w, weight in query.words.items() if w.isascii()}, WEIGHTS.minor_field),
+        (fields.ANCHOR, bigrams, WEIGHTS.minor_field),
     ):
-        yield from _term_clauses(documents, field, terms, weight)
-    yield from _run_clauses(documents, "title", query, title)
-    if len(query.words) > 1:  # one word names a subject, not a page
-        named = documents.term("title_whole", whole_title("".join(query.runs)))
-        yield "title", Query.const_score_query(named, WHOLE_TITLE_SCORE * len(query.words))
-    yield from _run_clauses(documents, "body", query, 1 - PASSAGE_SHARE)
-    for run in (run for run in query.runs if len(run) >= LONG_RUN):
-        yield "anchor", Query.boost_query(documents.run("anchor", run, "freq"), ANCHOR_PHRASE_WEIGHT)
-    yield from _formula_clauses(documents, formulas, 1 - PASSAGE_SHARE)
-    yield from _notation_clauses(documents, query, 1 - PASSAGE_SHARE)
+        tally.bm25(field.part, field, _worthwhile(terms), weight)
+    _score_runs(tally, fields.TITLE, query, title)
+    if len(query.words) > 1 and (whole := whole_title("".join(query.runs))):  # one word names a subject, not a page
+        tally.constant("title", fields.WHOLE_TITLE, [whole], [WEIGHTS.whole_title * len(query.words)])
+    _score_runs(tally, fields.BODY, query, share)
+    clauses = _by_length(run for run in query.runs if len(run) >= WEIGHTS.long_run)
+    tally.bm25("anchor", fields.ANCHOR, clauses, WEIGHTS.anchor_phrase)
+    _score_formulas(tally, formulas, share)
+    _score_notation(tally, query, share)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
-        near = documents.phrase("body_bigrams", [left[-2:], right[:2]], NEAR)
-        yield "proximity", Query.boost_query(near, PHRASE_WEIGHT)
+        near = tally.collection.near(left[-2:], right[:2], WEIGHTS.near)
+        tally.add_postings("proximity", fields.BODY, near, [1], WEIGHTS.phrase)
     for condition in dict.fromkeys(condition for term in query.terms for condition in term.filters):
-        yield condition.name, Query.const_score_query(matcher.meeting(condition), title)
+        tally.add(condition.name, matcher.meeting(condition), title)
+    _prefer(tally, matcher, query)
 
 
-def passage_clauses(passages: Collection, query: AnalysedQuery, formulas: Formulas) -> Iterator[Clause]:
-    # What its document does not score, a passage scores in full.
+def score_passages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: Formulas) -> None:
+    # What its page does not score, a passage scores in full.
     words = {
-        word: weight * (PASSAGE_SHARE if _scores_as_a_word(word, query) else 1)
+        word: weight * (WEIGHTS.passage_share if _scores_as_a_word(word, query) else 1)
         for word, weight in _with_expansions(query).items()
     }
-    for _, clause in (
-        *word_clauses(passages, "body", words, 1),
-        *_term_clauses(passages, "body_characters", _characters(query), CHARACTER_WEIGHT),
-        *_run_clauses(passages, "body", query, PASSAGE_SHARE),
-    ):
-        yield "passage", clause
-    yield from _formula_clauses(passages, formulas, 1)  # in full: a handout has them all, in several problems
-    yield from _notation_clauses(passages, query, PASSAGE_SHARE)
-    for label, score in ((query.label, LABEL_SCORE * len(query.words)), (query.asked_label, ASKED_LABEL_SCORE)):
+    tally.bm25("passage", fields.BODY_WORDS, words)
+    tally.bm25("passage", fields.BODY_CHARACTERS, _worthwhile(_characters(query)), WEIGHTS.character)
+    _score_runs(tally, fields.BODY, query, WEIGHTS.passage_share, "passage")
+    _score_formulas(tally, formulas, 1)  # in full: a handout has them all, in several problems
+    _score_notation(tally, query, WEIGHTS.passage_share)
+    for label, score in ((query.label, WEIGHTS.label * len(query.words)), (query.asked_label, WEIGHTS.asked_label)):
         if label:
-            yield "number", Query.const_score_query(passages.term("label", label), score)
+            tally.constant("number", fields.LABEL, [label], [score])
+    _prefer(tally, matcher, query)
 
 
-def word_clauses(collection: Collection, part: str, words: Mapping[str, float], weight: float) -> Iterator[Clause]:
-    for word, importance in words.items():
-        yield part, Query.boost_query(collection.word(part, word, "freq"), weight * importance)
+def _score_runs(tally: Tally, field: Field, query: AnalysedQuery, weight: float, name: str | None = None) -> None:
+    phrases = (run for run in query.runs if len(run) > 2 or (len(run) == 2 and not has_han(run)))
+    tally.bm25(name or "phrase", field, _by_length(phrases), weight * WEIGHTS.phrase)
+    tally.bm25(name or "synonym", field, _by_length(query.synonyms), weight * WEIGHTS.synonym)
+
+
+def _score_formulas(tally: Tally, formulas: Formulas, weight: float) -> None:
+    """Their scores are constant: BM25 would put a short text with a like formula before a long one with the same."""
+    for field, runs, score in (
+        (fields.BODY, [loose for loose, _ in formulas], WEIGHTS.loose_formula),
+        (fields.FORMULAS, [exact for _, exact in formulas], WEIGHTS.exact_formula),
+        (fields.FORMULAS, [f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}" for _, exact in formulas], WEIGHTS.whole_formula),
+    ):
+        tally.constant("formula", field, runs, [weight * score * importance for importance in formulas.values()])
+
+
+def _score_notation(tally: Tally, query: AnalysedQuery, weight: float) -> None:
+    """Constant too, so that a text on all the subjects beats one that repeats the rarest: coordination level."""
+    collection = tally.collection
+    for (words, formulas), importance in query.subjects.items():
+        cues = (collection.find(fields.BODY_WORDS, words), collection.find(fields.FORMULAS, formulas))
+        holders = collection.mask(np.concatenate([found.entries for found in cues]))
+        tally.add("notation", holders, weight * WEIGHTS.notation * importance)
+
+
+def _prefer(tally: Tally, matcher: Matcher, query: AnalysedQuery) -> None:
+    if query.preferred:
+        again = tally.total() * WEIGHTS.preferred
+        for entries in matcher.preferred(query):
+            tally.add("preferred", entries, again)
 
 
 def _scores_as_a_word(word: str, query: AnalysedQuery) -> bool:
-    """In a document, the query's bigrams stand in for its Chinese words of two characters or more."""
+    """In a page, the query's bigrams stand in for its Chinese words of two characters or more."""
     return not is_all_han(word) or len(word) < 2 or word in query.expansions
 
 
-def _term_clauses(collection: Collection, field: str, terms: Mapping[str, float], weight: float) -> Iterator[Clause]:
-    part = field.partition("_")[0]
-    for term, importance in terms.items():
-        if importance > LEAST_IMPORTANCE or len(terms) <= FEW_TERMS:
-            yield part, Query.boost_query(collection.term(field, term, "freq"), weight * importance)
+def _worthwhile(terms: Mapping[str, float]) -> Mapping[str, float]:
+    if len(terms) <= WEIGHTS.few_terms:
+        return terms
+    return {term: importance for term, importance in terms.items() if importance > ANALYSIS.least_importance}
 
 
-def _run_clauses(collection: Collection, part: str, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
-    for run in query.runs:
-        if len(run) > 2 or (len(run) == 2 and not has_han(run)):
-            yield "phrase", Query.boost_query(collection.run(part, run, "freq"), weight * PHRASE_WEIGHT)
-    for run in query.synonyms:
-        yield "synonym", Query.boost_query(collection.run(part, run, "freq"), weight * SYNONYM_WEIGHT)
-
-
-def _formula_clauses(collection: Collection, formulas: Formulas, weight: float) -> Iterator[Clause]:
-    """Their scores are constant: BM25 would put a short text with a like formula before a long one with the same."""
-    for (loose, exact), importance in formulas.items():
-        for held, score in (
-            (collection.run("body", loose), LOOSE_SCORE),
-            (collection.bigram_run("body_formulas", exact), EXACT_SCORE),
-            (collection.bigram_run("body_formulas", f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}"), WHOLE_SCORE),
-        ):
-            yield "formula", Query.const_score_query(held, weight * score * importance)
-
-
-def _notation_clauses(collection: Collection, query: AnalysedQuery, weight: float) -> Iterator[Clause]:
-    """Constant too, so that a text on all the subjects beats one that repeats the rarest: coordination level."""
-    for (words, formulas), importance in query.subjects.items():
-        cues = [collection.word("body", word) for word in words]
-        cues += (collection.bigram_run("body_formulas", formula) for formula in formulas)
-        yield "notation", Query.const_score_query(any_of(cues), weight * NOTATION_SCORE * importance)
+def _by_length(runs: Iterable[str]) -> dict[str, float]:
+    return {run: max(WEIGHTS.phrase_length * len(run), 1) for run in runs if run}
 
 
 def _with_expansions(query: AnalysedQuery) -> dict[str, float]:
@@ -188,4 +227,4 @@ def _characters(query: AnalysedQuery) -> dict[str, float]:
     lightest_first = sorted(query.words, key=query.words.__getitem__)
     of = {character: query.words[word] for word in lightest_first for character in word}
     han = "".join(HAN_RUN.findall(" ".join(query.runs)))
-    return {character: of.get(character, STOP_WORD_WEIGHT) for character in han}
+    return {character: of.get(character, WEIGHTS.stop_word) for character in han}

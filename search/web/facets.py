@@ -87,6 +87,8 @@ def _label(name: str, value: str) -> str:
             return value.rpartition("/")[2]
         case "filetype":
             return "网页" if value == "html" else value.upper()
+        case "has_answer":
+            return {"true": "有答案", "false": "无答案"}.get(value, value)
         case "after" | "before":
             return f"{value} {'年' * value.isdecimal()}{'以来' if name == 'after' else '以前'}"
     return value

@@ -6,9 +6,19 @@ from fastapi import HTTPException
 from msgspec.structs import replace
 
 from kesou.search.engine import Engine
-from kesou.search.results import Hit, LinkAnalysis, LinkedPage, Occurrence, Page, Results, StoredPage, StoredPassage
+from kesou.search.results import (
+    Hit,
+    JoinedAnswer,
+    LinkAnalysis,
+    LinkedPage,
+    Occurrence,
+    Page,
+    Results,
+    StoredPage,
+    StoredPassage,
+)
 
-Addressed = TypeVar("Addressed", bound=Page | Occurrence | LinkedPage)
+Addressed = TypeVar("Addressed", bound=Page | Occurrence | LinkedPage | JoinedAnswer)
 
 
 class NotInLibrary(HTTPException):
@@ -37,7 +47,7 @@ class PublicEngine:
 
     def passage(self, passage_id: str) -> tuple[StoredPage, StoredPassage]:
         if found := self.engine.passage(passage_id):
-            return self._public(found[0]), found[1]
+            return self._public(found[0]), self._public_passage(found[1])
         raise NotInLibrary
 
     def is_withheld(self, url: str) -> bool:
@@ -64,7 +74,13 @@ class PublicEngine:
         if isinstance(page, Hit):
             changes["found_in"] = page.found_in and self._public_url(page.found_in)
             changes["also_in"] = tuple(map(self._public, page.also_in))
+            changes["joined_answer"] = page.joined_answer and self._public(page.joined_answer)
+        if isinstance(page, StoredPage):
+            changes["passages"] = tuple(map(self._public_passage, page.passages))
         return replace(page, **changes)
+
+    def _public_passage(self, passage: StoredPassage) -> StoredPassage:
+        return replace(passage, joined_answer=self._public(passage.joined_answer)) if passage.joined_answer else passage
 
     def _public_url(self, url: str) -> str:
         # A library of web pages alone never loads its table of originals for a search.

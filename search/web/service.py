@@ -1,6 +1,6 @@
 """What the page and the API share: the engine in service, the queues for OCR, and the log of their use."""
 
-from contextlib import suppress
+import logging
 
 from fastapi import HTTPException, Request
 
@@ -10,14 +10,18 @@ from kesou.search.web.photos import PhotoReader
 from kesou.search.web.public import PublicEngine
 from kesou.search.web.query_log import QueryLog
 from kesou.search.web.screening import ScreeningQueue
-from kesou.storage.errors import KesouError
+from kesou.storage.errors import KesouError, OlderFormatError
 from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
 
+logger = logging.getLogger(__name__)
+
 
 class NoLibrary(HTTPException):
-    def __init__(self) -> None:
-        super().__init__(503, "There is no library yet. Run `kesou run` or `kesou build` in the workspace.")
+    def __init__(
+        self, why: str = "There is no library yet. Run `kesou run` or `kesou build` in the workspace."
+    ) -> None:
+        super().__init__(503, why)
 
 
 class Service:
@@ -29,13 +33,17 @@ class Service:
 
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""
-        with suppress(NoLibrary):
+        try:
             self.library().search("数学")
+        except NoLibrary as error:
+            logger.warning("%s", error.detail)
 
     def library(self) -> PublicEngine:
         """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""
         try:
             return PublicEngine(self._live.current())
+        except OlderFormatError as error:
+            raise NoLibrary(str(error)) from None
         except KesouError:
             raise NoLibrary from None
 

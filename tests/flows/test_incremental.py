@@ -1,5 +1,7 @@
-"""An incremental build must equal a build from nothing."""
+"""An incremental build must equal a build from nothing, to the order and the scores of its results."""
 
+import csv
+import json
 import random
 import shutil
 
@@ -7,12 +9,14 @@ import pytest
 
 import kesou
 from kesou.inputs.corrections import write_correction
+from kesou.scaffold import PACKS
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import Workspace
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
 
 URLS = [f"http://{site}.example/{number}.html" for site in "ab" for number in range(9)]
 QUERIES = ["数列", "椭圆 方程", '"等差数列"', "函数 -导数", "食堂", "拓展阅读", "site:a.example", "前n项和"]
+VIEWS = ("pages", "passages", "links", "labels")
 SETTINGS = [
     "",
     "topic.filter = false",
@@ -50,8 +54,16 @@ def change_something(root, rng):
 
 def contents(root):
     library = kesou.open(root)
-    tables = {view: library.sql(f"FROM {view} ORDER BY ALL").fetchall() for view in ("pages", "links", "labels")}
-    return tables | {query: {hit.url for hit in library.search(query, limit=50).hits} for query in QUERIES}
+    tables = {view: library.sql(f"FROM {view} ORDER BY ALL").fetchall() for view in VIEWS}
+    results = {query: library.search(query, limit=50, facets=True) for query in QUERIES}
+    return tables | results | {"problems": library.search("求", unit="problem"), "suggestions": library.suggest("s")}
+
+
+def rebuilt(root, fresh):
+    shutil.rmtree(fresh, ignore_errors=True)
+    shutil.copytree(root, fresh, ignore=shutil.ignore_patterns("derived", "snapshots", "CURRENT"))
+    build(fresh)
+    return contents(fresh)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -64,12 +76,29 @@ def test_any_sequence_of_changes_gives_what_a_build_from_nothing_gives(tmp_path,
         for _ in range(3):
             change_something(root, rng)
             build(root, "build.max_shrink=1")
-        shutil.rmtree(fresh, ignore_errors=True)
-        shutil.copytree(root, fresh, ignore=shutil.ignore_patterns("derived", "snapshots", "CURRENT"))
-        build(fresh)
         nightly = contents(root)
-        assert nightly == contents(fresh)
-        assert nightly["links"] and nightly["site:a.example"]
+        assert nightly == rebuilt(root, fresh)
+        assert nightly["links"] and nightly["site:a.example"].hits
+
+
+def test_so_it_is_with_a_course_that_learns_from_the_library(tmp_path):
+    """What it has learned is kept in the course's folder, and is an input of the next build."""
+    rng, root = random.Random(0), tmp_path / "nightly"
+    (root / "courses" / "数学").mkdir(parents=True)
+    shutil.copy(PACKS / "senior-math" / "syllabus.txt", root / "courses" / "数学")
+    with (PACKS / "senior-math" / "samples-problems.csv").open(encoding="utf-8") as table:
+        problems = [row["text"] for row in csv.DictReader(table)]
+
+    def paper():
+        return lesson("练习", "\n".join(f"{n}．{text}" for n, text in enumerate(rng.sample(problems, 40), 1)))
+
+    store(root, {url: paper() for url in URLS[:9]})
+    build(root)
+    assert json.loads((root / "courses" / "数学" / "learned.json").read_bytes())["samples"]
+    store(root, {URLS[0]: None, URLS[1]: paper(), URLS[9]: paper()})
+    write_correction(Workspace.open(root), URLS[2], [("数学", "数列")])
+    build(root)
+    assert contents(root) == rebuilt(root, tmp_path / "fresh")
 
 
 def test_links_follow_the_pages_that_come_and_go(tmp_path):
@@ -91,10 +120,7 @@ def test_links_follow_the_pages_that_come_and_go(tmp_path):
     for pages in changes:
         store(root, pages)
         build(root)
-        shutil.rmtree(fresh, ignore_errors=True)
-        shutil.copytree(root, fresh, ignore=shutil.ignore_patterns("derived", "snapshots", "CURRENT"))
-        build(fresh)
-        assert contents(root) == contents(fresh)
+        assert contents(root) == rebuilt(root, fresh)
 
 
 def test_only_what_changed_is_worked_on(tmp_path):

@@ -1,12 +1,12 @@
 """A workspace that 0.1.0 wrote: a crawl of school.test, an imported file, a correction, a search, and two snapshots."""
 
-import os
 import tarfile
 from pathlib import Path
 
 import pytest
 
 import kesou
+from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import FORMAT_VERSION, Workspace
 from support.commands import kesou as run_command
@@ -31,7 +31,7 @@ def records(root):
 
 def answers(library):
     imported = library.search("首项 公比 等比数列练习").hits[0]
-    corrected = library.sql("SELECT chapter FROM pages WHERE corrected").fetchall()
+    corrected = library.sql("SELECT chapter FROM pages WHERE corrected AND state = 'indexed'").fetchall()
     copies = [(hit.url, hit.duplicates) for hit in library.search('"数列第0课"').hits[:1]]
     return imported.title, imported.filetype, corrected, copies, library.search('"王梓涵"').total
 
@@ -39,12 +39,11 @@ def answers(library):
 ANSWERS = ("等比数列练习", "docx", [("统计",)], [(f"{SITE}0.html", (f"{SITE}copy.html",))], 0)
 
 
-def test_it_answers_before_its_first_build_and_is_whole_after_it(root):
+def test_it_asks_for_a_build_and_is_whole_after_it(root):
     before, library = records(root), kesou.open(root)
     assert all(before)
-    assert answers(library) == ANSWERS
-    assert library.at(library.snapshots()[0]).search("统计").total
-    assert library.hits("数列").hubs[0].url == SITE
+    with pytest.raises(KesouError, match=r"earlier release.*Run `kesou build`"):
+        library.search("统计")
     for (view,) in library.sql("SHOW TABLES").fetchall():
         library.sql(f"FROM {view}").fetchall()
     assert (root / "data" / "FORMAT").read_text() == "1\n"
@@ -53,17 +52,13 @@ def test_it_answers_before_its_first_build_and_is_whole_after_it(root):
     assert (root / "data" / "FORMAT").read_text() == f"{FORMAT_VERSION}\n"
     keep_house(Workspace.open(root))
     assert (records(root), answers(library.latest())) == (before, ANSWERS)
-    assert answers(library.latest().rollback()) == ANSWERS
+    assert library.latest().hits("数列").hubs[0].url == SITE
+    with pytest.raises(KesouError, match=r"earlier release.*restore the workspace"):
+        library.latest().rollback()
+    assert answers(library.latest()) == ANSWERS
 
 
 def test_the_commands_read_it(root):
-    assert "等比数列练习" in run_command("search", "公比", "-w", root).stdout
+    assert "Run `kesou build`" in run_command("search", "公比", "-w", root, fails=True).stderr
     assert "school.test" in run_command("status", "-w", root).stdout
     assert "waiting" in run_command("why", f"{SITE}later.html", "-w", root).stdout
-
-
-def test_it_is_searched_where_it_cannot_be_written(root, monkeypatch):
-    files = sorted(root.rglob("*"))
-    monkeypatch.setattr(os, "access", lambda *_: False)  # root may write anywhere
-    assert answers(kesou.open(root)) == ANSWERS
-    assert sorted(root.rglob("*")) == files

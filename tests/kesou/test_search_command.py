@@ -56,6 +56,6 @@ def test_searching_loads_no_heavy_library(root):
     command = [sys.executable, "-X", "importtime", "-m", "kesou", "search", "椭园", "-w", root]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "tantivy" in loaded
+    assert "numpy" in loaded
     assert not loaded & {"pyarrow", "pandas", "duckdb", "scipy", "sklearn", "rich", "prefect", "scrapy", "pypinyin"}
     assert "selectolax" not in loaded

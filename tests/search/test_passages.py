@@ -3,6 +3,8 @@
 import pytest
 
 from kesou.search.results import Occurrence
+from kesou.storage.takedowns import Takedown
+from kesou.transforms.index.facets import FACETS, FILTERS, Facet
 from kesou.transforms.reading.blocks import Block, Picture
 from support.library import engine_of
 
@@ -124,3 +126,60 @@ def test_the_stored_page_has_its_shape_and_highlights(engine):
     assert [page.text[a:b] for a, b in engine.highlights("椭圆 根号", page, 3)] == ["椭圆", "根号"]
     ((start, end),) = engine.highlights("x2/4", page)
     assert page.text[start:end] in r"\dfrac{x^2}{4}"
+
+
+def test_the_most_useful_copy_of_a_problem_is_shown(tmp_path):
+    problem = "如图，在四棱锥$P-ABCD$中，底面是边长为2的正方形，侧棱与底面垂直，"
+    problem += "点$E$是棱$PC$的中点，求这个四棱锥的体积和表面积，以及直线与底面所成的角．"
+    figure, answer = [Block.of_picture(Picture("solid"))], [Block("【答案】8")]
+    by_use = [
+        ("docx", figure + answer),
+        ("pdf", figure + answer),
+        ("png", figure + answer),
+        ("docx", figure),
+        ("docx", answer),
+    ]
+    pages = [{"filetype": kind, "blocks": paper([*PROBLEMS[:2], problem]) + rest} for kind, rest in reversed(by_use)]
+    engine, hidden = engine_of(tmp_path, pages), frozenset()
+    for number in reversed(range(len(pages))):
+        (hit,) = engine.without(Takedown(hidden)).search("四棱锥", unit="problem").hits
+        assert (hit.url, len(hit.also_in)) == (f"http://school.test/{number}", number)
+        hidden |= {hit.url}
+
+
+def test_one_declaration_makes_a_facet_of_a_passages_column(tmp_path, monkeypatch):
+    monkeypatch.setitem(FACETS, "marks", Facet("marks", "marks", "分值", ""))
+    monkeypatch.setitem(FILTERS, "marks", "")
+    pages = [
+        {"blocks": paper(PROBLEMS), "passage_marks": [{"marks": marks} for marks in (None, 5, 5, 12, None)]},
+        "椭圆",
+    ]
+    engine = engine_of(tmp_path, pages)
+    assert [hit.passage_label for hit in engine.search(unit="problem", marks=5).hits] == ["1", "2"]
+    for unit, counts in (("document", [("12", 1), ("5", 1)]), ("problem", [("5", 2), ("12", 1)])):
+        assert [(each.value, each.count) for each in engine.search(unit=unit, facets=True).facets["marks"]] == counts
+
+
+def test_a_group_is_one_result_that_shows_its_best_question(tmp_path):
+    page = {"blocks": paper(PROBLEMS), "passage_facts": [{"group_id": each} for each in (None, None, "g", None, "g")]}
+    engine = engine_of(tmp_path, [page, page])
+    for query, label in (("椭圆 离心率", "2"), ("椭圆 最大值", "4")):
+        (hit,) = engine.search(query, unit="problem").hits
+        assert (hit.passage_label, hit.group, len(hit.also_in)) == (label, (3, 5), 1)
+    assert [engine.search("椭圆", unit=unit).total for unit in ("problem", "passage")] == [1, 2]
+
+
+def test_an_answer_from_another_file_leaves_with_that_file(tmp_path):
+    answers = [{"answers": each} for each in (None, [{"url": SECOND, "start": 3, "end": 9}], None, None, None)]
+    engine = engine_of(
+        tmp_path,
+        [{"blocks": paper(PROBLEMS), "passage_answers": answers}, {"title": "答案", "text": "答案\n1．一百二十\n略"}],
+    )
+    (hit,) = engine.search(unit="problem", has_answer=True).hits
+    assert (hit.answer, hit.joined_answer.url, hit.joined_answer.title) == ("1．一百二十", SECOND, "答案")
+    assert engine.passage(hit.id)[1].joined_answer == hit.joined_answer
+    pupils = engine.without(Takedown(frozenset({SECOND})))
+    assert [pupils.search(f"has_answer:{typed}", unit="problem").total for typed in ("true", "无")] == [0, 4]
+    assert "一百二十" not in repr(
+        [pupils.search("等差", unit="problem"), pupils.passage(hit.id), pupils.search("二十")]
+    )

@@ -5,7 +5,6 @@ from datetime import date, timedelta
 
 import pytest
 
-from kesou.search.retriever import ranking
 from support.library import engine_of
 
 FILLER = "本节课先复习旧知识，再通过例题引入新内容，最后布置作业。"
@@ -81,9 +80,8 @@ def test_pages_of_results_neither_overlap_nor_skip(many, query, sort):
     assert len({hit.url for hit in paged}) == whole.total > 30
 
 
-def test_each_sort_is_in_its_order(many, monkeypatch):
+def test_each_sort_is_in_its_order(many):
     pages, engine = many
-    monkeypatch.setattr(ranking, "FETCH_ALL", 0)
     scores = [hit.score for hit in engine.search("函数", limit=300).hits]
     assert scores == sorted(scores, reverse=True)
     days = [hit.published or date.min for hit in engine.search("函数", limit=300, sort="date").hits]

@@ -35,6 +35,8 @@ def publish(root, pages, links=()):
     plan.results[stages.SEGMENT.source].append(pa.Table.from_pylist(rows, schemas.DOCUMENTS))
     order = sorted(range(len(rows)), key=lambda number: rows[number]["url"])
     catalog = pa.Table.from_pylist([_as_catalogued(rows[number]) for number in order], schemas.CATALOG)
+    for name in sorted({name for row in rows for name in row if name.startswith("passage_")} - {*catalog.column_names}):
+        catalog = catalog.append_column(name, [[rows[number].get(name) for number in order]])
 
     previous, snapshot = current_snapshot(workspace), new_snapshot(workspace)
     is_reusable = previous and previous.manifest().versions == plan.versions
@@ -62,7 +64,7 @@ def engine_of(root, pages, links=()):
 
 def _as_catalogued(row):
     """An attachment may take its title from the page that offers it."""
-    return row | {"title": row.get("shown_title", row["title"])}
+    return {"copy_rank": 1 if row.get("duplicate_of") else None} | row | {"title": row.get("shown_title", row["title"])}
 
 
 def _completed(number, page):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -38,18 +39,26 @@ def corrected_places(
     rows = corrected_rows(catalog, by_url) | corrected_rows(catalog, corrections)
     places = {(row, 0): chapters for row, chapters in rows.items() if row >= 0}
     stored = rows_of(catalog, pa.array([passage.url for passage in passages], catalog["url"].type))
-    owners = np.where(stored < 0, -1, representatives(catalog)[stored]).tolist() if passages and len(catalog) else []
-    pages = {row: page for row, _, page in _segmented(catalog, owners, tokens)} if tokens and owners else {}
-    for row, correction in zip(owners, passages, strict=False):
-        if row in pages and (number := _number_now(correction, pages[row]["passages"] or ())):
-            places[row, number] = list(correction.chapters)
+    stands_for = representatives(catalog) if passages else stored
+    owners = np.r_[stands_for, -1][stored].tolist()
+    named = {owner: np.flatnonzero(stands_for == owner).tolist() for owner in set(owners) - {-1}}
+    pages = (
+        {row: page for row, _, page in _segmented(catalog, chain(*named.values()), tokens)} if tokens and named else {}
+    )
+    for owner, own_row, correction in zip(owners, stored.tolist(), passages, strict=False):
+        # It holds for that passage in each copy, unless the copy has a correction of its own.
+        for row in named.get(owner, ()):
+            number = _number_now(correction, pages[row]["passages"] or ()) if row in pages else None
+            if number and (row == own_row or (row, number) not in places):
+                places[row, number] = list(correction.chapters)
     return places
 
 
 def with_corrected(training_set: TrainingSet, catalog: pa.Table, places: Places, tokens: Parts) -> TrainingSet:
     """Corrected passages as samples, and a few passages of each corrected page. `tokens` are the segment stage's."""
     samples: dict[Chapter | None, list[Sample]] = {}
-    for row, url, page in _segmented(catalog, (row for row, _ in places), tokens):
+    is_copy = np.asarray(catalog["copy_rank"].is_valid())
+    for row, url, page in _segmented(catalog, (row for row, _ in places if not is_copy[row]), tokens):
         passages = sorted(page["passages"] or (), key=lambda passage: -len(passage["folded_text"]))
         for rank, passage in enumerate(passages):
             inherited = places.get((row, 0)) if rank < tuning.MAX_CORRECTED_PER_PAGE else None
@@ -76,7 +85,8 @@ def excerpt_of(text: str) -> str:
 def _segmented(catalog: pa.Table, wanted: Iterable[int], tokens: Parts) -> Iterator[tuple[int, str, dict[str, Any]]]:
     """The row, address and tokens of those pages that have passages."""
     is_read = pc.is_in(catalog["state"].fill_null("indexed"), pa.array(["indexed", "off_topic", "empty"]))
-    rows = np.intersect1d(list(wanted), rows_where(pc.and_(is_read, catalog["key"].is_valid()))).astype(np.intp)
+    is_read = pc.and_(pc.or_(is_read, catalog["copy_rank"].is_valid()), catalog["key"].is_valid())
+    rows = np.intersect1d(list(wanted), rows_where(is_read)).astype(np.intp)
     pages = tokens.fetch(keys_of(catalog, rows), ["folded_title", "passages"]).to_pylist()
     return zip(rows.tolist(), catalog["url"].take(rows).to_pylist(), pages, strict=True)
 

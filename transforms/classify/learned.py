@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
 from kesou.inputs.training_set import Learned, LearnedSample, Sample, TrainingSet
-from kesou.transforms.catalog import keys_of, pending, representatives, rows_of, rows_where
+from kesou.transforms.catalog import keys_of, pending_originals, representatives, rows_of, rows_where
 from kesou.transforms.classify import tuning
 from kesou.transforms.classify.classifier import Classifier
 from kesou.transforms.classify.corrected import Places
@@ -66,7 +66,7 @@ def learn(corpus: Corpus, training_set: TrainingSet, places: Places) -> dict[str
     """What each course has learned, brought up to date and saved. `training_set` holds the corrected samples."""
     inputs, catalog = corpus.inputs, corpus.catalog
     stored, sources = inputs.learned.read(), learners(inputs.training_set) if inputs.settings.classify.learn else {}
-    keys, features = keys_of(catalog, pending(catalog)), corpus.results["classify"]
+    keys, features = keys_of(catalog, pending_originals(catalog)), corpus.results["classify"]
 
     @cache
     def size() -> int:

@@ -7,8 +7,17 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from kesou.storage.schemas import SIGNATURES
-from kesou.transforms.dedup.copies import LINE, NOT_WORDING, TASK, is_problem, normal_form, read_problem, stem_of
 from kesou.transforms.dedup.minhash import sketch
+from kesou.transforms.text.copies import (
+    LINE,
+    NOT_WORDING,
+    REFERS_TO_FIGURE,
+    TASK,
+    is_problem,
+    normal_form,
+    read_problem,
+    stem_of,
+)
 from kesou.transforms.text.folding import code_points, fold
 
 # In characters. Below the least, a text says too little to be a copy.
@@ -20,7 +29,10 @@ OPENING = 1500
 
 _NUMBERS = re.compile("[0-9]+")
 _RELATIONS = re.compile("[=<>≤≥^√].")
-_REFERS_TO_FIGURE = re.compile("如[上下左右]?[图圖]|[图圖](?:中|所示)")
+# What a file's name gains as it is revised or copied.
+_VERSION = re.compile(
+    r"(?:\W*(?:(?<![a-z])v\d+(?:\.\d+)?|[初草定终二三]稿|(?:修[改订]|最[终新])[稿版]|副本(?: ?\(\d+\))?)\W*)$"
+)
 _CALLS_ITSELF_A_REPOST = re.compile(
     r"(?<!禁止)(?<!不得)(?<!欢迎)(?<!谢绝)(?:转载(?![请须时需务本或和])|转自|转贴|转帖)|[(\[【]转[)\]】]"
 )
@@ -29,7 +41,7 @@ _CALLS_ITSELF_A_REPOST = re.compile(
 def sign(documents: pa.Table) -> pa.Table:
     rows = []
     for document in documents.to_pylist():
-        text, title = document["text"] or "", _letters(fold(document["title"] or ""))
+        text, title = document["text"] or "", _letters(_VERSION.sub("", fold(document["title"] or "")))
         form = normal_form(text[: 2 * OPENING])
         # A long text's opening is enough to find its candidates by, and those are then compared whole.
         form, rest = (form[:OPENING], text[OPENING // 2 :]) if len(text) > 2 * OPENING else (form, "")
@@ -67,7 +79,7 @@ def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
 
 def _is_sheet(text: str, opening: str) -> bool:
     """Whether it sets tasks, of which one anywhere may be about a figure."""
-    return TASK.search(opening) is not None and _REFERS_TO_FIGURE.search(text) is not None
+    return TASK.search(opening) is not None and REFERS_TO_FIGURE.search(text) is not None
 
 
 def _hash(*parts: str) -> int:

@@ -1,4 +1,4 @@
-"""Dedup: each document is signed once, and copies are folded under their original."""
+"""Dedup: each document is signed once, and copies are grouped under their original."""
 
 from collections.abc import Callable, Mapping
 from functools import lru_cache, partial
@@ -10,12 +10,13 @@ import pyarrow.compute as pc
 
 from kesou.storage import schemas
 from kesou.storage.parts import Keys
+from kesou.storage.reasons import Reason
 from kesou.storage.spool import TextSpool
 from kesou.transforms.catalog import assign, keys_of, pending
-from kesou.transforms.dedup.copies import is_copy, normal_form, titles_agree
 from kesou.transforms.dedup.minhash import Places, candidate_pairs
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.stage import Corpus, Outcome, Stage
+from kesou.transforms.text.copies import is_copy, normal_form, titles_agree
 
 # By two documents' keys, whether they are copies. A snapshot keeps them, so that the next build loads few texts.
 Verdicts = dict[tuple[int, int], bool]
@@ -27,11 +28,7 @@ _VERDICTS = "comparisons.msgpack"
 def finish(corpus: Corpus) -> Outcome:
     catalog, rows = corpus.catalog, pending(corpus.catalog)
     signatures = corpus.results["dedup"].fetch(keys_of(catalog, rows), schemas.SIGNATURES.names)
-    # The catalog is sorted by URL, which breaks ties. A page with no date comes after those with one.
-    is_packed = pc.match_substring_regex(catalog["url"].take(rows), _ARCHIVED_OR_BACKUP)
-    precedence = catalog.select(["published", "first_stored"]).take(rows)
-    precedence = precedence.add_column(0, "repost", signatures["is_repost"]).add_column(1, "packed", is_packed)
-    order = pc.sort_indices(precedence, [(name, "ascending") for name in precedence.column_names]).to_numpy()
+    order = _precedence(catalog.select(["url", "published", "first_stored", "modified"]).take(rows), signatures)
     rows, documents = rows[order], corpus.results["extract"]
     earlier = corpus.previous.folder / _VERDICTS if corpus.previous else None
     known = msgspec.msgpack.decode(earlier.read_bytes(), type=Verdicts) if earlier and earlier.exists() else {}
@@ -39,8 +36,32 @@ def finish(corpus: Corpus) -> Outcome:
     (corpus.snapshot.folder / _VERDICTS).write_bytes(msgspec.msgpack.encode(verdicts))
     copies = rows != rows[places]
     urls = catalog["url"].take(rows[places][copies])
-    reasons = [f"a copy of {url}" for url in urls.to_pylist()]
-    return Outcome(assign(catalog, rows[copies], state="duplicate", reason=reasons, duplicate_of=urls))
+    reasons = list(map(Reason.COPY.of, urls.to_pylist()))
+    by_original = np.argsort(places, kind="stable")
+    ranks = np.empty(len(rows), np.int32)
+    ranks[by_original] = np.arange(len(rows)) - places[by_original].searchsorted(places[by_original])
+    marks = {"state": "duplicate", "reason": reasons, "duplicate_of": urls, "copy_rank": ranks[copies]}
+    return Outcome(assign(catalog, rows[copies], **marks))
+
+
+def _precedence(pages: pa.Table, signatures: pa.Table) -> Places:
+    """The order in which pages lead their copies: of a file's versions the newest, and of all else the earliest.
+
+    A version dates from the first file that had its wording, so that copying an old one does not put it in front.
+    """
+    wordings = pa.table({"digest": signatures["digest"], "modified": pages["modified"]})
+    written = wordings.group_by("digest").aggregate([("modified", "min")])
+    versions = written["modified_min"].take(pc.index_in(wordings["digest"], written["digest"].combine_chunks()))
+    keys = {
+        "is_repost": signatures["is_repost"],
+        "is_packed": pc.match_substring_regex(pages["url"], _ARCHIVED_OR_BACKUP),
+        "version": pc.if_else(pages["modified"].is_valid(), versions, None),
+        "published": pages["published"],
+        "first_stored": pages["first_stored"],
+    }
+    # Nulls come last. The catalog is sorted by URL, which breaks ties.
+    directions = [(name, "descending" if name == "version" else "ascending") for name in keys]
+    return np.asarray(pc.sort_indices(pa.table(keys), directions), np.intp)
 
 
 def find_originals(
@@ -96,5 +117,5 @@ STAGE = Stage(
     reads=["key", "title", "text", "spans", "media", "unread"],
     schema=schemas.SIGNATURES,
     finish=finish,
-    writes=["duplicate_of"],
+    writes=["duplicate_of", "copy_rank"],
 )

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterable
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+# Its column is made as the index is read, since an answer may stand in a file that the viewer cannot see.
+HAS_ANSWER = "has_answer"
 
-def _itself(cell: str) -> Iterable[str]:
-    return [cell]
+
+def _itself(cell: object) -> Iterable[str]:
+    return [str(cell)]
 
 
 class Facet(NamedTuple):
     name: str
-    column: str  # of the catalog.
+    column: str  # of the catalog, or a field of one of its columns `passage_*`, or both
     heading: str  # on the search page
     help: str
     values: Callable[[Any], Iterable[str]] = _itself  # of a cell that is not empty
@@ -41,6 +44,7 @@ def _stated(place: int) -> Callable[[str], str | None]:
 
 
 _FILETYPES = {"word": "doc", "powerpoint": "ppt", "excel": "xls", "htm": "html"}
+_TRUTHS = dict.fromkeys(("yes", "1", "有"), "true") | dict.fromkeys(("no", "0", "无"), "false")
 _OOXML = ("docx", "pptx", "xlsx")
 
 _FACETS = (
@@ -92,6 +96,14 @@ _FACETS = (
         searchable=True,
     ),
     Facet("site", "site", "来源", "Only this site."),
+    Facet(
+        HAS_ANSWER,
+        HAS_ANSWER,
+        "答案",
+        "Only problems with an answer (true), or without one (false).",
+        values=lambda has: [str(has).lower()],
+        covers=lambda typed, value: _TRUTHS.get(typed, typed) == value,
+    ),
 )
 FACETS = {facet.name: facet for facet in _FACETS}
 

@@ -1,43 +1,62 @@
-"""What an index folder holds: a tantivy index of documents, one of passages, and two files made for each snapshot.
+"""What an index folder holds: segments, which never change, and two files that are made for each snapshot.
 
-Documents hold a text's loose form as bigrams, which find any run quickly, also across passages. Passages hold it as
-single characters, which cost a fifth as much to index, and hold its Chinese words. Both hold its other words and its
-formulas' exact forms.
+A *segment* is an inverted index of some pages, with their stored text. The pages of all segments, in order, are the
+index's *rows*; their passages and their pieces of text are numbered likewise. A replaced page stays in its segment as
+a dead row. The *doc values* say which rows are alive, and hold all that may change without a page being indexed again.
 """
 
-import tempfile
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import numpy as np
-import tantivy
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from kesou.storage.errors import DamagedError
-from kesou.transforms.index.facets import FACETS
 
-DOCUMENTS, PASSAGES = COLLECTIONS = ("documents", "passages")
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool]
+Keys = NDArray[np.uint64]
 
-WORD_FIELDS = ("title_words", "heading_words", "body_words", "caption_words")
-FORMULA_EDGE = "¦"  # stands before and after each formula in `body_formulas`
-CHUNK = 1024  # characters. A stored text is cut into such pieces, so that a hit decodes only those of its passage.
-NUMBER_BITS = 24  # an entry's key is its document's row, then its passage's number or 0
+# No script lies beyond the fourth plane of Unicode, so a bigram and its position fit into 64 bits.
+CHARACTER_BITS, POSITION_BITS = 18, 28
+LAST_CHARACTER = (1 << CHARACTER_BITS) - 1
 
-Ids = NDArray[np.int64]
+
+def word_key(word: str) -> int:
+    """Below 2^63, so that the key after it exists."""
+    return xxh3_64_intdigest(word.encode("utf-8", "surrogatepass")) >> 1
+
+
+class Column(msgspec.Struct, frozen=True):
+    """A column of pages or of passages, as its distinct cells and each entry's number among them."""
+
+    cells: list[Any]
+    codes: bytes  # int32
 
 
 class DocValues(msgspec.Struct, frozen=True):
-    """A row for each indexed document, in the order of the URLs, with what may change without its being reindexed."""
+    """The lists and arrays have an item for each row."""
 
-    urls: list[str]
-    identities: list[str]  # their digests, with which passages' ids begin
-    ids: bytes  # int64: a hash of everything that tantivy holds of the document
+    segments: list[str]  # the names of their files
+    urls: list[str | None]  # None for a dead row
+    titles: list[str | None]
+    places: bytes  # int32: in the order of the URLs, which breaks ties; -1 for a dead row
+    identities: bytes  # uint32: the first half of its passages' ids
+    originals: bytes  # int32: the row that it copies, or its own
+    copy_ranks: bytes  # int32: 0 for an original
     priors: bytes  # float32 from 0 to 1
     authorities: bytes  # float32
     days: bytes  # int32: the date's ordinal, or 0
-    fits: dict[str, tuple[bytes, bytes]]  # for each chapter, its entries' keys (int64) and how well they fit (float32)
-    copies: dict[str, list[str]]
+    page_columns: dict[str, Column]
+    passage_columns: dict[str, Column]
+    # By chapter, the entries that are filed there (int64) and how well each fits (float32).
+    page_fits: dict[str, tuple[bytes, bytes]]
+    passage_fits: dict[str, tuple[bytes, bytes]]
+    # The parts of answers that stand in other files, the best first: four int64 each, for passage, row, start and end.
+    joined_answers: bytes
+    aliases: dict[str, int]  # the addresses that have no text of their own, such as an article's later pages
     synonyms: list[list[str]]
 
 
@@ -46,7 +65,8 @@ class Vocabulary(msgspec.Struct, frozen=True):
 
     folded: list[str]
     spellings: dict[int, str]  # where they differ from the folded ones
-    weights: bytes  # float32
+    keys: bytes  # uint64: in the field of suggestions
+    terms: list[int]  # the rows that are courses' terms or synonyms
 
 
 SideFile = TypeVar("SideFile", DocValues, Vocabulary)
@@ -63,53 +83,15 @@ def read_side_file(folder: Path, kind: type[SideFile]) -> SideFile:
         raise DamagedError(side_file(folder, kind)) from None
 
 
-def open_for_writing(collection: Path) -> tantivy.Index:
-    index = tantivy.Index(_schema(collection.name), str(collection))
-    index.config_reader("manual")
-    latin = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.regex("[a-z][a-z0-9]*|[0-9]+"))
-    index.register_tokenizer("latin", latin.filter(tantivy.Filter.stemmer("english")).build())
-    index.register_tokenizer("characters", tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.ngram(1, 1)).build())
-    return index
+def starts_of(sizes: "NDArray[np.integer] | list[int]") -> Rows:
+    """Where each of some neighbouring ranges starts, and then where the last one ends."""
+    starts = np.zeros(len(sizes) + 1, np.intp)
+    np.cumsum(sizes, out=starts[1:])
+    return starts
 
 
-def open_for_reading(collection: Path) -> tuple[tantivy.Schema, tantivy.Searcher]:
-    # tantivy makes a lock file even to read, and a snapshot may be read-only. It maps every file as it opens.
-    # Its watcher thread may make that file again while the folder is being removed.
-    with tempfile.TemporaryDirectory(prefix="kesou-", ignore_cleanup_errors=True) as links:
-        for file in segment_files(collection):
-            Path(links, file.name).symlink_to(file.absolute())
-        index = tantivy.Index.open(links)
-        index.config_reader("manual")
-        return index.schema, index.searcher()
-
-
-def segment_files(collection: Path) -> list[Path]:
-    return [file for file in collection.iterdir() if file.suffix != ".lock"]
-
-
-def _schema(collection: str) -> tantivy.Schema:
-    builder = tantivy.SchemaBuilder()
-    builder.add_integer_field("id", indexed=True, fast=True)  # of the document
-    builder.add_integer_field("day", fast=True)
-    for name in FACETS:
-        builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
-    for name in WORD_FIELDS:
-        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    builder.add_text_field("body_formulas", tokenizer_name="whitespace", index_option="position")
-    if collection == PASSAGES:
-        builder.add_integer_field("number", indexed=True, fast=True)
-        builder.add_integer_field("problem", indexed=True, fast=True)  # a hash of its wording; 0 if it is no problem
-        builder.add_text_field("label", tokenizer_name="raw", index_option="basic")  # a problem's number in its paper
-        for part in ("title", "body"):
-            builder.add_text_field(f"{part}_characters", tokenizer_name="whitespace", index_option="position")
-        return builder.build()
-    builder.add_bytes_field("stored", stored=True)
-    builder.add_text_field("title_whole", tokenizer_name="raw", index_option="basic")
-    builder.add_text_field("keywords", tokenizer_name="whitespace", index_option="basic")  # for suggestions
-    # The anchor part is what stands elsewhere: link texts, names and copies. It is not segmented: its bigrams serve
-    # Chinese words, and this field the others.
-    builder.add_text_field("anchor_words", tokenizer_name="latin", index_option="freq")
-    for part in ("title", "body", "anchor"):
-        builder.add_text_field(f"{part}_bigrams", tokenizer_name="whitespace", index_option="position")
-        builder.add_text_field(f"{part}_characters", tokenizer_name="characters", index_option="freq")  # Chinese ones
-    return builder.build()
+def spread(starts: Rows, rows: Rows) -> tuple[Rows, Rows]:
+    """All the numbers in the ranges with these places in `starts`, and how many each range has."""
+    firsts = starts.take(rows)
+    sizes = starts.take(rows + 1) - firsts
+    return np.arange(sizes.sum()) + (firsts - sizes.cumsum() + sizes).repeat(sizes), sizes

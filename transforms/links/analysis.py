@@ -10,7 +10,7 @@ from scipy import sparse
 
 from kesou import settings
 from kesou.storage import schemas
-from kesou.transforms.catalog import Rows, assign, pending, representatives, rows_of
+from kesou.transforms.catalog import Rows, assign, pending_originals, representatives, rows_of
 from kesou.transforms.links.anchors import AnchorTexts
 from kesou.transforms.links.hits import hits
 from kesou.transforms.links.pagerank import pagerank
@@ -45,7 +45,7 @@ def analyse_links(
     matrix = link_matrix(np.concatenate(sources), np.concatenate(targets), sites)
 
     pages = np.flatnonzero(stands_for == np.arange(len(catalog)))
-    kept = pending(catalog)
+    kept = pending_originals(catalog)
     topical = np.zeros(len(catalog))
     topical[kept] = np.asarray(catalog["relevance"].fill_null(0))[kept] + WEIGHTS.relevance_floor
     jump = np.zeros(len(catalog))

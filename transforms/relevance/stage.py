@@ -30,9 +30,9 @@ def finish(corpus: Corpus) -> Outcome:
     inputs, rows = corpus.inputs, pending(corpus.catalog)
     scores = corpus.results["relevance"].fetch(keys_of(corpus.catalog, rows), ["relevance", "threshold", "is_stub"])
     catalog = assign(corpus.catalog, rows, relevance=scores["relevance"])
-    copies = rows_where(catalog["duplicate_of"].is_valid())
-    originals = rows_of(catalog, catalog["duplicate_of"].take(copies))
-    catalog = assign(catalog, copies, relevance=catalog["relevance"].take(originals))
+    aliases = rows_where(pc.and_(catalog["duplicate_of"].is_valid(), catalog["copy_rank"].is_null()))
+    originals = rows_of(catalog, catalog["duplicate_of"].take(aliases))
+    catalog = assign(catalog, aliases, relevance=catalog["relevance"].take(originals))
     topic, training_set = inputs.settings.topic, inputs.training_set
     filters = training_set.filters(topic.filter)
     if topic.filter is False:
@@ -40,9 +40,10 @@ def finish(corpus: Corpus) -> Outcome:
 
     places = corrected_places(catalog, inputs.corrections, training_set.corrected_passages, corpus.results["segment"])
     vouched_for = np.array([row for (row, _), chapters in places.items() if chapters], np.intp)
-    # A pending page has a reason only if its text could not be read, and then its score says nothing.
+    # An original has a reason only if its text could not be read, and then its score says nothing.
     # The school's own files are the library, whatever they are about and however short.
-    exempt = rows_where(pc.or_(catalog["reason"].is_valid(), pc.starts_with(catalog["url"], "file:")))
+    is_unread = pc.and_(catalog["reason"].is_valid(), catalog["copy_rank"].is_null())
+    exempt = rows_where(pc.or_(is_unread, pc.starts_with(catalog["url"], "file:")))
     is_judged = ~np.isin(rows, np.append(exempt, vouched_for))
     relevance, thresholds = scores["relevance"].to_numpy(), scores["threshold"].to_numpy()
     if topic.threshold is not None:

@@ -1,53 +1,91 @@
-"""The digests that tell a document's passages apart, wherever each stands and however it is numbered."""
+"""What tells a document's passages apart, and what tells that a problem in one paper is the same as one in another."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from xxhash import xxh3_64_intdigest
 
 from kesou.storage.passage_ids import short_digest
 from kesou.transforms.reading.blocks import UNREAD
 from kesou.transforms.reading.shape import Span
-from kesou.transforms.segment.passages import Passage
+from kesou.transforms.segment.passages import Passage, Range
+from kesou.transforms.text.copies import REFERS_TO_FIGURE, without_phrasing
+
+# Under this many characters, two problems with the same words may differ in their figures alone.
+SHORT_PROBLEM = 45
+_LABEL_REACH = 16  # characters, in which a passage shows its own number
 
 # The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
 _QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
-_LABEL_REACH = 16  # characters, in which a passage shows its own number
+# What a paper puts before a problem: its number, its marks and where it is from.
+_HEADING = re.compile(
+    r"\A(?:[(（【第例]{0,2}[\d一二三四五六七八九十]{1,3}题?(?:[．、:：)）】\s]|\.(?!\d)))?\s*"
+    r"(?:[(（\[【](?=[^\n$)）\]】]*[一-鿿])[^\n$]{1,40}?[)）\]】]\s*){0,3}"
+)
+# A line such as 图（a） 图（b）, which another paper has inside the picture.
+_FIGURE_LABELS = re.compile(r"^(?:[^\S\n]*图 ?[(（]?[a-z\d甲乙丙丁][)）]?)+[^\S\n]*$", re.MULTILINE)
 
 
-def passage_digests(text: str, spans: Sequence[Span], passages: Sequence[Passage]) -> list[str]:
-    """A different one for each, from its stem and the stem's pictures. A corrected answer leaves it as it is."""
+class Fingerprint(NamedTuple):
+    digest: str  # unlike that of any other passage of the document, wherever it stands and however it is numbered
+    problem: int  # a hash of what a problem asks; 0 if that is not known in full, or if it is no problem
+    is_whole: bool  # whether all of its stem was read, with the figure that it refers to
+
+
+class _Part(NamedTuple):
+    """A passage's stem or its answer."""
+
+    texts: list[str]
+    pictures: list[str]
+    unnumbered: str  # both, without the numbers that depend on the passage's place
+
+
+def fingerprints(text: str, spans: Sequence[Span], passages: Sequence[Passage]) -> list[Fingerprint]:
     pictures = [span for span in spans if span.picture]
-    stems = [_content(text, pictures, passage, ("context", "body")) for passage in passages]
-    # Equal stems may still be different problems, and one must not inherit the other's digest when that is deleted.
-    endings = [
-        _content(text, pictures, passage, ("answer",)) + (f"{passage.label}" if UNREAD.search(stem) else "")
-        for passage, stem in zip(passages, stems, strict=True)
-    ]
-    endings_of = defaultdict(set)
-    for stem, ending in zip(stems, endings, strict=True):
-        endings_of[stem].add(ending)
-    contents = (f"{s}\0{ending}" if len(endings_of[s]) > 1 else s for s, ending in zip(stems, endings, strict=True))
-    return list(map(short_digest, _numbered_repeats(contents)))
+    stems = [_part(text, pictures, each, (r for r in each.ranges if r.role != "answer")) for each in passages]
+    answers = [_part(text, pictures, each, (r for r in each.ranges if r.role == "answer")) for each in passages]
+    found = []
+    for passage, stem, digest in zip(passages, stems, _digests(passages, stems, answers), strict=True):
+        is_read = passage.type == "problem" and not UNREAD.search(stem.unnumbered)
+        is_whole = is_read and bool(stem.pictures or not REFERS_TO_FIGURE.search(stem.unnumbered))
+        found.append(Fingerprint(digest, _problem(stem) if is_read else 0, is_whole))
+    return found
 
 
-def pictures_in(pictures: Sequence[Span], start: int, end: int) -> list[str]:
-    return [span.picture or "" for span in pictures if start <= span.start <= end]
-
-
-def _content(text: str, pictures: Sequence[Span], passage: Passage, roles: tuple[str, ...]) -> str:
-    pieces = []
-    for part in (part for part in passage.ranges if part.role in roles):
-        piece = text[part.start : part.end]
+def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: Iterable[Range]) -> _Part:
+    texts, names, unnumbered = [], [], []
+    for part in ranges:
+        texts.append(piece := text[part.start : part.end])
+        names += [span.picture or "" for span in pictures if part.start <= span.start <= part.end]
         if passage.type == "problem":
             piece = _QUESTION_NUMBERS.sub("", piece)
         if passage.label and passage.type in ("problem", "section") and part.role != "context":
             piece = piece[:_LABEL_REACH].replace(passage.label, "", 1) + piece[_LABEL_REACH:]
-        pieces += [piece, *pictures_in(pictures, part.start, part.end)]
-    return "\n".join(pieces)
+        unnumbered.append(piece)
+    return _Part(texts, names, "\n".join(unnumbered + names))
 
 
-def _numbered_repeats(contents: Iterator[str]) -> Iterator[str]:
+def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Sequence[_Part]) -> Iterator[str]:
+    """Of the stem alone, so that a corrected answer changes nothing.
+
+    But equal stems may be different problems, and one must not inherit the other's digest when that is deleted.
+    """
+    details, details_of = [], defaultdict(set)
+    for passage, stem, answer in zip(passages, stems, answers, strict=True):
+        details.append(answer.unnumbered + (f"{passage.label}" if UNREAD.search(stem.unnumbered) else ""))
+        details_of[stem.unnumbered].add(details[-1])
     seen: Counter[str] = Counter()
-    for content in contents:
-        yield f"{content}\0{seen[content]}"
+    for (_, _, stem), detail in zip(stems, details, strict=True):
+        content = f"{stem}\0{detail}" if len(details_of[stem]) > 1 else stem
+        yield short_digest(f"{content}\0{seen[content]}")
         seen[content] += 1
+
+
+def _problem(stem: _Part) -> int:
+    """The same however it is numbered, spelled and posed."""
+    if not (wording := without_phrasing(_FIGURE_LABELS.sub("", "\n".join(_HEADING.sub("", t) for t in stem.texts)))):
+        return 0
+    wording += "".join(stem.pictures) if len(wording) < SHORT_PROBLEM else ""
+    return xxh3_64_intdigest(wording.encode("utf-8", "surrogatepass"))

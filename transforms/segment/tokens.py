@@ -1,7 +1,7 @@
-"""The segment stage: each page's words, keywords and abstract."""
+"""The segment stage: each page's passages, words, normal forms, keywords and abstract. Its text is folded once."""
 
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterator
+from itertools import islice, pairwise
 from typing import Any
 
 import msgspec
@@ -12,11 +12,12 @@ from kesou.inputs.word_lists import Lexicon
 from kesou.storage.schemas import TOKENS
 from kesou.transforms.reading.blocks import UNREAD
 from kesou.transforms.reading.shape import Span
-from kesou.transforms.segment.digests import passage_digests
-from kesou.transforms.segment.keywords import KEYWORD_REACH, Keywords, abstract
+from kesou.transforms.segment.digests import fingerprints
+from kesou.transforms.segment.keywords import KEYWORDS, Keywords, abstract
 from kesou.transforms.segment.passages import Passage, cut_passages
 from kesou.transforms.text.analyser import Analyser, load_analyser
 from kesou.transforms.text.folding import fold_each, fold_with_offsets
+from kesou.transforms.text.streams import END, FORMULA_EDGE, Normalised
 
 Row = dict[str, Any]
 
@@ -24,56 +25,78 @@ READS = ["key", "title", "filetype", "text", "spans", "headings", "media", "brea
 BATCH_CHARACTERS = 50_000  # that are folded and analysed in one call
 
 
+class _Page:
+    """A document cut into passages, and into *pieces*: the stretches from the start of one range to that of the next.
+
+    A piece that several passages share is analysed and indexed once.
+    """
+
+    def __init__(self, row: Row) -> None:
+        self.row, self.title, self.text = row, row["title"] or "", row["text"] or ""
+        self.searchable = without_unread(self.text)
+        self.headings = without_unread("\n".join(row["headings"] or ()))
+        self.captions = "¦".join(medium["caption"] for medium in row["media"] or () if medium["caption"])
+        self.spans = msgspec.convert(row["spans"] or [], list[Span])
+        self.passages = cut_passages(self.text, self.spans, row["filetype"])
+        starts = sorted({0, *(part.start for passage in self.passages for part in passage.ranges)})
+        self.pieces = list(pairwise([*starts, len(self.text)]))
+        self._piece_at = {start: number for number, start in enumerate(starts)}
+
+    def pieces_of(self, passage: Passage) -> list[int]:
+        return [self._piece_at[part.start] for part in passage.ranges]
+
+
 def segment(documents: pa.Table, lexicon: Lexicon) -> pa.Table:
     analyser = load_analyser(lexicon)
     keywords_of = Keywords(analyser)
-    pages = documents.select(READS).to_pylist()
-    batches = batched_by_size(pages, lambda page: len(page["text"] or ""), BATCH_CHARACTERS)
+    pages = map(_Page, documents.select(READS).to_pylist())
+    batches = batched_by_size(pages, lambda page: len(page.text), BATCH_CHARACTERS)
     return pa.Table.from_pylist([row for batch in batches for row in _rows(batch, analyser, keywords_of)], TOKENS)
 
 
-def _rows(pages: list[Row], analyser: Analyser, keywords_of: Keywords) -> Iterator[Row]:
-    for page in pages:
-        page["spans"] = msgspec.convert(page["spans"] or [], list[Span])
-    cuts = [cut_passages(page["text"] or "", page["spans"], page["filetype"]) for page in pages]
-    # Text that several passages share is analysed once.
-    places = [sorted({(part.start, part.end) for passage in cut for part in passage.ranges}) for cut in cuts]
-    texts, pieces = [without_unread(page["text"] or "") for page in pages], []
-    for page, text, own in zip(pages, texts, places, strict=True):
-        captions = "\n".join(medium["caption"] or "" for medium in page["media"] or ())
-        pieces += [page["title"] or "", without_unread("\n".join(page["headings"] or ())), captions]
-        pieces += [text[start:end] for start, end in own]
-    folded = fold_each(pieces)
-    analysed = zip(folded, analyser.joined_words_of_each(folded), strict=True)
+def _rows(pages: list[_Page], analyser: Analyser, keywords_of: Keywords) -> Iterator[Row]:
+    bodies = Normalised([page.searchable for page in pages])
+    pieces = [(row, *piece) for row, page in enumerate(pages) for piece in page.pieces]
+    folded_pieces = [piece.strip() for piece in bodies.folded.cut(pieces)]
+    folded_heads = fold_each([text for page in pages for text in (page.title, page.headings, page.captions)])
+    words = analyser.joined_words_of_each([*folded_pieces, *folded_heads])
+    forms = zip(folded_pieces, words, bodies.loose().cut(pieces), bodies.formulas().cut(pieces), strict=False)
+    heads = zip(folded_heads, words[len(pieces) :], strict=True)
+    openings = bodies.folded.cut((row, 0, min(len(page.text), KEYWORDS.reach)) for row, page in enumerate(pages))
 
-    openings = [f"{page['title'] or ''}\n{text[:KEYWORD_REACH]}" for page, text in zip(pages, texts, strict=True)]
-    rows = zip(pages, texts, openings, fold_each(openings), cuts, places, strict=True)
-    for page, text, opening, folded_opening, cut, own in rows:
-        (folded_title, title_words), (_, heading_words), (_, caption_words) = islice(analysed, 3)
-        body = dict(zip(own, analysed, strict=False))
-        body_words = " ".join(words for _, words in body.values() if words)
-        keywords = _as_spelled(keywords_of(title_words, body_words, folded_opening), opening)
-        digests = passage_digests(page["text"] or "", page["spans"], cut)
+    for page, opening in zip(pages, openings, strict=True):
+        (folded_title, title_words), (_, heading_words), (_, caption_words) = islice(heads, 3)
+        folded, piece_words, loose, formulas = map(list, zip(*islice(forms, len(page.pieces)), strict=True))
+        loose[-1] += END
+        formulas = [each and f"{FORMULA_EDGE}{each}{FORMULA_EDGE}" for each in formulas]
+        body_words = " ".join(filter(None, piece_words))
+        keywords = keywords_of(title_words, body_words, f"{folded_title}\n{opening}")
+        keywords = _as_spelled(keywords, f"{page.title}\n{page.searchable[: KEYWORDS.reach]}")
+        passages = []
+        for passage, marks in zip(page.passages, fingerprints(page.text, page.spans, page.passages), strict=True):
+            own = page.pieces_of(passage)
+            row = msgspec.to_builtins(passage) | marks._asdict() | {"number": len(passages) + 1, "pieces": own}
+            row["words"] = " ".join(piece_words[piece] for piece in own if piece_words[piece])
+            passages.append(row | {"folded_text": "\n".join(folded[piece] for piece in own)})
         yield {
-            "key": page["key"],
+            "key": page.row["key"],
             "title_words": title_words,
             "heading_words": heading_words,
             "body_words": body_words,
             "caption_words": caption_words,
             "folded_title": folded_title,
-            "filetype": page["filetype"],
-            "breadcrumb": page["breadcrumb"],
-            "has_video": any(medium["type"] == "video" for medium in page["media"] or ()),
+            "filetype": page.row["filetype"],
+            "breadcrumb": page.row["breadcrumb"],
+            "has_video": any(medium["type"] == "video" for medium in page.row["media"] or ()),
             "keywords": keywords,
-            "abstract": abstract(text, keywords),
-            "passages": [_passage(n, passage, body) | {"digest": digests[n - 1]} for n, passage in enumerate(cut, 1)],
+            "abstract": abstract(page.searchable, keywords),
+            "passages": passages,
+            "captions": page.captions,
+            "piece_starts": [start for start, _ in page.pieces],
+            "loose_pieces": loose,
+            "formula_pieces": formulas,
+            "size": sum(map(len, loose + formulas)),
         }
-
-
-def _passage(number: int, passage: Passage, body: Mapping[tuple[int, int], tuple[str, str]]) -> Row:
-    pieces = [body[part.start, part.end] for part in passage.ranges]
-    words, folded = " ".join(words for _, words in pieces if words), "\n".join(folded for folded, _ in pieces)
-    return {**msgspec.to_builtins(passage), "number": number, "words": words, "folded_text": folded}
 
 
 def _as_spelled(keywords: list[str], opening: str) -> list[str]:

@@ -7,10 +7,10 @@ import pytest
 import kesou
 from kesou.storage.schemas import DOCUMENTS, SIGNATURES
 from kesou.transforms.dedup import stage
-from kesou.transforms.dedup.copies import without_phrasing
 from kesou.transforms.dedup.minhash import BINS, CANDIDATES, similarity
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.dedup.stage import find_originals
+from kesou.transforms.text.copies import without_phrasing
 from support.prose import pack_texts
 from support.sample_archives import zip_file
 from support.workspaces import build, lesson, store

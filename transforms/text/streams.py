@@ -1,18 +1,17 @@
-"""Texts as tantivy is given them: in normal form, and cut into characters or bigrams a whole batch at a time."""
+"""A batch of texts folded and normalised in one pass, from which any range of any text can be cut in each form."""
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kesou.transforms.index.layout import FORMULA_EDGE
-from kesou.transforms.text.folding import CodePoints, code_points, fold_with_offsets, from_code_points
+from kesou.transforms.text.folding import code_points, fold_with_offsets, from_code_points
 from kesou.transforms.text.normal_form import NormalForms, is_han
 
-END = "\x01"  # follows the last character, so that every character begins a bigram; folded text never holds it
+END = "\x01"  # follows each text in the index, so that no run spans two; folded text never holds it
+FORMULA_EDGE = "¦"  # stands before and after each formula
 OPERATORS = "=<>≤≥≠≈+-±/^_√∈∩∪⊆⊂⊥∥∠△"
 _PUNCTUATION = ",;:?!。、"
 FORMULA_BREAKS = re.compile(rf"[{_PUNCTUATION}]|\.(?!\d)")
@@ -27,8 +26,8 @@ _ROLES[code_points(_PUNCTUATION)] = _BREAK
 class Stream:
     """Characters, each of which knows where in a batch's texts it came from."""
 
-    def __init__(self, points: CodePoints, sources: NDArray[np.intp], starts: list[int]) -> None:
-        self._text, self._sources, self._starts = from_code_points(points), sources, starts
+    def __init__(self, text: str, sources: NDArray[np.intp], starts: list[int]) -> None:
+        self._text, self._sources, self._starts = text, sources, starts
 
     def whole(self) -> list[str]:
         lengths = (end - start - len(_BETWEEN) for start, end in pairwise(self._starts))
@@ -42,26 +41,19 @@ class Stream:
 
 
 class Normalised:
-    """The normal forms of a batch of texts, made in one pass."""
-
     def __init__(self, texts: Sequence[str]) -> None:
         self._starts = list(accumulate((len(text) + len(_BETWEEN) for text in texts), initial=0))
         folded, self._sources = fold_with_offsets(_BETWEEN.join([*texts, ""]))
         self._forms = NormalForms(folded)
-        self._loose = self._forms.loose()
-        self.loose = self._stream(*self._loose)
+        self.folded = Stream(folded, self._sources, self._starts)
 
-    @cached_property
-    def exact(self) -> Stream:
-        return self._stream(*self._exact)
-
-    def chinese(self) -> Stream:
-        kept = is_han(self._loose.points)
-        return self._stream(self._loose.points[kept], self._loose.offsets[kept])
+    def loose(self) -> Stream:
+        form = self._forms.loose()
+        return Stream(form.text, self._sources.take(form.offsets), self._starts)
 
     def formulas(self) -> Stream:
         """The exact form of each stretch without Chinese or punctuation that holds an operator, with an edge after."""
-        points, offsets = self._exact
+        points, offsets = self._forms.exact()
         roles = _ROLES.take(points)
         is_break = (roles == _BREAK) | is_han(points)
         is_break[:-1] |= (points[:-1] == ord(".")) & ((points[1:] < ord("0")) | (points[1:] > ord("9")))
@@ -69,30 +61,8 @@ class Normalised:
         is_formula = np.zeros(len(points) + 1, bool)
         is_formula[stretches[roles == _OPERATOR]] = True
         kept = np.flatnonzero(is_formula.take(stretches))
-        return self._stream(np.where(is_break[kept], np.uint32(ord(FORMULA_EDGE)), points[kept]), offsets[kept])
-
-    @cached_property
-    def _exact(self) -> tuple[CodePoints, NDArray[np.intp]]:
-        return self._forms.exact()
-
-    def _stream(self, points: CodePoints, offsets: NDArray[np.intp]) -> Stream:
-        return Stream(points, self._sources.take(offsets), self._starts)
-
-
-def ngrams(texts: Sequence[str], size: int) -> list[str]:
-    """For each text, its characters (1) or overlapping bigrams (2), joined by spaces."""
-    points = code_points(END.join([*texts, ""]))
-    cells = np.full((len(points), size + 1), ord(" "), np.uint32)
-    for shift in range(size):
-        cells[: len(points) - shift, shift] = points[shift:]
-    joined = from_code_points(cells.ravel())
-    starts = accumulate(((len(text) + 1) * (size + 1) for text in texts), initial=0)
-    return [joined[start : end - size - 1] for start, end in pairwise(starts)]
-
-
-def without_chinese(texts: Sequence[str]) -> list[str]:
-    points = code_points(END.join(texts))
-    return from_code_points(points[~is_han(points)]).split(END)
+        text = from_code_points(np.where(is_break[kept], np.uint32(ord(FORMULA_EDGE)), points[kept]))
+        return Stream(text, self._sources.take(offsets[kept]), self._starts)
 
 
 def bigrams_of(run: str) -> list[str]:
