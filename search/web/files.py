@@ -4,15 +4,19 @@ import asyncio
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import suppress
+from typing import Annotated, TypeVar
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from kesou.search.originals import Original, UnscreenedError
 from kesou.search.web.public import NotInLibrary
 from kesou.search.web.service import service_of
+from kesou.transforms.reading.blocks import Crop
+from kesou.transforms.reading.cropping import cropped
+from kesou.transforms.reading.document import UnreadableError
 
 # Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
 _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")
@@ -20,6 +24,14 @@ _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2,
 # What no file system takes, and the marks that can make a name's ending read as another.
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
 _INERT = {"content-security-policy": "sandbox", "cross-origin-resource-policy": "same-origin"}
+
+_CropParameter = Annotated[
+    str,
+    Query(
+        pattern=r"^((0(\.[0-9]{1,4})?,){4}[0-9]{1,3})?$",
+        description="The shares to cut off at the left, top, right and bottom, and the degrees to turn the rest.",
+    ),
+]
 
 T = TypeVar("T")
 
@@ -57,9 +69,9 @@ async def file(request: Request, url: str) -> Download:
 
 
 @router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
-async def picture(request: Request, url: str, name: str) -> Response:
+async def picture(request: Request, url: str, name: str, crop: _CropParameter = "") -> Response:
     """A picture of a file, by the name in its stored page's `spans`."""
-    return await when_screened(request, _pictures, lambda: _picture(request, url, name))
+    return await when_screened(request, _pictures, lambda: _picture(request, url, name, crop))
 
 
 async def when_screened(request: Request, threads: ThreadPoolExecutor, get: Callable[[], T]) -> T:
@@ -71,7 +83,7 @@ async def when_screened(request: Request, threads: ThreadPoolExecutor, get: Call
     return await asyncio.wrap_future(threads.submit(get))
 
 
-def _picture(request: Request, url: str, name: str) -> Response:
+def _picture(request: Request, url: str, name: str, crop: str) -> Response:
     library = service_of(request).library()
     page = library.stored(url)
     if not (span := next((span for span in page.spans if span.picture == name), None)):
@@ -80,7 +92,11 @@ def _picture(request: Request, url: str, name: str) -> Response:
     if request.headers.get("if-none-match") == headers["etag"] and not library.is_withheld(page.url):
         return Response(status_code=304, headers=headers)
     if found := library.engine.originals.picture(library.stored_url(page.url), name, span.page):
-        return Response(found.body, media_type=found.media_type, headers=headers)
+        if not crop:
+            return Response(found.body, media_type=found.media_type, headers=headers)
+        with suppress(UnreadableError):
+            part = cropped(found.body, Crop(*map(float, crop.split(","))))
+            return Response(part, media_type="image/png", headers=headers)
     return RedirectResponse("/static/drawing.svg")
 
 

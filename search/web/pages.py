@@ -21,6 +21,7 @@ from kesou.search.web.stored_view import StoredView
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.search.web.typesetting import typeset, typeset_snippet
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
+from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
 
@@ -37,6 +38,7 @@ _templates = Environment(
 _templates.globals.update(links=links, typeset=typeset, typeset_snippet=typeset_snippet, q="")
 _templates.globals.update(MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, MAX_PHOTO_BYTES=MAX_QUERY_BYTES)
 _templates.filters["grouped"] = "{:,}".format
+_templates.tests["about_a_figure"] = FIGURE_REFERENCE.search
 
 
 class Card(NamedTuple):

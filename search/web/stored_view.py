@@ -56,7 +56,7 @@ class StoredView:
         pending = sorted((each for each in _anchors(self.document) if start <= each[0] < end), reverse=True)
         placed = []
         for element in self._layout.between(start, end):
-            if element.rows and element.end < skipped:
+            if element.start < element.end < skipped:
                 continue
             anchors = []
             while pending and pending[-1][0] < element.end:

@@ -1,41 +1,71 @@
-"""Crawled text as HTML: escaped, with its formulas rendered and the query's words marked."""
+"""Inline content as HTML: escaped, with its formulas rendered and the query's words marked."""
 
-import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
 from html import escape
 
 from markupsafe import Markup
 
 from kesou.search.results import Highlights, Hit, split_at_highlights
 from kesou.search.web.mathml import to_mathml
-from kesou.transforms.reading.blocks import UNREAD, UNREAD_PICTURE
-from kesou.transforms.text.tex import find_formulas
+from kesou.transforms.reading.blocks import Blank, Break, Formula, Run, Space, Style, Tab, Unread
+from kesou.transforms.reading.linear import find_inlines
 
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
+MAX_EMS = 80  # of a blank or a space
 
-# Raised and lowered text outside formulas, as in 10^{-3}, HNO_3 and log_2, but not snake_case, MAX_SIZE or a blank.
-_SCRIPT_OR_UNREAD = re.compile(
-    rf"""
-      (?P<unread>{UNREAD.pattern})
-    | [_^](?<!__)\{{[^{{}}$]{{1,30}}\}}
-    | (?<=[\w)）\]}}|′'+-])\^(?:[0-9]+|[a-zA-Z](?![a-z]{{2}})|[+\-−－＋*α-ω])
-    | (?:(?<=[A-Za-zΑ-ω)）\]′'])(?<![a-z_]{{3}})|(?<=log)|(?<=\^[0-9]))
-        _(?:[0-9](?![0-9])|[a-zA-Z](?![a-z]{{2}}|[A-Z]{{3}})|[α-ωⅠ-Ⅻ∞一-鿿])
-    """,
-    re.VERBOSE,
-)
+_TAGS = {
+    Style.BOLD: "b",
+    Style.ITALIC: "i",
+    Style.UNDERLINE: "u",
+    Style.WAVY: 'u class="wavy"',
+    Style.DOUBLE: 'u class="double"',
+    Style.DOTS: 'em class="dots"',
+    Style.STRIKE: "s",
+    Style.SUPERSCRIPT: "sup",
+    Style.SUBSCRIPT: "sub",
+}
 
 
-def typeset(text: str, marks: Highlights = (), pictures: Iterable[str] = ()) -> Markup:
-    """A mark that touches a formula covers all of it. `pictures` are the addresses of those inside the text."""
+def inline_html(
+    inline: str | Run | Formula | Blank | Space | Tab | Break | Unread, start: int, end: int, marks: Highlights
+) -> str:
+    """A piece that has this range of the marked text. A mark that touches a formula or a script covers all of it."""
+    own = marks_within(marks, start, end)
+    match inline:
+        case str():
+            return _marked(inline, own)
+        case Run(characters, style):
+            is_whole = bool(own) and len(characters) != end - start
+            html = _marked(characters, ((0, len(characters)),) if is_whole else own)
+            for tag in map(_TAGS.__getitem__, style):
+                html = f"<{tag}>{html}</{tag.partition(' ')[0]}>"
+            return html
+        case Formula(tex):
+            html = to_mathml(tex := tex.strip()) or f"<code>{escape(tex)}</code>"
+            html = f'<span class="wide">{html}</span>' if len(tex) > WIDE else html
+            return f"<mark>{html}</mark>" if own else html
+        case Blank(width):
+            return f'<u class="blank">{"_" * round(2 * min(max(width, 1), MAX_EMS))}</u>'
+        case Space(width):
+            return spaces(width)
+        case Unread(mark):
+            return f'<span class="unread">{escape(mark[1:-1])}</span>'
+    return "<br>" if isinstance(inline, Break) else "\t"
+
+
+def spaces(ems: float) -> str:
+    """Widths are spelled with characters, which survive copying and need no style attribute."""
+    whole, half = divmod(round(2 * min(ems, MAX_EMS)), 2)
+    return "\u3000" * whole + "\u2002" * half
+
+
+def typeset(text: str, marks: Highlights = ()) -> Markup:
+    """A title or a snippet, which is only text in linear notation."""
     pieces, place = [], 0
-    for start, end, rendered in _rendered_spans(text, iter(pictures)):
-        pieces.append(_plain(text, place, start, marks))
-        pieces.append(f"<mark>{rendered}</mark>" if marks_within(marks, start, end) else rendered)
+    for start, end, inline in find_inlines(text):
+        pieces += inline_html(text[place:start], place, start, marks), inline_html(inline, start, end, marks)
         place = end
-    pieces.append(_plain(text, place, len(text), marks))
-    return Markup("".join(pieces))
+    return Markup("".join([*pieces, inline_html(text[place:], place, len(text), marks)]))
 
 
 def typeset_snippet(hit: Hit) -> Markup:
@@ -51,29 +81,6 @@ def marks_within(marks: Highlights, start: int, end: int) -> Highlights:
     return tuple((max(left, start) - start, min(right, end) - start) for left, right in marks[first:last])
 
 
-def _plain(text: str, start: int, end: int, marks: Highlights) -> str:
-    pieces = split_at_highlights(text[start:end], marks_within(marks, start, end))
+def _marked(text: str, marks: Highlights) -> str:
+    pieces = split_at_highlights(text, marks)
     return "".join(f"<mark>{escape(piece)}</mark>" if marked else escape(piece) for piece, marked in pieces if piece)
-
-
-def _rendered_spans(text: str, pictures: Iterator[str]) -> Iterator[tuple[int, int, str]]:
-    place = 0
-    for formula in find_formulas(text):
-        yield from _outside_formulas(text, place, formula.start, pictures)
-        tex = formula.tex.strip()
-        rendered = to_mathml(tex) or f"<code>{escape(tex)}</code>"
-        yield formula.start, formula.end, f'<span class="wide">{rendered}</span>' if len(tex) > WIDE else rendered
-        place = formula.end
-    yield from _outside_formulas(text, place, len(text), pictures)
-
-
-def _outside_formulas(text: str, start: int, end: int, pictures: Iterator[str]) -> Iterator[tuple[int, int, str]]:
-    for found in _SCRIPT_OR_UNREAD.finditer(text, start, end):
-        if found[0] == UNREAD_PICTURE and (address := escape(next(pictures, ""))):
-            rendered = f'<a class="inset" href="{address}"><img src="{address}" alt="图" loading="lazy"></a>'
-        elif found["unread"]:
-            rendered = f'<span class="unread">{found[0][1:-1]}</span>'
-        else:
-            tag = "sup" if found[0][0] == "^" else "sub"
-            rendered = f"<{tag}>{escape(found[0][1:].strip('{}'))}</{tag}>"
-        yield *found.span(), rendered

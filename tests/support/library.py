@@ -17,7 +17,9 @@ from kesou.storage import schemas
 from kesou.storage.parts import write_part
 from kesou.storage.snapshots import Manifest, current_snapshot, new_snapshot, open_snapshot
 from kesou.storage.workspace import Workspace
+from kesou.transforms.reading.blocks import Block
 from kesou.transforms.reading.document import Document
+from kesou.transforms.reading.linear import inlines_of
 from kesou.transforms.stage import Corpus
 from support.workspaces import Notes
 
@@ -70,6 +72,8 @@ def _as_catalogued(row):
 def _completed(number, page):
     page = {"text": page} if isinstance(page, str) else page
     row = {"url": f"http://school.test/{number}", "title": "", "text": "", "filetype": "html"} | page
+    if "blocks" not in row and "$" in row["text"]:
+        row["blocks"] = [Block(inlines_of(line)) for line in row["text"].split("\n")]
     if "blocks" in row:
         document = Document()
         document.set_blocks(row["blocks"])

@@ -94,12 +94,13 @@ class Unread(_Symbol, frozen=True):
 
 
 class Crop(NamedTuple):
-    """The shares of a picture's width and height that are cut off."""
+    """The shares of a picture's width and height that are cut off, and how the rest is turned."""
 
     left: float
     top: float
     right: float
     bottom: float
+    degrees: float = 0  # clockwise
 
 
 class Picture(_Symbol, frozen=True):
@@ -237,9 +238,9 @@ class Block(NamedTuple):
         return self.pictures[0].name if self.type == "picture" else None
 
 
-def crop_of(*shares: float) -> Crop | None:
-    """None if nothing is cut off, or all of it. A margin that is added, as a share below 0, is left out."""
-    crop = Crop(*(round(max(share, 0), 4) for share in shares))
+def crop_of(*shares: float, degrees: float = 0) -> Crop | None:
+    """None if it changes nothing, or leaves nothing. A margin that is added, as a share below 0, is left out."""
+    crop = Crop(*(round(max(share, 0), 4) for share in shares), round(degrees) % 360)
     return crop if any(crop) and max(crop.left + crop.right, crop.top + crop.bottom) < 1 else None
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from kesou.transforms.reading.blocks import Block, BlockType, Box, Cell, Picture
 from kesou.transforms.reading.layout_params import LAYOUT
+from kesou.transforms.reading.linear import inlines_of
 from kesou.transforms.reading.page_furniture import drop_furniture, drop_running_heads
 from kesou.transforms.reading.page_lines import IDEOGRAPH, WORD, Line, Page, Piece, usual_size
 from kesou.transforms.text.problem_patterns import LABEL
@@ -83,8 +84,8 @@ def _text_block(lines: list[Line], kind: BlockType, page: int | None) -> Block:
         if line.carried:
             add(line.carried.text, [line.carried])
     if cells := lines[0].cells:
-        return Block.of_cells([Cell((cell,)) for cell in cells], page, tuple(boxes))
-    return Block(text, kind, page, boxes=tuple(boxes))
+        return Block.of_cells([Cell(Block(inlines_of(cell)).inlines) for cell in cells], page, tuple(boxes))
+    return Block(inlines_of(text), kind, page, boxes=tuple(boxes))
 
 
 def _carry_over(page: Page, following: Page) -> None:

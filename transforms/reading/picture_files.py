@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from PIL import Image, ImageOps
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Picture
+from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Picture, Unread
 from kesou.transforms.reading.document import Document, UnreadableError, picture_name
 
 # Over a phone's 108 million, and an A3 scan at 600 dots an inch.
@@ -39,7 +39,7 @@ def read_picture_file(body: bytes) -> Document:
     document.set_blocks(
         block
         for page, name in pages.items()
-        for block in (Block.of_picture(Picture(name), page), Block(UNREAD_PAGE, page=page))
+        for block in (Block.of_picture(Picture(name), page), Block((Unread(UNREAD_PAGE),), page=page))
     )
     return document
 

@@ -101,6 +101,10 @@ CHOICES = re.compile(
     r"(?:(?<![A-Za-z\\{_^])[AＡ] ?[.．、]|\sA[)）]|[(（]A[)）])(?s:.{1,400}?)"
     r"(?:(?<![A-Z])[BＢ] ?[.．、]|\sB[)）]|[(（]B[)）])"
 )
+FIGURE_REFERENCE = re.compile(
+    r"[如见][左右上下]?图(?![书画形片])|(?<![以一])[左右下]图(?![书画形片像象])"
+    r"|(?<![地视蓝意试企])图(?:中|所示|示(?!法)|[甲乙丙] ?(?:[为是中]|所示))"
+)
 FOUR_CHOICES = re.compile(r"(?s)a(?<![a-z]a)[.、].{1,200}?b[.、].{1,200}?c[.、].{1,200}?d[.、]")  # in folded text
 # In folded text, how a page that is about one problem states it.
 SETS_PROBLEM = re.compile(

@@ -2,10 +2,17 @@
 
 const CONFIRMED_MS = 1500;
 const LONGEST_SIDE = 1200;
+const SHORTFALL_MS = 6000;
+// An editor has none of the page's style sheets.
+const STYLES = {
+  ".wavy": "text-decoration: underline wavy; text-underline: wave",
+  ".double": "text-decoration: underline double; text-underline: double",
+  ".dots": "font-style: normal; text-emphasis: filled dot; text-emphasis-position: under right; font-emphasize: dot",
+};
 
 // An editor cannot be expected to reach this server, so the picture itself goes along, at the size that it is shown.
 function embed(copy, picture) {
-  if (!picture.naturalWidth) return copy.remove();
+  if (!picture.naturalWidth) return copy.replaceWith("［缺图］");
   const scale = Math.min(1, LONGEST_SIDE / Math.max(picture.naturalWidth, picture.naturalHeight));
   const canvas = document.createElement("canvas");
   canvas.width = picture.naturalWidth * scale;
@@ -22,14 +29,28 @@ function asHtml(part) {
   for (const wrapper of copy.querySelectorAll("mark, a")) wrapper.replaceWith(...wrapper.childNodes);
   for (const formula of copy.querySelectorAll("math")) formula.setAttribute("xmlns", formula.namespaceURI);
   for (const table of copy.querySelectorAll("table")) table.setAttribute("border", "1");
-  return copy.innerHTML;
+  for (const block of copy.querySelectorAll(".center, .right")) block.setAttribute("align", block.matches(".right") ? "right" : "center");
+  for (const option of copy.querySelectorAll(".options > span + span")) option.before("\u3000\u3000");
+  for (const note of copy.querySelectorAll(".unread")) note.replaceWith(`［缺${note.textContent}］`);
+  // The security policy refuses a style attribute even here, so those are written into the text.
+  for (const [selector, style] of Object.entries(STYLES)) {
+    for (const marked of copy.querySelectorAll(selector)) marked.dataset.style = style;
+  }
+  return copy.innerHTML.replace(/(<(?:u|em) class="\w+") data-style=/g, "$1 style=");
+}
+
+// A picture that cannot be drawn is answered with a stand-in, which says so.
+async function isWhole(picture) {
+  picture.loading = "eager";
+  const [answer] = await Promise.all([fetch(picture.src), picture.decode()]).catch(() => []);
+  return Boolean(answer?.ok && !answer.redirected);
 }
 
 async function copy(button) {
   const parts = [...button.closest(".problem").querySelectorAll(".stem, [open] .text")];
   const pictures = parts.flatMap((part) => [...part.querySelectorAll("img")]);
-  for (const picture of pictures) picture.loading = "eager";
-  await Promise.allSettled(pictures.filter((picture) => !picture.complete).map((picture) => picture.decode()));
+  const unread = parts.flatMap((part) => [...part.querySelectorAll(".unread")]);
+  const missing = unread.length + (await Promise.all(pictures.map(isWhole))).filter((whole) => !whole).length;
   const fill = (event) => {
     event.preventDefault();
     event.clipboardData.setData("text/plain", parts.map((part) => part.dataset.text).join("\n"));
@@ -37,9 +58,9 @@ async function copy(button) {
   };
   // navigator.clipboard does not exist on plain HTTP, which is how a school's network serves this page.
   document.addEventListener("copy", fill);
-  button.textContent = document.execCommand("copy") ? "已复制" : "请再点一次";
+  button.textContent = !document.execCommand("copy") ? "请再点一次" : missing ? `缺 ${missing} 处图片或公式，其余已复制` : "已复制";
   document.removeEventListener("copy", fill);
-  setTimeout(() => (button.textContent = "复制"), CONFIRMED_MS);
+  setTimeout(() => (button.textContent = "复制"), missing ? SHORTFALL_MS : CONFIRMED_MS);
 }
 
 for (const button of document.querySelectorAll(".copy")) {

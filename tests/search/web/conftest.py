@@ -5,8 +5,10 @@ import pytest
 
 import kesou
 from support.library import publish
+from support.office_files import word_file
 from support.served import served
-from support.teachers_drive import WEB, write_drive
+from support.teachers_drive import FIGURE, WEB, write_drive
+from support.word_sample import STYLED, paragraph, picture
 from support.workspaces import build, store
 
 HOSTILE = '<script>alert(1)</script><img src=x onerror="alert(1)">'
@@ -67,4 +69,20 @@ def drive_library(tmp_path_factory):
 @pytest.fixture(scope="session")
 def drive(drive_library):
     with served(drive_library) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def styled(tmp_path_factory):
+    """A paper with all that plain text does not show, a picture that is lost, and a figure that was never there."""
+    root, drive = tmp_path_factory.mktemp("library"), tmp_path_factory.mktemp("drive")
+    lost = paragraph("2．请说出", picture("gone", 20), "的笔顺。（2分）") + paragraph(
+        "3．如图，说出这个字的部首。（2分）"
+    )
+    (drive / "字词.docx").write_bytes(
+        word_file(paragraph("1．如图，解释加点的词。（2分）") + STYLED + lost, image1=FIGURE)
+    )
+    kesou.import_paths(root, [drive])
+    build(root)
+    with served(root) as client:
         yield client

@@ -135,6 +135,19 @@ def test_a_problem_is_copied_with_its_figure_and_an_unfolded_answer(visit, drive
     assert "data:image/png" in html and "建系" in html and "<mark" not in html
 
 
+def test_a_copy_keeps_its_marks_and_says_what_it_lacks(visit, styled):
+    def copied(query, said):
+        page = visit(f"/search?q={query}&unit=problem", styled, permissions=["clipboard-read"])
+        # Reading HTML back would parse its styles in the page, which refuses them.
+        page.evaluate("addEventListener('copy', event => window.html = event.clipboardData.getData('text/html'))")
+        page.locator(".copy").click()
+        expect(page.locator(".copy")).to_have_text(said)
+        return page.evaluate("window.html")
+
+    assert re.search("text-emphasis: filled dot[^>]*>点<.*underline wavy[^>]*>浪<", copied("加点", "已复制"))
+    assert "［缺图］" in copied("笔顺", "缺 1 处图片或公式，其余已复制")
+
+
 def test_a_photo_from_the_camera_or_a_paste_becomes_a_query_to_edit(visit, drive):
     page, photo = visit("/", drive), encoded(CONE_PROBLEM)
     text, patience = page.get_by_label("照片中的文字"), 60_000

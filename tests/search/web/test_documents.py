@@ -1,14 +1,19 @@
 """Places, problems and the stored view, on real files."""
 
+import io
 import random
+import re
 from urllib.parse import urlsplit
 
+import msgspec
+from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
-from kesou.search.results import Hit, StoredPage, StoredSpan
+from kesou.search.results import Hit, StoredPage, StoredPassage, StoredRange
 from kesou.search.web.layout import Layout
 from kesou.search.web.links import place_name
-from kesou.transforms.reading.blocks import Block, Picture
+from kesou.transforms.reading.blocks import Block, Cell, Formula, Picture, Run, Space, Style, Tab
+from kesou.transforms.reading.document import Document
 from support.library import publish
 from support.served import follow, read, served, texts
 from support.teachers_drive import FIGURE, INSET, SHARED
@@ -59,8 +64,8 @@ def test_the_stored_view_keeps_the_document_s_shape_and_counts_what_is_unread(dr
     assert texts(page, "mfrac > *") == ["1", "2"]
     figure, inset, drawing = (drive.get(image.attributes["src"]) for image in page.css(".text img"))
     assert (figure.content, inset.content, drawing.headers["location"]) == (FIGURE, INSET, "/static/drawing.svg")
-    assert page.css(".current figure img") and page.css("p .inset img")
-    assert texts(page, ".unread") == ["公式"]
+    assert page.css(".current figure img") and len(page.css("p .inset img")) == 2
+    assert not page.css(".unread")  # the formula that was not read is shown by its preview
     assert "2 处未能识别成文字（图 1 处，公式 1 处）" in texts(page, ".hint")[0]
     assert texts(read(drive, "/search?q=二面角"), ".gaps") == ["2 处未识别"]
 
@@ -120,23 +125,75 @@ def test_a_scanned_problem_offers_its_own_page_and_not_the_next(tmp_path):
     assert card.css(".scan:not([open]) img")
 
 
-def test_the_layout_loses_and_repeats_no_text_and_no_picture():
+def drawn(blocks, marks=(), ranges=None):
+    document = Document()
+    document.set_blocks(blocks)
+    layout = Layout(StoredPage(url="u", title="", site="", text=document.text, shape=document.shape), marks)
+    parts = tuple(StoredRange("body", *place) for place in ranges or [(0, len(document.text))])
+    passage = msgspec.convert(
+        {"id": "", "number": 1, "type": "problem", "ranges": parts}
+        | dict.fromkeys(("label", "page", "course", "chapter")),
+        StoredPassage,
+    )
+    return document.text, LexborHTMLParser("".join(each.html for each in layout.of_passage(passage, "body")))
+
+
+def test_the_layout_loses_and_repeats_no_text_and_no_picture_and_marks_the_right_text():
     chance = random.Random(3)
-    pieces = ["A．", "B．", "C.", "(A)", "(B)", "\t", "\n", " ", "甲", "<b>", "⟦图⟧", "$1$", "$$2\n3$$"]
+    pieces = ["A．", "B．", "C.", "(A)", "(B)", "甲", "<b>", "$", Run("A", Style.ITALIC), Run("甲乙", Style.WAVY)]
+    pieces += [Tab(), Space(), Formula("1"), Picture("word", is_word=True), Picture("figure")]
     for _ in range(300):
-        text, spans = "", []
-        for number in range(4):
-            block = "".join(chance.choices(pieces, k=6)) + "。"
-            kind = chance.choice(["paragraph", "row", "heading"])
-            spans.append(StoredSpan(len(text), end := len(text + block), kind, None, None))
-            spans += [StoredSpan(end, end, "picture", None, f"{number}-{n}") for n in range(chance.randrange(3))]
-            text += block + "\n"
-        page = StoredPage(url="u", title="", site="", text=text, spans=tuple(spans))
-        elements = Layout(page).between(0, len(text))
-        shown = LexborHTMLParser("".join(cell for each in elements for row in each.rows for cell in row))
-        inside = [image.attributes["src"] for image in shown.css("img")]
-        names = [link.rpartition("=")[2] for link in (*inside, *(p for each in elements for p in each.pictures))]
-        assert sorted(names) == [span.picture for span in spans if span.picture]
-        assert shown.text().count("图") + len(inside) == text.count("图")
-        unshown = str.maketrans("", "", "$⟦图⟧ \t\n")
-        assert shown.text().translate(unshown) == text.translate(unshown)
+        lines = [(*chance.choices(pieces, k=5), "。") for _ in range(4)]
+        blocks = [
+            chance.choice([Block(line), Block.of_cells([Cell(line), Cell(line)]), Block.of_picture(Picture("own"))])
+            for line in lines
+        ]
+        marks = tuple(found.span() for found in re.finditer("甲", drawn(blocks)[0]))
+        text, page = drawn(blocks, marks)
+        names = [image.attributes["src"].rpartition("=")[2] for image in page.css("img")]
+        assert names == [picture.name for block in blocks for picture in block.pictures]
+        assert "".join(page.text().split()) == "".join(text.replace("⟦图⟧", "").replace("$1$", "1").split())
+        assert texts(page, "mark") == ["甲"] * len(marks)
+
+
+def test_text_that_only_looks_typed_is_shown_as_it_was_written():
+    text, page = drawn([Block("$x$ 与 a^2\t⟦图⟧")])
+    assert (page.text(), page.css("math, sup, td, .unread")) == (text, [])
+
+
+def test_a_line_whose_answer_is_left_out_stays_one_and_a_part_of_a_row_is_no_table():
+    page = drawn(
+        [Block("正确的是（B）"), Block.of_cells(Cell((key,)) for key in "CDA")], ranges=[(0, 5), (6, 7), (10, 11)]
+    )[1]
+    assert (texts(page, "p"), page.css("table")) == (["正确的是（ ）", "D"], [])
+
+
+def test_a_card_has_its_styles_cells_and_crop_and_says_what_it_lacks(styled):
+    card = read(styled, "/search?q=加点&unit=problem").css_first(".problem")
+    selectors = (
+        "b",
+        "i",
+        ".dots",
+        "u:not([class])",
+        ".wavy",
+        ".double",
+        "s",
+        ".blank",
+        "[rowspan='2']",
+        "[colspan='2']",
+    )
+    shown = [text for selector in selectors for text in texts(card, f".stem {selector}")]
+    assert shown == ["粗", "v", "点", "直 线", "浪", "双", "删", "_" * 8, "物质", "性质"]
+    assert [len(table.css("td")) for table in card.css("table")] == [4, 2]
+    figure = card.css_first(".center img").attributes
+    whole, part = (Image.open(io.BytesIO(body)) for body in (FIGURE, styled.get(figure["src"]).content))
+    assert (figure["width"], part.size) == ("133", (whole.width * 3 // 4, whole.height // 2))
+    assert styled.get(figure["src"] + "e9").status_code == 422
+    assert not card.css(".missing")
+    for query, note in (
+        ("笔顺", "有 1 处图片或公式无法显示，请看原件"),
+        ("部首", "题目提到了图，但这里没有，请看原件"),
+    ):
+        page = read(styled, f"/search?q={query}&unit=problem")
+        assert texts(page, ".missing") == [note]
+        assert styled.get(page.css_first(".missing a").attributes["href"]).content.startswith(b"PK")

@@ -1,6 +1,7 @@
 """Blocks from runs of formatted text, fields, pictures and objects. Every Office reader writes to a `Composer`."""
 
 import itertools
+import math
 import re
 import struct
 import zlib
@@ -57,6 +58,12 @@ class Frame(NamedTuple):
     height: float = 0
     crop: Crop | None = None
     is_inline: bool = False  # it stands in its line, and does not float
+
+    def size(self) -> tuple[float, float]:
+        """Of what holds the picture once it is turned."""
+        angle = math.radians(self.crop.degrees if self.crop else 0)
+        cos, sin = abs(math.cos(angle)), abs(math.sin(angle))
+        return round(self.width * cos + self.height * sin, 1), round(self.height * cos + self.width * sin, 1)
 
 
 UNSIZED = Frame()
@@ -264,7 +271,7 @@ class Composer:
     def _place(self, identity: bytes, picture: bytes, frame: Frame, mark: str) -> None:
         """With a mark, the picture stands for something that the text lacks."""
         self._contents.pictures[name := picture_name(identity)] = picture
-        shown = Picture(name, round(frame.width, 1), round(frame.height, 1), frame.crop)
+        shown = Picture(name, *frame.size(), frame.crop)
         if mark:
             self.insert(replace(shown, is_word=True, mark=mark))
         elif frame.is_inline:

@@ -118,5 +118,5 @@ def _vml_frame(shape: Element) -> Frame:
 def _crop(image: Element) -> Crop | None:
     if name_of(image) == "blip":
         return drawingml.crop_of_blip(image)
-    shares = (_SHARE.fullmatch(image.get(f"crop{side}", "")) for side in Crop._fields)
+    shares = (_SHARE.fullmatch(image.get(f"crop{side}", "")) for side in Crop._fields[:4])
     return crop_of(*(float(share[1]) / {"f": 65536, "%": 100, "": 1}[share[2]] if share else 0 for share in shares))

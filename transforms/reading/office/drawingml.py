@@ -11,6 +11,7 @@ from kesou.transforms.reading.office.equations.omml import omml_to_tex
 from kesou.transforms.reading.office.numbering import SlideList
 from kesou.transforms.reading.office.package import (
     Part,
+    attribute,
     child,
     children,
     descendant,
@@ -143,8 +144,10 @@ def read_table(table: Element, box: Box) -> list[list[Shape]]:
 
 
 def crop_of_blip(blip: Element | None) -> Crop | None:
-    cut = None if blip is None else child(blip.getparent(), "srcRect")
-    return None if cut is None else crop_of(*(_share(cut.get(side, "")) for side in "ltrb"))
+    if blip is None or (fill := blip.getparent()) is None:
+        return None
+    cut, angle = child(fill, "srcRect"), attribute(child(fill.getparent(), "spPr", "xfrm"), "rot")
+    return crop_of(*(_share(attribute(cut, side) or "") for side in "ltrb"), degrees=integer(angle) / 60_000)
 
 
 def _share(text: str) -> float:

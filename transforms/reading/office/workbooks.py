@@ -114,14 +114,14 @@ def _cells(body: bytes, dates: DateFormats) -> dict[str | None, _Rows]:
         if block.table is None:
             name = _text([block])
         else:
-            rows = ([_cell(slot.cell, dates) for slot in row] for row in block.table.grid)
+            rows = ([_cell(slot, at, dates) for slot in row] for at, row in enumerate(block.table.grid))
             tables.setdefault(name, []).extend(rows)
     return tables
 
 
-def _cell(cell: anydoc.Cell | None, dates: DateFormats) -> Cell:
-    if cell is None:
-        return Cell(columns=0)
+def _cell(slot: anydoc.CellSlot, row: int, dates: DateFormats) -> Cell:
+    if (cell := slot.cell) is None:
+        return Cell(columns=0) if slot.origin_row == row else Cell(rows=0)
     return Cell(tuple(cell_content(dates.shown(_text(cell.blocks)))), cell.col_span, cell.row_span)
 
 
@@ -139,7 +139,7 @@ def _write_sheet(name: str | None, tables: dict[str | None, _Rows], composer: Co
         composer.add_blocks([Block(name, "heading", composer.page)])
     rows = tables.pop(name, None) or tables.pop(None, [])
     # An empty row that a merged cell reaches into is one of the rows that it counts.
-    kept = (row for row in rows if any(cell.content or not cell.columns for cell in row))
+    kept = (row for row in rows if any(cell.content or not cell.rows for cell in row))
     composer.add_blocks(Block.of_cells(row, composer.page) for row in kept)
 
 

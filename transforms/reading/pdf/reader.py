@@ -17,6 +17,7 @@ from kesou.transforms.reading.blocks import (
     UNREAD_PICTURE,
     Block,
     Picture,
+    Unread,
 )
 from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.layout_params import LAYOUT
@@ -44,7 +45,7 @@ def read_pdf(body: bytes) -> Document:
             raise UnreadableError("corrupt")
         unshown: list[str] = []
         read = [_read_page(pdf, number, unshown) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
-        rest = [Block(UNREAD_OBJECT, page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []
+        rest = [Block((Unread(UNREAD_OBJECT),), page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []
     pages = [page for page, _ in read]
     blocks = [block for laid_out, (_, unread) in zip(lay_out(pages), read, strict=True) for block in laid_out + unread]
     unshown += (piece.text for page in pages for piece in page.left_out)
@@ -74,7 +75,7 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
     try:
         sheet = pdf[number - 1]
     except pypdfium2.PdfiumError:
-        return Page(number, 1, []), [Block(UNREAD_OBJECT, page=number)]
+        return Page(number, 1, []), [Block((Unread(UNREAD_OBJECT),), page=number)]
     with closing(sheet):
         unshown += _annotations(sheet)
         drawn = list(graphics(sheet.raw))
@@ -87,7 +88,7 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
         height = max(frame.extent.height, 1)
         if (is_nonsense := _is_nonsense(text)) or _is_scan(sheet, len(text), drawn):
             lines = [] if is_nonsense else text_lines(runs, frame, Paths([], []), [])[0]
-            unread = [Block.of_picture(Picture(page_name(sheet)), number), Block(UNREAD_PAGE, page=number)]
+            unread = [Block.of_picture(Picture(page_name(sheet)), number), Block((Unread(UNREAD_PAGE),), page=number)]
             return Page(number, height, lines), unread
         shown = [each for each in drawn if each.address not in marks] if marks else drawn
         page = _typeset_page(number, PageText(runs, frame, owners), shown, figures(sheet, shown))
