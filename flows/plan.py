@@ -1,6 +1,7 @@
 """What a build works from: the user's inputs, and each stage's version and stored results."""
 
 import uuid
+from dataclasses import replace
 from typing import NamedTuple
 
 from kesou.flows import stages
@@ -14,9 +15,10 @@ from kesou.samples import corrected_chapters, read_training_set
 from kesou.storage.atomic import write_atomically
 from kesou.storage.mirrors import imported_folders
 from kesou.storage.parts import Parts
+from kesou.storage.pictures import picture_store
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
-from kesou.transforms.stage import RAW, Inputs
+from kesou.transforms.stage import RAW, Inputs, revisions_of
 from kesou.transforms.urls import normalise_url
 
 
@@ -70,8 +72,15 @@ def plan_build(workspace: Workspace, inputs: Inputs) -> Plan:
         code = code_version((stage.transform or stage.finish).__module__)
         columns = [f"{field.name} {field.type}" for field in stage.schema or ()]
         versions[stage.name] = fingerprint(versions[stage.source], code, settings, stage.reads, columns)
+        folder = workspace.data / "derived" / stage.name / versions[stage.name]
+        if stage.revises:
+            revised = plan.results[stage.source]
+            plan.results[revisions_of(stage.name)] = own = Parts(folder, revised.schema)
+            plan.results[stage.source] = revised = replace(revised, overlays=(*revised.overlays, own))
+            plan.work[stage.source] = replace(plan.work[stage.source], results=revised)
         if stage.transform:
-            results = Parts(workspace.data / "derived" / stage.name / versions[stage.name], stage.schema)
+            results = Parts(folder, stage.schema)
+            settings += (picture_store(workspace),) if stage.keeps_pictures else ()
             source, plan.results[stage.name] = plan.results[stage.source], results
             plan.work[stage.name] = Work(stage.name, stage.transform, settings, stage.reads, source, results)
         elif stage.backlog:

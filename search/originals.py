@@ -11,6 +11,7 @@ from kesou.storage.errors import KesouError
 from kesou.storage.files import File
 from kesou.storage.headers import header
 from kesou.storage.parts import conform, read_part
+from kesou.storage.pictures import PictureFile, picture_store
 from kesou.storage.public_addresses import public_address, public_history
 from kesou.storage.raw import raw_pages
 from kesou.storage.schemas import CATALOG
@@ -19,7 +20,7 @@ from kesou.storage.takedowns import Takedown
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
 from kesou.transforms.reading.archives import member_bytes
-from kesou.transforms.reading.browser_pictures import Picture, browser_picture
+from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import OTHER_ENDINGS
 from kesou.transforms.reading.titles import file_names, file_title
@@ -65,8 +66,7 @@ class Originals:
         )
         self._withheld = set(self._pages["url"].filter(is_withheld).to_pylist())
         self._screen = EnclosureScreen(workspace)
-        # A file's pictures are asked for one after another.
-        self._last_opened: tuple[str, Original | None] = "", None
+        self._pictures = picture_store(workspace)
 
     def public_url(self, url: str) -> str:
         """What a browser is shown: an imported file's path begins at its imported folder."""
@@ -107,7 +107,7 @@ class Originals:
         _obey(verdict, url, screen)
         return original
 
-    def picture(self, url: str, name: str, page: int | None) -> Picture | None:
+    def picture(self, url: str, name: str, page: int | None) -> PictureFile | None:
         """The picture of one of a file's blocks; None if it is only a drawing that needs Office."""
         if picture := (entry := self._page(url)) and self._draw(entry, name, page):
             self.check_pictures(url, [(name, page)])
@@ -129,11 +129,12 @@ class Originals:
 
         _obey(any(verdicts.values()) or (None if unread else False), name, screen)
 
-    def _draw(self, entry: dict[str, Any], name: str, page: int | None) -> Picture | None:
-        opened = self._last_opened
-        if opened[0] != entry["url"]:
-            opened = self._last_opened = entry["url"], self._read(entry)
-        return opened[1] and browser_picture(opened[1].body, name, page)
+    def _draw(self, entry: dict[str, Any], name: str, page: int | None) -> PictureFile | None:
+        digest = entry["digest"] or str(entry["raw_key"])
+        picture = self._pictures.get(name) or self._pictures.get(name, digest)
+        if not picture and (file := self._read(entry)) and (picture := browser_picture(file.body, name, page)):
+            self._pictures.put(name, picture, digest)
+        return picture
 
     def _page(self, url: str) -> dict[str, Any] | None:
         """Its row of the catalog, if its bytes may be used."""

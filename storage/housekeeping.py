@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
@@ -14,9 +15,10 @@ from kesou.batching import batched_by_size
 from kesou.storage.atomic import DRAFT_SUFFIX
 from kesou.storage.errors import DiskFullError, naming_a_full_disk
 from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, conform, open_part, read_part
+from kesou.storage.pictures import picture_store
 from kesou.storage.raw import raw_pages, recognised_pictures
 from kesou.storage.runs import query_log, run_records
-from kesou.storage.schemas import CATALOG
+from kesou.storage.schemas import CATALOG, DOCUMENTS
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, switching
 from kesou.storage.workspace import Workspace
 
@@ -36,6 +38,8 @@ def keep_house(workspace: Workspace, say: Callable[[str], None] = print) -> int:
     # While the snapshot in service is damaged, the others and all results stay.
     current = current if current and current.is_whole(workspace.data) else None
     _delete_unused(workspace, current)
+    if current:
+        _sweep_pictures(workspace, current)
     for snapshot in all_snapshots(workspace):
         if current and snapshot != current and _is_short_of_space(workspace):
             snapshot.retire()
@@ -86,8 +90,22 @@ def _records(workspace: Workspace) -> list[Parts]:
 
 
 def _results(snapshot: Snapshot) -> list[Parts]:
-    stages = filter(None, map(snapshot.parts, snapshot.manifest().parts))
-    return [Parts(files[0].parent, pq.read_schema(files[0])) for files in stages]
+    folders = {file.parent: file for stage in snapshot.manifest().parts for file in snapshot.parts(stage)}
+    return [Parts(folder, pq.read_schema(file)) for folder, file in folders.items()]
+
+
+def _sweep_pictures(workspace: Workspace, current: Snapshot) -> None:
+    """Those that the current snapshot's documents do not show. An older snapshot draws its own again."""
+    if not (stored := list(picture_store(workspace).files())):
+        return
+    keys, shown = read_part(current.catalog, ["key"])["key"].combine_chunks(), set[str]()
+    for file in current.parts("extract"):
+        documents = conform(read_part(file, ["key", "spans"]), DOCUMENTS, ["key", "spans"])
+        spans = pc.list_flatten(documents["spans"].filter(pc.is_in(documents["key"], keys)))
+        shown.update(pc.unique(pc.struct_field(spans, "picture")).to_pylist())
+    for name, file in stored:
+        if name not in shown:
+            file.unlink()
 
 
 def sweep_litter(workspace: Workspace) -> None:

@@ -52,6 +52,7 @@ class Parts:
     folder: Path
     schema: pa.Schema
     compression_level: int = 1
+    overlays: tuple["Parts", ...] = ()  # other tables whose rows are read as this one's
 
     def files(self) -> list[Path]:
         """The parts that make up the table now, oldest first."""
@@ -61,7 +62,7 @@ class Parts:
             if spans[file][1] > covered:
                 live.append(file)
                 covered = spans[file][1]
-        return live
+        return live + [file for overlay in self.overlays for file in overlay.files()]
 
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         tables = (self.schema.empty_table(), *(read_part(file, columns) for file in self.files()))

@@ -1,20 +1,32 @@
 """The contract of a stage. Each stage's folder declares one, as `STAGE` in its `stage.py`."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 import pyarrow as pa
+from xxhash import xxh3_64_intdigest
 
 from kesou.inputs.corrections import Chapter
 from kesou.inputs.training_set import LearnedStore, TrainingSet
 from kesou.inputs.word_lists import Lexicon
 from kesou.settings import Settings
-from kesou.storage.parts import Parts
+from kesou.storage.parts import Parts, is_among
 from kesou.storage.snapshots import Snapshot
+from kesou.transforms.catalog import Rows, assign
+from kesou.transforms.documents import DESCRIBED, describe_again, documents_table
+from kesou.transforms.reading.document import Document
 
 RAW = "raw"  # the source of the first stage
+SUPERSEDED = ["key", *DESCRIBED]  # the columns that `Corpus.supersede` writes
+_REVISIONS_AT_ONCE = 64
+
+
+def revisions_of(stage: str) -> str:
+    """The name of that stage's own documents among the results."""
+    return f"{stage} revisions"
 
 
 class Inputs(msgspec.Struct, frozen=True):
@@ -41,6 +53,29 @@ class Corpus(NamedTuple):
     previous: Snapshot | None  # the snapshot in service, if it is whole and this stage's version made it
     version: str = ""  # of the stage's code and settings
     code: str = ""  # a hash of the code of all the stages, their whole-library steps included
+
+    def supersede(
+        self, stage: str, rows: Rows, sources: Sequence[object], revise: Callable[[list[int]], Iterable[Document]]
+    ) -> pa.Table:
+        """The catalog with other documents in these rows, as when a scan has gained its text.
+
+        Each row's `sources` are plain values that stand for all that its new document is made from. They give its key,
+        so it is made once, and the later stages work on it once. `revise` makes those at some places of `rows`.
+        """
+        store = self.results[revisions_of(stage)]
+        if not len(rows):
+            return self.catalog
+        keys = np.array([xxh3_64_intdigest(msgspec.msgpack.encode((self.version, s))) for s in sources], np.uint64)
+        urls = self.catalog["url"].take(rows).to_pylist()
+
+        def table(places: list[int]) -> pa.Table:
+            made = zip(places, revise(places), strict=True)
+            return documents_table([msgspec.to_builtins(new) | {"key": keys[at], "url": urls[at]} for at, new in made])
+
+        if new := np.flatnonzero(~is_among(keys, store.keys())).tolist():
+            starts = range(0, len(new), _REVISIONS_AT_ONCE)
+            store.commit(store.draft(table(new[at : at + _REVISIONS_AT_ONCE]) for at in starts))
+        return describe_again(assign(self.catalog, rows, key=keys), rows, store)
 
 
 class Outcome(NamedTuple):
@@ -84,6 +119,9 @@ class Stage:
     nothing else, and must live in a module apart from `finish`. A row with a time in `deferred_at` is made again later.
 
     `finish` runs in every build. Of the catalog that it returns, `state`, `reason` and the columns `writes` are kept.
+
+    A stage that `revises` may call `Corpus.supersede`. What it makes goes into a store of its own, which the later
+    stages read as part of its source's results.
     """
 
     name: str
@@ -94,11 +132,13 @@ class Stage:
     transform: Callable[..., pa.Table] | None = None
     reads: Sequence[str] | None = None  # None: all
     schema: pa.Schema | None = None
+    keeps_pictures: bool = False  # `transform` is then also given the `PictureStore`, which any worker may write
 
     backlog: Backlog | None = None  # in the place of a per-batch function
 
     finish: Callable[[Corpus], Outcome] | None = None
     writes: Sequence[str] = ()
+    revises: bool = False
     # Fills the caches that `finish` will use, guessing from the snapshot in service. It must write nothing.
     warm_up: Callable[[Corpus], None] = lambda corpus: None
     # Whether a snapshot agrees with what `finish` keeps outside it.

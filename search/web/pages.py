@@ -130,7 +130,7 @@ def refusal(status: int, parameters: Sequence[str] = ()) -> HTMLResponse:
 
 def still_screening() -> HTMLResponse:
     page = _render("screening.html", 503)
-    page.headers.update({"retry-after": "1", "refresh": "1"})
+    page.headers["retry-after"] = "1"
     return page
 
 

@@ -1,44 +1,34 @@
-"""Documents as rows of `DOCUMENTS`."""
+"""Raw pages to their documents."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 import msgspec
-import numpy as np
 import pyarrow as pa
 
-from kesou.storage.parts import Keys, Parts
+from kesou.storage.pictures import PictureFile, PictureStore
 from kesou.storage.raw import body_digest
-from kesou.storage.schemas import DOCUMENTS, TEXT
+from kesou.transforms.documents import documents_table
 from kesou.transforms.extract.members import with_members
-from kesou.transforms.reading.document import Document, Source
+from kesou.transforms.reading.document import Source
 from kesou.transforms.reading.extract import Fields, read_sources
 
 SOURCE_COLUMNS = ["body", "content_type", "url", "headers", "origin"]
 _ROWS_AT_ONCE = 64
-# A date leaves the reader's process as text.
-_AS_READ = pa.schema(field.with_type(TEXT) if field.name == "published" else field for field in DOCUMENTS)
 
 
-def extract(raw: pa.Table | pa.RecordBatch) -> pa.Table:
+def extract(raw: pa.Table | pa.RecordBatch, pictures: PictureStore | None = None) -> pa.Table:
     """The documents of `RAW` rows, in order. A bad file gets a state and a reason, and costs no other."""
     rows: list[Fields] = []
     columns = zip(raw["key"].to_pylist(), raw["url"].to_pylist(), read_sources(sources_of(raw)), strict=True)
     for number, (key, url, fields) in enumerate(columns):
         body = raw["body"][number].as_py() or b""
         row = fields | {"key": key, "raw_key": key, "url": url, "digest": body_digest(body)}
-        rows += with_members(row, body) if row["state"] == "archive" else [row]
+        for each in with_members(row, body) if row["state"] == "archive" else [row]:
+            if (shown := each.pop("pictures", None)) and pictures:
+                for name, picture in msgspec.convert(shown, dict[str, PictureFile]).items():
+                    pictures.put(name, picture)
+            rows.append(each)
     return documents_table(rows)
-
-
-def documents_table(rows: Sequence[Fields]) -> pa.Table:
-    return pa.Table.from_pylist(rows, _AS_READ).cast(DOCUMENTS)
-
-
-def load_documents(store: Parts, keys: Keys) -> list[Document]:
-    stored = [name for name in Document.__struct_fields__ if name in DOCUMENTS.names]
-    rows: list[dict[str, Any]] = store.fetch(np.asarray(keys), stored).to_pylist()
-    return msgspec.convert(rows, list[Document])
 
 
 def sources_of(raw: pa.Table | pa.RecordBatch) -> Iterator[Source]:

@@ -12,7 +12,8 @@ from xxhash import xxh3_64_intdigest
 from kesou.storage.parts import Keys, Parts, is_among
 from kesou.storage.schemas import TEXT
 from kesou.transforms.catalog import Rows, keys_of, rows_where
-from kesou.transforms.extract.documents import SOURCE_COLUMNS, documents_table, sources_of
+from kesou.transforms.documents import documents_table
+from kesou.transforms.extract.documents import SOURCE_COLUMNS, sources_of
 from kesou.transforms.extract.members import member_source
 from kesou.transforms.reading.archives import SEPARATOR, member_bytes
 from kesou.transforms.reading.document import UnreadableError

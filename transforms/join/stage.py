@@ -8,14 +8,13 @@ from kesou.storage import schemas
 from kesou.storage.parts import Parts
 from kesou.storage.reasons import Reason
 from kesou.transforms.catalog import Rows, assign, keys_of, representatives, rows_of, rows_where
-from kesou.transforms.extract.documents import load_documents
-from kesou.transforms.extract.stage import DESCRIBED, revise
+from kesou.transforms.documents import load_documents
 from kesou.transforms.join.articles import Page, find_articles, joined
-from kesou.transforms.stage import Corpus, Outcome, Stage
+from kesou.transforms.reading.document import Document
+from kesou.transforms.stage import SUPERSEDED, Corpus, Outcome, Stage
 
 # Around a viewer stand a byline and a few labels. A page with a sentence of its own stays a result.
 MAX_VIEWER_CHARACTERS = 150
-_ARTICLES_AT_ONCE = 64
 
 
 def finish(corpus: Corpus) -> Outcome:
@@ -24,20 +23,24 @@ def finish(corpus: Corpus) -> Outcome:
     found = documents.fetch(keys_of(catalog, rows), ["pagers", "embedded"])
     is_paged = pc.greater(pc.list_value_length(found["pagers"]), 0)
     is_viewer = pc.and_not(pc.equal(pc.list_value_length(found["embedded"]), 1), is_paged)
-    catalog = _join_articles(catalog, rows[rows_where(is_paged)], documents)
+    catalog = _join_articles(corpus, rows[rows_where(is_paged)])
     return Outcome(_join_viewers(catalog, rows[rows_where(is_viewer)], documents))
 
 
-def _join_articles(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
+def _join_articles(corpus: Corpus, rows: Rows) -> pa.Table:
+    catalog, documents = corpus.catalog, corpus.results["extract"]
     urls, titles = (catalog[name].take(rows).to_pylist() for name in ("url", "title"))
     pagers = documents.fetch(keys_of(catalog, rows), ["pagers"])["pagers"].to_pylist()
     row_of = dict(zip(urls, rows.tolist(), strict=True))
     articles = sorted(find_articles(dict(zip(urls, map(Page, titles, pagers), strict=True))))
-    for start in range(0, len(articles), _ARTICLES_AT_ONCE):
-        batch = articles[start : start + _ARTICLES_AT_ONCE]
-        parts = iter(load_documents(documents, keys_of(catalog, np.array([row_of[u] for each in batch for u in each]))))
-        wholes = [joined([next(parts) for _ in article]) for article in batch]
-        catalog = revise(catalog, np.array([row_of[article[0]] for article in batch]), wholes, documents)
+    keys = dict(zip(urls, keys_of(catalog, rows).tolist(), strict=True))
+    sources = [[keys[url] for url in article] for article in articles]
+
+    def revise(places: list[int]) -> list[Document]:
+        parts = iter(load_documents(documents, np.array([key for at in places for key in sources[at]], np.uint64)))
+        return [joined([next(parts) for _ in sources[at]]) for at in places]
+
+    catalog = corpus.supersede("join", np.array([row_of[first] for first, *_ in articles], np.intp), sources, revise)
     later = {row_of[url]: first for first, *others in articles for url in others}
     return assign(
         catalog,
@@ -76,4 +79,4 @@ def _join_viewers(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
     )
 
 
-STAGE = Stage(name="join", source="extract", finish=finish, writes=["key", "duplicate_of", *DESCRIBED])
+STAGE = Stage(name="join", source="extract", finish=finish, writes=["duplicate_of", *SUPERSEDED], revises=True)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import msgspec
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.ocr.model import Reading
+from kesou.transforms.ocr.model import Reading, Upright
 from kesou.transforms.ocr.reading_order import scan_blocks, text_blocks
 from kesou.transforms.ocr.results import Results
 from kesou.transforms.ocr.screenshots import screenshot_text
-from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
+from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Box
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.personal_data import withheld
 
@@ -61,15 +61,25 @@ def revised(
 def _with_scans(document: Document, readings: Mapping[str, Reading]) -> Iterator[Block]:
     """Each picture that was read is followed by its text. A page keeps its mark until all its pictures are read."""
     pictures = scanned_pictures(blocks := document.blocks())
-    found = {block: readings[block.picture].boxes for block in pictures if block.picture and block.picture in readings}
+    found = {block: readings[block.picture] for block in pictures if block.picture and block.picture in readings}
     is_paged = document.filetype in ("pdf", "tiff")
-    read = dict(zip(found, scan_blocks([(block.page, each) for block, each in found.items()], is_paged), strict=True))
+    laid_out = scan_blocks([(block.page, reading.boxes) for block, reading in found.items()], is_paged)
+    read = dict(zip(found, laid_out, strict=True))
     whole = {block.page for block in read} - {block.page for block in pictures if block not in read}
     for block in blocks:
+        if block in read:
+            yield from _placed(block, read[block], found[block].upright)
         # A PDF's page is read as it is drawn, with the little text that it had.
-        if block.picture or block.page not in whole or (block.text != UNREAD_PAGE and document.filetype != "pdf"):
+        elif block.picture or block.page not in whole or (block.text != UNREAD_PAGE and document.filetype != "pdf"):
             yield block
-        yield from read.get(block, ())
+
+
+def _placed(picture: Block, text: list[Block], upright: Upright | None) -> list[Block]:
+    """A picture's box is the frame of the boxes that follow it."""
+    if not upright:
+        return [block._replace(boxes=()) for block in (picture, *text)]
+    frame = Box(0, 0, upright.width, upright.height, kind="scan", degrees=upright.degrees)
+    return [picture._replace(boxes=(frame,)), *text]
 
 
 def _with_transcripts(blocks: Iterable[Block], readings: dict[str, Reading]) -> Iterator[Block]:

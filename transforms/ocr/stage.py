@@ -1,18 +1,16 @@
 """OCR: scanned pages and then figures are read as time allows, and their documents gain the text."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_64_intdigest
 
 from kesou.storage import schemas
 from kesou.storage.parts import Keys, Parts
 from kesou.transforms.catalog import assign, keys_of, rows_where
-from kesou.transforms.extract.documents import documents_table, load_documents
-from kesou.transforms.extract.stage import describe_again, without_untitled
+from kesou.transforms.documents import load_documents, without_untitled
 from kesou.transforms.ocr.model import listing_key, scan_key
 from kesou.transforms.ocr.recognising import Request, run_tasks
 from kesou.transforms.ocr.results import (
@@ -26,16 +24,16 @@ from kesou.transforms.ocr.results import (
 )
 from kesou.transforms.ocr.revision import Sources, revised, scanned_pictures
 from kesou.transforms.reading.blocks import UNREAD_PAGE, Block
+from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES
 from kesou.transforms.reading.isolation import stop_children
 from kesou.transforms.reading.shape import Shape
-from kesou.transforms.stage import Backlog, Corpus, Outcome, Stage, Task
+from kesou.transforms.stage import SUPERSEDED, Backlog, Corpus, Outcome, Stage, Task
 from kesou.transforms.text.school import stated_by
 
 # Every file's opening pages are read before any file's later ones, since they make it findable.
 OPENING_PICTURES = 4
 TEACHING_KINDS = ("试题", "教案", "课件", "讲义")
-_AT_ONCE = 64
 _ENTRY = ["url", "key", "raw_key", "digest", "released", "title", "filetype", "folder", "offered_as"]
 # A picture file of one page is a scan, and encloses nothing else.
 _ONLY_SCANS = PICTURE_TYPES - {"tiff"}
@@ -95,20 +93,18 @@ def finish(corpus: Corpus) -> Outcome:
     held = [file.row for file in files if not file.entry["released"] and file_verdict(results, file.entry["digest"])]
     catalog = assign(corpus.catalog, np.array(waiting, np.intp), awaits_ocr=True)
     catalog = assign(catalog, np.array(held, np.intp), encloses_personal_data=True)
-    # A revision is named by all that shapes it, so that it is made once and the later stages work on it once.
-    chosen = {
-        xxh3_64_intdigest(msgspec.msgpack.encode((corpus.version, file.entry["key"], sources))): file
-        for file in files
-        if any(sources := file.sources(results))
-    }
-    if not chosen:
-        return Outcome(catalog)
-    keys = np.array(list(chosen), np.uint64)
-    if new := np.setdiff1d(keys, documents.keys()).tolist():
-        groups = ({key: chosen[key] for key in new[at : at + _AT_ONCE]} for at in range(0, len(new), _AT_ONCE))
-        documents.commit(documents.draft(_revisions(group, results, corpus) for group in groups))
-    rows = np.array([file.row for file in chosen.values()], np.intp)
-    return Outcome(without_untitled(describe_again(assign(catalog, rows, key=keys), rows, documents)))
+    gaining = [(file, sources) for file in files if any(sources := file.sources(results))]
+
+    def revise(places: list[int]) -> Iterator[Document]:
+        chosen = [gaining[at] for at in places]
+        readings = load_readings(corpus.results["ocr"], (key for _, sources in chosen for key in sources.keys))
+        originals = load_documents(documents, np.array([file.entry["key"] for file, _ in chosen], np.uint64))
+        for (file, sources), original in zip(chosen, originals, strict=True):
+            yield revised(original, sources, results, readings, file.entry["url"], file.entry["title"])
+
+    rows = np.array([file.row for file, _ in gaining], np.intp)
+    named_by = [(file.entry["key"], bool(file.entry["title"]), sources) for file, sources in gaining]
+    return Outcome(without_untitled(corpus._replace(catalog=catalog).supersede("ocr", rows, named_by, revise)))
 
 
 def _survey(corpus: Corpus) -> tuple[list[File], Results]:
@@ -144,25 +140,12 @@ def _is_teaching(entry: dict[str, Any], terms: set[str]) -> bool:
     return bool(stated.kind in TEACHING_KINDS or stated.grade or not terms.isdisjoint(parts))
 
 
-def _revisions(files: dict[int, File], results: Results, corpus: Corpus) -> pa.Table:
-    keys = np.array([file.entry["key"] for file in files.values()], np.uint64)
-    sources = [file.sources(results) for file in files.values()]
-    readings = load_readings(corpus.results["ocr"], (key for each in sources for key in each.keys))
-    originals = load_documents(corpus.results["extract"], keys)
-    return documents_table(
-        [
-            msgspec.to_builtins(revised(original, each, results, readings, file.entry["url"], file.entry["title"]))
-            | {"key": key, "url": file.entry["url"]}
-            for (key, file), original, each in zip(files.items(), originals, sources, strict=True)
-        ]
-    )
-
-
 STAGE = Stage(
     name="ocr",
     source="extract",
     enabled=lambda inputs: inputs.settings.ocr.enabled,
     backlog=Backlog(tasks, run_tasks, schemas.RECOGNISED, lambda inputs: inputs.settings.ocr.max_minutes),
     finish=finish,
-    writes=schemas.CATALOG.names,
+    writes=["awaits_ocr", "encloses_personal_data", *SUPERSEDED],
+    revises=True,
 )

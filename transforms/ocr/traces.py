@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from kesou.storage.pictures import picture_store
 from kesou.storage.raw import body_digest, recognised_pictures
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.file_contents import content_names
@@ -20,7 +21,7 @@ from kesou.transforms.reading.isolation import run_isolated
 
 class Traces(NamedTuple):
     keys: set[int]  # of rows of `recognised_pictures`
-    files: list[Path]
+    files: list[Path]  # stored pictures
 
 
 def traces(workspace: Workspace, bodies: Iterable[bytes], pictures: Iterable[str] = ()) -> Traces:
@@ -37,7 +38,8 @@ def traces(workspace: Workspace, bodies: Iterable[bytes], pictures: Iterable[str
             names.update(run_isolated(content_names, file, limits=LIMITS))
     names.update(name for listing in load_results(store, listings).values() for name in listing.pictures)
     keys = listings | {key(name) for name in names for key in (scan_key, released_key, figure_key, verdict_key)}
-    return Traces(keys.intersection(store.keys().tolist()), [])
+    files = [file for name, file in picture_store(workspace).files() if name in names]
+    return Traces(keys.intersection(store.keys().tolist()), files)
 
 
 def _with_members(body: bytes) -> Iterator[bytes]:

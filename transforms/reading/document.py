@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 import xxhash
 
+from kesou.storage.pictures import PictureFile
 from kesou.transforms.reading.blocks import UNREAD, Block
 from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.reading.shape import Shape, Span, flatten
@@ -52,6 +53,7 @@ class Document(msgspec.Struct):
     embedded: list[str] = []
     visible_text: str = ""  # all of a web page, with its menus and side columns, for screening; it is not stored
     unshown_text: str = ""  # likewise, what a file holds beside its text: running heads, hidden and deleted parts
+    pictures: dict[str, PictureFile] = {}  # those that are ready to be shown, which go to the picture store
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None

@@ -56,7 +56,7 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
     elif filetype in ARCHIVE_TYPES:
         yield from (member.body for member in unpack_here(body) if member.body)
     elif filetype == "epub":
-        yield from _zipped_pictures(body)
+        yield from zipped_pictures(body)
     elif filetype == "pdf":
         yield from _pdf_enclosures(body)
     elif filetype in BINARY_TYPES:
@@ -65,7 +65,7 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
         yield from (Enclosure(name, partial(picture_pixels, bitmap)) for name, bitmap in office_bitmaps(body))
         yield from office_attachments(body)
         # Those of headers, masters and hidden shapes are in no block.
-        yield from _zipped_pictures(body) if body.startswith(ZIP) else ()
+        yield from zipped_pictures(body) if body.startswith(ZIP) else ()
     else:
         yield from (base64.b64decode(code + b"==") for code in _inline_pictures(body) if len(code) % 4 != 1)
 
@@ -78,7 +78,7 @@ def _inline_pictures(body: bytes) -> Iterator[bytes]:
             yield found[1]
 
 
-def _zipped_pictures(body: bytes) -> Iterator[bytes]:
+def zipped_pictures(body: bytes) -> Iterator[bytes]:
     package = zipfile.ZipFile(io.BytesIO(body))
     for name in filter(_PICTURE_FILE.search, package.namelist()):
         with suppress(zipfile.BadZipFile, zlib.error, EOFError), package.open(name) as file:

@@ -194,7 +194,7 @@ def test_unscreened_files_wait_in_a_bounded_queue_and_hold_up_nothing_else(scree
         try:
             asked = {url: browser.submit(client.get, "/file", params={"url": url}) for url in files}
             [turned_away] = wait(asked.values(), return_when=FIRST_COMPLETED).done
-            assert (turned_away.result().status_code, turned_away.result().headers["refresh"]) == (503, "1")
+            assert (turned_away.result().status_code, turned_away.result().headers["retry-after"]) == (503, "1")
             others = ["/api/search?q=讲评", f"/file?url={SITE}clean.pdf", *picture_links(client, SITE + "clean.pdf")]
             assert [client.get(link).status_code for link in others] == [200] * 3
             assert sum(each.done() for each in asked.values()) == 1

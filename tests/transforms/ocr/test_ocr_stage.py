@@ -17,6 +17,7 @@ from kesou.storage.schemas import RECOGNISED
 from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import picture_name
+from kesou.transforms.reading.shape import Shape
 from support.sample_archives import zip_file
 from support.sample_files import saved
 from support.sample_pdfs import pdf_pages, scanned
@@ -169,3 +170,14 @@ def test_what_format_2_read_is_not_read_again(tmp_path):
     Parts(tmp_path / "data" / "ocr", schema).append(pa.Table.from_pylist(rows, schema))
     assert build(tmp_path)["ocr"].worked == 0
     assert pages(tmp_path) == {"试卷.png": ("indexed", box["text"]), "期中.png": ("personal_data", "")}
+
+
+def test_revisions_are_in_the_stage_s_own_store_and_lines_have_their_boxes(drive):
+    data = drive[0] / "data" / "derived"
+    assert CONE_TEXT not in str(pq.read_table(data / "extract", columns=["text"])["text"].to_pylist())
+    revisions = pq.read_table(data / "ocr").to_pylist()
+    row = next(row for row in revisions if row["url"] == SITE + "2.png")
+    scan, *lines = Shape(row["text"], row["shape"]).blocks()
+    [frame] = scan.boxes
+    assert (frame.kind, frame.width, frame.height) == ("scan", *(pytest.approx(n, abs=9) for n in CONE_PROBLEM.size))
+    assert len(lines) == 2 and all(line.boxes and all(map(frame.holds_middle_of, line.boxes)) for line in lines)

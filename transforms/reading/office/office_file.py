@@ -9,6 +9,7 @@ from itertools import groupby
 from lxml.etree import XMLSyntaxError
 
 from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Unread
+from kesou.transforms.reading.browser_pictures import ready_pictures
 from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.formats import COMPOUND_FILE, MHT, RTF, ZIP, sniff, without_stray_start
 from kesou.transforms.reading.office.composer import DAMAGE, Composer, Contents
@@ -37,6 +38,7 @@ def read_office(body: bytes) -> Document:
     blocks = composer.finish()
     document = Document(unshown_text="".join(contents.unshown))
     document.set_blocks(_with_scans_marked(blocks, contents.pictures))
+    document.pictures = ready_pictures(contents.pictures[span.picture] for span in document.spans if span.picture)
     # The title in a file's properties is usually its template's.
     if (opening := document.text.partition("\n")[0]) in composer.stated_headings:
         document.title = credible_title(opening)
