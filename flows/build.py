@@ -10,7 +10,9 @@ from typing import NamedTuple, Protocol
 import msgspec
 import pyarrow as pa
 
+from kesou.storage.retention import pending_erasure
 from kesou.crawl_policy.page_states import page_states, troubles
+from kesou.erasing import erase_records, finish_erasure
 from kesou.flows import stages
 from kesou.flows.backlog import work_off
 from kesou.flows.batches import due_keys, missing_keys
@@ -24,7 +26,7 @@ from kesou.storage.files import imported_files, with_files
 from kesou.storage.parts import write_part
 from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
-from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, seal, switch_to
+from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, open_snapshot, seal, switch_to
 from kesou.storage.takedowns import follow_moves_since
 from kesou.storage.troubles import save_troubles
 from kesou.storage.workspace import Workspace
@@ -53,13 +55,19 @@ def build_library(
     workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress, fresh: bool = False
 ) -> Snapshot | None:
     """The new snapshot; None if the one in service is up to date. The caller holds the writer's lock."""
-    if fresh:
-        start_afresh(workspace)
     while True:
         for note in repair(workspace):
             progress.say(note)
         try:
-            return _build(workspace, workers, run_task, progress)
+            if erasure := pending_erasure(workspace):
+                run_task("erase", lambda: Tally(erase_records(workspace), 0, {}))
+            if fresh or erasure:
+                start_afresh(workspace, erasure)
+                fresh = False
+            snapshot = _build(workspace, workers, run_task, progress)
+            if erasure:
+                finish_erasure(workspace, snapshot or open_snapshot(workspace), erasure)
+            return snapshot
         except DamagedError as damage:
             # Damage inside a file shows only when it is read. Each round removes one such file.
             if not (damage.file.is_relative_to(workspace.data) and damage.file.exists()):

@@ -89,6 +89,6 @@ def plan_build(workspace: Workspace, inputs: Inputs) -> Plan:
     return plan
 
 
-def start_afresh(workspace: Workspace) -> None:
+def start_afresh(workspace: Workspace, generation: str | None = None) -> None:
     """Give every stage a new version. The old results stay for the snapshots that read them, until housekeeping."""
-    write_atomically(workspace.data / "GENERATION", uuid.uuid4().hex.encode())
+    write_atomically(workspace.data / "GENERATION", (generation or uuid.uuid4().hex).encode())

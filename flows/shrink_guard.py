@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kesou.storage.deny import deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.parts import conform, read_part
 from kesou.storage.raw import request_revisits
@@ -34,7 +35,9 @@ def check_shrinkage(workspace: Workspace, previous: Snapshot, catalog: pa.Table,
     is_chosen = pc.and_(pc.and_(is_same, was_edited), pc.is_in(states, pa.array(CHOSEN_STATES)))
     # Mirroring has a guard of its own, against a drive that is not mounted.
     is_deleted = pc.and_(pc.starts_with(before["url"], "file:"), pc.is_in(states, pa.array(["gone", "redirect"])))
-    explained = map(rows_where, (is_chosen, is_deleted, pc.equal(states, "denied")))
+    explained = map(
+        rows_where, (is_chosen, is_deleted, deny_rules(workspace).mask(before["url"]), pc.equal(states, "denied"))
+    )
     lost = np.setdiff1d(np.arange(len(before)), np.concatenate([kept, *explained]))
     loss = len(lost) - (count_states(catalog).get("indexed", 0) - len(kept))
     is_collapse = loss >= LEAST_LOSS and loss > workspace.settings.build.max_shrink * len(before)

@@ -1,8 +1,14 @@
-"""How a library's sites are doing, and why an address is or is not in it."""
+"""How a library's sites and folders are doing, and why an address is or is not in it."""
 
 from datetime import datetime
 from typing import NamedTuple
 
+from itertools import starmap
+from kesou.drive_status import folders, left_out, reclaimable_bytes
+from kesou.storage.reasons import code_of
+from kesou.storage.moves import folders_above
+from kesou.storage.wordings import advice
+from kesou.storage.retention import pending_erasure
 from kesou.storage.schemas import STATES
 from kesou.storage.sites import UNREACHED_SUMMARY, sites_view_sql
 from kesou.storage.sql import Row
@@ -21,6 +27,10 @@ class Status(NamedTuple):
     states: dict[str, int]  # the snapshot's pages by state, the commonest first
     sites: list[Row]  # the `sites` view, those with a problem first
     unreached: list[Row]  # for each site, type and reason: a count and an example
+    folders: list[Row]  # the imported ones, each with its `troubles`
+    left_out: list[Row]  # the files that are not searchable or not handed out, each with its reason and advice
+    reclaimable: dict[int, int]  # the bytes that `kesou erase --older-than DAYS` would free, by the days
+    is_erasing: bool  # whether the next build has an erasure to finish
 
 
 class Explanation(NamedTuple):
@@ -45,7 +55,15 @@ def status(views: Views) -> Status:
         {row["state"]: row["pages"] for row in counts},
         sites,
         views.records(UNREACHED_SUMMARY) if has_missed else [],
+        [row | {"troubles": list(starmap(_told, row["troubles"].items()))} for row in folders(views)],
+        [_told(file.url, file.reason) for file in left_out(views)],
+        reclaimable_bytes(views),
+        pending_erasure(views.workspace) is not None,
     )
+
+
+def _told(url: str, reason: str) -> Row:
+    return {"url": url, "code": code_of(reason), "reason": worded(reason), "advice": advice(reason)}
 
 
 def explain(views: Views, typed: str) -> Explanation:
@@ -69,12 +87,15 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
     links = views.links_to(url)
     failing = views.records(f"{_SITES} WHERE site = ? AND problem IS NOT NULL", site_of(url))
     doubt = known_troubles(views.workspace).doubts.get(url)
+    places = {url, *folders_above(url)} if url.startswith("file:") else ()
+    passed_over = [file.reason for file in left_out(views) if file.url in places] if places else []
     story = {
         "Found": _discovery(entry) if entry else [],
         "Linked from": _few([f"{link['source']} “{link['anchor']}”" for link in links]),
         "Requests": _few([_request(fetch) for fetch in reversed(fetches)]),
         "Crawler": [_plan(entry)] if entry else [],
-        "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links))],
+        "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links or places))],
+        "Left out": [f"{worded(reason)}. {advice(reason)}" for reason in passed_over],
         "In doubt": [f"it now gives {worded(doubt)}, which is not believed yet"] if doubt else [],
         "Its site": [f"{site['problem']}. {site['next_step']}" for site in failing],
     }

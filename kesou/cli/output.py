@@ -26,6 +26,10 @@ def printable_lines() -> Iterator[TextIO]:
     print("\n".join(map(printable, text.getvalue().splitlines())))
 
 
+def megabytes(size: int) -> str:
+    return f"{size / 1e6:,.1f} MB" if size >= 100_000 else f"{size / 1000:.0f} kB"
+
+
 def print_json(value: object) -> None:
     import msgspec
 

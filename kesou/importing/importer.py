@@ -75,14 +75,14 @@ class Importer:
         write_views_file(workspace)
 
     def _list(self, paths: list[Path]) -> list[Listing]:
-        """The outermost of the folders, and the files: those named, and all that were ever imported alone."""
+        """The outermost of the folders, and the files that are in none of them."""
         live = imported_files(self._workspace).live
         files = {path.as_uri() for path in paths if path.is_file() or path.as_uri() in live}
         folders = [path for path in paths if path.as_uri() not in files]
         outermost = [path for path in folders if not any(other in path.parents for other in folders)]
         listings = [list_folder(self._workspace, folder) for folder in outermost]
         listed = tuple(listing.url for listing in listings)
-        alone = [url for url in (*files, *files_imported_alone(self._workspace)) if not url.startswith(listed)]
+        alone = [url for url in files if not url.startswith(listed)]
         return [*listings, list_files(alone)] if alone else listings
 
     def _collection_rows(self, file: Path) -> Iterator[Row]:
@@ -173,9 +173,13 @@ def configured_folders(workspace: Workspace) -> list[Path]:
     return [workspace.root / Path(folder).expanduser() for folder in workspace.settings.import_.folders]
 
 
-def files_imported_alone(workspace: Workspace) -> list[str]:
+def mirrored_paths(workspace: Workspace) -> list[Path]:
+    """What every run mirrors: the configured folders, and the files that were imported alone."""
     folders = tuple(url for url in load_mirrors(workspace, Folder) if url != ALONE)
-    return [url for url in imported_files(workspace).live if url.startswith("file:///") and not url.startswith(folders)]
+    alone = (
+        url for url in imported_files(workspace).live if url.startswith("file:///") and not url.startswith(folders)
+    )
+    return [*configured_folders(workspace), *map(path_of, alone)]
 
 
 def _tables(rows: Iterable[Row]) -> Iterator[pa.Table]:

@@ -10,11 +10,11 @@ from kesou.transforms.urls import step_name
 
 
 def with_folders(catalog: pa.Table, names: Mapping[str, str]) -> pa.Table:
-    """`names` are those of the imported folders, by their sorted URLs. Of nested ones the outer counts."""
-
-    def folder_of(url: str) -> str | None:
-        root = next(filter(url.startswith, names), None)
-        return root and "/".join([names[root], *map(step_name, url.removeprefix(root).split("/")[:-1])])
-
     rows = rows_where(pc.and_(pc.starts_with(catalog["url"], "file:"), catalog["key"].is_valid()))
-    return assign(catalog, rows, folder=list(map(folder_of, catalog["url"].take(rows).to_pylist())))
+    return assign(catalog, rows, folder=[folder_of(url, names) for url in catalog["url"].take(rows).to_pylist()])
+
+
+def folder_of(url: str, names: Mapping[str, str]) -> str | None:
+    """`names` are those of the imported folders, by their sorted URLs. Of nested ones the outer counts."""
+    root = next(filter(url.startswith, names), None)
+    return root and "/".join([names[root], *map(step_name, url.removeprefix(root).split("/")[:-1])])
