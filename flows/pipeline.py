@@ -18,7 +18,7 @@ from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
 from kesou.flows.warm_up import await_warm_up
 from kesou.flows.workers import FanOut, local_workers
-from kesou.importing.importer import Importer, configured_folders, mirrored_paths
+from kesou.importing.importer import Importer, configured_folders, files_imported_alone
 from kesou.inputs.seeds import add_seeds, read_seeds
 from kesou.samples import read_training_set
 from kesou.settings import Settings
@@ -150,14 +150,15 @@ def _report(context: RunContext) -> None:
 def _mirror(context: RunContext) -> None:
     """A drive that is away keeps its files, and must not keep the sites from being crawled."""
     workspace = context.workspace
-    if not (paths := mirrored_paths(workspace)):
+    folders, files = configured_folders(workspace), files_imported_alone(workspace)
+    if not (folders or files):
         return
     importer = Importer(workspace, context.progress.say)
     troubles, outcomes = importer.troubles, importer.outcomes
 
     def mirror() -> Tally:
         try:
-            importer.add(paths)
+            importer.add(folders, alone=files)
         except KesouError as error:
             troubles[str(workspace.root)] = str(error)
         for trouble in troubles.values():

@@ -49,13 +49,13 @@ class Importer:
         self._run = new_run_id()
         self._now = datetime.now(UTC)
 
-    def add(self, paths: Iterable[Path], prune: bool = False) -> None:
-        """With `prune`, a folder's deletions are believed however many they are."""
+    def add(self, paths: Iterable[Path], prune: bool = False, alone: Iterable[str] = ()) -> None:
+        """With `prune`, a folder's deletions are believed however many they are. `alone` adds files by their URLs."""
         workspace, raw = self._workspace, raw_pages(self._workspace)
         paths = list(dict.fromkeys(path.expanduser().resolve() for path in paths))
         collections = [path for path in paths if path.name.lower().endswith(COLLECTIONS) and path.is_file()]
         with workspace.importing(), workspace.reading():
-            listings = self._list([path for path in paths if path not in collections])
+            listings = self._list([path for path in paths if path not in collections], alone)
             drive = DriveImport(workspace, listings, prune)
             pages = (row for path in collections for row in self._collection_rows(path))
             draft = raw.draft(_tables(self._dated(chain(pages, drive.rows(self._collection_rows)))))
@@ -74,7 +74,7 @@ class Importer:
             self.troubles[str(path_of(url))] = f"{path_of(url)} {worded(reason)}. {advice(reason)}"
         write_views_file(workspace)
 
-    def _list(self, paths: list[Path]) -> list[Listing]:
+    def _list(self, paths: list[Path], alone: Iterable[str]) -> list[Listing]:
         """The outermost of the folders, and the files that are in none of them."""
         live = imported_files(self._workspace).live
         files = {path.as_uri() for path in paths if path.is_file() or path.as_uri() in live}
@@ -82,8 +82,8 @@ class Importer:
         outermost = [path for path in folders if not any(other in path.parents for other in folders)]
         listings = [list_folder(self._workspace, folder) for folder in outermost]
         listed = tuple(listing.url for listing in listings)
-        alone = [url for url in files if not url.startswith(listed)]
-        return [*listings, list_files(alone)] if alone else listings
+        others = [url for url in files.union(alone) if not url.startswith(listed)]
+        return [*listings, list_files(others)] if others else listings
 
     def _collection_rows(self, file: Path) -> Iterator[Row]:
         is_table = file.name.lower().endswith(".parquet")
@@ -173,13 +173,9 @@ def configured_folders(workspace: Workspace) -> list[Path]:
     return [workspace.root / Path(folder).expanduser() for folder in workspace.settings.import_.folders]
 
 
-def mirrored_paths(workspace: Workspace) -> list[Path]:
-    """What every run mirrors: the configured folders, and the files that were imported alone."""
+def files_imported_alone(workspace: Workspace) -> list[str]:
     folders = tuple(url for url in load_mirrors(workspace, Folder) if url != ALONE)
-    alone = (
-        url for url in imported_files(workspace).live if url.startswith("file:///") and not url.startswith(folders)
-    )
-    return [*configured_folders(workspace), *map(path_of, alone)]
+    return [url for url in imported_files(workspace).live if url.startswith("file:///") and not url.startswith(folders)]
 
 
 def _tables(rows: Iterable[Row]) -> Iterator[pa.Table]:

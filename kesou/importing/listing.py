@@ -96,7 +96,11 @@ def list_folder(workspace: Workspace, root: Path) -> Listing:
 def list_files(urls: Iterable[str]) -> Listing:
     listing = Listing(ALONE, named=set(urls))
     for url in listing.named:
-        listing.add(url, path := path_of(url))
+        # Its address was resolved when it was first imported, so a link on the way is new.
+        if Path(os.path.realpath(path := path_of(url))) == path:
+            listing.add(url, path)
+        else:
+            listing.skipped[url] = Reason.OUTSIDE_LINK
         if os.path.ismount(path.parent):
             listing.mounts.update(list(folders_above(url))[:1])
     return listing
