@@ -10,7 +10,6 @@ from typing import NamedTuple, Protocol
 import msgspec
 import pyarrow as pa
 
-from kesou.storage.retention import pending_erasure
 from kesou.crawl_policy.page_states import page_states, troubles
 from kesou.erasing import erase_records, finish_erasure
 from kesou.flows import stages
@@ -26,6 +25,7 @@ from kesou.storage.files import imported_files, with_files
 from kesou.storage.parts import write_part
 from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
+from kesou.storage.retention import pending_erasure
 from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, open_snapshot, seal, switch_to
 from kesou.storage.takedowns import follow_moves_since
 from kesou.storage.troubles import save_troubles

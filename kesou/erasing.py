@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kesou.storage.retention import erasure_mark, pending_erasure
 from kesou.addresses import Addresses
 from kesou.inputs.corrections import editing_corrections
 from kesou.inputs.training_set import LearnedStore
@@ -21,7 +20,15 @@ from kesou.storage.errors import KesouError
 from kesou.storage.files import File, Version, imported_files
 from kesou.storage.frontier import frontier_parts
 from kesou.storage.raw import body_digest, raw_pages, recognised_pictures
-from kesou.storage.retention import delete_rows, drop_pages, drop_versions, keep_only, rewrite
+from kesou.storage.retention import (
+    delete_rows,
+    drop_pages,
+    drop_versions,
+    erasure_mark,
+    keep_only,
+    pending_erasure,
+    rewrite,
+)
 from kesou.storage.runs import query_log
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, switching
 from kesou.storage.url_patterns import UrlPatterns, exactly, readable

@@ -1,13 +1,12 @@
 """How a library's sites and folders are doing, and why an address is or is not in it."""
 
 from datetime import datetime
+from itertools import starmap
 from typing import NamedTuple
 
-from itertools import starmap
 from kesou.drive_status import folders, left_out, reclaimable_bytes
-from kesou.storage.reasons import code_of
 from kesou.storage.moves import folders_above
-from kesou.storage.wordings import advice
+from kesou.storage.reasons import code_of
 from kesou.storage.retention import pending_erasure
 from kesou.storage.schemas import STATES
 from kesou.storage.sites import UNREACHED_SUMMARY, sites_view_sql
@@ -15,7 +14,7 @@ from kesou.storage.sql import Row
 from kesou.storage.troubles import known_troubles
 from kesou.storage.url_patterns import site_of
 from kesou.storage.views import Views
-from kesou.storage.wordings import worded
+from kesou.storage.wordings import advice, worded
 
 # To create the view first would bind its long statement twice.
 _SITES = f"FROM ({sites_view_sql()})"

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import zip_longest
@@ -10,7 +11,6 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from contextlib import suppress
 from kesou.storage.files import Files, Version, imported_files
 from kesou.storage.housekeeping import sweep_litter
 from kesou.storage.parts import Parts, conform, open_part, read_part

@@ -34,7 +34,9 @@ def print_drive_status(found: "Status", everything: bool) -> None:
         if rest := len(urls) - len(shown):
             print(f"  and {rest:,} more, which `kesou status --all` lists")
     if any(found.reclaimable.values()):
-        offers = (f"`kesou erase --older-than {days}` up to {megabytes(size)}" for days, size in found.reclaimable.items())
+        offers = (
+            f"`kesou erase --older-than {days}` up to {megabytes(size)}" for days, size in found.reclaimable.items()
+        )
         print(f"\nDeleted and superseded files are still stored. To free their room: {', '.join(offers)}.")
     if found.is_erasing:
         print("\nAn erasure is not finished. Run `kesou build`.")

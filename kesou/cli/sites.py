@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from kesou.cli.drive_status import print_drive_status
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable
 from kesou.storage.errors import KesouError
@@ -28,8 +29,13 @@ UNREACHED = {
 
 
 @app.command()
-def status(as_json: AsJson = False, folder: Folder = HERE, overrides: Overrides = None) -> None:
-    """Show the snapshot in service and how each site is doing."""
+def status(
+    everything: Annotated[bool, typer.Option("--all", help="Name every file that is left out.")] = False,
+    as_json: AsJson = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Show the snapshot in service, how each site and folder is doing, and what is left out."""
     from kesou import status as report
     from kesou.storage.views import open_views
 
@@ -55,6 +61,7 @@ def status(as_json: AsJson = False, folder: Folder = HERE, overrides: Overrides 
         for row in islice(rows, SHOWN_CAUSES):
             what = f"{row['count']:,} {UNREACHED[row['type']][row['count'] > 1]}"
             print(printable(f"  {row['site']}: {what}, such as {row['example']}: {row['reason']}"))
+    print_drive_status(found, everything)
 
 
 @app.command()

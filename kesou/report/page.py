@@ -1,6 +1,6 @@
 """Filling in the report's template. The page loads nothing and runs no script."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -8,15 +8,20 @@ from typing import Any
 
 import jinja2
 
+from kesou.drive_status import folders, left_out
 from kesou.exporting import replacing
 from kesou.overview import KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
-from kesou.report.causes import file_cause, site_cause
+from kesou.report.causes import cause
 from kesou.report.privacy import Screen
 from kesou.search.web.syllabus import course_title
 from kesou.search.web.typesetting import typeset
 from kesou.storage.errors import KesouError
+from kesou.storage.mirrors import imported_folders
+from kesou.storage.reasons import Reason
 from kesou.storage.sql import Row, records
 from kesou.storage.url_patterns import site_of
+from kesou.storage.views import Views
+from kesou.transforms.extract.folders import folder_of
 from kesou.transforms.urls import step_name
 
 LISTED = 20  # rows of a list that can be of any length
@@ -54,6 +59,7 @@ def write_report(overview: Overview, file: Path, month: str | None = None) -> Pa
 def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
     views, screen = overview.views, Screen(overview.views)
     additions, unread = records(overview.additions(month)), records(overview.unread())
+    reasons = dict(views.sql("SELECT url, reason FROM _catalog").fetchall())
     queries = records(overview.unanswered())
     printable = [row for row in queries if screen.passes(row["query"])]
     titled = (row for row in additions if screen.passes(row["title"] or ""))
@@ -75,17 +81,43 @@ def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
         "added": len(additions),
         "added_to": Counter(chapter for row in additions for chapter in _chapters(row)).most_common(5),
         "additions": [row | _place(row, screen) | {"chapters": _chapters(row)} for row in islice(titled, LISTED)],
-        "sites": [row | {"cause": site_cause(row["problem_code"])} for row in records(overview.failing_sites())],
+        "sites": [
+            row | {"cause": cause(row["problem_code"], Reason.REQUEST_FAILED)}
+            for row in records(overview.failing_sites())
+        ],
         "unreadable": sum(not row["searchable"] for row in unread),
         "partly_read": sum(row["searchable"] for row in unread),
         "unread": [
-            row | _place(row, screen) | {"cause": file_cause(row["reason"], row["unread"])} for row in unread[:LISTED]
+            row | _place(row, screen) | {"cause": cause(reasons[row["url"]] or Reason.PARTLY_READ.of(row["unread"]))}
+            for row in unread[:LISTED]
         ],
+        **_drive(views, screen, {row["url"] for row in unread}),
         "query_days": QUERY_DAYS,
         "has_log": bool(views.sql("SELECT 1 FROM queries LIMIT 1").fetchall()),
         "unanswered": len(queries),
         "queries": printable[:LISTED_QUERIES],
         "withheld_queries": len(queries) - len(printable),
+    }
+
+
+def _drive(views: Views, screen: Screen, listed: set[str]) -> dict[str, Any]:
+    """The folders in trouble, and the files that are left out by their cause. What is taken down is only counted."""
+    names, by_cause = imported_folders(views.workspace), defaultdict(list)
+    files = [file for file in left_out(views) if file.url not in listed]
+    for file in files:
+        if file.reason != Reason.DENIED:
+            by_cause[cause(file.reason)].append(file._asdict())
+    troubles = [
+        folder | _place({"url": url, "folder": folder_of(url.rstrip("/"), names)}, screen) | {"cause": cause(reason)}
+        for folder in folders(views)
+        for url, reason in folder["troubles"].items()
+    ]
+    groups = sorted(by_cause.items(), key=lambda group: len(group[1]))
+    return {
+        "folder_troubles": troubles,
+        "left_out": [(why, len(own), [_place(file, screen) for file in own[:LISTED]]) for why, own in groups],
+        "denied": sum(file.reason == Reason.DENIED for file in files),
+        "denied_cause": cause(Reason.DENIED),
     }
 
 

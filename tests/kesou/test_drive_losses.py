@@ -122,7 +122,7 @@ def test_an_empty_mount_point_is_trouble(drive, monkeypatch, files, is_mount, is
 
 @pytest.mark.parametrize("name", ["讲义.docx", "讲义.pdf"])
 def test_a_half_written_file_keeps_its_good_version_until_it_is_whole(drive, name):
-    make = docx_file if name.endswith("docx") else lambda text: pdf_file((text, 72, 700))
+    make = docx_file if name.endswith("docx") else lambda text: pdf_file((text, 72, 700, 12))
     good, better = make("等差数列的通项公式"), make("等比数列的求和公式")
     file = drive.write(name, good)
     drive.mirror()

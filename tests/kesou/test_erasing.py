@@ -11,6 +11,7 @@ from kesou.inputs.training_set import Learned, LearnedSample, LearnedStore
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.raw import raw_pages
+from kesou.storage.retention import pending_erasure
 from kesou.storage.runs import query_log
 from kesou.storage.schemas import QUERIES
 from support.drives import Drive, files_holding, prose
@@ -94,7 +95,7 @@ def test_the_next_build_finishes_an_erasure_that_was_cut_short(drive, monkeypatc
         build(drive.root)
     assert traces(drive) and "erasure" in drive.command("status").stdout
     drive.night()
-    assert not traces(drive) and not erasing.pending_erasure(drive.workspace)
+    assert not traces(drive) and not pending_erasure(drive.workspace)
 
 
 def test_copies_and_archives_are_named_and_stay_whole(drive):

@@ -206,7 +206,7 @@ def test_deny_and_why_take_what_the_search_page_shows_and_a_miss_fails(drive):
         assert drive.command("deny", typed).stdout.strip().endswith(f"共享/{EXAM}")
         assert denied(drive) == {EXAM}
         drive.command("deny", "--undo", typed)
-    with pytest.raises(KesouError, match="Nothing matches 共享/期末.txt"):
+    with pytest.raises(KesouError, match="Nothing matches 共享/期末"):
         drive.command("deny", "共享/期末.txt")
     assert drive.command("deny", "--ahead", "other.example").exit_code == 0
 
