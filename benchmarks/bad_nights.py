@@ -1,4 +1,4 @@
-"""Simulate nights of edits, removals, outages, kills and wrong clocks, and check the library after each.
+"""Simulate nights of edits, removals, outages, moves on a drive, takedowns, kills and wrong clocks.
 
 bad_nights.py [--nights 60] [--seed 1]
 """

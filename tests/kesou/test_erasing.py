@@ -71,7 +71,9 @@ def test_erase_asks_first_then_leaves_no_trace_and_the_file_never_comes_back(dri
     pinned = drive.library
     shown = drive.command("erase", f"共享/{MARKS}", f"{PAGE}$", input="y\n").stdout
     assert MARKS in shown and "Backups" in shown
-    assert not traces(drive) and not pinned.search(SECRET).total
+    assert not traces(drive)
+    with pytest.raises(KesouError, match="no snapshot"):
+        pinned.search(SECRET)
     assert drive.library.sql("SELECT count(*) FROM queries").fetchall() == [(1,)]
 
     drive.move(MARKS, "改名.txt")

@@ -1,4 +1,4 @@
-"""Night after night on loopback sites, by a clock that is moved, with a check of the library after each."""
+"""Night after night on loopback sites and a drive, by a clock that is moved, with a check of the library after each."""
 
 import os
 import random
@@ -16,9 +16,11 @@ import psutil
 import time_machine
 
 import kesou
+from kesou.importing.importer import Importer, configured_folders
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import Workspace
+from support.drive_simulation import SimulatedDrive
 from support.outages import JUNK_WORD, OUTAGES
 from support.prose import pack_texts
 from support.school import Reply, School, crawl, moved, page
@@ -75,13 +77,14 @@ class Site:
 
 def run_night(root, seeds):
     """What `kesou run` does, without Prefect."""
+    workspace = Workspace.open(root)
+    Importer(workspace, lambda _: None).add(configured_folders(workspace))
     try:
         crawl(Path(root), seeds)
     except KesouError as error:
         if "Nothing could be fetched" not in str(error):
             raise
     build(Path(root))
-    workspace = Workspace.open(root)
     with workspace.writing():
         keep_house(workspace)
 
@@ -99,6 +102,7 @@ class Simulation:
             for _ in range(size):
                 self._add(site)
         self.root.mkdir()
+        self.drive = SimulatedDrive(self.root, random.Random(seed), self._word, self.events)
         (folder / "sitecustomize.py").write_text(CLOCK)
         self._path = os.pathsep.join([str(folder), *sys.path])
 
@@ -111,11 +115,11 @@ class Simulation:
             for server in (self.shop, *(site.server for site in self.sites)):
                 stack.callback(server.server_close)
                 stack.callback(server.shutdown)
-            # Loopback is private, and only the scope is to keep the shop out.
-            (self.root / "kesou.toml").write_text("crawl.allow_private = true")
             for night in range(nights):
                 self.day = night * self.days_apart
                 mishap = self._change_the_world(night, nights) if night else None
+                # Loopback is private, and only the scope is to keep the shop out.
+                (self.root / "kesou.toml").write_text(f"crawl.allow_private = true\n{self.drive.setting()}", "utf-8")
                 is_complete = self._night(mishap)
                 self._check(is_complete)
         return self.faults
@@ -174,6 +178,7 @@ class Simulation:
         if night == nights // 3 and (nights - night) * pace > BELIEVED_AFTER:
             self._close(self.sites[0])
         self._edit_workspace()
+        self.drive.change()
         return rng.choices(["kill", "wrong clock", None], [0.12, 0.04, 0.84])[0] if night != 2 else "kill"
 
     def _close(self, site):
@@ -244,8 +249,10 @@ class Simulation:
         lessons = {site.server.url + path: lesson for site in self.sites for path, lesson in site.lessons.items()}
         homes = {f"{site.server.url}/" for site in self.sites}
         for url, text in library.sql("SELECT url, text FROM pages WHERE state = 'indexed'").fetchall():
-            if JUNK_WORD in text or not (url in lessons or url in homes):
+            if JUNK_WORD in text or not (url in lessons or url in homes or url.startswith("file:")):
                 fault(f"junk is indexed at {url}")
+        for text in self.drive.check(is_complete):
+            fault(text)
         problems = dict(library.sql("SELECT site, problem FROM sites").fetchall())
         for site in self.sites:
             is_seen = is_complete and not site.outage

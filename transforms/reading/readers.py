@@ -7,7 +7,7 @@ from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, UNREAD_PAGE, Block, Unread
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, File, Source, UnreadableError
-from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES, has_known_ending
 from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.personal_data import screen
 from kesou.transforms.reading.shape import Shape, Span
@@ -70,7 +70,8 @@ def _read(source: Source, filetype: str | None) -> Document:
             return Document(state="archive")  # the extract stage unpacks it
         case None:
             is_encrypted = source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body
-            raise UnreadableError(Reason.ENCRYPTED if is_encrypted else Reason.UNKNOWN_TYPE)
+            otherwise = Reason.CORRUPT if has_known_ending(source.url) else Reason.UNKNOWN_TYPE
+            raise UnreadableError(Reason.ENCRYPTED if is_encrypted else otherwise)
         case _:
             from kesou.transforms.reading.office.office_file import read_office
 
