@@ -122,7 +122,7 @@ def passage_labels(views: Views, typed: str, passage: int | None = None) -> "Duc
 
 def correct(views: Views, typed: str, names: Sequence[str], passage: int | None = None) -> Correction:
     """Give chapters, or none, to a page, to one of its passages, or to all that a folder or a pattern covers."""
-    from kesou.transforms.classify.corrected import excerpt_of
+    from kesou.transforms.corrections import excerpt_of
 
     if pattern := _pattern(views, typed):
         if passage:
@@ -161,8 +161,9 @@ def find_chapter(courses: Mapping[str, Sequence[str]], name: str) -> Chapter | N
 
 
 def _training_and_learned(workspace: Workspace) -> tuple[TrainingSet, dict[str, Learned]]:
-    from kesou.transforms.classify.corrected import corrected_places, with_corrected
+    from kesou.transforms.classify.corrected import with_corrected
     from kesou.transforms.classify.learned import still_valid, without_withdrawn
+    from kesou.transforms.corrections import corrected_places
 
     training_set, corrections = read_training_set(workspace), corrected_chapters(workspace)
     stored = LearnedStore(workspace.root / "courses").read() if workspace.settings.classify.learn else {}

@@ -139,7 +139,7 @@ def heading_matches(
 
     A word counts by its rarity, in the rows and in the language, and by how far one class has it to itself.
     """
-    from kesou.transforms.relevance.word_vectors import UNLISTED_IDF, word_weight
+    from kesou.transforms.word_vectors import UNLISTED_IDF, word_weight
 
     analysed = [analyser.words(text) for text, _, _ in headings]
     # Problems say 棱柱 and 圆锥 where their heading says 柱体 and 锥体.

@@ -15,11 +15,11 @@ from kesou.inputs.training_set import Learned, LearnedSample, Sample, TrainingSe
 from kesou.transforms.catalog import keys_of, pending_originals, representatives, rows_of, rows_where
 from kesou.transforms.classify import tuning
 from kesou.transforms.classify.classifier import Classifier
-from kesou.transforms.classify.corrected import Places
 from kesou.transforms.classify.course_model import Training
 from kesou.transforms.classify.examples import course_examples
 from kesou.transforms.classify.features import MAX_CHARACTERS, Documents
 from kesou.transforms.classify.self_training import Choice, choose_samples, needs_samples
+from kesou.transforms.corrections import Places
 from kesou.transforms.stage import Corpus
 from kesou.transforms.text.analyser import load_analyser
 

@@ -20,9 +20,10 @@ from kesou.storage.parts import Slice, conform, open_part, read_part, write_part
 from kesou.storage.snapshots import Snapshot
 from kesou.transforms.catalog import Rows, assign, keys_of, pending
 from kesou.transforms.classify.classifier import fit_classifier
-from kesou.transforms.classify.corrected import Places, corrected_places, with_corrected
+from kesou.transforms.classify.corrected import with_corrected
 from kesou.transforms.classify.features import Documents, passage_features
 from kesou.transforms.classify.learned import learn, still_valid, with_learned
+from kesou.transforms.corrections import Places, corrected_places
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.text.folding import fold

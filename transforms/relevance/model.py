@@ -19,12 +19,12 @@ from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon
 from kesou.storage.schemas import RELEVANCE, TEXT
 from kesou.transforms.relevance.schoolwork import MAX_STUB_LENGTH, is_schoolwork, is_stub
-from kesou.transforms.relevance.word_vectors import WordVector, numbered, word_matrix, word_vector, word_weight
 from kesou.transforms.ridge import Matrix, fit_ridge
 from kesou.transforms.text.analyser import Analyser, load_analyser
 from kesou.transforms.text.background import background_idf
 from kesou.transforms.text.counter_examples import general_texts, off_topic
 from kesou.transforms.text.folding import fold_each
+from kesou.transforms.word_vectors import WordVector, numbered, word_matrix, word_vector, word_weight
 
 # Chosen on half of the texts of benchmarks/topic_filter.py, half of a crawl of 28 sites and half of a problem bank.
 PENALTY = 1.0

@@ -8,7 +8,7 @@ from kesou.inputs.word_lists import Lexicon
 from kesou.storage import schemas
 from kesou.storage.reasons import Reason
 from kesou.transforms.catalog import Rows, assign, keys_of, pending, rows_of, rows_where
-from kesou.transforms.classify.corrected import corrected_places
+from kesou.transforms.corrections import corrected_places
 from kesou.transforms.relevance.model import score
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 
