@@ -22,12 +22,13 @@ from kesou.flows.workers import FanOut
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError
 from kesou.storage.files import imported_files, with_files
+from kesou.storage.mirrors import last_import
 from kesou.storage.parts import write_part
 from kesou.storage.raw import request_revisits
 from kesou.storage.repair import repair, set_aside
 from kesou.storage.retention import pending_erasure
+from kesou.storage.snapshot_files import follow_moves_since
 from kesou.storage.snapshots import Manifest, Snapshot, current_snapshot, new_snapshot, open_snapshot, seal, switch_to
-from kesou.storage.takedowns import follow_moves_since
 from kesou.storage.troubles import save_troubles
 from kesou.storage.workspace import Workspace
 from kesou.transforms.catalog import count_states, keys_of, mark_denied, new_catalog, pending
@@ -76,6 +77,7 @@ def build_library(
 
 
 def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: Progress) -> Snapshot | None:
+    imported = last_import(workspace)  # before the pages are read, which may then only be newer
     plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
     states = with_files(states, imported_files(workspace))
     save_troubles(workspace, troubles(workspace))
@@ -87,7 +89,12 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
         follow_moves_since(workspace, reusable)
     rules = deny_rules(workspace)
     manifest = Manifest(
-        created=datetime.now(UTC), versions=plan.versions, choices=plan.choices(), pages=pages, deny=rules.patterns
+        created=datetime.now(UTC),
+        versions=plan.versions,
+        choices=plan.choices(),
+        pages=pages,
+        deny=rules.patterns,
+        imported=imported,
     )
     catalog = mark_denied(new_catalog(states), rules)
     if reusable and _is_up_to_date(reusable, manifest, plan, catalog):

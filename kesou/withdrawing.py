@@ -14,8 +14,8 @@ from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.files import imported_files
 from kesou.storage.parts import read_part
 from kesou.storage.raw import raw_pages
+from kesou.storage.snapshot_files import follow_moves_since, stored_files
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, open_snapshot, switch_to, switching
-from kesou.storage.takedowns import follow_moves_since, stored_files
 from kesou.storage.url_patterns import UrlPatterns, readable
 from kesou.storage.views import write_views_file
 from kesou.storage.workspace import Workspace

@@ -78,6 +78,10 @@ def import_mark(workspace: Workspace) -> Path:
     return workspace.data / "IMPORTED"
 
 
+def last_import(workspace: Workspace) -> str:
+    return mark.read_text("ascii", "replace") if (mark := import_mark(workspace)).exists() else ""
+
+
 def _numbered(name: str) -> Iterator[str]:
     yield name
     yield from (f"{name} ({number})" for number in count(2))

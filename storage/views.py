@@ -16,6 +16,7 @@ from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import FRONTIER_SQL, frontier_parts, frontier_view_sql
 from kesou.storage.id_numbers import MASKING_MACROS
 from kesou.storage.inlinks import parts_linking_to
+from kesou.storage.masking import masking_sql
 from kesou.storage.parts import Parts
 from kesou.storage.passage_ids import id_sql
 from kesou.storage.raw import raw_pages
@@ -23,7 +24,7 @@ from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import Row, literal, new_connection, relation
-from kesou.storage.takedowns import masking_sql, withdrawals
+from kesou.storage.takedowns import withdrawals
 from kesou.storage.troubles import known_troubles
 from kesou.storage.wordings import worded_macro
 from kesou.storage.workspace import Workspace

@@ -61,6 +61,8 @@ class Importer:
             draft = raw.draft(_tables(self._dated(chain(pages, drive.rows(self._collection_rows)))))
             self.outcomes += drive.outcomes
             if any(self.outcomes[change] for change in ("stored", "renamed", "deleted")):
+                # Before, in case of a kill, and after, for whoever looked in between.
+                write_atomically(import_mark(workspace), f"{self._run} begun".encode())
                 raw.commit(draft)
                 write_atomically(import_mark(workspace), self._run.encode())
             else:
