@@ -1,9 +1,9 @@
 """The queue of files and pictures that were asked for before any build had screened them."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 
 from kesou.search.originals import IN_ENCLOSURE, UnscreenedError, WithheldError
+from kesou.transforms.reading.isolation import background_thread
 
 MAX_WAITING = 64  # a page of cards may ask for thirty figures
 # Files take turns of this length, so that a book does not keep a worksheet waiting.
@@ -16,7 +16,7 @@ class ScreeningQueue:
     """One thread does the work. The requests that wait for it hold none, so they keep no other request waiting."""
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "screening")
+        self._thread = background_thread("screening")
         self._waiting: dict[str, asyncio.Task[bool]] = {}
 
     async def wait(self, unscreened: UnscreenedError) -> None:

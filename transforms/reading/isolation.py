@@ -19,11 +19,13 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import IO, NamedTuple, TypeVar, get_type_hints
 
 import msgspec
 
-from kesou.processes import die_with_parent, start_child
+from kesou.processes import die_with_parent, give_way, start_child
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import TimedOutError, UnreadableError
@@ -53,13 +55,14 @@ LIMITS = Limits()
 
 
 class _Child:
-    def __init__(self, function: str, megabytes: int) -> None:
+    def __init__(self, function: str, megabytes: int, gives_way: bool) -> None:
         self.last_used = time.monotonic()
         self._closed = threading.Event()
         self.process = start_child(
             __name__,
             function,
             megabytes,
+            int(gives_way),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -102,13 +105,19 @@ class _Child:
                 pipe.close()
 
 
-_idle: dict[tuple[str, int], list[_Child]] = {}
+_idle: dict[tuple[str, int, bool], list[_Child]] = {}
 os.register_at_fork(after_in_child=_idle.clear)
+_gives_way = ContextVar("gives_way", default=False)
+
+
+def background_thread(name: str) -> ThreadPoolExecutor:
+    """A thread whose children run at a low priority, so that a server's searches come first."""
+    return ThreadPoolExecutor(1, name, initializer=_gives_way.set, initargs=(True,))
 
 
 def call_isolated(function: str, request: bytes, limits: Limits = LIMITS) -> bytes:
     """Call `module:function`, from bytes to bytes. Raises `UnreadableError` if it dies or passes a limit."""
-    idle = _idle.setdefault((function, limits.megabytes), [])
+    idle = _idle.setdefault((function, limits.megabytes, _gives_way.get()), [])
     # A second try in a new child keeps a file from being blamed for a kill from outside or an earlier file's leak.
     for may_reuse in (True, False):
         child = (may_reuse and _take(idle)) or _start(function, limits.megabytes, idle)
@@ -152,7 +161,7 @@ def stop_children() -> None:
 
 
 def _start(function: str, megabytes: int, idle: list[_Child]) -> _Child:
-    child = _Child(function, megabytes)
+    child = _Child(function, megabytes, _gives_way.get())
     threading.Thread(target=child.close_when_idle, args=[idle], name="idle reader", daemon=True).start()
     return child
 
@@ -200,4 +209,6 @@ def _serve(function: str, megabytes: int) -> None:
 
 if __name__ == "__main__":
     die_with_parent()
+    if int(sys.argv[3]):
+        give_way()
     _serve(sys.argv[1], int(sys.argv[2]))

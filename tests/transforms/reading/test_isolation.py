@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
+from kesou.processes import NICENESS
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading import isolation
@@ -63,6 +64,13 @@ def test_an_idle_child_ends_and_a_busy_one_does_not(monkeypatch):
         call_isolated(READER, b"sleep", limits)
     child = int(call_isolated(READER, b"", limits))
     wait_until(lambda: not psutil.pid_exists(child))
+
+
+def test_a_background_thread_s_child_gives_way():
+    with isolation.background_thread("test") as thread:
+        child = thread.submit(call_isolated, READER, b"").result()
+    assert psutil.Process(int(child)).nice() == min(os.nice(0) + NICENESS, 19)
+    assert psutil.Process(int(call_isolated(READER, b""))).nice() == os.nice(0)
 
 
 def test_a_function_s_value_and_its_refusal_come_back_typed():
