@@ -1,5 +1,6 @@
 """An engine that follows the workspace: new snapshots and edited settings take effect with no restart."""
 
+import gc
 import logging
 import threading
 
@@ -31,6 +32,7 @@ class LiveEngine:
             sources = self._read_sources()
             if not self._state or self._state[0] != sources:
                 self._state = sources, self._open()
+                gc.collect()  # an old index refers to itself, and keeps its files open
             return self._state[1]
 
     def _read_sources(self) -> list[bytes | None]:

@@ -82,7 +82,7 @@ class Presenter:
     def _stored(self, row: int, number: int) -> StoredPassage:
         passage = self._passage(number)
         return StoredPassage(
-            *msgspec.structs.astuple(passage)[:5],
+            **{name: getattr(passage, name) for name in ("number", "type", "label", "page", "ranges")},
             **{name: cells.at(number) for name, cells in self._passage_columns},
             id=self._id(row, passage),
             joined_answer=self._joined_answer(number),

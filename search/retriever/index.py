@@ -16,10 +16,11 @@ from kesou.transforms.index.fields import Field
 from kesou.transforms.index.layout import Column, DocValues, Rows, Vocabulary, read_side_file, spread, starts_of
 
 Entries = Literal["pages", "passages"]
-Key, Value = TypeVar("Key"), TypeVar("Value")
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 
-class Lazy(dict[Key, Value], Generic[Key, Value]):
+class Lazy(dict[Key, Value]):
     """A mapping that makes each value when it is first asked for."""
 
     def __init__(self, make: Callable[[Key], Value]) -> None:
@@ -112,7 +113,7 @@ class Index:
                 start, end = segment[f"{entries}.record_starts"][number : number + 2].tolist()
                 try:
                     return isal_zlib.decompress(segment[f"{entries}.records"][start:end])
-                except isal_zlib.error:
+                except isal_zlib.error:  # type: ignore[misc]  # its stub does not say that it is an exception
                     break
             number -= count
         raise DamagedError(self._folder)

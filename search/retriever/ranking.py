@@ -38,7 +38,7 @@ class Ranker:
         def passage_of(entry: int) -> int:
             if matches.collection.of_passages:
                 return entry
-            start, stop = self._index.first_passages[entry : entry + 2].tolist()
+            start, stop = map(int, self._index.first_passages[entry : entry + 2])
             worth = scored.of_passages if scored else filed
             return start + (0 if worth is None else int(worth[start:stop].argmax()))
 
@@ -63,7 +63,7 @@ class Ranker:
         """For each of the first results, the entry to show, and the one whose score it has."""
         index, collection = self._index, matches.collection
         if scored:
-            worth = scored.totals
+            worth: Array = scored.totals
         else:
             worth = collection.fits(matches.chapters) if matches.chapters else index.priors.take(collection.rows)
         shown, best = self._one_of_each(matches, worth)

@@ -34,7 +34,8 @@ def invert_bigrams(texts: pa.Array) -> Arrays:
     packed >>= np.uint64(POSITION_BITS)
     starts = np.flatnonzero(np.r_[True, packed[1:] != packed[:-1]][: len(packed)])
     yield from {"keys": packed[starts], "starts": np.r_[starts, len(packed)].astype(np.uint32)}.items()
-    yield from {"postings": positions, "lengths": lengths}.items()
+    yield "postings", positions
+    yield "lengths", lengths
 
 
 def invert_characters(texts: pa.Array) -> Arrays:

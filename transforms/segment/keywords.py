@@ -13,7 +13,7 @@ from kesou.transforms.text.tex import find_formulas
 
 
 class KeywordChoice(NamedTuple):
-    count: int = 8
+    most: int = 8
     candidates: int = 32  # only the most frequent words are weighed
     title_weight: int = 4
     term_weight: float = 1.5
@@ -45,7 +45,7 @@ class Keywords:
         scores = {word: counts[word] * self._weights[word] for word in islice(frequent, KEYWORDS.candidates)}
         best = sorted(scores, key=scores.__getitem__, reverse=True)
         spelled = (self._unstemmed(word, folded) if word.isascii() else word for word in best if scores[word])
-        return list(islice(filter(None, spelled), KEYWORDS.count))
+        return list(islice(filter(None, spelled), KEYWORDS.most))
 
     def _weight(self, word: str) -> float:
         if word in self._analyser.dictionary.own:
@@ -76,7 +76,7 @@ def abstract(text: str, keywords: list[str]) -> str:
         prose = len(sentence)
         if "$" in sentence:
             prose -= sum(end - start for start, end, _ in find_formulas(sentence))
-        held = 1 + sum([1 - rank / (2 * KEYWORDS.count) for rank, word in enumerate(keywords) if word in sentence])
+        held = 1 + sum([1 - rank / (2 * KEYWORDS.most) for rank, word in enumerate(keywords) if word in sentence])
         whole = 1 if sentence[-1] in "。！？.”’」" else 0.4  # not a heading or a table row
         return held * whole * min(prose, 25) * (prose / len(sentence)) ** 2 / (1 + number / 10)
 

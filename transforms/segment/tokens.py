@@ -72,7 +72,7 @@ def _rows(pages: list[_Page], analyser: Analyser, keywords_of: Keywords) -> Iter
         body_words = " ".join(filter(None, piece_words))
         keywords = keywords_of(title_words, body_words, f"{folded_title}\n{opening}")
         keywords = _as_spelled(keywords, f"{page.title}\n{page.searchable[: KEYWORDS.reach]}")
-        passages = []
+        passages: list[Row] = []
         for passage, marks in zip(page.passages, fingerprints(page.text, page.spans, page.passages), strict=True):
             own = page.pieces_of(passage)
             row = msgspec.to_builtins(passage) | marks._asdict() | {"number": len(passages) + 1, "pieces": own}
