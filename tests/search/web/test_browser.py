@@ -5,8 +5,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.commands import wait_for
+from support.office_files import word_file
 from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
 from support.served import logged, served
+from support.word_sample import paragraph
+from support.workspaces import build, store
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 PHONE = {"width": 360, "height": 740}
@@ -200,3 +203,14 @@ def test_a_click_is_logged_once(visit, school_library, scripts, query):
         return [row for row in logged(school_library, "query", "event", "rank") if row[:2] == (query, "click")]
 
     assert wait_for(clicks, 20) == [(query, "click", 1)]
+
+
+def test_the_page_that_waits_for_screening_starts_the_download_and_says_so(browser, tmp_path, monkeypatch):
+    store(tmp_path, {"http://a.test/1.docx": ("", body := word_file(paragraph("求圆锥的侧面积。")))})
+    build(tmp_path, "ocr.max_minutes=0")
+    monkeypatch.setattr("kesou.search.web.screening.WAIT_SECONDS", 0)
+    with served(tmp_path) as client, browser.new_page(base_url=str(client.base_url)) as page:
+        with page.expect_download(timeout=60_000) as download:
+            assert page.goto("/file?url=http://a.test/1.docx").status == 503
+        assert download.value.path().read_bytes() == body
+        expect(page.get_by_role("status").get_by_role("heading")).to_have_text("筛查完毕，已开始下载")
