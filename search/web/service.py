@@ -35,6 +35,7 @@ class Service:
         """Load what the first visitor would otherwise wait for."""
         try:
             self.library().search("数学")
+            self.library().hubs("数学", 1)
         except NoLibrary as error:
             logger.warning("%s", error.detail)
 
