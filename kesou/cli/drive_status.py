@@ -13,10 +13,10 @@ SHOWN_FILES = 10  # for each reason
 
 def print_drive_status(found: "Status", everything: bool) -> None:
     from kesou.status import local_time
-    from kesou.storage.url_patterns import readable
+    from kesou.transforms.urls import step_name
 
     def path(url: str) -> str:
-        return printable(readable(url).removeprefix("file://").rstrip("/"))
+        return printable("/".join(map(step_name, url.removeprefix("file://").rstrip("/").split("/"))))
 
     if found.folders:
         rows = ((path(row["url"]), row["files"], local_time(row["last_success"])) for row in found.folders)

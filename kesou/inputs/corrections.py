@@ -56,11 +56,12 @@ def write_correction(
 
 def move_corrections(workspace: Workspace, moves: Iterable[Move], folders: Mapping[str, str]) -> None:
     """Give the rows of moved files and folders their new addresses, so that what takes an old one inherits nothing."""
-    if relocation := Relocation(moves, folders):
+    files, patterns = Relocation(moves, {}), Relocation((), folders)
+    if files or patterns:
         # The next build names the fault in the file, and finds moved files by their redirects.
         with suppress(KesouError), editing_corrections(workspace) as records:
             for record in records:
-                record["url"] = relocation.of(record["url"]) or record["url"]
+                record["url"] = (patterns if "*" in record["url"] else files).of(record["url"]) or record["url"]
 
 
 @contextmanager
