@@ -33,6 +33,16 @@ class Work:
     def __call__(self, rows: pa.Table) -> pa.Table:
         return self.transform(rows, *self.settings)
 
+    def missing(self, keys: Keys) -> Keys:
+        return missing_keys(self.results, keys)
+
+    def due(self, keys: Keys) -> Keys:
+        return due_keys(_tries(self.results), keys)
+
+    def keyed(self, catalog: pa.Table) -> pa.Table:
+        """The catalog with the keys of the results."""
+        return catalog
+
     def batches(self, keys: Keys) -> list["Batch"]:
         """Heaviest first, which evens out the workers."""
         slices = sorted(self.source.locate(keys), key=lambda piece: -piece.weight)
@@ -61,14 +71,16 @@ class Batch:
 
 def missing_keys(results: Parts, keys: Keys) -> Keys:
     """The keys that have no result yet, or a deferred one that is due."""
-    return np.union1d(keys[~is_among(keys, results.keys())], due_keys(results, keys))
+    return np.union1d(keys[~is_among(keys, results.keys())], due_keys(_tries(results), keys))
 
 
-def due_keys(results: Parts, keys: Keys) -> Keys:
-    if "deferred_at" not in results.schema.names:
-        return keys[:0]
-    rows = results.read(["key", "deferred_at"])
-    if not (deferred := rows["deferred_at"].is_valid().to_numpy()).any():
+def _tries(results: Parts) -> pa.Table | None:
+    return results.read(["key", "deferred_at"]) if "deferred_at" in results.schema.names else None
+
+
+def due_keys(rows: pa.Table | None, keys: Keys) -> Keys:
+    """`rows` have the `key` and `deferred_at` of each try."""
+    if rows is None or not (deferred := rows["deferred_at"].is_valid().to_numpy()).any():
         return keys[:0]
     tries = rows.filter(deferred).group_by("key").aggregate([("deferred_at", "count"), ("deferred_at", "max")])
     long_ago = datetime.now(UTC) - RETRY_INTERVAL

@@ -14,7 +14,6 @@ from kesou.crawl_policy.page_states import page_states, troubles
 from kesou.erasing import erase_records, finish_erasure
 from kesou.flows import stages
 from kesou.flows.backlog import work_off
-from kesou.flows.batches import due_keys, missing_keys
 from kesou.flows.plan import Plan, plan_build, read_inputs, start_afresh
 from kesou.flows.shrink_guard import check_shrinkage
 from kesou.flows.versions import fingerprint
@@ -150,13 +149,14 @@ def run_stage(stage: Stage, corpus: Corpus, plan: Plan, fan_out: FanOut, progres
     if not stage.enabled(corpus.inputs):
         return catalog, done
     if work := plan.work.get(stage.name):
-        keys = missing_keys(work.results, keys_of(catalog, pending(catalog)))
+        keys = work.missing(keys_of(catalog, pending(catalog)))
         for draft, count in fan_out(work.batches(keys)):
             work.results.commit(draft)
             done += count
             progress(stage.name, done, len(keys))
         if done != len(keys):
             raise DamagedError(work.source.folder / "*.parquet")
+        corpus = corpus._replace(catalog=work.keyed(catalog))
     if not stage.finish:
         return catalog, done
     finished, worked = stage.finish(corpus)
@@ -191,7 +191,7 @@ def _is_up_to_date(snapshot: Snapshot, wanted: Manifest, plan: Plan, catalog: pa
         return False
     has_results = all(file.exists() for stage in made.parts for file in snapshot.parts(stage))
     keys = keys_of(catalog, pending(catalog))
-    return has_results and not any(len(due_keys(work.results, keys)) for work in plan.work.values())
+    return has_results and not any(len(work.due(keys)) for work in plan.work.values())
 
 
 def _tally(before: dict[str, int], catalog: pa.Table, worked: int) -> Tally:

@@ -15,6 +15,7 @@ from prefect.states import Cancelled, Completed
 from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Tally, build_library
 from kesou.flows.notify import Notifier, describe, find_address
+from kesou.flows.plan import plan_reading
 from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
 from kesou.flows.warm_up import await_warm_up
 from kesou.flows.workers import FanOut, local_workers
@@ -183,7 +184,12 @@ def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
     def fetch_pages() -> Tally:
         add_seeds(workspace, urls or ())
         done = process.crawl(
-            workspace, read_training_set(workspace), run=context.run, refresh=refresh, on_progress=show
+            workspace,
+            read_training_set(workspace),
+            run=context.run,
+            refresh=refresh,
+            documents=plan_reading(workspace).store(),
+            on_progress=show,
         )
         context.progress.say(f"crawl: stopped by {done.stopped_by}, with {done.queued:,} links waiting")
         return Tally(done.fetched, done.stored, {"failed": done.failed} if done.failed else {})

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from kesou.flows import stages
 from kesou.flows.batches import Work
+from kesou.flows.readings import Reading
 from kesou.flows.versions import code_version, fingerprint
 from kesou.inputs.allowed import read_allowed
 from kesou.inputs.seeds import read_seeds
@@ -18,7 +19,7 @@ from kesou.storage.parts import Parts
 from kesou.storage.pictures import picture_store
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
-from kesou.transforms.stage import RAW, Inputs, revisions_of
+from kesou.transforms.stage import RAW, Inputs, Stage, revisions_of
 from kesou.transforms.urls import normalise_url
 
 
@@ -64,29 +65,57 @@ def read_inputs(workspace: Workspace) -> Inputs:
 
 
 def plan_build(workspace: Workspace, inputs: Inputs) -> Plan:
-    generation = workspace.data / "GENERATION"
-    versions = {RAW: generation.read_text("ascii", "replace") if generation.exists() else ""}
+    versions = {RAW: _generation(workspace)}
     plan = Plan(inputs, versions, {}, {RAW: raw_pages(workspace)})
+    # What a stage's results pass on to the versions of the stages that read them.
+    passed_on = dict(versions)
     for stage in stages.STAGES:
         settings = stage.settings(inputs)
-        code = code_version((stage.transform or stage.finish).__module__)
-        columns = [f"{field.name} {field.type}" for field in stage.schema or ()]
-        versions[stage.name] = fingerprint(versions[stage.source], code, settings, stage.reads, columns)
+        versions[stage.name] = passed_on[stage.name] = _version(stage, passed_on[stage.source], settings)
         folder = workspace.data / "derived" / stage.name / versions[stage.name]
         if stage.revises:
             revised = plan.results[stage.source]
             plan.results[revisions_of(stage.name)] = own = Parts(folder, revised.schema)
             plan.results[stage.source] = revised = replace(revised, overlays=(*revised.overlays, own))
             plan.work[stage.source] = replace(plan.work[stage.source], results=revised)
-        if stage.transform:
-            results = Parts(folder, stage.schema)
-            settings += (picture_store(workspace),) if stage.keeps_pictures else ()
-            source, plan.results[stage.name] = plan.results[stage.source], results
-            plan.work[stage.name] = Work(stage.name, stage.transform, settings, stage.reads, source, results)
+        if stage.readers:
+            plan.work[stage.name] = reading = plan_reading(workspace)
+            plan.results[stage.name], versions[stage.name] = reading.results, reading.results.folder.name
+            passed_on[stage.name] = fingerprint(versions[RAW], _columns(stage))  # its keys tell the rest
+        elif stage.transform:
+            source, plan.results[stage.name] = plan.results[stage.source], Parts(folder, stage.schema)
+            plan.work[stage.name] = Work(
+                stage.name, stage.transform, settings, stage.reads, source, plan.results[stage.name]
+            )
         elif stage.backlog:
             plan.results[stage.name] = Parts(workspace.data / stage.name, stage.backlog.schema)
     versions["build"] = code_version(stages.__name__)
     return plan
+
+
+def plan_reading(workspace: Workspace) -> Reading:
+    """The first stage's work, which none of the user's inputs shape."""
+    stage = stages.STAGES[0]
+    assert stage.transform and stage.readers
+    shared = _version(stage, _generation(workspace), ())
+    readers = {kind: fingerprint(shared, list(map(code_version, modules))) for kind, modules in stage.readers.items()}
+    results = Parts(workspace.data / "derived" / stage.name / fingerprint(readers), stage.schema)
+    arguments = (picture_store(workspace),)
+    return Reading(stage.name, stage.transform, arguments, stage.reads, raw_pages(workspace), results, readers)
+
+
+def _version(stage: Stage, source: str, settings: tuple[object, ...]) -> str:
+    code = code_version((stage.transform or stage.finish).__module__)
+    return fingerprint(source, code, settings, stage.reads, _columns(stage))
+
+
+def _columns(stage: Stage) -> list[str]:
+    return [f"{field.name} {field.type}" for field in stage.schema or ()]
+
+
+def _generation(workspace: Workspace) -> str:
+    file = workspace.data / "GENERATION"
+    return file.read_text("ascii", "replace") if file.exists() else ""
 
 
 def start_afresh(workspace: Workspace, generation: str | None = None) -> None:

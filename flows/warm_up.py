@@ -34,7 +34,8 @@ def await_warm_up() -> None:
 
 def _fill_caches(workspace: Workspace) -> None:
     plan, states = plan_build(workspace, read_inputs(workspace)), page_states(workspace)
-    stored, current = plan.results[stages.STAGES[0].name].keys(), current_snapshot(workspace)
+    stored = plan.results[stages.STAGES[0].name].read(["raw_key"])["raw_key"].drop_null().to_numpy()
+    current = current_snapshot(workspace)
     if has_new_pages := not is_among(keys_of(states, pending_originals(states)), stored).all():
         plan.load_models()
     if current and (has_new_pages or current.manifest().choices != plan.choices()):

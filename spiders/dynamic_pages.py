@@ -24,8 +24,7 @@ from kesou.storage.reasons import Reason, code_of
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.document import Document, Link
 from kesou.transforms.reading.html.pagination import page_number
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.urls import site_of

@@ -10,6 +10,7 @@ from kesou.crawl_policy.sketches import Sketch
 from kesou.storage.headers import REDIRECTS, SUCCESSES, escape_bytes, without_cookies
 from kesou.storage.outcomes import status_reason
 from kesou.storage.reasons import Reason, code_of
+from kesou.transforms.extract.documents import Read
 from kesou.transforms.urls import normalise_url
 
 _LASTING = (
@@ -36,6 +37,7 @@ class Fetch:
     error: str | None = None  # a reason
     is_page: bool = False  # whether the body is to be stored
     sketch: Sketch | None = None  # of its text, if the spider has read it
+    read: Read | None = None  # the body that it read, which a drawn page may have replaced since
     cookies: Sequence[str] = ()  # its Set-Cookie lines, which are never stored
 
     @classmethod

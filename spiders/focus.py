@@ -11,8 +11,7 @@ from kesou.spiders.page_scorer import PageScorer
 from kesou.spiders.ranking import Ranking
 from kesou.spiders.scope import TRAPPED, Scope, Trap, Traps
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.document import Document, Link
 
 # Later links to an address seldom say anything new, and a menu has thousands.
 MAX_READINGS = 12

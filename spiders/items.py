@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -13,7 +14,9 @@ from kesou.spiders.component import TICK, Component
 from kesou.spiders.fetch import Fetch
 from kesou.storage import schemas
 from kesou.storage.frontier import frontier_parts
+from kesou.storage.parts import Parts, is_among
 from kesou.storage.raw import page_key, page_row, raw_pages
+from kesou.transforms.extract.documents import Read, keyed_documents
 
 PART_BYTES = 16 << 20
 # A kill costs the requests since the last save. Saves grow rarer as the run goes on, since large parts compress best.
@@ -22,11 +25,12 @@ MAX_SAVE_SECONDS = 60
 
 
 class RawPagePipeline(Component):
-    """Appends every fetch to the raw pages, and the frontier's changes to its journal."""
+    """Appends every fetch to the raw pages, its document to extract's results, and the frontier's changes."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._rows: list[dict[str, Any]] = []
+        self._read: list[Read] = []
         self._bytes = 0
         self._started = self._saved = time.monotonic()
         self._writer = ThreadPoolExecutor(1)
@@ -59,6 +63,8 @@ class RawPagePipeline(Component):
             return None
         self.spider.progress.stored += 1
         self._bytes += len(fetch.body)
+        if fetch.read and fetch.read.raw_key == row["key"] and not fetch.read.fields["deferred_at"]:
+            self._read.append(fetch.read)
         return row
 
     def _save_if_due(self) -> None:
@@ -70,13 +76,14 @@ class RawPagePipeline(Component):
     def _save(self) -> None:
         self._wait()
         rows, self._rows, self._bytes, self._saved = self._rows, [], 0, time.monotonic()
-        self._writing = self._writer.submit(self._write, self.spider.frontier.take_changes(), rows)
+        read, self._read = self._read, []
+        self._writing = self._writer.submit(self._write, self.spider.frontier.take_changes(), rows, read)
 
     def _wait(self) -> None:
         if self._writing:
             self._writing.result()
 
-    def _write(self, changes: pa.Table, rows: list[dict[str, Any]]) -> None:
+    def _write(self, changes: pa.Table, rows: list[dict[str, Any]], read: list[Read]) -> None:
         # Links first. A kill between the two then costs a second fetch, where the other order would lose the links.
         if len(changes):
             frontier_parts(self.spider.workspace).append(changes)
@@ -84,3 +91,8 @@ class RawPagePipeline(Component):
             # Neighbours by address share a template, which zstd finds.
             rows.sort(key=itemgetter("url"))
             raw_pages(self.spider.workspace).append(pa.Table.from_pylist(rows, schemas.RAW))
+        if read and (store := self.spider.job.documents):
+            results = Parts(Path(store.folder), schemas.DOCUMENTS)
+            documents = keyed_documents({each.raw_key: each for each in read}.values(), None, store.readers)
+            # A page may have gone back to an earlier version.
+            results.append(documents.filter(~is_among(documents["key"].to_numpy(), results.keys())))

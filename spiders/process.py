@@ -36,6 +36,13 @@ class CrawlProgress(msgspec.Struct):
     error: str | None = None
 
 
+class DocumentStore(msgspec.Struct):
+    """Where the extract stage keeps its results. What the spider has read goes there, and is not read again."""
+
+    folder: str
+    readers: dict[str, str]
+
+
 class Job(msgspec.Struct):
     """What the child is told."""
 
@@ -45,6 +52,7 @@ class Job(msgspec.Struct):
     seeds: list[str]
     run: str
     refresh: bool
+    documents: DocumentStore | None = None
 
 
 def crawl(
@@ -54,10 +62,11 @@ def crawl(
     *,
     run: str,
     refresh: bool = False,
+    documents: DocumentStore | None = None,
     on_progress: Callable[[CrawlProgress], None] | None = None,
 ) -> CrawlProgress:
     """Crawl from the workspace's seeds and `urls`. The caller holds the writer's lock."""
-    job = Job(str(workspace.root), workspace.settings, training_set, _seeds(workspace, urls), run, refresh)
+    job = Job(str(workspace.root), workspace.settings, training_set, _seeds(workspace, urls), run, refresh, documents)
     progress = CrawlProgress()
 
     def follow(reports: Iterable[bytes]) -> None:

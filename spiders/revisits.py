@@ -20,7 +20,7 @@ from kesou.storage.raw import raw_pages, requested_revisits
 from kesou.storage.reasons import Reason
 from kesou.storage.sql import new_connection, relation
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.document import Link
 from kesou.transforms.urls import normalise_url, site_of
 
 # Under a day, so that a nightly run that starts a little early still finds the page due.

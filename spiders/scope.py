@@ -10,8 +10,7 @@ import xxhash
 from kesou.settings import Crawl
 from kesou.storage.reasons import Reason
 from kesou.storage.url_patterns import UrlPatterns
-from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.document import Document, Link
 from kesou.transforms.urls import host_name, is_private, site_of
 
 _NOT_READ = re.compile(

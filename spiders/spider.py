@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
+import msgspec
 import numpy as np
 from scrapy import Request, Spider
 from scrapy.exceptions import DontCloseSpider
@@ -34,14 +35,15 @@ from kesou.spiders.scope import Scope
 from kesou.spiders.site_monitor import SiteMonitor, sketch_of
 from kesou.storage.deny import deny_file, deny_rules
 from kesou.storage.headers import retry_after
+from kesou.storage.raw import page_key
 from kesou.storage.reasons import Reason, code_of
 from kesou.storage.sites import next_step
 from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.extract import read_document
+from kesou.transforms.extract.documents import Read
+from kesou.transforms.reading.document import Document, Link, Source
+from kesou.transforms.reading.extract import read_source
 from kesou.transforms.reading.formats import sniff
-from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.urls import normalise_url, site_of
@@ -317,8 +319,10 @@ class FocusedSpider(Spider):
         return self._feed_requests(feeds)
 
     async def document(self, fetch: Fetch) -> Document:
-        page = (fetch.body, fetch.content_type, fetch.url, fetch.headers)
-        document = await asyncio.wrap_future(self._reader.submit(read_document, *page))
+        source = Source(fetch.body, fetch.content_type, fetch.url, fetch.headers, "crawl")
+        fields = await asyncio.wrap_future(self._reader.submit(read_source, source))
+        fetch.read = Read(page_key(fetch.url, fetch.content_type, fetch.body, fetch.headers), source, fields)
+        document = msgspec.convert(fields, Document)
         number = self.frontier.numbers.get(fetch.url)
         fetch.sketch = sketch_of(document, "" if number is None else self.frontier.anchors[number].decode())
         return document

@@ -34,7 +34,7 @@ STATES = {
 }
 
 _KEY: Column = ("key", KEY, "Names one version of one page: a hash of its URL, content type and body.")
-_DOCUMENT: Column = ("key", KEY, "Names a document: its `raw_key`, unless it is part of a file or was revised.")
+_DOCUMENT: Column = ("key", KEY, "Names a document: a hash of what it says, and of where it was read.")
 _RAW_KEY: Column = ("raw_key", KEY, "The stored version that it was read from.")
 _URL: Column = ("url", TEXT, "The page's normalised address.")
 _DESCRIPTION: tuple[Column, ...] = (
@@ -115,6 +115,7 @@ DOCUMENTS = table(
     ("forwards_to", TEXT, "Where a page that is only a script or meta refresh leads."),
     ("state", TEXT, "Null if the page may be indexed, else the state that keeps it out."),
     ("reason", TEXT, "Why it is kept out, or why an indexable file has no text."),
+    ("reader", TEXT, "The version of the code that read its type of file; null for a part of a file, or a revision."),
     ("members", pa.list_(KEY), "The documents of the files in an archive."),
     ("deferred_at", TIME, "When reading it ran out of time, which is no verdict: a later build tries again."),
 )

@@ -132,7 +132,8 @@ class Stage:
     transform: Callable[..., pa.Table] | None = None
     reads: Sequence[str] | None = None  # None: all
     schema: pa.Schema | None = None
-    keeps_pictures: bool = False  # `transform` is then also given the `PictureStore`, which any worker may write
+    # Of the first stage: for each type of file, the modules that read it and that `transform` does not import.
+    readers: Mapping[str, Sequence[str]] | None = None
 
     backlog: Backlog | None = None  # in the place of a per-batch function
 

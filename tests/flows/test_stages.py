@@ -9,15 +9,19 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
+from msgspec.structs import replace
 
 import kesou
 from kesou.flows import stages, versions
 from kesou.inputs.corrections import write_correction
 from kesou.storage.workspace import Workspace
 from kesou.transforms.catalog import keys_of, pending
-from kesou.transforms.reading import extract
+from kesou.transforms.reading import extract, readers
 from kesou.transforms.reading.document import TimedOutError
+from kesou.transforms.reading.formats import READER_MODULES
 from kesou.transforms.stage import Outcome, Stage
+from support.sample_archives import zip_file
+from support.sample_files import pptx_file
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples
 
 LENGTHS = pa.schema({"key": pa.uint64(), "characters": pa.int32()})
@@ -82,8 +86,10 @@ print(plan_build(workspace, read_inputs(workspace)).versions)"""
     first = versions_after()
     second = versions_after("transforms/dedup/minhash.py", "settings.py", "search/engine.py")
     assert changed(first, second) == {"dedup"}
-    # A reader that is imported only when its type of file comes up.
-    assert changed(second, versions_after("transforms/reading/symbol_font.py")) >= {"extract", "segment", "index"}
+    third = versions_after("transforms/segment/keywords.py")
+    assert changed(second, third) >= {"segment", "relevance", "index"}
+    # The documents' keys tell the later stages what a reader has changed.
+    assert changed(third, versions_after("transforms/reading/office/pptx_reader.py")) - {"ocr"} == {"extract"}
 
 
 def test_a_new_version_of_a_reader_library_reads_the_pages_again(tmp_path, monkeypatch):
@@ -93,14 +99,42 @@ def test_a_new_version_of_a_reader_library_reads_the_pages_again(tmp_path, monke
     monkeypatch.setattr(versions, "code_version", versions.code_version.__wrapped__)
     monkeypatch.setattr("kesou.flows.plan.code_version", versions.code_version)
     assert build(tmp_path) == {}
-    monkeypatch.setattr(versions, "_library_version", lambda name: "99" if name == "selectolax" else installed(name))
+    monkeypatch.setattr(versions, "_library_version", lambda name: "99" if name == "turbohtml" else installed(name))
     assert build(tmp_path)["extract"].worked == 2
+
+
+def test_a_changed_reader_rereads_its_own_files_and_only_changed_documents_go_on(tmp_path, monkeypatch):
+    def worked_after_editing(name):
+        def edited(file):
+            version, imported = read_module(file)
+            return version + "edited" * (file.name == name), imported
+
+        monkeypatch.setattr(versions, "_read_module", edited)
+        tallies = build(tmp_path)
+        return [tallies[stage].worked for stage in ("extract", "dedup", "segment", "index")]
+
+    read_module, notes = (
+        versions._read_module,
+        {"http://a.example/n.md": ("text/markdown", "# 圆\n\n圆的方程。".encode())},
+    )
+    monkeypatch.setattr("kesou.flows.plan.code_version", versions.code_version.__wrapped__)
+    slides = ("", pptx_file("椭圆", "椭圆的离心率小于一。"))
+    archive = ("", zip_file({"抛物线.txt": "抛物线的焦点到准线的距离。"}))
+    store(tmp_path, lessons(3) | notes | {"http://a.example/1.pptx": slides, "http://a.example/1.zip": archive})
+    build(tmp_path)
+    assert worked_after_editing("pptx_reader.py") == [2, 0, 0, 0]  # the archive might hold slides
+    read = readers._read
+    monkeypatch.setattr(readers, "_read", lambda *file: replace(read(*file), title="圆的方程"))
+    assert worked_after_editing("plain_text.py") == [2, 2, 2, 2]
+    library = kesou.open(tmp_path)
+    assert library.sql("SELECT count(*), count(DISTINCT url) FROM passages").fetchall() == [(6, 6)]
+    assert library.sql("SELECT title FROM pages WHERE filetype = 'md'").fetchall() == [("圆的方程",)]
 
 
 def test_every_library_is_found_without_the_slow_search(monkeypatch):
     monkeypatch.setattr(versions, "_library_version", versions._library_version.__wrapped__)
     monkeypatch.setattr(versions, "_installed", lambda: pytest.fail("name the library in _DISTRIBUTIONS"))
-    assert versions.code_version.__wrapped__(stages.__name__)
+    assert all(map(versions.code_version.__wrapped__, [stages.__name__, *READER_MODULES["zip"]]))
     assert versions._library_version("Stemmer") == metadata.version("pystemmer")
 
 

@@ -19,8 +19,7 @@ from kesou.spiders.scope import Scope
 from kesou.storage.frontier import frontier_parts
 from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
-from kesou.transforms.reading.document import Document
-from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.document import Document, Link
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.urls import is_private
 from support.school import LESSON, NEWS

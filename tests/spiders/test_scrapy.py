@@ -11,6 +11,7 @@ from kesou.storage.raw import raw_pages
 from kesou.storage.reasons import Reason
 from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
+from support.sample_files import pptx_file
 from support.school import LESSON, NEWS, Reply, crawl, page, sql, states, teach
 from support.workspaces import build
 
@@ -121,3 +122,14 @@ def test_what_a_lost_part_held_is_fetched_again(serve, tmp_path):
     for part in first_parts:
         part.unlink()
     assert crawl(tmp_path, seeds).stored == 2
+
+
+def test_the_build_does_not_read_again_what_the_spider_has_read(serve, tmp_path):
+    slides = Reply(pptx_file("椭圆", "椭圆的离心率小于一。"), headers=())
+    school = serve({"/": page("首页", NEWS, ["/a", "/b.pptx"]), "/a": page("教案", LESSON), "/b.pptx": slides})
+    crawl(tmp_path, [f"{school.url}/"])
+    assert build(tmp_path)["extract"].worked == 1
+    query = "SELECT * EXCLUDE (reader) FROM documents ORDER BY url"
+    from_the_crawl = sql(tmp_path, query)
+    assert build(tmp_path, fresh=True)["extract"].worked == 3
+    assert sql(tmp_path, query) == from_the_crawl

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from kesou.crawl_policy.page_states import page_states
+from kesou.flows.plan import plan_reading
 from kesou.samples import read_training_set
 from kesou.spiders.process import crawl as run_crawl
 from kesou.storage.runs import new_run_id
@@ -93,7 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
 def crawl(root, seeds, *settings, **options):
     workspace = Workspace.open(root, ["crawl.delay=0", *settings])
     with workspace.writing():
-        return run_crawl(workspace, read_training_set(workspace), seeds, run=new_run_id(), **options)
+        options |= {"run": new_run_id(), "documents": plan_reading(workspace).store()}
+        return run_crawl(workspace, read_training_set(workspace), seeds, **options)
 
 
 def sql(root, query, *parameters):

@@ -1,9 +1,12 @@
 """Raw pages to their documents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import tee
+from typing import NamedTuple
 
 import msgspec
 import pyarrow as pa
+from xxhash import xxh3_64_intdigest
 
 from kesou.storage.pictures import PictureFile, PictureStore
 from kesou.storage.raw import body_digest
@@ -16,18 +19,35 @@ SOURCE_COLUMNS = ["body", "content_type", "url", "headers", "origin"]
 _ROWS_AT_ONCE = 64
 
 
-def extract(raw: pa.Table | pa.RecordBatch, pictures: PictureStore | None = None) -> pa.Table:
+class Read(NamedTuple):
+    raw_key: int
+    source: Source
+    fields: Fields
+
+
+def extract(
+    raw: pa.Table | pa.RecordBatch, pictures: PictureStore | None = None, readers: Mapping[str, str] | None = None
+) -> pa.Table:
     """The documents of `RAW` rows, in order. A bad file gets a state and a reason, and costs no other."""
+    sources, to_read = tee(sources_of(raw))
+    return keyed_documents(map(Read, raw["key"].to_pylist(), sources, read_sources(to_read)), pictures, readers or {})
+
+
+def keyed_documents(files: Iterable[Read], pictures: PictureStore | None, readers: Mapping[str, str]) -> pa.Table:
+    """The rows of files that have been read, each keyed by its content. `readers` has each type's version."""
     rows: list[Fields] = []
-    columns = zip(raw["key"].to_pylist(), raw["url"].to_pylist(), read_sources(sources_of(raw)), strict=True)
-    for number, (key, url, fields) in enumerate(columns):
-        body = raw["body"][number].as_py() or b""
-        row = fields | {"key": key, "raw_key": key, "url": url, "digest": body_digest(body)}
-        for each in with_members(row, body) if row["state"] == "archive" else [row]:
-            if (shown := each.pop("pictures", None)) and pictures:
+    for raw_key, source, fields in files:
+        own = fields | {"raw_key": raw_key, "url": source.url, "digest": body_digest(source.body)}
+        own, *members = with_members(own, source.body) if own["state"] == "archive" else [own]
+        for row in (*members, own):
+            if (shown := row.pop("pictures", None)) and pictures:
                 for name, picture in msgspec.convert(shown, dict[str, PictureFile]).items():
                     pictures.put(name, picture)
-            rows.append(each)
+            if row is own and row["state"] == "archive":
+                row["members"] = [member["key"] for member in members]
+            row["key"] = xxh3_64_intdigest(msgspec.msgpack.encode(row))
+        own["reader"] = readers.get(own["filetype"] or "")
+        rows += own, *members
     return documents_table(rows)
 
 

@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xxhash import xxh3_64_intdigest
 
 from kesou.storage.parts import Parts
 from kesou.storage.raw import body_digest
@@ -31,10 +30,11 @@ def with_members(archive: Fields, body: bytes) -> list[Fields]:
     # A member that ran out of time has the whole archive read again, under keys that the next try does not share.
     deferred_at = next(filter(None, (row["deferred_at"] for row in rows)), None)
     for row, member in zip(rows, members, strict=True):
-        row |= {"url": archive["url"] + SEPARATOR + member.path, "raw_key": archive["key"], "links": [], "media": []}
+        row |= {"url": archive["url"] + SEPARATOR + member.path, "raw_key": archive["raw_key"]}
+        row |= {"links": [], "media": []}
         row["digest"] = body_digest(member.body) if member.body else None
-        row["key"] = xxh3_64_intdigest(f"{archive['key']} {member.path} {deferred_at}".encode())
-    return [archive | {"members": [row["key"] for row in rows], "deferred_at": deferred_at}, *rows]
+        row["archive_deferred_at"] = deferred_at  # only for its key
+    return [archive | {"deferred_at": deferred_at}, *rows]
 
 
 def member_source(path: str, body: bytes) -> Source:

@@ -27,7 +27,9 @@ def read_released(catalog: pa.Table, digests: Sequence[str], raw: Parts, documen
     """
     is_allowed = pc.is_in(catalog["digest"], pa.array(digests, TEXT))
     rows = rows_where(pc.and_(is_allowed, pc.not_equal(catalog["state"].fill_null(""), "archive")))
-    keys = np.array([xxh3_64_intdigest(f"released {key}".encode()) for key in keys_of(catalog, rows)], np.uint64)
+    # The screened document may stay the same when a new reader changes what was withheld.
+    names = (f"released {key} by {documents.folder.name}" for key in keys_of(catalog, rows))
+    keys = np.array([xxh3_64_intdigest(name.encode()) for name in names], np.uint64)
     is_read = is_among(keys, documents.keys()) if len(rows) else np.zeros(0, bool)
     for number in np.flatnonzero(~is_read):
         if fields := _read(catalog.slice(rows[number], 1).to_pylist()[0], raw):

@@ -10,6 +10,7 @@ from kesou.transforms.extract.folders import with_folders
 from kesou.transforms.extract.members import member_rows
 from kesou.transforms.extract.offers import adopt_attachments
 from kesou.transforms.extract.releases import read_released
+from kesou.transforms.reading.formats import READER_MODULES
 from kesou.transforms.stage import RAW, Corpus, Outcome, Stage
 
 
@@ -34,7 +35,7 @@ STAGE = Stage(
     source=RAW,
     transform=extract,
     schema=schemas.DOCUMENTS,
-    keeps_pictures=True,
+    readers=READER_MODULES,
     finish=finish,
     writes=schemas.CATALOG.names,  # all, since it may add rows
 )

@@ -9,7 +9,6 @@ import xxhash
 
 from kesou.storage.pictures import PictureFile
 from kesou.transforms.reading.blocks import UNREAD, Block
-from kesou.transforms.reading.html.outlinks import Link
 from kesou.transforms.reading.shape import Shape, Span, flatten
 
 
@@ -23,6 +22,11 @@ class TimedOutError(UnreadableError):
 
 def picture_name(picture: bytes) -> str:
     return xxhash.xxh3_64_hexdigest(picture)
+
+
+class Link(msgspec.Struct, gc=False):
+    target: str
+    anchor: str
 
 
 class Medium(msgspec.Struct):

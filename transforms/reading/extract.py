@@ -30,7 +30,11 @@ _ANSWERS = msgspec.json.Decoder(list[Fields])
 
 def read_document(body: bytes, content_type: str, url: str, headers: bytes = b"", origin: str = "crawl") -> Document:
     """Read one file of any type, as the extract stage does."""
-    return msgspec.convert(_read_alone(_typed(Source(body, content_type, url, headers, origin))), Document)
+    return msgspec.convert(read_source(Source(body, content_type, url, headers, origin)), Document)
+
+
+def read_source(source: Source) -> Fields:
+    return _read_alone(_typed(source))
 
 
 def read_sources(sources: Iterable[Source]) -> Iterator[Fields]:

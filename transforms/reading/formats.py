@@ -6,6 +6,30 @@ from itertools import islice
 ARCHIVE_TYPES = frozenset({"zip", "7z", "rar"})
 PICTURE_TYPES = frozenset({"jpg", "png", "gif", "bmp", "tiff", "webp", "heic"})
 BINARY_TYPES = frozenset({"pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx", "epub"}) | ARCHIVE_TYPES | PICTURE_TYPES
+TEXT_TYPES = frozenset({"html", "txt", "md"})
+# Each is a function to a `Document`: from a `Source` for the types of text, else from bytes. They are named, and not
+# imported, so that each has a version of its own.
+READERS = {
+    filetype: f"kesou.transforms.reading.{reader}"
+    for reader, filetypes in {
+        "html.web_page:read_web_page": ["html"],
+        "html.plain_text:read_plain_text": ["txt"],
+        "html.plain_text:read_markdown": ["md"],
+        "latex.source_reader:read_tex": ["tex"],
+        "epub:read_epub": ["epub"],
+        "pdf.reader:read_pdf": ["pdf"],
+        "office.office_file:read_office": ["doc", "docx", "ppt", "pptx", "xls", "xlsx"],
+        "picture_files:read_picture_file": sorted(PICTURE_TYPES),
+    }.items()
+    for filetype in filetypes
+}
+_MODULES = {filetype: reader.partition(":")[0] for filetype, reader in READERS.items()}
+# An archive may hold files of every type. A file of no type has the empty name.
+READER_MODULES: dict[str, list[str]] = {
+    **{filetype: [module] for filetype, module in _MODULES.items()},
+    **dict.fromkeys(ARCHIVE_TYPES, sorted(set(_MODULES.values()))),
+    "": [],
+}
 # The endings that a file of each type may have besides the type's name. WPS saves old and new formats under its own.
 OTHER_ENDINGS = {
     "doc": ("wps", "rtf", "mht", "xml", "dot"),

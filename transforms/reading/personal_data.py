@@ -8,8 +8,7 @@ from urllib.parse import unquote
 
 from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, OLD_ID_NUMBER
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.document import Document, Medium
-from kesou.transforms.reading.html.outlinks import Link
+from kesou.transforms.reading.document import Document, Link, Medium
 from kesou.transforms.reading.rosters import IDENTIFIER, LIMITS, PRIVATE, is_credited, lists_people
 from kesou.transforms.text.person_names import count_candidates, find_names, has_form_of_name
 

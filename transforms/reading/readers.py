@@ -1,5 +1,8 @@
 """Reading one file in this process: its type's reader, then the checks that all types share."""
 
+import pkgutil
+from functools import cache
+
 import msgspec
 
 from kesou.storage.headers import header
@@ -7,8 +10,7 @@ from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, UNREAD_PAGE, Block, Unread
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, File, Source, UnreadableError
-from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, PICTURE_TYPES, has_known_ending
-from kesou.transforms.reading.html.web_page import read_web_page
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, COMPOUND_FILE, READERS, TEXT_TYPES, has_known_ending
 from kesou.transforms.reading.personal_data import screen
 from kesou.transforms.reading.shape import Shape, Span
 from kesou.transforms.reading.titles import credible_title, file_title
@@ -20,6 +22,7 @@ OPENING_CHARACTERS = 500
 OPENING_LINES = 4
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
+_reader = cache(pkgutil.resolve_name)
 _requests = msgspec.msgpack.Decoder(list[File])
 
 
@@ -43,39 +46,14 @@ def read_here(source: Source, filetype: str | None) -> bytes:
 
 
 def _read(source: Source, filetype: str | None) -> Document:
-    match filetype:
-        case "html":
-            return read_web_page(source)
-        case "txt" | "md":
-            from kesou.transforms.reading.html.plain_text import read_markdown, read_plain_text
-
-            return read_markdown(source) if filetype == "md" else read_plain_text(source)
-        case "pdf":
-            from kesou.transforms.reading.pdf.reader import read_pdf
-
-            return read_pdf(source.body)
-        case "tex":
-            from kesou.transforms.reading.latex.source_reader import read_tex
-
-            return read_tex(source.body)
-        case "epub":
-            from kesou.transforms.reading.epub import read_epub
-
-            return read_epub(source.body)
-        case _ if filetype in PICTURE_TYPES:
-            from kesou.transforms.reading.picture_files import read_picture_file
-
-            return read_picture_file(source.body)
-        case _ if filetype in ARCHIVE_TYPES:
-            return Document(state="archive")  # the extract stage unpacks it
-        case None:
-            is_encrypted = source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body
-            otherwise = Reason.CORRUPT if has_known_ending(source.url) else Reason.UNKNOWN_TYPE
-            raise UnreadableError(Reason.ENCRYPTED if is_encrypted else otherwise)
-        case _:
-            from kesou.transforms.reading.office.office_file import read_office
-
-            return read_office(source.body)
+    if filetype is None:
+        if source.body.startswith(COMPOUND_FILE) and _ENCRYPTED_PACKAGE in source.body:
+            raise UnreadableError(Reason.ENCRYPTED)
+        raise UnreadableError(Reason.CORRUPT if has_known_ending(source.url) else Reason.UNKNOWN_TYPE)
+    if filetype in ARCHIVE_TYPES:
+        return Document(state="archive")  # the extract stage unpacks it
+    document: Document = _reader(READERS[filetype])(source if filetype in TEXT_TYPES else source.body)
+    return document
 
 
 def finish_document(document: Document, source: Source, filetype: str | None) -> Document:

@@ -11,6 +11,7 @@ from urllib.parse import unquote
 import msgspec
 from turbohtml import Element
 
+from kesou.transforms.reading.document import Link
 from kesou.transforms.reading.html import cms, pagination
 from kesou.transforms.reading.html.parsing import HtmlPage
 from kesou.transforms.urls import normalise_url
@@ -39,11 +40,6 @@ _WRITTEN_ANCHOR = re.compile(
 )
 _MENTIONS_PAGE = re.compile(rf"""{_PAGE_SUFFIX}["'?\\]""")
 _LOADS_SCRIPT = re.compile(r"""(?:<|%3C|createElement\(["'])script""")
-
-
-class Link(msgspec.Struct, gc=False):
-    target: str
-    anchor: str
 
 
 @dataclass(slots=True)
