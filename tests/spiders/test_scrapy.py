@@ -129,7 +129,7 @@ def test_the_build_does_not_read_again_what_the_spider_has_read(serve, tmp_path)
     school = serve({"/": page("首页", NEWS, ["/a", "/b.pptx"]), "/a": page("教案", LESSON), "/b.pptx": slides})
     crawl(tmp_path, [f"{school.url}/"])
     assert build(tmp_path)["extract"].worked == 1
-    query = "SELECT * EXCLUDE (reader) FROM documents ORDER BY url"
+    query = "SELECT * EXCLUDE (reader) FROM _documents ORDER BY url"
     from_the_crawl = sql(tmp_path, query)
     assert build(tmp_path, fresh=True)["extract"].worked == 3
     assert sql(tmp_path, query) == from_the_crawl

@@ -197,7 +197,7 @@ def test_the_stage_gives_a_row_for_each_page_whatever_the_batch():
     raw = raw_rows(page.encode(), FILES["pdf"], b"")
     documents = extract(raw)
     assert documents.schema == schemas.DOCUMENTS
-    assert documents["key"] == raw["key"]
+    assert documents["raw_key"] == raw["key"]
     assert documents["published"][0].as_py() == date(2024, 3, 5)
     assert documents["links"][0].as_py() == [{"target": "http://school.test/a", "anchor": "课本"}]
     assert documents.to_pylist() == [extract(raw.slice(row, 1)).to_pylist()[0] for row in range(3)]
