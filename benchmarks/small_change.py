@@ -1,6 +1,6 @@
-"""`kesou build` after one new file and after one correction, with no Prefect server running, beside another `kesou`.
+"""`kesou build` after one new file and after one correction, beside another `kesou`.
 
-small_change.py PAGES_FOLDER [--pages 15000] [--other PATH/TO/kesou] [--set KEY=VALUE] [--rounds 5] [--keep FOLDER]
+small_change.py PAGES_FOLDER [--pages 15000] [--other PATH] [--server] [--set KEY=VALUE] [--rounds 5] [--keep FOLDER]
 
 Each program builds a workspace of its own, with its own senior-math pack, and they take turns.
 """
@@ -15,24 +15,32 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 
 from build_speed import page_files
-from timing import kesou
+from timing import kesou, prefect_server
 
 TOPICS = ["等差数列的通项公式", "椭圆的离心率", "函数的单调性", "二项式定理", "平面向量的数量积", "正弦定理"]
 
 
 class Contender:
-    def __init__(self, command: list[str], folder: Path, files: Callable[[], list[Path]], settings: list[str]) -> None:
-        self._command, self._root = command, folder / "workspace"
+    def __init__(
+        self, program: Path | None, folder: Path, files: Callable[[], list[Path]], settings: list[str]
+    ) -> None:
+        is_checkout = program is not None and program.is_dir()
+        self._command = command = [str(program)] if program and not is_checkout else kesou()
+        self._root = folder / "workspace"
         self._environment = os.environ | {"PREFECT_HOME": str(folder / "prefect")}
-        # An installed program has its bytecode.
-        for name in ("PREFECT_API_URL", "PYTHONDONTWRITEBYTECODE"):
-            self._environment.pop(name, None)
+        if is_checkout:
+            # Or the current folder's `kesou` would be run.
+            self._environment |= {"PYTHONPATH": str(program), "PYTHONSAFEPATH": "1"}
+        # An installed program has its bytecode, and a checkout may be read-only.
+        self._environment |= {"PYTHONPYCACHEPREFIX": str(folder.parent / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
         if not self._root.exists():
-            subprocess.run([*command, "init", self._root, "--course", "senior-math"], check=True, capture_output=True)
+            init = [*command, "init", self._root, "--course", "senior-math"]
+            subprocess.run(init, env=self._environment, check=True, capture_output=True)
             self.run("import", *files())
         self._build = ["build", *(f"--set={setting}" for setting in settings)]
         self.run(*self._build)
@@ -49,7 +57,7 @@ class Contender:
         return self.run("sql", query, "--format", "csv").splitlines()[-1]
 
     def timed_build(self) -> tuple[float, float]:
-        """Wall and CPU seconds, the Prefect server's included."""
+        """Wall seconds, and the CPU seconds of the command and of the processes that it waits for."""
         before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
         assert "publish" in self.run(*self._build), "the change was not noticed"
         seconds, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -73,8 +81,8 @@ def main(options: argparse.Namespace, scratch: Path) -> None:
         (options.keep or scratch).resolve(),
         cache(lambda: page_files(options.source, options.pages, scratch)),
     )
-    commands = {"this": kesou()} | ({"other": [options.other]} if options.other else {})
-    contenders = {name: Contender(command, folder / name, files, options.set) for name, command in commands.items()}
+    programs = {"this": None} | ({"other": options.other.resolve()} if options.other else {})
+    contenders = {name: Contender(program, folder / name, files, options.set) for name, program in programs.items()}
     timings, rng = defaultdict(list), random.Random()
     for _ in range(options.rounds):
         lesson = scratch / f"lesson-{rng.randrange(10**9)}.html"
@@ -101,7 +109,8 @@ if __name__ == "__main__":
     parser.add_argument("source", type=Path, help="a folder of Parquet files of url, content_type and body")
     parser.add_argument("--pages", type=int, default=15_000, help="add altered copies until there are this many")
     parser.add_argument("--set", action="append", default=[], help="a setting for every build")
-    parser.add_argument("--other", help="another kesou executable")
+    parser.add_argument("--other", type=Path, help="another kesou executable, or another checkout's folder")
+    parser.add_argument("--server", action="store_true", help="with a Prefect server running")
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
         "--keep",
@@ -109,5 +118,6 @@ if __name__ == "__main__":
         help="keep the workspaces in this folder, as this/workspace and other/workspace, and use them again",
     )
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
+    os.environ.pop("PREFECT_API_URL", None)
+    with tempfile.TemporaryDirectory() as scratch, prefect_server() if options.server else nullcontext():
         main(options, Path(scratch))
