@@ -18,6 +18,7 @@ class Timing(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+    cpu_seconds: float
 
 
 def kesou(*arguments: object) -> list[str]:
@@ -26,7 +27,7 @@ def kesou(*arguments: object) -> list[str]:
 
 def timed(command: Sequence[str] | str) -> Timing:
     with tempfile.TemporaryFile("w+") as output:
-        started, peak = time.perf_counter(), 0
+        started, used, peak = time.perf_counter(), sum(os.times()[2:4]), 0
         process = psutil.Popen(command, shell=isinstance(command, str), stdout=output, stderr=output)
         while True:
             try:
@@ -39,7 +40,7 @@ def timed(command: Sequence[str] | str) -> Timing:
         output.seek(0)
         if code:
             raise subprocess.SubprocessError(f"{command} failed:\n{output.read()}")
-        return Timing(seconds, peak / 2**20, output.read())
+        return Timing(seconds, peak / 2**20, output.read(), sum(os.times()[2:4]) - used)
 
 
 @contextmanager
