@@ -68,7 +68,9 @@ def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
     starts = list(accumulate((len(text) + 1 for text in texts), initial=0))
 
     def spans_of(runs: list[str]) -> list[tuple[int, int, str]]:
-        found = [(kept.item(at), kept.item(at + len(run) - 1), run) for run in runs for at in _places(run, loose)]
+        found = [(at, at + len(run) - 1, run) for run in runs if run in loose for at in _places(run, loose)]
+        if loose is not folded:
+            found = [(kept.item(first), kept.item(last), run) for first, last, run in found]
         if "\\" not in folded or not has_signs:
             return found
         return [(_command_at(folded, first)[0], _command_at(folded, last)[1], run) for first, last, run in found]
@@ -76,9 +78,9 @@ def highlight(texts: list[str], targets: Targets) -> list[Highlights]:
     spans = [*spans_of(targets.runs), *(span for stem in targets.stems for span in _words_of(stem, folded))]
     found: list[list[tuple[int, int, str]]] = [[] for _ in texts]
     for first, last, run in sorted(spans or spans_of(targets.fragments)):
-        number = bisect_right(starts, sources.item(first)) - 1
+        number = bisect_right(starts, start := sources.item(first)) - 1
         if (end := sources.item(last) + 1 - starts[number]) <= len(texts[number]):
-            found[number].append((sources.item(first) - starts[number], end, run))
+            found[number].append((start - starts[number], end, run))
     return [_merged(_only_longest(each) if targets.is_long else each) for each in found]
 
 

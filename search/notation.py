@@ -14,6 +14,7 @@ _CUES = {
     for name in line.partition(":")[0].split()
     if not line.startswith("#")
 }
+_ANY_NAME = re.compile("|".join(map(re.escape, _CUES)))
 _FORMULA = re.compile(r"\$(.+?)\$")
 
 # A query of so many words describes what it wants. A shorter one names it, and 空间 or 参数 may not be mathematics.
@@ -28,7 +29,7 @@ class Subject(NamedTuple):
 def subjects_named(text: str, words: int, analyser: Analyser) -> dict[Subject, float]:
     """The subjects that a query of so many words names, each with a weight up to 1."""
     weight = min(words / DESCRIPTION_WORDS, 1) ** 2
-    names = list(filter(text.__contains__, _CUES))
+    names = list(filter(text.__contains__, _CUES)) if _ANY_NAME.search(text) else []
     longest = (name for name in names if not any(name in other for other in names if other != name))
     return {_subject(_CUES[name], analyser): weight for name in longest}
 

@@ -25,6 +25,7 @@ class _Passage(msgspec.Struct, frozen=True):
 
 
 _TEXT = msgspec.msgpack.Decoder(str)
+_FIELDS = msgspec.msgpack.Decoder(dict[str, Any])
 _PASSAGE = msgspec.msgpack.Decoder(_Passage)
 
 
@@ -39,7 +40,7 @@ class Presenter:
 
     def page(self, row: int) -> StoredPage:
         passages = range(*self._index.first_passages[row : row + 2].tolist())
-        contents = msgspec.msgpack.decode(self._index.record("pages", row)) | {"text": self._text(row)}
+        contents = self._index.record("pages", row, _FIELDS) | {"text": self._text(row)}
         page = msgspec.convert(self._shown(row) | contents, StoredPage)
         return msgspec.structs.replace(page, passages=tuple(self._stored(row, passage) for passage in passages))
 
@@ -56,7 +57,7 @@ class Presenter:
         index, row, passage = self._index, self._index.owners.item(ranked.passage), self._passage(ranked.passage)
         first = index.first_pieces.item(row)
         texts = [
-            _TEXT.decode(index.record("pieces", first + piece))[: part.end - part.start]
+            index.record("pieces", first + piece, _TEXT)[: part.end - part.start]
             for piece, part in zip(passage.pieces, passage.ranges, strict=True)
         ]
         hit = self._shown(row)
@@ -110,21 +111,22 @@ class Presenter:
         return Occurrence(self._scope.url(row), self._scope.title(row), passage.number, passage.label)
 
     def _shown(self, row: int) -> dict[str, Any]:
-        url, day = self._scope.url(row), self._index.days.item(row)
-        shown = {name: cells.at(row) for name, cells in self._page_columns}
-        shown.update(url=url, title=self._scope.title(row), site=shown["site"] or "")
-        shown.update(
-            published=date.fromordinal(day) if day else None, unread=self._index.arrays["pages.unread"].item(row)
-        )
-        shown["duplicates"] = tuple(other for other in self._scope.addresses(row) if other != url)
+        scope, index = self._scope, self._index
+        shown = {name: distinct[codes.item(row)] for name, (distinct, codes) in self._page_columns}
+        shown["url"], shown["title"], shown["site"] = scope.url(row), scope.title(row), shown["site"] or ""
+        shown["unread"] = index.arrays["pages.unread"].item(row)
+        if day := index.days.item(row):
+            shown["published"] = date.fromordinal(day)
+        if index.originals.item(row) in index.addresses:
+            shown["duplicates"] = tuple(url for url in scope.addresses(row) if url != shown["url"])
         return shown
 
     def _passage(self, number: int) -> _Passage:
-        return _PASSAGE.decode(self._index.record("passages", number))
+        return self._index.record("passages", number, _PASSAGE)
 
     def _text(self, row: int) -> str:
         pieces = range(*self._index.first_pieces[row : row + 2].tolist())
-        return "".join(_TEXT.decode(self._index.record("pieces", piece)) for piece in pieces)
+        return "".join(self._index.record("pieces", piece, _TEXT) for piece in pieces)
 
     def _id(self, row: int, passage: _Passage) -> str:
         return f"{self._index.identities.item(row):0{DIGITS}x}{passage.digest}"

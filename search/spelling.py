@@ -161,17 +161,9 @@ class Speller:
 
     def _sounding_like(self, text: str) -> Iterator[tuple[str, int]]:
         """The entries that sound like a beginning of the text, each with how many of its characters differ."""
-        stems, following = {"": 0}, self._trie.next_by_sound
-        for typed in text:
-            stems = {
-                stem + character: wrong + (character != typed)
-                for stem, wrong in stems.items()
-                for sound in readings(typed)[:2]
-                for character in following(stem).get(sound, ())
-                if wrong + (character != typed) <= SPELLING.max_wrong
-            }
-            if not stems:
+        for length in range(2, len(text) + 1):
+            if not (stems := self._trie.sounding(tuple(readings(typed)[:2] for typed in text[:length]))):
                 return
-            yield from (
-                (stem, wrong) for stem, wrong in stems.items() if wrong < len(stem) > 1 and self._trie.weight(stem)
-            )
+            for stem in filter(stems.__getitem__, stems):
+                if (wrong := sum(map(str.__ne__, stem, text))) <= SPELLING.max_wrong and wrong < length:
+                    yield stem, wrong

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
@@ -21,6 +21,7 @@ from kesou.transforms.text.folding import fold
 
 MAX_PREFIX_LENGTH = 60
 MAX_CANDIDATES = 200
+MAX_SOUNDS = 1 << 14  # sequences of them whose stems are remembered
 TERM_WEIGHT = 50  # a course's terms outweigh other words
 MAX_READINGS = 3  # the commonest come first; later ones are archaic
 
@@ -38,6 +39,7 @@ class Trie:
         self.entries = [vocabulary.folded[row] for row in self._rows.tolist()]
         self.weights = weights[self._rows]
         self._following: dict[str, dict[str, list[str]]] = {}
+        self.sounding = lru_cache(MAX_SOUNDS)(self._sounding)
 
     def spelling(self, row: int) -> str:
         return self._vocabulary.spellings.get(self._rows.item(row), self.entries[row])
@@ -79,6 +81,14 @@ class Trie:
             row = bisect_left(self.entries, stem + character + _LAST, row + 1, end)
         self._following[stem] = following
         return following
+
+    def _sounding(self, sounds: tuple[tuple[str, ...], ...]) -> dict[str, bool]:
+        """The stems whose characters each have one of these readings, and whether each is an entry."""
+        shorter = self.sounding(sounds[:-1]) if len(sounds) > 1 else {"": False}
+        stems = (
+            s + next_one for s in shorter for sound in sounds[-1] for next_one in self.next_by_sound(s).get(sound, ())
+        )
+        return {stem: self.weight(stem) > 0 for stem in stems}
 
 
 def complete(typed: str, limit: int, trie: Trie, count: Callable[[str], int]) -> list[str]:

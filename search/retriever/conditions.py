@@ -54,7 +54,15 @@ class Matcher:
         return self.satisfying([QueryTerm(runs=tuple(literal_runs(fold(text))))], parts or self._on_the_page)
 
     def satisfying(self, terms: Sequence[QueryTerm], parts: Sequence[Part]) -> Mask:
-        return np.asarray(self._held(terms, parts).all(axis=0)) if terms else self._collection.visible
+        found = self._collection.visible
+        # Single characters have the longest postings, and need not be read if the other terms leave nothing.
+        is_single = [1 in map(len, term.runs) for term in terms]
+        for some in (
+            [term for term, own in zip(terms, is_single, strict=True) if own == wanted] for wanted in (False, True)
+        ):
+            if some and np.count_nonzero(found):
+                found = found & self._held(some, parts).all(axis=0)
+        return found
 
     def preferred(self, query: AnalysedQuery) -> Iterator[Mask]:
         """For each preferred term, the entries that have it, and those that have it in their title."""
@@ -89,10 +97,12 @@ class Matcher:
         words = [(row, word) for row, term in enumerate(terms) for word in term.words]
         kinds = [each for each in runs if len(each[1]) > 1], [each for each in runs if len(each[1]) == 1], words
         for kind, forms in enumerate(kinds):
-            for part in parts if forms else ():
-                if len((found := self._collection.find(part[kind], [form for _, form in forms])).entries):
-                    for (row, _), entries in zip(forms, found.each(), strict=True):
-                        held[row].put(entries, True)
+            if not forms:
+                continue
+            offsets, texts = np.array([row * held.shape[1] for row, _ in forms]), [text for _, text in forms]
+            for part in parts:
+                if len((found := self._collection.holders(part[kind], texts)).entries):
+                    held.put(found.entries + offsets.repeat(found.sizes()), True)
         for row, term in enumerate(terms):
             for condition in term.filters:
                 held[row] |= self._filter(condition)

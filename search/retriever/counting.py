@@ -9,8 +9,8 @@ from kesou.transforms.index.layout import Mask
 
 
 def count_results(found: Mask, groups: Groups) -> int:
-    shared = groups.results[found & groups.is_shared]
-    return int(np.count_nonzero(found)) - (len(shared) - len(np.unique(shared)) if len(shared) > 1 else 0)
+    shared = groups.results[found & groups.is_shared].tolist()
+    return int(np.count_nonzero(found)) - len(shared) + len(set(shared))
 
 
 def count_by_value(collection: Collection, found: Mask, groups: Groups, facet: str) -> dict[str, int]:

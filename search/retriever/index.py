@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from isal import isal_zlib
+from msgspec.msgpack import Decoder
 
-from kesou.search.retriever.postings import NONE, FieldReader, Postings
+from kesou.search.retriever.postings import NONE, FieldReader, Locator, Postings
 from kesou.storage.arrays import Array, map_arrays
 from kesou.storage.errors import DamagedError
 from kesou.transforms.index.facets import FACETS, Facet
@@ -68,9 +68,11 @@ class Index:
         self.fields = Lazy[Field, FieldReader](lambda field: FieldReader(field, self._segments))
         self.facets = Lazy[tuple[Entries, str], FacetPostings](self._facet)
         self.groups = Lazy[str, Groups](self._groups)
-        self.page_ends = Lazy[Field, Rows](lambda field: self.bounds(field, "pages")[1:].copy())
-        self._record_counts = Lazy[str, list[int]](
-            lambda entries: [len(segment[f"{entries}.record_starts"]) - 1 for segment in self._segments]
+        self._locators = Lazy[tuple[Field, str], Locator](lambda key: Locator(self.bounds(*key)))
+        self._records = Lazy[str, list[tuple[memoryview, memoryview]]](
+            lambda entries: [
+                (each[f"{entries}.records"].data, each[f"{entries}.record_starts"].data) for each in self._segments
+            ]
         )
         self.places, self.originals, self.copy_ranks, self.days = (
             np.frombuffer(each, np.int32) for each in (values.places, values.originals, values.copy_ranks, values.days)
@@ -107,40 +109,40 @@ class Index:
     def vocabulary(self) -> Vocabulary:
         return read_side_file(self._folder, Vocabulary)
 
-    def record(self, entries: Entries | Literal["pieces"], number: int) -> bytes:
-        for segment, count in zip(self._segments, self._record_counts[entries], strict=True):
-            if number < count:
-                start, end = segment[f"{entries}.record_starts"][number : number + 2].tolist()
+    def record(self, entries: str, number: int, decoder: "Decoder[Value]") -> Value:
+        """What is stored of one of the pages, passages or pieces."""
+        for records, starts in self._records[entries]:
+            if number < len(starts) - 1:
                 try:
-                    return isal_zlib.decompress(segment[f"{entries}.records"][start:end])
-                except isal_zlib.error:  # type: ignore[misc]  # its stub does not say that it is an exception
+                    return decoder.decode(records[starts[number] : starts[number + 1]])
+                except ValueError:
                     break
-            number -= count
+            number -= len(starts) - 1
         raise DamagedError(self._folder)
 
-    def find(self, field: Field, terms: Sequence[str], entries: Entries) -> Postings:
-        """The pages or the passages that hold each term, and how often, whichever of them the field is made of."""
+    def holders(self, field: Field, terms: Sequence[str], entries: Entries) -> Postings:
+        """The pages or the passages that hold each term, whichever of them the field is made of. A page may repeat."""
         found = self.fields[field].find(terms)
         if not len(found.entries):
             return found
-        if field.terms != "bigrams":
-            return self.converted(found, field.entries, entries)
         if field.entries == "pieces" and entries == "passages":
-            return self._in_passages(found, self.fields[field].bounds[1:], list(map(len, terms)))
-        return self.converted(
-            found.summed(self.page_ends[field].searchsorted(found.entries, "right")), "pages", entries
-        )
+            return self._in_passages(found, self._locators[field, "pieces"], list(map(len, terms)))
+        if field.terms == "bigrams":
+            return self._converted(
+                Postings(found.starts, self._locators[field, "pages"](found.entries)), "pages", entries
+            )
+        return self._converted(found, field.entries, entries)
 
-    def converted(self, found: Postings, source: str, entries: Entries) -> Postings:
+    def _converted(self, found: Postings, source: str, entries: Entries) -> Postings:
         """A page has what its passages have, and a passage what its page has."""
         if source == entries:
             return found
-        return (
-            found.summed(self.owners.take(found.entries)) if entries == "pages" else found.spread(self.first_passages)
-        )
+        if entries == "pages":
+            return Postings(found.starts, self.owners.take(found.entries), found.counts)
+        return found.summed().spread(self.first_passages)
 
-    def bounds(self, field: Field, entries: Entries) -> Rows:
-        """The running total of the field's length over the pages, or over the passages if it is of the body."""
+    def bounds(self, field: Field, entries: str) -> Rows:
+        """The running total of the field's length over the pages or, if it is of the body, the passages or pieces."""
         reader = self.fields[field]
         if field.entries == entries:
             return reader.bounds
@@ -155,7 +157,7 @@ class Index:
         numbers = np.array([number_of[value] for own in listed for value in own], np.intp)
         places, sizes = spread(starts_of(list(map(len, listed))), cells.codes)
         found = Postings.of_pairs(numbers.take(places), np.arange(len(sizes)).repeat(sizes), len(values), len(sizes))
-        return FacetPostings(values, self.converted(found._replace(counts=None), source, entries))
+        return FacetPostings(values, self._converted(found, source, entries).summed())
 
     def _facet(self, key: tuple[Entries, str]) -> FacetPostings:
         entries, facet = key[0], FACETS[key[1]]
@@ -163,10 +165,10 @@ class Index:
         source = entries if facet.column in self.columns[entries] else other
         return self.facet_postings(facet, self.columns[source].get(facet.column, Cells([], NONE)), source, entries)
 
-    def _in_passages(self, found: Postings, piece_ends: Rows, lengths: list[int]) -> Postings:
+    def _in_passages(self, found: Postings, piece_of: Locator, lengths: list[int]) -> Postings:
         """A run must lie within one piece, which several passages may share."""
-        pieces = piece_ends.searchsorted(found.entries, "right")
-        is_inside = found.entries + np.repeat(lengths, found.sizes()) <= piece_ends.take(pieces)
+        pieces = piece_of(found.entries)
+        is_inside = found.entries + np.repeat(lengths, found.sizes()) <= piece_of.ends.take(pieces)
         starts, passages = self._sharers
         shared = found._replace(entries=pieces).take(is_inside.nonzero()[0]).spread(starts)
         return Postings.of_pairs(shared.terms(), passages.take(shared.entries), len(lengths), len(self.owners))

@@ -18,7 +18,7 @@ from kesou.search.query import Filter, ParsedQuery
 from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
 from kesou.search.retriever.conditions import Matcher
 from kesou.search.retriever.counting import count_results
-from kesou.search.retriever.index import Groups
+from kesou.search.retriever.index import Groups, Lazy
 from kesou.search.retriever.scope import Collection, Scope, Scores
 from kesou.search.retriever.scoring import WEIGHTS, Tally, score_pages, score_passages, weigh_formulas
 from kesou.storage.arrays import Array
@@ -67,6 +67,9 @@ class Retriever:
     def __init__(self, scope: Scope, analyser: QueryAnalyser) -> None:
         self.scope, self.analyser = scope, analyser
         self._pages, self._passages = scope.pages, scope.passages
+        self._boosts = Lazy[Collection, Scores](
+            lambda each: 1 + WEIGHTS.prior * each.index.priors.take(each.rows).astype(float)
+        )
         self._matchers = {each: Matcher(each, analyser) for each in (scope.pages, scope.passages)}
 
     def find(self, parsed: ParsedQuery, unit: str = "document", only_close: bool = False) -> Matches:
@@ -100,10 +103,11 @@ class Retriever:
             if only_close:
                 scores = score(found).totals * found
                 found = full | (found & (scores >= MATCHING.close_share * scores.max(initial=0)))
-        total = count_results(found & allowed, groups)
-        is_partial = found is not full and total > count_results(full & allowed, groups)
+        has_others, found = found is not full, found & allowed
+        total = count_results(found, groups)
+        is_partial = has_others and total > count_results(full & allowed, groups)
         chapters = self._chapters(parsed)
-        return Matches(unit, collection, groups, found & allowed, closeness, total, score, terms, chapters, is_partial)
+        return Matches(unit, collection, groups, found, closeness, total, score, terms, chapters, is_partial)
 
     def more_like(self, words: Counter[str], row: int, passage: int | None = None) -> Matches:
         """Other pages that share a text's most telling words; for one of a page's passages, other problems."""
@@ -146,7 +150,9 @@ class Retriever:
     def _score(self, collection: Collection, terms: AnalysedQuery, among: Mask) -> Scored:
         formulas = weigh_formulas(self._pages, terms)
         pages = Tally(self._pages)
-        passages = Tally(self._passages, among if collection.of_passages else among.take(self._passages.rows))
+        passages = Tally(
+            self._passages, among if collection.of_passages else among.repeat(self.scope.index.arrays["pages.passages"])
+        )
         score_pages(pages, self._matchers[self._pages], terms, formulas)
         score_passages(passages, self._matchers[self._passages], terms, formulas)
         return self._added(collection, pages, passages)
@@ -157,7 +163,7 @@ class Retriever:
             totals = of_pages.take(index.owners) + of_passages
         else:
             totals = of_pages + np.maximum.reduceat(of_passages, index.first_passages[:-1])
-        return Scored(pages, passages, of_passages, totals * (1 + WEIGHTS.prior * index.priors.take(collection.rows)))
+        return Scored(pages, passages, of_passages, totals * self._boosts[collection])
 
     def _limits(self, parsed: ParsedQuery, unit: str, collection: Collection) -> tuple[Mask, Mask]:
         """What every result must meet: the conditions on its text, and the filters and exclusions."""

@@ -88,12 +88,19 @@ class Collection:
         self.visible, self._parts = visible[None], visible
         self.size, self._is_all = int(self.visible.sum()), all(mask.all() for mask in visible.values())
         self.rows = index.owners if self.of_passages else np.arange(len(self.visible))  # of the entries' pages
-        self.relative_lengths = Lazy[Field, Scores](self._relative_lengths)
+        self.damping = Lazy[tuple[Field, float, float], NDArray[np.float32]](lambda key: self._damping(*key))
         self.facets = Lazy[str, FacetPostings](self._facet)
         self.values = Lazy[str, list[str]](self._values)
 
     def find(self, field: Field, terms: Sequence[str]) -> Postings:
-        return self._seen(self.index.find(field, terms, self.entries), field.part)
+        """The entries that hold each term, and how often."""
+        found = self.index.holders(field, terms, self.entries)
+        may_repeat = not self.of_passages and (field.terms == "bigrams" or field.entries == "passages")
+        return self._seen(found.summed() if may_repeat and len(found.entries) else found, field.part)
+
+    def holders(self, field: Field, terms: Sequence[str]) -> Postings:
+        """The same, sooner, where it does not matter that an entry repeats."""
+        return self._seen(self.index.holders(field, terms, self.entries), field.part)
 
     def near(self, left: str, right: str, reach: int) -> Postings:
         """The pages in whose body two runs stand within so many characters of each other."""
@@ -102,7 +109,7 @@ class Collection:
         pages = bounds.searchsorted(ours, "right") - 1
         first, last = np.maximum(ours - reach, bounds.take(pages)), np.minimum(ours + reach, bounds.take(pages + 1) - 1)
         pages = pages[theirs.searchsorted(last, "right") > theirs.searchsorted(first)]
-        return self._seen(Postings([0, len(pages)], pages).summed(pages), "body")
+        return self._seen(Postings([0, len(pages)], pages).summed(), "body")
 
     def suggested(self, keys: Keys) -> Rows:
         """How much the pages suggest each of these entries of the vocabulary."""
@@ -140,9 +147,11 @@ class Collection:
     def _seen(self, found: Postings, part: str | None = None) -> Postings:
         return found if self._is_all or not len(found.entries) else found.among(self._parts.get(part, self.visible))
 
-    def _relative_lengths(self, field: Field) -> Scores:
+    def _damping(self, field: Field, k1: float, b: float) -> NDArray[np.float32]:
+        """What BM25 adds to a count before it divides by it, from each entry's length against the mean."""
         lengths = np.diff(self.index.bounds(field, self.entries))
-        return lengths * (self.size / max(int(lengths[self._parts.get(field.part, self.visible)].sum()), 1))
+        mean = max(int(lengths[self._parts.get(field.part, self.visible)].sum()), 1) / max(self.size, 1)
+        return (k1 * (1 - b + b * lengths / mean)).astype(np.float32)
 
     def _facet(self, name: str) -> FacetPostings:
         if name == HAS_ANSWER:

@@ -4,19 +4,21 @@ A hit's score is its page's plus its passage's. All statistics are those of the 
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from kesou.search.query_terms import ANALYSIS, HAN_RUN, AnalysedQuery, QueryFormula, has_han, is_all_han
 from kesou.search.retriever.conditions import Matcher
-from kesou.search.retriever.postings import NONE, Postings
+from kesou.search.retriever.postings import Postings
 from kesou.search.retriever.scope import Collection, Scores
 from kesou.transforms.index import fields
 from kesou.transforms.index.fields import Field
-from kesou.transforms.index.layout import Mask, Rows
+from kesou.transforms.index.layout import Mask
 from kesou.transforms.text.streams import FORMULA_EDGE, bigrams_of, whole_title
 
 
@@ -61,47 +63,68 @@ WEIGHTS = Weights()
 Formulas = Mapping[QueryFormula, float]
 
 
+class _Clause(NamedTuple):
+    name: str  # in an explanation
+    terms: Mapping[str, float]  # each with its importance
+    weight: float
+
+
+class _Part(NamedTuple):
+    names: list[str]  # of each term's clause
+    postings: Postings
+    scores: NDArray[np.floating]
+
+
 class Tally:
     """The scores of a collection's entries, as named parts that add up. Only those `among` need be right."""
 
     def __init__(self, collection: Collection, among: Mask | None = None) -> None:
         self.collection, self._among = collection, among
-        self._parts: list[tuple[str, Rows, Scores]] = []
+        self._waiting: dict[Field, list[_Clause]] = {}  # each field is then looked up once
+        self._parts: list[_Part] = []
 
     def bm25(self, name: str, field: Field, terms: Mapping[str, float], weight: float = 1) -> None:
         if terms:
-            self.add_postings(name, field, self.collection.find(field, list(terms)), terms.values(), weight)
+            self._waiting.setdefault(field, []).append(_Clause(name, terms, weight))
 
-    def add_postings(
-        self, name: str, field: Field, found: Postings, importances: Iterable[float], weight: float
-    ) -> None:
-        if not len(found.entries):
-            return
-        size, k1, b = self.collection.size, WEIGHTS.k1, WEIGHTS.b
-        weights = [
-            weight * importance * (k1 + 1) * math.log(1 + (size - holders + 0.5) / (holders + 0.5))
-            for importance, holders in zip(importances, found.sizes(), strict=True)
-        ]
-        found = found if self._among is None else found.among(self._among)
+    def bm25_of(self, names: list[str], field: Field, found: Postings, weights: list[float]) -> None:
+        size, sizes, most = self.collection.size + 1, found.sizes(), WEIGHTS.k1 + 1
+        idfs = [weight * most * math.log(size / (count + 0.5)) for weight, count in zip(weights, sizes, strict=True)]
+        if self._among is not None:
+            found = found.among(self._among)
+            sizes = found.sizes()
         assert found.counts is not None
-        damping = self.collection.relative_lengths[field].take(found.entries) * (k1 * b) + k1 * (1 - b)
-        scores = np.array(weights).repeat(found.sizes()) * found.counts / (damping + found.counts)
-        self._parts.append((name, found.entries, scores))
+        scores = found.counts.astype(np.float32)
+        scores /= scores + self.collection.damping[field, WEIGHTS.k1, WEIGHTS.b].take(found.entries)
+        scores *= np.array(idfs, np.float32).repeat(sizes)
+        self._parts.append(_Part(names, found, scores))
 
     def constant(self, name: str, field: Field, terms: Sequence[str], scores: Sequence[float]) -> None:
         if terms and len((found := self.collection.find(field, terms)).entries):
-            self._parts.append((name, found.entries, np.repeat(scores, found.sizes())))
+            self._parts.append(_Part([name] * len(terms), found, np.repeat(scores, found.sizes())))
 
     def add(self, name: str, entries: Mask, scores: Scores | float) -> None:
-        self._parts.append((name, entries.nonzero()[0], np.broadcast_to(scores, entries.shape)[entries]))
+        found = entries.nonzero()[0]
+        own = np.full(len(found), scores) if isinstance(scores, float) else scores.take(found)
+        self._parts.append(_Part([name], Postings([0, len(found)], found), own))
 
     def total(self) -> Scores:
-        entries = np.concatenate([NONE, *(entries for _, entries, _ in self._parts)])
-        scores = np.concatenate([np.empty(0), *(scores for _, _, scores in self._parts)])
+        while self._waiting:
+            field, clauses = self._waiting.popitem()
+            found = self.collection.find(field, [term for clause in clauses for term in clause.terms])
+            if len(found.entries):
+                weights = [weight * importance for _, terms, weight in clauses for importance in terms.values()]
+                self.bm25_of([name for name, terms, _ in clauses for _ in terms], field, found, weights)
+        if not self._parts:
+            return np.zeros(len(self.collection.visible))
+        entries = np.concatenate([part.postings.entries for part in self._parts])
+        scores = np.concatenate([part.scores for part in self._parts], dtype=np.float64)
         return np.bincount(entries, scores, len(self.collection.visible)).astype(np.float64, copy=False)
 
-    def parts_of(self, entry: int) -> list[tuple[str, float]]:
-        return [(name, float(scores[entries == entry].sum())) for name, entries, scores in self._parts]
+    def parts_of(self, entry: int) -> Iterator[tuple[str, float]]:
+        for names, postings, scores in self._parts:
+            for place in (postings.entries == entry).nonzero()[0].tolist():
+                yield names[bisect_right(postings.starts, place) - 1], scores.item(place)
 
 
 def weigh_formulas(pages: Collection, query: AnalysedQuery) -> Formulas:
@@ -122,11 +145,9 @@ def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: 
     # Bigrams of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
     title_bigrams = {two: 1.0 for run in query.runs for two in bigrams_of(run) if two.isalnum()} | bigrams
     apart = {word: weight for word, weight in _with_expansions(query).items() if _scores_as_a_word(word, query)}
-    tally.bm25("body", fields.BODY_WORDS, {word: weight for word, weight in apart.items() if not has_han(word)}, share)
-    tally.bm25(
-        "body", fields.BODY_CHARACTERS, {w: weight for w, weight in apart.items() if has_han(w) and len(w) == 1}, share
-    )
-    tally.bm25("body", fields.BODY, {w: weight for w, weight in apart.items() if has_han(w) and len(w) > 1}, share)
+    for word, importance in apart.items():
+        field = fields.BODY_WORDS if not has_han(word) else fields.BODY if len(word) > 1 else fields.BODY_CHARACTERS
+        tally.bm25("body", field, {word: importance}, share)
     for field, terms, weight in (
         (fields.TITLE_WORDS, query.words, title),
         (fields.TITLE, title_bigrams, title * WEIGHTS.bigram),
@@ -148,7 +169,7 @@ def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: 
     _score_notation(tally, query, share)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
         near = tally.collection.near(left[-2:], right[:2], WEIGHTS.near)
-        tally.add_postings("proximity", fields.BODY, near, [1], WEIGHTS.phrase)
+        tally.bm25_of(["proximity"], fields.BODY, near, [WEIGHTS.phrase])
     for condition in dict.fromkeys(condition for term in query.terms for condition in term.filters):
         tally.add(condition.name, matcher.meeting(condition), title)
     _prefer(tally, matcher, query)
@@ -179,6 +200,8 @@ def _score_runs(tally: Tally, field: Field, query: AnalysedQuery, weight: float,
 
 def _score_formulas(tally: Tally, formulas: Formulas, weight: float) -> None:
     """Their scores are constant: BM25 would put a short text with a like formula before a long one with the same."""
+    if not formulas:
+        return
     for field, runs, score in (
         (fields.BODY, [loose for loose, _ in formulas], WEIGHTS.loose_formula),
         (fields.FORMULAS, [exact for _, exact in formulas], WEIGHTS.exact_formula),
@@ -191,7 +214,7 @@ def _score_notation(tally: Tally, query: AnalysedQuery, weight: float) -> None:
     """Constant too, so that a text on all the subjects beats one that repeats the rarest: coordination level."""
     collection = tally.collection
     for (words, formulas), importance in query.subjects.items():
-        cues = (collection.find(fields.BODY_WORDS, words), collection.find(fields.FORMULAS, formulas))
+        cues = (collection.holders(fields.BODY_WORDS, words), collection.holders(fields.FORMULAS, formulas))
         holders = collection.mask(np.concatenate([found.entries for found in cues]))
         tally.add("notation", holders, weight * WEIGHTS.notation * importance)
 

@@ -11,7 +11,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import Stemmer
-from isal import isal_zlib
 
 from kesou.storage.parts import Parts
 from kesou.storage.schemas import TEXT, TEXTS
@@ -108,8 +107,8 @@ def _bodies(pieces: pa.ListArray, passage_lists: pa.ListArray) -> Arrays:
 
 
 def _records(entries: str, records: Iterable[object]) -> Arrays:
-    """Each is compressed by itself, so that a hit reads no more than its own passage."""
-    packed = [isal_zlib.compress(msgspec.msgpack.encode(record), 1) for record in records]
+    """They are not compressed: that would save a tenth of the index, and cost a fifth of the time to write it."""
+    packed = list(map(msgspec.msgpack.encode, records))
     yield f"{entries}.records", np.frombuffer(b"".join(packed), np.uint8)
     yield f"{entries}.record_starts", starts_of(list(map(len, packed)))
 
