@@ -1,4 +1,4 @@
-"""Commands that report on sites and URLs, take pages down and roll the library back."""
+"""Commands that report on sites and URLs, take pages down, release them and roll the library back."""
 
 import json
 import sys
@@ -119,6 +119,35 @@ def deny(
                 f"Nothing matches {', '.join(unmatched)}, so that took nothing down. Check it, or paste the search "
                 "page's link. The rule is kept for pages to come; give --ahead if that is what you meant."
             )
+
+
+@app.command()
+def allow(
+    paths: Annotated[
+        list[str] | None, typer.Argument(help="A file, a URL or a link to one; a folder or archive with such files.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Screen these files again.")] = False,
+    list_only: Annotated[bool, typer.Option("--list", help="List the released files and change nothing.")] = False,
+    folder: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Release what the screen for personal data withheld, from the next build. A later edit is screened again."""
+    from kesou import releasing
+    from kesou.storage.url_patterns import readable
+
+    workspace = open_workspace(folder, overrides)
+    if list_only:
+        rows = ((each.name, len(each.urls), each.digest) for each in releasing.releases(workspace))
+        print_table(("released as", "in the library", "SHA-256"), rows)
+        return
+    if not paths:
+        raise KesouError("Name what to release, as in `kesou allow 共享盘/历史/年表.docx`, or give --list.")
+    for release in (releasing.undo_allow if undo else releasing.allow)(workspace, paths):
+        print("\n".join(printable(readable(url)) for url in release.urls or [release.name]))
+    if undo:
+        print("Screened again from the next `kesou build`. `kesou deny` takes a file down at once.", file=sys.stderr)
+    else:
+        print("Released from the next `kesou build`. `kesou allow --undo` takes that back.", file=sys.stderr)
 
 
 @app.command()
