@@ -111,9 +111,11 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
         WHERE location IS NOT NULL AND url IN (SELECT url FROM _catalog WHERE state = 'redirect' AND {chosen})
         QUALIFY fetched_at = max(fetched_at) OVER (PARTITION BY url)""")
     screen = EnclosureScreen(views.workspace)
+    released = {url for (url,) in rows(views.sql("SELECT url FROM _catalog WHERE released"))}
 
     def screened(piece: Slice) -> list[Row]:
-        return [page for page in piece.read(redirects.columns).to_pylist() if screen.passes(page["body"])]
+        pages = piece.read(redirects.columns).to_pylist()
+        return [page for page in pages if page["url"] in released or screen.passes(page["body"])]
 
     return write_warc(stream, [*(partial(screened, piece) for piece in slices), partial(records, redirects)], compress)
 

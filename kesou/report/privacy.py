@@ -7,7 +7,7 @@ from kesou.storage.deny import deny_rules
 from kesou.storage.views import Views
 from kesou.transforms.reading.rosters import PRIVATE
 from kesou.transforms.text.background import tagger
-from kesou.transforms.text.person_names import find_names, has_form_of_name
+from kesou.transforms.text.person_names import find_names, has_form_of_name, is_famous
 
 # Phone, student and ID numbers, masked or not, but no date or school year; and e-mail addresses.
 _NUMBER = re.compile(r"[\d*]{7}|\d{3}[ -]\d{4}[ -]\d{4}|\w@\w")
@@ -32,9 +32,9 @@ class Screen:
         words = tagger().cut(text)
         # A name may be famous or also a word, but beside a private matter it is taken for a pupil's.
         if _ABOUT_A_PERSON.search(text):
-            return not (any(map(has_form_of_name, words)) or any(not name.is_famous for name in find_names(text)))
-        unknown = {word for word in words if has_form_of_name(word) and not tagger().has_word(word)}
-        unknown.update(name.text for name in find_names(text) if not name.is_famous)
+            return not (any(map(has_form_of_name, words)) or any(not is_famous(name.text) for name in find_names(text)))
+        unknown = {word for word in words if has_form_of_name(word) and not is_famous(word)}
+        unknown.update(name.text for name in find_names(text) if not is_famous(name.text))
         return all(self._is_public(name, text) for name in unknown)
 
     def _is_public(self, name: str, text: str) -> bool:

@@ -8,10 +8,12 @@ import docx
 import pytest
 
 import kesou
+from kesou.exporting import export
 from kesou.releasing import allow, releases, undo_allow
 from kesou.search.originals import WithheldError
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
+from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
 from kesou.transforms.extract import releases as rereading
 from support.commands import kesou as run_command
@@ -123,3 +125,20 @@ def test_a_scan_s_text_and_a_figure_s_file_are_released(tmp_path):
     undo_allow(Workspace.open(root), [str(drive)])
     build(root)
     assert (withheld(root), kesou.open(root).search("姓名").total) == (["marks.png"], 0)
+
+
+def test_a_page_whose_source_holds_an_id_number_leaves_only_once_it_is_released(tmp_path):
+    url, workspace = "http://a.example/1", Workspace.open(tmp_path)
+    store(tmp_path, {url: lesson("数列", "等差数列的每一项与前一项的差都相等。") + f"<!-- {ID} -->"})
+
+    def exported():
+        build(tmp_path)
+        with open_views(workspace) as views:
+            return export(views, tmp_path / "all.warc")
+
+    assert exported() == 0
+    with pytest.raises(WithheldError):
+        kesou.open(tmp_path).original(url)
+    allow(workspace, [url])
+    assert exported() == 1
+    assert ID.encode() in kesou.open(tmp_path).original(url).body

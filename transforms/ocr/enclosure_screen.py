@@ -23,6 +23,8 @@ from kesou.transforms.ocr.results import (
 )
 from kesou.transforms.reading.document import picture_name
 from kesou.transforms.reading.enclosures import may_enclose
+from kesou.transforms.reading.formats import BINARY_TYPES, sniff
+from kesou.transforms.reading.personal_data import source_has_personal_data
 
 
 class EnclosureScreen:
@@ -37,6 +39,8 @@ class EnclosureScreen:
         return not self.screen_file(body, math.inf)
 
     def file_verdict(self, body: bytes) -> bool | None:
+        if sniff(body, "", "") not in BINARY_TYPES and source_has_personal_data(body):
+            return True
         if not (self._workspace.settings.ocr.enabled and may_enclose(body)):
             return False
         name = picture_name(body)

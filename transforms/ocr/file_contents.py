@@ -11,6 +11,7 @@ from kesou.transforms.reading.browser_pictures import find_picture
 from kesou.transforms.reading.document import Document, Source, UnreadableError, picture_name
 from kesou.transforms.reading.enclosures import Enclosure, enclosures
 from kesou.transforms.reading.formats import PICTURE_TYPES, sniff
+from kesou.transforms.reading.personal_data import source_has_personal_data
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -51,7 +52,8 @@ def _holds_personal_data(file: bytes) -> bool:
     from kesou.transforms.reading.readers import read_here
 
     answer = read_here(Source(file, "", "", b"", "import"), sniff(file, "", ""))
-    return msgspec.json.decode(answer, type=Document).redacted
+    document = msgspec.json.decode(answer, type=Document)
+    return document.redacted or (document.filetype == "html" and source_has_personal_data(file))
 
 
 def _pixels(body: bytes, name: str, page: int | None) -> "Image":

@@ -4,13 +4,17 @@ A list of people is withheld whole. One person's numbers are masked, and a list 
 """
 
 import re
+from collections.abc import Iterator
+from itertools import filterfalse
+from typing import NamedTuple
+from unicodedata import normalize
 from urllib.parse import unquote
 
-from kesou.storage.id_numbers import ID_IN_ADDRESS, ID_NUMBER, OLD_ID_NUMBER
+from kesou.storage.id_numbers import BANK_CARD, ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER, OLD_ID_NUMBER
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document, Link, Medium
-from kesou.transforms.reading.rosters import IDENTIFIER, LIMITS, PRIVATE, is_credited, lists_people
-from kesou.transforms.text.person_names import count_candidates, find_names, has_form_of_name
+from kesou.transforms.reading.rosters import LIMITS, PRIVATE, is_credited, lists_people
+from kesou.transforms.text.person_names import find_names, has_form_of_name, is_famous
 
 _DIGIT = "[0-9０-９]"
 # It begins with a set of characters, which lets the search skip ahead.
@@ -18,9 +22,11 @@ _LONG_NUMBER = re.compile(
     rf"{_DIGIT}{_DIGIT}{{2}}[ -]?[0-9０-９*＊xX×]{{3}}[0-9０-９*＊xXｘＸ× -]{{4,}}[0-9０-９*xXｘＸ]"
 )
 _WIDE = re.compile("[０-９ｘＸ]")
-_ID = re.compile(rf"(?<!\d)(?<!\d\.){ID_NUMBER}(?!\d)")
-_OLD_ID = re.compile(rf"(?<!\d)(?<!\d\.){OLD_ID_NUMBER}(?!\d)")
-_MASKABLE = re.compile(f"{IDENTIFIER.pattern}|{_OLD_ID.pattern}")
+# A number that reaches a person or proves who they are, also with some digits masked.
+_NUMBER = re.compile(
+    rf"(?<!\d)(?<!\d\.)(?:(?P<id>{ID_NUMBER})|(?P<old_id>{OLD_ID_NUMBER})|(?:86-?)?{MOBILE_NUMBER}|{BANK_CARD}"
+    r"|\d{3,14}[*＊xX×]{4,}\d*)(?!\d)"
+)
 _SPEAKS_OF_ID = re.compile("身份[证證]|[证證]件号")
 _ID_IN_ADDRESS = re.compile(ID_IN_ADDRESS)
 _ID_IN_MARKUP = re.compile(rf"(?<![\w./-]){ID_NUMBER}(?![\w./-])".encode())
@@ -28,27 +34,31 @@ _DIGITS_AS_ZEROS, _ID_AS_ZEROS = bytes.maketrans(b"123456789", b"0" * 9), b"0" *
 _TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
-def screen(document: Document, url: str, markup: bytes = b"") -> Document:
-    """The document without personal data. `markup` is a web page's source."""
+class _Number(NamedTuple):
+    start: int
+    end: int
+    is_id: bool
+
+
+def screen(document: Document, url: str) -> Document:
+    """The document without personal data."""
     if _has_id(url):
         return withheld(document, Reason.ID_IN_ADDRESS)
     if (address := unquote(url).replace("_", " ")) != mask(address):
         return withheld(document, Reason.PERSON_IN_NAME)
-    # Most documents are read only here.
-    everything = f"{document.visible_text or document.text}\n{document.unshown_text}"
-    if _is_suspect(everything):
-        if (text := screen_text(document.text, document.title)) is None:
+    if (text := screen_text(document.text, document.title)) is None:
+        return withheld(document, Reason.LIST_OF_PEOPLE)
+    in_text = set(document.text.split("\n")) if document.visible_text else set()
+    beside = "\n".join([*filterfalse(in_text.__contains__, document.visible_text.split("\n")), document.unshown_text])
+    if (screened := screen_text(beside)) is None:
+        if document.state == "list_page" or not text:
             return withheld(document, Reason.LIST_OF_PEOPLE)
-        beside = f"{document.visible_text}\n{document.unshown_text}"
-        if (screened := screen_text(beside)) is None:
-            if document.state == "list_page" or not text:
-                return withheld(document, Reason.LIST_OF_PEOPLE)
-            document.links = [link for link in document.links if not any(find_names(link.anchor))]
-        document.redacted |= text != document.text or screened != beside
-        if text != document.text:
-            # The shape holds only lengths, so the typed blocks are masked with the text.
-            document.text = text
-            document.headings = [text[span.start : span.end] for span in document.spans if span.type == "heading"]
+        document.links = [link for link in document.links if not any(find_names(link.anchor))]
+    document.redacted |= text != document.text or screened != beside
+    if text != document.text:
+        # The shape holds only lengths, so the typed blocks are masked with the text.
+        document.text = text
+        document.headings = [text[span.start : span.end] for span in document.spans if span.type == "heading"]
 
     def masked(label: str) -> str:
         document.redacted |= (clean := mask(label)) != label
@@ -56,7 +66,7 @@ def screen(document: Document, url: str, markup: bytes = b"") -> Document:
 
     links = _screened_links(document.links)
     media = [Medium(each.type, each.url, masked(each.caption)) for each in document.media if not _has_id(each.url)]
-    document.redacted |= links != document.links or len(media) != len(document.media) or _hides_people(markup)
+    document.redacted |= links != document.links or len(media) != len(document.media)
     document.links, document.media, document.title = links, media, masked(document.title)
     document.script_pager = document.script_pager and masked(document.script_pager)
     document.author = document.author and masked(document.author)
@@ -67,23 +77,32 @@ def screen(document: Document, url: str, markup: bytes = b"") -> Document:
 
 def screen_text(text: str, title: str = "", few: int = LIMITS.few) -> str | None:
     """None for a list of people; else the text, masked. `few` people under a header of names make a list."""
-    if not _is_suspect(text):
-        return text
-    return None if lists_people(_narrow(text), title, few) else mask(text)
+    numbers = list(_numbers(text))
+    if lists_people(text, title, [number.start for number in numbers], few):
+        return None
+    return mask(text) if numbers else text
 
 
 def mask(text: str) -> str:
     """Stars for each ID number, and for a person's phone or card number. The length stays, and so every offset."""
     pieces, done = [], 0
-    for run in _LONG_NUMBER.finditer(text):
-        start = max(0, run.start() - 2)
-        digits = _narrow(text[start : run.end()])
-        for number in _MASKABLE.finditer(digits):
-            first, last = start + number.start(), start + number.end()
-            if first >= done and (_ID.fullmatch(number[0]) or _belongs_to_a_person(text, first, last)):
-                pieces += text[done:first], "*" * (last - first)
-                done = last
+    for start, end, is_id in _numbers(text):
+        if is_id or _belongs_to_a_person(text, start, end):
+            pieces += text[done:start], "*" * (end - start)
+            done = end
     return "".join([*pieces, text[done:]])
+
+
+def source_has_personal_data(markup: bytes) -> bool:
+    """Whether a web page's comments or attributes hold any. Nothing is derived from them, so only a download asks."""
+    # Finding a literal is ten times as fast as a pattern's search.
+    zeroed, end = markup.translate(_DIGITS_AS_ZEROS), 0
+    while (start := zeroed.find(_ID_AS_ZEROS, end)) >= 0:
+        if _ID_IN_MARKUP.match(markup, start):
+            return True
+        end = start + len(_ID_AS_ZEROS)
+    encoding = next((each for each in ("utf-8", "gb18030") if "姓名".encode(each) in markup), None)
+    return encoding is not None and screen_text(_TAG.sub("\t", markup.decode(encoding, "ignore"))) is None
 
 
 def withheld(document: Document, reason: str) -> Document:
@@ -93,19 +112,24 @@ def withheld(document: Document, reason: str) -> Document:
     return Document(title, document.filetype, links=links, state="personal_data", reason=reason, redacted=True)
 
 
-def _is_suspect(text: str) -> bool:
-    return count_candidates(text) >= LIMITS.few or "姓名" in text or _LONG_NUMBER.search(text) is not None
+def _numbers(text: str) -> Iterator[_Number]:
+    for run in _LONG_NUMBER.finditer(text):
+        offset = max(0, run.start() - 2)
+        digits = _WIDE.sub(lambda wide: normalize("NFKC", wide[0]), text[offset : run.end()])
+        for found in _NUMBER.finditer(digits):
+            start, end = offset + found.start(), offset + found.end()
+            if not found["old_id"] or _SPEAKS_OF_ID.search(text, max(0, start - LIMITS.report), start):
+                yield _Number(start, end, is_id=bool(found.lastgroup))
 
 
 def _belongs_to_a_person(text: str, start: int, end: int) -> bool:
-    """Whether a number stands by an ID number or by somebody's name. A contact's number is meant to be called."""
+    """Whether a number stands by an ID number or by a name. A contact's number is meant to be called."""
     near = text[max(0, start - LIMITS.row) : end + LIMITS.row]
-    if _OLD_ID.fullmatch(_narrow(text[start:end])):
-        return _SPEAKS_OF_ID.search(text[max(0, start - LIMITS.report) : end]) is not None
     is_private = PRIVATE.search(near) is not None
     around = text[max(0, start - LIMITS.report) : end + LIMITS.record] if is_private else near
-    names = (name for name in find_names(around) if not name.is_famous or has_form_of_name(name.text))
-    return _ID.search(_narrow(near)) is not None or any(is_private or not is_credited(name, around) for name in names)
+    names = (name for name in find_names(around) if not is_famous(name.text) or has_form_of_name(name.text))
+    is_by_id = any(number.is_id for number in _numbers(near))
+    return is_by_id or any(is_private or not is_credited(name, around) for name in names)
 
 
 def _screened_links(links: list[Link]) -> list[Link]:
@@ -117,21 +141,5 @@ def _screened_links(links: list[Link]) -> list[Link]:
     return [link if mask(link.anchor) == link.anchor else Link(link.target, "") for link in kept]
 
 
-def _hides_people(markup: bytes) -> bool:
-    """Whether comments or attributes hold what a download of the page would give away."""
-    # Finding a literal is ten times as fast as a pattern's search.
-    zeroed, end = markup.translate(_DIGITS_AS_ZEROS), 0
-    while (start := zeroed.find(_ID_AS_ZEROS, end)) >= 0:
-        if _ID_IN_MARKUP.match(markup, start):
-            return True
-        end = start + len(_ID_AS_ZEROS)
-    encoding = next((each for each in ("utf-8", "gb18030") if "姓名".encode(each) in markup), None)
-    return encoding is not None and lists_people(_TAG.sub("\t", markup.decode(encoding, "ignore")))
-
-
 def _has_id(address: str) -> bool:
     return _ID_AS_ZEROS in address.encode().translate(_DIGITS_AS_ZEROS) and _ID_IN_ADDRESS.search(address) is not None
-
-
-def _narrow(text: str) -> str:
-    return _WIDE.sub(lambda wide: chr(ord(wide[0]) - 0xFEE0), text)

@@ -69,7 +69,7 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
         document.spans = [Span(0, len(document.text))]
     document.released |= source.is_released
     if not document.released:
-        document = screen(document, source.url, source.body if filetype == "html" else b"")
+        document = screen(document, source.url)
     if document.state == "personal_data":
         return document
     if len(document.text) > MAX_TEXT_CHARACTERS:

@@ -4,13 +4,14 @@ No layout and no column is assumed. The text from one name to the next is that p
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from bisect import bisect
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise, takewhile, zip_longest
+from itertools import groupby, pairwise
 
-from kesou.storage.id_numbers import BANK_CARD, ID_NUMBER, MOBILE_NUMBER
-from kesou.transforms.text.person_names import HAN, RELATIVE, STOCK, SURNAMES, Name, find_names
+from kesou.transforms.text import person_names
+from kesou.transforms.text.person_names import APART, HAN, RELATIVE, STOCK, SURNAMES, Name, is_famous
 from kesou.transforms.text.problem_patterns import Asking, asks
 
 
@@ -47,12 +48,8 @@ _PUBLIC = re.compile(
     "|职务|委员|代表|领导|[校组班部院]长|(?<!班)主[任席]|奖|冠军|称号|事迹"
     r"|人物|[诗词]人|[学作画]家|[球队动演天]员|朝代|年代|生卒|公元|(?<![\d.])1(?:[0-8]\d|9[0-4])\d ?[年—–~-]"
 )
-_CREDIT = re.compile(rf"(?:{_PUBLIC.pattern})[{HAN}]?[:： ]*\Z")
-_BYLINE = re.compile(rf"[{HAN}]+[:：] ?[{HAN}_]{{2,4}}\s")
-# A number that reaches a person or proves who they are, also with some digits masked.
-IDENTIFIER = re.compile(
-    rf"(?<!\d)(?<!\d\.)(?:{ID_NUMBER}|(?:86-?)?{MOBILE_NUMBER}|{BANK_CARD}|\d{{3,14}}[*＊xX×]{{4,}}\d*)(?!\d)"
-)
+_CREDIT = re.compile(rf"(?:{_PUBLIC.pattern}){HAN}?[:： ]*\Z")
+_BYLINE = re.compile(rf"{HAN}+[:：] ?\w{{2,4}}\s")
 # A grade, a mark, a rank or a code: no year, time or class, and no quantity in a sentence.
 _VALUE = re.compile(
     r"(?<!\S)(?:[A-E][+-]?|优秀?|良好?|不?[合及]格)(?!\S)|(?<![\da-zA-Z./-])(?<!\d[:：])(?!(?:19|20)\d\d(?!\d))"
@@ -62,9 +59,10 @@ _RESULT = re.compile(r"^\W*[A-Z]*\d|\d[分名]|^\W+\w{1,4}\W?\d")
 # A short value, or a remark on the person.
 _OWN = re.compile(r"^[^\w、。；]+\w[^。！？]*$|^(?:同学)?[\s:：，](?s:.*?)(?:[你他她]|该[生同]|孩子)")
 _HEADER = re.compile(r'姓[ \u3000]*名(?![:：]? ?_)(?=[\s:：,|"（(])|(?<![^\s,|])(?:[学學考]生|名字|Name)(?=[\t,|])')
-_NAME_CELL = re.compile(rf"[{HAN}]{{2,5}}|[{HAN}]+·[{HAN}·]+")
-_BEFORE_IDENTIFIER = re.compile(rf"(?m)^[\d.、 \t]*({_NAME_CELL.pattern})[ \t,，:：].{{0,30}}?{IDENTIFIER.pattern}")
-_OPENS_LINE = re.compile(r"[\n\t][^\n。！？；，“【]{0,20}\Z")
+_NAME_CELL = re.compile(rf"{HAN}{{2,5}}|{HAN}+(?:·{HAN}+)+")
+_FIRST_CELL = re.compile(rf"(?m)^[\d.、 \t]*({_NAME_CELL.pattern})[ \t,，:：].*\Z")
+_APART = re.compile(rf"\s|[—－-]|{APART.pattern}")
+_OPENS_LINE = re.compile(r"(?:^|[\n\t])[^\n。！？；，“【]{0,20}\Z")
 # What a problem asks about a table, and what a lesson in computing does with one.
 _ABOUT_DATA = re.compile(
     "中位|众数|[方极]差|标准差|平均[数值]|(?:求|计算).*(?:平均|总|成绩)|[概频]率|统计[图量]|表中|[上下]表|数据|样本|录[用取]"
@@ -73,17 +71,25 @@ _ABOUT_DATA = re.compile(
 _COMPUTING = re.compile(r"[A-Z] ?函数|单元格|SELECT |INSERT ")
 
 
-def lists_people(text: str, title: str = "", few: int = LIMITS.few) -> bool:
-    text = f"\n{text}"
-    names = sorted({name.start: name for name in (*find_names(text), *_names_by_place(text))}.values())
-    if any(_has_identifiers(run, text) for run in _runs(names, text)):
-        return True
-    names = [name for name in names if not is_credited(name, text)]
-    # A story has famous people, or returns to its own, where a list deals with each in turn.
+def lists_people(text: str, title: str, numbers: Sequence[int], few: int) -> bool:
+    """`numbers` are the places of its ID, phone and card numbers, in order."""
+    names = person_names.candidates(text)
+    # A story has famous people, or returns to its own. In one, only the names that stand apart can make a list.
     turns = [word for word, _ in groupby(name.text for name in names)]
-    is_story = _are_famous(names) or len(turns) >= LIMITS.turns * len(set(turns))
-    runs = (run for run in _runs(names, text) if len({name.text for name in run}) >= few and not _are_famous(run))
-    return any(_is_list(run, text, title, is_story) for run in runs)
+    if turns and (len(turns) >= LIMITS.turns * len(set(turns)) or _are_famous(names)):
+        names = [name for name in names if is_famous(name.text) or _APART.match(text, name.end)]
+    if len({name.text for name in names if not is_famous(name.text)}) < few and not numbers and "姓名" not in text:
+        return False  # as most texts do, before any is segmented
+    names = sorted(
+        {name.start: name for name in (*person_names.confirmed(names, text), *_names_by_place(text, numbers))}.values()
+    )
+    for run in _runs(names, text, 2) if numbers else ():
+        start, end = max(0, run[0].start - LIMITS.record), run[-1].end + LIMITS.record
+        people = min(bisect(numbers, end) - bisect(numbers, start - 1), len({name.text for name in run}))
+        if people >= (2 if _HEADER.search(text, start, run[0].start) else LIMITS.several):
+            return True
+    names = [name for name in names if not is_credited(name, text)]
+    return any(_is_list(run, text, title) for run in _runs(names, text, few) if not _are_famous(run))
 
 
 def is_credited(name: Name, text: str) -> bool:
@@ -91,72 +97,65 @@ def is_credited(name: Name, text: str) -> bool:
     return _CREDIT.search(text[max(0, name.start - 8) : name.start]) is not None
 
 
-def _names_by_place(text: str) -> Iterator[Name]:
+def _names_by_place(text: str, numbers: Sequence[int]) -> Iterator[Name]:
     """Before a phone number, or under 姓名, a name needs no Han surname."""
-    found = [(match.start(1), match[1]) for match in _BEFORE_IDENTIFIER.finditer(text)]
+    leading = (_FIRST_CELL.search(text, max(0, place - LIMITS.row), place) for place in numbers)
+    found = [(match.start(1), match[1]) for match in leading if match]
     column, start = None, 0
     for line in text.split("\n") if "姓名" in text else ():
         cells = re.split("[\t,|]", line)
         if len(cells) == 1 or "姓名" in cells:
-            column = cells.index("姓名") if len(cells) > 1 and not any(find_names(line)) else None
+            column = cells.index("姓名") if len(cells) > 1 and not person_names.candidates(line) else None
         elif column is not None and column < len(cells) and _NAME_CELL.fullmatch(cells[column]):
             found.append((start + line.index(cells[column]), cells[column]))
         start += len(line) + 1
     return (Name(start, start + len(word), word) for start, word in found if not STOCK.fullmatch(word))
 
 
-def _runs(names: list[Name], text: str) -> Iterator[list[Name]]:
+def _runs(names: list[Name], text: str, least: int) -> Iterator[list[Name]]:
     """The names of one table, which a header or a gap ends, and then those of one file of reports."""
     gaps = [(number, one.end, other.start) for number, (one, other) in enumerate(pairwise(names), 1)]
     tables = [number for number, start, end in gaps if end - start > LIMITS.record or _HEADER.search(text, start, end)]
     reports = [number for number, start, end in gaps if end - start > LIMITS.report]
     bounds = dict.fromkeys(pair for cuts in (tables, reports) for pair in pairwise([0, *cuts, len(names)]))
-    return (names[start:end] for start, end in bounds if end - start > 1)
+    return (names[start:end] for start, end in bounds if len({name.text for name in names[start:end]}) >= least)
 
 
-def _has_identifiers(run: list[Name], text: str) -> bool:
-    start, end = max(0, run[0].start - LIMITS.record), run[-1].end + LIMITS.record
-    count = min(len(IDENTIFIER.findall(text, start, end)), len({name.text for name in run}))
-    return count >= (2 if _HEADER.search(text, start, run[0].start) else LIMITS.several)
-
-
-def _is_list(run: list[Name], text: str, title: str, is_story: bool) -> bool:
+def _is_list(run: list[Name], text: str, title: str) -> bool:
     start, end = run[0].start, run[-1].end
-    records: dict[str, str] = {}
+    records: dict[str, str] = defaultdict(str)
     for name, stop in zip(run, [*(name.start for name in run[1:]), len(text)], strict=True):
-        records[name.text] = records.get(name.text, "") + text[name.end : min(stop, name.end + LIMITS.record)]
-
-    def most_have(pattern: re.Pattern[str], within: int | None = None) -> bool:
-        return _most(pattern.search(record[:within]) for record in records.values())
-
+        records[name.text] += text[name.end : min(stop, name.end + LIMITS.record)]
     above, below, people = text[max(0, start - LIMITS.record) : start], text[end : end + LIMITS.record], len(records)
-    if (people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")) or _most(
-        map(_sets_problem, records.values())
-    ):
+    is_exercise = people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")
+    if is_exercise or _most(_sets_problem, records.values()):
         return False
-    if _most(map(str.isspace, records.values())) and (turned := _transposed(text, run)):
-        return lists_people(above[: above.rfind("\n") + 1] + turned, title)
+    in_rows = _most(_OPENS_LINE.search, (text[max(0, name.start - LIMITS.row) : name.start] for name in run))
+    if people >= (LIMITS.few + 1 if in_rows else LIMITS.several) and _most(PRIVATE.search, records.values()):
+        return True
 
     earlier = text[max(0, start - 2 * LIMITS.record) : start].splitlines(keepends=True)
     header = next((line for line in reversed(earlier) if _HEADER.search(line) and "。" not in line), "")
     heading = _BYLINE.sub("", f"{title}\n{above}")
-    in_rows = _most(_OPENS_LINE.search(text, max(0, name.start - LIMITS.row), name.start) for name in run)
-    has_values, is_private = most_have(_VALUE, within=LIMITS.row), PRIVATE.search(header + heading)
-    if most_have(PRIVATE) and (people > LIMITS.few if in_rows else people >= LIMITS.several and not is_story):
-        return True
-    is_public = _PUBLIC.search(header or heading) or most_have(_PUBLIC)
+    is_private = PRIVATE.search(header + heading) is not None
+    lines = Counter(text.count("\n", one.end, other.start) for one, other in pairwise(run))
+    # A table on its side has its names in one row, and their values in the next.
+    next_row = below.partition("\n")[2].partition("\n")[0]
+    is_turned = (
+        list(lines) == [0]
+        and len(next_row.split()) >= min(people, LIMITS.many)
+        and not person_names.candidates(next_row)
+    )
+    has_values = is_turned or _most(_VALUE.search, (record[: LIMITS.row] for record in records.values()))
+    is_public = _PUBLIC.search(header or heading) or _most(_PUBLIC.search, records.values())
     if is_public and not (PRIVATE.search(header) or (is_private and has_values)):
         return False
-    if header and (is_private or has_values):
-        return True
-    if people >= LIMITS.many and has_values and most_have(_RESULT):
-        return True
-    if people < LIMITS.several or (is_story and not (in_rows and (header or has_values))):
-        return False
-    lines = Counter(text.count("\n", one.end, other.start) for one, other in pairwise(run))
     is_regular = in_rows and any(count > LIMITS.most * (len(run) - 1) for length, count in lines.items() if length)
-    is_close = end - start <= LIMITS.row * len(run)
-    return bool(is_private and (is_close or in_rows)) or (is_regular and (has_values or most_have(_OWN)))
+    if (is_regular or is_turned) and (has_values or _most(_OWN.search, records.values())):
+        return people >= LIMITS.several or bool(header and (is_private or has_values))
+    if is_private and (in_rows or end - start <= LIMITS.row * len(run)):
+        return people >= LIMITS.several or bool(header)
+    return has_values and (bool(header) or (people >= LIMITS.many and _most(_RESULT.search, records.values())))
 
 
 def _sets_problem(text: str) -> bool:
@@ -164,23 +163,13 @@ def _sets_problem(text: str) -> bool:
     return any(asks(line, Asking.PERHAPS) for line in lines) or _COMPUTING.search(text) is not None
 
 
-def _transposed(text: str, run: list[Name]) -> str:
-    """A table that has its names in one row, with its columns as rows; nothing if there is none."""
-    start = text.rfind("\n", 0, run[0].start) + 1
-    first, *rest = text[start : start + LIMITS.record * len(run)].split("\n")
-    rows = (line.split("\t" if "\t" in first else None) for line in (first, *rest))
-    table = list(takewhile(lambda row: len(row) >= len(run), rows))
-    is_table = len(table) > 1 and start + len(first) >= run[-1].end and not any(find_names(rest[0]))
-    return "\n".join(map("\t".join, zip_longest(*table, fillvalue=""))) if is_table else ""
-
-
 def _are_famous(names: list[Name]) -> bool:
-    different = {name.text: name for name in names}.values()
+    different = {name.text for name in names}
     # The dictionary lacks many famous Chinese, and has many common Uyghur and Mongolian names.
-    share = LIMITS.famous if _most(name.text[0] in SURNAMES for name in different) else 2 * LIMITS.famous
-    return sum(name.is_famous for name in different) >= max(2, share * len(different))
+    share = LIMITS.famous if _most(lambda name: name[0] in SURNAMES, different) else 2 * LIMITS.famous
+    return sum(map(is_famous, different)) >= max(2, share * len(different))
 
 
-def _most(answers: Iterable[object]) -> bool:
-    counts = Counter(map(bool, answers))
-    return counts[True] >= LIMITS.most * counts.total()
+def _most(test: Callable[[str], object], texts: Iterable[str]) -> bool:
+    passed = [bool(test(text)) for text in texts]
+    return sum(passed) >= LIMITS.most * len(passed)

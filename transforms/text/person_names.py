@@ -1,13 +1,14 @@
 """Personal names in Chinese text, and whether each is a famous person's, a stock name of exercises or anybody's."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from kesou.transforms.text.background import tagger
 
-HAN = "一-鿿"
+HAN = r"[^\W\d\x00-\xff]"  # any letter but a Latin one: a range of characters takes milliseconds to compile
 _COMMON_SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何林高罗郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任卢姚沈钟姜崔谭陆范汪廖石金"
     "韦贾夏付傅方邹熊白孟秦邱侯江尹薛闫阎段雷龙黎史陶贺毛郝顾龚邵万覃武钱戴严欧莫孔汤康乔赖施洪柯庄温倪葛樊殷颜邢伍庞鲁聂岳翟詹耿"
@@ -41,21 +42,25 @@ _LONG_SURNAMES = (
 _INITIALS = SURNAMES + "".join(name[0] for name in _LONG_SURNAMES.split("|"))
 RELATIVE = "家长|监护人|妈妈|爸爸|爷爷|奶奶|[父母]亲|父母|外[公婆]"
 
-# The first character is matched before what precedes it is tested, which lets the search skip ahead. A name that stands
-# alone may have any given name, or stars for it. In a sentence it takes a common surname and a usual given name.
-_CANDIDATE = re.compile(
-    rf"[{_INITIALS}](?:(?<![{HAN}].)|(?<=[的班生名子人长任和与及是为有中].))(?:.(?<={_LONG_SURNAMES})[{HAN}]{{1,2}}"
-    rf"|(?<=[{SURNAMES}])(?:[{HAN}*＊×]{{1,2}}?|[ \u3000]{{1,2}}[{_GIVEN}])(?=[^{HAN}*＊×]|$|的?(?:同学|{RELATIVE}))"
-    rf"|(?<=[{_COMMON_SURNAMES}])[{_GIVEN}]{{1,2}})"
-)
 _SYLLABLE = "(?:[zcs]h|[b-df-hj-np-tw-z])?(?:[iu]?(?:a[io]|ei|ou|[aeo]ng|[ae]n|[aeo])|[iu]ng?|ui|iu|er|[iu])"
-_ROMANISED = re.compile(rf"[B-DF-HJ-NP-TW-Z](?<!\w.)h?[aeiou]{{1,3}}(?:ng?)?,? (?=[A-Z])(?i:(?:{_SYLLABLE}){{1,2}})\b")
+# What follows a name that stands apart, as in a table or before a remark.
+APART = re.compile(rf"[\t\n]|[ :：,]{{0,9}}[\d(（]|[:：](?![“「])|$|的?(?:同学|{RELATIVE})")
+# The first character is matched before what precedes it is tested, which lets the search skip ahead. A name that stands
+# apart may have any given name, or stars for it. In a sentence it needs a usual one.
+_CANDIDATE = re.compile(
+    rf"""[{_INITIALS}](?<![^\W\d_a-zA-Z的班生名子人长任和与及是为有中].)(?:
+        (?<!{HAN}.)(?<=[{SURNAMES}])(?:{HAN}|[*＊×]){{1,2}}?(?={APART.pattern})
+      | (?<=[{SURNAMES}])(?:[{_GIVEN}*＊×]{{1,2}}|[ \u3000]{{1,2}}[{_GIVEN}])(?!{HAN})
+      | (?<=[{_COMMON_SURNAMES}])[{_GIVEN}]{{1,2}}
+      | .(?<={_LONG_SURNAMES}){HAN}{{1,2}})""",
+    re.VERBOSE,
+)
+_ROMANISED = re.compile(rf"[B-DF-HJ-NP-TW-Z]h?[aeiou]{{1,3}}(?:ng?)?,? (?=[A-Z])(?i:(?:{_SYLLABLE}){{1,2}})\b")
 STOCK = re.compile(
     "[张張]三|李四|王五|[赵趙马钱周]六|[孙钱田赵陈]七|[周孙王]八|[吴周]九|[郑吴]十|李[华雷]|韩梅梅|[王李张刘]小?[明红]|小."
     "|Li (?:Ming|Hua|Lei)|Han Meimei|Zhang San|Li Si|Wang Wu|.*[甲乙丙丁戊]|[甲乙丙丁戊]|(?:学生|同学|选手)."
     "|高[一二三].?|.(?:老师|同学|先生|女士|师傅|主任|校长|阿姨|大[叔爷妈]|某+|×+)|[合总]计|总分|平均.*"
 )
-_ENDS_CELL = re.compile(rf"[\t\n]|[ :：,]* ?\d|$|同学|{RELATIVE}")
 _CONTEXT = 3  # characters on each side that decide whether a name's ends belong to other words
 
 
@@ -64,31 +69,32 @@ class Name(NamedTuple):
     end: int
     text: str
 
-    @property
-    def is_famous(self) -> bool:
-        return bool(tagger().has_word(self.text.rpartition("·")[2]))
 
-
-def count_candidates(text: str) -> int:
-    """Quickly, about how many different people it names who are not famous."""
-    return sum(
-        _may_be_name(word, True) and not tagger().has_word(word) for word in set(_CANDIDATE.findall(text))
-    ) + len(set(_ROMANISED.findall(text)))
+@lru_cache(1 << 16)
+def is_famous(name: str) -> bool:
+    return bool(tagger().has_word(name.rpartition("·")[2]))
 
 
 def find_names(text: str) -> Iterator[Name]:
     """The names of real people: those in characters, and then those in pinyin."""
-    for start, end in (match.span() for match in _CANDIDATE.finditer(text) if _may_be_name(match[0], True)):
+    return confirmed(candidates(text), text)
+
+
+def candidates(text: str) -> list[Name]:
+    """What may be names, quickly and without regard to the words around them."""
+    found = chain(_CANDIDATE.finditer(text), _ROMANISED.finditer(text))
+    return [Name(*match.span(), match[0]) for match in found if _may_be_name(match[0])]
+
+
+def confirmed(names: Iterable[Name], text: str) -> Iterator[Name]:
+    """Those that begin and end where words do. The last character may be the sentence's, as in 王磊学习."""
+    for start, end, _ in names:
         offset = max(0, start - _CONTEXT)
         words = tagger().tokenize(text[offset : end + _CONTEXT], "default", False)
         edges = {offset + edge for _, *span in words for edge in span}
-        # The last character may be the sentence's, as in 王磊学习 and 王磊说.
-        for stop in (stop for stop in (end, end - 1) if start in edges and stop in edges and stop - start > 1):
-            is_cell = not text[start - 1 : start].isalpha() and _ENDS_CELL.match(text, stop) is not None
-            if _may_be_name(text[start:stop], is_cell):
-                yield Name(start, stop, text[start:stop])
-                break
-    yield from (Name(*match.span(), match[0]) for match in _ROMANISED.finditer(text) if not STOCK.fullmatch(match[0]))
+        end -= end not in edges
+        if start in edges and end in edges and end - start > 1 and _may_be_name(text[start:end]):
+            yield Name(start, end, text[start:end])
 
 
 def has_form_of_name(word: str) -> bool:
@@ -98,11 +104,11 @@ def has_form_of_name(word: str) -> bool:
 
 
 @lru_cache(1 << 16)
-def _may_be_name(word: str, is_cell: bool) -> bool:
+def _may_be_name(word: str) -> bool:
     """Many words begin with a surname, such as 方差 and 江苏. The dictionary knows them, and it knows famous people."""
-    word = "".join(word.split())
-    (first, tag), *_ = tagger().tag(word, False)
-    if first == word or STOCK.fullmatch(word):
-        return tag.startswith("nr") and not STOCK.fullmatch(word)
-    is_usual = (word[:2] in _LONG_SURNAMES and len(first) < 3) or not word[1:].strip(f"{_GIVEN}*＊×")
-    return is_usual or (is_cell and (word[-1] in _GIVEN or first in _COMMON_SURNAMES))
+    if STOCK.fullmatch(word):
+        return False
+    if tagger().has_word(word := word.replace(" ", "").replace("\u3000", "")):
+        return bool(tagger().tag(word, False)[0][1].startswith("nr"))
+    is_rare_name = word[0] in _COMMON_SURNAMES and not tagger().has_word(word[:2])
+    return word.isascii() or word[-1] in f"{_GIVEN}*＊×" or is_rare_name or word[:2] in _LONG_SURNAMES
