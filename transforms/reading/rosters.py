@@ -45,7 +45,7 @@ PRIVATE = re.compile(
 _PUBLIC = re.compile(
     r"[作译编记著]者|主编|编[委辑制写]|[命审][题核][人:：]|校对|出 ?版|《|\[[A-Z]\]|教案|课件|课题|论文|题目|作品"
     "|[教老导讲]师|教授|主讲|[执任]教|授课|负责|分工|主持|发言|表演|[饰扮]演|角色|值[日周班]|联系人"
-    "|职务|委员|代表|领导|[校组班部院]长|(?<!班)主[任席]|奖|冠军|称号|事迹"
+    "|职务|委员|代表|领导|[校组班部院]长|(?<!班)主[任席]|奖|冠军|称号|事迹|学报|文献|摘 ?要"
     r"|人物|[诗词]人|[学作画]家|[球队动演天]员|朝代|年代|生卒|公元|(?<![\d.])1(?:[0-8]\d|9[0-4])\d ?[年—–~-]"
 )
 _CREDIT = re.compile(rf"(?:{_PUBLIC.pattern}){HAN}?[:： ]*\Z")
@@ -57,7 +57,7 @@ _VALUE = re.compile(
 )
 _RESULT = re.compile(r"^\W*[A-Z]*\d|\d[分名]|^\W+\w{1,4}\W?\d")
 # A short value, or a remark on the person.
-_OWN = re.compile(r"^[^\w、。；]+\w[^。！？]*$|^(?:同学)?[\s:：，](?s:.*?)(?:[你他她]|该[生同]|孩子)")
+_OWN = re.compile(r"^(?:[^\w\n、。；]+\w|\n.+\n)[^。！？]*$|^(?:同学)?[\s:：，](?s:.*?)(?:[你他她]|该[生同]|孩子)")
 _HEADER = re.compile(r'姓[ \u3000]*名(?![:：]? ?_)(?=[\s:：,|"（(])|(?<![^\s,|])(?:[学學考]生|名字|Name)(?=[\t,|])')
 _NAME_CELL = re.compile(rf"{HAN}{{2,5}}|{HAN}+(?:·{HAN}+)+")
 _FIRST_CELL = re.compile(rf"(?m)^[\d.、 \t]*({_NAME_CELL.pattern})[ \t,，:：].*\Z")
@@ -74,6 +74,7 @@ _COMPUTING = re.compile(r"[A-Z] ?函数|单元格|SELECT |INSERT ")
 def lists_people(text: str, title: str, numbers: Sequence[int], few: int) -> bool:
     """`numbers` are the places of its ID, phone and card numbers, in order."""
     names = person_names.candidates(text)
+    mentions = len(names)
     # A story has famous people, or returns to its own. In one, only the names that stand apart can make a list.
     turns = [word for word, _ in groupby(name.text for name in names)]
     if turns and (len(turns) >= LIMITS.turns * len(set(turns)) or _are_famous(names)):
@@ -89,7 +90,7 @@ def lists_people(text: str, title: str, numbers: Sequence[int], few: int) -> boo
         if people >= (2 if _HEADER.search(text, start, run[0].start) else LIMITS.several):
             return True
     names = [name for name in names if not is_credited(name, text)]
-    return any(_is_list(run, text, title) for run in _runs(names, text, few) if not _are_famous(run))
+    return any(_is_list(run, text, title, mentions) for run in _runs(names, text, few) if not _are_famous(run))
 
 
 def is_credited(name: Name, text: str) -> bool:
@@ -121,41 +122,48 @@ def _runs(names: list[Name], text: str, least: int) -> Iterator[list[Name]]:
     return (names[start:end] for start, end in bounds if len({name.text for name in names[start:end]}) >= least)
 
 
-def _is_list(run: list[Name], text: str, title: str) -> bool:
+def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
     start, end = run[0].start, run[-1].end
     records: dict[str, str] = defaultdict(str)
     for name, stop in zip(run, [*(name.start for name in run[1:]), len(text)], strict=True):
         records[name.text] += text[name.end : min(stop, name.end + LIMITS.record)]
     above, below, people = text[max(0, start - LIMITS.record) : start], text[end : end + LIMITS.record], len(records)
-    is_exercise = people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")
-    if is_exercise or _most(_sets_problem, records.values()):
+    own = records.values()
+    if (people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")) or _most(_sets_problem, own):
         return False
     in_rows = _most(_OPENS_LINE.search, (text[max(0, name.start - LIMITS.row) : name.start] for name in run))
-    if people >= (LIMITS.few + 1 if in_rows else LIMITS.several) and _most(PRIVATE.search, records.values()):
+    lines = Counter(text.count("\n", one.end, other.start) for one, other in pairwise(run))
+    is_regular = in_rows and any(count > LIMITS.most * (len(run) - 1) for length, count in lines.items() if length)
+    # Names that are not laid out as a list must be most of those in the text, and not one family's.
+    is_subject = is_regular or (len(run) > LIMITS.most * mentions and len({name[0] for name in records}) > LIMITS.few)
+    close = [record[: LIMITS.row] for record in own]
+    is_told = _most(PRIVATE.search, own if in_rows else close)
+    if is_subject and is_told and people >= (LIMITS.few + 1 if in_rows else LIMITS.several):
         return True
 
     earlier = text[max(0, start - 2 * LIMITS.record) : start].splitlines(keepends=True)
     header = next((line for line in reversed(earlier) if _HEADER.search(line) and "。" not in line), "")
     heading = _BYLINE.sub("", f"{title}\n{above}")
     is_private = PRIVATE.search(header + heading) is not None
-    lines = Counter(text.count("\n", one.end, other.start) for one, other in pairwise(run))
     # A table on its side has its names in one row, and their values in the next.
     next_row = below.partition("\n")[2].partition("\n")[0]
-    is_turned = (
-        list(lines) == [0]
-        and len(next_row.split()) >= min(people, LIMITS.many)
-        and not person_names.candidates(next_row)
-    )
-    has_values = is_turned or _most(_VALUE.search, (record[: LIMITS.row] for record in records.values()))
-    is_public = _PUBLIC.search(header or heading) or _most(_PUBLIC.search, records.values())
-    if is_public and not (PRIVATE.search(header) or (is_private and has_values)):
+    is_turned = list(lines) == [0] and _most(str.isspace, own) and len(next_row.split()) >= min(people, LIMITS.many)
+    is_turned = is_turned and not person_names.candidates(next_row)
+    has_values = is_turned or _most(_VALUE.search, close)
+    if (_PUBLIC.search(header or heading) or _most(_PUBLIC.search, own)) and not (
+        PRIVATE.search(header) or (is_private and has_values and _most(_RESULT.search, close))
+    ):
         return False
-    is_regular = in_rows and any(count > LIMITS.most * (len(run) - 1) for length, count in lines.items() if length)
-    if (is_regular or is_turned) and (has_values or _most(_OWN.search, records.values())):
-        return people >= LIMITS.several or bool(header and (is_private or has_values))
-    if is_private and (in_rows or end - start <= LIMITS.row * len(run)):
-        return people >= LIMITS.several or bool(header)
-    return has_values and (bool(header) or (people >= LIMITS.many and _most(_RESULT.search, records.values())))
+    if header and (is_private or has_values):
+        return True
+    if is_regular or is_turned:
+        is_plain = _most(person_names.has_form_of_name, records) and not _PUBLIC.search(below[: LIMITS.row])
+        has_remarks = (header or is_plain) and _most(_OWN.search, own)
+        return people >= LIMITS.several and bool(is_private or has_values or has_remarks)
+    # Names alone are a list under a heading such as 贫困生.
+    if PRIVATE.search(title + above[-LIMITS.row :]) and is_subject and end - start <= LIMITS.row * len(run):
+        return people >= LIMITS.several
+    return people >= LIMITS.many and has_values and _most(_RESULT.search, own)
 
 
 def _sets_problem(text: str) -> bool:
