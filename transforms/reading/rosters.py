@@ -38,27 +38,32 @@ PRIVATE = re.compile(
     "成 ?[绩績]|[总總得评] ?分|分[数數]|名 ?次|排 ?名|[班级级校年]排|及格|评语|[学學考座] ?[号號]|学籍|考证"
     "|[学后待]困|后进|处分|违纪|警告|记过|作弊|旷课|迟到|打架|早恋|[休退辍]学|欺凌|霸凌|请假|谈话|家访"
     "|[病症炎癌瘤患疾]|过敏|哮喘|癫痫|障碍|手术|骨折|[服用]药|抑郁|焦虑|自[残伤杀]|视力|体[检重]|心理"
-    f"|住址|家[住庭]|[0-9](?:栋|幢|号楼|单元|室)|户[籍口]|生日|出生|日生|单亲|离[异婚]|孤儿|留守|{RELATIVE}"
-    "|贫困|低保|建档立卡|困难[生学家]|[资补]助|助学|欠费|工资|银行|卡号|[账帐]号|密码|身份[证證]"
+    f"|住址|家[住庭]|[0-9](?:[栋幢]|号楼)|宿舍|寝室|车[牌辆]|户[籍口]|生日|出生|日生|单亲|离[异婚]|孤儿|留守|{RELATIVE}"
+    "|贫困|低保|建档立卡|困难[生学家]|[资补]助|助学|[欠交缴退].{0,2}费|工资|绩效|考核|银行|卡号|[账帐]号|密码|身份[证證]"
 )
 # People who are named for their work, their office or their place in history are public, and so is that.
 _PUBLIC = re.compile(
     r"[作译编记著]者|主编|编[委辑制写]|[命审][题核][人:：]|校对|出 ?版|《|\[[A-Z]\]|教案|课件|课题|论文|题目|作品"
-    "|[教老导讲]师|教授|主讲|[执任]教|授课|负责|分工|主持|发言|表演|[饰扮]演|角色|值[日周班]|联系人"
-    "|职务|委员|代表|领导|[校组班部院]长|(?<!班)主[任席]|奖|冠军|称号|事迹|学报|文献|摘 ?要"
+    "|[任指][课导]|教授|主讲|[执任]教|授课|负责|分工|主持|发言[人者]|表演|[饰扮]演|角色|值[日周班]|联系人"
+    "|职务|委员|代表|领导|[校组班部院]长|(?<!班)主[任席]|奖|冠军|称号|事迹|学报|文献|摘 ?要|目录|……"
+    "|节次|第.节|课程|[开听]课|监考|讲座|社团|[纪实]录|院士|英雄|模范|航天|奥运"
     r"|人物|[诗词]人|[学作画]家|[球队动演天]员|朝代|年代|生卒|公元|(?<![\d.])1(?:[0-8]\d|9[0-4])\d ?[年—–~-]"
 )
-_CREDIT = re.compile(rf"(?:{_PUBLIC.pattern}){HAN}?[:： ]*\Z")
+_TEACHER = re.compile("[教老导讲]师")
+_CREDIT = re.compile(rf"(?:{_PUBLIC.pattern}|{_TEACHER.pattern}){HAN}?[:： ]*\Z")
 _BYLINE = re.compile(rf"{HAN}+[:：] ?\w{{2,4}}\s")
 # A grade, a mark, a rank or a code: no year, time or class, and no quantity in a sentence.
 _VALUE = re.compile(
     r"(?<!\S)(?:[A-E][+-]?|优秀?|良好?|不?[合及]格)(?!\S)|(?<![\da-zA-Z./-])(?<!\d[:：])(?!(?:19|20)\d\d(?!\d))"
     r"(?:\d[A-Z\d]{5,}|[A-Z]{1,2}\d{6,}|\d{1,5}(?:\.\d\d?)?)(?=分(?!钟)|[名元岁]|(?![:：]\d)[^\w./%)）-]|$)"
 )
-_RESULT = re.compile(r"^\W*[A-Z]*\d|\d[分名]|^\W+\w{1,4}\W?\d")
+_RESULT = re.compile(r"^\W*[A-Z]*\d|\d[分名]|^\W+\w{1,8}\W{0,3}\d")
 # A short value, or a remark on the person.
-_OWN = re.compile(r"^(?:[^\w\n、。；]+\w|\n.+\n)[^。！？]*$|^(?:同学)?[\s:：，](?s:.*?)(?:[你他她]|该[生同]|孩子)")
-_HEADER = re.compile(r'姓[ \u3000]*名(?![:：]? ?_)(?=[\s:：,|"（(])|(?<![^\s,|])(?:[学學考]生|名字|Name)(?=[\t,|])')
+_OWN = re.compile(
+    r"^(?:[^\w\n、。；]+\w|\n.+\n)[^。！？]*$|^\n[^\t\n]+\t$|^同学|^[\s:：，](?s:.*?)(?:[你他她]|该[生同]|孩子)"
+)
+_FIRST_PERSON = re.compile("[^你]*我[^你]*。[^你]*")  # as in a pupil's essay
+_HEADER = re.compile(r'姓[ \u3000]*名(?![:：]? ?_)(?=[\s:：,|"（(])|(?<![^\s,|])(?:[学學考]生|名字|[Nn]ame)(?=[\t,|])')
 _NAME_CELL = re.compile(rf"{HAN}{{2,5}}|{HAN}+(?:·{HAN}+)+")
 _FIRST_CELL = re.compile(rf"(?m)^[\d.、 \t]*({_NAME_CELL.pattern})[ \t,，:：].*\Z")
 _APART = re.compile(rf"\s|[—－-]|{APART.pattern}")
@@ -87,7 +92,8 @@ def lists_people(text: str, title: str, numbers: Sequence[int], few: int) -> boo
     for run in _runs(names, text, 2) if numbers else ():
         start, end = max(0, run[0].start - LIMITS.record), run[-1].end + LIMITS.record
         people = min(bisect(numbers, end) - bisect(numbers, start - 1), len({name.text for name in run}))
-        if people >= (2 if _HEADER.search(text, start, run[0].start) else LIMITS.several):
+        least = LIMITS.several if is_credited(run[0], text) else LIMITS.few
+        if people >= (2 if _HEADER.search(text, start, run[0].start) else least):
             return True
     names = [name for name in names if not is_credited(name, text)]
     return any(_is_list(run, text, title, mentions) for run in _runs(names, text, few) if not _are_famous(run))
@@ -131,6 +137,8 @@ def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
     own = records.values()
     if (people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")) or _most(_sets_problem, own):
         return False
+    if _most(_FIRST_PERSON.fullmatch, own):
+        return False
     in_rows = _most(_OPENS_LINE.search, (text[max(0, name.start - LIMITS.row) : name.start] for name in run))
     lines = Counter(text.count("\n", one.end, other.start) for one, other in pairwise(run))
     is_regular = in_rows and any(count > LIMITS.most * (len(run) - 1) for length, count in lines.items() if length)
@@ -150,8 +158,10 @@ def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
     is_turned = list(lines) == [0] and _most(str.isspace, own) and len(next_row.split()) >= min(people, LIMITS.many)
     is_turned = is_turned and not person_names.candidates(next_row)
     has_values = is_turned or _most(_VALUE.search, close)
-    if (_PUBLIC.search(header or heading) or _most(_PUBLIC.search, own)) and not (
-        PRIVATE.search(header) or (is_private and has_values and _most(_RESULT.search, close))
+    is_public = _PUBLIC.search(header or heading) or _most(_PUBLIC.search, own)
+    has_results = has_values and _most(_RESULT.search, close)
+    if (is_public or (_TEACHER.search(header or heading) and not is_private)) and not (
+        PRIVATE.search(header) or (is_private and has_results)
     ):
         return False
     if header and (is_private or has_values):
@@ -161,9 +171,10 @@ def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
         has_remarks = (header or is_plain) and _most(_OWN.search, own)
         return people >= LIMITS.several and bool(is_private or has_values or has_remarks)
     # Names alone are a list under a heading such as 贫困生.
-    if PRIVATE.search(title + above[-LIMITS.row :]) and is_subject and end - start <= LIMITS.row * len(run):
+    labels = title + above[-LIMITS.row :] + text[start:end] * _most(lambda record: len(record) == 1, own)
+    if PRIVATE.search(labels) and is_subject and end - start <= LIMITS.row * len(run):
         return people >= LIMITS.several
-    return people >= LIMITS.many and has_values and _most(_RESULT.search, own)
+    return people >= LIMITS.many and has_results
 
 
 def _sets_problem(text: str) -> bool:

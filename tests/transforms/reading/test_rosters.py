@@ -65,6 +65,9 @@ ACCIDENTS = {
         PUPILS, "成绩通知单\n尊敬的{name}家长：\n语文8{n}分，数学9{n}分。\n" + "假期注意安全。" * 60
     ),
     "remarks": rows_of(PUPILS, "{name}：你上课常走神，" + "要把心思放到书本上。" * 9),
+    "value first": rows_of(PUPILS[:9], "脊柱侧弯\t{name}"),
+    "bands": "良好：{}、{}、{}\n不及格：{}、{}、{}".format(*PUPILS),
+    "teachers": "教师\t考核\n" + rows_of(PUPILS[:6], "{name}\t合格"),
     "slides": rows_of(PUPILS, "{name}\n三班\n最怕黑"),
 }
 
@@ -98,6 +101,7 @@ LESSONS = {
     "terms": rows_of("方差 高度 周长 周期 方程 余弦 温度 时间 高一 高二".split(), "{name}\t{n}.5"),  # noqa: SIM905
     "only names": "备课组成员：" + "、".join(PUPILS),
     "seating": "\n".join("\t".join(PUPILS[at : at + 5]) for at in range(0, 20, 5)),
+    "essays": rows_of(PUPILS, "春天\n三班 {name}\n妈妈带我去公园，花都开了。"),
     "story": "".join(f"那天{name}的母亲病了，{PUPILS[0]}赶去看望。" + "路上下着雨。" * 3 for name in PUPILS[1:6] * 2),
 }
 
