@@ -130,51 +130,47 @@ def _runs(names: list[Name], text: str, least: int) -> Iterator[list[Name]]:
 
 def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
     start, end = run[0].start, run[-1].end
-    records: dict[str, str] = defaultdict(str)
+    by_name: dict[str, str] = defaultdict(str)
     for name, stop in zip(run, [*(name.start for name in run[1:]), len(text)], strict=True):
-        records[name.text] += text[name.end : min(stop, name.end + LIMITS.record)]
-    above, below, people = text[max(0, start - LIMITS.record) : start], text[end : end + LIMITS.record], len(records)
-    own = records.values()
-    if (people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")) or _most(_sets_problem, own):
+        by_name[name.text] += text[name.end : min(stop, name.end + LIMITS.record)]
+    people, records, beside = len(by_name), by_name.values(), [record[: LIMITS.row] for record in by_name.values()]
+    above, below = text[max(0, start - LIMITS.record) : start], text[end : end + LIMITS.record]
+    is_exercise = people <= LIMITS.exercise and _sets_problem(f"{above}\n{below}")
+    if is_exercise or _most(_sets_problem, records) or _most(_FIRST_PERSON.fullmatch, records):
         return False
-    if _most(_FIRST_PERSON.fullmatch, own):
-        return False
+
+    # The layout. Names in running text must be most of those in the text, and not one family's.
     in_rows = _most(_OPENS_LINE.search, (text[max(0, name.start - LIMITS.row) : name.start] for name in run))
     lines = Counter(text.count("\n", one.end, other.start) for one, other in pairwise(run))
     is_regular = in_rows and any(count > LIMITS.most * (len(run) - 1) for length, count in lines.items() if length)
-    # Names that are not laid out as a list must be most of those in the text, and not one family's.
-    is_subject = is_regular or (len(run) > LIMITS.most * mentions and len({name[0] for name in records}) > LIMITS.few)
-    close = [record[: LIMITS.row] for record in own]
-    is_told = _most(PRIVATE.search, own if in_rows else close)
-    if is_subject and is_told and people >= (LIMITS.few + 1 if in_rows else LIMITS.several):
+    is_subject = is_regular or (len(run) > LIMITS.most * mentions and len({name[0] for name in by_name}) > LIMITS.few)
+    next_row = below.partition("\n")[2].partition("\n")[0]
+    has_row_below = len(next_row.split()) >= min(people, LIMITS.many) and not person_names.candidates(next_row)
+    is_sideways = has_row_below and list(lines) == [0] and _most(str.isspace, records)
+    least = LIMITS.few + 1 if in_rows else LIMITS.several
+    if is_subject and _most(PRIVATE.search, records if in_rows else beside) and people >= least:
         return True
 
+    # What the list says that it is.
     earlier = text[max(0, start - 2 * LIMITS.record) : start].splitlines(keepends=True)
     header = next((line for line in reversed(earlier) if _HEADER.search(line) and "。" not in line), "")
     heading = _BYLINE.sub("", f"{title}\n{above}")
-    is_private = PRIVATE.search(header + heading) is not None
-    # A table on its side has its names in one row, and their values in the next.
-    next_row = below.partition("\n")[2].partition("\n")[0]
-    is_turned = list(lines) == [0] and _most(str.isspace, own) and len(next_row.split()) >= min(people, LIMITS.many)
-    is_turned = is_turned and not person_names.candidates(next_row)
-    has_values = is_turned or _most(_VALUE.search, close)
-    is_public = _PUBLIC.search(header or heading) or _most(_PUBLIC.search, own)
-    has_results = has_values and _most(_RESULT.search, close)
-    if (is_public or (_TEACHER.search(header or heading) and not is_private)) and not (
-        PRIVATE.search(header) or (is_private and has_results)
-    ):
+    has_values, is_private = is_sideways or _most(_VALUE.search, beside), bool(PRIVATE.search(header + heading))
+    has_results = has_values and _most(_RESULT.search, beside)
+    is_public = _PUBLIC.search(header or heading) or _most(_PUBLIC.search, records)
+    is_public = is_public or (_TEACHER.search(header or heading) and not is_private)
+    if is_public and not (PRIVATE.search(header) or (is_private and has_results)):
         return False
     if header and (is_private or has_values):
         return True
-    if is_regular or is_turned:
-        is_plain = _most(person_names.has_form_of_name, records) and not _PUBLIC.search(below[: LIMITS.row])
-        has_remarks = (header or is_plain) and _most(_OWN.search, own)
-        return people >= LIMITS.several and bool(is_private or has_values or has_remarks)
-    # Names alone are a list under a heading such as 贫困生.
-    labels = title + above[-LIMITS.row :] + text[start:end] * _most(lambda record: len(record) == 1, own)
-    if PRIVATE.search(labels) and is_subject and end - start <= LIMITS.row * len(run):
-        return people >= LIMITS.several
-    return people >= LIMITS.many and has_results
+    if is_regular or is_sideways:
+        is_plain = _most(person_names.has_form_of_name, by_name) and not _PUBLIC.search(below[: LIMITS.row])
+        has_remarks = bool(header or is_plain) and _most(_OWN.search, records)
+        return people >= LIMITS.several and (is_private or has_values or has_remarks)
+    # Names alone are a list under a label such as 贫困生.
+    labels = title + above[-LIMITS.row :] + (text[start:end] if _most(lambda record: len(record) == 1, records) else "")
+    is_labelled = is_subject and end - start <= LIMITS.row * len(run) and bool(PRIVATE.search(labels))
+    return people >= LIMITS.several if is_labelled else has_results and people >= LIMITS.many
 
 
 def _sets_problem(text: str) -> bool:
