@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
@@ -14,8 +14,7 @@ import msgspec
 
 from kesou.storage.atomic import commit, draft_path
 from kesou.storage.errors import KesouError
-from kesou.storage.parts import Slice
-from kesou.storage.sql import Row, records
+from kesou.storage.sql import records
 from kesou.storage.views import Views, sql_error
 
 SUFFIXES = (".parquet", ".csv", ".xlsx", ".jsonl", ".warc", ".warc.gz")
@@ -113,11 +112,9 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
     screen = EnclosureScreen(views.workspace)
     released = {url for (url,) in rows(views.sql("SELECT url FROM _catalog WHERE released"))}
 
-    def screened(piece: Slice) -> list[Row]:
-        pages = piece.read(redirects.columns).to_pylist()
-        return [page for page in pages if page["url"] in released or screen.passes(page["body"])]
-
-    return write_warc(stream, [*(partial(screened, piece) for piece in slices), partial(records, redirects)], compress)
+    pages = (page for piece in slices for page in piece.read(redirects.columns).to_pylist())
+    screened = (page for page in pages if page["url"] in released or screen.passes(page["body"]))
+    return write_warc(stream, chain(screened, records(redirects)), compress)
 
 
 @contextmanager

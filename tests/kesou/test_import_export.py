@@ -119,7 +119,7 @@ def test_spreadsheets_keep_text_as_text_and_lose_none(library, tmp_path):
 
 
 def test_a_workbook_keeps_each_type_and_any_character(library, tmp_path):
-    texts = ["<a> & ]]>", " 前后有空格 ", "\x01\x0b\r\n", "a_x0041_b", "\uffff", "😀" * 20_000]
+    texts = ["<a> & ]]>", " 前后有空格 ", "\x01\x0b\r\n", "a_x0041_b", "\uffff", "😀" * 20_000, "<r>a & <b></r>"]
     others = "true, -1.5, 2.25::DECIMAL(4, 2), DATE '2026-09-01', TIMESTAMPTZ '2026-09-01 08:30:00+08', NULL, [1, 2]"
     inexact = "'nan'::DOUBLE, DATE '1850-01-01', 1234567890123456789"
     cells = ", ".join([*(f"decode(from_hex('{text.encode().hex()}'))" for text in texts), others, inexact, *"7" * 30])
