@@ -11,8 +11,9 @@ from markupsafe import Markup
 from kesou.search.results import Highlights, StoredPage, StoredPassage, StoredSpan
 from kesou.search.web.links import is_web, link_to
 from kesou.search.web.typesetting import inline_html, spaces
-from kesou.transforms.reading.blocks import Block, Cell, Formula, Inline, Picture, Unread, with_offsets
+from kesou.transforms.reading.blocks import SHAPES_DPI, Block, Cell, Formula, Inline, Picture, Unread, with_offsets
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
+from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.shape import Placed, Shape
 from kesou.transforms.text.problem_patterns import OPTION
 
@@ -185,11 +186,13 @@ class Layout:
         size = "".join(
             f' {name}="{max(round(side * PIXELS_PER_POINT), 1)}"' for name, side in sides.items() if side > 0
         )
+        if picture.is_shapes and not size:
+            size = f' srcset="{address} {SHAPES_DPI / 72 / PIXELS_PER_POINT:g}x"'
         image = f'<img src="{address}"{size} alt="插图" loading="lazy">'
         return f'<a class="{role}" href="{address}" title="看大图">{image}</a>'
 
     def _can_show(self, picture: Picture) -> bool:
-        return self._with_pictures and not picture.address
+        return self._with_pictures and not picture.address and (not picture.is_shapes or bool(libreoffice.program()))
 
     def _is_scan(self, block: Block) -> bool:
         return block.page in self._scans and self._scans[block.page].picture == block.picture

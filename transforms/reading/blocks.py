@@ -21,6 +21,7 @@ UNREAD_PAGE = "⟦页面⟧"  # a page or slide that is only a picture, until OC
 UNREAD = re.compile("|".join((UNREAD_FORMULA, UNREAD_OBJECT, UNREAD_CHARACTER, UNREAD_PICTURE, UNREAD_PAGE)))
 
 POINTS_PER_EM = 10.5  # the usual size of a Chinese paper's text, 五号, beside which pictures have their sizes
+SHAPES_DPI = 192
 
 
 class Style(IntFlag):
@@ -110,6 +111,7 @@ class Picture(_Symbol, frozen=True):
     crop: Crop | None = None
     is_word: bool = False  # it stands for words or a formula, so the text has a mark for it
     address: str = ""  # of a picture on the web. Its name is then a hash of this, and its bytes may not be stored.
+    is_shapes: bool = False  # it is made of Office's shapes. With no size, it has its pixels' at `SHAPES_DPI`.
     mark: str = UNREAD_PICTURE  # another, if it is the preview of a formula or an object
 
     @property

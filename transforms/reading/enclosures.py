@@ -60,14 +60,21 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
     elif filetype == "pdf":
         yield from _pdf_enclosures(body)
     elif filetype in BINARY_TYPES:
-        from kesou.transforms.reading.office.office_file import office_attachments, office_bitmaps
+        from kesou.transforms.reading.office.office_file import office_attachments, office_pictures
 
-        yield from (Enclosure(name, partial(picture_pixels, bitmap)) for name, bitmap in office_bitmaps(body))
+        yield from (Enclosure(name, partial(_office_pixels, body, name)) for name in office_pictures(body))
         yield from office_attachments(body)
         # Those of headers, masters and hidden shapes are in no block.
         yield from zipped_pictures(body) if body.startswith(ZIP) else ()
     else:
         yield from (base64.b64decode(code + b"==") for code in _inline_pictures(body) if len(code) % 4 != 1)
+
+
+def _office_pixels(body: bytes, name: str) -> "Image | None":
+    from kesou.transforms.reading.office.office_file import office_picture
+    from kesou.transforms.reading.picture_files import picture_pixels
+
+    return picture_pixels(bitmap) if (bitmap := office_picture(body, name)) else None
 
 
 def _inline_pictures(body: bytes) -> Iterator[bytes]:

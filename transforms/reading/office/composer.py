@@ -95,6 +95,8 @@ class Contents:
     """What a file and those embedded in it hold beside their blocks."""
 
     pictures: dict[str, bytes] = field(default_factory=dict)
+    sizes: dict[str, tuple[float, float]] = field(default_factory=dict)  # of whole pictures as shown, in points
+    drawings: dict[str, Callable[[], bytes]] = field(default_factory=dict)  # what draws each figure made of shapes
     unshown: list[str] = field(default_factory=list)  # whoever downloads the file can read it, so it is screened
     attachments: list[bytes] = field(default_factory=list)  # the files inside objects that could not be read
 
@@ -130,8 +132,7 @@ class Composer:
         """What is written inside follows the open paragraph, unless it is the paper's margin."""
         with self.story() as blocks:
             yield
-        letters = "".join(filter(str.isalnum, "".join(block.text for block in blocks)))
-        if _MARGIN_WORDS.sub("", letters) or not _SEAL.search(letters):
+        if not _is_margin(blocks):
             self._story.asides += blocks
 
     def write(self, text: str, style: Format = PLAIN) -> None:
@@ -260,9 +261,9 @@ class Composer:
             contents = (storage and storage.contents()) or embedded
         # Objects may differ where their previews do not.
         identity = (contents if isinstance(contents, bytes) else b"") + picture
-        if picture and are_labels(blocks):
+        if picture and (_are_labels(blocks) or any(each.is_shapes for block in blocks for each in block.pictures)):
             self._place(identity, picture, frame, mark)
-            blocks = transcripts(blocks)
+            blocks = _beside_figure(blocks)
         elif mark:
             self.insert(Unread(mark))
         self._contents.pictures[picture_name(identity)] = picture
@@ -271,13 +272,30 @@ class Composer:
     def _place(self, identity: bytes, picture: bytes, frame: Frame, mark: str) -> None:
         """With a mark, the picture stands for something that the text lacks."""
         self._contents.pictures[name := picture_name(identity)] = picture
+        left, top, right, bottom, _ = frame.crop or Crop(0, 0, 0, 0)
+        self._contents.sizes[name] = frame.width / (1 - left - right), frame.height / (1 - top - bottom)
         shown = Picture(name, *frame.size(), frame.crop)
         if mark:
             self.insert(replace(shown, is_word=True, mark=mark))
-        elif frame.is_inline:
-            self.insert(shown)
         else:
-            self._story.asides.append(Block.of_picture(shown, self.page))
+            self._show(shown, frame)
+
+    def _show(self, picture: Picture, frame: Frame) -> None:
+        if frame.is_inline:
+            self.insert(picture)
+        else:
+            self._story.asides.append(Block.of_picture(picture, self.page))
+
+    def add_figure(
+        self, identity: bytes, draw: Callable[[], bytes], parts: list[Block], frame: Frame = UNSIZED
+    ) -> None:
+        """A figure made of shapes, with the text and the pictures that stand in it."""
+        if _is_margin(parts):
+            return
+        inner = "".join(block.text + "".join(picture.name for picture in block.pictures) for block in parts)
+        self._contents.drawings[name := picture_name(identity + inner.encode())] = draw
+        self._show(Picture(name, *frame.size(), is_shapes=True), frame)
+        self._story.asides += _beside_figure(parts)
 
     def add_blocks(self, blocks: Iterable[Block], *, as_aside: bool = False) -> None:
         if as_aside:
@@ -346,7 +364,17 @@ class Tables:
         self._set_depth(max(0, min(depth - 1, len(self._rows))), merges)
 
 
-def are_labels(blocks: Iterable[Block]) -> bool:
+def _is_margin(blocks: Iterable[Block]) -> bool:
+    letters = "".join(filter(str.isalnum, "".join(block.text for block in blocks)))
+    return not _MARGIN_WORDS.sub("", letters) and bool(_SEAL.search(letters))
+
+
+def _beside_figure(blocks: list[Block]) -> list[Block]:
+    """What is kept of what a figure shows. Text that is more than labels may be a problem in a frame."""
+    return transcripts(blocks) if _are_labels(blocks) else [block for block in blocks if block.text]
+
+
+def _are_labels(blocks: Iterable[Block]) -> bool:
     """Whether this text only names the parts of a figure."""
     return all(
         (not block.cells and len(block.text.replace(" ", "")) <= MAX_LABEL_CHARACTERS) or _is_formula(block)

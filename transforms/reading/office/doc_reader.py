@@ -2,11 +2,13 @@
 
 import re
 import struct
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from kesou.transforms.reading.office import officeart
+from kesou.transforms.reading.office import officeart, word_figures
 from kesou.transforms.reading.office.composer import DAMAGE, UNSIZED, Composer, Frame, Tables
 from kesou.transforms.reading.office.compound_file import Storage
 from kesou.transforms.reading.office.doc_structures import Characters, Story, Table, WordFile
@@ -18,6 +20,8 @@ _PICTURE, _NOTE, _COMMENT, _CELL_END, _ANCHOR, _FIELD, _FIELD_RESULT, _FIELD_END
 _PARAGRAPH_END = re.compile("[\r\x07\x0c]")
 _FIELD_CODE = re.compile("\x13[^\x13-\x15]*")
 _PIECES = re.compile("[\x01\x02\x05\x08\x13-\x15]|[^\x01\x02\x05\x08\x13-\x15]+")
+# The rest of a paragraph, and the paragraphs after it that have only spaces and floating shapes.
+_ROOM = re.compile(r"[^\r\x07]*(?:\r[\x08 \t\u3000]*(?=\r))*")
 _CHARACTERS = str.maketrans("\x0b\x0e\x1e", "\n\n-")
 _NOTES = (
     (Story.FOOTNOTES, Table.FOOTNOTE_MARKS, Table.FOOTNOTES, 2, "decimal"),
@@ -27,17 +31,24 @@ _NOTES = (
 _NAMED_PICTURE = 0x66
 
 
+class _Anchor(NamedTuple):
+    number: int
+    shape: int
+    size: word_figures.Size
+
+
 class _Note(NamedTuple):
     mark: str
     text: range
 
 
-def read_doc(storage: Storage, composer: Composer) -> None:
-    _Reader(storage, composer).read()
+def read_doc(storage: Storage, composer: Composer, body: bytes = b"") -> None:
+    """An embedded document has no bytes of its own, so its figures cannot be drawn."""
+    _Reader(storage, composer, body).read()
 
 
 class _Reader:
-    def __init__(self, storage: Storage, composer: Composer) -> None:
+    def __init__(self, storage: Storage, composer: Composer, body: bytes) -> None:
         self._file = file = WordFile(storage)
         self._composer, self._objects = composer, storage.storage("ObjectPool")
         self._lists = Lists({})
@@ -47,7 +58,12 @@ class _Reader:
         boxes = file.story(Story.TEXT_BOXES)
         # The last entry stands for no box.
         self._text_boxes = dict(enumerate((boxes[a:b] for a, b, _ in file.places(Table.TEXT_BOXES, 22)[:-1]), 1))
-        self._anchors = {at: struct.unpack_from("<I4i", entry) for at, _, entry in file.places(Table.ANCHORS, 26)}
+        anchors = ((at, *struct.unpack_from("<I4i", entry)) for at, _, entry in file.places(Table.ANCHORS, 26))
+        self._anchors = {
+            at: _Anchor(number, shape, ((right - left) / 20, (bottom - top) / 20))
+            for number, (at, shape, left, top, right, bottom) in enumerate(anchors)
+        }
+        self._figures = word_figures.OldFigures(body, [anchor.size for anchor in self._anchors.values()])
         drawings = file.table(Table.DRAWINGS)
         group = officeart.record_at(drawings, 0)
         self._store = PictureStore(group, file.stream)
@@ -118,10 +134,7 @@ class _Reader:
             self._write_inline_picture(characters.data_place)
         elif piece == _ANCHOR:
             self._object = None
-            number, left, top, right, bottom = self._anchors.get(at, (-1, 0, 0, 0, 0))
-            self._write_shape(
-                self._shapes.pop(number, officeart.MISSING), Frame((right - left) / 20, (bottom - top) / 20)
-            )
+            self._write_floating(at)
         elif piece in (_NOTE, _COMMENT):
             if at in self._notes:
                 self._write_note(self._notes.pop(at))
@@ -129,6 +142,27 @@ class _Reader:
             self._composer.write_symbol(characters.symbol * len(piece), characters.format)
         else:
             self._composer.write(piece.translate(_CHARACTERS), characters.format)
+
+    def _write_floating(self, at: int) -> None:
+        """A shape, with the others that make one figure with it."""
+        if not (first := self._anchors.get(at)) or first.shape not in self._shapes:
+            return
+        room = _ROOM.match(self._file.text, at)
+        near = (self._anchors.get(place) for place in range(at, room.end() if room else at))
+        members = [each for each in near if each and each.shape in self._shapes and word_figures.may_be_part(each.size)]
+        shapes = [self._shapes[each.shape] for each in members]
+        parts = Counter(kind for shape in shapes for kind in _parts(shape))
+        if first not in members or not word_figures.is_figure(parts, [each.size for each in members]):
+            self._write_shape(self._shapes.pop(first.shape), Frame(*first.size))
+            return
+        with self._composer.story() as blocks:
+            for each in members:
+                self._write_shape(self._shapes.pop(each.shape, officeart.MISSING))
+        draw = partial(self._figures.picture, len(self._figures.figures))
+        self._figures.figures.append([each.number for each in members])
+        self._composer.add_figure(
+            b"".join(shape.data for shape in shapes) + repr([each.size for each in members]).encode(), draw, blocks
+        )
 
     def _write_note(self, note: _Note) -> None:
         self._composer.write(note.mark)
@@ -180,6 +214,15 @@ class _Reader:
         if text := self._text_boxes.pop(properties.numbers.get(officeart.TEXT_ID, 0) >> 16, None):
             with composer.aside():
                 self._write_story(text)
+
+
+def _parts(shape: Record) -> Iterator[word_figures.Kind]:
+    if shape.kind == officeart.GROUP:
+        # The first shape stands for the group itself.
+        yield from (kind for member in list(shape.children())[1:] for kind in _parts(member))
+    elif not (properties := Properties(shape)).is_hidden:
+        is_label = officeart.TEXT_ID in properties.numbers or properties.is_word_art
+        yield "picture" if properties.picture_number else "label" if is_label else "stroke"
 
 
 def _inline_frame(

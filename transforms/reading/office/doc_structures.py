@@ -7,6 +7,7 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import Alignment, Style
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office.compound_file import Storage
@@ -112,9 +113,9 @@ class WordFile:
         self.stream, self.data = storage.stream("WordDocument"), storage.stream("Data")
         version, flags = struct.unpack_from("<2xH6xH", self.stream)
         if flags & _IS_ENCRYPTED:
-            raise UnreadableError("encrypted")
+            raise UnreadableError(Reason.ENCRYPTED)
         if version < _WORD_97:
-            raise UnreadableError("saved by Word 95 or earlier; save it again as docx")
+            raise UnreadableError(Reason.OLD_FORMAT)
         self._tables = storage.stream("1Table" if flags & _USES_TABLE_1 else "0Table")
         self._story_lengths: tuple[int, ...] = struct.unpack_from("<8I", self.stream, _STORY_LENGTHS_AT)
         self._pieces = list(self._read_pieces())

@@ -3,11 +3,12 @@
 import base64
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 
 from lxml.etree import _Element as Element
 
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, Crop, Unread, crop_of
-from kesou.transforms.reading.office import drawingml
+from kesou.transforms.reading.office import drawingml, word_figures
 from kesou.transforms.reading.office.composer import UNSIZED, Composer, Frame
 from kesou.transforms.reading.office.equations.omml import equation_xml_to_tex
 from kesou.transforms.reading.office.package import (
@@ -15,7 +16,6 @@ from kesou.transforms.reading.office.package import (
     attribute,
     child,
     descendants,
-    integer,
     local_name,
     name_of,
     reference,
@@ -24,18 +24,37 @@ from kesou.transforms.reading.office.package import (
 _OBJECTS = ("OLEObject", "objectEmbed", "control")
 # WPS gives every shape an imagedata element, also without any of these.
 _SOURCES = {"embed", "link", "id", "relid", "href", "src"}
-_LENGTH = re.compile(r"(?<![-\w])(width|height):\s*(\d*\.?\d+)(pt|in|cm|mm|px)")
-_POINTS = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "px": 0.75}
 _SHARE = re.compile(r"(\d*\.?\d+)(f|%|)")
 
 
 class Drawings:
-    def __init__(self, root: Element, composer: Composer, write_text_box: Callable[[Element], None]) -> None:
+    def __init__(
+        self, root: Element, main: Part, composer: Composer, write_text_box: Callable[[Element], None]
+    ) -> None:
         self._composer, self._write_text_box = composer, write_text_box
         self._inline_files = {attribute(data, "name"): data for data in descendants(root, "binData")}
+        self._main, self._figures = main, word_figures.Figures(main, root) if word_figures.has_shapes(root) else None
+        self._drawn: set[Element] = set()
 
     def write(self, drawing: Element, part: Part) -> None:
-        """A w:drawing, w:pict or w:object. The objects of all its shapes follow the shapes, and name them."""
+        """A w:drawing, w:pict or w:object, with the others that make one figure with it."""
+        if drawing in self._drawn:
+            return
+        members = word_figures.figure_around(drawing) if self._figures and part is self._main else []
+        if not (self._figures and members):
+            self._write_parts(drawing, part)
+            return
+        self._drawn.update(members)
+        with self._composer.story() as parts:
+            for member in members:
+                self._write_parts(member, part)
+        draw = partial(self._figures.picture, len(self._figures.figures))
+        self._figures.figures.append(members)
+        is_inline = len(members) == 1 and word_figures.is_inline(drawing)
+        self._composer.add_figure(word_figures.identity(members), draw, parts, Frame(is_inline=is_inline))
+
+    def _write_parts(self, drawing: Element, part: Part) -> None:
+        """The objects of all its shapes follow the shapes, and name them."""
         objects = {attribute(each, "ShapeID"): each for each in drawing if name_of(each) in _OBJECTS}
         if len(objects) == 1 and child(drawing, "group") is None:
             self._object(objects.popitem()[1], drawing, part)
@@ -47,7 +66,7 @@ class Drawings:
     def _object(self, embedded: Element, shape: Element, part: Part) -> None:
         program = attribute(embedded, "ProgID") or attribute(embedded, "progId") or ""
         preview = next(shape.iter("{*}imagedata", "{*}blip"), None)
-        frame = UNSIZED if preview is None else _vml_frame(preview.getparent())._replace(crop=_crop(preview))
+        frame = UNSIZED if preview is None else _frame(preview.getparent())._replace(crop=_crop(preview))
         self._composer.add_object(
             part.bytes_of(reference(embedded)), program, lambda: self._picture(preview, part), frame
         )
@@ -64,7 +83,9 @@ class Drawings:
         for element in () if shapes is None else shapes:
             match name_of(element):
                 case "inline" | "anchor":
-                    self._shapes(element, part, objects, _frame(element), attribute(child(element, "docPr"), "descr"))
+                    self._shapes(
+                        element, part, objects, _frame(element.getparent()), attribute(child(element, "docPr"), "descr")
+                    )
                 case "shape" | "rect" if element.get("id", "") in objects:
                     self._object(objects.pop(element.get("id")), element, part)
                 case "shape" if (
@@ -72,7 +93,7 @@ class Drawings:
                 ) is not None:
                     composer.write_formula(tex)
                 case "shape":
-                    self._shapes(element, part, objects, _vml_frame(element), element.get("alt"))
+                    self._shapes(element, part, objects, _frame(element), element.get("alt"))
                 case "group" | "wgp" | "wpc" | "grpSp":
                     with composer.aside():
                         for member in element:
@@ -102,17 +123,9 @@ class Drawings:
         return part.bytes_of(reference(element, "embed") or reference(element) or reference(element, "relid"))
 
 
-def _frame(holder: Element) -> Frame:
-    extent = child(holder, "extent")
-    width, height = (integer(attribute(extent, name)) / drawingml.EMU_PER_POINT for name in ("cx", "cy"))
-    return Frame(width, height, is_inline=extent is not None and name_of(holder) == "inline")
-
-
-def _vml_frame(shape: Element) -> Frame:
-    """In a group, lengths have no unit and are not the page's."""
-    css = shape.get("style", "")
-    size = {side: float(number) * _POINTS[unit] for side, number, unit in _LENGTH.findall(css)}
-    return Frame(size.get("width", 0), size.get("height", 0), is_inline="height" in size and "absolute" not in css)
+def _frame(drawing: Element) -> Frame:
+    width, height = word_figures.size_of(drawing)
+    return Frame(width, height, is_inline=bool(width or height) and word_figures.is_inline(drawing))
 
 
 def _crop(image: Element) -> Crop | None:

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from lxml.etree import _Element as Element
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, Unread
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import drawingml
@@ -44,7 +45,7 @@ _NOTES = {"footnoteReference": "footnote", "endnoteReference": "endnote", "comme
 def read_docx(package: Package, composer: Composer) -> None:
     part = package.main("word/document.xml")
     if (root := part.xml()) is None:
-        raise UnreadableError("corrupt")
+        raise UnreadableError(Reason.CORRUPT)
     _Reader(root, part, Styles(part.related_xml("styles"), part.related_xml("numbering")), composer).read()
 
 
@@ -57,7 +58,7 @@ class _Reader:
         self._root, self._main, self._part, self._styles, self._composer = root, part, part, styles, composer
         self._notes: dict[str, dict[str | None, tuple[Part, Element]]] = {}
         self._note_counts: Counter[str] = Counter()
-        self._drawings = Drawings(root, composer, self._text_box)
+        self._drawings = Drawings(root, part, composer, self._text_box)
         self._is_page_empty = True
         self._in_runs: dict[str, Callable[[Element, Format], None]] = {
             "r": self._run,

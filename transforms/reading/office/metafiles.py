@@ -1,13 +1,17 @@
-"""What can be had from WMF and EMF pictures without drawing them: [MS-WMF], [MS-EMF]."""
+"""WMF and EMF pictures: their text, their equations and their pixels. [MS-WMF], [MS-EMF]."""
 
 import re
 import struct
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, starmap
 from operator import itemgetter
 
 from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
-from kesou.transforms.reading.symbol_font import in_font
+from kesou.transforms.reading.symbol_font import in_font, is_symbol_font
+
+PIXELS_PER_POINT, MAX_SIDE = 3, 2400
+USUAL_POINTS = 200  # the longer side of a picture whose size nothing states
 
 _PLACEABLE, _PLACEABLE_BYTES, _HEADER_BYTES = b"\xd7\xcd\xc6\x9a", 22, 18
 _HEADERS = (b"\1\0\x09\0", b"\2\0\x09\0")
@@ -71,6 +75,42 @@ def drawn_lines(picture: bytes) -> str:
     narrow = filter(None, starmap(_wmf_run, _wmf_records(picture)))
     runs = [*wide, *((height, text.decode("gb18030", "replace")) for height, text in narrow)]
     return "\n".join("\t".join(text for _, text in line) for _, line in groupby(runs, itemgetter(0)))
+
+
+def drawn(picture: bytes, size: tuple[float, float]) -> bytes:
+    """As a bitmap, for showing at this width and height in points. Empty if it cannot be drawn."""
+    from metafile_render import MetafileError
+    from metafile_render.commands import DrawImageCommand, DrawTextCommand
+    from metafile_render.context import ReplayContext
+    from metafile_render.parser import parse_metafile
+    from metafile_render.render import encode_document
+
+    def legible(text: DrawTextCommand) -> DrawTextCommand:
+        """The library would draw the π of the Symbol font as p, and Chinese in a Western font as boxes."""
+        if is_symbol_font(face := text.font.face_name):
+            codes = (chr(each.encode("cp1252", "replace")[0]) if each < "\uf000" else each for each in text.text)
+            signs = "".join(in_font(code, face)[:1].replace("-", "−") or " " for code in codes)
+            return replace(text, text=signs, font=replace(text.font, face_name="DejaVu Serif", charset=0))
+        is_chinese = max(text.text, default="") > "\u2e80"
+        return replace(text, font=replace(text.font, face_name="SimSun", charset=134)) if is_chinese else text
+
+    try:
+        if min(size) <= 0:
+            own = parse_metafile(picture, dpi=72, size_hint=None)
+            # A WMF without its optional header has only a shape, and no size.
+            scale = (
+                1 if _is_emf(picture) or picture.startswith(_PLACEABLE) else USUAL_POINTS / max(own.width, own.height)
+            )
+            size = own.width * scale, own.height * scale
+        scale = min(PIXELS_PER_POINT, MAX_SIDE / max(size))
+        pixels = round(size[0] * scale) or 1, round(size[1] * scale) or 1
+        parsed = parse_metafile(picture, dpi=72, size_hint=pixels, context=(context := ReplayContext()))
+        if [type(command) for command in parsed.commands] in ([], [DrawImageCommand]):
+            return largest_bitmap(picture)  # with all its pixels
+        commands = tuple(legible(each) if isinstance(each, DrawTextCommand) else each for each in parsed.commands)
+        return encode_document(replace(parsed, commands=commands), "png", dpi=72 * PIXELS_PER_POINT, context=context)[0]
+    except MetafileError:
+        return largest_bitmap(picture)
 
 
 def largest_bitmap(picture: bytes) -> bytes:

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from turbohtml import Comment, Element, Text
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.html.math_markup import read_formula
 from kesou.transforms.reading.html.parsing import parse_html
@@ -36,7 +37,7 @@ def read_mht(body: bytes, composer: Composer) -> None:
     parts = [part for part in email.message_from_bytes(body.lstrip()).walk() if not part.is_multipart()]
     page = next((part for part in parts if part.get_content_type() == "text/html"), None)
     if page is None:
-        raise UnreadableError("corrupt")
+        raise UnreadableError(Reason.CORRUPT)
     files = {}
     for part in parts:
         if isinstance(payload := part.get_payload(decode=True), bytes):

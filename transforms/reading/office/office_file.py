@@ -8,6 +8,7 @@ from itertools import groupby
 
 from lxml.etree import XMLSyntaxError
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_PAGE, Block, Unread
 from kesou.transforms.reading.browser_pictures import ready_pictures
 from kesou.transforms.reading.document import Document, UnreadableError
@@ -16,7 +17,7 @@ from kesou.transforms.reading.office.composer import DAMAGE, Composer, Contents
 from kesou.transforms.reading.office.compound_file import Storage, filled, open_compound_file, with_one_stream
 from kesou.transforms.reading.office.doc_reader import read_doc
 from kesou.transforms.reading.office.docx_reader import read_docx, read_word_2003
-from kesou.transforms.reading.office.metafiles import drawn_lines, is_metafile, largest_bitmap
+from kesou.transforms.reading.office.metafiles import drawn, drawn_lines, is_metafile, largest_bitmap
 from kesou.transforms.reading.office.mht_reader import read_html, read_mht
 from kesou.transforms.reading.office.package import Package, parse_xml
 from kesou.transforms.reading.office.ppt_reader import read_ppt
@@ -38,7 +39,9 @@ def read_office(body: bytes) -> Document:
     blocks = composer.finish()
     document = Document(unshown_text="".join(contents.unshown))
     document.set_blocks(_with_scans_marked(blocks, contents.pictures))
-    document.pictures = ready_pictures(contents.pictures[span.picture] for span in document.spans if span.picture)
+    shown = {span.picture for span in document.spans}
+    ready = ready_pictures(picture for name, picture in contents.pictures.items() if name in shown)
+    document.pictures = {name: picture for name, picture in ready.items() if name in shown}
     # The title in a file's properties is usually its template's.
     if (opening := document.text.partition("\n")[0]) in composer.stated_headings:
         document.title = credible_title(opening)
@@ -46,12 +49,17 @@ def read_office(body: bytes) -> Document:
 
 
 def office_picture(body: bytes, name: str) -> bytes | None:
-    """The picture that a block names. Of a metafile, the bitmap inside it, if it has one."""
-    return _bitmap(_contents(body).pictures.get(name, b"")) or None
+    """The picture that a block names, as a bitmap."""
+    contents = _contents(body)
+    if name in contents.drawings:
+        return contents.drawings[name]() or None
+    picture = contents.pictures.get(name, b"")
+    return (drawn(picture, contents.sizes.get(name, (0, 0))) if is_metafile(picture) else picture) or None
 
 
-def office_bitmaps(body: bytes) -> list[tuple[str, bytes]]:
-    return [(name, bitmap) for name, picture in _contents(body).pictures.items() if (bitmap := _bitmap(picture))]
+def office_pictures(body: bytes) -> list[str]:
+    """The names of those that OCR must screen. A figure of shapes holds only text that was read, and these."""
+    return [name for name, picture in _contents(body).pictures.items() if picture]
 
 
 def office_attachments(body: bytes) -> list[bytes]:
@@ -74,7 +82,7 @@ def _with_scans_marked(blocks: list[Block], pictures: dict[str, bytes]) -> Itera
         own = list(group)
         yield from own
         names = [block.picture for block in own if block.picture and uses[block.picture] == 1]
-        scans = sum(len(_bitmap(pictures[name])) >= MIN_SCAN_BYTES for name in names)
+        scans = sum(len(_bitmap(pictures.get(name, b""))) >= MIN_SCAN_BYTES for name in names)
         is_scan = scans and sum(len(block.text) for block in own) <= MAX_CAPTION_CHARACTERS * scans
         if (is_scan or not has_text) and all(block.text != UNREAD_PAGE for block in own):
             yield Block((Unread(UNREAD_PAGE),), page=page)
@@ -95,15 +103,15 @@ def _compose(source: bytes | Storage, contents: Contents, depth: int) -> Compose
         else:
             _read_bytes(without_stray_start(source), composer)
     except RecursionError:
-        raise UnreadableError("too deeply nested") from None
+        raise UnreadableError(Reason.TOO_DEEP) from None
     except (*DAMAGE, zipfile.BadZipFile, NotImplementedError, XMLSyntaxError):
-        raise UnreadableError("corrupt") from None
+        raise UnreadableError(Reason.CORRUPT) from None
     return composer
 
 
 def _read_embedded(source: bytes | Storage, contents: Contents, depth: int) -> list[Block]:
     if depth > MAX_EMBEDDING_DEPTH:
-        raise UnreadableError("too deeply nested")
+        raise UnreadableError(Reason.TOO_DEEP)
     return _compose(source, contents, depth).finish()
 
 
@@ -114,7 +122,7 @@ def _read_bytes(body: bytes, composer: Composer) -> None:
         if "Workbook" in storage or "Book" in storage:
             read_xls(filled(body), storage, composer)
         else:
-            _read_storage(storage, composer)
+            _read_storage(storage, composer, filled(body))
     elif body.startswith(RTF):
         read_rtf(body, composer)
     elif MHT.match(body):
@@ -132,17 +140,17 @@ def _read_bytes(body: bytes, composer: Composer) -> None:
     elif filetype in ("txt", "md") and body:
         composer.write(decode(body))
     else:
-        raise UnreadableError("not a type of file that is read")
+        raise UnreadableError(Reason.UNKNOWN_TYPE)
 
 
-def _read_storage(storage: Storage, composer: Composer) -> None:
+def _read_storage(storage: Storage, composer: Composer, body: bytes = b"") -> None:
     if "WordDocument" in storage:
-        read_doc(storage, composer)
+        read_doc(storage, composer, body)
     elif "PowerPoint Document" in storage:
-        read_ppt(storage, composer)
+        read_ppt(storage, composer, body)
     elif "Workbook" in storage:
         read_xls(with_one_stream("Workbook", storage.stream("Workbook")), storage, composer)
     elif "Package" in storage:
         composer.add_blocks(composer.read_embedded(storage.stream("Package")))
     else:
-        raise UnreadableError("corrupt")
+        raise UnreadableError(Reason.CORRUPT)

@@ -1,5 +1,6 @@
 """OfficeArt, the drawings of doc, ppt and xls files: [MS-ODRAW]. A ppt file's own records have the same header."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,6 +20,8 @@ _METAFILES, _BITMAPS = (0xF01A, 0xF01B, 0xF01C), (0xF01D, 0xF01E, 0xF01F, 0xF029
 _WORD_ART, _PICTURE, _FILL_TYPE, _FILL_PICTURE, _EQUATION_XML, _DESCRIPTION = 0xC0, 0x104, 0x180, 0x186, 0x30C, 0x381
 _SWITCHES, _IS_HIDDEN, _PICTURE_FILL = 0x3BF, 0x20002, 3
 _CROP = (0x102, 0x100, 0x103, 0x101)  # left, top, right and bottom
+# A shape's record, from its type (32, where a line has 20) to the byte that has the flag of a connector.
+_STRAIGHT_CONNECTOR = re.compile(rb"\x02\x02(\x0a\xf0\x08\0\0\0.{5})(.)", re.S)
 _IS_COMPLEX = 0x8000
 
 
@@ -59,6 +62,11 @@ def record_at(stream: bytes | memoryview, at: int) -> Record:
     return next(records(memoryview(stream)[at:]), MISSING)
 
 
+def without_connectors(file: bytes) -> bytes:
+    """With each straight connector made a plain line, since LibreOffice shrinks those of a Word group to points."""
+    return _STRAIGHT_CONNECTOR.sub(lambda shape: b"\x42\x01" + shape[1] + bytes([shape[2][0] & ~1]), file)
+
+
 def _wide_text(data: memoryview) -> str:
     return str(data, "utf-16-le", "replace").partition("\0")[0]
 
@@ -67,10 +75,10 @@ class Properties:
     def __init__(self, shape: Record) -> None:
         self.numbers: dict[int, int] = {}
         self._data: dict[int, memoryview] = {}
-        self.shape_id = 0
+        self.shape_id = self.shape_type = 0
         for table in shape.children():
             if table.kind == _SHAPE_ID:
-                self.shape_id = table.number()
+                self.shape_id, self.shape_type = table.number(), table.instance
             elif table.kind in _PROPERTY_TABLES:
                 at = min(table.instance, len(table.data) // 6) * 6
                 for key, number in struct.iter_unpack("<HI", table.data[:at]):
@@ -88,9 +96,13 @@ class Properties:
         is_filled = self.numbers.get(_FILL_TYPE) == _PICTURE_FILL
         return self.numbers.get(_PICTURE) or self.numbers.get(_FILL_PICTURE, 0) * is_filled
 
+    @property
+    def is_word_art(self) -> bool:
+        return _WORD_ART in self._data
+
     def write(self, picture: bytes, frame: Frame, composer: Composer) -> None:
         """A shape's WordArt, its equation or its picture."""
-        if _WORD_ART in self._data:
+        if self.is_word_art:
             with composer.aside():
                 composer.write(_wide_text(self._data[_WORD_ART]))
         if _EQUATION_XML in self._data and (tex := equation_xml_to_tex(bytes(self._data[_EQUATION_XML]))) is not None:

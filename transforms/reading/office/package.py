@@ -8,7 +8,7 @@ import io
 import posixpath
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -16,6 +16,7 @@ from urllib.parse import unquote
 from lxml import etree
 from lxml.etree import _Element as Element
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError
 
 MAX_UNPACKED_BYTES = 500 * 2**20
@@ -90,8 +91,10 @@ class Package:
         if isinstance(source, bytes):
             self._zip = zipfile.ZipFile(io.BytesIO(source))
             members = self._zip.infolist()
-            if len(members) > MAX_PARTS or sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                raise UnreadableError(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MB or {MAX_PARTS} parts")
+            if len(members) > MAX_PARTS:
+                raise UnreadableError(Reason.TOO_MANY_FILES.of(MAX_PARTS))
+            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+                raise UnreadableError(Reason.TOO_LARGE_UNPACKED.of(MAX_UNPACKED_BYTES >> 20))
             self._members |= {_key(member.filename): member for member in members}
         else:
             self._members |= {_key(attribute(part, "name") or ""): part for part in children(source, "part")}
@@ -111,6 +114,22 @@ class Package:
             return b"" if (data := child(member, "binaryData")) is None else base64.b64decode(data.text or "")
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
             return b""
+
+    def copy(self, changed: Mapping[str, Element], *, with_media: bool = True) -> bytes:
+        """A zip file with these parts replaced, and with no links to other files. Empty if the package is flat."""
+        replaced = {_key(name): root for name, root in changed.items()}
+        with zipfile.ZipFile(stream := io.BytesIO(), "w") as writer:
+            for key, member in self._members.items():
+                if not isinstance(member, zipfile.ZipInfo):
+                    return b""
+                root = replaced.get(key)
+                if key.endswith(".rels") and (root := Part(self, key).xml()) is not None:
+                    root[:] = [entry for entry in root if entry.get("TargetMode") != "External"]
+                if root is not None:
+                    writer.writestr(member.filename, etree.tostring(root, encoding="utf-8"))
+                else:
+                    writer.writestr(member.filename, self.read(key) if with_media or "/media/" not in key else b"")
+        return stream.getvalue()
 
     def main(self, usual_name: str) -> "Part":
         part = next(Part(self, "").related("officeDocument"), None)

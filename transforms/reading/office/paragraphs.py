@@ -252,7 +252,7 @@ def _with_words_marked(line: list[Inline]) -> list[Inline]:
 
 
 def _is_small(inline: Inline) -> bool:
-    return isinstance(inline, Picture) and inline.height <= PARAMETERS.max_word_height
+    return isinstance(inline, Picture) and 0 < inline.height <= PARAMETERS.max_word_height
 
 
 def _is_filler(inline: Inline) -> bool:

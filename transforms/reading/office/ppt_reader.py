@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import (
     UNREAD_OBJECT,
     Block,
@@ -20,7 +21,7 @@ from kesou.transforms.reading.office.drawingml import in_private_font
 from kesou.transforms.reading.office.numbering import SCHEMES, SlideList
 from kesou.transforms.reading.office.officeart import MISSING, PictureStore, Properties, Record, record_at
 from kesou.transforms.reading.office.paragraphs import Format
-from kesou.transforms.reading.office.slides import DEFAULT_SIZE, Box, Paragraph, Run, Shape, write_slide
+from kesou.transforms.reading.office.slides import DEFAULT_SIZE, Box, Deck, Paragraph, Run, Shape, write_slide
 from kesou.transforms.reading.symbol_font import is_symbol_font
 
 _DOCUMENT, _SLIDE_ATOM, _ENVIRONMENT, _SLIDE_ENTRY, _OBJECTS = 1000, 1007, 1010, 1011, 1033
@@ -34,6 +35,7 @@ _SLIDES, _NOTES = 0, 2
 _RUNNING_HEADS, _TITLES = {7, 8, 9, 10}, {0, 6}
 _ENCRYPTED = b"\xdf\xc4\xd1\xf3"
 _UNITS_PER_POINT = 8
+_FRAMES = {1, 75, 202}  # the shape types of a rectangle, a picture and a text box
 
 # The optional fields of a run's properties, in order: the bits of the mask that announce each, and its bytes.
 _BULLET, _LINE_SPACING, _TABS = 0xF, 0x1000, 0x100000
@@ -52,8 +54,9 @@ class _Page(NamedTuple):
     outline: list[list[Record]]  # the records of each placeholder's text, which are kept apart from the slide
 
 
-def read_ppt(storage: Storage, composer: Composer) -> None:
-    _Reader(storage, composer).read()
+def read_ppt(storage: Storage, composer: Composer, body: bytes = b"") -> None:
+    """An embedded presentation has no bytes of its own, so its figures cannot be drawn."""
+    _Reader(storage, composer).read(body)
 
 
 class _Reader:
@@ -61,7 +64,7 @@ class _Reader:
         self._composer, self._stream = composer, storage.stream("PowerPoint Document")
         user = storage.stream("Current User")
         if user[12:16] == _ENCRYPTED:
-            raise UnreadableError("encrypted")
+            raise UnreadableError(Reason.ENCRYPTED)
         self._places: dict[int, int] = {}
         self._document = self._latest_document(int.from_bytes(user[16:20], "little"))
         self._fonts = [font.text() for font in self._document.find(_ENVIRONMENT, _FONTS).children(_FONT_NAME)]
@@ -70,16 +73,17 @@ class _Reader:
         )
         self._objects = {entry.find(_OBJECT).number(8): entry for entry in self._document.find(_OBJECTS).children()}
 
-    def read(self) -> None:
-        notes = self._pages(_NOTES)
-        for number, page in enumerate(self._pages(_SLIDES).values(), 1):
+    def read(self, body: bytes) -> None:
+        slides, notes = self._pages(_SLIDES), self._pages(_NOTES)
+        deck = Deck(lambda: body, "ppt", len(slides))
+        for number, page in enumerate(slides.values(), 1):
             self._composer.page = number
             note = notes.get(page.record.find(_SLIDE_ATOM).number(16))
             if page.record is MISSING and not page.outline:
                 self._composer.add_blocks([Block((Unread(UNREAD_OBJECT),), page=self._composer.page)])
             for comment in _tag_data(page.record, _COMMENT):
                 self._composer.keep_unshown("\n".join(text.text() for text in comment.children(_STRING)))
-            write_slide(self._page_shapes(page), self._page_shapes(note) if note else [], self._composer)
+            write_slide(self._page_shapes(page), self._page_shapes(note) if note else [], self._composer, deck)
 
     def _latest_document(self, at: int) -> Record:
         """Each save may append what changed, with a directory of its places. The latest comes first."""
@@ -165,6 +169,7 @@ class _Reader:
                 )
             else:
                 properties.write(self._store.picture(properties.picture_number), box.frame(), self._composer)
+        shape.is_stroke = not (shape.paragraphs or shape.blocks or properties.shape_type in _FRAMES)
         return shape
 
     def _object(self, entry: Record) -> bytes:

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from lxml.etree import _Element as Element
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import (
     UNREAD_OBJECT,
     Block,
@@ -25,20 +26,22 @@ from kesou.transforms.reading.office.package import (
     name_of,
     reference,
 )
-from kesou.transforms.reading.office.slides import Box, Shape, write_slide
+from kesou.transforms.reading.office.slides import Box, Deck, Shape, write_slide
 from kesou.transforms.reading.office.unshown import text_of
 
 _RUNNING_HEADS = {"sldNum", "ftr", "hdr", "dt", "sldImg"}
-_SHAPES = {"sp", "grpSp", "pic", "graphicFrame", "contentPart"}
+_SHAPES = {"sp", "cxnSp", "grpSp", "pic", "graphicFrame", "contentPart"}
 _TITLES = {"title", "ctrTitle"}
 
 
 def read_pptx(package: Package, composer: Composer) -> None:
     presentation = package.main("ppt/presentation.xml")
     if (root := presentation.xml()) is None:
-        raise UnreadableError("corrupt")
+        raise UnreadableError(Reason.CORRUPT)
     templates: dict[str, Element | None] = {}
-    for composer.page, entry in enumerate(children(child(root, "sldIdLst"), "sldId"), 1):
+    entries = list(children(child(root, "sldIdLst"), "sldId"))
+    deck = Deck(lambda: package.copy({}), "pptx", len(entries))
+    for composer.page, entry in enumerate(entries, 1):
         part = presentation.follow(reference(entry))
         if part is None or (slide := part.xml()) is None:
             composer.add_blocks([Block((Unread(UNREAD_OBJECT),), page=composer.page)])
@@ -53,7 +56,7 @@ def read_pptx(package: Package, composer: Composer) -> None:
             for page in part.related("notesSlide")
             for shape in DrawingReader(page, composer, templates).shapes(child(page.xml(), "cSld", "spTree"))
         ]
-        write_slide(shapes, notes, composer)
+        write_slide(shapes, notes, composer, deck)
 
 
 class DrawingReader:
@@ -72,7 +75,7 @@ class DrawingReader:
                 continue
             elif attribute(child(element, "*", "cNvPr"), "hidden") in ("1", "true"):
                 self._composer.keep_unshown(text_of(element))
-            elif name == "sp":
+            elif name in ("sp", "cxnSp"):
                 shapes += self._text_shape(element, place)
             elif name == "grpSp":
                 shapes.append(self._group(element, place))
@@ -100,6 +103,8 @@ class DrawingReader:
         if (fill := child(shape, "spPr", "blipFill", "blip")) is not None:
             with self._composer.story() as text.blocks:
                 self._composer.add_picture(self._picture(fill), text.box.frame(drawingml.crop_of_blip(fill)))
+        outline = attribute(child(shape, "spPr", "prstGeom"), "prst")
+        text.is_stroke = placeholder is None and outline != "rect" and not any(each.runs for each in text.paragraphs)
         yield text
 
     @cached_property

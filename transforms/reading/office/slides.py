@@ -6,7 +6,8 @@ An equation cannot stand in a slide's text. It floats over a gap of spaces, whic
 import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from kesou.transforms.reading.blocks import (
@@ -18,7 +19,8 @@ from kesou.transforms.reading.blocks import (
     Picture,
     Unread,
 )
-from kesou.transforms.reading.office.composer import MAX_LABEL_CHARACTERS, Composer, Frame
+from kesou.transforms.reading.office import libreoffice
+from kesou.transforms.reading.office.composer import MAX_LABEL_CHARACTERS, Composer, Frame, transcripts
 from kesou.transforms.reading.office.paragraphs import PLAIN, Format, Layout
 from kesou.transforms.reading.office.tables import Merge
 
@@ -31,7 +33,8 @@ ROW_TOLERANCE = 12
 MAX_GAP_DISTANCE = 12
 # A line that fills this much of its box, and breaks between two Chinese characters, was only wrapped by hand.
 FULL_LINE = 0.85
-MIN_LABELS = 3
+MIN_LABELS = MIN_STROKES = 3
+MAX_PART_AREA = 60_000  # square points of a label or a rectangle in a figure; a larger one is a backdrop
 
 _PIECES = re.compile(r"\n|[^\S\n]+|\S+")
 # The spaces before an option only set it apart.
@@ -48,6 +51,19 @@ class Box(NamedTuple):
     @property
     def middle(self) -> tuple[float, float]:
         return self.left + self.width / 2, self.top + self.height / 2
+
+    @property
+    def far_corner(self) -> tuple[float, float]:
+        return self.left + self.width, self.top + self.height
+
+    def touches(self, other: "Box", margin: float) -> bool:
+        across, down = (abs(a - b) for a, b in zip(self.middle, other.middle, strict=True))
+        return across <= (self.width + other.width) / 2 + margin and down <= (self.height + other.height) / 2 + margin
+
+    def union(self, other: "Box") -> "Box":
+        left, top = min(self.left, other.left), min(self.top, other.top)
+        right, bottom = map(max, self.far_corner, other.far_corner)
+        return Box(left, top, right - left, bottom - top)
 
     def frame(self, crop: Crop | None = None) -> Frame:
         return Frame(self.width * PICTURE_SCALE, self.height * PICTURE_SCALE, crop)
@@ -86,6 +102,8 @@ class Shape:
     members: list["Shape"] = field(default_factory=list)  # of a group
     blocks: list[Block] = field(default_factory=list)  # of a picture, an object or a chart
     merge: Merge = field(default_factory=Merge)  # of a cell
+    is_stroke: bool = False  # a line or an outline that is drawn for its own sake
+    is_in_figure: bool = False
 
 
 class _Gap(NamedTuple):
@@ -93,9 +111,24 @@ class _Gap(NamedTuple):
     box: Box
 
 
-def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer) -> None:
+class Deck:
+    """A presentation, which LibreOffice draws once for all the figures that are cut from its slides."""
+
+    def __init__(self, file: Callable[[], bytes], ending: str, slides: int) -> None:
+        self._file, self._ending, self._slides = file, ending, slides
+
+    def picture(self, page: int, box: Box) -> bytes:
+        return libreoffice.page_picture(self._pdf, page - 1, self._slides, (*box[:2], *box.far_corner))
+
+    @cached_property
+    def _pdf(self) -> bytes:
+        return libreoffice.converted(self._file(), self._ending, libreoffice.SLIDES_AS_PDF)
+
+
+def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer, deck: Deck) -> None:
     everything = list(_flattened(shapes))
     _fill_gaps([shape for shape in everything if shape.paragraphs], list(filter(_formula_in, everything)))
+    shapes = [*shapes, *_figures(everything, composer, deck)]
     with composer.story() as blocks:
         for shape in sorted(
             _in_rows(list(_with_diagrams_grouped(shapes)), lambda box: box.top), key=lambda shape: not shape.is_title
@@ -109,6 +142,11 @@ def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer)
 
 
 def write_shape(shape: Shape, composer: Composer) -> None:
+    if shape.is_in_figure:
+        with composer.story() as labels:
+            write_shape(replace(shape, is_in_figure=False), composer)
+        composer.add_blocks(transcripts(labels))
+        return
     for paragraph in shape.paragraphs:
         for run in paragraph.runs:
             if run.inline:
@@ -127,6 +165,32 @@ def write_shape(shape: Shape, composer: Composer) -> None:
     for member in shape.members:
         write_shape(member, composer)
     composer.add_blocks(shape.blocks)
+
+
+def _figures(shapes: list[Shape], composer: Composer, deck: Deck) -> Iterator[Shape]:
+    """Strokes that touch each other or the same labels are a figure. Its labels stay in the text, where they were."""
+    if sum(shape.is_stroke for shape in shapes) < MIN_STROKES:
+        return
+    clusters: list[tuple[Box, list[Shape]]] = []
+    for shape in shapes:
+        is_small = shape.box.width * shape.box.height <= MAX_PART_AREA
+        if not shape.members and (shape.is_stroke or (is_small and _is_label(shape))):
+            box, members = shape.box, [shape]
+            while near := next((each for each in clusters if each[0].touches(box, ROW_TOLERANCE)), None):
+                clusters = [each for each in clusters if each is not near]
+                box, members = box.union(near[0]), near[1] + members
+            clusters.append((box, members))
+    for box, members in clusters:
+        if sum(shape.is_stroke for shape in members) >= MIN_STROKES and min(box.width, box.height) > ROW_TOLERANCE:
+            # All that shows in that part of the slide.
+            identity = repr([(each.box, each.paragraphs, each.blocks) for each in shapes if each.box.touches(box, 0)])
+            with composer.story() as blocks:
+                composer.add_figure(
+                    identity.encode(), partial(deck.picture, composer.page or 1, box), [], frame=box.frame()
+                )
+            for shape in members:
+                shape.is_in_figure = True
+            yield Shape(box, blocks=blocks)
 
 
 def _flattened(shapes: list[Shape]) -> Iterator[Shape]:

@@ -1,7 +1,6 @@
 """Excel files. anydoc gives the cells as their number formats show them; the drawings are read here."""
 
 import io
-import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -10,6 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import Block, Cell
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import officeart, xls_records
@@ -103,11 +103,11 @@ def _cells(body: bytes, dates: DateFormats) -> dict[str | None, _Rows]:
     try:
         model = anydoc.to_document(body)
     except anydoc.EncryptedError:
-        raise UnreadableError("encrypted") from None
+        raise UnreadableError(Reason.ENCRYPTED) from None
     except anydoc.ResourceLimitError:
-        raise UnreadableError("too large or too deeply nested") from None
+        raise UnreadableError(Reason.TOO_DEEP) from None
     except anydoc.ConvertError:
-        raise UnreadableError("corrupt") from None
+        raise UnreadableError(Reason.CORRUPT) from None
     tables: dict[str | None, _Rows] = {}
     name = None
     for block in model.blocks:
@@ -175,19 +175,11 @@ def _with_formats_spelled(body: bytes, workbook: Part) -> tuple[bytes, DateForma
         for number, code in stand_ins.items():
             entry = stated[number] if number in stated else etree.SubElement(formats, tag, numFmtId=str(number))
             entry.set("formatCode", code)
-        changed[style_part.name.lower()] = styles
+        changed[style_part.name] = styles
     for part in (*workbook.related("sharedStrings"), *workbook.related("worksheet")):
         if b"vertAlign" in part.read() and (root := part.xml()) is not None:
-            changed[part.name.lower()] = root
+            changed[part.name] = root
             for run in descendants(root, "r"):
                 if (sign := _SCRIPTS.get(value(run, "rPr", "vertAlign"))) and (text := child(run, "t")) is not None:
                     text.text = f"{sign}{text.text or ''}{END}"
-    if not changed:
-        return body, dates
-    with zipfile.ZipFile(io.BytesIO(body)) as original, zipfile.ZipFile(copy := io.BytesIO(), "w") as writer:
-        for name in dict.fromkeys(original.namelist()):
-            if (root := changed.get(name.lower())) is not None:
-                writer.writestr(name, etree.tostring(root, encoding="utf-8"))
-            else:
-                writer.writestr(name, b"" if "/media/" in name else package.read(name))
-    return copy.getvalue(), dates
+    return package.copy(changed, with_media=False) if changed else body, dates

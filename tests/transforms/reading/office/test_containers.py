@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from kesou.transforms.reading.blocks import UNREAD_PAGE
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office.compound_file import open_compound_file
@@ -120,5 +121,5 @@ def test_nesting_has_an_end():
     assert text_of(body) == "层\n层\n层\n层⟦对象⟧"
     opening, closing = table(["<@>"]).split("<@>")
     for deep in (word_file(opening * 600 + closing * 600), b"{\\rtf1" + b"{" * 100_000):
-        with pytest.raises(UnreadableError, match="nested"):
+        with pytest.raises(UnreadableError, match=Reason.TOO_DEEP):
             read_office(deep)

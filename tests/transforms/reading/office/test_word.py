@@ -7,6 +7,7 @@ from email.message import EmailMessage
 
 import pytest
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import (
     UNREAD_CHARACTER,
     UNREAD_FORMULA,
@@ -361,10 +362,12 @@ def test_rtf_objects_fields_and_code_pages():
 
 
 @pytest.mark.parametrize(
-    ("at", "value", "reason"), [(2, b"\x65\0", "Word 95"), (10, b"\0\x13", "encrypted")], ids=["old", "encrypted"]
+    ("at", "value", "reason"),
+    [(2, b"\x65\0", Reason.OLD_FORMAT), (10, b"\0\x13", Reason.ENCRYPTED)],
+    ids=["old", "encrypted"],
 )
 def test_a_doc_that_is_not_read_says_why(at, value, reason):
     body = bytearray(doc_file("正文"))
     at += body.index(b"\xec\xa5")
     body[at : at + 2] = value
-    assert reason in read_document(bytes(body), "", "http://a.test/a.doc").reason
+    assert reason == read_document(bytes(body), "", "http://a.test/a.doc").reason

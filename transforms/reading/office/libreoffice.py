@@ -1,0 +1,85 @@
+"""LibreOffice, which draws the figures that are made of Office's shapes. Without it they are only named."""
+
+import io
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from kesou.transforms.reading.blocks import SHAPES_DPI
+
+MAX_SECONDS = 120
+MARGIN_PIXELS = 4
+
+# A file may link to a picture on the server's disk or on the intranet, and may hold macros.
+_SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+<item oor:path="/org.openoffice.Office.Common/Security/Scripting">
+<prop oor:name="BlockUntrustedRefererLinks"><value>true</value></prop>
+<prop oor:name="DisableMacrosExecution"><value>true</value></prop>
+</item></oor:items>"""
+# By the ending of the file. Naming the filter keeps LibreOffice from taking the bytes for another type.
+_READERS = {
+    "doc": "MS Word 97",
+    "docx": "MS Word 2007 XML",
+    "ppt": "MS PowerPoint 97",
+    "pptx": "Impress MS PowerPoint 2007 XML",
+}
+SLIDES_AS_PDF = 'pdf:impress_pdf_Export:{"ExportHiddenSlides":{"type":"boolean","value":"true"}}'
+
+
+def program() -> str | None:
+    return shutil.which("soffice")
+
+
+def converted(body: bytes, ending: str, target: str) -> bytes:
+    """Empty if LibreOffice is missing or fails."""
+    if not (body and (soffice := program())):
+        return b""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "user").mkdir()
+        (folder / "user/registrymodifications.xcu").write_text(_SETTINGS)
+        (source := folder / f"file.{ending}").write_bytes(body)
+        options = f"-env:UserInstallation={folder.as_uri()}", "--headless", f"--infilter={_READERS[ending]}"
+        with subprocess.Popen(
+            [soffice, *options, "--convert-to", target, source],
+            cwd=folder,
+            env=os.environ | {"TMPDIR": name},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            # So that it ends even if this process is killed first.
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS)),
+        ) as process:
+            try:
+                process.wait(MAX_SECONDS)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+        with suppress(FileNotFoundError):
+            return source.with_suffix(f".{target.partition(':')[0]}").read_bytes()
+    return b""
+
+
+def page_picture(pdf: bytes, number: int, pages: int, box: tuple[float, float, float, float] | None = None) -> bytes:
+    """A PNG of a page's ink, or of a box's left, top, right and bottom. Empty unless there are that many pages."""
+    import pypdfium2
+    from PIL import ImageChops
+
+    if not pdf:
+        return b""
+    with pypdfium2.PdfDocument(pdf) as document:
+        if len(document) != pages:
+            return b""
+        image = document[number].render(scale=SHAPES_DPI / 72).to_pil().convert("RGB")
+    edges = [round(edge * SHAPES_DPI / 72) for edge in box] if box else ImageChops.invert(image).getbbox()
+    if not edges:
+        return b""
+    left, top = (max(edge - MARGIN_PIXELS, 0) for edge in edges[:2])
+    right, bottom = (min(edge + MARGIN_PIXELS, limit) for edge, limit in zip(edges[2:], image.size, strict=True))
+    image.crop((left, top, right, bottom)).save(stream := io.BytesIO(), "PNG", dpi=(SHAPES_DPI, SHAPES_DPI))
+    return stream.getvalue()
