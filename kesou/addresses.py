@@ -92,7 +92,7 @@ class Addresses:
         for url in self.in_snapshot.to_pylist():
             outer, separator, member = url.partition("!/")
             if separator and self._files.by_address.get(outer) is archive and _steps(member) == steps:
-                return archive.url + separator + member
+                return f"{archive.url}!/{member}"
         return f"{archive.url}!/{quote('/'.join(steps))}"
 
     def _today(self, folder: str) -> str:

@@ -150,7 +150,7 @@ def _other_holders(workspace: Workspace, stored: _Stored, digests: set[str]) -> 
     sizes = {version.size for version in stored.versions}
     computed = raw_pages(workspace).digests(v.key for _, v in others if not v.digest and v.size in sizes)
     copies = {file.url for file, v in others if v.body_key and (v.digest or computed.get(v.key)) in digests}
-    archives, unpacked = set(), set()
+    archives, unpacked = set[str](), set[int]()
     if (snapshot := current_snapshot(workspace)) and "digest" in snapshot.manifest().columns:
         with Views(workspace) as views:
             for row in views.records(_SAME_BYTES, sorted(digests)):

@@ -15,12 +15,13 @@ SHEET_COLUMNS = 16_384
 CELL_UNITS = 32_767  # of UTF-16
 EXACT_NUMBERS = 10**15  # Excel keeps 15 digits
 FIRST_DAY = date(1900, 3, 1)  # Excel counts a 29 February before it
+_OTHER_FORMATS = "Export it as .csv or .parquet."
 
 
 def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
     """Returns the number of rows. Text that is too long for a cell continues on a second sheet."""
     if len(header) > SHEET_COLUMNS:
-        raise KesouError(f"A sheet holds {SHEET_COLUMNS:,} columns, and this has more. Export it as .csv or .parquet.")
+        raise KesouError(f"A sheet holds {SHEET_COLUMNS:,} columns, and this has more. {_OTHER_FORMATS}")
     with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as workbook:
         data = _Sheet(workbook, "data", header, rows)
         if data.rests:
@@ -39,9 +40,7 @@ class _Sheet:
         self._write(header)
         for self.rows, row in enumerate(rows, 1):
             if self.rows > SHEET_ROWS:
-                raise KesouError(
-                    f"A sheet holds {SHEET_ROWS:,} rows, and this has more. Export it as .csv or .parquet."
-                )
+                raise KesouError(f"A sheet holds {SHEET_ROWS:,} rows, and this has more. {_OTHER_FORMATS}")
             self._write(row)
 
     def _write(self, row: Sequence[object]) -> None:
@@ -57,7 +56,7 @@ class _Sheet:
 
     def _write_typed(self, column: int, value: object) -> bool:
         """False if Excel has no type that holds it exactly."""
-        is_exact = isinstance(value, int | Decimal) and abs(value) < EXACT_NUMBERS
+        is_exact = isinstance(value, int | Decimal) and -EXACT_NUMBERS < value < EXACT_NUMBERS
         if isinstance(value, bool):
             self._sheet.write_boolean(self.rows, column, value)
         elif is_exact or (isinstance(value, float) and math.isfinite(value)):

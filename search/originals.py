@@ -60,7 +60,7 @@ class Originals:
             url: public_address(url, folder)
             for url, folder in zip(files["url"].to_pylist(), files["folder"].to_pylist(), strict=True)
         }
-        self._stored = {public: url for url, public in self._public.items()}
+        self._stored: dict[str, str] = {public: url for url, public in self._public.items()}
         is_withheld = pc.or_kleene(
             self._pages["redacted"], pc.and_not(self._pages["awaits_ocr"], self._pages["released"].fill_null(False))
         )
@@ -78,8 +78,8 @@ class Originals:
             return self._stored.get(public, public)
         # A link that was saved before its file, or the archive that holds it, was moved.
         archive, separator, member = public.partition("!/")
-        file = self._history.get(archive)
-        return file and next((v.url + separator + member for v in file.versions[::-1] if v.key in self._keys), None)
+        versions = file.versions[::-1] if (file := self._history.get(archive)) else []
+        return next((each.url + separator + member for each in versions if each.key in self._keys), None)
 
     @cached_property
     def _history(self) -> dict[str, File]:

@@ -165,7 +165,7 @@ class DriveImport:
         for listing in self._listings:
             gone: dict[str, str] = {file.url: Reason.DELETED for file, owner in lost.items() if owner is listing}
             own = held[listing.url]
-            gone |= {url: reason for url in own if code_of(reason := listing.reason_for(url)) in _WITHDRAWING}
+            gone |= {url: reason for url in own if code_of(reason := listing.reason_for(url) or "") in _WITHDRAWING}
             if not self._prune and listing.url not in self._remounts:
                 mounts = self._earlier.get(listing.url, Mirror(listing.url)).mounts
                 self.records[listing.url].troubles, kept = unbelieved_losses(listing, own, gone, mounts)
