@@ -61,7 +61,7 @@ def spaces(ems: float) -> str:
 
 def typeset(text: str, marks: Highlights = ()) -> Markup:
     """A title or a snippet, which is only text in linear notation."""
-    pieces, place = [], 0
+    pieces, place = list[str](), 0
     for start, end, inline in find_inlines(text):
         pieces += inline_html(text[place:start], place, start, marks), inline_html(inline, start, end, marks)
         place = end

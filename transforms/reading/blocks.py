@@ -242,8 +242,9 @@ class Block(NamedTuple):
 
 def crop_of(*shares: float, degrees: float = 0) -> Crop | None:
     """None if it changes nothing, or leaves nothing. A margin that is added, as a share below 0, is left out."""
-    crop = Crop(*(round(max(share, 0), 4) for share in shares), round(degrees) % 360)
-    return crop if any(crop) and max(crop.left + crop.right, crop.top + crop.bottom) < 1 else None
+    left, top, right, bottom = (round(max(share, 0), 4) for share in shares)
+    crop = Crop(left, top, right, bottom, round(degrees) % 360)
+    return crop if any(crop) and max(left + right, top + bottom) < 1 else None
 
 
 def text_of(inlines: Iterable[Inline]) -> str:

@@ -23,6 +23,7 @@ from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.office.composer import MAX_LABEL_CHARACTERS, Composer, Frame, transcripts
 from kesou.transforms.reading.office.paragraphs import PLAIN, Format, Layout
 from kesou.transforms.reading.office.tables import Merge
+from kesou.transforms.text.problem_patterns import OPTION
 
 DEFAULT_SIZE = 18
 LINE_HEIGHT = 1.2
@@ -37,8 +38,6 @@ MIN_LABELS = MIN_STROKES = 3
 MAX_PART_AREA = 60_000  # square points of a label or a rectangle in a figure; a larger one is a backdrop
 
 _PIECES = re.compile(r"\n|[^\S\n]+|\S+")
-# The spaces before an option only set it apart.
-_OPTION = re.compile("[A-H][.．、]")
 _HAN = re.compile("[一-鿿]")
 
 
@@ -297,7 +296,8 @@ def _lay_out(shape: Shape) -> tuple[list[_Gap], float]:
         for number, run in enumerate([*runs, Run("\n", PLAIN, runs[-1].size if runs else DEFAULT_SIZE)]):
             width, is_break = _width(run), run.text == "\n"
             is_wide = run.text.isspace() and width >= 0.45 * run.size and (run.text != " " or run.tracking)
-            if is_wide and not _OPTION.match("".join(following.text for following in runs[number + 1 : number + 3])):
+            # The spaces before an option only set it apart.
+            if is_wide and not OPTION.match("".join(following.text for following in runs[number + 1 : number + 3])):
                 line.append((run, x, width))
             size = max(size, run.size) if not is_break or not size else size
             if is_break and 0 < number < len(runs) - 1 and x >= FULL_LINE * box.width > 0:
