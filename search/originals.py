@@ -129,6 +129,15 @@ class Originals:
 
         _obey(any(verdicts.values()) or (None if unread else False), name, screen)
 
+    def for_drawing(
+        self, url: str, pictures: Iterable[tuple[str, int | None]]
+    ) -> tuple[str, Callable[[], bytes]] | None:
+        """A name for the file's bytes and a way to read them, if parts of it with these pictures may be shown."""
+        if not (entry := self._page(url)):
+            return None
+        self.check_pictures(url, pictures)
+        return entry["digest"] or str(entry["raw_key"]), lambda: file.body if (file := self._read(entry)) else b""
+
     def _draw(self, entry: dict[str, Any], name: str, page: int | None) -> PictureFile | None:
         digest = entry["digest"] or str(entry["raw_key"])
         picture = self._pictures.get(name) or self._pictures.get(name, digest)

@@ -15,7 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kesou.search.originals import UnscreenedError, WithheldError
-from kesou.search.web import api, files, pages
+from kesou.search.web import api, files, pages, printed
 from kesou.search.web.service import Service
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -50,7 +50,7 @@ def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
         title="Kesou",
         summary="Search a library of Chinese teaching material.",
         version=version("kesou"),
-        routes=[*api.router.routes, *files.router.routes, *pages.router.routes],
+        routes=[*api.router.routes, *files.router.routes, *printed.router.routes, *pages.router.routes],
         lifespan=lifespan,
         # FastAPI's own documentation pages load their scripts from a CDN, and its traces would hold addresses.
         docs_url=None,

@@ -23,7 +23,7 @@ _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2,
 
 # What no file system takes, and the marks that can make a name's ending read as another.
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
-_INERT = {"content-security-policy": "sandbox", "cross-origin-resource-policy": "same-origin"}
+INERT = {"content-security-policy": "sandbox", "cross-origin-resource-policy": "same-origin"}
 
 _CropParameter = Annotated[
     str,
@@ -65,7 +65,7 @@ async def file(request: Request, url: str) -> Download:
         raise NotInLibrary
 
     name, body = await when_screened(request, _downloads, original)
-    return Download(body, headers={"content-disposition": _attachment(name), **_INERT})
+    return Download(body, headers={"content-disposition": _attachment(name), **INERT})
 
 
 @router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
@@ -88,7 +88,7 @@ def _picture(request: Request, url: str, name: str, crop: str) -> Response:
     page = library.stored(url)
     if not (span := next((span for span in page.spans if span.picture == name), None)):
         raise HTTPException(404, "The file has no such picture.")
-    headers = {"etag": f'"{name}"', **_INERT}  # the name is a hash of the picture
+    headers = {"etag": f'"{name}"', **INERT}  # the name is a hash of the picture
     if request.headers.get("if-none-match") == headers["etag"] and not library.is_withheld(page.url):
         return Response(status_code=304, headers=headers)
     if found := library.engine.originals.picture(library.stored_url(page.url), name, span.page):

@@ -2,26 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from functools import cache
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.results import Hit, StoredPage, StoredPassage
 from kesou.search.web import links
+from kesou.search.web.cards import Source, cards_of
 from kesou.search.web.facets import chosen_filters, facet_choices, open_folders
-from kesou.search.web.layout import Element, Layout
 from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, Number, PageSearch
-from kesou.search.web.public import NotInLibrary, PublicEngine
+from kesou.search.web.public import NotInLibrary
 from kesou.search.web.service import NoLibrary, service_of
 from kesou.search.web.stored_view import StoredView
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.search.web.typesetting import typeset, typeset_snippet
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
-from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
 
@@ -38,17 +35,6 @@ _templates = Environment(
 _templates.globals.update(links=links, typeset=typeset, typeset_snippet=typeset_snippet, q="")
 _templates.globals.update(MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, MAX_PHOTO_BYTES=MAX_QUERY_BYTES)
 _templates.filters["grouped"] = "{:,}".format
-_templates.tests["about_a_figure"] = FIGURE_REFERENCE.search
-
-
-class Card(NamedTuple):
-    """A passage that is shown whole."""
-
-    document: StoredPage
-    passage: StoredPassage
-    stem: list[Element]
-    answer: list[Element]
-    scan: list[Element]
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
@@ -89,7 +75,7 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
         is_cut=search.q != asked.q,
         search=search,
         results=found,
-        cards=[] if are_documents else _cards(library, found.hits, search.q),
+        cards=[] if are_documents else cards_of(library, found.hits, search.q),
         offset=offset,
         last_page=math.ceil(min(found.total, MAX_OFFSET) / PAGE_SIZE),
         facets=facet_choices(library.engine, search, found),
@@ -106,9 +92,10 @@ def stored(
     passage: Number | None = None,
     page: Number | None = None,
     back: str = "",
+    text: bool = False,
 ) -> HTMLResponse:
     library = service_of(request).library()
-    view = StoredView(library, url, q, passage, page)
+    view = StoredView(library, url, q, passage, page, as_text=text)
     return _render("stored.html", q=q, back=back, view=view, similar=library.similar(url, BESIDE).hits)
 
 
@@ -120,8 +107,8 @@ def similar(request: Request, url: str, passage: Number | None = None) -> HTMLRe
         return _render("similar.html", document=document, hits=hits, own=None)
     if passage > len(document.passages):
         raise NotInLibrary
-    own = _card(library, document, passage)
-    return _render("similar.html", document=document, hits=hits, own=own, cards=_cards(library, hits))
+    own = Source(library, document).card(passage)
+    return _render("similar.html", document=document, hits=hits, own=own, cards=cards_of(library, hits))
 
 
 def refusal(status: int, parameters: Sequence[str] = ()) -> HTMLResponse:
@@ -132,19 +119,6 @@ def still_screening() -> HTMLResponse:
     page = _render("screening.html", 503)
     page.headers["retry-after"] = "1"
     return page
-
-
-def _cards(library: PublicEngine, hits: list[Hit], query: str = "") -> list[Card]:
-    document_at = cache(library.stored)
-    return [_card(library, document_at(hit.url), hit.passage, query) for hit in hits]
-
-
-def _card(library: PublicEngine, document: StoredPage, number: int, query: str = "") -> Card:
-    passage = document.passages[number - 1]
-    marks = library.engine.highlights(query, document, number) if query else ()
-    layout = Layout(document, marks, with_pictures=not library.is_withheld(document.url))
-    stem, answer = layout.of_passage(passage, "context", "body"), layout.of_passage(passage, "answer")
-    return Card(document, passage, stem, answer, layout.scan_of(passage))
 
 
 def _render(template: str, status: int = 200, **values: object) -> HTMLResponse:

@@ -1,14 +1,18 @@
 """One sheet of a stored document, opened at a passage."""
 
+from bisect import bisect_right
 from collections import Counter
 from typing import NamedTuple
 
 from fastapi import HTTPException
 
 from kesou.search.results import StoredPage, StoredPassage, StoredRange
+from kesou.search.web.cards import Excerpt, Printing, Source
 from kesou.search.web.layout import Element, Layout, sheets_of
 from kesou.search.web.public import PublicEngine
 from kesou.transforms.reading.blocks import UNREAD
+
+TRIED_PASSAGES = 20  # if none of the first can be drawn, the file is shown as text
 
 
 class Placed(NamedTuple):
@@ -17,8 +21,21 @@ class Placed(NamedTuple):
     is_current: bool  # part of the passage that was asked for
 
 
+class Cutting(NamedTuple):
+    """One range of a PDF or scan. A problem's answer stands with it, wherever the file has it."""
+
+    page: int | None
+    printed: Printing | None
+    elements: list[Element]  # if it cannot be drawn
+    anchor: int | None  # the passage that begins here
+    answer: Excerpt | None
+    is_current: bool
+
+
 class StoredView:
-    def __init__(self, library: PublicEngine, url: str, query: str, passage: int | None, sheet: int | None) -> None:
+    def __init__(
+        self, library: PublicEngine, url: str, query: str, passage: int | None, sheet: int | None, as_text: bool = False
+    ) -> None:
         self.document = document = library.stored(url)
         self.is_withheld = library.is_withheld(document.url)
         # After a new build, an old link may name a passage that is gone.
@@ -34,6 +51,8 @@ class StoredView:
         highlights = library.engine.highlights
         marks = query and (highlights(query, document, passage) or highlights(query, document))
         self._layout = Layout(document, marks or (), with_pictures=not self.is_withheld)
+        self._source, self.as_text = Source(library, document, query), as_text
+        self.can_print = any(self._source.printing(each, "stem") for each in document.passages[:TRIED_PASSAGES])
 
     def sheet_of(self, passage: StoredPassage, role: str = "body") -> int:
         part = _first(passage, role) or passage.ranges[0]
@@ -41,6 +60,8 @@ class StoredView:
 
     def is_answer_apart(self) -> bool:
         """Whether other text stands between the passage and its answer."""
+        if self.can_print and not self.as_text:
+            return False
         body, answer = (self.passage and _first(self.passage, role) for role in ("body", "answer"))
         return bool(body and answer and self.document.text[body.end : answer.start].strip())
 
@@ -63,6 +84,33 @@ class StoredView:
                 anchors.append(pending.pop()[1])
             placed.append(Placed(element, anchors, self._is_current(element)))
         return placed
+
+    def cuttings(self) -> list[Cutting]:
+        start, end = self._sheets[self.sheet - 1]
+        # A shared text is drawn once, for the first problem that has it.
+        parts = {
+            (part.start, part.end): (passage, number)
+            for passage in reversed(self.document.passages)
+            for number, part in enumerate(passage.ranges)
+            if part.role != "answer" and start <= part.start < end
+        }
+        spans = [span for span in self.document.spans if span.end > span.start]
+        current = {(part.start, part.end) for part in self.passage.ranges} if self.passage else set()
+        cuttings = []
+        for place, (passage, number) in sorted(parts.items(), key=lambda item: item[0]):
+            printing = self._source.printing(passage, number)
+            is_first = passage.ranges[number] == _first(passage, "body")
+            cuttings.append(
+                Cutting(
+                    spans[bisect_right(spans, place[0], key=lambda span: span.start) - 1].page,
+                    printing,
+                    [] if printing else self._layout.between(*place),
+                    passage.number if is_first else None,
+                    self._source.answer(passage) if is_first else None,
+                    place in current and len(self.document.passages) > 1,
+                )
+            )
+        return cuttings
 
     def _is_current(self, element: Element) -> bool:
         if not self.passage or len(self.document.passages) == 1 or element.kind == "scan":

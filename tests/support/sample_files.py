@@ -80,9 +80,9 @@ def xls_file(text):
     return compound_file({"Workbook": book + beginning(0x10) + cell + record(0x0A)})
 
 
-def pdf_file(*runs):
-    """One page of (text, x, y, size) runs, in a Chinese font that is not embedded."""
-    content = "".join(
+def pdf_file(*runs, content=""):
+    """One page of (text, x, y, size) runs, in a Chinese font that is not embedded. `content` is drawn first."""
+    content += "".join(
         f"BT /F {size} Tf {x} {y} Td <{text.encode('utf-16-be').hex()}> Tj ET\n" for text, x, y, size in runs
     )
     objects = [

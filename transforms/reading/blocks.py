@@ -185,6 +185,10 @@ class Box(NamedTuple):
         x, y = (other.left + other.right) / 2, (other.top + other.bottom) / 2
         return self.left <= x <= self.right and self.top <= y <= self.bottom
 
+    def scaled(self, scale: float) -> "Box":
+        """Only its sides are."""
+        return Box(self.left * scale, self.top * scale, self.right * scale, self.bottom * scale, *self[4:])
+
     def union(self, *others: "Box") -> "Box":
         left, top, right, bottom, *_ = zip(self, *others, strict=True)
         return Box(min(left), min(top), max(right), max(bottom), *self[4:])

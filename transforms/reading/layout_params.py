@@ -35,6 +35,7 @@ class LayoutParams(NamedTuple):
     min_full_size_shift: float = 0.3
     min_denominator_drop: float = 0.3
     script_scale: float = 0.85
+    max_size_ratio: float = 6  # of two texts in one line
     space: float = 0.21
     ascent: float = 0.85
     descent: float = 0.18

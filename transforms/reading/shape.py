@@ -5,7 +5,7 @@ of the text masks them in the blocks. Neighbouring blocks that are only text sha
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -150,6 +150,11 @@ class Shape:
                 placed = self._block(record, left, right)
                 if placed.block.content or placed.block.cells or placed.block.boxes:
                     yield placed
+
+    def on_pages(self, pages: Container[int | None]) -> Iterator[Placed]:
+        """The blocks of these pages that have more than text, as all of a PDF's have."""
+        records = (record for record in self._records if record.page in pages and record.detail != _NULL)
+        return (self._block(record, record.start, record.end) for record in records)
 
     def _block(self, record: _Record, start: int, end: int) -> Placed:
         detail = _DETAIL.decode(record.detail)

@@ -77,13 +77,6 @@ OPTION = re.compile(r"(?:[(（](?=.[)）])|(?<![A-Za-z\\{_^∠△]))(?P<letter>[
 OPTION_LINE = re.compile(rf"[ \t]*(?:{OPTION.pattern}|[A-G][:：]|[B-G][ \t])")
 PART = re.compile(r"[ \t]*(?:[(（](?:\d\d?|[ⅠⅡⅢⅣⅰⅱⅲIiVv]{1,3})[)）]|[①-⑩])")
 
-# Searched for anywhere. A function's graph (的图象) and a drawing that is asked for are not on the page.
-FIGURE_MENTION = re.compile(
-    r"[如见][下右左上]?[图圖]|[下右左上附][图圖](?![书片形象像])|(?<![试企意力地绘构])[图圖](?:[中示甲乙丙]|所示| ?[(（]?[\da-d])"
-    r"|下列[^，。\n]{0,16}图(?:[像象形示线]?中|[像象形线]?[，,]?(?:可能)?正确)|[图圖][^，。\n]{0,4}如下"
-    r"|(?i:(?:figure|picture|diagram|graph|map)s? (?:below|above)|following (?:figure|picture|diagram))"
-)
-
 # A line that begins with one of these is a paragraph of its own.
 LABEL = re.compile(
     rf"[(（]?(?:{_DIGITS}|[A-H]|[{NUMERALS}]+)[.．、)）](?!\d)|[①-⑳【•]"
@@ -102,8 +95,9 @@ CHOICES = re.compile(
     r"(?:(?<![A-Z])[BＢ] ?[.．、]|\sB[)）]|[(（]B[)）])"
 )
 FIGURE_REFERENCE = re.compile(
-    r"[如见][左右上下]?图(?![书画形片])|(?<![以一])[左右下]图(?![书画形片像象])"
-    r"|(?<![地视蓝意试企])图(?:中|所示|示(?!法)|[甲乙丙] ?(?:[为是中]|所示))"
+    r"[如见][左右上下]?[图圖](?![书画形片])|(?<![以一])[左右下][图圖](?![书画形片像象])"
+    r"|(?<![地视蓝意试企])[图圖](?:中|所示|示(?!法)|(?:[甲乙丙]|\d\d?| ?[(（][a-d甲乙][)）]) ?(?:[为是中]|所示))"
+    r"|(?i:(?:figure|picture|diagram|graph|map)s? (?:below|above)|following (?:figure|picture|diagram))"
 )
 FOUR_CHOICES = re.compile(r"(?s)a(?<![a-z]a)[.、].{1,200}?b[.、].{1,200}?c[.、].{1,200}?d[.、]")  # in folded text
 # In folded text, how a page that is about one problem states it.

@@ -1,7 +1,8 @@
 // A problem's copy button. It copies the answer too if that is unfolded: as text with TeX, and as HTML for an editor.
 
 const CONFIRMED_MS = 1500;
-const LONGEST_SIDE = 1200;
+const WIDEST = 2000;
+const PRINTED_SCALE = 14 / 32; // to the 10.5 points of a paper's text
 const SHORTFALL_MS = 6000;
 // An editor has none of the page's style sheets.
 const STYLES = {
@@ -13,7 +14,7 @@ const STYLES = {
 // An editor cannot be expected to reach this server, so the picture itself goes along, at the size that it is shown.
 function embed(copy, picture) {
   if (!picture.naturalWidth) return copy.replaceWith("［缺图］");
-  const scale = Math.min(1, LONGEST_SIDE / Math.max(picture.naturalWidth, picture.naturalHeight));
+  const scale = Math.min(1, WIDEST / picture.naturalWidth);
   const canvas = document.createElement("canvas");
   canvas.width = picture.naturalWidth * scale;
   canvas.height = picture.naturalHeight * scale;
@@ -46,8 +47,20 @@ async function isWhole(picture) {
   return Boolean(answer?.ok && !answer.redirected);
 }
 
+// A printed passage is copied without the marks of a search, and as wide as it was printed.
+async function unmarked(part) {
+  const link = part.querySelector(".printed");
+  if (!link) return part;
+  const [plain, picture] = [part.cloneNode(), Object.assign(new Image(), { src: link.href, alt: part.dataset.text })];
+  await picture.decode().catch(() => {});
+  [picture.width, picture.height] = [picture.naturalWidth * PRINTED_SCALE, picture.naturalHeight * PRINTED_SCALE];
+  plain.append(picture);
+  return plain;
+}
+
 async function copy(button) {
-  const parts = [...button.closest(".problem").querySelectorAll(".stem, [open] .text")];
+  const shown = button.closest(".problem").querySelectorAll(".stem, [open] > .solution");
+  const parts = await Promise.all([...shown].map(unmarked));
   const pictures = parts.flatMap((part) => [...part.querySelectorAll("img")]);
   const unread = parts.flatMap((part) => [...part.querySelectorAll(".unread")]);
   const missing = unread.length + (await Promise.all(pictures.map(isWhole))).filter((whole) => !whole).length;

@@ -2,6 +2,7 @@
 
 import "./copying.js";
 import "./photo.js";
+import "./printed.js";
 import "./suggestions.js";
 
 document.addEventListener("keydown", (event) => {

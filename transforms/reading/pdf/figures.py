@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError, picture_name
 from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.pdf.graphics import IMAGE, MAX_FORM_DEPTH, PATH, TEXT, Bounds, Frame, Graphic, graphics
@@ -39,7 +40,7 @@ def open_pdf(body: bytes) -> pypdfium2.PdfDocument:
         return pypdfium2.PdfDocument(body)
     except pypdfium2.PdfiumError as error:
         is_locked = error.err_code in (pdfium.FPDF_ERR_PASSWORD, pdfium.FPDF_ERR_SECURITY)
-        raise UnreadableError("encrypted" if is_locked else "corrupt") from None
+        raise UnreadableError(Reason.ENCRYPTED if is_locked else Reason.CORRUPT) from None
 
 
 def text_page(page: pypdfium2.PdfPage, drawn: Iterable[Graphic]) -> pypdfium2.PdfTextPage:

@@ -92,23 +92,24 @@ def _is_marked_as_watermark(handle: Any) -> bool:
 
 
 def watermarks(drawn: list[Graphic], frame: Frame) -> list[Graphic]:
-    """What is marked as one, and large text that slants or lies faintly over other text."""
+    """What is marked as one, and large text that slants or lies over other text."""
     texts = [(each, frame.box(each.bounds)) for each in drawn if each.type == TEXT and not each.is_marked]
-    odd = [(each, box) for each, box in texts if box.height >= LAYOUT.min_watermark_points]
-    others = BoxIndex(box for _, box in texts if box.height < LAYOUT.min_watermark_points) if odd else BoxIndex(())
-    faint = [(each, box) for each, box in odd if _is_faint(each.handle)]
+    large = [(each, box) for each, box in texts if box.height >= LAYOUT.min_watermark_points]
+    small = BoxIndex(box for _, box in texts if large and box.height < LAYOUT.min_watermark_points)
+    found = [each for each in drawn if each.is_marked]
+    faint: list[Graphic] = []
+    colours = set()
+    for each, box in large:
+        is_huge = min(box.width, box.height) > 4 * LAYOUT.min_watermark_points
+        if is_faint := _is_faint(each.handle):
+            faint.append(each)
+        if is_huge or is_faint:
+            near = small.with_top_between(box.top - LAYOUT.min_watermark_points, box.bottom)
+            if _slants(each.handle) or any(max(box.gaps_to(other)) < -other.height / 2 for other in near):
+                found.append(each)
+                colours.add(_colour(each.handle))
     # Its letters may be drawn one by one, and only some of them over the text.
-    covering = {
-        _colour(each.handle)
-        for each, box in faint
-        if any(map(box.holds_middle_of, others.with_top_between(box.top - box.height, box.bottom)))
-        or any(max(box.gaps_to(other)) < 0 for other in others.with_top_between(box.top, box.bottom))
-    }
-    return [
-        *(each for each in drawn if each.is_marked),
-        *(each for each, _ in faint if _colour(each.handle) in covering or _slants(each.handle)),
-        *(each for each, box in odd if box.height > 4 * LAYOUT.min_watermark_points and _slants(each.handle)),
-    ]
+    return found + [each for each in faint if _colour(each.handle) in colours]
 
 
 def _colour(handle: Any, get: Any = pdfium.FPDFPageObj_GetFillColor) -> tuple[int, ...]:

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 import pypdfium2
 import pypdfium2.raw as pdfium
 
+from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import (
     UNREAD_CHARACTER,
     UNREAD_FORMULA,
@@ -42,7 +43,7 @@ _IDEOGRAPHS = re.compile("[\u3400-\u9fff]+")
 def read_pdf(body: bytes) -> Document:
     with open_pdf(body) as pdf:
         if not len(pdf):
-            raise UnreadableError("corrupt")
+            raise UnreadableError(Reason.CORRUPT)
         unshown: list[str] = []
         read = [_read_page(pdf, number, unshown) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
         rest = [Block((Unread(UNREAD_OBJECT),), page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []

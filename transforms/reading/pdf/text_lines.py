@@ -35,8 +35,7 @@ def text_lines(
     """`unread` is ink that gave no text, with the mark that it leaves. Also gives what of it stands in a line."""
     ruby = set(find_ruby([(run.text, _box([run], run.size)) for run in runs]))
     runs = _with_roots_lowered(with_roots([run for n, run in enumerate(runs) if n not in ruby], paths))
-    groups, placed = with_insertions(_group(with_cases_joined(runs, _linear)), unread)
-    rules = paths.rules
+    groups, placed = with_insertions(_group(with_cases_joined(runs, _linear), rules := paths.rules), unread)
     lines = (_line(group, rules, frame) for group in groups)
     return [line for line in lines if line.pieces], placed
 
@@ -124,13 +123,15 @@ def _is_smaller(other: Run, run: Run) -> bool:
     return run.size < LAYOUT.script_scale * other.size and abs(run.y - other.y) > LAYOUT.min_shift * other.size
 
 
-def _group(runs: Iterable[Run]) -> Iterator[list[Run]]:
+def _group(runs: Iterable[Run], rules: list[Rule]) -> Iterator[list[Run]]:
     line: list[Run] = []
     anchor, right = None, 0.0
     for run in runs:
         if line and (run.turn != line[0].turn or _leaves(run, anchor or line[-1], right)):
-            yield line
-            line, anchor = [], None
+            if not _is_numerator(line, run, rules):
+                yield line
+                line = []
+            anchor = None
         right = max(right, run.right) if line else run.right
         line.append(run)
         if not run.hangs and (not anchor or run.size > 1.1 * anchor.size or ON_BASELINE.search(run.text)):
@@ -139,8 +140,24 @@ def _group(runs: Iterable[Run]) -> Iterator[list[Run]]:
         yield line
 
 
+def _is_numerator(line: list[Run], below: Run, rules: list[Rule]) -> bool:
+    """Whether a line has begun with a fraction, so that no word has yet shown where its baseline is."""
+    left, right, y, size = min(run.left for run in line), max(run.right for run in line), line[-1].y, below.size
+    if right - left > LAYOUT.min_wrapped_width * size or not 0 < below.y - y < 2 * size:
+        return False
+    return any(
+        y < bar < min(y + 0.7 * size, below.y)
+        and start - 1 < min(left, below.left)
+        and max(right, below.right) < end + 1
+        and end - start < right - left + LAYOUT.max_case_gap * size
+        for start, end, bar in rules
+    )
+
+
 def _leaves(run: Run, anchor: Run, right: float) -> bool:
     size = max(run.size, anchor.size)
+    if size > LAYOUT.max_size_ratio * min(run.size, anchor.size) and abs(run.y - anchor.y) > size / 2:
+        return True
     shift, gap = abs(run.y - anchor.y) / size, (run.left - right) / size
     if gap > LAYOUT.cell_gap:
         return shift > 0.75

@@ -1,0 +1,25 @@
+// A passage's picture takes its own size once it has come. If it cannot, the card says so and opens the text.
+
+const RETRY_MS = 3000;
+const MAX_TRIES = 20;
+
+async function failed(picture) {
+  const link = picture.closest(".printed");
+  picture.dataset.tries = Number(picture.dataset.tries ?? 0) + 1;
+  const answer = await fetch(link.href).catch(() => null);
+  // Its figures may be waiting to be screened.
+  if ((answer?.ok || answer?.status === 503) && picture.dataset.tries < MAX_TRIES) {
+    return setTimeout(() => picture.setAttribute("srcset", picture.srcset), RETRY_MS);
+  }
+  picture.removeAttribute("height");
+  const warning = link.parentElement.nextElementSibling;
+  if (!warning?.matches(".undrawn")) return; // its alternative text stands in its place
+  [link.hidden, warning.hidden, warning.nextElementSibling.open] = [true, false, true];
+}
+
+for (const picture of document.querySelectorAll(".printed img")) {
+  picture.addEventListener("load", () => picture.removeAttribute("height"));
+  picture.addEventListener("error", () => failed(picture));
+  if (picture.naturalWidth) picture.removeAttribute("height");
+  else if (picture.complete && picture.currentSrc) failed(picture);
+}

@@ -1,0 +1,78 @@
+"""What is known of a page before it is drawn, and the parameters of cutting it."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from kesou.transforms.reading.blocks import Box
+
+NOBODY = -1  # the owner of ink that is in no passage
+
+
+class InkParams(NamedTuple):
+    """Lengths are in ems of the page's text."""
+
+    pixels_per_em: int = 32  # twice that of text on a screen, and 220 dots an inch in print
+    max_page_pixels: int = 16_000_000
+    max_picture_pixels: int = 40_000_000
+    paper: int = 232  # anything lighter is not ink
+    scanned_paper: int = 190
+    glyph: float = 1.7  # ink that is no wider or no higher than this is never cut through
+    huge: float = 4
+    figure_gap: float = 0.6  # ink that is this near is one figure
+    speck: float = 0.3
+    accent: float = 0.9  # the height of pinyin, a bar or an emphasis dot, and
+    accent_gap: float = 0.55  # how far it may be from its line
+    inline_height: float = 3.6  # of a formula that has no text, and
+    inline_gap: float = 1.5  # how far it may be from the words beside it
+    caption_gap: float = 2
+    long_line: float = 10  # only such lines tell where the columns are
+    max_crossing_share: float = 0.25  # of the long lines, those that cross a gutter
+    page_margin: float = 0.085  # as a share of the page; loose ink that lies wholly there is a logo or a rule
+    mention_weight: float = 5  # how much more a text that speaks of a figure claims the one beside it
+    max_gap: float = 1.4  # white space is closed up to this
+    padding: float = 0.25
+
+
+INK = InkParams()
+
+
+class Part(msgspec.Struct, array_like=True):
+    """A range of the text with one role. It owns its lines, and the ink that goes with them."""
+
+    is_shown: bool
+    mentions_figure: bool
+    lacks_figure: bool  # a stem that mentions one, where the reader placed none
+    stem: int | None  # for an answer, the part that it answers
+
+
+class Text(msgspec.Struct, array_like=True):
+    """A stretch of a line with one owner."""
+
+    box: Box
+    owner: int  # a part's number
+    is_label: bool = False  # so short that it may be a figure's
+    is_caption: bool = False  # it names its owner, as 第3题图 does
+    paragraph: int = 0  # the same for the lines of one
+    breaks: list[float] = []  # where it may be broken, as shares of its width
+
+
+class Sheet(msgspec.Struct, array_like=True):
+    page: int | None
+    texts: list[Text] = []  # in reading order
+    boxes: list[Box] = []  # of all other kinds
+    pictures: list[str] = []  # the names of its bitmaps; a scan's is the first
+    before: int = NOBODY  # the owner of the last line before this page
+    marks: list[Box] = []
+
+    @property
+    def scan(self) -> Box | None:
+        return next((box for box in self.boxes if box.kind == "scan"), None)
+
+
+class Plan(msgspec.Struct, array_like=True):
+    """All that shapes one picture, apart from the file."""
+
+    parts: dict[int, Part]  # those on the sheets
+    sheets: list[Sheet]
+    width: float | None = None  # in ems; wider lines are broken

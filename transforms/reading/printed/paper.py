@@ -1,0 +1,115 @@
+"""A page of a PDF or a scan as pixels: upright, on white paper, and without its watermarks."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+
+import cv2
+import numpy as np
+import pypdfium2.raw as pdfium
+from numpy.typing import NDArray
+from PIL import Image
+
+from kesou.storage.reasons import Reason
+from kesou.transforms.reading.blocks import Box
+from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.formats import sniff
+from kesou.transforms.reading.pdf.figures import open_pdf, pdf_image
+from kesou.transforms.reading.pdf.graphics import Frame, graphics
+from kesou.transforms.reading.picture_files import picture_pixels
+from kesou.transforms.reading.printed.model import INK, Sheet
+
+Pixels = NDArray[np.uint8]
+Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels of the overview
+ZOOM = 2  # ink is sorted in an overview that is this much smaller than the picture
+
+cv2.setNumThreads(1)
+
+
+class Paper:
+    def __init__(self, extent: Box, em: float, draw: Callable[[Box, float], Image.Image], is_scan: bool) -> None:
+        """`draw` gives a part of the page at a scale."""
+        largest = math.sqrt(INK.max_page_pixels / max(extent.width * extent.height, 1))
+        self.scale = min(INK.pixels_per_em / em, largest) / ZOOM  # of the overview
+        self.em, self._draw, self.is_scan = em * self.scale, draw, is_scan
+        self._light: Pixels | None = None
+        overview = np.asarray(draw(extent, self.scale))
+        if is_scan:
+            self._light = _light(overview, self.em)
+            overview = cv2.divide(overview, self._light, scale=255)
+        # In grey, yellow is too pale to count.
+        darkest = np.minimum(overview[:, :, 1], overview[:, :, 2]) if is_scan else overview[:, :, 1]
+        self.ink = (darkest < (INK.scanned_paper if is_scan else INK.paper)).view(np.uint8)
+
+    def pixels(self, window: Window) -> Pixels:
+        """In RGB, at the picture's scale."""
+        left, top, right, bottom = window
+        size = ZOOM * (right - left), ZOOM * (bottom - top)
+        image = self._draw(Box(left, top, right, bottom).scaled(1 / self.scale), ZOOM * self.scale)
+        pixels = np.full((size[1], size[0], 3), 255, np.uint8)
+        drawn = np.asarray(image)[: size[1], : size[0]]
+        pixels[: drawn.shape[0], : drawn.shape[1]] = drawn
+        if self._light is None:
+            return pixels
+        # A little more than the paper's own light, so that its grain turns white.
+        return cv2.divide(pixels, cv2.resize(self._light[top:bottom, left:right], size), scale=280).astype(np.uint8)
+
+
+def _light(overview: Pixels, em: float) -> Pixels:
+    """The colour of the bare paper at each place, which in a photo is neither white nor even."""
+    height, width = overview.shape[:2]
+    small = cv2.resize(overview, None, fx=min(2 / em, 1), fy=min(2 / em, 1), interpolation=cv2.INTER_NEAREST)
+    bare = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((7, 7), np.uint8)), (3, 3))
+    # A dark figure is no shadow.
+    bare = np.maximum(bare, (0.6 * np.median(bare, axis=(0, 1))).astype(np.uint8))
+    return np.asarray(cv2.resize(bare, (width, height)), np.uint8)
+
+
+@contextmanager
+def opened(body: bytes, sheet: Sheet, em: float) -> Iterator[Paper]:
+    if scan := sheet.scan:
+        yield _scanned(body, sheet, scan, em)
+        return
+    turn = (
+        round(
+            -next((text.box for text in sheet.texts), Box(0, 0, 0, 0) if not sheet.boxes else sheet.boxes[0]).degrees
+            / 90
+        )
+        % 4
+    )
+    with open_pdf(body) as pdf, closing(pdf[(sheet.page or 1) - 1]) as page:
+        frame = Frame(page.get_bbox(), turn)
+        page.set_rotation(90 * turn)
+        if marks := [box for box in sheet.boxes if box.kind == "watermark"]:
+            for each in graphics(page.raw):
+                box = frame.box(each.bounds)
+                if any(max(abs(a - b) for a, b in zip(box[:4], mark[:4], strict=True)) < 0.2 for mark in marks):
+                    pdfium.FPDFPageObj_SetIsActive(each.handle, False)
+        extent = frame.extent
+
+        def draw(box: Box, scale: float) -> Image.Image:
+            crop = box.left, max(extent.bottom - box.bottom, 0), max(extent.right - box.right, 0), box.top
+            # Remarks and forms are not the author's, and a remark's picture has not been screened.
+            return page.render(scale, crop=crop, draw_annots=False, may_draw_forms=False).to_pil().convert("RGB")  # type: ignore[no-any-return]
+
+        # A scan that has been made searchable lies under its own text.
+        is_scan = any(box.kind == "background" and box.height > extent.height / 2 for box in sheet.boxes)
+        yield Paper(extent, em, draw, is_scan)
+
+
+def _scanned(body: bytes, sheet: Sheet, scan: Box, em: float) -> Paper:
+    is_pdf = sniff(body, "", "") == "pdf"
+    image = pdf_image(body, sheet.pictures[0], sheet.page) if is_pdf else picture_pixels(body, sheet.page)
+    if not image:
+        raise UnreadableError(Reason.CORRUPT)
+    image = image.convert("RGB").reduce(max(1, int(em / INK.pixels_per_em)))
+    upright = image.rotate(scan.degrees, Image.Resampling.BILINEAR, expand=True, fillcolor="white")
+    ratio = upright.width / scan.width
+
+    def draw(box: Box, scale: float) -> Image.Image:
+        right, bottom = min(box.right * ratio, upright.width), min(box.bottom * ratio, upright.height)
+        source = box.left * ratio, box.top * ratio, right, bottom
+        size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
+        return upright.resize(size, Image.Resampling.BICUBIC, source)
+
+    return Paper(scan, em, draw, is_scan=True)

@@ -1,0 +1,53 @@
+"""Some of a column's ink, cut out and with all other ink made white."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from kesou.transforms.reading.printed.ink import Ink
+from kesou.transforms.reading.printed.model import INK
+from kesou.transforms.reading.printed.paper import ZOOM, Pixels, Window
+
+_WHITE = 250
+
+
+class Strip(NamedTuple):
+    pixels: Pixels
+    indent: int = 0  # from its column's left edge
+    left: int = 0  # on its page
+
+    @property
+    def width(self) -> int:
+        return int(self.pixels.shape[1])
+
+
+class Region(NamedTuple):
+    """The window of a page that holds the shown units of one column."""
+
+    ink: Ink
+    units: list[int]
+    window: Window
+    pixels: Pixels
+
+    def strip(self, units: Sequence[int], edge: float = 0) -> Strip | None:
+        """Without white edges, and without the gaps that writing space and other passages leave."""
+        window = self.ink.extent(units)
+        left, top, right, bottom = (ZOOM * (a - b) for a, b in zip(window, self.window[:2] * 2, strict=True))
+        if left >= right or top >= bottom:
+            return None
+        hidden = cv2.resize(self.ink.mask(units, window) - 1, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_NEAREST)
+        pixels = np.asarray(cv2.max(self.pixels[top:bottom, left:right], cv2.merge([hidden] * 3)), np.uint8)
+        inked = is_inked(pixels)
+        rows, columns = np.flatnonzero(inked.any(axis=1)), np.flatnonzero(inked.any(axis=0))
+        if not len(rows):
+            return None
+        every = np.arange(rows[0], rows[-1] + 1)
+        kept = every[every - rows[rows.searchsorted(every, "right") - 1] <= INK.max_gap * INK.pixels_per_em]
+        left = ZOOM * window[0] + int(columns[0])
+        return Strip(pixels[kept, columns[0] : columns[-1] + 1], left - round(ZOOM * edge), left)
+
+
+def is_inked(pixels: Pixels) -> np.typing.NDArray[np.bool_]:
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) < _WHITE)
