@@ -48,11 +48,14 @@ def baseline(one: str, other: str) -> bool:
 
 
 def cross_validated(pairs: list[dict[str, str]], truth: np.ndarray) -> np.ndarray:
-    forms = [(copies.normal_form(pair["text_a"]), copies.normal_form(pair["text_b"])) for pair in pairs]
-    shipped, variants = (copies.PROBLEM_CHANGE, copies.QUESTION_CHANGE), []
-    for copies.PROBLEM_CHANGE, copies.QUESTION_CHANGE in product((0.1, 0.2, 0.3, 0.5), (0, 1, 2)):
+    forms = list(
+        zip(*(copies.normal_forms(pair[side] for pair in pairs) for side in ("text_a", "text_b")), strict=True)
+    )
+    shipped, variants = copies.LIKENESS, []
+    for problem_change, question_change in product((0.1, 0.2, 0.3, 0.5), (0, 1, 2)):
+        copies.LIKENESS = shipped._replace(problem_change=problem_change, question_change=question_change)
         variants.append(np.array([one == other or copies.is_copy(one, other, True) for one, other in forms]))
-    copies.PROBLEM_CHANGE, copies.QUESTION_CHANGE = shipped
+    copies.LIKENESS = shipped
     called = np.zeros(len(pairs), bool)
     for train, test in KFold(5, shuffle=True, random_state=0).split(truth):
         marks = [scores(truth[train], variant[train]) for variant in variants]

@@ -8,7 +8,7 @@ DIGITS = 8  # of each half, in hexadecimal
 is_id = re.compile(f"[0-9a-f]{{{2 * DIGITS}}}").fullmatch
 
 
-def short_digest(text: str) -> str:
+def identity_digest(text: str) -> str:
     """By MD5, which plain DuckDB has too."""
     return md5(text.encode("utf-8", "surrogatepass"), usedforsecurity=False).hexdigest()[:DIGITS]
 

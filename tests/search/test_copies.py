@@ -74,3 +74,10 @@ def test_a_file_stays_searchable_when_the_page_that_it_copies_is_left_out(root):
     library = kesou.open(root)
     assert library.sql("SELECT state FROM pages ORDER BY url").fetchall() == [("indexed",), ("off_topic",)]
     assert [(hit.url, hit.duplicates) for hit in library.search("菜单").hits] == [(url, ())]
+
+
+def test_a_short_page_at_five_addresses_is_one_result(root):
+    store(root, {f"http://a.example/{n}": lesson("每日一句", "温故而知新，可以为师矣。出自论语。") for n in range(5)})
+    build(root)
+    (hit,) = kesou.open(root).search("温故").hits
+    assert len(hit.duplicates) == 4

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
@@ -14,18 +15,27 @@ from kesou.transforms.text.copies import (
     REFERS_TO_FIGURE,
     TASK,
     is_problem,
-    normal_form,
+    normal_forms,
     read_problem,
     stem_of,
 )
 from kesou.transforms.text.folding import code_points, fold
 
-# In characters. Below the least, a text says too little to be a copy.
-LEAST_PROBLEM, LEAST_PROSE = 10, 40
-# A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
-# Below the length of an article it is taken for one whatever it speaks of.
-LEAST_ARTICLE, MAX_NOTICE = 150, 700
-OPENING = 1500
+
+class Signing(NamedTuple):
+    """Lengths in characters."""
+
+    # Below these, a text says too little to be a copy. A problem says more in few words, and so does a title.
+    least_prose: int = 40
+    least_telling: int = 10
+    # A short text that does not speak of its page's title may be a site's notice, on pages that differ in all else.
+    # Below the length of an article it is taken for one whatever it speaks of.
+    least_article: int = 150
+    max_notice: int = 700
+    opening: int = 1500  # is enough to find a long text's candidates by, which are then compared whole
+
+
+SIGNING = Signing()
 
 _NUMBERS = re.compile("[0-9]+")
 _RELATIONS = re.compile("[=<>≤≥^√].")
@@ -39,19 +49,25 @@ _CALLS_ITSELF_A_REPOST = re.compile(
 
 
 def sign(documents: pa.Table) -> pa.Table:
-    rows = []
-    for document in documents.to_pylist():
+    rows, pages = [], documents.to_pylist()
+    forms = normal_forms((page["text"] or "")[: 2 * SIGNING.opening] for page in pages)
+    for document, form in zip(pages, forms, strict=True):
         text, title = document["text"] or "", _letters(_VERSION.sub("", fold(document["title"] or "")))
-        form = normal_form(text[: 2 * OPENING])
-        # A long text's opening is enough to find its candidates by, and those are then compared whole.
-        form, rest = (form[:OPENING], text[OPENING // 2 :]) if len(text) > 2 * OPENING else (form, "")
+        form, rest = (
+            (form[: SIGNING.opening], text[SIGNING.opening // 2 :]) if len(text) > 2 * SIGNING.opening else (form, "")
+        )
         wording = NOT_WORDING.sub("", form)
         # A stub whose only text is the title 求数列的通项（一） asks for nothing.
         asks = is_problem(form) and _letters(form) != title
-        is_short = not asks and len(wording) <= MAX_NOTICE
-        needs_title = is_short and (len(wording) < LEAST_ARTICLE or not _speaks_of(form, title))
+        is_short = not asks and len(wording) <= SIGNING.max_notice
+        needs_title = is_short and (len(wording) < SIGNING.least_article or not _speaks_of(form, title))
         pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(text, form) else ""
-        is_telling = len(wording) >= (LEAST_PROBLEM if asks else LEAST_PROSE) and (pictures or not document["unread"])
+        least = (
+            SIGNING.least_telling
+            if asks or (title and _letters(form[: SIGNING.least_prose]) != title)
+            else SIGNING.least_prose
+        )
+        is_telling = len(wording) >= least and (pictures or not document["unread"])
         ends = fold(f"{document['title']}\n{text[:200]}\n{text[-200:]}")
         rows.append(
             {
@@ -79,7 +95,7 @@ def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
 
 def _is_sheet(text: str, opening: str) -> bool:
     """Whether it sets tasks, of which one anywhere may be about a figure."""
-    return TASK.search(opening) is not None and REFERS_TO_FIGURE.search(text) is not None
+    return REFERS_TO_FIGURE.search(text) is not None and TASK.search(opening) is not None
 
 
 def _hash(*parts: str) -> int:

@@ -16,7 +16,7 @@ from kesou.transforms.catalog import assign, keys_of, pending
 from kesou.transforms.dedup.minhash import Places, candidate_pairs
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.stage import Corpus, Outcome, Stage
-from kesou.transforms.text.copies import is_copy, normal_form, titles_agree
+from kesou.transforms.text.copies import is_copy, normal_forms, titles_agree
 
 # By two documents' keys, whether they are copies. A snapshot keeps them, so that the next build loads few texts.
 Verdicts = dict[tuple[int, int], bool]
@@ -82,7 +82,7 @@ def find_originals(
 
     @lru_cache(FORMS_HELD)
     def form(key: int) -> str:
-        return normal_form(texts[key] if key in texts else load_texts(np.array([key], np.uint64))[key])
+        return normal_forms([texts[key] if key in texts else load_texts(np.array([key], np.uint64))[key]])[0]
 
     verdicts: Verdicts = {}
     for row, earlier in pairs:

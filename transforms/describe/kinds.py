@@ -31,10 +31,12 @@ _LESSON_PLAN_PARTS = re.compile(r"教学(目[标的]|重[点难]|难点|过程|�
 _QUESTION_SECTION = re.compile(rf"[、.](?<=[{NUMERALS}].) ?(?:[单多]项)?(?:{patterns.PROBLEM_TYPES})题")
 _TEACHING = r"定义(?<!自定义)|定理|概念|性质|简介|概述|引入|知识点|称为|叫[做作]"
 _TEACHES = re.compile(_TEACHING)
+_ASPECTS = "背景 原因 特[点征] 意义 影响 作用 分类 主旨 赏析 用法"
 _EXPLAINS = re.compile(
     rf"{_TEACHING}|引理|推论|公理|定律|法则|公式|原理|口诀|要点|易错|归纳|含义|判定|推导|称作|记[作为]|是指|指的是"
     rf"|当且仅当|一般地|例题|例如|例 ?[\d{NUMERALS[:3]}]|考点 ?[\d{NUMERALS[:3]}]|证明[: \n]"
-    r"|(?:背景|原因|特[点征]|意义|影响|作用|分类|主旨|赏析|用法)[\n:】]"
+    # While each choice begins with a literal, `re` skips to those characters.
+    + "".join(rf"|{head}[\n:】]" for head in _ASPECTS.split())
 )
 _FORMULA = re.compile(r"\$[^$\n]+\$|`[^`\n]+`|[=≤≥]")
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from kesou.storage.passage_ids import short_digest
+from kesou.storage.passage_ids import identity_digest
 from kesou.storage.schemas import TEXT
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.index.layout import Column, DocValues, Rows, starts_of
@@ -44,7 +44,7 @@ def doc_values(
     pagerank = _numbers(pages["pagerank"])[originals]  # links to a copy count for its original
     priors = _priors(pagerank, _numbers(pages["relevance"]), np.asarray(urls.is_valid()))
     days = pc.add(pages["published"].cast(pa.int32()), date(1970, 1, 1).toordinal())
-    identities = bytes.fromhex("".join(map(short_digest, pages["identity"].fill_null("").to_pylist())))
+    identities = bytes.fromhex("".join(map(identity_digest, pages["identity"].fill_null("").to_pylist())))
     passages = _passage_columns(pages, passage_counts)
     answers, scores = passages.pop("answers", None), _numbers(passages.pop("score"))
     names = [name for name in (*_SHOWN, *(facet.column for facet in FACETS.values())) if name in pages.column_names]

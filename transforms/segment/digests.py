@@ -5,13 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from kesou.storage.passage_ids import short_digest
+from kesou.storage.passage_ids import DIGITS
 from kesou.transforms.reading.blocks import UNREAD
 from kesou.transforms.reading.shape import Span
 from kesou.transforms.segment.passages import Passage, Range
-from kesou.transforms.text.copies import REFERS_TO_FIGURE, without_phrasing
+from kesou.transforms.text.copies import REFERS_TO_FIGURE, normal_forms, without_phrasing
+from kesou.transforms.text.problem_patterns import PREAMBLE
 
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45
@@ -19,11 +20,6 @@ _LABEL_REACH = 16  # characters, in which a passage shows its own number
 
 # The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
 _QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
-# What a paper puts before a problem: its number, its marks and where it is from.
-_HEADING = re.compile(
-    r"\A(?:[(（【第例]{0,2}[\d一二三四五六七八九十]{1,3}题?(?:[．、:：)）】\s]|\.(?!\d)))?\s*"
-    r"(?:[(（\[【](?=[^\n$)）\]】]*[一-鿿])[^\n$]{1,40}?[)）\]】]\s*){0,3}"
-)
 # A line such as 图（a） 图（b）, which another paper has inside the picture.
 _FIGURE_LABELS = re.compile(r"^(?:[^\S\n]*图 ?[(（]?[a-z\d甲乙丙丁][)）]?)+[^\S\n]*$", re.MULTILINE)
 
@@ -46,12 +42,17 @@ def fingerprints(text: str, spans: Sequence[Span], passages: Sequence[Passage]) 
     pictures = [span for span in spans if span.picture]
     stems = [_part(text, pictures, each, (r for r in each.ranges if r.role != "answer")) for each in passages]
     answers = [_part(text, pictures, each, (r for r in each.ranges if r.role == "answer")) for each in passages]
-    found = []
-    for passage, stem, digest in zip(passages, stems, _digests(passages, stems, answers), strict=True):
-        is_read = passage.type == "problem" and not UNREAD.search(stem.unnumbered)
-        is_whole = is_read and bool(stem.pictures or not REFERS_TO_FIGURE.search(stem.unnumbered))
-        found.append(Fingerprint(digest, _problem(stem) if is_read else 0, is_whole))
-    return found
+    known = [n for n, each in enumerate(passages) if each.type == "problem" and not UNREAD.search(stems[n].unnumbered)]
+    bare = (_FIGURE_LABELS.sub("", "\n".join(PREAMBLE.sub("", text) for text in stems[n].texts)) for n in known)
+    forms = dict(zip(known, normal_forms(bare), strict=True))
+    return [
+        Fingerprint(
+            digest, _problem(forms[n], stem), bool(stem.pictures or not REFERS_TO_FIGURE.search(stem.unnumbered))
+        )
+        if n in forms
+        else Fingerprint(digest, 0, False)
+        for n, (stem, digest) in enumerate(zip(stems, _digests(passages, stems, answers), strict=True))
+    ]
 
 
 def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: Iterable[Range]) -> _Part:
@@ -77,15 +78,15 @@ def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Seque
         details.append(answer.unnumbered + (f"{passage.label}" if UNREAD.search(stem.unnumbered) else ""))
         details_of[stem.unnumbered].add(details[-1])
     seen: Counter[str] = Counter()
-    for (_, _, stem), detail in zip(stems, details, strict=True):
-        content = f"{stem}\0{detail}" if len(details_of[stem]) > 1 else stem
-        yield short_digest(f"{content}\0{seen[content]}")
+    for (_, _, words), detail in zip(stems, details, strict=True):
+        content = f"{words}\0{detail}" if len(details_of[words]) > 1 else words
+        yield xxh3_64_hexdigest(content.encode("utf-8", "surrogatepass"), seen[content])[:DIGITS]
         seen[content] += 1
 
 
-def _problem(stem: _Part) -> int:
+def _problem(form: str, stem: _Part) -> int:
     """The same however it is numbered, spelled and posed."""
-    if not (wording := without_phrasing(_FIGURE_LABELS.sub("", "\n".join(_HEADING.sub("", t) for t in stem.texts)))):
+    if not (wording := without_phrasing(form)):
         return 0
     wording += "".join(stem.pictures) if len(wording) < SHORT_PROBLEM else ""
     return xxh3_64_intdigest(wording.encode("utf-8", "surrogatepass"))

@@ -17,12 +17,12 @@ from kesou.transforms.segment.keywords import KEYWORDS, Keywords, abstract
 from kesou.transforms.segment.passages import Passage, cut_passages
 from kesou.transforms.text.analyser import Analyser, load_analyser
 from kesou.transforms.text.folding import fold_each, fold_with_offsets
+from kesou.transforms.text.normal_form import BATCH_CHARACTERS
 from kesou.transforms.text.streams import END, FORMULA_EDGE, Normalised
 
 Row = dict[str, Any]
 
 READS = ["key", "title", "filetype", "text", "spans", "headings", "media", "breadcrumb"]
-BATCH_CHARACTERS = 50_000  # that are folded and analysed in one call
 
 
 class _Page:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, filterfalse, pairwise
 
 from kesou.inputs.word_lists import Lexicon
 from kesou.transforms.text.atoms import HAN, AtomWords, cut_atoms
@@ -86,8 +86,7 @@ class Analyser:
 
     def _words_of_runs(self, runs: list[str]) -> Iterable[str]:
         # One call for all the runs of a page keeps Python out of the loop.
-        dropped = self._dropped
-        words = [word for word in self.dictionary.cut("\n".join(runs)) if word not in dropped]
+        words = filterfalse(self._dropped.__contains__, self.dictionary.cut("\n".join(runs)))
         return map(str.strip, " ".join(words).split("\n")) if runs else ()
 
     @cached_property

@@ -5,23 +5,35 @@ nothing. So what a text asks must keep its formulas, and may gain or lose words 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import lru_cache
 from typing import NamedTuple
 
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold
-from kesou.transforms.text.normal_form import GAP, exact_form
+from kesou.transforms.text.normal_form import GAP, exact_forms
+from kesou.transforms.text.problem_patterns import QUESTION_MARK, REQUEST
 from kesou.transforms.text.tex import BLANKS
 
-# Lengths are in characters of the normal form. The two limits on a problem's changes were chosen by cross-validation
-# (benchmarks/duplicates.py); the rest by reading pairs of pages.
-MAX_PROBLEM = 400
-PROBLEM_CHANGE = 0.3  # the share of a problem that may be added or dropped
-QUESTION_CHANGE = 2  # the most characters in a row that what it asks for may gain or lose
-ARTICLE_CHANGE = 0.2  # the share of two articles that is in sentences which only one has
-EDGE_LINES, MAX_CREDIT, MAX_FIELD = 4, 160, 30
+
+class Likeness(NamedTuple):
+    """Lengths are in characters of the normal form.
+
+    The two limits on a problem's changes were chosen by cross-validation (benchmarks/duplicates.py), and the rest by
+    reading pairs of pages.
+    """
+
+    max_problem: int = 400
+    problem_change: float = 0.3  # the share of a problem that may be added or dropped
+    question_change: int = 2  # the most characters in a row that what it asks for may gain or lose
+    article_change: float = 0.2  # the share of two articles that is in sentences which only one has
+    edge_lines: int = 4  # at each end, which may name a source
+    max_credit: int = 160  # the length of such a line
+    max_field: int = 30  # that of a form's field with its value
+
+
+LIKENESS = Likeness()
 
 BLANK, LINE = "□", "¶"
 
@@ -34,13 +46,12 @@ _CREDIT = re.compile(
 )
 _SOURCE_NOTE = re.compile(r"[(\[【](?:本文|文章)?(?:来源|出处|转载?自|摘自|原载)[^\n]{1,60}[)\]】]\s*$")
 _BLANKS = re.compile(rf"__+|\( *\)|\\(?:{BLANKS})\*?(?:\{{[\d.]+[a-z ]*\}})+")
-_REQUEST = "求(?<![要需追请寻力]求)"  # 求 asks for something, but not in 要求 or 追求
 # A sentence that asks, answers or holds a formula.
 TASK = re.compile(
-    rf"[?{BLANK}]|{_REQUEST}|多少|证明|化[简为]|解(?:方程|不等式)"
+    rf"[?{BLANK}]|{REQUEST}|多少|证明|化[简为]|解(?:方程|不等式)"
     r"|答[案:】]|[解析][:】]|[a-zα-ω\d)][=<>≤≥^]|\d\.[a-d](?![a-z])"
 )
-REFERS_TO_FIGURE = re.compile("如[上下左右]?[图圖]|[图圖](?:中|所示)")
+REFERS_TO_FIGURE = re.compile("[图圖](?:(?<=如.)|(?<=如[上下左右].)|中|所示)")
 _SENTENCE = re.compile(f"[^。?{LINE}]+\\??")
 NOT_WORDING = re.compile(rf"[,;:!?。、{GAP}{LINE}《》【】](?:(?<!\d.)|(?!\d))|\.(?:(?<!\d\.)|(?!\d))")
 _NOT_PROSE = re.compile(f"[^{HAN}]")
@@ -81,18 +92,22 @@ class Problem(NamedTuple):
     decisive: list[str]
 
 
-def normal_form(text: str) -> str:
+def normal_forms(texts: Iterable[str]) -> list[str]:
     """Without what a repost changes: script, width, TeX spelling, and the lines at its ends that name its source."""
-    lines = fold(text).strip().split("\n")
-    for number in {*range(len(lines))[:EDGE_LINES], *range(len(lines))[-EDGE_LINES:]}:
+    return exact_forms(_without_credits(fold(text)) for text in texts)
+
+
+def _without_credits(folded: str) -> str:
+    lines = folded.strip().split("\n")
+    for number in {*range(len(lines))[: LIKENESS.edge_lines], *range(len(lines))[-LIKENESS.edge_lines :]}:
         line = lines[number][:-80] + _SOURCE_NOTE.sub("", lines[number][-80:])
-        is_credit = len(line) <= MAX_CREDIT and _CREDIT.search(line) and (len(lines) > 1 and not _asks(line))
+        is_credit = len(line) <= LIKENESS.max_credit and _CREDIT.search(line) and (len(lines) > 1 and not _asks(line))
         lines[number] = "" if is_credit else line
-    return exact_form(_BLANKS.sub(BLANK, LINE.join(filter(None, lines))))
+    return _BLANKS.sub(BLANK, LINE.join(filter(None, lines)))
 
 
 def is_problem(form: str) -> bool:
-    return len(form) <= MAX_PROBLEM and form.count(LINE) < 8 and TASK.search(form) is not None
+    return len(form) <= LIKENESS.max_problem and form.count(LINE) < 8 and TASK.search(form) is not None
 
 
 def titles_agree(one: str, other: str) -> bool:
@@ -108,13 +123,15 @@ def is_copy(one: str, other: str, same_title: bool) -> bool:
     ours, theirs = (
         [text for key, text in own.items() if key not in rest] for own, rest in (sentences, sentences[::-1])
     )
-    if sum(map(len, ours + theirs)) > ARTICLE_CHANGE * (len(one) + len(other)) or (ours and theirs and not same_title):
+    if sum(map(len, ours + theirs)) > LIKENESS.article_change * (len(one) + len(other)) or (
+        ours and theirs and not same_title
+    ):
         return False
     # The same sentence with other figures, or a form's field with another value, makes another timetable or plan.
     if set(map(_frame, ours)) & set(map(_frame, theirs)):
         return False
     tasks = [LINE.join(filter(TASK.search, own)) for own in (ours, theirs)]
-    return not any(tasks) or (all(tasks) and max(map(len, tasks)) <= MAX_PROBLEM and is_rewording(*tasks))
+    return not any(tasks) or (all(tasks) and max(map(len, tasks)) <= LIKENESS.max_problem and is_rewording(*tasks))
 
 
 @lru_cache(32)  # a page is compared with several others in turn
@@ -140,21 +157,21 @@ def is_rewording(one: str, other: str) -> bool:
         edits += _edits(ours.names, theirs.names)
     changed = sum(len(dropped + added) for dropped, added in edits)
     return (
-        changed <= PROBLEM_CHANGE * (len(ours.formulas) + max(len(ours.prose), len(theirs.prose)))
+        changed <= LIKENESS.problem_change * (len(ours.formulas) + max(len(ours.prose), len(theirs.prose)))
         and not any(dropped and added for dropped, added in edits)
         and (ours.domains <= theirs.domains or ours.domains >= theirs.domains)
         # 面积 is not 外接圆面积.
         and not any(
-            len(words) > QUESTION_CHANGE and words in problem.question
+            len(words) > LIKENESS.question_change and words in problem.question
             for edit in edits
             for words, problem in zip(edit, (ours, theirs), strict=True)
         )
     )
 
 
-def without_phrasing(problem: str) -> str:
-    """Equal for two problems that differ only in how they are posed, and in their variables' letters."""
-    read = read_problem(normal_form(problem))
+def without_phrasing(form: str) -> str:
+    """Equal for two problems in normal form that differ only in how they are posed, and in their variables' letters."""
+    read = read_problem(form)
     return "".join([read.formulas, *read.names, read.prose, *sorted(read.domains)])
 
 
@@ -186,12 +203,12 @@ def read_problem(form: str) -> Problem:
 
 
 def _asks(line: str) -> bool:
-    return bool(re.search(rf"\?(?!\w+=)|__|\( *\)|{_REQUEST}|答案", line))
+    return bool(re.search(rf"{QUESTION_MARK}|__|\( *\)|{REQUEST}|答案", line))
 
 
 def _frame(sentence: str) -> str:
     field, colon, _ = sentence.partition(":")
-    return field + colon if colon and len(sentence) <= MAX_FIELD else _NOT_PROSE.sub("", sentence) or sentence
+    return field + colon if colon and len(sentence) <= LIKENESS.max_field else _NOT_PROSE.sub("", sentence) or sentence
 
 
 def _renamed(formulas: str) -> str:

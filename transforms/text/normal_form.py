@@ -9,24 +9,28 @@ White space stays, as GAP, only between two numbers, two Latin words or two Chin
 """
 
 import re
+from collections.abc import Iterable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from kesou.batching import batched_by_size
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import CodePoints, code_points, from_code_points
 from kesou.transforms.text.memo import Memo
 from kesou.transforms.text.tex import BLANKS, SAME_SYMBOL, meaning_of
 
 GAP = "␣"
+BETWEEN = "\n。"  # no formula, bracket or run of spaces reaches across it, so it may join texts
+BATCH_CHARACTERS = 50_000  # few enough for NumPy to work in the processor's cache
 
 # Every rewrite is padded to the length of what it replaces, so that offsets into the folded text stay true.
 _PAD = "\x02"
 _JOIN = "\x03"  # padding that also removes the white space around it
 
-_GROUP = r"\{(?:[^{}]++|\{(?:[^{}]++|\{(?:[^{}]++|\{[^{}]*+\})*+\})*+\})*+\}"
+_GROUP = r"\{(?:[^{}。]++|\{(?:[^{}。]++|\{(?:[^{}。]++|\{[^{}。]*+\})*+\})*+\})*+\}"
 _ARGUMENT = rf" *+({_GROUP}|\\[a-z]++|\w)"
 _FRACTION = re.compile(rf"\\[dtc]?frac(?![a-z]){_ARGUMENT}{_ARGUMENT}")
 _MAX_NESTING = 4
@@ -148,10 +152,11 @@ class NormalForms:
         places, classes = places[is_event], classes[is_event]
         # In the order of their depth, the signs of a sum stand directly between its brackets.
         depths = np.cumsum((classes == _OPEN).astype(np.intp) - (classes == _CLOSE)) + (classes == _CLOSE)
+        depths += np.flatnonzero(self._points == ord("。")).searchsorted(places) << 32  # each sentence by itself
         order = np.argsort(depths, kind="stable")
-        places, classes = places.take(order), classes.take(order)
-        opening = (classes[:-1] == _OPEN) & (classes[1:] == _SIGN)
-        closing = (classes[:-1] == _SIGN) & (classes[1:] == _CLOSE)
+        places, classes, is_level = places.take(order), classes.take(order), np.diff(depths.take(order)) == 0
+        opening = (classes[:-1] == _OPEN) & (classes[1:] == _SIGN) & is_level
+        closing = (classes[:-1] == _SIGN) & (classes[1:] == _CLOSE) & is_level
         return np.concatenate([places[:-1][opening], places[1:][closing]])
 
 
@@ -164,6 +169,14 @@ def loose_form(folded: str) -> str:
 
 def exact_form(folded: str) -> str:
     return folded if _is_plain(folded) else NormalForms(folded).exact().text
+
+
+def exact_forms(folded: Iterable[str]) -> list[str]:
+    """`exact_form` for many texts in few calls."""
+    batches = (
+        "".join(f"{text}{BETWEEN}\0" for text in batch) for batch in batched_by_size(folded, len, BATCH_CHARACTERS)
+    )
+    return [form for batch in batches for form in exact_form(batch).split("。\0")[:-1]]
 
 
 def is_han(points: CodePoints) -> NDArray[np.bool]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kesou.transforms.text.folding import code_points, fold_with_offsets, from_code_points
-from kesou.transforms.text.normal_form import NormalForms, is_han
+from kesou.transforms.text.normal_form import BETWEEN, NormalForms, is_han
 
 END = "\x01"  # follows each text in the index, so that no run spans two; folded text never holds it
 FORMULA_EDGE = "¦"  # stands before and after each formula
@@ -16,7 +16,6 @@ OPERATORS = "=<>≤≥≠≈+-±/^_√∈∩∪⊆⊂⊥∥∠△"
 _PUNCTUATION = ",;:?!。、"
 FORMULA_BREAKS = re.compile(rf"[{_PUNCTUATION}]|\.(?!\d)")
 
-_BETWEEN = "\n。"  # no formula or run of spaces reaches across it
 _OPERATOR, _BREAK = 1, 2
 _ROLES = np.zeros(0x110000, np.uint8)
 _ROLES[code_points(OPERATORS)] = _OPERATOR
@@ -30,7 +29,7 @@ class Stream:
         self._text, self._sources, self._starts = text, sources, starts
 
     def whole(self) -> list[str]:
-        lengths = (end - start - len(_BETWEEN) for start, end in pairwise(self._starts))
+        lengths = (end - start - len(BETWEEN) for start, end in pairwise(self._starts))
         return self.cut((row, 0, length) for row, length in enumerate(lengths))
 
     def cut(self, ranges: Iterable[tuple[int, int, int]]) -> list[str]:
@@ -42,8 +41,8 @@ class Stream:
 
 class Normalised:
     def __init__(self, texts: Sequence[str]) -> None:
-        self._starts = list(accumulate((len(text) + len(_BETWEEN) for text in texts), initial=0))
-        folded, self._sources = fold_with_offsets(_BETWEEN.join([*texts, ""]))
+        self._starts = list(accumulate((len(text) + len(BETWEEN) for text in texts), initial=0))
+        folded, self._sources = fold_with_offsets(BETWEEN.join([*texts, ""]))
         self._forms = NormalForms(folded)
         self.folded = Stream(folded, self._sources, self._starts)
 

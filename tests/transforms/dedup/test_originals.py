@@ -10,7 +10,7 @@ from kesou.transforms.dedup import stage
 from kesou.transforms.dedup.minhash import BINS, CANDIDATES, similarity
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.dedup.stage import find_originals
-from kesou.transforms.text.copies import without_phrasing
+from kesou.transforms.text.copies import normal_forms, without_phrasing
 from support.prose import pack_texts
 from support.sample_archives import zip_file
 from support.workspaces import build, lesson, store
@@ -188,7 +188,7 @@ def test_variables_may_be_renamed_but_another_may_not_be_asked_for():
 )
 def test_letters_that_are_no_variables_may_not_change(problem, one, other):
     assert originals(problem.format(one), problem.format(other)) == [0, 1]
-    assert without_phrasing(problem.format(one)) != without_phrasing(problem.format(other))
+    assert len(set(map(without_phrasing, normal_forms(map(problem.format, (one, other)))))) == 2
 
 
 def test_a_long_repost_is_found_and_a_change_at_its_end_is_seen():

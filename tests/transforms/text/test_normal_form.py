@@ -6,7 +6,7 @@ import pytest
 
 from kesou.numerals import find_counted
 from kesou.transforms.text.folding import fold
-from kesou.transforms.text.normal_form import NormalForms, exact_form, loose_form
+from kesou.transforms.text.normal_form import NormalForms, exact_form, exact_forms, loose_form
 from kesou.transforms.text.tex import find_formulas
 
 
@@ -75,3 +75,9 @@ def test_delimiters(text, formulas):
 def test_counted_phrases_have_other_spellings(text, other):
     ((_, _, spellings),) = find_counted(fold(text))
     assert other in spellings
+
+
+def test_a_text_has_the_same_form_whatever_it_is_batched_with():
+    generator, pieces = random.Random(9), [*"(){}+-^_ \n。`\\2x导", r"\frac", r"\frac{", "}{", "ab"]
+    texts = ["".join(generator.choices(pieces, k=generator.randrange(9))) for _ in range(2000)]
+    assert exact_forms(texts) == list(map(exact_form, texts))

@@ -2,7 +2,7 @@ import pyarrow as pa
 
 from kesou.inputs.word_lists import Entry, Lexicon
 from kesou.storage.schemas import DOCUMENTS, TOKENS
-from kesou.transforms.segment.keywords import ABSTRACT_LENGTH
+from kesou.transforms.segment.keywords import KEYWORDS
 from kesou.transforms.segment.tokens import segment
 from support.prose import pack_texts
 
@@ -23,7 +23,8 @@ def test_each_field_is_cut():
 
 
 def test_an_empty_page_and_no_pages():
-    assert [name for name, value in tokens({})[0].items() if value] == ["passages"]
+    filled = [name for name, value in tokens({})[0].items() if value]
+    assert filled == ["passages", "piece_starts", "loose_pieces", "formula_pieces", "size"]
     assert tokens() == []
 
 
@@ -41,7 +42,7 @@ def test_the_abstract_is_the_sentences_that_say_most():
     summary = tokens({"title": "椭圆的焦点", "text": f"目录\n$$x^2+y^2=1$$\n{filler}\n{telling}"})[0]["abstract"]
     assert summary.endswith(telling)
     assert "$" not in summary
-    assert len(tokens({"text": "椭圆" * 500})[0]["abstract"]) == ABSTRACT_LENGTH
+    assert len(tokens({"text": "椭圆" * 500})[0]["abstract"]) == KEYWORDS.abstract_length
 
 
 def test_a_page_does_not_depend_on_its_batch():
