@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 
@@ -16,13 +17,14 @@ READING = "某市近十年来人口持续流入，城区不断向东扩展，原
 
 def cut(*lines, filetype="docx"):
     document = Document()
-    document.set_blocks(line if isinstance(line, Block) else Block(line) for line in lines)
+    blocks = ([line] if isinstance(line, Block) else map(Block, line.split("\n")) for line in lines)
+    document.set_blocks(block for own in blocks for block in own)
     return document.text, cut_passages(document.text, document.spans, filetype)
 
 
-def problems(*lines):
+def problems(*lines, **options):
     """Each problem's label, shared text, own text and answer."""
-    text, passages = cut(*lines)
+    text, passages = cut(*lines, **options)
     return [
         (p.label, *("\n".join(text[r.start : r.end] for r in p.ranges if r.role == role) for role in ROLES))
         for p in passages
@@ -47,10 +49,10 @@ def random_paper(rng):
             figure = 100 + len(expected)
             body = f"{number}{dot}{form.format(figure)}"
             solution = f"【答案】{figure}\n【解析】由题意求得 {figure}。"
-            answer = {"none": "", "inline": solution, "printed again": f"{body}\n{solution}"}.get(placing)
+            answer = {"none": "", "inline": solution, "printed again": solution}.get(placing)
             answer = f"{number}{dot}{solution}" if answer is None else answer
             lines += [body, answer * (placing == "inline")]
-            key.append(answer)
+            key += [body * (placing == "printed again"), answer]
             expected.append((str(number), "", body, answer))
             number += 1
     if placing not in ("none", "inline"):
@@ -69,6 +71,14 @@ def test_passages_cover_any_text_and_never_overlap(seed):
     rng = random.Random(seed)
     pool = [*random_paper(rng)[0], READING * rng.randint(1, 70), "1-3 ABC", "题号\t1\t2\n答案\tA\tB", "例1 求 $x$", " "]
     pool += [f"{READING}据此完成2～3题。", "【答案】1. A 2. B", "【1题详解】略", "第2题", "(1) A. 1 B. 2", "答案"]
+    pool += [
+        f"{STORY}__3__ a __4__ b __5__",
+        "A",
+        "1B 2D",
+        "（ B ）3．选（ C ）",
+        "第二节（满分5分）",
+        "4 求 $x$ 5. 求值",
+    ]
     lines = [line for text in rng.choices(pool, k=rng.randint(0, 60)) for line in text.split("\n")]
     blocks = [Block(line, rng.choice(["paragraph"] * 5 + ["heading"]), 1 + n // 9) for n, line in enumerate(lines)]
     text, passages = cut(*blocks, filetype=rng.choice(["docx", "pdf", "pptx", "html"]))
@@ -86,12 +96,6 @@ def test_problems_share_a_text_and_the_answers_after_their_group():
         ("2", shared, second, "2. C\n【2题详解】读表。"),
         ("3", "", third, ""),
     ]
-
-
-@pytest.mark.parametrize("key", ["1-3 CAD", "1．C 2．A 3．D", "1.C2.A3.D", "题号\t1\t2\t3\n答案\tC\tA\tD"])
-def test_a_row_of_keys_is_shared_out(key):
-    found = problems(*(f"{n}．{CHOICE.format(n)}" for n in (1, 2, 3)), "参考答案", key)
-    assert [answer[-1] for *_, answer in found] == ["C", "A", "D"]
 
 
 def test_numbered_parts_are_no_problems_and_a_second_paper_starts_afresh():
@@ -132,7 +136,7 @@ def test_a_lesson_has_sections_and_only_its_examples_are_problems():
 
 def test_slides_pages_and_a_lone_problem():
     blocks = [Block(f"1．{BLANK.format(1)}", page=1), Block("小结", page=3)]
-    assert [(p.type, p.label) for p in cut(*blocks, filetype="pptx")[1]] == [("slide", "1"), ("slide", "3")]
+    assert [(p.type, p.label) for p in cut(*blocks, filetype="pptx")[1]] == [("problem", "1"), ("slide", "3")]
     assert [(p.type, p.page) for p in cut(Block(READING, page=1), blocks[1], filetype="pdf")[1]] == [
         ("page", 1),
         ("page", 3),
@@ -181,9 +185,228 @@ def test_tags_captions_and_the_headings_of_electives():
 
 def test_a_photo_of_one_problem():
     assert [label for label, *_ in problems("26.如图，在菱形ABCD中，AB=4", "(1)求AC的长；", "图1")] == ["26"]
+    assert labels("第3页", "如图，在菱形ABCD中，对角线相交于点O，", "求菱形的面积。", filetype="jpg") == [None]
 
 
 def test_one_line_is_a_problem_if_it_ends_by_asking():
     sale = "商店运来 48 箱苹果，卖出 15 箱，还剩多少箱？"
     assert [problem[2] for problem in problems(sale)] == [sale]
     assert not problems(f"今年有多少人报名？记者了解到，全市共有 3200 人。{READING * 4}")
+
+
+STORY = "The old ferry crosses the river twice a day, and the man who steers it has not missed a morning in years." * 2
+FABLE = "楚国有个渡江的人，他的剑从船上掉进了水里，他急忙在船边刻下记号，说剑是从这里掉下去的。" * 8
+KEYS = "BDAC"
+
+
+def choices(*numbers, dot="．"):
+    return [f"{n}{dot}{CHOICE.format(n)}" for n in numbers]
+
+
+def english(*numbers):
+    return [f"{n}. What does the author say of ferry {n}?\nA. Old.\tB. New.\tC. Slow.\tD. Late." for n in numbers]
+
+
+def labels(*lines, **options):
+    return [label for label, *_ in problems(*lines, **options)]
+
+
+def answers(*lines, **options):
+    return [answer for *_, answer in problems(*lines, **options)]
+
+
+@pytest.mark.parametrize("is_solved", [False, True])
+def test_an_english_paper(is_solved):
+    texts = [f"{letter}\nFerry {letter}\n{STORY}\n{STORY}" for letter in "AB"]
+    gaps = (
+        f"{STORY}____5____\n{STORY}____6____ Then ＿7＿.\nA. It is cheap.\nB. It is wet.\nC. It is late.\nD. It is red."
+    )
+    cloze, words = f"{STORY}It was ___8___ and ___9___.", [f"{n}. A. red\tB. wet\tC. old\tD. new" for n in (8, 9)]
+    grammar = f"{STORY}It 10 ____ (build) in 1902, ____11____ it still ____12____ (work)."
+    task = "假定你是李华，请给Sam写一封邮件，内容包括：\n1．时间；\n2．地点。\n注意：\n1．词数80左右；\n2．请在答题卡上作答。"
+
+    def solved(*numbers):
+        row = "【答案】" + " ".join(f"{n}. B" for n in numbers)
+        return (
+            "\n".join([row, "【解析】", "【导语】本文讲渡船。", *(f"【{n}题详解】\n见第{n}段。" for n in numbers)])
+            * is_solved
+        )
+
+    found = problems(
+        *(
+            "第一部分 阅读（共两节）",
+            "第一节（共4小题；每小题2分）",
+            "阅读下列短文，从每题所给的四个选项中选出最佳选项。",
+        ),
+        *(texts[0], *english(1, 2), solved(1, 2), texts[1], *english(3, 4), solved(3, 4)),
+        *("第二节（共3小题）", "从短文后的选项中选出可以填入空白处的最佳选项。", gaps, solved(5, 6, 7)),
+        *("第二部分 语言运用", "第一节（共2小题）", cloze, *words, solved(8, 9), "第二节（共3小题）", grammar),
+        *(solved(10, 11, 12), "第三部分 写作（满分15分）", task, "【答案】Dear Sam," * is_solved),
+    )
+    assert [problem[:3] for problem in found] == [
+        *((str(n), texts[n > 2], *english(n)) for n in (1, 2, 3, 4)),
+        ("5-7", "", gaps),
+        *((str(n), cloze, words[n - 8]) for n in (8, 9)),
+        ("10-12", "", grammar),
+        (None, "", task),
+    ]
+    solutions = [re.findall(r"(\d+)(?:\. B|题详解)", answer) for *_, answer in found[:-1]]
+    numbers = [["1"], ["2"], ["3"], ["4"], ["5", "6", "7"], ["8"], ["9"], ["10", "11", "12"]]
+    assert solutions == [own * 2 * is_solved for own in numbers]
+
+
+def test_an_english_key_at_the_end():
+    grammar = f"{STORY}It ___3___ (build) in 1902, ___4___ it still ___5___ (work)."
+    paper = [
+        "第一节 阅读",
+        STORY * 2,
+        *english(1, 2),
+        "第二节（共3小题）",
+        grammar,
+        "第三节 书面表达（满分15分）",
+        "给Sam写一封信。",
+    ]
+    key = ["参考答案", "第一节", "1-2 BD", "第二节", "3.built 4.and\n5.works", "第三节 书面表达", "Dear Sam,"]
+    assert answers(*paper, *key) == ["B", "D", "3.built 4.and\n5.works", "第三节 书面表达\nDear Sam,"]
+
+
+def test_a_task_keeps_its_notes_and_takes_no_earlier_text():
+    marked = "10．下面的句子有两处需要断句，请用铅笔在答题卡上涂黑。\n舟已A行矣B而剑C不行"
+    essay = "12．（15分）写一封信，内容包括：\n1．时间；\n2．需要准备什么。\n注意：\n1．不少于600字；\n2．不得抄袭。"
+    shared = f"阅读下面的文字，完成下面小题。\n{FABLE}"
+    assert problems("一、文言文阅读（本题共2小题）", shared, marked, *choices(11), "二、写作（60分）", essay) == [
+        ("10", shared, marked, ""),
+        ("11", shared, *choices(11), ""),
+        ("12", "", essay, ""),
+    ]
+
+
+def test_a_second_text_whose_questions_repeat_the_numbers():
+    first, second = f"阅读下面的文字，完成6～7题。\n{FABLE}", f"秋雨\n{READING * 9}"
+    asked = [*choices(6), "7．本文表达了什么感情？（6分）"]
+    again = ["6．下列对本文的理解，正确的是（3分）\nA．甲\tB．乙", "7．文中的秋雨有什么作用？（4分）"]
+    found = problems("（二）现代文阅读", first, *asked, second, *again)
+    assert [problem[1:3] for problem in found] == [*((first, q) for q in asked), *((second, q) for q in again)]
+
+
+@pytest.mark.parametrize("placing", ["inline", "end", "printed again"])
+def test_a_list_in_a_solution_stays_there(placing):
+    notes = "【名师解析】分三步：\n1．审清题意。\n2．求出各数。\n3．比较大小。"
+    pairs = [(asked, f"【答案】{key}\n{notes}") for asked, key in zip(choices(1, 2, 3, 4), KEYS, strict=True)]
+    solved = [line for pair in pairs for line in pair]
+    expected = [f"{n}．{solution}" if placing == "end" else solution for n, (_, solution) in enumerate(pairs, 1)]
+    key = ["参考答案", *(expected if placing == "end" else solved)]
+    found = problems(*(solved if placing == "inline" else [*choices(1, 2, 3, 4), *key]))
+    assert [problem[2:] for problem in found] == list(zip(choices(1, 2, 3, 4), expected, strict=True))
+
+
+def test_a_key_for_each_subject():
+    asked = [*choices(*range(1, 7)), *(f"{n}．{PARTS.format(n)}" for n in range(7, 13))]
+    key = []
+    for subject, numbers in (("生物", (1, 2, 11, 12)), ("化学", (3, 4, 9, 10)), ("物理", (5, 6, 7, 8))):
+        key += [
+            f"{subject}部分参考答案",
+            "{}．A {}．B".format(*numbers),
+            *(f"{n}．（12分）\n（1）第{n}" for n in numbers[2:]),
+        ]
+    assert answers(*asked, *key) == [
+        *(f"{n}．{'BA'[n % 2]}" for n in range(1, 7)),
+        *(f"{n}．（12分）\n（1）第{n}" for n in range(7, 13)),
+    ]
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "1-4 BDAC",
+        "1-2：BD 3-4：AC",
+        "1．B 2．D 3．A 4．C",
+        "1.B2.D3.A4.C",
+        "1B 2D 3A 4C",
+        "一、1.B 2.D 3.A 4.C",
+        "选择题：1.B 2.D 3.A 4.C",
+        "题 号\t1\t2\t3\t4\n答 案\tB\tD\tA\tC",
+        "1\t2\t3\t4\nB\tD\tA\tC",
+        "题号\t答案\n1\tB\n2\tD\n3\tA\n4\tC",
+        "题号\t答案\t题号\t答案\n1\tB\t3\tA\n2\tD\t4\tC",
+    ],
+)
+def test_a_row_of_keys_is_shared_out(key):
+    assert ["".join(re.findall("[A-D]", each)) for each in answers(*choices(1, 2, 3, 4), "参考答案", key)] == [*KEYS]
+
+
+def test_a_key_that_cannot_be_shared_out_answers_nothing():
+    assert answers(*choices(1, 2, 3), "参考答案", "1-3 ABCD") == [""] * 3
+
+
+def test_problems_go_on_after_a_key():
+    found = problems(*choices(1, 2), "参考答案", "1．B 2．D", *choices(3, 4), "参考答案", "3．A 4．C")
+    assert [(body, answer[-1]) for *_, body, answer in found] == list(zip(choices(1, 2, 3, 4), KEYS, strict=True))
+
+
+def test_a_key_in_the_brackets_is_the_answer_and_leaves_the_stem():
+    options = "A. 分封制\tB. 郡县制\tC. 行省制"
+    found = problems(
+        "1．秦朝推行（ B ）",
+        options,
+        "2．（ C ）始于元朝。",
+        options,
+        "（A）3．西周推行",
+        options,
+        "4．求概率P(A)",
+        options,
+    )
+    assert [problem[2:] for problem in found] == [
+        (f"1．秦朝推行\n{options}", "（ B ）"),
+        (f"2．（\n）始于元朝。\n{options}", "C"),
+        (f"3．西周推行\n{options}", "（A）"),
+        (f"4．求概率P(A)\n{options}", ""),
+    ]
+    assert answers("1．病毒没有细胞结构。（√）", "2．鲸用鳃呼吸。（×）") == ["（√）", "（×）"]
+
+
+@pytest.mark.parametrize("numbers", [(9, 11, 7, 5, 8, 16, 4), (997, 998, 999, 1000, 1001)])
+def test_a_collection_and_a_large_bank(numbers):
+    lines = [line for n, asked in enumerate(choices(*numbers)) for line in (f"选自第{n}次周测", asked)]
+    assert [problem[2] for problem in problems(*lines)] == choices(*numbers)
+
+
+def test_numbers_with_no_dot_and_questions_with_no_number():
+    assert labels(*choices(1), *choices(2, dot=" "), *choices(3, dot=""), *choices(4)) == [*"1234"]
+    assert labels("一、选择题", *choices(1, 2, 3, dot=" ")) == [*"123"]
+    asked = [CHOICE.format(n) for n in range(3)]
+    found = problems("小测", *(line for each in asked for line in (each, "答案：B")))
+    assert found == [(None, "", each, "答案：B") for each in asked]
+
+
+def test_instructions_commentary_adverts_and_headings_are_in_no_problem():
+    front = [
+        "试卷评析",
+        "1．注重基础，如第1题。",
+        "2．联系实际。",
+        "考生须知",
+        "1．答题前，请写出姓名。",
+        "2．请用铅笔作答。",
+    ]
+    heading = ["一、选择题", "本题共2小题，每小题3分。在每小题给出的四个选项中，只有一项是", "符合题目要求的。"]
+    text, passages = cut(*front, *heading, *choices(1, 2), "关注公众号【题海】获取更多资料")
+    found = [passage for passage in passages if passage.type == "problem"]
+    assert [[text[part.start : part.end] for part in each.ranges] for each in found] == [[q] for q in choices(1, 2)]
+    assert [text[start:end] for start, end in found[1].headings] == ["\n".join(heading)]
+    assert not problems("1.前言", f"为什么要写这篇文章？{READING}", "2.方法", f"如何判断是否收敛？{READING}")
+
+
+def test_a_line_to_write_on_is_no_answer():
+    assert answers("1．请简要说明理由。（2分）", "答：________", "2．请概括文意。（2分）", "答：") == ["", ""]
+
+
+def test_a_problem_on_slides():
+    slides = [["考点1 比较大小", READING], [f"典例 {CHOICE.format(1)}", "D"], ["解析 逐位比较。"], ["小结", READING]]
+    blocks = [
+        Block(line, "heading" if line in ("考点1 比较大小", "小结") else "paragraph", page)
+        for page, texts in enumerate(slides, 1)
+        for text in texts
+        for line in text.split("\n")
+    ]
+    assert problems(*blocks, filetype="pptx") == [("典例", "", f"典例 {CHOICE.format(1)}", "D\n解析 逐位比较。")]
+    assert [(p.type, p.page) for p in cut(*blocks, filetype="pptx")[1]] == [("slide", 1), ("problem", 2), ("slide", 4)]

@@ -4,13 +4,19 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
 from kesou.numerals import NUMERALS
+from kesou.transforms.reading.formats import PICTURE_TYPES
 from kesou.transforms.reading.shape import Span
-from kesou.transforms.segment.papers.problems import Place, find_problems
+from kesou.transforms.segment.papers.answers import Entry
+from kesou.transforms.segment.papers.checks import Mismatch, mismatches
+from kesou.transforms.segment.papers.model import Problem
+from kesou.transforms.segment.papers.outline import Paper, Place
+from kesou.transforms.segment.papers.problems import find_problems
+from kesou.transforms.text.problem_patterns import KEY_HEADING
 from kesou.transforms.text.school import DECKS
 
 # In characters. A heading does not begin a section while the one before is shorter than the least.
@@ -32,10 +38,21 @@ class Passage(msgspec.Struct):
     type: Literal["problem", "slide", "page", "section"]
     label: str | None  # the number that the document shows
     page: int | None
-    ranges: list[Range]  # in reading order
+    ranges: list[Range]  # its shared text, its own, and its answer
+    headings: list[Place] = []  # of a problem's section and of those around that, each with its instructions
+
+
+class Cutting(NamedTuple):
+    passages: list[Passage]
+    keys: list[Entry]  # of a file of answers
+    mismatches: list[Mismatch]
 
 
 def cut_passages(text: str, spans: Sequence[Span], filetype: str | None) -> list[Passage]:
+    return cut_document(text, spans, filetype).passages
+
+
+def cut_document(text: str, spans: Sequence[Span], filetype: str | None, title: str = "") -> Cutting:
     """At least one passage. Their ranges cover the text, and two ranges either are the same or do not overlap."""
     pages = [
         (page, next(own).start) for page, own in groupby((s for s in spans if s.end > s.start), lambda span: span.page)
@@ -46,29 +63,39 @@ def cut_passages(text: str, spans: Sequence[Span], filetype: str | None) -> list
     def page_at(place: int) -> int | None:
         return pages[bisect_right(page_starts, place) - 1][0]
 
-    passages: list[Passage] = []
-    for problem in () if filetype in DECKS else find_problems(text, headings):
-        ranges = [Range("context", *problem.context)] if problem.context else []
-        ranges += Range("body", *problem.body), *(Range("answer", *answer) for answer in problem.answers)
-        passages.append(Passage("problem", problem.label, page_at(problem.body[0]), ranges))
+    is_deck, is_photo = filetype in DECKS, filetype in PICTURE_TYPES
+    is_key = bool(KEY_HEADING.match(title))
+    paper = Paper(text, headings, page_starts[1:] * is_deck, is_photo or filetype == "pdf", is_photo, is_key)
+    problems, keys = find_problems(paper)
+    passages = [_passage(problem, page_at(problem.body[0][0])) for problem in problems]
 
     taken = sorted({(part.start, part.end) for passage in passages for part in passage.ranges})
-    by_page = (filetype in DECKS or filetype in PAGED) and pages[0][0] is not None and not passages
+    by_page = pages[0][0] is not None and (is_deck or (filetype in PAGED and not passages))
     rest: list[Passage] = []
     for (_, start), (end, _) in pairwise([(0, 0), *taken, (len(text), 0)]):
-        cuts = page_starts[1:] if by_page else _section_starts(text, start, end, headings)
-        for left, right in filter(None, (_trimmed(text, *place) for place in pairwise([start, *cuts, end]))):
+        own_pages = page_starts[bisect_right(page_starts, start) : bisect_left(page_starts, end)]
+        cuts = own_pages if by_page else _section_starts(text, start, end, headings)
+        for left, right in filter(None, (paper.trimmed(*place) for place in pairwise([start, *cuts, end]))):
             page, body = page_at(left), Range("body", left, right)
-            if by_page:
-                rest.append(Passage("slide" if filetype in DECKS else "page", str(page), page, [body]))
-            elif passages and rest and right - left < LEAST_SECTION:
-                # The headings between a paper's problems are not worth a passage each.
+            # The headings between a paper's problems are not worth a passage each.
+            if rest and (rest[-1].page == page if by_page else passages and right - left < LEAST_SECTION):
                 rest[-1].ranges.append(body)
+            elif by_page:
+                rest.append(Passage("slide" if is_deck else "page", str(page), page, [body]))
             else:
-                number = _SECTION_NUMBER.match(text, left) if left in headings else None
+                number = _SECTION_NUMBER.match(text, left) if paper.is_heading(left) else None
                 rest.append(Passage("section", number[0] if number else None, page, [body]))
     ordered = sorted(passages + rest, key=lambda each: next(r.start for r in each.ranges if r.role == "body"))
-    return ordered or [Passage("section", None, None, [Range("body", 0, len(text))])]
+    whole = Passage("section", None, None, [Range("body", 0, len(text))])
+    return Cutting(ordered or [whole], keys, list(mismatches(paper, problems)))
+
+
+def _passage(problem: Problem, page: int | None) -> Passage:
+    ranges = [Range("context", *problem.context)] if problem.context else []
+    ranges += (Range("body", *place) for place in problem.body)
+    ranges += (Range("answer", *place) for place in problem.answers)
+    headings = [(each.start, each.end) for each in problem.section.path()] if problem.section else []
+    return Passage("problem", problem.label, page, ranges, headings)
 
 
 def _section_starts(text: str, start: int, end: int, headings: Sequence[int]) -> Iterator[int]:
@@ -85,8 +112,3 @@ def _section_starts(text: str, start: int, end: int, headings: Sequence[int]) ->
             if not start:
                 return
         yield start
-
-
-def _trimmed(text: str, start: int, end: int) -> Place | None:
-    stretch = text[start:end]
-    return (start + len(stretch) - len(stretch.lstrip()), start + len(stretch.rstrip())) if stretch.strip() else None

@@ -1,0 +1,170 @@
+"""How much each mark reads as a problem, and how much as an entry of a key."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from kesou.transforms.segment.papers.marks import Mark, is_answer, split_at_answer
+from kesou.transforms.segment.papers.outline import Paper, has_place
+from kesou.transforms.segment.papers.parameters import LIMITS, WEIGHTS
+from kesou.transforms.text import problem_patterns as patterns
+from kesou.transforms.text.problem_patterns import Asking, asks
+
+_NOT_WORDS = re.compile(rf"{patterns.POINTS}|[\W_]")
+_NUMBERS = re.compile(r"\d+")
+_FIRST_PART = re.compile(r"[\n。．.:：][(（]1[)）]")
+_SENTENCE_SIGN = re.compile(r"[，,。．$=(（]")
+
+
+def weighed(paper: Paper, marks: Sequence[Mark]) -> list[Mark]:
+    """The marks with their evidence, without those that prove to be nothing."""
+    marks = [mark for mark, own in _own_texts(paper, marks) if _is_credible(paper, mark, own)]
+    in_answer = False
+    for mark, own in _own_texts(paper, marks):
+        stem, answer = split_at_answer(own)
+        _weigh(paper, mark, stem, answer)
+        mark.is_answered = bool(answer) and not patterns.ANSWER_MARK.fullmatch(answer.strip())
+        opens_section = has_place(paper.section_starts, mark.start - LIMITS.text, mark.start)
+        if in_answer and mark.as_problem == 0 and not opens_section:
+            mark.as_problem = WEIGHTS.listed
+        in_answer = bool(answer) or (in_answer and (mark.as_problem or 0) <= 0)
+    if any((mark.as_problem or 0) > 0 for mark in marks):
+        _weigh_lists(paper, marks)
+        _weigh_named(paper, marks)
+        _weigh_reprints(paper, marks)
+    return marks
+
+
+def asking(stem: str, answer: str = "") -> float:
+    """How surely the text after a number sets a problem."""
+    opening = stem[: 2 * LIMITS.asks_within]
+    if patterns.CHOICES.search(opening):
+        return WEIGHTS.choices
+    if asks(opening, Asking.SURELY) or "答案" in answer[:6]:
+        return WEIGHTS.surely
+    first, _, rest = stem.partition("\n")
+    if has_parts := _FIRST_PART.search(stem):
+        return WEIGHTS.perhaps * (asks(stem, Asking.PERHAPS) + asks(stem[has_parts.end() - 1 :]))
+    # A title over prose, or a long stretch of it, is a section of an article, whatever words occur in it.
+    is_titled = rest.strip() and 0 < len(first.strip()) <= LIMITS.title and not _SENTENCE_SIGN.search(first)
+    is_prose = (is_titled and not (asks(first, Asking.PERHAPS) or "题" in first[-2:])) or (
+        len(stem) > LIMITS.asks_within and "$" not in first
+    )
+    if (is_prose and not answer) or patterns.STATES_AN_AIM.match(stem):
+        return 0
+    return WEIGHTS.perhaps * asks(stem[: LIMITS.asks_within], Asking.PERHAPS)
+
+
+def _own_texts(paper: Paper, marks: Sequence[Mark]) -> Iterator[tuple[Mark, str]]:
+    for mark, following in zip(marks, [*marks[1:], None], strict=False):
+        end = min(following.start if following else len(paper.text), mark.after + LIMITS.read)
+        yield mark, paper.text[mark.after : paper.key_start(mark.after, paper.section_end(mark.after, end))]
+
+
+def _is_credible(paper: Paper, mark: Mark, own: str) -> bool:
+    """A doubtful number needs a sign of its own, or a key around it."""
+    if mark.form not in ("inline", "bare") or has_place(paper.key_headings, -1, mark.start):
+        return True
+    line = paper.text[paper.text.rfind("\n", 0, mark.start) + 1 : mark.start]
+    in_row = patterns.ANSWER_MARK.match(line) or (line[:1].isdigit() and len(own) < LIMITS.sentence)
+    if mark.form == "inline" and (in_row or is_answer(own)):
+        return True
+    return asking(*split_at_answer(own)) >= (WEIGHTS.surely if mark.number == 1 else WEIGHTS.perhaps)
+
+
+def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
+    first = stem.partition("\n")[0].strip()
+    if mark.form == "keys":
+        mark.as_problem, mark.as_entry = None, WEIGHTS.answers * len(mark.cells)
+    elif mark.form == "blanks":
+        mark.as_problem, mark.is_explicit = WEIGHTS.choices + WEIGHTS.next * (mark.last - mark.number), True
+    elif first.isalpha() and paper.is_heading(mark.start) and patterns.ANSWER_MARK.fullmatch(first):
+        mark.as_problem = None  # an article's heading, such as 2. 分析
+    elif answer and not stem.strip() and paper.text.startswith("\n", mark.after) and mark.form == "line":
+        mark.as_entry = WEIGHTS.perhaps  # or a problem that is only a picture
+    elif (
+        mark.form == "solved" or is_answer(f"{stem}\n{answer}") or (mark.is_keyed and not patterns.CHOICES.search(stem))
+    ):
+        mark.as_problem, mark.as_entry = None, WEIGHTS.answers
+    else:
+        score = asking(stem, answer)
+        mark.is_explicit = score == WEIGHTS.choices or bool(score and patterns.PLACE_FOR_ANSWER.search(stem))
+        if patterns.FILLED_IN.search(paper.text, mark.start, paper.line_end(mark.after)):
+            score = max(score, WEIGHTS.surely)
+        if mark.form == "example" and not score and (answer or "$" in stem[: LIMITS.asks_within]):
+            score = WEIGHTS.perhaps
+        is_decimal = paper.text[mark.after - 1] in ".．" and stem[:1].isdigit() and score < WEIGHTS.surely
+        is_doubtful = mark.form == "bare" or is_decimal
+        mark.as_problem = score + WEIGHTS.doubtful * is_doubtful if score or mark.form != "inline" else None
+        if answer and score < WEIGHTS.surely and len(stem) < LIMITS.sentence:
+            mark.as_entry = WEIGHTS.perhaps
+
+
+def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
+    """A list from 1 may be the exam's instructions, or the notes or steps of a problem."""
+    lists: list[list[Mark]] = []
+    for earlier, mark in zip([None, *marks], marks, strict=False):
+        if mark.number == 1:
+            lists.append([mark])
+        elif earlier and lists and lists[-1][-1] is earlier and mark.number == earlier.last + 1:
+            lists[-1] += [mark] * (not has_place(paper.section_starts, earlier.after, mark.start))
+    for items in lists:
+        start = items[0].start
+        lines = [paper.text[item.after : paper.line_end(item.after)] for item in items]
+        instructing = sum(bool(patterns.INSTRUCTS.search(line)) for line in lines)
+        above = paper.text.rfind("\n", 0, max(start - 1, 0)) + 1
+        section = paper.section_at(start)
+        is_opened = paper.text.endswith((":", "："), 0, max(start - 1, 0)) and not (section and section.start == above)
+        is_headed = (paper.is_heading(above) and not is_opened) or (section and section.end + 1 >= start)
+        for item in (item for item in items if item.as_problem is not None and item.as_problem < WEIGHTS.choices):
+            item.is_nested = items[0] is not marks[0] and not is_headed
+            if 2 * instructing > len(items) or (2 * instructing == len(items) and not item.as_problem):
+                item.as_problem = None
+            elif is_opened and item.as_problem is not None and (item.is_nested or item.as_problem <= 0):
+                item.as_problem += WEIGHTS.listed
+
+
+def _weigh_named(paper: Paper, marks: Sequence[Mark]) -> None:
+    """A text may name the problems that follow it."""
+    starts = [mark.start for mark in marks]
+    for cue in patterns.SHARES.finditer(paper.text):
+        if named := named_numbers(cue):
+            following = bisect_left(starts, cue.end())
+            for mark in marks[following : following + len(named) + LIMITS.look_back]:
+                if mark.as_problem is not None and mark.number in named:
+                    mark.as_problem += WEIGHTS.named
+
+
+def named_numbers(cue: re.Match[str]) -> range:
+    first = cue["first"] or cue["start"]
+    return range(int(first), int(cue["last"] or cue["stop"] or first) + 1) if first else range(0)
+
+
+def _weigh_reprints(paper: Paper, marks: Sequence[Mark]) -> None:
+    """A paper with solutions prints each problem again, perhaps with its blanks filled in."""
+    printed: defaultdict[str | None, list[tuple[Mark, str]]] = defaultdict(list)
+    for mark, own in _own_texts(paper, marks):
+        if mark.as_problem is None or not mark.label:
+            continue
+        stem = split_at_answer(own)[0]
+        words = _NOT_WORDS.sub("", stem[: 4 * LIMITS.compared])
+        # The first printing, or one of the last few, where numbers start again in each section.
+        earlier = printed[mark.label]
+        first = next((m for m, opening in earlier[: LIMITS.look_back * 4] if _is_reprint(words, opening)), None)
+        is_solved = first and (
+            has_place(paper.key_headings, first.start, mark.start)
+            or split_at_answer(paper.text[mark.after : mark.after + LIMITS.problem])[1]
+        )
+        if is_solved:
+            mark.reprints, mark.as_entry = first, max(mark.as_problem, 0) + WEIGHTS.reprinted
+        elif stem == own:
+            earlier.append((mark, words[: LIMITS.compared]))
+
+
+def _is_reprint(words: str, opening: str) -> bool:
+    bigrams = [opening[n : n + 2] for n in range(len(opening) - 1)]
+    if len(bigrams) < LIMITS.sharing or opening[:2] not in words:
+        return False
+    digits = Counter("".join(_NUMBERS.findall(opening))) <= Counter("".join(_NUMBERS.findall(words)))
+    return digits and sum(bigram in words for bigram in bigrams) >= LIMITS.alike * len(bigrams)
