@@ -223,7 +223,7 @@ def test_an_english_paper(is_solved):
     )
     cloze, words = f"{STORY}It was ___8___ and ___9___.", [f"{n}. A. red\tB. wet\tC. old\tD. new" for n in (8, 9)]
     grammar = f"{STORY}It 10 ____ (build) in 1902, ____11____ it still ____12____ (work)."
-    task = "假定你是李华，请给Sam写一封邮件，内容包括：\n1．时间；\n2．地点。\n注意：\n1．词数80左右；\n2．请在答题卡上作答。"
+    task = "请给Sam写一封邮件，内容包括：\n1．时间；\n2．地点。\n注意：\n1．词数80左右；\n2．写在答题卡上。"
 
     def solved(*numbers):
         row = "【答案】" + " ".join(f"{n}. B" for n in numbers)

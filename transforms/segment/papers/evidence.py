@@ -13,6 +13,7 @@ from kesou.transforms.text.problem_patterns import Asking, asks
 
 _NOT_WORDS = re.compile(rf"{patterns.POINTS}|[\W_]")
 _NUMBERS = re.compile(r"\d+")
+_REQUEST = re.compile(patterns.REQUEST)
 _FIRST_PART = re.compile(r"[\n。．.:：][(（]1[)）]")
 _SENTENCE_SIGN = re.compile(r"[，,。．$=(（]")
 
@@ -53,7 +54,9 @@ def asking(stem: str, answer: str = "") -> float:
     )
     if (is_prose and not answer) or patterns.STATES_AN_AIM.match(stem):
         return 0
-    return WEIGHTS.perhaps * asks(stem[: LIMITS.asks_within], Asking.PERHAPS)
+    if not asks(opening := stem[: LIMITS.asks_within], Asking.PERHAPS):
+        return 0
+    return WEIGHTS.probably if _NUMBERS.search(first) and _REQUEST.search(opening) else WEIGHTS.perhaps
 
 
 def _own_texts(paper: Paper, marks: Sequence[Mark]) -> Iterator[tuple[Mark, str]]:
@@ -104,11 +107,12 @@ def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
 def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
     """A list from 1 may be the exam's instructions, or the notes or steps of a problem."""
     lists: list[list[Mark]] = []
+    breaks = paper.section_starts, paper.headings
     for earlier, mark in zip([None, *marks], marks, strict=False):
         if mark.number == 1:
             lists.append([mark])
         elif earlier and lists and lists[-1][-1] is earlier and mark.number == earlier.last + 1:
-            lists[-1] += [mark] * (not has_place(paper.section_starts, earlier.after, mark.start))
+            lists[-1] += [mark] * (not any(has_place(each, earlier.after, mark.start) for each in breaks))
     for items in lists:
         start = items[0].start
         lines = [paper.text[item.after : paper.line_end(item.after)] for item in items]

@@ -9,6 +9,7 @@ class Weights(NamedTuple):
     # For a line as a problem.
     choices: float = 3.0
     surely: float = 2.0  # it has a blank, marks, an answer, or parts that ask
+    probably: float = 1.5  # it gives figures and an order
     perhaps: float = 1.0  # it has a word of asking
     named: float = 1.0  # a shared text names its number
     counted: float = 0.4  # it is within the count that its section states; it loses as much beyond that
@@ -25,7 +26,7 @@ class Weights(NamedTuple):
     jump_in_key: float = -0.1
     repeat: float = -1.2
     back: float = -3.0
-    back_after_heading: float = -1.0
+    back_after_heading: float = -0.8
     restart: float = -4.5  # to 1, with no heading between, as a list inside a problem does
     any_order: float = -1.1  # any step but the next, in a collection
     unheaded_key: float = -1.5

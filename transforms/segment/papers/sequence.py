@@ -28,6 +28,7 @@ class _Position(NamedTuple):
     headings: int
     key_headings: int
     opens_key: bool
+    is_headed: bool  # a heading or a section stands between the mark before and this
 
 
 class _State(NamedTuple):
@@ -62,7 +63,9 @@ def _positions(paper: Paper, marks: Sequence[Mark]) -> Iterator[_Position]:
         start = mark.start
         opens_key = has_place(paper.key_headings, start - LIMITS.key_heading_reach, start)
         counts = bisect_right(breaks, start - 1), bisect_right(paper.key_headings, start - 1)
-        yield _Position(mark, before, paper.section_at(start), *counts, opens_key)
+        since = before.after if before else 0
+        is_headed = has_place(breaks, since, start) or has_place(paper.section_starts, since, start + 1)
+        yield _Position(mark, before, paper.section_at(start), *counts, opens_key, is_headed)
 
 
 def _search(positions: Sequence[_Position], is_collection: bool) -> _State | None:
@@ -137,7 +140,7 @@ def _out_of_order(source: _State, at: _Position) -> float:
         return 0
     if number == earlier:
         return WEIGHTS.repeat
-    if _is_headed(source.at, at):
+    if at.is_headed:
         return WEIGHTS.back_after_heading
     return WEIGHTS.restart if number == 1 else WEIGHTS.back
 
@@ -205,5 +208,5 @@ def _is_headed(earlier: _Position, later: _Position) -> bool:
 def _for_passing_over(source: _State, at: _Position) -> float:
     """A number that follows on from the line before belongs with that line."""
     before = at.before
-    continues = before and before is not source.at.mark and before.last + 1 == at.mark.number
+    continues = before and not at.is_headed and before is not source.at.mark and before.last + 1 == at.mark.number
     return WEIGHTS.listed if continues and (at.mark.is_nested or source.at.mark.last != at.mark.number - 1) else 0
