@@ -46,13 +46,13 @@ _SYLLABLE = "(?:[zcs]h|[b-df-hj-np-tw-z])?(?:[iu]?(?:a[io]|ei|ou|[aeo]ng|[ae]n|[
 # What follows a name that stands apart, as in a table or before a remark.
 APART = re.compile(rf"[\t\n]|[ :：,]{{0,9}}[\d(（]|[:：](?![“「])|$|的?(?:同学|{RELATIVE})")
 # The first character is matched before what precedes it is tested, which lets the search skip ahead. A name that stands
-# apart may have any given name, or stars for it. In a sentence it needs a usual one.
+# apart may have any given name, or stars for it. In a sentence it needs a usual one, and a surname that is also
+# a common word must begin a phrase.
 _CANDIDATE = re.compile(
-    rf"""[{_INITIALS}](?<![^\W\d_a-zA-Z的班生名子人长任和与及是为有中].)(?:
-        (?<!{HAN}.)(?<=[{SURNAMES}])(?:{HAN}|[*＊×]){{1,2}}?(?={APART.pattern})
-      | (?<=[{SURNAMES}])(?:[{_GIVEN}*＊×]{{1,2}}|[ \u3000]{{1,2}}[{_GIVEN}])(?!{HAN})
-      | (?<=[{_COMMON_SURNAMES}])[{_GIVEN}]{{1,2}}
-      | .(?<={_LONG_SURNAMES}){HAN}{{1,2}})""",
+    rf"""[{_INITIALS}](?:(?<!{HAN}.)(?<=[{SURNAMES}])(?:
+            (?:{HAN}|[*＊×]){{1,2}}?(?={APART.pattern}) | (?:[{_GIVEN}*＊×]{{1,2}}|[ \u3000]{{1,2}}[{_GIVEN}])(?!{HAN}))
+      | (?<=[{_COMMON_SURNAMES}])(?<![^\W\d班生名和与是][于何曾任方高金石白万段余程钱龙莫])[{_GIVEN}]{{1,2}}
+      | (?<!{HAN}.).(?<={_LONG_SURNAMES}){HAN}{{1,2}})""",
     re.VERBOSE,
 )
 _ROMANISED = re.compile(rf"[B-DF-HJ-NP-TW-Z]h?[aeiou]{{1,3}}(?:ng?)?,? (?=[A-Z])(?i:(?:{_SYLLABLE}){{1,2}})\b")

@@ -68,6 +68,11 @@ ACCIDENTS = {
     "value first": rows_of(PUPILS[:9], "脊柱侧弯\t{name}"),
     "bands": "良好：{}、{}、{}\n不及格：{}、{}、{}".format(*PUPILS),
     "teachers": "教师\t考核\n" + rows_of(PUPILS[:6], "{name}\t合格"),
+    "two in a row": "姓名\t结果\t姓名\t结果\n"
+    + "\n".join(f"{a}\t阳性\t{b}\t阴性" for a, b in zip(PUPILS[::2], PUPILS[1::2], strict=True)),
+    "clauses": "".join(f"{name}{ill}，" for name, ill in zip(PUPILS[:9], ILLS, strict=False)),
+    "form letters": rows_of(PUPILS[:4], "兹证明{name}，身份号码11010120080315001{n}，系我校学生。"),
+    "case note": f"我班学生{PUPILS[0]}确诊癫痫，每日服药，请各科老师留意。",
     "slides": rows_of(PUPILS, "{name}\n三班\n最怕黑"),
 }
 
@@ -102,6 +107,8 @@ LESSONS = {
     "only names": "备课组成员：" + "、".join(PUPILS),
     "seating": "\n".join("\t".join(PUPILS[at : at + 5]) for at in range(0, 20, 5)),
     "essays": rows_of(PUPILS, "春天\n三班 {name}\n妈妈带我去公园，花都开了。"),
+    "celebrated": "年度人物\n" + rows_of(PUPILS[:6], "{name}，身患重病，坚持支教。"),
+    "case study": f"学生{PUPILS[0]}确诊哮喘，每日服药。下列做法正确的是（ ）",
     "story": "".join(f"那天{name}的母亲病了，{PUPILS[0]}赶去看望。" + "路上下着雨。" * 3 for name in PUPILS[1:6] * 2),
 }
 
