@@ -15,10 +15,11 @@ from kesou.transforms.reading.blocks import SHAPES_DPI, Block, Cell, Formula, In
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.shape import Placed, Shape
-from kesou.transforms.text.problem_patterns import OPTION
+from kesou.transforms.text.problem_patterns import NUMBER, OPTION
 
 SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
 LONGEST_OPTIONS = 400  # characters of a line of options; a longer one explains them
+MIN_NUMBERED_OPTIONS = 3
 PIXELS_PER_POINT = 4 / 3
 
 Place = tuple[int, int]
@@ -201,15 +202,20 @@ class Layout:
         """The options of a line that holds nothing else, whether tabs, spaces or nothing stand between them."""
         start, block = placed
         text = block.text
-        if len(text) > LONGEST_OPTIONS or not (last := OPTION.match(text)):
+        # A cloze question is only its number and its options.
+        number = NUMBER.match(f"\n{text}")
+        first = len(text) - len(text[number.end() - 1 :].lstrip()) if number else 0
+        if len(text) > LONGEST_OPTIONS or not (last := OPTION.match(text, first)):
             return []
         formulas = [inline.text for inline in block.inlines if isinstance(inline, Formula)]
         for formula in formulas:
             text = text.replace(formula, "$" * len(formula), 1)
         starts = [0]
-        for label in OPTION.finditer(text):
+        for label in OPTION.finditer(text, first):
             if ord(label["letter"]) == ord(last["letter"]) + 1 and (label[0][-1] in ")）") == (last[0][-1] in ")）"):
                 starts.append((last := label).start())
+        if first and len(starts) < MIN_NUMBERED_OPTIONS:
+            return []
         return [(start + left, start + len(text[:right].rstrip())) for left, right in pairwise([*starts, len(text)])]
 
 

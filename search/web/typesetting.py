@@ -1,5 +1,6 @@
 """Inline content as HTML: escaped, with its formulas rendered and the query's words marked."""
 
+import textwrap
 from bisect import bisect_right
 from html import escape
 
@@ -12,6 +13,7 @@ from kesou.transforms.reading.linear import find_inlines
 
 WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a box that scrolls.
 MAX_EMS = 80  # of a blank or a space
+UNBROKEN_BLANK = 16  # underscores, after which a line may break
 
 _TAGS = {
     Style.BOLD: "b",
@@ -21,6 +23,7 @@ _TAGS = {
     Style.DOUBLE: 'u class="double"',
     Style.DOTS: 'em class="dots"',
     Style.STRIKE: "s",
+    Style.BOXED: 'span class="boxed"',
     Style.SUPERSCRIPT: "sup",
     Style.SUBSCRIPT: "sub",
 }
@@ -45,7 +48,8 @@ def inline_html(
             html = f'<span class="wide">{html}</span>' if len(tex) > WIDE else html
             return f"<mark>{html}</mark>" if own else html
         case Blank(width):
-            return f'<u class="blank">{"_" * round(2 * min(max(width, 1), MAX_EMS))}</u>'
+            line = "_" * round(2 * min(max(width, 1), MAX_EMS))
+            return f'<u class="blank">{"<wbr>".join(textwrap.wrap(line, UNBROKEN_BLANK))}</u>'
         case Space(width):
             return spaces(width)
         case Unread(mark):

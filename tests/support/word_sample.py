@@ -171,7 +171,8 @@ STYLED = (
             run("点", '<w:em w:val="dot"/>'),
             run("直 线", '<w:u w:val="single"/>'),
         ),
-        *(run("浪", '<w:u w:val="wave"/>'), run("双", '<w:u w:val="double"/>'), run("删", "<w:strike/>"), "（    ）"),
+        *(run("浪", '<w:u w:val="wave"/>'), run("双", '<w:u w:val="double"/>'), run("删", "<w:strike/>")),
+        *(run("框", '<w:bdr w:val="single" w:sz="4" w:space="0" w:color="000000"/>'), "（    ）"),
         properties='<w:ind w:firstLine="420"/>',
     )
     + paragraph(

@@ -35,6 +35,7 @@ class Style(IntFlag):
     STRIKE = auto()
     SUPERSCRIPT = auto()
     SUBSCRIPT = auto()
+    BOXED = auto()  # a border around the characters
 
 
 _RAISED, _LOWERED = Style.SUPERSCRIPT.value, Style.SUBSCRIPT.value

@@ -8,6 +8,7 @@ const SHORTFALL_MS = 6000;
 const STYLES = {
   ".wavy": "text-decoration: underline wavy; text-underline: wave",
   ".double": "text-decoration: underline double; text-underline: double",
+  ".boxed": "border: 1px solid",
   ".dots": "font-style: normal; text-emphasis: filled dot; text-emphasis-position: under right; font-emphasize: dot",
 };
 
@@ -37,7 +38,7 @@ function asHtml(part) {
   for (const [selector, style] of Object.entries(STYLES)) {
     for (const marked of copy.querySelectorAll(selector)) marked.dataset.style = style;
   }
-  return copy.innerHTML.replace(/(<(?:u|em) class="\w+") data-style=/g, "$1 style=");
+  return copy.innerHTML.replace(/(<(?:u|em|span) class="\w+") data-style=/g, "$1 style=");
 }
 
 // A picture that cannot be drawn is answered with a stand-in, which says so.

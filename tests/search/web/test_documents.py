@@ -156,6 +156,11 @@ def test_the_layout_loses_and_repeats_no_text_and_no_picture_and_marks_the_right
         assert texts(page, "mark") == ["甲"] * len(marks)
 
 
+def test_a_cloze_question_s_options_stand_in_a_row_after_its_number():
+    page = drawn([Block(("43. A. drop", Tab(), "B. make C. carry")), Block("44. A. Lincoln met B. Franklin.")])[1]
+    assert texts(page, ".options > span") == ["43. A. drop", "B. make", "C. carry"]
+
+
 def test_text_that_only_looks_typed_is_shown_as_it_was_written():
     text, page = drawn([Block("$x$ 与 a^2\t⟦图⟧")])
     assert (page.text(), page.css("math, sup, td, .unread")) == (text, [])

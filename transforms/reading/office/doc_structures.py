@@ -27,7 +27,7 @@ _UNDERLINES = {0: Style.PLAIN, 3: Style.DOUBLE, 11: Style.WAVY, 27: Style.WAVY, 
 # Property modifiers (sprm) of characters, then of paragraphs.
 _DELETED, _BOLD, _HIDDEN, _UNDERLINE, _SCRIPT, _POSITION = 0x0800, 0x0835, 0x083C, 0x2A3E, 0x2A48, 0x4845
 _FONT, _CHARACTER_STYLE, _SYMBOL, _DATA_PLACE, _IS_FORM_DATA = 0x4A4F, 0x4A30, 0x6A09, 0x6A03, 0x0806
-_ITALIC, _STRIKE, _EMPHASIS = 0x0836, 0x0837, 0x2A34
+_ITALIC, _STRIKE, _EMPHASIS, _BORDER = 0x0836, 0x0837, 0x2A34, 0x6865
 _ALIGNMENT, _OLD_ALIGNMENT, _INDENT, _OLD_INDENT, _INDENT_CHARACTERS = 0x2461, 0x2403, 0x8460, 0x8411, 0x4457
 _IN_TABLE, _ENDS_ROW, _TABLE_DEPTH, _ENDS_INNER_CELL, _ENDS_INNER_ROW = 0x2416, 0x2417, 0x6649, 0x244B, 0x244C
 _LIST_DEPTH, _LIST_USE, _OUTLINE_LEVEL, _MORE_PROPERTIES = 0x260A, 0x460B, 0x2640, 0x6646
@@ -232,6 +232,7 @@ class WordFile:
             toggled(_HIDDEN, style.hidden) or toggled(_DELETED, False),
             font if is_symbol_font(font) else "",
             _signed(operands[_POSITION]) / 2 if _POSITION in operands else style.shift,
+            operands[_BORDER] >> 8 & 0xFF not in (0, 0xFF) if _BORDER in operands else style.boxed,
         )
 
     def _paragraph(self, modifiers: bytes) -> ParagraphMark:

@@ -120,7 +120,7 @@ def _laid_out(layout: Layout, name: str, setting: Element) -> Layout:
 
 
 def _formatted(style: Format, properties: Element | None) -> Format:
-    script, bold, italic, underline, dots, strike, hidden, font, shift = style
+    script, bold, italic, underline, dots, strike, hidden, font, shift, boxed = style
     for element in () if properties is None else properties:
         name = local_name(element.tag)
         if name == "rFonts":
@@ -134,6 +134,8 @@ def _formatted(style: Format, properties: Element | None) -> Format:
             underline = underline_named(attribute(element, "val") or "single") if is_on(element) else Style.PLAIN
         elif name == "i":
             italic = is_on(element)
+        elif name == "bdr":
+            boxed = attribute(element, "val") not in ("none", "nil")
         elif name == "em":
             dots = is_on(element)
         elif name in ("strike", "dstrike"):
@@ -142,4 +144,4 @@ def _formatted(style: Format, properties: Element | None) -> Format:
             hidden = is_on(element)
         elif name == "position":
             shift = integer(attribute(element, "val")) / 2
-    return Format(script, bold, italic, underline, dots, strike, hidden, font, shift)
+    return Format(script, bold, italic, underline, dots, strike, hidden, font, shift, boxed)

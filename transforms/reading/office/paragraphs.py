@@ -67,6 +67,7 @@ class Format(NamedTuple):
     hidden: bool = False
     font: str = ""  # only if it is a symbol font
     shift: float = 0  # points above the line
+    boxed: bool = False
 
 
 PLAIN = Format()
@@ -223,6 +224,7 @@ def _position(piece: Piece) -> tuple[str, float] | None:
 @lru_cache(256)
 def _style(run: Format) -> int:
     switches = {Style.BOLD: run.bold, Style.ITALIC: run.italic, Style.DOTS: run.dots, Style.STRIKE: run.strike}
+    switches[Style.BOXED] = run.boxed
     return run.underline.value + sum(style.value for style, is_on in switches.items() if is_on)
 
 

@@ -201,6 +201,8 @@ class _Reader:
                 style = style._replace(bold=is_on)
             case "i" | "ai":
                 style = style._replace(italic=is_on)
+            case "chbrdr" | "brdrnone":
+                style = style._replace(boxed=word.name == "chbrdr")
             case "strike":
                 style = style._replace(strike=is_on)
             case "accnone" | "accdot" | "acccomma" | "acccircle" | "accunderdot":

@@ -114,7 +114,15 @@ def test_the_blocks_keep_what_the_text_does_not_show(suffix):
     styled, ruled, figure, first, second, other = blocks(body)
     assert styled.content == (
         *(Run("粗", Style.BOLD), Run("v", Style.ITALIC), Run("点", Style.DOTS), Run("直 线", Style.UNDERLINE)),
-        *(Run("浪", Style.WAVY), Run("双", Style.DOUBLE), Run("删", Style.STRIKE), "（", Space(2), "）"),
+        *(
+            Run("浪", Style.WAVY),
+            Run("双", Style.DOUBLE),
+            Run("删", Style.STRIKE),
+            Run("框", Style.BOXED),
+            "（",
+            Space(2),
+            "）",
+        ),
     )
     assert (styled.indent, ruled.content, ruled.text) == (2, ("甲", Tab(), "答", Blank()), "甲\t答____")
     [shown] = figure.pictures
