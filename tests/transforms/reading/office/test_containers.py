@@ -9,8 +9,8 @@ from contextlib import suppress
 import pytest
 from PIL import Image
 
-from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.storage.reasons import Reason
+from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office.compound_file import open_compound_file
