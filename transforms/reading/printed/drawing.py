@@ -32,20 +32,24 @@ def answer(request: bytes) -> bytes:
 
 
 def draw(body: bytes, plan: Plan) -> bytes:
-    strips: list[Strip] = []
+    strips = [strip for page in inked_pages(body, plan) for strip in _strips(*page, plan.width)]
+    return _png(_stacked(strips)) if strips else b""
+
+
+def inked_pages(body: bytes, plan: Plan) -> Iterator[tuple[Sheet, Paper, Ink, list[int]]]:
+    """Each page while it is open, with its ink and the units that are shown."""
     em = 10.0
     for sheet in plan.sheets:
         # Each page has its own scale, since those of a scan may differ.
         em = max(median([text.box.size for text in sheet.texts for _ in text.box.steps] or [em]), 1)
         with opened(body, sheet, em) as paper:
-            strips += _strips(paper, sheet, plan)
-    return _png(_stacked(strips)) if strips else b""
+            ink = Ink(paper, sheet, plan.parts)
+            shown = [n for n, unit in enumerate(ink.units) if unit.owner >= 0 and plan.parts[unit.owner].is_shown]
+            yield sheet, paper, ink, shown
 
 
-def _strips(paper: Paper, sheet: Sheet, plan: Plan) -> Iterator[Strip]:
+def _strips(sheet: Sheet, paper: Paper, ink: Ink, shown: list[int], width: float | None) -> Iterator[Strip]:
     """One for each column that has some of the ink."""
-    ink = Ink(paper, sheet, plan.parts)
-    shown = [number for number, unit in enumerate(ink.units) if unit.owner >= 0 and plan.parts[unit.owner].is_shown]
 
     def column_of(number: int) -> int:
         return ink.columns.of(ink.units[ink.units[number].host or number].box)
@@ -59,7 +63,7 @@ def _strips(paper: Paper, sheet: Sheet, plan: Plan) -> Iterator[Strip]:
         edge = ink.columns.left_of(column)
         if not (whole := region.strip(units, left if edge is None else edge)):
             continue
-        limit = round((plan.width or 0) * INK.pixels_per_em)
+        limit = round((width or 0) * INK.pixels_per_em)
         yield from reflowed(region, limit) if 0 < limit < whole.indent + whole.width else [whole]
 
 
