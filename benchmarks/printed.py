@@ -9,7 +9,8 @@ audit    draws problems evenly from Word files, science PDFs and maths PDFs, and
          verdicts.csv is for the reader. A problem is usable if it is whole, with its own figures, formulas and marks,
          with nothing of another problem, and with its answer apart and right where the file has one.
 figures  counts the problems that refer to a figure, and those whose card shows one.
-speed    times a page of ten PDF cards with their pictures, on a server that has drawn nothing yet.
+speed    times a page of ten PDF cards with their pictures, on a server that has drawn nothing yet. After a
+         --pause of over a minute, its readers have ended and must be started again.
 """
 
 import argparse
@@ -46,6 +47,7 @@ from kesou.search.web.links import link_to
 from kesou.search.web.public import PublicEngine
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.printed.drawing import inked_pages
+from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
 
 KINDS = {
     "word": re.compile(r"\.docx?$"),
@@ -55,7 +57,7 @@ KINDS = {
 }
 QUERIES = ["椭圆", "函数", "如图", "磁场", "溶液"]
 PAGE_HEIGHT, MAX_PAGES, MAX_CARD_HEIGHT = 1250, 3, 2500
-FIGURE_EMS = 2  # ink with no text that is this high and wide is a figure
+FIGURE_EMS = 1.5  # ink with no text that is this high and wide is a figure
 
 
 class Problem(NamedTuple):
@@ -73,6 +75,7 @@ def main() -> None:
     parser.add_argument("measures", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--each", type=int, default=30, help="problems of each kind")
+    parser.add_argument("--pause", type=float, default=3, help="seconds from the home page to the search")
     parser.add_argument("--no-ocr", action="store_true", help="a quicker build, whose figures are shown unscreened")
     options = parser.parse_args()
     if not options.workspace.exists():
@@ -141,11 +144,10 @@ _UNFOLD = """async card => {
 def original_pages(library: PublicEngine, problem: Problem, folder: Path) -> Iterator[Image.Image]:
     """Where its own text begins and ends, and where its answer begins."""
     file, page = problem.file, problem.page
-    if problem.kind == "word":
-        if not (file := folder / "originals" / f"{problem.file.stem}.pdf").exists():
-            profile = f"-env:UserInstallation={(folder / 'profile').resolve().as_uri()}"
-            convert = ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", file.parent, problem.file]
-            subprocess.run(convert, check=True, capture_output=True)
+    if problem.kind == "word" and not (file := folder / "originals" / f"{file.stem}.pdf").exists():
+        profile = f"-env:UserInstallation={(folder / 'profile').resolve().as_uri()}"
+        convert = ["soffice", profile, "--headless", "--convert-to", "pdf", "--outdir", file.parent, problem.file]
+        subprocess.run(convert, check=True, capture_output=True)
     pdf = pypdfium2.PdfDocument(file)
     body = [part for part in problem.passage.ranges if part.role == "body"]
     answer = [part for part in problem.passage.ranges if part.role == "answer"]
@@ -188,16 +190,18 @@ def figures(options: argparse.Namespace) -> None:
     library, problems = problems_of(options.workspace)
     counts = {kind: Counter[str]() for kind in KINDS}
     for kind, file, page, passage in problems:
-        if not (stem := Source(library, page).card(passage.number).stem).needs_figure:
+        if not FIGURE_REFERENCE.search(passage.stem_in(page.text)):
             continue
+        stem = Source(library, page).card(passage.number).stem
         is_shown = not stem.lacks_figure
         if found := printed(*ranges_of(library, page, passage, "stem")):
-            is_shown = any(
-                not ink.units[unit].text
-                and min(ink.units[unit].box.width, ink.units[unit].box.height) > FIGURE_EMS * paper.em
+            boxes = [
+                ink.units[unit].box.scaled(1 / paper.em)
                 for _, paper, ink, shown in inked_pages(file.read_bytes(), found.plan())
                 for unit in shown
-            )
+                if not ink.units[unit].text
+            ]
+            is_shown = any(min(box.width, box.height) > FIGURE_EMS for box in boxes)
         counts[kind].update(
             refer=1,
             show=is_shown,
@@ -219,16 +223,15 @@ def speed(options: argparse.Namespace) -> None:
             httpx.Client(base_url=address, trust_env=False, timeout=300) as client,
         ):
             client.get("/")
-            time.sleep(3)  # someone types a query
+            time.sleep(options.pause)
             started, used = time.perf_counter(), cpu_seconds(server)
             page = client.get("/search", params={"q": query, "unit": "problem", "filetype": "pdf"}).text
             stems = re.findall(r'<img src="(/printed[^"]*part=stem[^"]*)"', html.unescape(page))
             with ThreadPoolExecutor(6) as threads:
                 sizes = [len(answer.raise_for_status().content) for answer in threads.map(client.get, stems)]
             walls.append(time.perf_counter() - started)
-            print(
-                f"{query}: {len(sizes)} cards, {sum(sizes) >> 10} kB, {walls[-1]:.2f} s, {cpu_seconds(server) - used:.2f} CPU-s"
-            )
+            used = cpu_seconds(server) - used
+            print(f"{query}: {len(sizes)} cards, {sum(sizes) >> 10} kB, {walls[-1]:.2f} s, {used:.2f} CPU-s")
     print(f"median {statistics.median(walls):.2f} s, longest {max(walls):.2f} s")
 
 

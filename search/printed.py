@@ -42,6 +42,11 @@ class Drawing(NamedTuple):
         return picture or None
 
 
+def start_reader() -> None:
+    """Have one ready. Starting it takes as long as drawing five pictures."""
+    call_isolated(_DRAWER, b"")
+
+
 def printed(page: StoredPage, ranges: Iterable[StoredRange], shape: Shape | None = None) -> Printed | None:
     """None unless these ranges of the page's text can be cut from a PDF or a scan."""
     if page.filetype not in PRINTED_TYPES:

@@ -1,5 +1,6 @@
 """A passage that is shown whole: as it is printed if it is from a PDF or a scan, and otherwise from its blocks."""
 
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
@@ -27,7 +28,7 @@ class Printing(NamedTuple):
     narrow: str  # the same for a phone
     text: str
     height: int  # roughly
-    has_figure: bool
+    has_figure: Callable[[], bool]
 
 
 class Excerpt(NamedTuple):
@@ -38,16 +39,11 @@ class Excerpt(NamedTuple):
     elements: list[Element]
     printed: Printing | None
     has_match: bool
-    needs_figure: bool
+    lacks_figure: bool  # it refers to one
 
     @property
     def missing(self) -> int:
         return 0 if self.printed else sum(element.missing for element in self.elements)
-
-    @property
-    def lacks_figure(self) -> bool:
-        shown = self.printed.has_figure if self.printed else any(element.figures for element in self.elements)
-        return self.needs_figure and not shown
 
     @property
     def is_recovered(self) -> bool:
@@ -85,7 +81,7 @@ class Source:
         passage = self._document.passages[number - 1]
         stem = self._excerpt(passage, "stem")
         scan = [] if stem.printed or self._is_withheld else Layout(self._document).scan_of(passage)
-        return Card(passage, stem._replace(needs_figure=stem.needs_figure and not scan), self.answer(passage), scan)
+        return Card(passage, stem._replace(lacks_figure=stem.lacks_figure and not scan), self.answer(passage), scan)
 
     def answer(self, passage: StoredPassage) -> Excerpt | None:
         has_answer = passage.joined_answer or any(part.role in ANSWER for part in passage.ranges)
@@ -119,9 +115,9 @@ class Source:
         elements = [each for each in elements if not (printing and each.kind == "figures")]
         has_match = any(each.start <= start < each.end for each in ranges for start, _ in marks)
         text = _text(page, ranges)
-        return Excerpt(
-            page, text, elements, printing, has_match, part == "stem" and bool(FIGURE_REFERENCE.search(text))
-        )
+        lacks_figure = part == "stem" and bool(FIGURE_REFERENCE.search(text))
+        lacks_figure = lacks_figure and not (printing.has_figure() if printing else any(e.figures for e in elements))
+        return Excerpt(page, text, elements, printing, has_match, lacks_figure)
 
 
 def cards_of(library: PublicEngine, hits: list[Hit], query: str = "") -> list[Card]:

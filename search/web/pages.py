@@ -46,6 +46,7 @@ def home(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLRespon
     except NoLibrary:
         return _render("home.html", syllabus=Syllabus(0, []), folders=[])
     problems = library.search(limit=0, unit="problem", facets=True)
+    service_of(request).expect_cards(problems)
     return _render(
         "home.html",
         syllabus=syllabus_of(library.engine),
@@ -64,6 +65,7 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     found = library.search(
         search.q, limit=PAGE_SIZE, offset=offset, sort=search.sort, unit=search.unit, facets=True, **filters
     )
+    service.expect_cards(found)
     if not offset:
         service.note_search(request, library, search, found.total)
     are_documents = search.unit == "document"

@@ -1,6 +1,5 @@
 """The route that draws a passage as it is printed."""
 
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import Annotated, Literal
 
@@ -12,9 +11,6 @@ from kesou.search.web.cards import ranges_of
 from kesou.search.web.files import INERT, when_screened
 from kesou.search.web.service import service_of
 from kesou.transforms.reading.document import UnreadableError
-
-# Threads of its own, so that a page of cards holds up neither a search nor a download.
-_drawers = ThreadPoolExecutor(2, "printed")
 
 router = APIRouter(generate_unique_id_function=lambda route: route.name)
 
@@ -57,4 +53,4 @@ async def printed_passage(
                 return Response(png, media_type="image/png", headers=headers)
         raise HTTPException(404, "This passage's page cannot be drawn.")
 
-    return await when_screened(request, _drawers, draw)
+    return await when_screened(request, service_of(request).drawers, draw)

@@ -1,10 +1,13 @@
 """What the page and the API share: the engine in service, the queues for OCR, and the log of their use."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import HTTPException, Request
 
 from kesou.search.live import LiveEngine
+from kesou.search.printed import PRINTED_TYPES, start_reader
+from kesou.search.results import Results
 from kesou.search.web.parameters import Criteria
 from kesou.search.web.photos import PhotoReader
 from kesou.search.web.public import PublicEngine
@@ -15,6 +18,8 @@ from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
 
 logger = logging.getLogger(__name__)
+
+DRAWERS = 2
 
 
 class NoLibrary(HTTPException):
@@ -30,14 +35,23 @@ class Service:
         self.log = QueryLog(query_log(workspace))
         self.photos = PhotoReader()
         self.screening = ScreeningQueue()
+        # Threads of their own, so that a page of cards holds up neither a search nor a download.
+        self.drawers = ThreadPoolExecutor(DRAWERS, "printed")
 
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""
         try:
+            self.expect_cards(self.library().search(limit=0, facets=True))
             self.library().search("数学")
             self.library().hubs("数学", 1)
         except NoLibrary as error:
             logger.warning("%s", error.detail)
+
+    def expect_cards(self, results: Results) -> None:
+        """Start the readers that draw passages, if some of these results are printed."""
+        if any(each.value in PRINTED_TYPES for each in results.facets.get("filetype", ())):
+            for _ in range(DRAWERS):
+                self.drawers.submit(start_reader)
 
     def library(self) -> PublicEngine:
         """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""

@@ -84,12 +84,15 @@ def with_insertions(lines: Iterable[list[Run]], unread: list[tuple[Box, str]]) -
             bands[int(baseline // _BAND)].append((line, baseline, size))
     placed = set()
     for box, mark in unread:
-        for line, baseline, size in near(box.top, box.bottom + 3) if box.height < 2 * LAYOUT.min_figure_points else ():
-            fits = box.height < LAYOUT.max_inline_height * size and not line[0].turn
-            if fits and -size / 3 < _gap(line, box.left, box.right) < LAYOUT.max_insertion_gap * size:
+        beside = near(box.top, box.bottom + 3) if box.height < 2 * LAYOUT.min_figure_points else ()
+        near_by = ((each, _gap(each[0], box.left, box.right) / each[2]) for each in beside)
+        hosts = [each for each, gap in near_by if -1 / 3 < gap < LAYOUT.max_insertion_gap and not each[0][0].turn]
+        # Prose in two lines flows around a figure.
+        if hosts and sum(sum(len(run.text) for run in line) > LAYOUT.min_wrapped_width for line, _, _ in hosts) < 2:
+            line, baseline, size = max(hosts, key=lambda each: len(each[0]))
+            if box.height < LAYOUT.max_inline_height * size:
                 line.append(Run(mark, box.left, box.right, baseline, size, 0, False, False, ink=(box.top, box.bottom)))
                 placed.add(box)
-                break
     return kept, placed
 
 

@@ -36,11 +36,12 @@ class Columns:
         first, last = bisect_right(middles, figure.top), bisect_right(middles, figure.bottom)
         earlier = [text.owner for each in (*self._lines[:column], lines[:first]) for text in each]
         above = earlier[-1] if earlier else self._before
-        if first < last:
-            return self._beside(figure, above, lines[first:last])
-        below = lines[last].owner if last < len(lines) else above
-        is_wanted_below = self._lacks_figure(below) and not (above >= 0 and self._parts[above].mentions_figure)
-        return below if is_wanted_below else above
+        owner = self._beside(figure, above, lines[first:last]) if first < last else above
+        # A figure that nothing here speaks of may have been set before a problem that wants one.
+        following = next((text.owner for text in lines[first:] if text.owner != owner), owner)
+        part = self._parts.get(owner)
+        is_spare = not part or (not part.mentions_figure and (first == last or part.stem is not None))
+        return following if is_spare and self._lacks_figure(following) else owner
 
     def _beside(self, figure: Box, above: int, lines: list[Text]) -> int:
         heights: Counter[int] = Counter()

@@ -1,9 +1,9 @@
 """One picture of the ink that a plan shows. This runs in a reader's process."""
 
 import io
+import zlib
 from collections.abc import Iterator
 from itertools import groupby
-from statistics import median
 
 import cv2
 import msgspec
@@ -24,6 +24,8 @@ HIGHLIGHT = (255, 232, 130)
 
 def answer(request: bytes) -> bytes:
     """A file and a `Plan` in MessagePack, to a PNG file. Empty if it cannot be drawn."""
+    if not request:
+        return b""
     body, plan = msgspec.msgpack.decode(request)
     try:
         return draw(body, msgspec.msgpack.decode(plan, type=Plan))
@@ -38,11 +40,8 @@ def draw(body: bytes, plan: Plan) -> bytes:
 
 def inked_pages(body: bytes, plan: Plan) -> Iterator[tuple[Sheet, Paper, Ink, list[int]]]:
     """Each page while it is open, with its ink and the units that are shown."""
-    em = 10.0
     for sheet in plan.sheets:
-        # Each page has its own scale, since those of a scan may differ.
-        em = max(median([text.box.size for text in sheet.texts for _ in text.box.steps] or [em]), 1)
-        with opened(body, sheet, em) as paper:
+        with opened(body, sheet) as paper:
             ink = Ink(paper, sheet, plan.parts)
             shown = [n for n, unit in enumerate(ink.units) if unit.owner >= 0 and plan.parts[unit.owner].is_shown]
             yield sheet, paper, ink, shown
@@ -96,6 +95,6 @@ def _png(pixels: Pixels) -> bytes:
     has_colour = max(cv2.absdiff(red, green).max(), cv2.absdiff(blue, green).max()) > 24
     dots = INK.pixels_per_em * 72 / 10.5  # so that an editor gives its text the size of a paper's
     Image.fromarray(pixels if has_colour else green).save(
-        stream := io.BytesIO(), "PNG", compress_level=1, dpi=(dots, dots)
+        stream := io.BytesIO(), "PNG", compress_type=zlib.Z_RLE, dpi=(dots, dots)
     )
     return stream.getvalue()

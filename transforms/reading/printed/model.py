@@ -1,5 +1,6 @@
 """What is known of a page before it is drawn, and the parameters of cutting it."""
 
+from statistics import median
 from typing import NamedTuple
 
 import msgspec
@@ -66,8 +67,21 @@ class Sheet(msgspec.Struct, array_like=True):
     marks: list[Box] = []
 
     @property
+    def em(self) -> float:
+        """The usual size of its text. Each page has its own, since those of a scan may differ in scale."""
+        return max(median([text.box.size for text in self.texts for _ in text.box.steps] or [10.5]), 1)
+
+    @property
     def scan(self) -> Box | None:
         return next((box for box in self.boxes if box.kind == "scan"), None)
+
+    @property
+    def is_searchable_scan(self) -> bool:
+        """Whether most of its text lies over one picture."""
+        covered = (
+            sum(box.holds_middle_of(t.box) for t in self.texts) for box in self.boxes if box.kind == "background"
+        )
+        return 2 * max(covered, default=0) > len(self.texts)
 
 
 class Plan(msgspec.Struct, array_like=True):

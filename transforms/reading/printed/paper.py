@@ -27,27 +27,28 @@ cv2.setNumThreads(1)
 
 
 class Paper:
-    def __init__(self, extent: Box, em: float, draw: Callable[[Box, float], Image.Image], is_scan: bool) -> None:
-        """`draw` gives a part of the page at a scale."""
+    def __init__(self, extent: Box, em: float, draw: Callable[[Box, float, bool], Pixels], is_scan: bool) -> None:
+        """`draw` gives a part of the page at a scale, in RGB or else in grey."""
         largest = math.sqrt(INK.max_page_pixels / max(extent.width * extent.height, 1))
         self.scale = min(INK.pixels_per_em / em, largest) / ZOOM  # of the overview
         self.em, self._draw, self.is_scan = em * self.scale, draw, is_scan
         self._light: Pixels | None = None
-        overview = np.asarray(draw(extent, self.scale))
+        overview = draw(extent, self.scale, is_scan)
         if is_scan:
             self._light = _light(overview, self.em)
-            overview = cv2.divide(overview, self._light, scale=255)
-        # In grey, yellow is too pale to count.
-        darkest = np.minimum(overview[:, :, 1], overview[:, :, 2]) if is_scan else overview[:, :, 1]
-        self.ink = (darkest < (INK.scanned_paper if is_scan else INK.paper)).view(np.uint8)
+            overview = np.asarray(
+                cv2.cvtColor(cv2.divide(overview, self._light, scale=255), cv2.COLOR_RGB2GRAY), np.uint8
+            )
+        self.ink = (overview < (INK.scanned_paper if is_scan else INK.paper)).view(np.uint8)
 
     def pixels(self, window: Window) -> Pixels:
         """In RGB, at the picture's scale."""
         left, top, right, bottom = window
         size = ZOOM * (right - left), ZOOM * (bottom - top)
-        image = self._draw(Box(left, top, right, bottom).scaled(1 / self.scale), ZOOM * self.scale)
         pixels = np.full((size[1], size[0], 3), 255, np.uint8)
-        drawn = np.asarray(image)[: size[1], : size[0]]
+        drawn = self._draw(Box(left, top, right, bottom).scaled(1 / self.scale), ZOOM * self.scale, True)[
+            : size[1], : size[0]
+        ]
         pixels[: drawn.shape[0], : drawn.shape[1]] = drawn
         if self._light is None:
             return pixels
@@ -66,17 +67,11 @@ def _light(overview: Pixels, em: float) -> Pixels:
 
 
 @contextmanager
-def opened(body: bytes, sheet: Sheet, em: float) -> Iterator[Paper]:
+def opened(body: bytes, sheet: Sheet) -> Iterator[Paper]:
     if scan := sheet.scan:
-        yield _scanned(body, sheet, scan, em)
+        yield _scanned(body, sheet, scan, sheet.em)
         return
-    turn = (
-        round(
-            -next((text.box for text in sheet.texts), Box(0, 0, 0, 0) if not sheet.boxes else sheet.boxes[0]).degrees
-            / 90
-        )
-        % 4
-    )
+    turn = round(-[*sheet.boxes, *(text.box for text in sheet.texts)][-1].degrees / 90) % 4
     with open_pdf(body) as pdf, closing(pdf[(sheet.page or 1) - 1]) as page:
         frame = Frame(page.get_bbox(), turn)
         page.set_rotation(90 * turn)
@@ -87,14 +82,14 @@ def opened(body: bytes, sheet: Sheet, em: float) -> Iterator[Paper]:
                     pdfium.FPDFPageObj_SetIsActive(each.handle, False)
         extent = frame.extent
 
-        def draw(box: Box, scale: float) -> Image.Image:
+        def draw(box: Box, scale: float, in_colour: bool) -> Pixels:
             crop = box.left, max(extent.bottom - box.bottom, 0), max(extent.right - box.right, 0), box.top
             # Remarks and forms are not the author's, and a remark's picture has not been screened.
-            return page.render(scale, crop=crop, draw_annots=False, may_draw_forms=False).to_pil().convert("RGB")  # type: ignore[no-any-return]
+            options = {"draw_annots": False, "may_draw_forms": False, "rev_byteorder": in_colour}
+            pixels = np.array(page.render(scale, crop=crop, grayscale=not in_colour, **options).to_numpy(), np.uint8)
+            return pixels[:, :, :3] if in_colour else pixels.reshape(pixels.shape[:2])
 
-        # A scan that has been made searchable lies under its own text.
-        is_scan = any(box.kind == "background" and box.height > extent.height / 2 for box in sheet.boxes)
-        yield Paper(extent, em, draw, is_scan)
+        yield Paper(extent, sheet.em, draw, sheet.is_searchable_scan)
 
 
 def _scanned(body: bytes, sheet: Sheet, scan: Box, em: float) -> Paper:
@@ -106,10 +101,10 @@ def _scanned(body: bytes, sheet: Sheet, scan: Box, em: float) -> Paper:
     upright = image.rotate(scan.degrees, Image.Resampling.BILINEAR, expand=True, fillcolor="white")
     ratio = upright.width / scan.width
 
-    def draw(box: Box, scale: float) -> Image.Image:
+    def draw(box: Box, scale: float, _: bool) -> Pixels:
         right, bottom = min(box.right * ratio, upright.width), min(box.bottom * ratio, upright.height)
         source = box.left * ratio, box.top * ratio, right, bottom
         size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
-        return upright.resize(size, Image.Resampling.BICUBIC, source)
+        return np.asarray(upright.resize(size, Image.Resampling.BICUBIC, source))
 
     return Paper(scan, em, draw, is_scan=True)

@@ -8,13 +8,13 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from kesou.transforms.reading.blocks import Block, Box
+from kesou.transforms.reading.printed.columns import Columns
 from kesou.transforms.reading.printed.model import NOBODY, Part, Plan, Sheet, Text
 from kesou.transforms.reading.shape import Placed, Shape
 from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE, LABEL
 
 MAX_PAGES = 12  # in one picture
 MAX_LABEL_CHARACTERS = 12
-LARGE_BACKGROUND = 400  # points; a picture under text that is this high is a scan
 
 _OF_PROBLEM = re.compile(r"[(（]?(?:第\s*(\d+)\s*题图?|题\s*(\d+)\s*图|(\d+)\s*题图)\s*[\w(（)）]{0,3}")
 _NUMBERED_FIGURE = re.compile(r"图\s*(\d+(?:[-－]\d+)*)(?!\d)")
@@ -51,17 +51,15 @@ class Printed:
         blocks = [block for block in self._blocks if block.text and block.type != "transcript"]
         return 0 < len({block.page for block in blocks}) <= MAX_PAGES and all(block.boxes for block in blocks)
 
-    @property
     def has_figure(self) -> bool:
-        """As far as the reader could tell. A scan's figures are found only when it is drawn."""
-        if any(box.kind == "figure" for block in self._blocks for box in block.boxes):
-            return True
-        pages = self._shape.on_pages({block.page for block in self._blocks})
-        return any(
-            box.kind == "scan" or (box.kind == "background" and box.height > LARGE_BACKGROUND)
-            for _, block in pages
-            for box in block.boxes
-        )
+        """Whether one that the reader found goes with it. A scan's are found only when it is drawn, so it may."""
+        plan = self.plan()
+        for sheet in plan.sheets:
+            columns = Columns(sheet.texts, sheet.before, plan.parts, sheet.em)
+            owners = (columns.owner_of(box) for box in sheet.boxes if box.kind == "figure")
+            if sheet.scan or sheet.is_searchable_scan or not self._shown.isdisjoint(owners):
+                return True
+        return False
 
     @property
     def height(self) -> float:
@@ -87,11 +85,12 @@ class Printed:
         }
         bodies = {each.passage: number for number, each in enumerate(self._ranges) if each.role == "body"}
         owners = {owner for sheet in sheets for owner in (sheet.before, *(text.owner for text in sheet.texts))}
+        is_scan = any(sheet.scan or sheet.is_searchable_scan for sheet in sheets)
         parts = {}
         for number in sorted(owners - {NOBODY}):
             start, end, role, passage, _ = self._ranges[number]
             mentions = bool(FIGURE_REFERENCE.search(self._text, start, end))
-            lacks = mentions and role != "answer" and passage not in illustrated
+            lacks = mentions and role != "answer" and passage not in illustrated and not is_scan
             parts[number] = Part(
                 number in self._shown, mentions, lacks, bodies.get(passage) if role == "answer" else None
             )
