@@ -112,7 +112,12 @@ def erase_records(workspace: Workspace) -> int:
         stored = _stored_under(workspace, erased)
         addresses = UrlPatterns([*erased.patterns, *(exactly(version.url) for version in stored.versions)])
         _erase_queries(workspace, stored, addresses)
-        found = traces(workspace, (body for _, body in _bodies(workspace, stored.keys)))
+        # A web page's figures are named by their addresses, which depend on the page's own.
+        pages = (
+            read_document(body, "", url) for url, body in _bodies(workspace, stored.keys) if url.startswith("http")
+        )
+        figures = [span.picture for page in pages for span in page.spans if span.picture]
+        found = traces(workspace, (body for _, body in _bodies(workspace, stored.keys)), figures)
         delete_rows(recognised_pictures(workspace), "key", found.keys)
         for file in found.files:
             file.unlink(missing_ok=True)

@@ -11,7 +11,7 @@ from kesou.storage.errors import KesouError
 from kesou.storage.files import File
 from kesou.storage.headers import header
 from kesou.storage.parts import conform, read_part
-from kesou.storage.pictures import PictureFile, picture_store
+from kesou.storage.pictures import FETCHED, PictureFile, picture_store
 from kesou.storage.public_addresses import public_address, public_history
 from kesou.storage.raw import raw_pages
 from kesou.storage.schemas import CATALOG
@@ -21,7 +21,7 @@ from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
 from kesou.transforms.reading.archives import member_bytes
 from kesou.transforms.reading.browser_pictures import browser_picture
-from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.document import UnreadableError, picture_name
 from kesou.transforms.reading.formats import OTHER_ENDINGS
 from kesou.transforms.reading.titles import file_names, file_title
 from kesou.transforms.urls import step_name
@@ -117,17 +117,26 @@ class Originals:
         """Raises `WithheldError` or `UnscreenedError` unless all of these, each with its page, may be shown."""
         if not (entry := self._page(url)) or entry["released"]:
             return
-        verdicts = {each: self._screen.picture_verdict(each[0], entry["digest"] or "") for each in pictures}
+        verdicts = {each: self._screen.picture_verdict(*self._screened_as(entry, each[0])) for each in pictures}
         unread = [each for each, verdict in verdicts.items() if verdict is None]
         name = " ".join(name for name, _ in unread)
 
         def screen(_: float) -> bool | None:
             picture = self._draw(entry, *(next_one := unread.pop()))
-            if not picture or self._screen.screen_picture(next_one[0], picture.body):
+            if not picture or self._screen.screen_picture(self._screened_as(entry, next_one[0])[0], picture.body):
                 return True
             return None if unread else False
 
         _obey(any(verdicts.values()) or (None if unread else False), name, screen)
+
+    def has_figure(self, name: str) -> bool:
+        """Whether a crawl has fetched this figure of a web page."""
+        return self._pictures.get(name, FETCHED) is not None
+
+    def _screened_as(self, entry: dict[str, Any], name: str) -> tuple[str, str]:
+        """A picture's name by its bytes, and the digest of its file. A fetched figure is in no file."""
+        figure = self._pictures.get(name, FETCHED)
+        return (picture_name(figure.body), "") if figure else (name, entry["digest"] or "")
 
     def for_drawing(
         self, url: str, pictures: Iterable[tuple[str, int | None]]
@@ -140,7 +149,7 @@ class Originals:
 
     def _draw(self, entry: dict[str, Any], name: str, page: int | None) -> PictureFile | None:
         digest = entry["digest"] or str(entry["raw_key"])
-        picture = self._pictures.get(name) or self._pictures.get(name, digest)
+        picture = next(filter(None, (self._pictures.get(name, each) for each in (FETCHED, "", digest))), None)
         if not picture and (file := self._read(entry)) and (picture := browser_picture(file.body, name, page)):
             self._pictures.put(name, picture, digest)
         return picture

@@ -25,8 +25,8 @@ REPORT_SECONDS = 0.25
 class FrontierScheduler(Component, BaseScheduler):
     """A page's request is built only when its address leaves the frontier.
 
-    Requests that callbacks make go before their site's pages. Those of a browser or a pager count against the budget;
-    robots.txt, feeds, redirects and retries do not.
+    Requests that callbacks make go before their site's pages. Those for a browser, a pager or a figure count against
+    the budget; robots.txt, feeds, redirects and retries do not.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -128,12 +128,12 @@ class FrontierScheduler(Component, BaseScheduler):
                 heapq.heappop(heap)
                 if reason := self._focus.scope.prohibition(request.url) or host.robots_refusal(request.url):
                     self.spider.refuse(request, reason)
-                elif "answer" not in request.meta:
+                elif "answer" not in request.meta and "figure" not in request.meta:
                     if request.callback != self.spider.parse_feed or self._has_budget(host):
                         return request
                 elif not self._has_budget(host):
                     self.spider.refuse(request, Reason.NO_BUDGET)
-                elif not request.meta["answer"].done():
+                elif "figure" in request.meta or not request.meta["answer"].done():
                     self._spend(host)
                     return request
             if not heap:

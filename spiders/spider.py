@@ -23,6 +23,7 @@ from kesou.spiders.dynamic_pages import DynamicPages, Unfinished
 from kesou.spiders.failures import reason_for
 from kesou.spiders.feeds import Entry, advertised_feeds, read_feed
 from kesou.spiders.fetch import Fetch
+from kesou.spiders.figures import FIGURES, Figure, Figures
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, WAITING, Frontier
 from kesou.spiders.link_scorer import LinkScorer
@@ -84,7 +85,7 @@ class FocusedSpider(Spider):
         # Pages are read in a process of their own. Waiting for it in a thread lets it use a second core.
         self._reader = ThreadPoolExecutor(1)
         plan_run(self.focus, self.history, job.seeds, crawl.max_pages, job.refresh)
-        self.dynamic = DynamicPages(self)
+        self.dynamic, self.figures = DynamicPages(self), Figures(workspace)
         for site, answered_at, headers in self.history.pauses:
             if (left := answered_at + retry_after(headers, answered_at) - time.time()) > 0:
                 self.hosts[site].wait(left)
@@ -105,6 +106,8 @@ class FocusedSpider(Spider):
         for seed in self.job.seeds:
             if self.focus.scope.covers(seed) and (request := self.robots_request(seed)):
                 yield request
+        for figure in self.figures.wanted(self.focus.scope, self.hosts):
+            yield self._figure_request(figure)
 
     def request(self, url: str, callback: Callable[..., Any], **meta: Any) -> Request:
         return Request(url, callback, errback=callback, meta={"verbatim_url": True, **meta})
@@ -171,6 +174,20 @@ class FocusedSpider(Spider):
     def parse_part(self, result: Response | Failure) -> None:
         with self._outcome(result) as (request, fetch):
             self.answer(request, fetch)
+
+    async def parse_figure(self, result: Response | Failure) -> Output:
+        with self._outcome(result) as (request, fetch):
+            figure: Figure = request.meta["figure"]
+            if fetch.location and figure.redirects < FIGURES.redirects:
+                return [self._figure_request(figure._replace(address=fetch.location, redirects=figure.redirects + 1))]
+            await self.figures.keep(figure, fetch)
+            return []
+
+    def _figure_request(self, figure: Figure) -> Request:
+        meta = {"figure": figure, "referrer": figure.page, "is_attachment": True}
+        return self.request(
+            figure.address, self.parse_figure, is_cross_site=site_of(figure.address) != site_of(figure.page), **meta
+        )
 
     async def parse_feed(self, result: Response | Failure) -> Output:
         with self._outcome(result) as (_, fetch):
@@ -250,6 +267,8 @@ class FocusedSpider(Spider):
 
     def refuse(self, request: Request, reason: str) -> None:
         self.answer(request, Fetch(request.url, error=reason))
+        if (figure := request.meta.get("figure")) and reason != Reason.NO_BUDGET:
+            self.figures.give_up(figure)
         if (number := request.meta.get("number")) is not None:
             self.focus.refuse(number, reason)
             self._problems[request.url] = reason

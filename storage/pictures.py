@@ -12,6 +12,9 @@ from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 from kesou.storage.workspace import Workspace
 
+# In the place of a digest, for a web page's figure. Its name is a hash of its address.
+FETCHED = "fetched"
+
 _CHECKSUM_BYTES = 8
 # Another release may draw a picture better, so what this one stored does not pass its check.
 _SEED = xxh3_64_intdigest(version("kesou").encode())
@@ -27,7 +30,7 @@ class PictureStore:
     """Any process may write, with no lock: a file that is cut short or half written fails its checksum.
 
     A picture that had to be drawn is stored for its file's `digest` alone, since its name does not cover all that went
-    into it, such as a PDF's masks and fonts. One that is missing is drawn again, so nothing here needs a backup.
+    into it, such as a PDF's masks and fonts. What is missing is drawn or fetched again, so nothing needs a backup.
     """
 
     folder: Path
@@ -46,6 +49,16 @@ class PictureStore:
             with suppress(OSError):
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(xxh3_64_digest(content, _SEED) + content)
+
+    def note_failure(self, name: str) -> None:
+        """That a figure's address gave no picture."""
+        with suppress(OSError):
+            (file := self._path(name, "failed")).parent.mkdir(parents=True, exist_ok=True)
+            file.touch()
+
+    def failed_at(self, name: str) -> float:
+        """In seconds since 1970; 0 if it never did."""
+        return file.stat().st_mtime if (file := self._path(name, "failed")).exists() else 0
 
     def files(self) -> Iterator[tuple[str, Path]]:
         """Each with its picture's name."""

@@ -109,7 +109,8 @@ class Source:
         number = passage.number if page is self._document else None
         marks = self._library.engine.highlights(self._query, page, number) if self._query else ()
         printing = self.printing(passage, part)
-        layout = Layout(page, marks, with_pictures=not self._library.is_withheld(page.url))
+        with_pictures = not self._library.is_withheld(page.url)
+        layout = Layout(page, marks, with_pictures, self._library.engine.originals.has_figure)
         elements = layout.of_passage(replace(passage, ranges=ranges), *STEM, *ANSWER)
         # The picture has the figures already.
         elements = [each for each in elements if not (printing and each.kind == "figures")]

@@ -1,6 +1,6 @@
 """A stored document's typed blocks as HTML, for cards, for copying and for the stored view."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from itertools import pairwise
@@ -40,8 +40,15 @@ class Element:
 
 
 class Layout:
-    def __init__(self, document: StoredPage, marks: Highlights = (), with_pictures: bool = True) -> None:
+    def __init__(
+        self,
+        document: StoredPage,
+        marks: Highlights = (),
+        with_pictures: bool = True,
+        is_fetched: Callable[[str], bool] = lambda name: False,
+    ) -> None:
         self._document, self._text, self._marks, self._with_pictures = document, document.text, marks, with_pictures
+        self._is_fetched = is_fetched
         self._shape = Shape(document.text, document.shape)
         self._scans = _scanned_pages(document) if with_pictures else {}
 
@@ -193,7 +200,8 @@ class Layout:
         return f'<a class="{role}" href="{address}" title="看大图">{image}</a>'
 
     def _can_show(self, picture: Picture) -> bool:
-        return self._with_pictures and not picture.address and (not picture.is_shapes or bool(libreoffice.program()))
+        is_here = not picture.address or self._is_fetched(picture.name)
+        return self._with_pictures and is_here and (not picture.is_shapes or bool(libreoffice.program()))
 
     def _is_scan(self, block: Block) -> bool:
         return block.page in self._scans and self._scans[block.page].picture == block.picture

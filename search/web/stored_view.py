@@ -50,7 +50,7 @@ class StoredView:
         # The words that found a document may stand in its title alone, or in other passages.
         highlights = library.engine.highlights
         marks = query and (highlights(query, document, passage) or highlights(query, document))
-        self._layout = Layout(document, marks or (), with_pictures=not self.is_withheld)
+        self._layout = Layout(document, marks or (), not self.is_withheld, library.engine.originals.has_figure)
         self._source, self.as_text = Source(library, document, query), as_text
         self.can_print = any(self._source.printing(each, "stem") for each in document.passages[:TRIED_PASSAGES])
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from kesou.storage.pictures import picture_store
+from kesou.storage.pictures import FETCHED, picture_store
 from kesou.storage.raw import body_digest, recognised_pictures
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.file_contents import content_names
@@ -37,6 +37,8 @@ def traces(workspace: Workspace, bodies: Iterable[bytes], pictures: Iterable[str
         with suppress(UnreadableError):
             names.update(run_isolated(content_names, file, limits=LIMITS))
     names.update(name for listing in load_results(store, listings).values() for name in listing.pictures)
+    figures = (picture_store(workspace).get(name, FETCHED) for name in names)
+    names |= {picture_name(figure.body) for figure in figures if figure}
     keys = listings | {key(name) for name in names for key in (scan_key, released_key, figure_key, verdict_key)}
     files = [file for name, file in picture_store(workspace).files() if name in names]
     return Traces(keys.intersection(store.keys().tolist()), files)

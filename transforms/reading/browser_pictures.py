@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from kesou.storage.pictures import PictureFile
+from kesou.transforms.reading.data_pictures import data_pictures
 from kesou.transforms.reading.document import UnreadableError, picture_name
 from kesou.transforms.reading.enclosures import zipped_pictures
 from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES, sniff
@@ -36,6 +37,19 @@ def browser_picture(file: bytes, name: str, page: int | None = None) -> PictureF
         return None
 
 
+def checked_picture(body: bytes) -> PictureFile | None:
+    """A picture from the web; None if it is no bitmap. SVG is none, and may hold scripts."""
+    with suppress(UnreadableError):
+        return run_isolated(_check, body)
+    return None
+
+
+def _check(body: bytes) -> PictureFile | None:
+    with suppress(Exception):  # a damaged picture raises anything
+        return _for_browsers(body)
+    return None
+
+
 def find_picture(file: bytes, name: str, page: int | None) -> PictureFile | None:
     """The same in this process, for a caller that is isolated already."""
     try:
@@ -56,11 +70,12 @@ def _find(file: bytes, name: str, page: int | None) -> PictureFile | None:
         from kesou.transforms.reading.pdf.figures import pdf_picture
 
         return PictureFile(png, "image/png") if (png := pdf_picture(file, name, page)) else None
-    if filetype == "epub":
-        return next((_for_browsers(each) for each in zipped_pictures(file) if picture_name(each) == name), None)
+    if filetype not in BINARY_TYPES - {"epub"}:
+        held = zipped_pictures(file) if filetype == "epub" else data_pictures(file)
+        return next((_for_browsers(each) for each in held if picture_name(each) == name), None)
     from kesou.transforms.reading.office.office_file import office_picture
 
-    return _for_browsers(bitmap) if filetype in BINARY_TYPES and (bitmap := office_picture(file, name)) else None
+    return _for_browsers(bitmap) if (bitmap := office_picture(file, name)) else None
 
 
 def _as_it_is(picture: bytes) -> PictureFile | None:

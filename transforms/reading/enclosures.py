@@ -1,6 +1,5 @@
 """What a file encloses beside the text that is read from it: pictures and attached files, and theirs in turn."""
 
-import base64
 import io
 import re
 import zipfile
@@ -11,14 +10,14 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from kesou.transforms.reading.archives import MAX_DEPTH, MAX_MEMBER_BYTES, unpack_here
+from kesou.transforms.reading.data_pictures import data_pictures
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, ZIP, sniff
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-# Shorter ones are icons.
-_INLINE_PICTURE = re.compile(rb"data:image/(?:png|jpe?g|gif|bmp|webp);base64,((?:[A-Za-z0-9+/]{4}){400,}+[\w+/]*=*)")
+MAX_ICON_BYTES = 1200
 _PICTURE_FILE = re.compile(r"(?<!/thumbnail)\.(?:png|jpe?g|gif|bmp|webp)$", re.I)
 
 
@@ -67,7 +66,7 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
         # Those of headers, masters and hidden shapes are in no block.
         yield from zipped_pictures(body) if body.startswith(ZIP) else ()
     else:
-        yield from (base64.b64decode(code + b"==") for code in _inline_pictures(body) if len(code) % 4 != 1)
+        yield from _inline_pictures(body)
 
 
 def _office_pixels(body: bytes, name: str) -> "Image | None":
@@ -78,11 +77,7 @@ def _office_pixels(body: bytes, name: str) -> "Image | None":
 
 
 def _inline_pictures(body: bytes) -> Iterator[bytes]:
-    # Finding this literal from the end is four times as fast as the pattern's search.
-    start = len(body)
-    while (start := body.rfind(b"data:image/", 0, start)) >= 0:
-        if found := _INLINE_PICTURE.match(body, start):
-            yield found[1]
+    return (picture for picture in data_pictures(body) if len(picture) >= MAX_ICON_BYTES)
 
 
 def zipped_pictures(body: bytes) -> Iterator[bytes]:

@@ -9,6 +9,7 @@ from turbohtml import Element
 from kesou.numerals import NUMERALS
 from kesou.storage.id_numbers import ID_IN_ADDRESS
 from kesou.transforms.reading.blocks import Picture
+from kesou.transforms.reading.data_pictures import data_pictures
 from kesou.transforms.reading.document import Medium, picture_name
 from kesou.transforms.reading.html.content import Pictures, plain
 from kesou.transforms.reading.html.layout import Layout
@@ -20,6 +21,7 @@ class MediaRules(NamedTuple):
     most: int = 100  # that a document lists
     caption_characters: int = 200
     icon_pixels: int = 32  # a picture with a side no longer than this is an icon
+    icon_bytes: int = 500  # so is a smaller one in a `data:` address, or it is a lazy loader's placeholder
     lines_above: int = 3  # a picture may stand between the title and the text
 
 
@@ -45,9 +47,10 @@ def read_media(layout: Layout, main: MainText, resolve: Resolver) -> tuple[list[
         if not start <= line <= main.end or (line and line < main.end and all(main.discounted[line - 1 : line + 1])):
             continue
         address = media_address(node)
-        if not (medium_type := _type(node, address)) or not (url := resolve(address)):
+        medium_type, url = _type(node, address), resolve(address)
+        if not medium_type or not (url or len(_own_bytes(node)) >= MEDIA.icon_bytes):
             continue
-        if url not in media and len(media) < MEDIA.most:
+        if url and url not in media and len(media) < MEDIA.most:
             following = layout.lines[line] if line < main.end else ""
             media[url] = Medium(medium_type, url, plain(_caption(node, following)[: MEDIA.caption_characters]))
         if medium_type == "image" and (holder is None or main.start < line < main.end or holder in node.ancestors):
@@ -74,8 +77,12 @@ def media_address(node: Element) -> str:
 
 
 def _web_picture(image: Element, url: str | None) -> Picture:
-    name = picture_name((url or image.attr("src") or "").encode())
+    name = picture_name(url.encode() if url else _own_bytes(image) or (image.attr("src") or "").encode())
     return sized_picture(image, name, url if url and not _ID_IN_ADDRESS.search(url) else "")
+
+
+def _own_bytes(image: Element) -> bytes:
+    return next(data_pictures((image.attr("src") or "").encode()), b"")
 
 
 def _holder(layout: Layout, main: MainText) -> Element | None:
@@ -85,8 +92,6 @@ def _holder(layout: Layout, main: MainText) -> Element | None:
 
 
 def _type(node: Element, address: str) -> str | None:
-    if not address:
-        return None
     if node.tag == "img":
         is_tiny = any(side is not None and side <= MEDIA.icon_pixels for side in pixel_size(node))
         return None if is_tiny or _ICON.search(f"{address} {node.attr('class')}".lower()) else "image"
