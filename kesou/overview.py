@@ -51,6 +51,10 @@ _ADDITIONS = """
 _FAILING_SITES = """
     SELECT site, last_success, problem, next_step, problem_code FROM sites
     WHERE problem IS NOT NULL AND NOT _denied('http://' || site || '/') ORDER BY site"""
+_MISMATCHES = """
+    SELECT url, folder, list({'type': type, 'section': section, 'expected': expected, 'found': found}
+        ORDER BY type, expected, section) AS mismatches
+    FROM mismatches JOIN _catalog USING (url) GROUP BY url, folder ORDER BY NOT starts_with(url, 'file:'), url"""
 _UNREAD = """
     SELECT url, folder, filetype, state = 'indexed' AS searchable, reason, unread, first_stored FROM pages
     WHERE state = 'unreadable' OR (state = 'indexed' AND filetype != 'html' AND (reason IS NOT NULL OR unread > 0))
@@ -87,6 +91,10 @@ class Overview:
     def unread(self) -> DuckDBPyRelation:
         """The files that could not be read, then those that are `searchable` but lack their text or some of it."""
         return self.views.sql(_UNREAD)
+
+    def mismatches(self) -> DuckDBPyRelation:
+        """The papers whose cut disagrees with their own count or skips a number, imported files first."""
+        return self.views.sql(_MISMATCHES)
 
     def searches(self, days: int = QUERY_DAYS, limit: int = 15) -> DuckDBPyRelation:
         """The commonest queries, with their clicks and their last number of results."""

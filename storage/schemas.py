@@ -157,11 +157,21 @@ PASSAGE = pa.struct(
         ("ranges", pa.list_(pa.struct([("role", TEXT), *_RANGE]))),
         ("words", TEXT),
         ("folded_text", TEXT),
+        ("folded_sizes", pa.list_(pa.int32())),  # of each range in `folded_text`, where a line break parts them
+        ("headings", pa.list_(pa.struct(_RANGE))),  # of a problem's sections, each with its instructions
+        ("folded_heading", TEXT),
         ("pieces", pa.list_(pa.int32())),  # for each range, the piece that it begins
         ("digest", TEXT),
         ("problem", pa.uint64()),
         ("is_whole", pa.bool_()),
     ]
+)
+
+_MISMATCH: tuple[Column, ...] = (
+    ("type", TEXT, "count: the paper states another number of problems. hole: a number is missing."),
+    ("section", TEXT, "The number of the section's heading, such as 二; null for the whole paper."),
+    ("expected", pa.int32(), "The count that is stated, or the number that was due."),
+    ("found", pa.int32(), "How many problems were found, or the number that came."),
 )
 
 TOKENS = table(
@@ -177,6 +187,8 @@ TOKENS = table(
     ("has_video", pa.bool_(), "Whether its main text has one."),
     ("keywords", TEXTS, "The page's most telling words, best first."),
     ("abstract", TEXT, "Its most telling sentences."),
+    ("keys", pa.list_(pa.struct([("label", TEXT), *_RANGE])), "The entries of a file that has only answers."),
+    ("mismatches", pa.list_(pa.struct([column[:2] for column in _MISMATCH])), "Where its cut may be wrong."),
     ("passages", pa.list_(PASSAGE), "Its problems, slides, pages or sections, each with its ranges of the text."),
     ("captions", TEXT, "The media's captions."),
     ("piece_starts", pa.list_(pa.int32()), "Where the text is cut into pieces: at 0, and where a range starts."),
@@ -185,11 +197,22 @@ TOKENS = table(
     ("size", pa.int64(), "The characters of both forms."),
 )
 
+# A catalog column named passage_* has a struct for each passage, or is null. Each field is a column of the passages.
+_PASSAGE_FACTS: Column = ("passage_facts", pa.list_(pa.struct([("group_id", TEXT)])), "What each passage is.")
+_JOINED_ANSWER = pa.struct([("answers", pa.list_(pa.struct([("url", TEXT), *_RANGE])))])
+_PROBLEM = pa.struct(
+    [("number", pa.int32()), ("wording", KEY), ("answer", pa.list_(pa.struct(_RANGE))), ("letters", TEXT)]
+)
+
 DESCRIPTIONS = table(
     "The describe stage: what each document says of itself, whatever its name and place.",
     _KEY,
     *_STATED,
     ("likely_kind", TEXT, "The kind that its passages suggest, for want of any other."),
+    ("passage_count", pa.int32(), "How many passages it has."),
+    _PASSAGE_FACTS,
+    ("problems", pa.list_(_PROBLEM), "Each problem with a hash of its wording, and its answer's place and letters."),
+    ("is_key", pa.bool_(), "Whether it has answers and no problems."),
 )
 
 RELEVANCE = table(
@@ -270,6 +293,8 @@ CATALOG = table(
     ("offered_as", TEXT, "The text of that link."),
     ("relevance", pa.float64(), "Similarity to the topic, from 0 to 1."),
     *_FILED,
+    _PASSAGE_FACTS,
+    ("passage_answers", pa.list_(_JOINED_ANSWER), "For each passage, its answer's ranges in other files, best first."),
     ("corrected", pa.bool_(), "Whether the chapters come from corrections.csv."),
     ("pagerank", pa.float64(), "PageRank; it sums to 1."),
     ("authority", pa.float64(), "HITS authority in the topic's graph; it sums to 1."),
@@ -378,13 +403,15 @@ def describe(part: pa.Schema | pa.Field) -> str:
 
 FETCHES = table("One row a request.", *_columns(RAW, *RAW.names[: RAW.names.index("sketch")]))
 
-_PLACED_APART = ("url", "site", "title", "key", "raw_key", "copy_rank", "passage_labels")
+_PLACED_APART = ("url", "site", "title", "key", "raw_key", "copy_rank")
 PAGES = table(
     "One row a URL.",
     *_columns(CATALOG, "url", "site", "title"),
     *_columns(DOCUMENTS, "text"),
     _KEY,
-    *_columns(CATALOG, *(name for name in CATALOG.names if name not in _PLACED_APART)),
+    *_columns(
+        CATALOG, *(name for name in CATALOG.names if name not in _PLACED_APART and not name.startswith("passage_"))
+    ),
     *_columns(DOCUMENTS, "headings", "author", "media", "length", "unread"),
     *_columns(TOKENS, "keywords", "abstract"),
 )
@@ -400,13 +427,21 @@ VIEWS = {
         ("label", TEXT, "The number that the document shows."),
         ("page", pa.int32(), "The page, slide or sheet on which it starts."),
         ("text", TEXT, "Its text. A problem's has the text that it shares with others, and its answer."),
-        ("answer", TEXT, "A problem's answer alone, wherever in the document it stands."),
+        ("answer", TEXT, "A problem's answer alone, wherever in the document it stands, or else another file's."),
         ("course", TEXT, "The course of its chapter."),
         ("chapter", TEXT, "Its best chapter, or null."),
         ("section", TEXT, "Its section of that chapter, or null."),
         ("chapters", TEXTS, "Its best chapter and any others, as COURSE/CHAPTER."),
         ("id", TEXT, "Names the passage through rebuilds, renames and edits elsewhere in its file."),
         ("stem", TEXT, "Its text without the answer."),
+        ("group_id", TEXT, "The same for questions that share a text, and for copies of that group; else null."),
+        ("answer_url", TEXT, "The file that the answer is from, if that is another."),
+        ("heading", TEXT, "The headings of a problem's sections, with their instructions."),
+    ),
+    "mismatches": table(
+        "One row for each place where an indexed paper's cut disagrees with its own count, or skips a number.",
+        _URL,
+        *_MISMATCH,
     ),
     "links": table(
         "One row for each link of each page, whether or not its target was fetched.",

@@ -32,7 +32,14 @@ from kesou.storage.workspace import Workspace
 _FROM_DOCUMENTS = [
     name for name in schemas.PAGES.names if name in {*schemas.DOCUMENTS.names} - {*schemas.CATALOG.names}
 ]
-_RANGES = "nullif(array_to_string([text[part.start + 1 : part.end] FOR part IN passage.ranges IF {}], chr(10)), '')"
+_RANGES = "nullif(array_to_string([text[part.start + 1 : part.end] FOR part IN passage.{} IF {}], chr(10)), '')"
+_ANSWER_RANGES = """
+    SELECT paper, number, rank, part, url AS source, key FROM (
+        SELECT paper, number, unnest(cell.answers) AS part, generate_subscripts(cell.answers, 1) AS rank FROM (
+            SELECT url AS paper, unnest(passage_answers) AS cell, generate_subscripts(passage_answers, 1) AS number
+            FROM _catalog
+        )
+    ) JOIN _catalog ON url = part.url WHERE state = 'indexed' OR (state = 'duplicate' AND copy_rank IS NOT NULL)"""
 _PASSAGE_LABEL = ("course", "chapter", "section", "chapters")
 _ALL_WORDS = "concat_ws(' ', title_words, heading_words, body_words, caption_words)"
 _PAGE_BITS = """
@@ -69,17 +76,33 @@ _DERIVED = {
         -- A later page of an article is not segmented, though its words may linger from an earlier build.
         LEFT JOIN (SELECT key AS segmented, keywords, abstract FROM TOKEN_PARTS)
             ON segmented = if(state = 'duplicate' AND copy_rank IS NULL, NULL, key)""",
+    # An answer from another file is read from that file, so it leaves when the file does.
+    "_joined_answers": f"""
+        SELECT paper AS url, number, arg_min(source, first) AS answer_url, arg_min(answer, first) AS answer
+        FROM (
+            SELECT paper, number, source, min(rank) AS first,
+                string_agg(text[part.start + 1 : part.end], chr(10) ORDER BY rank) AS answer
+            FROM DOCUMENT_PARTS JOIN {_hashed(_ANSWER_RANGES)} USING (key) WHERE deferred_at IS NULL GROUP BY ALL
+        ) GROUP BY ALL""",
     "passages": f"""
         SELECT url, passage.number, passage.type, passage.label, passage.page,
-            coalesce({_RANGES.format("true")}, '') AS text, {_RANGES.format("part.role = 'answer'")} AS answer,
+            coalesce({_RANGES.format("ranges", "true")}, '') AS text,
+            coalesce({_RANGES.format("ranges", "part.role = 'answer'")}, joined.answer) AS answer,
             {", ".join(f"passage_labels[passage.number].{name} AS {name}" for name in _PASSAGE_LABEL)},
             {id_sql("identity", "passage.digest")} AS id,
-            coalesce({_RANGES.format("part.role != 'answer'")}, '') AS stem
+            coalesce({_RANGES.format("ranges", "part.role != 'answer'")}, '') AS stem,
+            passage_facts[passage.number].group_id AS group_id, answer_url,
+            {_RANGES.format("headings", "true")} AS heading
         FROM (
-            SELECT url, identity, passage_labels, text, unnest(passages) AS passage
-            FROM _catalog JOIN _tokens USING (key) JOIN (SELECT key, text FROM _documents) USING (key)
-            WHERE state = 'indexed'
-        )""",
+            SELECT *, passage.number FROM (
+                SELECT url, identity, passage_labels, passage_facts, text, unnest(passages) AS passage
+                FROM _catalog JOIN _tokens USING (key) JOIN (SELECT key, text FROM _documents) USING (key)
+                WHERE state = 'indexed'
+            )
+        ) LEFT JOIN _joined_answers AS joined USING (url, number)""",
+    "mismatches": """
+        SELECT url, unnest(mismatches, recursive := true)
+        FROM _catalog JOIN (SELECT key, mismatches FROM _tokens) USING (key) WHERE state = 'indexed'""",
     # The stored versions that may be handed out: screened, and with nothing withheld from any document read from them.
     "_originals": """
         SELECT coalesce(raw_key, key) AS key FROM _catalog WHERE key IS NOT NULL

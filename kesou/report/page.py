@@ -59,6 +59,7 @@ def write_report(overview: Overview, file: Path, month: str | None = None) -> Pa
 def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
     views, screen = overview.views, Screen(overview.views)
     additions, unread = records(overview.additions(month)), records(overview.unread())
+    miscut = records(overview.mismatches())
     reasons = dict(views.sql("SELECT url, reason FROM _catalog").fetchall())
     queries = records(overview.unanswered())
     printable = [row for row in queries if screen.passes(row["query"])]
@@ -92,6 +93,8 @@ def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
             for row in unread[:LISTED]
         ],
         **_drive(views, screen, {row["url"] for row in unread}),
+        "miscut": len(miscut),
+        "miscut_papers": [row | _place(row, screen) for row in miscut[:LISTED]],
         "query_days": QUERY_DAYS,
         "has_log": bool(views.sql("SELECT 1 FROM queries LIMIT 1").fetchall()),
         "unanswered": len(queries),

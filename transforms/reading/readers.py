@@ -5,6 +5,7 @@ from functools import cache
 
 import msgspec
 
+from kesou.transforms.reading.banks import may_hold_bank, with_banks_laid_out
 from kesou.storage.headers import header
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, UNREAD_PAGE, Block, Unread
@@ -23,6 +24,7 @@ OPENING_LINES = 4
 
 _ENCRYPTED_PACKAGE = "EncryptedPackage".encode("utf-16-le")
 _reader = cache(pkgutil.resolve_name)
+_BANK_TYPES = ("xls", "xlsx", "doc", "docx")
 _requests = msgspec.msgpack.Decoder(list[File])
 
 
@@ -72,6 +74,8 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
         document = screen(document, source.url)
     if document.state == "personal_data":
         return document
+    if filetype in _BANK_TYPES and may_hold_bank(document.text):  # after the screen, which knows a list by its table
+        document.set_blocks(with_banks_laid_out(document.blocks()))
     if len(document.text) > MAX_TEXT_CHARACTERS:
         kept = Shape(document.text, document.shape).between(0, MAX_TEXT_CHARACTERS)
         document.set_blocks([*(block for _, block in kept), Block((Unread(UNREAD_OBJECT),))])

@@ -12,14 +12,12 @@ from kesou.transforms.reading.blocks import UNREAD
 from kesou.transforms.reading.shape import Span
 from kesou.transforms.segment.passages import Passage, Range
 from kesou.transforms.text.copies import REFERS_TO_FIGURE, normal_forms, without_phrasing
-from kesou.transforms.text.problem_patterns import PREAMBLE
+from kesou.transforms.text.problem_patterns import PREAMBLE, QUESTION_NUMBERS, TEXT_LABEL
 
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45
 _LABEL_REACH = 16  # characters, in which a passage shows its own number
 
-# The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
-_QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
 # A line such as 图（a） 图（b）, which another paper has inside the picture.
 _FIGURE_LABELS = re.compile(r"^(?:[^\S\n]*图 ?[(（]?[a-z\d甲乙丙丁][)）]?)+[^\S\n]*$", re.MULTILINE)
 
@@ -61,7 +59,8 @@ def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: Iterabl
         texts.append(piece := text[part.start : part.end])
         names += [span.picture or "" for span in pictures if part.start <= span.start <= part.end]
         if passage.type == "problem":
-            piece = _QUESTION_NUMBERS.sub("", piece)
+            first, _, rest = piece.partition("\n")
+            piece = QUESTION_NUMBERS.sub("", rest if TEXT_LABEL.match(first) else piece)
         if passage.label and passage.type in ("problem", "section") and part.role != "context":
             piece = piece[:_LABEL_REACH].replace(passage.label, "", 1) + piece[_LABEL_REACH:]
         unnumbered.append(piece)

@@ -14,9 +14,9 @@ from kesou.transforms.reading.blocks import UNREAD
 from kesou.transforms.reading.shape import Span
 from kesou.transforms.segment.digests import fingerprints
 from kesou.transforms.segment.keywords import KEYWORDS, Keywords, abstract
-from kesou.transforms.segment.passages import Passage, cut_passages
+from kesou.transforms.segment.passages import Passage, cut_document
 from kesou.transforms.text.analyser import Analyser, load_analyser
-from kesou.transforms.text.folding import fold_each, fold_with_offsets
+from kesou.transforms.text.folding import fold, fold_each, fold_with_offsets
 from kesou.transforms.text.normal_form import BATCH_CHARACTERS
 from kesou.transforms.text.streams import END, FORMULA_EDGE, Normalised
 
@@ -37,7 +37,7 @@ class _Page:
         self.headings = without_unread("\n".join(row["headings"] or ()))
         self.captions = "¦".join(medium["caption"] for medium in row["media"] or () if medium["caption"])
         self.spans = msgspec.convert(row["spans"] or [], list[Span])
-        self.passages = cut_passages(self.text, self.spans, row["filetype"])
+        self.passages, self.keys, self.mismatches = cut_document(self.text, self.spans, row["filetype"], self.title)
         starts = sorted({0, *(part.start for passage in self.passages for part in passage.ranges)})
         self.pieces = list(pairwise([*starts, len(self.text)]))
         self._piece_at = {start: number for number, start in enumerate(starts)}
@@ -77,6 +77,9 @@ def _rows(pages: list[_Page], analyser: Analyser, keywords_of: Keywords) -> Iter
             own = page.pieces_of(passage)
             row = msgspec.to_builtins(passage) | marks._asdict() | {"number": len(passages) + 1, "pieces": own}
             row["words"] = " ".join(piece_words[piece] for piece in own if piece_words[piece])
+            row["folded_sizes"] = [len(folded[piece]) for piece in own]
+            row["headings"] = [{"start": start, "end": end} for start, end in passage.headings]
+            row["folded_heading"] = fold("\n".join(page.text[start:end] for start, end in passage.headings)) or None
             passages.append(row | {"folded_text": "\n".join(folded[piece] for piece in own)})
         yield {
             "key": page.row["key"],
@@ -90,6 +93,8 @@ def _rows(pages: list[_Page], analyser: Analyser, keywords_of: Keywords) -> Iter
             "has_video": any(medium["type"] == "video" for medium in page.row["media"] or ()),
             "keywords": keywords,
             "abstract": abstract(page.searchable, keywords),
+            "keys": [{"label": each.label, "start": each.place[0], "end": each.place[1]} for each in page.keys],
+            "mismatches": msgspec.to_builtins(page.mismatches),
             "passages": passages,
             "captions": page.captions,
             "piece_starts": [start for start, _ in page.pieces],

@@ -175,6 +175,9 @@ INSTRUCTS = re.compile(
     r"|演算步骤|最佳选项|多余选项|空白处|听下面|可能用到"
     r"|^(?:例[:：]|答案是[A-D]|注意事项)"
 )
+LISTENING = re.compile("听力|听下面|录音|(?i:listening)")  # anywhere in a heading
+# The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
+QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
 # How a text says that the next problems are about it, and perhaps which.
 SHARES = re.compile(
     r"(?:完成|回答|作答)(?:[下后][面列]|以下)?的?"
@@ -210,3 +213,13 @@ def asks(text: str, least: Asking = Asking.PROBABLY) -> bool:
     if least is not Asking.SURELY and (_ORDER if least is Asking.PROBABLY else _WORD_OF_ASKING).search(text):
         return True
     return bool(PLACE_FOR_ANSWER.search(text) or _MARKS.search(text) or CHOICES.search(text))
+
+
+_LEADING_KEY = re.compile(
+    rf"(?i)(?:\d+\W*?)?(?:{ANSWER_MARK.pattern})?\W*?(?P<letters>[A-G]{{1,5}})(?![^\n。;；【\t ]| \w)"
+)
+
+
+def stated_key(answer: str) -> str | None:
+    """The letters with which an answer, folded or not, begins."""
+    return found["letters"].upper() if (found := _LEADING_KEY.match(answer)) else None

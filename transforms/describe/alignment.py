@@ -1,0 +1,202 @@
+"""Which answers of one file belong to which problems of another, by their content. When in doubt, none."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from kesou.transforms.describe.companions import base_name, differ
+from kesou.transforms.describe.wording import wording
+from kesou.transforms.text import problem_patterns as patterns
+from kesou.transforms.text.folding import fold
+
+Place = tuple[int, int]
+Answers = dict[int, list[Place]]  # by the number of the paper's passage, ranges of the other file's text
+
+
+class JoinParameters(NamedTuple):
+    same_label: float = 0.75  # the share of a problem's bigrams that its twin has, under the same number
+    other_label: float = 0.9  # and under another
+    digits_per_slip: int = 15  # of a problem's digits, one in so many may be missing in its twin, as a PDF reads
+    coverage: float = 0.3  # the least share of a paper's problems that its key answers
+    misfits: float = 0.1  # the greatest share of a key's entries that may have no problem, or the wrong form
+    telling: int = 12  # the fewest bigrams of Chinese in a solution that tells which problem it solves
+    told: int = 3  # with so many of these, the key is checked by its words
+    nearest_own: float = 1 / 3  # the least share of them that are nearest to their own problems
+    compared: int = 400  # problems of a paper; in a longer one only equal numbers are compared
+    title: int = 60  # the longest first line that is a title
+    files: int = 3  # that are kept for a problem, so that another stands in when one is taken down
+
+
+JOINING = JoinParameters()
+
+_HAN_BIGRAM = re.compile(r"(?=([一-鿿]{2}))")
+_DECISIVE = re.compile("不|错误|正确|最[大小多少]|增|减|not|except")
+_DIGIT = re.compile(r"\d")
+_ONLY_LETTERS = re.compile(r"(?:\d+\W*)?[A-G]{1,5}\W*")
+_BEGINS_LIST = re.compile(rf"{patterns.LABEL.pattern}|\d{{1,3}}(?!\d)|题 ?号")
+_LABEL = re.compile(r"(\d+)-(\d+)")
+
+
+class Problem:
+    def __init__(self, text: str, passage: Mapping[str, Any]) -> None:
+        places = {
+            role: [(r["start"], r["end"]) for r in passage["ranges"] if r["role"] == role]
+            for role in ("body", "answer")
+        }
+        self.number: int = passage["number"]
+        self.label: str | None = passage["label"]
+        self.body, self.answer = places["body"], places["answer"]
+        self.text = "\n".join(text[start:end] for start, end in self.body)
+
+    @cached_property
+    def words(self) -> str:
+        return wording(fold(self.text))
+
+    @cached_property
+    def bigrams(self) -> set[str]:
+        return {self.words[n : n + 2] for n in range(len(self.words) - 1)}
+
+    @cached_property
+    def options(self) -> dict[str, str]:
+        """By their letters."""
+        if not patterns.CHOICES.search(self.text):
+            return {}
+        _, *parts = patterns.OPTION.split(self.text)
+        return {fold(letter).upper(): wording(fold(text)) for letter, text in zip(parts[::2], parts[1::2], strict=True)}
+
+    @property
+    def labels(self) -> list[str]:
+        span = _LABEL.fullmatch(self.label or "")
+        return list(map(str, range(int(span[1]), int(span[2]) + 1))) if span else [self.label or ""]
+
+
+class Document:
+    def __init__(self, text: str, passages: Sequence[Mapping[str, Any]], keys: Sequence[Mapping[str, Any]]) -> None:
+        self.text, self.keys = text, keys
+        self.problems = [Problem(text, passage) for passage in passages if passage["type"] == "problem"]
+
+    @property
+    def title(self) -> str:
+        line = self.text[: JOINING.title + 1].partition("\n")[0]
+        return base_name(line) if len(line) <= JOINING.title and not _BEGINS_LIST.match(line) else ""
+
+
+def align(paper: Document, source: Document, is_named_alike: bool) -> Answers:
+    """A key whose name is not the paper's must answer all of its numbered problems."""
+    return _by_numbers(paper, source, is_named_alike) if source.keys else _by_stems(paper, source)
+
+
+def _by_stems(paper: Document, source: Document) -> Answers:
+    by_label: defaultdict[str | None, list[Problem]] = defaultdict(list)
+    for twin in source.problems:
+        by_label[twin.label].append(twin)
+    others = source.problems if len(source.problems) <= JOINING.compared else []
+    found: Answers = {}
+    for problem in (problem for problem in paper.problems if not problem.answer):
+        twin = _twin(problem, by_label[problem.label], JOINING.same_label) or _twin(
+            problem, others, JOINING.other_label
+        )
+        # A teacher's edition may only have its blanks filled in.
+        is_filled = (
+            twin
+            and "__" in problem.text
+            and twin.text.count("__") < problem.text.count("__")
+            and len(twin.words) > len(problem.words)
+        )
+        if twin and (twin.answer or is_filled):
+            found[problem.number] = twin.answer or twin.body
+    return found
+
+
+def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Problem | None:
+    """The one candidate that is most like a problem, unless it differs in what decides the answer."""
+    if not (size := len(problem.bigrams)):
+        return None
+    # A twin with its blanks filled in is longer.
+    has_blank = "__" in problem.text
+    shares = [
+        len(problem.bigrams & each.bigrams) / (size if has_blank else max(size, len(each.bigrams)))
+        for each in candidates
+    ]
+    if not shares or (best := max(shares)) < least or shares.count(best) > 1:
+        return None
+    twin = candidates[shares.index(best)]
+    digits = Counter(_DIGIT.findall(problem.words))
+    slips = (digits - Counter(_DIGIT.findall(twin.words))).total()
+    ours, theirs = (Counter(_DECISIVE.findall(each.words)) for each in (problem, twin))
+    moved = any(
+        text and twin.options.get(letter) != text and text in twin.options.values()
+        for letter, text in problem.options.items()
+    )
+    is_same = ours <= theirs if has_blank else ours == theirs
+    return twin if is_same and not moved and slips <= digits.total() // JOINING.digits_per_slip else None
+
+
+def _by_numbers(paper: Document, source: Document, is_named_alike: bool) -> Answers:
+    """The key must have the paper's numbers, letters where it has options, and solutions in its words."""
+    if differ(paper.title, source.title):
+        return {}
+    asked: defaultdict[str, list[Problem]] = defaultdict(list)
+    for problem in paper.problems:
+        for label in problem.labels:
+            asked[label].append(problem)
+    entries: defaultdict[str, list[Place]] = defaultdict(list)
+    for entry in source.keys:
+        entries[entry["label"]].append((entry["start"], entry["end"]))
+    fitting: list[tuple[Problem, Place]] = []
+    for label, places in entries.items():
+        problems = asked.get(label, [])
+        # A key may give the letters first and the solutions later, but not two letters for one problem.
+        stated = {patterns.stated_key(source.text[start:end]) for start, end in places} - {None}
+        if len(problems) == 1 and (len(stated) < 2 or not problems[0].options):
+            problems = problems * len(places)
+        if len(problems) == len(places):
+            fitting += (
+                pair for pair in zip(problems, places, strict=True) if _fits(pair[0], source.text[slice(*pair[1])])
+            )
+    answered = len({problem.number for problem, _ in fitting})
+    numbered = sum(problem.label is not None for problem in paper.problems)
+    misfits = len(source.keys) - len(fitting)
+    if is_named_alike:
+        is_its_key = misfits <= JOINING.misfits * len(source.keys) and answered >= max(JOINING.coverage * numbered, 2)
+    else:
+        is_its_key = not misfits and answered == numbered
+    if not (is_its_key and _is_in_its_words(paper, source, fitting)):
+        return {}
+    found: Answers = {}
+    for problem, (start, end) in sorted(fitting, key=lambda pair: pair[1]):
+        own = found.setdefault(problem.number, [])
+        own.append((own.pop()[0] if own and not source.text[own[-1][1] : start].strip() else start, end))
+    return {
+        problem.number: found[problem.number]
+        for problem in paper.problems
+        if problem.number in found and not problem.answer
+    }
+
+
+def _fits(problem: Problem, entry: str) -> bool:
+    is_choice = bool(problem.options) and not any(map(patterns.PART.match, problem.text.split("\n")[1:]))
+    if _ONLY_LETTERS.fullmatch(entry):
+        # Options may be pictures, and then only the brackets show that there are some.
+        return set(patterns.stated_key(entry) or "") <= set(problem.options or "ABCDEFG") and bool(
+            problem.options or "__" not in problem.text or len(problem.labels) > 1
+        )
+    return not is_choice or any(letter in entry for letter in problem.options)
+
+
+def _is_in_its_words(paper: Document, source: Document, fitting: Sequence[tuple[Problem, Place]]) -> bool:
+    """Another paper's solutions are no nearer to the problems with their numbers than to the others."""
+    if len(paper.problems) > JOINING.compared:
+        return True
+    words = {problem.number: set(_HAN_BIGRAM.findall(problem.text)) for problem in paper.problems}
+    holders = Counter(bigram for own in words.values() for bigram in own)
+    nearest = []
+    for problem, (start, end) in fitting:
+        if len(said := set(_HAN_BIGRAM.findall(source.text, start, end))) >= JOINING.telling:
+            near = {
+                n: sum(1 / holders[bigram] for bigram in said & own) / (1 + len(own)) ** 0.5 for n, own in words.items()
+            }
+            nearest.append(near[problem.number] > max((near[n] for n in near if n != problem.number), default=0))
+    return len(nearest) < JOINING.told or sum(nearest) >= JOINING.nearest_own * len(nearest)
