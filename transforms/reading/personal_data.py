@@ -85,7 +85,7 @@ def screen_text(text: str, title: str = "", few: int = LIMITS.few) -> str | None
 
 def mask(text: str) -> str:
     """Stars for each ID number, and for a person's phone or card number. The length stays, and so every offset."""
-    pieces, done = [], 0
+    pieces, done = list[str](), 0
     for start, end, is_id in _numbers(text):
         if is_id or _belongs_to_a_person(text, start, end):
             pieces += text[done:start], "*" * (end - start)

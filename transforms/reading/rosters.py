@@ -177,8 +177,8 @@ def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
     header = next((line for line in reversed(earlier) if _HEADER.search(line) and "。" not in line), "")
     has_values, is_private = is_sideways or _most(_VALUE.search, beside), bool(PRIVATE.search(header + heading))
     has_results = has_values and _most(_RESULT.search, beside)
-    is_public = _PUBLIC.search(header or heading) or _most(_PUBLIC.search, records)
-    is_public = is_public or (_TEACHER.search(header or heading) and not is_private)
+    has_teachers = _TEACHER.search(header or heading) and not is_private
+    is_public = has_teachers or _PUBLIC.search(header or heading) or _most(_PUBLIC.search, records)
     if is_public and not (PRIVATE.search(header) or (is_private and has_results and not _CELEBRATED.search(heading))):
         return False
     if header and (is_private or has_values):
