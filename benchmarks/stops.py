@@ -21,8 +21,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import cycle, islice
 from pathlib import Path
 
+import httpx
 import psutil
-import requests
 from kills import TAG, survivors
 from timing import kesou
 
@@ -64,7 +64,7 @@ def nights(api_url: str, since: datetime) -> dict[str, str]:
         "flows": {"name": {"any_": ["kesou-run"]}},
         "flow_runs": {"expected_start_time": {"after_": since.isoformat()}},
     }
-    runs = requests.post(f"{api_url}/flow_runs/filter", json=wanted, timeout=60).json()
+    runs = httpx.post(f"{api_url}/flow_runs/filter", json=wanted, timeout=60).json()
     return {run["state_name"]: run["state"]["message"] for run in runs}
 
 
@@ -79,6 +79,10 @@ def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
         command = kesou("schedule", "-w", root, "--port", 0)
         schedule = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log, start_new_session=True)
         api_url = f"{schedule.stdout.readline().decode().split()[-1]}/api"
+        deployments = httpx.post(f"{api_url}/deployments/filter", timeout=60).json()
+        (nightly,) = (each["id"] for each in deployments if "nightly" in each["name"])
+        often = [{"schedule": {"interval": NIGHT_SECONDS}}]
+        httpx.post(f"{api_url}/deployments/{nightly}/schedules", json=often, timeout=60).raise_for_status()
         wait_for(lambda: "Completed" in nights(api_url, since), 300, "completed night")
         assert not {"Failed", "Crashed", "Cancelled"} & set(states := nights(api_url, since)), states
         return schedule
@@ -91,7 +95,7 @@ def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
     with demo_workspace(root) as home_pages:
         (root / "seeds.txt").write_text("\n".join(home_pages))
         (root / "kesou.toml").write_text(
-            f'schedule.cron = "* * * * * */{NIGHT_SECONDS}"\nschedule.notify = "json://127.0.0.1:{inbox.server_port}"\n'
+            f'schedule.notify = "json://127.0.0.1:{inbox.server_port}"\n'
             "crawl.delay = 0.5\ncrawl.max_pages = 6\ntopic.filter = false\n"
         )
         try:

@@ -50,7 +50,6 @@ def prefect_server() -> Iterator[None]:
         os.environ["PREFECT_HOME"] = home
         server = LocalServer(full=True)
         try:
-            server.wait()
             os.environ["PREFECT_API_URL"] = server.api_url
             yield
         finally:

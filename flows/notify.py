@@ -5,13 +5,14 @@ import logging
 import re
 import socket
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from kesou.flows.connection import connect, quieten_prefect, without_socks
+from kesou.flows.connection import connect
 from kesou.settings import load_settings
+from kesou.sockets import without_socks
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import WorkspaceBusy
@@ -75,6 +76,21 @@ class Notifier:
             with suppress(OSError):
                 write_atomically(file, json.dumps(told | {event: known}).encode())
 
+    @contextmanager
+    def telling_of_refusal(self, lasting: str | None = None) -> Iterator[None]:
+        """Tell of a command that cannot begin, unless someone at a terminal sees that at once.
+
+        Under a `lasting` event each cause is told once, since systemd tries again and again.
+        """
+        try:
+            yield
+        except (KesouError, OSError) as error:
+            if lasting and not sys.stderr.isatty():
+                self.tell_new(lasting, {str(error): str(error)})
+            elif not sys.stderr.isatty():
+                self.tell(*describe(error))
+            raise
+
     def send(self, event: str, detail: str) -> None:
         if not self.address:
             raise KesouError(f"{self.root / 'kesou.toml'} names nobody to tell. Set notify under [schedule].")
@@ -103,7 +119,6 @@ class Notifier:
     def _load_block(self, name: str) -> None:
         if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", name):
             raise KesouError("it is neither an address such as dingtalk://TOKEN nor a Prefect block's TYPE/NAME")
-        quieten_prefect()
         with connect(self.root):
             from prefect.blocks.core import Block
 

@@ -1,10 +1,11 @@
 """The flows. Each stage is a task of its own."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from prefect import Flow, flow, get_client, get_run_logger
 from prefect.client.schemas.objects import FlowRun, State
@@ -14,22 +15,22 @@ from prefect.states import Cancelled, Completed
 
 from kesou.flows.artifacts import publish_artifacts
 from kesou.flows.build import Tally, build_library
+from kesou.flows.endings import CARRY_ON, close_dead_runs, is_cancelled, marked
 from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.plan import plan_reading
-from kesou.flows.run_context import Launch, RunContext, current_launch, report_dead_run, writing
-from kesou.flows.warm_up import await_warm_up
+from kesou.flows.run_context import STOPS, Launch, RunContext, current_launch
 from kesou.flows.workers import FanOut, local_workers
 from kesou.importing.importer import Importer, configured_folders, files_imported_alone
 from kesou.inputs.seeds import add_seeds, read_seeds
 from kesou.samples import read_training_set
-from kesou.settings import Settings
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
 from kesou.storage.errors import KesouError, naming_a_full_disk
-from kesou.storage.housekeeping import keep_house
-from kesou.storage.runs import StageRecord
+from kesou.storage.housekeeping import keep_house, sweep_litter
+from kesou.storage.repair import repair
+from kesou.storage.runs import StageRecord, new_run_id, save_run
 from kesou.storage.sites import FAILING_SITES
-from kesou.storage.views import Views
+from kesou.storage.views import Views, write_views_file
 from kesou.storage.workspace import Workspace, WorkspaceBusy
 
 Outcome = list[StageRecord] | State[Any]
@@ -43,7 +44,7 @@ def _on_crashed(_flow: Flow[..., Any], run: FlowRun, _state: State[Any]) -> None
     """A worker calls this when a run's process has died."""
     root = Path(run.parameters["workspace"]).expanduser().resolve()
     notifier = Notifier(root, find_address(root, run.parameters.get("settings") or ()))
-    report_dead_run(Workspace(root, Settings()), notifier)
+    close_dead_runs(notifier)
 
 
 _OPTIONS: dict[str, Any] = {"flow_run_name": _run_name, "persist_result": False, "on_crashed": [_on_crashed]}
@@ -98,41 +99,67 @@ def housekeep(workspace: str, settings: list[str] | None = None) -> Outcome:
 def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunContext], None]) -> Outcome:
     root, launch = Path(folder).expanduser().resolve(), current_launch.get() or Launch()
     notifier = Notifier(root, launch.notify or find_address(root, settings or ()))
+    launch.has_begun = True
     notifier.prepare()
-    await_warm_up()
-    try:
-        with naming_a_full_disk(root), writing(Workspace.open(root, settings or ()), notifier) as context:
-            launch.context = context
-            try:
-                for step in steps:
-                    step(context)
-            except Exception:
-                # The report must not hide the error.
-                with suppress(Exception):
-                    _report(context)
-                raise
-            _report(context)
-    except Exception as error:
-        launch.outcome, is_busy = error, isinstance(error, WorkspaceBusy)
-        # The run that is in housekeeping's way does the same at its end.
-        if not (is_busy and steps == (_housekeep,)):
-            notifier.tell(*describe(error))
-        if is_busy:
-            return _skipped(str(error), is_ours=current_launch.get() is not None)
-        raise
-    launch.outcome = context.records
+    with marked(root, flow_run.id or new_run_id()) as mark:
+        try:
+            with naming_a_full_disk(root):
+                context = RunContext(Workspace.open(root, settings or ()), notifier)
+                launch.records = context.records
+                _take_steps(context, steps)
+        except STOPS as stop:
+            launch.error = stop
+            # Whoever presses Ctrl-C or Cancel needs no notice.
+            if not (isinstance(stop, KeyboardInterrupt) or (flow_run.id and is_cancelled(UUID(flow_run.id)))):
+                notifier.tell("a run was stopped", f"It was told to stop before it had finished. {CARRY_ON}")
+            return _cancelled("Cancelled", "It was told to stop.")
+        except Exception as error:
+            launch.error, is_busy = error, isinstance(error, WorkspaceBusy)
+            # The run that is in housekeeping's way does the same at its end.
+            if not (is_busy and steps == (_housekeep,)):
+                notifier.tell(*describe(error))
+            if is_busy:
+                return _cancelled("Skipped", str(error))
+            raise
+        finally:
+            mark.unlink(missing_ok=True)
     if warnings := context.progress.warnings:
         return Completed(name="Warnings", message=" ".join(warnings), data=context.records)
     return context.records
 
 
-def _skipped(reason: str, is_ours: bool) -> State[Any]:
-    state: State[Any] = Cancelled(name="Skipped", message=reason)
-    if deployment.id and not is_ours:
+def _take_steps(context: RunContext, steps: Iterable[Callable[[RunContext], None]]) -> None:
+    workspace = context.workspace
+    with workspace.writing():
+        close_dead_runs(context.notifier)
+        sweep_litter(workspace)
+        try:
+            for note in repair(workspace):
+                context.progress.say(note)
+            for step in steps:
+                step(context)
+        except Exception:
+            # The report must not hide the error.
+            with suppress(Exception):
+                _report(context)
+            raise
+        else:
+            _report(context)
+        finally:
+            # Nor must a full disk hide the error that it caused.
+            with suppress(OSError, KesouError):
+                if context.records:
+                    save_run(workspace, context.records)
+                write_views_file(workspace)
+
+
+def _cancelled(name: str, reason: str) -> State[Any]:
+    state: State[Any] = Cancelled(name=name, message=reason)
+    if deployment.id and not current_launch.get():
         # A worker prints a traceback for a returned Cancelled state, and one line for this.
         with get_client(sync_client=True) as client:
             client.set_flow_run_state(flow_run.id, state, force=True)
-        get_run_logger().info(f"Skipped: {reason}")
+        get_run_logger().info(f"{name}: {reason}")
         raise Abort(reason)
     return state
 

@@ -14,7 +14,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
-from kesou.flows.connection import has_gone
+from kesou.sockets import has_gone
 
 REPORT_SECONDS = 5
 SERVER_FAULTS = (httpx.HTTPError, ObjectNotFound)

@@ -6,13 +6,14 @@ cannot sign for Feishu.
 
 import base64
 import hmac
+import logging
 import re
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-import requests
+import httpx
 
 from kesou.storage.errors import KesouError
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from prefect.blocks.notifications import CustomWebhookNotificationBlock
 
 TIMEOUT_SECONDS = 10
+# httpx logs each address, and these hold a token.
+logging.getLogger("httpx").setLevel(logging.WARNING)
 
 _DINGTALK, _WECOM, _FEISHU = "/robot/send", "/cgi-bin/webhook/send", "/open-apis/bot/v2/hook/"
 # By Apprise's scheme: the webhook, which ends with the token.
@@ -85,7 +88,7 @@ def send_to_custom_webhook(block: "CustomWebhookNotificationBlock", title: str, 
     if not block.allow_private_urls:
         validate_restricted_url(request["url"])
     if isinstance(request.get("data"), str):
-        request["data"] = request["data"].encode()
+        request["content"] = request.pop("data")
     if block.method != "GET" and not (block.json_data or block.form_data):
         robot = Robot.at(request["url"]) or Robot(request["url"])
         message = robot.message(f"{title}\n{body}")
@@ -97,11 +100,12 @@ def _signature(key: str, message: str) -> str:
     return base64.b64encode(hmac.digest(key.encode(), message.encode(), "sha256")).decode()
 
 
-def _request(method: str, url: str, **options: Any) -> None:
+def _request(method: str, url: str, params: dict[str, str] | None = None, **options: Any) -> None:
     """No error repeats the library's words, which hold the address and so the token."""
     try:
-        response = requests.request(method, url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **options)
-    except requests.RequestException as error:
+        address = httpx.URL(url).copy_merge_params(params or {})
+        response = httpx.request(method, address, timeout=TIMEOUT_SECONDS, **options)
+    except httpx.HTTPError as error:
         raise KesouError(f"{urlsplit(url).hostname} cannot be reached ({type(error).__name__})") from None
     if response.status_code >= 300:
         raise KesouError(f"{urlsplit(url).hostname} answered HTTP {response.status_code}")
@@ -110,7 +114,7 @@ def _request(method: str, url: str, **options: Any) -> None:
         reply = dict(response.json())
     if (code := reply.get("code" if _FEISHU in url else "errcode")) not in (None, 0, "0"):
         reason = " ".join(str(reply.get("errmsg") or reply.get("msg") or "no reason").split())[:200]
-        raise KesouError(f"the robot refused it with code {code}: {without_secrets(reason, response.url)}")
+        raise KesouError(f"the robot refused it with code {code}: {without_secrets(reason, str(response.url))}")
 
 
 def without_secrets(text: str, address: str) -> str:

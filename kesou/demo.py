@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from kesou.flows.connection import reach_directly
 from kesou.scaffold import create_workspace
+from kesou.sockets import reach_directly
 from kesou.storage.errors import KesouError
 
 WEB = Path(__file__).with_name("demo_web")

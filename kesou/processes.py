@@ -99,6 +99,14 @@ def start_child(
     )
 
 
+def stop_child(child: "subprocess.Popen[bytes]") -> None:
+    child.terminate()
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(GRACE_SECONDS)
+    child.kill()
+    child.wait()
+
+
 def die_with_parent(pipe: "Connection | None" = None, stop: Callable[[], None] | None = None) -> None:
     """End this process when its parent has gone. Call it from the main thread.
 

@@ -1,6 +1,10 @@
-"""Opening a port."""
+"""Opening a port, and reaching one on this machine past the user's proxies."""
 
+import os
 import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import urlsplit
 
 from kesou.storage.errors import KesouError
 
@@ -12,3 +16,33 @@ def listen(host: str, port: int) -> socket.socket:
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0].lower()
         raise KesouError(f"Cannot listen on {host}:{port}: {cause}. Choose another port with --port.") from None
+
+
+def has_gone(url: str) -> bool:
+    """Known at once for a server on this machine."""
+    with socket.socket() as probe:
+        return _is_local(url) and probe.connect_ex(("127.0.0.1", urlsplit(url).port or 80)) != 0
+
+
+def reach_directly(url: str) -> None:
+    """The crawl's `http_proxy` must not come between us and a server on this machine."""
+    exempt = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
+    if _is_local(url) and (server := urlsplit(url).netloc) not in exempt and "*" not in exempt:
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [*exempt, server]))
+
+
+@contextmanager
+def without_socks() -> Iterator[None]:
+    """Ignore a SOCKS `all_proxy`, as the crawl does. httpx may fail on it even for an exempt server."""
+    names = [
+        name for name, url in os.environ.items() if name.lower() == "all_proxy" and url.lower().startswith("socks")
+    ]
+    hidden = {name: os.environ.pop(name) for name in names}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def _is_local(url: str) -> bool:
+    return urlsplit(url).hostname in ("127.0.0.1", "localhost")

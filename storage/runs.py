@@ -1,6 +1,7 @@
 """The record of runs, and the search page's log."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 import msgspec
 import pyarrow as pa
@@ -32,6 +33,11 @@ def new_run_id() -> str:
 
 def run_records(workspace: Workspace) -> Parts:
     return Parts(workspace.data / "runs", schemas.RUNS)
+
+
+def running_marks(root: Path) -> Path:
+    """A folder with a file for each unfinished run, which the run's processes hold a shared lock on."""
+    return root / "data" / "running"
 
 
 def query_log(workspace: Workspace) -> Parts:

@@ -18,11 +18,10 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 @pytest.fixture(scope="session")
 def prefect_server():
     """A real Prefect server with its UI, shared by the tests that run flows."""
-    from kesou.flows.connection import reach_directly
     from kesou.flows.server import LocalServer
+    from kesou.sockets import reach_directly
 
     server = LocalServer(full=True)
-    server.wait()
     reach_directly(server.api_url)
     yield server
     server.stop()

@@ -140,7 +140,5 @@ class Stage:
     finish: Callable[[Corpus], Outcome] | None = None
     writes: Sequence[str] = ()
     revises: bool = False
-    # Fills the caches that `finish` will use, guessing from the snapshot in service. It must write nothing.
-    warm_up: Callable[[Corpus], None] = lambda corpus: None
     # Whether a snapshot agrees with what `finish` keeps outside it.
     is_current: Callable[[Snapshot, Inputs], bool] = lambda snapshot, inputs: True

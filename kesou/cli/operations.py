@@ -21,10 +21,13 @@ def schedule(
     from kesou.processes import give_way, stopped_by_signal, trim_startup
 
     with stopped_by_signal():
-        from kesou.flows.schedule import serve_deployments
+        from kesou.flows.connection import configure_prefect
 
         trim_startup()
         give_way()
+        configure_prefect()
+        from kesou.flows.schedule import serve_deployments
+
         serve_deployments(folder, overrides or (), port)
 
 

@@ -84,6 +84,13 @@ class DriveImport:
             self.outcomes["deleted"] += 1
             yield {"url": url, "status": 410, "error": None if reason == Reason.DELETED else reason}
 
+    def has_changes(self) -> bool:
+        """In the place of `rows`. It reads no file."""
+        if any(self._needs_reading(url, entry) for url, entry in self._changed.items()) or any(self._missing()):
+            return True
+        records = ((self._earlier.get(listing.url), listing) for listing in self._listings)
+        return any(not record or record.troubles or record.skipped != listing.skipped for record, listing in records)
+
     def save(self) -> None:
         mirrors = dict(self._earlier)
         for old, new in self._remounts.items():

@@ -76,6 +76,12 @@ class Importer:
             self.troubles[str(path_of(url))] = f"{path_of(url)} {worded(reason)}. {advice(reason)}"
         write_views_file(workspace)
 
+    def finds_changes(self) -> bool:
+        """Whether a run's mirroring would have anything to store or to report."""
+        folders = [path.resolve() for path in configured_folders(self._workspace)]
+        listings = self._list(folders, files_imported_alone(self._workspace))
+        return bool(listings) and DriveImport(self._workspace, listings, prune=False).has_changes()
+
     def _list(self, paths: list[Path], alone: Iterable[str]) -> list[Listing]:
         """The outermost of the folders, and the files that are in none of them."""
         live = imported_files(self._workspace).live

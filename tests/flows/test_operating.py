@@ -14,8 +14,10 @@ from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter
 
 import kesou
+from kesou.flows import connection
 from kesou.flows.artifacts import workspace_tag
 from kesou.flows.launch import launch
+from kesou.flows.server import LocalServer
 from kesou.flows.stages import STAGES
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -93,6 +95,35 @@ def test_a_flow_runs_from_a_notebook_on_the_embedded_server(tmp_path, prefect_se
         assert any(artifact.flow_run_id == run.id for artifact in later.read_artifacts())
 
 
+def test_a_build_with_nothing_to_do_starts_no_server(tmp_path, monkeypatch):
+    class Started(Exception):
+        pass
+
+    def start(*_):
+        raise Started
+
+    (root := tmp_path / "library").mkdir()
+    (drive := tmp_path / "drive").mkdir()
+    for name in ("甲.txt", "乙.txt", "空.txt"):
+        (drive / name).write_text("" if name == "空.txt" else name + LESSON, "utf-8")
+    (root / "kesou.toml").write_text(f'import.folders = ["{drive}"]')
+    kesou.import_paths(root, [drive])
+    monkeypatch.setattr(LocalServer, "start", start)
+    monkeypatch.setattr(connection, "_embedded", [])
+    changes = [
+        lambda: (root / "synonyms.txt").write_text("教案,教学设计", "utf-8"),
+        lambda: (drive / "甲.txt").write_text(LESSON * 2, "utf-8"),
+        lambda: (drive / "乙.txt").unlink(),
+    ]
+    for change in changes:
+        kesou.import_paths(root, [drive])
+        build(root)
+        assert kesou.build(root) == []
+        change()
+        with pytest.raises(Started):
+            kesou.build(root)
+
+
 def test_of_two_runs_that_meet_one_says_so_and_exits(prefect, tmp_path):
     from kesou.flows import pipeline
 
@@ -118,7 +149,7 @@ def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_f
     assert indexed(tmp_path) == 2
 
     records = kesou.build(tmp_path, [f"schedule.notify={inbox.webhook()}"])
-    assert len(inbox.about("a run crashed")) == 1
+    assert len(inbox.about("a run crashed")) == len(inbox.messages) == 1
     assert (records[0].worked, indexed(tmp_path)) == (0, records[-1].kept)
     assert [run.state.name for run in flow_runs(prefect, tmp_path)] == ["Crashed", "Completed"]
     assert len(list(tmp_path.glob("data/snapshots/*"))) == 2
@@ -195,9 +226,9 @@ def test_a_crawl_outlives_its_prefect_server_and_a_socks_proxy_and_names_a_faili
     [({}, 200), ({"Origin": "http://evil.example"}, 403), ({"Origin": "null"}, 403), ({"Host": "evil.example"}, 403)],
 )
 def test_our_server_accepts_no_foreign_origin(prefect_server, headers, status):
-    connection = http.client.HTTPConnection(prefect_server.url.removeprefix("http://"))
-    connection.request("GET", "/api/admin/settings", headers=headers)
-    response = connection.getresponse()
+    client = http.client.HTTPConnection(prefect_server.api_url.split("/")[2])
+    client.request("GET", "/api/admin/settings", headers=headers)
+    response = client.getresponse()
     assert response.status == status
     if status == 200:
         assert json.load(response)["server"]["analytics_enabled"] is False

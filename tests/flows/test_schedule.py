@@ -12,6 +12,7 @@ import psutil
 import pytest
 from prefect.client.schemas.actions import WorkPoolCreate
 from prefect.client.schemas.filters import DeploymentFilter
+from prefect.client.schemas.schedules import IntervalSchedule
 from prefect.states import Cancelling
 from prefect.workers.process import ProcessWorker
 
@@ -63,13 +64,13 @@ def test_however_a_night_ends_it_is_told_and_the_next_one_runs(prefect, tmp_path
 
     with School({"/": answer}) as school:
         (root / "seeds.txt").write_text(school.url)
-        # The sixth field is seconds.
-        settings = f'schedule.cron = "* * * * * */4"\nschedule.notify = "{inbox.webhook()}"\ncrawl.delay = 0'
+        settings = f'schedule.notify = "{inbox.webhook()}"\ncrawl.delay = 0'
         (root / "kesou.toml").write_text(settings)
         with scheduled(root) as schedule:
             deployments = {d.name.split()[1]: d for d in prefect.read_deployments() if d.name.startswith("ticking")}
             assert set(deployments) == {"nightly", "rebuild", "housekeeping"}
             assert set(deployments["nightly"].parameter_openapi_schema["properties"]) >= {"refresh", "settings"}
+            prefect.create_deployment_schedules(deployments["nightly"].id, [(IntervalSchedule(interval=4), True)])
 
             cancelled = crawling()
             assert "Another `kesou schedule`" in run_command("schedule", "-w", root, fails=True).stderr
@@ -86,7 +87,7 @@ def test_however_a_night_ends_it_is_told_and_the_next_one_runs(prefect, tmp_path
                 process.terminate()
             assert schedule.wait() == 0
             wait_for(lambda: have_ended(family))
-            assert inbox.about("a run was stopped") or len(inbox.about("a run crashed")) == 2
+            assert (len(inbox.about("a run was stopped")), len(inbox.about("a run crashed"))) == (1, 1)
 
         wait_for(lambda: any(run.expected_start_time < datetime.now(UTC) for run in nights("Scheduled")))
         may_answer.set()

@@ -9,7 +9,9 @@ from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFil
 import kesou
 from kesou.flows import progress
 from kesou.flows.artifacts import workspace_tag
+from kesou.flows.endings import close_dead_runs
 from kesou.flows.launch import launch
+from kesou.flows.notify import Notifier
 from kesou.storage.workspace import Workspace
 from support.commands import command, wait_for
 from support.commands import kesou as run_command
@@ -26,6 +28,16 @@ def site(count):
 def artifacts(client, root):
     tagged = ArtifactFilter.model_validate({"key": {"like_": f"-{workspace_tag(Workspace.open(root))}"}})
     return {artifact.key: artifact.data for artifact in client.read_artifacts(artifact_filter=tagged)}
+
+
+def only_run(client, root):
+    (run,) = client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate({"name": {"like_": root.name}}))
+    return run
+
+
+def task_states(client, run):
+    tasks = client.read_task_runs(flow_run_filter=FlowRunFilter.model_validate({"id": {"any_": [run.id]}}))
+    return [task.state.name for task in tasks]
 
 
 def test_a_cancelled_crawl_is_recorded_as_far_as_it_came(prefect, tmp_path):
@@ -47,6 +59,29 @@ def test_a_cancelled_crawl_is_recorded_as_far_as_it_came(prefect, tmp_path):
     library = kesou.open(tmp_path)
     assert library.sql("SELECT count(key) FROM fetches").fetchall() == [(17,)]
     assert library.sql("SELECT worked, kept, error FROM runs").fetchall() == [(17, 17, "cancelled")]
+    run = only_run(prefect, tmp_path)
+    wait_for(lambda: task_states(prefect, run) == ["Cancelled"])
+    logs = prefect.read_logs(LogFilter.model_validate({"flow_run_id": {"any_": [run.id]}}))
+    assert run.state.name == "Cancelled"
+    assert logs
+    assert not any("Crash" in log.message for log in logs)
+
+
+def test_a_killed_run_and_its_task_are_closed_with_one_notice(prefect, tmp_path, inbox):
+    has_ended = threading.Event()
+    with School({"/": lambda _: has_ended.wait(600) and page("首页", LESSON)}) as school:
+        with subprocess.Popen(command("crawl", school.url, "-w", tmp_path), stderr=subprocess.DEVNULL) as process:
+            wait_for(school.paths)
+            run, notifier = only_run(prefect, tmp_path), Notifier(tmp_path, inbox.webhook())
+            wait_for(lambda: task_states(prefect, run) == ["Running"])
+            close_dead_runs(notifier)
+            assert inbox.messages == []
+            process.kill()
+        has_ended.set()
+    for _ in range(2):
+        close_dead_runs(notifier)
+    assert (only_run(prefect, tmp_path).state.name, task_states(prefect, run)) == ("Crashed", ["Crashed"])
+    assert len(inbox.about("a run crashed")) == len(inbox.messages) == 1
 
 
 def test_a_crawl_s_progress_is_measured_against_what_is_waiting(prefect, tmp_path, monkeypatch, capsys):
@@ -66,7 +101,7 @@ def test_a_failing_site_is_a_warning_and_a_mark_on_the_run_and_chinese_addresses
     pages = {"/": page("首页", LESSON, ["/数列.html"]), quote("/数列.html"): page("数列", f"第二课 {LESSON * 2}")}
     with School(pages) as well, School({"*": Reply(status=403)}) as failing:
         launch("run", tmp_path, ["crawl.delay=0", "dedup.enabled=false"], urls=[well.url, failing.url])
-    (run,) = prefect.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate({"name": {"like_": tmp_path.name}}))
+    run = only_run(prefect, tmp_path)
     assert (run.state.name, failing.site in run.state.message, well.site in run.state.message) == (
         "Warnings",
         True,

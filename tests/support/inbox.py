@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
-from kesou.flows.connection import reach_directly
+from kesou.sockets import reach_directly
 
 TOKEN = "0a1b2c3d4e5f60718293"
 

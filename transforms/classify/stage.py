@@ -22,7 +22,7 @@ from kesou.transforms.catalog import Rows, assign, keys_of, pending
 from kesou.transforms.classify.classifier import fit_classifier
 from kesou.transforms.classify.corrected import with_corrected
 from kesou.transforms.classify.features import Documents, passage_features
-from kesou.transforms.classify.learned import learn, still_valid, with_learned
+from kesou.transforms.classify.learned import learn, with_learned
 from kesou.transforms.corrections import Places, corrected_places
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
@@ -64,12 +64,6 @@ def finish(corpus: Corpus) -> Outcome:
     corrected = np.isin(rows, [row for row, number in places if not number])
     catalog = assign(catalog, rows, corrected=corrected, **{name: labels[name] for name in FILED})
     return Outcome(catalog, int(np.isin(keys[is_new], before["key"].to_numpy()).sum()))
-
-
-def warm_up(corpus: Corpus) -> None:
-    inputs = corpus.inputs
-    learned = still_valid(inputs.learned.read(), inputs.training_set) if inputs.settings.classify.learn else {}
-    _fitted(with_learned(_corrected(corpus)[1], learned), load_analyser(inputs.lexicon), inputs.settings.classify)
 
 
 def is_current(snapshot: Snapshot, inputs: Inputs) -> bool:
@@ -145,6 +139,5 @@ STAGE = Stage(
     schema=schemas.FEATURES,
     finish=finish,
     writes=[*FILED, "corrected"],
-    warm_up=warm_up,
     is_current=is_current,
 )
