@@ -94,7 +94,8 @@ def start_child(
         env={**os.environ, **(env or {}), _PIPE_VARIABLE: str(pipe)},
         pass_fds=[pipe, *pass_fds],
         # Ctrl-C is for the parent, which stops its children in order.
-        start_new_session=True,
+        # A session of its own would do that too, but Linux would then share out CPU time whatever its niceness.
+        process_group=0,
         **options,
     )
 
