@@ -3,7 +3,7 @@
     python benchmarks/search_speed.py WORKSPACE queries.txt --peer lucene.sh
 
 A search is the top 10 with its total, titles and marked snippets. The second pass over the queries is timed. The peer
-is given the library's own indexed web pages, by `PEER index INDEX FOLDER`; then `PEER search INDEX queries.txt` must
+is given all the library's stored web pages, by `PEER index INDEX FOLDER`; then `PEER search INDEX queries.txt` must
 print `p50 N ms, p99 N ms`. With `--peer-index`, its index is kept there and used again.
 """
 
@@ -26,6 +26,7 @@ from kesou.search.suggestions import readings
 from kesou.storage.parts import read_part
 from kesou.storage.raw import raw_pages
 from kesou.storage.snapshots import open_snapshot
+from kesou.storage.takedowns import Takedown
 from kesou.storage.workspace import Workspace
 
 
@@ -44,7 +45,7 @@ def main(
     with TemporaryDirectory() as scratch:
         index = peer_index or Path(scratch, "index")
         if peer and not index.exists():
-            write_indexed_pages(engine, Path(scratch, "pages"))
+            write_web_pages(engine, Path(scratch, "pages"))
             subprocess.run([*shlex.split(peer), "index", index, Path(scratch, "pages")], check=True)
         for _ in range(rounds):
             ours.append(percentiles(engine.search, queries))
@@ -69,10 +70,10 @@ def main(
         print_row("`kesou search`, whole process", whole)
 
 
-def write_indexed_pages(engine: Engine, folder: Path) -> None:
+def write_web_pages(engine: Engine, folder: Path) -> None:
     folder.mkdir()
-    catalog = read_part(engine.snapshot.catalog, ["raw_key", "state", "filetype"]).to_pylist()
-    keys = [page["raw_key"] for page in catalog if (page["state"], page["filetype"]) == ("indexed", "html")]
+    catalog = read_part(engine.snapshot.catalog, ["raw_key", "filetype"]).to_pylist()
+    keys = [page["raw_key"] for page in catalog if page["filetype"] == "html" and page["raw_key"]]
     for pages in raw_pages(engine.workspace).scan(np.array(keys, np.uint64), ["key", "body"]):
         for page in pages.to_pylist():
             (folder / f"{page['key']}.html").write_bytes(page["body"])
@@ -80,8 +81,10 @@ def write_indexed_pages(engine: Engine, folder: Path) -> None:
 
 def feature_jobs(engine: Engine, queries: list[str]) -> dict[str, tuple[Callable[[str], object], list[str]]]:
     initials = ["".join(sound[0] for character in query[:4] for sound in readings(character)[:1]) for query in queries]
+    urls = [hit.url for hit in engine.search(limit=5000).hits]
     return {
         "with facets": (partial(engine.search, facets=True), queries),
+        "with 200 pages hidden": (engine.without(Takedown(frozenset(urls[:: len(urls) // 200 or 1]))).search, queries),
         "passages": (partial(engine.search, unit="passage"), queries),
         "problems, with facets": (partial(engine.search, unit="problem", facets=True), queries),
         "as a phrase": (engine.search, [f'"{query}"' for query in queries]),
@@ -91,7 +94,7 @@ def feature_jobs(engine: Engine, queries: list[str]) -> dict[str, tuple[Callable
         "by authority": (partial(engine.search, sort="authority"), queries),
         "suggestions by prefix": (engine.suggest, [query[:2] for query in queries]),
         "suggestions by initials": (engine.suggest, initials),
-        "similar pages": (engine.similar, [hit.url for hit in engine.search("", limit=100).hits]),
+        "similar pages": (engine.similar, urls[:100]),
         "hubs and authorities": (engine.hits, queries),
     }
 

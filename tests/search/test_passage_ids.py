@@ -5,6 +5,7 @@ from kesou.transforms.reading.blocks import Block, Picture
 from support.library import engine_of
 
 SUM, CHANCE, AREA = "已知等差数列的首项为3，求它的前十项之和．", "求摸到红球的概率．", "如图，求阴影部分的面积．"
+ROOTS = "求方程的所有实数根．"
 
 
 def paper(*problems):
@@ -21,8 +22,8 @@ def ids(engine, url="http://school.test/0"):
 
 
 def test_an_id_survives_renumbering_and_a_corrected_answer_but_not_an_edit(tmp_path):
-    first, second, third = ids(engine_of(tmp_path, [paper((SUM, Block("【答案】100")), CHANCE, AREA)]))
-    edited = paper("求方程的所有实数根．", (SUM, Block("【答案】120")), CHANCE.replace("红", "白"), AREA, AREA)
+    first, second, third = ids(engine_of(tmp_path, [paper((SUM, Block("【答案】100")), CHANCE, ROOTS)]))
+    edited = paper(AREA, (SUM, Block("【答案】120")), CHANCE.replace("红", "白"), ROOTS, ROOTS)
     engine = engine_of(tmp_path, [edited])
     assert [engine.passage(each)[1].label for each in (first, third)] == ["2", "4"]
     assert len(set(ids(engine))) == 5
@@ -40,6 +41,7 @@ def test_problems_with_the_same_words_do_not_take_each_others_id(tmp_path):
     for one, other in (
         (Block.of_picture(Picture("circle")), Block.of_picture(Picture("square"))),
         (Block("【答案】4"), Block("【答案】9")),
+        (Block(""), Block("")),  # the figures may be drawings
     ):
         deleted = ids(engine_of(tmp_path, [paper(SUM, CHANCE, (AREA, one), (AREA, other))]))[2]
         assert engine_of(tmp_path, [paper(SUM, CHANCE, (AREA, other))]).passage(deleted) is None

@@ -12,7 +12,6 @@ from kesou.transforms.dedup.minhash import sketch
 from kesou.transforms.text.copies import (
     LINE,
     NOT_WORDING,
-    REFERS_TO_FIGURE,
     TASK,
     is_problem,
     normal_forms,
@@ -20,6 +19,7 @@ from kesou.transforms.text.copies import (
     stem_of,
 )
 from kesou.transforms.text.folding import code_points, fold
+from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
 
 
 class Signing(NamedTuple):
@@ -38,6 +38,7 @@ class Signing(NamedTuple):
 SIGNING = Signing()
 
 _NUMBERS = re.compile("[0-9]+")
+_FIGURE = re.compile("[图圖]")
 _RELATIONS = re.compile("[=<>≤≥^√].")
 # What a file's name gains as it is revised or copied.
 _VERSION = re.compile(
@@ -95,7 +96,11 @@ def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
 
 def _is_sheet(text: str, opening: str) -> bool:
     """Whether it sets tasks, of which one anywhere may be about a figure."""
-    return REFERS_TO_FIGURE.search(text) is not None and TASK.search(opening) is not None
+    # The pattern is too slow for all of a long text.
+    references = (
+        FIGURE_REFERENCE.search(text, found.start() - 2, found.end() + 10) for found in _FIGURE.finditer(text)
+    )
+    return TASK.search(opening) is not None and any(references)
 
 
 def _hash(*parts: str) -> int:

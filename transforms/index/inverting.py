@@ -26,6 +26,7 @@ def invert_bigrams(texts: pa.Array) -> Arrays:
     packed = points[:-1].astype(np.uint64)
     packed <<= np.uint64(CHARACTER_BITS)
     packed |= points[1:]
+    del points
     packed <<= np.uint64(POSITION_BITS)
     packed |= np.arange(len(packed), dtype=np.uint32)
     packed.sort()
@@ -38,9 +39,12 @@ def invert_bigrams(texts: pa.Array) -> Arrays:
     yield "lengths", lengths
 
 
-def invert_characters(texts: pa.Array) -> Arrays:
+def invert_characters(texts: pa.Array, sizes: Rows) -> Arrays:
+    """Each entry is as many of the texts as `sizes` says."""
     points, lengths = _code_points(texts)
-    return _invert_counted(np.arange(LAST_CHARACTER + 1, dtype=np.uint64), points[:-1], starts_of(lengths))
+    return _invert_counted(
+        np.arange(LAST_CHARACTER + 1, dtype=np.uint64), points[:-1], starts_of(lengths)[starts_of(sizes)]
+    )
 
 
 def invert_words(words: pa.ListArray) -> Arrays:
@@ -56,7 +60,7 @@ def split_words(joined: pa.Array) -> pa.ListArray:
 
 def _invert_counted(keys: Keys, codes: NDArray[np.uint32], starts: Rows) -> Arrays:
     """`codes` are the places in `keys` of each entry's terms. The postings are that matrix, transposed."""
-    parts = np.ones(len(codes), np.int32), codes.view(np.int32), starts.astype(np.int32)
+    parts = np.ones(len(codes), np.uint16), codes.view(np.int32), starts.astype(np.int32)
     matrix = csr_array(parts, (len(starts) - 1, len(keys))).tocsc()
     matrix.sum_duplicates()
     used = np.flatnonzero(np.diff(matrix.indptr))

@@ -1,7 +1,8 @@
 """A segment's arrays, made from its pages' rows of the catalog, the documents and the tokens."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any
 from urllib.parse import unquote
@@ -29,26 +30,36 @@ _WORDS = (fields.TITLE_WORDS, fields.HEADING_WORDS, fields.CAPTION_WORDS)
 _OF_HEADS = (*(field.name for field in _WORDS), "folded_title", "keywords", "captions")
 _STORED = ("number", "type", "label", "page", "ranges", "pieces", "digest")  # of a passage
 
-_NOTHING = pa.scalar("", TEXT)
+THREADS = 2  # most of the work is sorting and decoding, which let another thread run
 _LATIN_WORD = re.compile("[a-z][a-z0-9]*|[0-9]+")
 
 
 def segment_arrays(pages: pa.Table, documents: Parts, tokens: Parts) -> Arrays:
-    """`pages` has the columns `FROM_CATALOG`, and `fingerprint`. Columns are read one by one, to save memory."""
+    """`pages` has the columns `FROM_CATALOG`, and `fingerprint`. Each job reads its own columns, to save memory."""
     keys = np.asarray(pages["key"].to_numpy(), np.uint64)
 
     def read(parts: Parts, name: str) -> pa.Array:
         return parts.fetch(keys, [name])[name].combine_chunks()
 
+    jobs: list[Callable[[], Arrays]] = [
+        lambda: _named(fields.BODY.name, invert_bigrams(read(tokens, "loose_pieces").flatten())),
+        lambda: _heads(pages, tokens.fetch(keys, _OF_HEADS)),
+        lambda: _stored(documents.fetch(keys, ["text", "spans", "shape", "unread"]), read(tokens, "piece_starts")),
+        lambda: _passages(read(tokens, "loose_pieces"), read(tokens, "passages")),
+        lambda: _named(fields.FORMULAS.name, invert_bigrams(read(tokens, "formula_pieces").flatten())),
+    ]
     yield "pages.fingerprints", pages["fingerprint"].to_numpy()
-    yield "pages.unread", read(documents, "unread").fill_null(0).to_numpy()
-    yield from _heads(pages, tokens.fetch(keys, _OF_HEADS))
-    yield from _named(fields.FORMULAS.name, invert_bigrams(read(tokens, "formula_pieces").flatten()))
-    yield from _bodies(read(tokens, "loose_pieces"), read(tokens, "passages"))
-    texts = zip(read(documents, "text").fill_null(""), read(tokens, "piece_starts").to_pylist(), strict=True)
+    with ThreadPoolExecutor(THREADS) as threads:
+        for arrays in threads.map(lambda job: list(job()), jobs):
+            yield from arrays
+
+
+def _stored(documents: pa.Table, piece_starts: pa.ListArray) -> Arrays:
+    texts = zip(documents["text"].fill_null(""), piece_starts.to_pylist(), strict=True)
     yield from _records("pieces", (piece for text, starts in texts for piece in _cut(text.as_py(), starts)))
-    shapes = documents.fetch(keys, ["spans", "shape"]).to_batches(256)
+    shapes = documents.select(["spans", "shape"]).to_batches(256)
     yield from _records("pages", (_without_nulls(row) for batch in shapes for row in batch.to_pylist()))
+    yield "pages.unread", documents["unread"].fill_null(0).to_numpy()
 
 
 def _heads(pages: pa.Table, tokens: pa.Table) -> Arrays:
@@ -63,7 +74,7 @@ def _heads(pages: pa.Table, tokens: pa.Table) -> Arrays:
     for field, texts in loose.items():
         yield from _named(field.name, invert_bigrams(pa.array([text + END for text in texts], TEXT)))
     chinese = pc.replace_substring_regex(pa.array(loose[fields.TITLE], TEXT), f"[^{HAN}]+", "")
-    yield from _named(fields.TITLE_CHARACTERS.name, invert_characters(chinese))
+    yield from _named(fields.TITLE_CHARACTERS.name, invert_characters(chinese, np.ones(len(chinese), int)))
 
     # The segment stage never saw a file's name, nor a title that an attachment took from a link.
     pairs = zip(fold_each(titles), tokens["folded_title"].to_pylist(), strict=True)
@@ -80,19 +91,16 @@ def _heads(pages: pa.Table, tokens: pa.Table) -> Arrays:
     yield "suggested", np.frombuffer(msgspec.msgpack.encode(suggested), np.uint8)
 
 
-def _bodies(pieces: pa.ListArray, passage_lists: pa.ListArray) -> Arrays:
+def _passages(pieces: pa.ListArray, passage_lists: pa.ListArray) -> Arrays:
     piece_counts, passage_counts = pieces.value_lengths().to_numpy(), passage_lists.value_lengths().to_numpy()
     yield from {"pages.pieces": piece_counts, "pages.passages": passage_counts}.items()
-    yield from _named(fields.BODY.name, invert_bigrams(pieces.flatten()))
 
     passages = passage_lists.flatten()
     sizes = passages.field("pieces").value_lengths().to_numpy()
     firsts = starts_of(piece_counts)[:-1].repeat(passage_counts).repeat(sizes)
     own_pieces = passages.field("pieces").flatten().to_numpy()
     yield from {"passages.pieces": sizes, "passages.own_pieces": own_pieces}.items()
-    texts = pa.LargeListArray.from_arrays(starts_of(sizes), pieces.flatten().take(firsts + own_pieces))
-    texts = pc.binary_join(texts, _NOTHING)
-    yield from _named(fields.BODY_CHARACTERS.name, invert_characters(texts))
+    yield from _named(fields.BODY_CHARACTERS.name, invert_characters(pieces.flatten().take(firsts + own_pieces), sizes))
     yield from _named(fields.BODY_WORDS.name, invert_words(split_words(passages.field("words"))))
     is_problem = pc.equal(passages.field("type"), "problem")
     yield from _named(fields.LABEL.name, invert_words(split_words(pc.if_else(is_problem, passages.field("label"), ""))))

@@ -25,7 +25,7 @@ from kesou.transforms.index.vocabulary import collect_vocabulary
 class MergePolicy(NamedTuple):
     """Each segment slows every query, and merging is indexing again. Sizes are in characters of normal forms."""
 
-    max_size: int = 40_000_000  # writing a segment takes about 20 bytes of memory a character
+    max_size: int = 32_000_000  # writing a segment takes about 25 bytes of memory a character
     factor: int = 4  # a new segment takes in the others that are not this many times as large
     least_size: int = 100_000  # and any that is smaller than this
     least_alive: float = 0.5  # the share of its pages below which a segment is written again

@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from kesou.storage.passage_ids import DIGITS
 from kesou.transforms.reading.blocks import UNREAD
-from kesou.transforms.reading.shape import Span
+from kesou.transforms.reading.shape import Shape, Span
 from kesou.transforms.segment.passages import Passage, Range
-from kesou.transforms.text.copies import REFERS_TO_FIGURE, normal_forms, without_phrasing
-from kesou.transforms.text.problem_patterns import PREAMBLE, QUESTION_NUMBERS, TEXT_LABEL
+from kesou.transforms.text.copies import normal_forms, without_phrasing
+from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE, PREAMBLE, QUESTION_NUMBERS, TEXT_LABEL
 
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45
@@ -31,32 +32,42 @@ class Fingerprint(NamedTuple):
 class _Part(NamedTuple):
     """A passage's stem or its answer."""
 
-    texts: list[str]
+    ranges: list[Range]
     pictures: list[str]
-    unnumbered: str  # both, without the numbers that depend on the passage's place
+    unnumbered: str  # its text and pictures, without the numbers that depend on the passage's place
+
+    @property
+    def has_unread(self) -> bool:
+        return bool(UNREAD.search(self.unnumbered))
+
+    @property
+    def lacks_picture(self) -> bool:
+        """Whether it refers to a figure of which nothing is known: one that is lost, or drawn on a PDF's page."""
+        return not self.pictures and bool(FIGURE_REFERENCE.search(self.unnumbered))
 
 
-def fingerprints(text: str, spans: Sequence[Span], passages: Sequence[Passage]) -> list[Fingerprint]:
-    pictures = [span for span in spans if span.picture]
-    stems = [_part(text, pictures, each, (r for r in each.ranges if r.role != "answer")) for each in passages]
-    answers = [_part(text, pictures, each, (r for r in each.ranges if r.role == "answer")) for each in passages]
-    known = [n for n, each in enumerate(passages) if each.type == "problem" and not UNREAD.search(stems[n].unnumbered)]
-    bare = (_FIGURE_LABELS.sub("", "\n".join(PREAMBLE.sub("", text) for text in stems[n].texts)) for n in known)
+def fingerprints(text: str, shape: str | None, spans: Sequence[Span], passages: Sequence[Passage]) -> list[Fingerprint]:
+    pictures, blocks = [span for span in spans if span.picture], cache(lambda: Shape(text, shape))
+    stems = [_part(text, pictures, each, [r for r in each.ranges if r.role != "answer"]) for each in passages]
+    answers = [_part(text, pictures, each, [r for r in each.ranges if r.role == "answer"]) for each in passages]
+    known = [n for n, each in enumerate(passages) if each.type == "problem" and not stems[n].has_unread]
+    bare = (
+        _FIGURE_LABELS.sub("", "\n".join(PREAMBLE.sub("", text[r.start : r.end]) for r in stems[n].ranges))
+        for n in known
+    )
     forms = dict(zip(known, normal_forms(bare), strict=True))
     return [
-        Fingerprint(
-            digest, _problem(forms[n], stem), bool(stem.pictures or not REFERS_TO_FIGURE.search(stem.unnumbered))
-        )
+        Fingerprint(digest, _problem(forms[n], stem), not stem.lacks_picture or _has_drawing(blocks(), stem))
         if n in forms
         else Fingerprint(digest, 0, False)
         for n, (stem, digest) in enumerate(zip(stems, _digests(passages, stems, answers), strict=True))
     ]
 
 
-def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: Iterable[Range]) -> _Part:
-    texts, names, unnumbered = [], [], []
+def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: list[Range]) -> _Part:
+    names, unnumbered = [], []
     for part in ranges:
-        texts.append(piece := text[part.start : part.end])
+        piece = text[part.start : part.end]
         names += [span.picture or "" for span in pictures if part.start <= span.start <= part.end]
         if passage.type == "problem":
             first, _, rest = piece.partition("\n")
@@ -64,7 +75,7 @@ def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: Iterabl
         if passage.label and passage.type in ("problem", "section") and part.role != "context":
             piece = piece[:_LABEL_REACH].replace(passage.label, "", 1) + piece[_LABEL_REACH:]
         unnumbered.append(piece)
-    return _Part(texts, names, "\n".join(unnumbered + names))
+    return _Part(ranges, names, "\n".join(unnumbered + names))
 
 
 def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Sequence[_Part]) -> Iterator[str]:
@@ -72,20 +83,30 @@ def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Seque
 
     But equal stems may be different problems, and one must not inherit the other's digest when that is deleted.
     """
-    details, details_of = [], defaultdict(set)
-    for passage, stem, answer in zip(passages, stems, answers, strict=True):
-        details.append(answer.unnumbered + (f"{passage.label}" if UNREAD.search(stem.unnumbered) else ""))
-        details_of[stem.unnumbered].add(details[-1])
+    twins = defaultdict(list)
+    for number, stem in enumerate(stems):
+        twins[stem.unnumbered].append(number)
+
+    def details(number: int) -> str:
+        is_unsure = stems[number].has_unread or stems[number].lacks_picture
+        return answers[number].unnumbered + (f"{passages[number].label}" if is_unsure else "")
+
+    alike = {stem for stem, own in twins.items() if len(own) == 1 or len(set(map(details, own))) == 1}
     seen: Counter[str] = Counter()
-    for (_, _, words), detail in zip(stems, details, strict=True):
-        content = f"{words}\0{detail}" if len(details_of[words]) > 1 else words
+    for number, stem in enumerate(stems):
+        content = stem.unnumbered if stem.unnumbered in alike else f"{stem.unnumbered}\0{details(number)}"
         yield xxh3_64_hexdigest(content.encode("utf-8", "surrogatepass"), seen[content])[:DIGITS]
         seen[content] += 1
 
 
 def _problem(form: str, stem: _Part) -> int:
     """The same however it is numbered, spelled and posed."""
-    if not (wording := without_phrasing(form)):
+    is_short = len(wording := without_phrasing(form)) < SHORT_PROBLEM
+    if not wording or (is_short and stem.lacks_picture):
         return 0
-    wording += "".join(stem.pictures) if len(wording) < SHORT_PROBLEM else ""
-    return xxh3_64_intdigest(wording.encode("utf-8", "surrogatepass"))
+    return xxh3_64_intdigest("".join([wording, *(stem.pictures if is_short else ())]).encode("utf-8", "surrogatepass"))
+
+
+def _has_drawing(shape: Shape, stem: _Part) -> bool:
+    blocks = (block for part in stem.ranges for _, block in shape.between(part.start, part.end))
+    return any(box.kind == "figure" for block in blocks for box in block.boxes)

@@ -22,7 +22,7 @@ from kesou.transforms.text.streams import END, FORMULA_EDGE, Normalised
 
 Row = dict[str, Any]
 
-READS = ["key", "title", "filetype", "text", "spans", "headings", "media", "breadcrumb"]
+READS = ["key", "title", "filetype", "text", "spans", "shape", "headings", "media", "breadcrumb"]
 
 
 class _Page:
@@ -73,7 +73,9 @@ def _rows(pages: list[_Page], analyser: Analyser, keywords_of: Keywords) -> Iter
         keywords = keywords_of(title_words, body_words, f"{folded_title}\n{opening}")
         keywords = _as_spelled(keywords, f"{page.title}\n{page.searchable[: KEYWORDS.reach]}")
         passages: list[Row] = []
-        for passage, marks in zip(page.passages, fingerprints(page.text, page.spans, page.passages), strict=True):
+        for passage, marks in zip(
+            page.passages, fingerprints(page.text, page.row["shape"], page.spans, page.passages), strict=True
+        ):
             own = page.pieces_of(passage)
             row = msgspec.to_builtins(passage) | marks._asdict() | {"number": len(passages) + 1, "pieces": own}
             row["words"] = " ".join(piece_words[piece] for piece in own if piece_words[piece])

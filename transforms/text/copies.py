@@ -51,7 +51,6 @@ TASK = re.compile(
     rf"[?{BLANK}]|{REQUEST}|多少|证明|化[简为]|解(?:方程|不等式)"
     r"|答[案:】]|[解析][:】]|[a-zα-ω\d)][=<>≤≥^]|\d\.[a-d](?![a-z])"
 )
-REFERS_TO_FIGURE = re.compile("[图圖](?:(?<=如.)|(?<=如[上下左右].)|中|所示)")
 _SENTENCE = re.compile(f"[^。?{LINE}]+\\??")
 NOT_WORDING = re.compile(rf"[,;:!?。、{GAP}{LINE}《》【】](?:(?<!\d.)|(?!\d))|\.(?:(?<!\d\.)|(?!\d))")
 _NOT_PROSE = re.compile(f"[^{HAN}]")
