@@ -55,7 +55,7 @@ class Card(NamedTuple):
     passage: StoredPassage
     stem: Excerpt
     answer: Excerpt | None
-    scan: list[Element]  # its whole page, if it cannot be cut from that
+    scan: list[Element]  # its whole page, if that is a scan, which may be cut wrongly
 
 
 def ranges_of(
@@ -80,7 +80,7 @@ class Source:
     def card(self, number: int) -> Card:
         passage = self._document.passages[number - 1]
         stem = self._excerpt(passage, "stem")
-        scan = [] if stem.printed or self._is_withheld else Layout(self._document).scan_of(passage)
+        scan = [] if self._is_withheld else Layout(self._document).scan_of(passage)
         return Card(passage, stem._replace(lacks_figure=stem.lacks_figure and not scan), self.answer(passage), scan)
 
     def answer(self, passage: StoredPassage) -> Excerpt | None:

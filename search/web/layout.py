@@ -8,11 +8,12 @@ from typing import Literal
 
 from markupsafe import Markup
 
-from kesou.search.results import Highlights, StoredPage, StoredPassage, StoredSpan
+from kesou.search.printed import PRINTED_TYPES
+from kesou.search.results import Highlights, StoredPage, StoredPassage
 from kesou.search.web.links import is_web, link_to
 from kesou.search.web.typesetting import inline_html, spaces
 from kesou.transforms.reading.blocks import SHAPES_DPI, Block, Cell, Formula, Inline, Picture, Unread, with_offsets
-from kesou.transforms.reading.formats import BINARY_TYPES, PICTURE_TYPES
+from kesou.transforms.reading.formats import BINARY_TYPES
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.shape import Placed, Shape
 from kesou.transforms.text.problem_patterns import NUMBER, OPTION
@@ -50,7 +51,6 @@ class Layout:
         self._document, self._text, self._marks, self._with_pictures = document, document.text, marks, with_pictures
         self._is_fetched = is_fetched
         self._shape = Shape(document.text, document.shape)
-        self._scans = _scanned_pages(document) if with_pictures else {}
 
     def between(self, start: int, end: int) -> list[Element]:
         """The elements of a stretch of the text."""
@@ -69,10 +69,8 @@ class Layout:
 
     def scan_of(self, passage: StoredPassage) -> list[Element]:
         """The page that a passage was read from by OCR, which alone shows its figures."""
-        span = self._scans.get(passage.page)
-        return self._elements(
-            [Placed(span.start, Block.of_picture(Picture(span.picture or ""), span.page))] if span else []
-        )
+        blocks = self._shape.on_pages({passage.page}) if self._document.filetype in PRINTED_TYPES else ()
+        return self._elements(placed for placed in blocks if self._is_scan(placed.block))
 
     def _elements(self, blocks: Iterable[Placed]) -> list[Element]:
         groups: list[tuple[Element, list[Placed]]] = []
@@ -204,7 +202,8 @@ class Layout:
         return self._with_pictures and is_here and (not picture.is_shapes or bool(libreoffice.program()))
 
     def _is_scan(self, block: Block) -> bool:
-        return block.page in self._scans and self._scans[block.page].picture == block.picture
+        is_page = block.type == "picture" and all(box.kind == "scan" for box in block.boxes)
+        return is_page and self._with_pictures and self._document.filetype in PRINTED_TYPES
 
     def _options(self, placed: Placed) -> list[Place]:
         """The options of a line that holds nothing else, whether tabs, spaces or nothing stand between them."""
@@ -225,13 +224,6 @@ class Layout:
         if first and len(starts) < MIN_NUMBERED_OPTIONS:
             return []
         return [(start + left, start + len(text[:right].rstrip())) for left, right in pairwise([*starts, len(text)])]
-
-
-def _scanned_pages(document: StoredPage) -> dict[int | None, StoredSpan]:
-    """A scanned page opens with its own picture. Where few pages open with one, those are figures."""
-    first = {span.page: span for span in reversed(document.spans)}
-    scans = {page: span for page, span in first.items() if span.picture}
-    return scans if document.filetype in ("pdf", *PICTURE_TYPES) and 2 * len(scans) > len(first) else {}
 
 
 def sheets_of(text: str) -> list[Place]:

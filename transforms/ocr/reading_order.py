@@ -1,5 +1,6 @@
 """Recognised pieces of text to blocks: columns one after the other, and a table row by row."""
 
+import math
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -8,6 +9,7 @@ from kesou.transforms.ocr.model import TextBox
 from kesou.transforms.reading.blocks import Block, Box
 from kesou.transforms.reading.page_layout import lay_out
 from kesou.transforms.reading.page_lines import Line, Page, Piece, with_steps
+from kesou.transforms.text.problem_patterns import LABEL
 
 # A column of prose has a few lines of this many ems, which a table's column has not.
 MIN_PROSE_WIDTH, MIN_PROSE_LINES = 11, 3
@@ -19,6 +21,7 @@ MAX_OVERRUN = 0.2
 EM = 0.75
 HEADING_HEIGHT = 1.4
 PAGE_HEIGHT = 800
+MAX_RISE = 1.6  # of a formula's top row over its line, in heights of the line
 
 
 def text_blocks(boxes: Sequence[TextBox]) -> list[Block]:
@@ -100,4 +103,23 @@ def _rows(boxes: list[TextBox]) -> list[list[TextBox]]:
             min(level, key=lambda row: abs(row[-1].y - box.y)).append(box)
         else:
             rows.append([box])
-    return sorted(rows, key=lambda row: row[0].y)
+    return _with_raised_parts_after(sorted(rows, key=lambda row: row[0].y))
+
+
+def _with_raised_parts_after(rows: list[list[TextBox]]) -> list[list[TextBox]]:
+    """A numerator or a first case stands above the number of its problem, and must not end the problem before."""
+    ordered: list[list[TextBox]] = []
+    for row in rows:
+        first, place = row[0], len(ordered)
+        while place and LABEL.match(first.text):
+            part = ordered[place - 1][0]
+            if LABEL.match(part.text) or part.left < first.left + 2 * first.height:
+                break
+            above = next(
+                (each[0].y for each in ordered[place - 1 :: -1] if each[0].left < part.left - first.height), -math.inf
+            )
+            if first.y - part.y >= min(part.y - above, MAX_RISE * first.height):
+                break
+            place -= 1
+        ordered.insert(place, row)
+    return ordered

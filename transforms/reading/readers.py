@@ -5,9 +5,9 @@ from functools import cache
 
 import msgspec
 
-from kesou.transforms.reading.banks import may_hold_bank, with_banks_laid_out
 from kesou.storage.headers import header
 from kesou.storage.reasons import Reason
+from kesou.transforms.reading.banks import may_hold_bank, with_banks_laid_out
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, UNREAD_PAGE, Block, Unread
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, File, Source, UnreadableError

@@ -140,3 +140,8 @@ def test_all_ink_is_in_its_own_passage_and_no_other(seed):
     whole = pypdfium2.PdfDocument(body)[0].render(32 / 12).to_pil().convert("L")
     ink = sum((255 - np.asarray(each.convert("L"), int)).sum() for each in found)
     assert ink == pytest.approx((255 - np.asarray(whole, int)).sum(), rel=0.01)
+
+
+def test_a_scanned_numerator_above_a_problems_number_is_that_problems():
+    boxes = [TextBox("1．求和。", 0, 200, 0, 30), TextBox("x", 120, 140, 45, 24), TextBox("2．化简", 0, 110, 65, 30)]
+    assert [block.text for block in scan_blocks([(None, boxes)], is_paged=False)[0]] == ["1．求和。", "2．化简", "x"]

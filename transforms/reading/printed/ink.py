@@ -106,10 +106,17 @@ class Ink:
         for members in filter(None, groups.values()):
             self._add_figure(members[0].union(*members), members)
         for hull, members in clusters(rest, INK.figure_gap * self._em):
-            if (unit := self._line_of(hull)) is not None:
-                self._unit_of[[box.start for box in members]] = unit
-            elif not self._is_stray(hull):
-                self._add_figure(hull, members)
+            # Handwriting or a dotted rule may string together what belongs to several passages.
+            is_sprawling = len(self._owners_under(hull)) > 1
+            for part, own in ((box, [box]) for box in members) if is_sprawling else [(hull, members)]:
+                if (unit := self._line_of(part)) is not None:
+                    self._unit_of[[box.start for box in own]] = unit
+                elif not (self._is_stray(part) or (is_sprawling and len(self._owners_under(part)) > 1)):
+                    self._add_figure(part, own)
+
+    def _owners_under(self, box: Box) -> set[int]:
+        prose = (text for text in self._texts.values() if not text.is_label)
+        return {text.owner for text in prose if max(box.gaps_to(text.box)) < -self._em / 2}
 
     def _take_as_frame(self, box: Box) -> bool:
         """Rules around prose are shown only if all of that prose is."""
@@ -151,7 +158,7 @@ class Ink:
         page, em = self._page, self._em
         if max(box.width, box.height) < (INK.glyph if self._is_scan else INK.speck) * em:
             return True
-        if box.width < INK.figure_gap * em and box.height > INK.long_line * em:
+        if box.height > INK.long_line * max(em, box.width):
             return True
         across, down = INK.page_margin * min(page.width, page.height), INK.page_margin * page.height
         return max(box.gaps_to(Box(across, down, page.right - across, page.bottom - down))) > 0

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
-from PIL import Image
 
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import Box
@@ -22,6 +21,8 @@ from kesou.transforms.reading.printed.model import INK, Sheet
 Pixels = NDArray[np.uint8]
 Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels of the overview
 ZOOM = 2  # ink is sorted in an overview that is this much smaller than the picture
+# The grain of scanned paper and what shows through it turn white, and grey print black.
+_CONTRAST = np.interp(np.arange(256), (60, 228), (0, 255)).astype(np.uint8)
 
 cv2.setNumThreads(1)
 
@@ -52,8 +53,8 @@ class Paper:
         pixels[: drawn.shape[0], : drawn.shape[1]] = drawn
         if self._light is None:
             return pixels
-        # A little more than the paper's own light, so that its grain turns white.
-        return cv2.divide(pixels, cv2.resize(self._light[top:bottom, left:right], size), scale=280).astype(np.uint8)
+        even = cv2.divide(pixels, cv2.resize(self._light[top:bottom, left:right], size), scale=255)
+        return np.asarray(cv2.LUT(even, _CONTRAST), np.uint8)
 
 
 def _light(overview: Pixels, em: float) -> Pixels:
@@ -97,14 +98,15 @@ def _scanned(body: bytes, sheet: Sheet, scan: Box, em: float) -> Paper:
     image = pdf_image(body, sheet.pictures[0], sheet.page) if is_pdf else picture_pixels(body, sheet.page)
     if not image:
         raise UnreadableError(Reason.CORRUPT)
-    image = image.convert("RGB").reduce(max(1, int(em / INK.pixels_per_em)))
-    upright = image.rotate(scan.degrees, Image.Resampling.BILINEAR, expand=True, fillcolor="white")
-    ratio = upright.width / scan.width
+    factor = max(1, int(em / INK.pixels_per_em))
+    pixels = np.asarray(image.convert("RGB").reduce(factor))
+    # From the picture to the upright frame of its boxes: both have the same middle.
+    turn = cv2.getRotationMatrix2D((0, 0), scan.degrees, factor)
+    turn[:, 2] = (scan.width / 2, scan.height / 2) - turn[:, :2] @ (pixels.shape[1] / 2, pixels.shape[0] / 2)
 
     def draw(box: Box, scale: float, _: bool) -> Pixels:
-        right, bottom = min(box.right * ratio, upright.width), min(box.bottom * ratio, upright.height)
-        source = box.left * ratio, box.top * ratio, right, bottom
+        matrix = scale * (turn - [(0, 0, box.left), (0, 0, box.top)])
         size = max(1, round(box.width * scale)), max(1, round(box.height * scale))
-        return np.asarray(upright.resize(size, Image.Resampling.BICUBIC, source))
+        return np.asarray(cv2.warpAffine(pixels, matrix, size, borderValue=(255, 255, 255)), np.uint8)
 
     return Paper(scan, em, draw, is_scan=True)
