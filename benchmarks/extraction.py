@@ -22,10 +22,10 @@ from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.document import Source
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.html.headline import page_title
-from kesou.transforms.reading.html.layout import lay_out
 from kesou.transforms.reading.html.main_text import find_main_text
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.reading.html.threads import is_forum
+from kesou.transforms.reading.html.walking import lay_out
 from kesou.transforms.reading.html.web_page import read_web_page
 from kesou.transforms.reading.isolation import stop_children
 from kesou.user_files import decode

@@ -37,7 +37,7 @@ def keyed_documents(files: Iterable[Read], pictures: PictureStore | None, reader
     """The rows of files that have been read, each keyed by its content. `readers` has each type's version."""
     rows: list[Fields] = []
     for raw_key, source, fields in files:
-        own = fields | {"raw_key": raw_key, "url": source.url, "digest": body_digest(source.body)}
+        own: Fields = fields | {"raw_key": raw_key, "url": source.url, "digest": body_digest(source.body)}
         own, *members = with_members(own, source.body) if own["state"] == "archive" else [own]
         for row in (*members, own):
             if (shown := row.pop("pictures", None)) and pictures:

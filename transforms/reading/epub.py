@@ -15,10 +15,10 @@ from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, Unread
 from kesou.transforms.reading.document import Document, UnreadableError, picture_name
 from kesou.transforms.reading.html.content import to_blocks
-from kesou.transforms.reading.html.layout import lay_out
 from kesou.transforms.reading.html.media import media_address, sized_picture
 from kesou.transforms.reading.html.parsing import parse_tree
 from kesou.transforms.reading.html.tex_source import STANDARD
+from kesou.transforms.reading.html.walking import lay_out
 from kesou.transforms.reading.titles import credible_title
 from kesou.user_files import decode
 

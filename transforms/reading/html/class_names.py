@@ -54,7 +54,7 @@ def hint_of(node: Element, tag: str, css: str | None) -> int:
         if "mathml" in (get("class") or ""):
             return RENDERED
         # Exercise pages hide their answers until asked.
-        if hint in (PLAIN, BOILERPLATE) and not _is_answer(text := node.text.strip()):
+        if hint in (PLAIN, BOILERPLATE) and not _is_answer((text := node.text).lstrip()):
             if not _has_sentence(text):
                 return MENU
             # The attribute marks tabs that a script shows; a style hides watermarks and dialogs too.

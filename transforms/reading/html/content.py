@@ -29,6 +29,7 @@ Pictures = Mapping[Element, Picture]
 
 # What may begin a formula, or stands for such a sign.
 _SIGNS = re.compile("[$\\\\`\ufdd0-\ufdd4]")
+_FILLER = "\ufffc"
 _style = cache(Style)
 _range = itemgetter(0, 1)
 
@@ -107,7 +108,9 @@ def _inlines(lines: Sequence[Line], notation: Notation, pictures: Pictures) -> l
             marks += [(size + start, size + end, typed) for start, end, typed in own] if size else own
         size += len(line)
     text = "\n".join([line for line, _ in lines if line])
-    if written := notation.find_formulas(_without_formulas(text, marks)):
+    if written := [
+        found for found in notation.find_formulas(_without_formulas(text, marks)) if _FILLER not in found[2]
+    ]:
         marks = sorted([*marks, *((start, end, Formula(tex)) for start, end, tex in written)], key=_range)
     text = unshielded(text)
 
@@ -146,6 +149,6 @@ def _without_formulas(text: str, marks: list[Mark]) -> str:
     done = 0
     for start, end, typed in marks:
         if type(typed) is Formula:
-            pieces += text[done:start], "\ufffc" * (end - start)
+            pieces += text[done:start], _FILLER * (end - start)
             done = end
     return "".join([*pieces, text[done:]])

@@ -1,7 +1,9 @@
 """A parsed HTML page, with what it tells a crawler: its base, its robots rules and where it forwards to."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import turbohtml
@@ -13,6 +15,7 @@ from kesou.transforms.urls import Base
 from kesou.user_files import charset_of, decode
 
 ROBOT_NAME = "kesou"
+MAX_DEPTH = 400
 
 
 class ForwardRules(NamedTuple):
@@ -27,6 +30,9 @@ FORWARD = ForwardRules()
 
 
 _REFERRING_TAGS = ("area", "frame", "iframe", "embed", "object", "option")
+_parse = partial(turbohtml.parse, positions=False, allow_declarative_shadow_roots=False)
+_NESTING_BLOCKS = ("div", "center", "ul", "blockquote")
+_NESTING_TAG = re.compile(rf"<(/?)(font|span|b|strong|i|em|u|{'|'.join(_NESTING_BLOCKS)})(?=[\s>])[^<>]*>", re.I)
 _REFRESH = re.compile(r"""\s*(\d{1,9})[\d.]*\s*[;, ]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.I)
 _SCRIPT_FORWARD = re.compile(
     r"""\b(?:location(?:\.href)?\s*=|(?:location\.(?:replace|assign)|window\.navigate)\s*\()\s*\\?["']([^"'\\]+)\\?["'](?!\s*\+)"""
@@ -118,7 +124,16 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
 
 
 def parse_tree(markup: str) -> turbohtml.Document:
-    return turbohtml.parse(markup, positions=False, allow_declarative_shadow_roots=False)
+    """Past a depth of 512 the parser takes content out of its elements. Old pages get there by tags left open."""
+    tree = _parse(markup)
+    sample = (node for tag in ("font", "span", "div", "p") for node in tree.find_all(tag)[100::100])
+    if not any(len(list(node.ancestors)) > MAX_DEPTH for node in sample):
+        return tree
+    left_open = Counter[str]()
+    for is_closing, name in _NESTING_TAG.findall(markup):
+        left_open[name.lower()] += -1 if is_closing else 1
+    dropped = {name: "<br>" * (name in _NESTING_BLOCKS) for name, count in left_open.items() if count > MAX_DEPTH / 10}
+    return _parse(_NESTING_TAG.sub(lambda tag: dropped.get(tag[2].lower(), tag[0]), markup))
 
 
 def header_rules(headers: bytes) -> set[str]:

@@ -7,10 +7,11 @@ from kesou.transforms.reading.blocks import Run
 from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html.content import Pictures, plain, to_blocks
-from kesou.transforms.reading.html.layout import INVISIBLE, LaidCell, Layout, Mark, lay_out
+from kesou.transforms.reading.html.layout import LaidCell, Layout, Mark
 from kesou.transforms.reading.html.media import web_pictures
 from kesou.transforms.reading.html.parsing import parse_tree
 from kesou.transforms.reading.html.tex_source import Notation, find_macros, join_formula_lines
+from kesou.transforms.reading.html.walking import INVISIBLE, lay_out
 from kesou.transforms.reading.linear import find_inlines
 from kesou.transforms.reading.mojibake import unless_garbled
 from kesou.transforms.text.tex import Formula, replace_formulas

@@ -9,7 +9,7 @@ from kesou.transforms.reading.byline import find_author, find_date
 from kesou.transforms.reading.document import Document, Source
 from kesou.transforms.reading.html.content import plain, to_blocks
 from kesou.transforms.reading.html.headline import page_title
-from kesou.transforms.reading.html.layout import Layout, collapsed, lay_out
+from kesou.transforms.reading.html.layout import Layout
 from kesou.transforms.reading.html.main_text import MainText, find_main_text, whole_text
 from kesou.transforms.reading.html.media import read_media
 from kesou.transforms.reading.html.outlinks import read_links
@@ -18,6 +18,7 @@ from kesou.transforms.reading.html.pagination import unread_pager
 from kesou.transforms.reading.html.parsing import HtmlPage, parse_html
 from kesou.transforms.reading.html.tex_source import notation_of, unshielded
 from kesou.transforms.reading.html.threads import is_forum
+from kesou.transforms.reading.html.walking import collapsed, lay_out
 from kesou.transforms.reading.mojibake import unless_garbled
 
 BYLINE_LINES = 8

@@ -109,3 +109,27 @@ def test_marks_change_no_text():
         marked = (f"<b>{piece}</b>" if "<" not in piece and draw.random() < 0.4 else piece for piece in pieces)
         plain, bold = ([block.text for block in blocks(LESSON + "<p>" + "".join(each))] for each in (pieces, marked))
         assert plain == bold, pieces
+
+
+def test_any_markup_gives_blocks_that_spell_its_text():
+    draw = random.Random(1)
+    tags = "table /table tr td p div /div h2 b u /u sup /sup br /a pre /pre code"
+    pieces = [f"<{tag}>" for tag in tags.split()] + [
+        "<td rowspan=2>",
+        "<td colspan=2>",
+        "<p align=center>",
+        "<a href=1>",
+    ]
+    pieces += [
+        "<img src=a.png>",
+        "<img src=a.png class=formula>",
+        "<math><mi>x</mi></math>",
+        "&nbsp;&nbsp;",
+        "&#xe600;",
+    ]
+    pieces += ["$", "$$", r"\(", r"\)", r"\def\a{b}", r"\a", "x^2", "甲。", "乙，"]
+    for _ in range(600):
+        markup = LESSON + "".join(draw.choices(pieces, k=draw.randint(3, 30)))
+        document = read_web_page(Source(markup.encode(), "text/html", "file:///1.html", b"", "crawl"))
+        assert "\n".join(block.text for block in document.blocks() if block.text) == document.text, markup
+        assert not set(document.text) & set("\ufdd0\ufdd1\ufffc\ue600"), markup

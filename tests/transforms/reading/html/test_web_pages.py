@@ -260,7 +260,9 @@ def test_markup_that_would_multiply_in_the_parser_is_read():
 
 
 def test_deep_nesting_keeps_the_text():
-    assert read("<div><font>" * 3000 + LESSON).text.split("\n") == PARAGRAPHS
+    ending = "<p>共有10<sup>3</sup>项。<script>count()</script><a href=/2>数列</a>"
+    document = read("<div><font>" * 3000 + LESSON + ending)
+    assert (document.text.split("\n"), document.links[0].anchor) == ([*PARAGRAPHS, "共有10^3项。数列"], "数列")
 
 
 def test_blocks_keep_headings_and_the_cells_of_rows():
