@@ -2,8 +2,11 @@
 
 import os
 import re
+from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import parse_qs, quote, urlsplit
 
 import pyarrow as pa
@@ -14,8 +17,12 @@ from kesou.storage.mirrors import Folder, load_mirrors
 from kesou.storage.moves import folder_moves, folders_above
 from kesou.storage.parts import read_part
 from kesou.storage.public_addresses import public_history
+from kesou.storage.raw import raw_pages
+from kesou.storage.reasons import Reason
+from kesou.storage.snapshot_files import stored_files
 from kesou.storage.snapshots import current_snapshot
-from kesou.storage.url_patterns import pattern_regex, readable
+from kesou.storage.url_patterns import UrlPatterns, bare, pattern_regex, readable
+from kesou.storage.wordings import Refusal
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import MAX_URL_LENGTH, normalise_url, step_name, typed_addresses
 
@@ -23,6 +30,15 @@ Steps = tuple[str, ...]  # a path's names, as a person reads them
 
 _OWN_LINK = re.compile(r"[^?#]*/(?:stored|file|picture|similar|click)\?(?:[^#]*&)?url=")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/|$)", re.ASCII)
+
+
+class Coverage(NamedTuple):
+    urls: list[str]  # of the snapshot in service
+    unmatched: list[str]  # what was typed and covers nothing that is stored
+
+    def insist(self) -> None:
+        if self.unmatched:
+            raise Refusal(Reason.NOTHING_MATCHES.of(", ".join(self.unmatched)))
 
 
 def typed_urls(workspace: Workspace, typed: str) -> list[str]:
@@ -43,7 +59,7 @@ class Addresses:
         if len(typed) > MAX_URL_LENGTH or re.search(r"[\x00-\x1f\x85\u2028\u2029\ud800-\udfff]", typed.strip()):
             raise KesouError(f"A pattern is one line of up to {MAX_URL_LENGTH:,} characters. Give each on its own.")
         if not pattern_regex([text := self._unlinked(typed.strip())]):
-            raise KesouError(f'"{text}" is no pattern. Give a host, the start of a URL, or an imported file.')
+            raise Refusal(Reason.NO_PATTERN.of(text))
         if "*" in text:
             folder = text.partition("*")[0].rpartition("/")[0]
             found = self._imported(folder) if folder else []
@@ -56,6 +72,25 @@ class Addresses:
         path = _server_path(text)
         exists = os.path.isfile(path) or (os.path.isdir(path) and not _HOST.match(text))  # noqa: PTH112, PTH113
         return [readable(path.as_uri()) + "/" * path.is_dir() if exists else text]
+
+    def covered(self, patterns: Mapping[str, list[str]]) -> Coverage:
+        """`patterns` are those of each thing that was typed."""
+        every, files, urls = UrlPatterns(chain(*patterns.values())), self._files, self.in_snapshot
+        shown = stored_files(snapshot.catalog) if (snapshot := current_snapshot(self._workspace)) else {}
+        # An address that a file has left counts only while the snapshot still shows the file there.
+        left = {url for url, file in files.by_address.items() if file.url != url and url not in shown}
+        moved = [url for url, key in shown.items() if key in files.by_key and every.covers(files.by_key[key].url)]
+        covered = sorted({*urls.filter(every.mask(urls)).to_pylist(), *moved} - left)
+        with self._workspace.reading():
+            stored = raw_pages(self._workspace).read(["url"])["url"]
+        matched = {*covered, *stored.filter(every.mask(stored)).to_pylist()} - left
+        return Coverage(
+            covered, [text for text, own in patterns.items() if not any(map(UrlPatterns(own).covers, matched))]
+        )
+
+    def is_same(self, earlier: str, pattern: str) -> bool:
+        """Whether a pattern names what an earlier one did, under that name or under today's."""
+        return bare(pattern) in map(bare, (earlier, *self.patterns(bare(earlier))))
 
     @cached_property
     def in_snapshot(self) -> pa.ChunkedArray:

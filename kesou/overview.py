@@ -67,6 +67,10 @@ class Overview:
     def __init__(self, views: Views, snapshot: Snapshot, search: Callable[..., Results]) -> None:
         self.views, self.snapshot, self._search = views, snapshot, search
 
+    def through(self, views: Views) -> "Overview":
+        """The tables of narrower views. A query still counts as answered if the whole library answers it."""
+        return Overview(views, self.snapshot, self._search)
+
     def holdings(self) -> DuckDBPyRelation:
         """Each chapter, in teaching order, with its documents by kind and its problems.
 

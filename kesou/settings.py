@@ -4,6 +4,7 @@ import difflib
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
+from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -165,6 +166,27 @@ class Search(Section, frozen=True):
     log_queries: Annotated[bool, Meta(description="Log the search page's queries and clicks, with no address.")] = True
 
 
+class Access(Section, frozen=True):
+    """Signing in to the search page."""
+
+    visitors: Annotated[
+        bool, Meta(description="Show the crawled pages, and no file of the drive, without a sign-in.")
+    ] = False
+    session_days: Annotated[float, Meta(gt=0, le=30, description="Days after which one must sign in again.")] = 7.0
+    proxy_header: Annotated[
+        str | None, Meta(description="The header in which a proxy names who has signed in, such as X-Remote-User.")
+    ] = None
+    proxies: Annotated[
+        tuple[str, ...], Meta(description="The addresses or networks from which that header is believed.")
+    ] = ()
+
+    def __post_init__(self) -> None:
+        if bool(self.proxy_header) != bool(self.proxies):
+            raise ValueError("proxy_header and proxies go together")
+        for proxy in self.proxies:
+            ip_network(proxy, strict=False)
+
+
 class Build(Section, frozen=True):
     """Turning raw pages into a snapshot."""
 
@@ -209,6 +231,7 @@ class Settings(Section, frozen=True):
     classify: Classify = Classify()
     links: Links = Links()
     search: Search = Search()
+    access: Access = Access()
     build: Build = Build()
     schedule: Schedule = Schedule()
 

@@ -2,22 +2,21 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from kesou.addresses import Addresses
+from kesou.addresses import Addresses, Coverage
 from kesou.settings import Settings
 from kesou.storage.deny import Rule, add_rules, all_rules, deny_rules, keeping_deny_rules, remove_rules
 from kesou.storage.errors import KesouError, naming_a_full_disk
-from kesou.storage.files import imported_files
 from kesou.storage.parts import read_part
-from kesou.storage.raw import raw_pages
-from kesou.storage.snapshot_files import follow_moves_since, stored_files
+from kesou.storage.reasons import Reason
+from kesou.storage.snapshot_files import follow_moves_since
 from kesou.storage.snapshots import Snapshot, all_snapshots, current_snapshot, open_snapshot, switch_to, switching
-from kesou.storage.url_patterns import UrlPatterns, readable
+from kesou.storage.url_patterns import UrlPatterns, bare
 from kesou.storage.views import write_views_file
+from kesou.storage.wordings import Refusal
 from kesou.storage.workspace import Workspace
 
 
@@ -32,29 +31,14 @@ def open_even_if_broken(folder: Path, overrides: Iterable[str] = ()) -> Workspac
         return keeping_deny_rules(Workspace(root, Settings()))
 
 
-class Denial(NamedTuple):
-    urls: list[str]  # of the snapshot in service
-    unmatched: list[str]  # what was typed and covers nothing that is stored
-
-
-def deny(workspace: Workspace, typed: Iterable[str]) -> Denial:
+def deny(workspace: Workspace, typed: Iterable[str]) -> Coverage:
     addresses = Addresses(workspace)
     patterns = {text: addresses.patterns(text) for text in typed}
-    every = UrlPatterns(pattern for own in patterns.values() for pattern in own)
-    add_rules(workspace, map(Rule, every.patterns))
-    files, urls = imported_files(workspace), addresses.in_snapshot
+    add_rules(workspace, (Rule(pattern) for own in patterns.values() for pattern in own))
     if snapshot := current_snapshot(workspace):
         follow_moves_since(workspace, snapshot)
         write_views_file(workspace)
-    # An address that a file has left counts only while the snapshot still shows the file there.
-    shown = stored_files(snapshot.catalog) if snapshot else {}
-    left = {url for url, file in files.by_address.items() if file.url != url and url not in shown}
-    moved = [url for url, key in shown.items() if key in files.by_key and every.covers(files.by_key[key].url)]
-    covered = sorted({*urls.filter(every.mask(urls)).to_pylist(), *moved} - left)
-    with workspace.reading():
-        stored = raw_pages(workspace).read(["url"])["url"]
-    matched = {*covered, *stored.filter(every.mask(stored)).to_pylist()} - left
-    return Denial(covered, [text for text, own in patterns.items() if not any(map(UrlPatterns(own).covers, matched))])
+    return addresses.covered(patterns)
 
 
 def copies_left(workspace: Workspace, urls: list[str]) -> list[str]:
@@ -72,16 +56,15 @@ def undo_deny(workspace: Workspace, typed: Iterable[str]) -> None:
     """A file is named by its rule, or by any address that it has had."""
     addresses, rules, unwanted = Addresses(workspace), all_rules(workspace), set[Rule]()
     for text in typed:
-        spellings = {_bare(pattern) for pattern in (text, *addresses.patterns(text))}
-        named = [rule for rule in rules if _bare(rule.pattern) in spellings]
+        spellings = {bare(pattern) for pattern in (text, *addresses.patterns(text))}
+        named = [rule for rule in rules if bare(rule.pattern) in spellings]
         if not named:
-            covering = [rule.pattern for rule in rules if any(map(UrlPatterns([rule.pattern]).covers, spellings))]
-            hint = f"It is covered by {covering[0]}." if covering else "`kesou deny --list` shows them."
-            raise KesouError(f"There is no deny rule {text}. {hint}")
+            wider = next(
+                (rule.origin for rule in rules if any(map(UrlPatterns([rule.pattern]).covers, spellings))), None
+            )
+            raise Refusal(Reason.WIDER_RULE.of(text, wider) if wider else Reason.NO_SUCH_RULE.of(text))
         # A rule that was for this very file or folder goes too. A wider one stays, without the line that followed it.
-        origins = {
-            r.origin for r in named if not r.follows or _bare(r.pattern) in map(_bare, addresses.patterns(r.origin))
-        }
+        origins = {rule.origin for rule in named if addresses.is_same(rule.origin, rule.pattern)}
         if settled := origins.intersection(workspace.settings.crawl.deny) & {r.pattern for r in named}:
             raise KesouError(f"{min(settled)} is in crawl.deny. Remove it from {workspace.root / 'kesou.toml'}.")
         unwanted.update(named, (rule for rule in rules if rule.origin in origins))
@@ -103,7 +86,3 @@ def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
         switch_to(workspace, snapshot)
     write_views_file(workspace)
     return snapshot
-
-
-def _bare(pattern: str) -> str:
-    return readable(pattern.strip()).removesuffix("$")

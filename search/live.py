@@ -3,6 +3,7 @@
 import gc
 import logging
 import threading
+from contextlib import suppress
 
 from kesou.search.engine import Engine
 from kesou.storage.deny import deny_file, keeping_deny_rules
@@ -34,6 +35,12 @@ class LiveEngine:
                 self._state = sources, self._open()
                 gc.collect()  # an old index refers to itself, and keeps its files open
             return self._state[1]
+
+    def workspace(self) -> Workspace:
+        """With today's settings, whether or not it has a library."""
+        with suppress(KesouError, OSError):
+            self.current()
+        return self._workspace
 
     def _read_sources(self) -> list[bytes | None]:
         # The files are small, and unlike a time stamp their content cannot miss a quick second edit.

@@ -15,9 +15,9 @@ from msgspec.structs import replace
 
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError, naming_a_full_disk
-from kesou.storage.moves import Move, Relocation
+from kesou.storage.moves import Move, followers
 from kesou.storage.snapshots import switching
-from kesou.storage.url_patterns import UrlPatterns, exactly, readable
+from kesou.storage.url_patterns import UrlPatterns
 from kesou.storage.workspace import Workspace
 from kesou.user_files import read_lines, read_text
 
@@ -94,18 +94,7 @@ def follow_moves(
     for rule in all_rules(workspace):
         if only is None or rule.pattern in only:
             by_origin[rule.origin].append(rule.pattern)
-    covered, relocation, added = deny_rules(workspace), Relocation(moves, folders), []
-    affected = [(old, new) for old, new in (*sorted(folders.items()), *moves) if covered.covers(old)]
-    for origin, patterns in by_origin.items():
-        # A pattern for part of an archive or a folder covers neither, and is spelled anew.
-        new = [readable(moved) for pattern in patterns if (moved := relocation.of(pattern, whole_files=False))]
-        before, after = UrlPatterns(patterns), UrlPatterns([*patterns, *new])
-        for old, url in affected:
-            if before.covers(old) and not after.covers(url):
-                new.append(readable(url) if url.endswith("/") else exactly(url))
-                after = UrlPatterns([*patterns, *new]) if url.endswith("/") else after
-        added += [Rule(pattern, origin) for pattern in new if pattern not in patterns]
-    if added:
+    if added := [Rule(pattern, origin) for origin, pattern in followers(by_origin, moves, folders)]:
         add_rules(workspace, added)
 
 

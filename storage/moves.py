@@ -1,9 +1,9 @@
 """Moves of files and folders, and what they mean for the addresses and patterns that users have written down."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from kesou.storage.url_patterns import readable
+from kesou.storage.url_patterns import UrlPatterns, exactly, readable
 
 Move = tuple[str, str]  # from one address to another; a folder's ends with a slash
 
@@ -23,6 +23,23 @@ class Relocation:
             return new + separator + member
         old = next(filter(_path(written).startswith, self._folders), None)
         return old and self._folders[old] + written.removeprefix("file://").split("/", old.count("/"))[-1]
+
+
+def followers(
+    rules: Mapping[str, list[str]], moves: Collection[Move], folders: Mapping[str, str]
+) -> Iterator[tuple[str, str]]:
+    """The patterns that each rule must gain to cover at their new addresses what it covered at the old."""
+    relocation, covered = Relocation(moves, folders), UrlPatterns(pattern for own in rules.values() for pattern in own)
+    affected = [(old, new) for old, new in (*sorted(folders.items()), *moves) if covered.covers(old)]
+    for origin, patterns in rules.items():
+        # A pattern for part of an archive or a folder covers neither, and is spelled anew.
+        new = [readable(moved) for pattern in patterns if (moved := relocation.of(pattern, whole_files=False))]
+        before, after = UrlPatterns(patterns), UrlPatterns([*patterns, *new])
+        for old, url in affected:
+            if before.covers(old) and not after.covers(url):
+                new.append(readable(url) if url.endswith("/") else exactly(url))
+                after = UrlPatterns([*patterns, *new]) if url.endswith("/") else after
+        yield from ((origin, pattern) for pattern in new if pattern not in patterns)
 
 
 def folder_moves(moves: Iterable[Move], staying: Iterable[str]) -> dict[str, str]:

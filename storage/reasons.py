@@ -150,6 +150,25 @@ class Reason(StrEnum):
     DOUBTED = auto()
     REPLACED = auto()
 
+    # Accounts and rights
+    BAD_NAME = auto()
+    USER_EXISTS = auto()
+    NO_SUCH_USER = auto()
+    DISABLED_USER = auto()
+    OWN_RIGHTS = auto()
+    PASSWORD_LENGTH = auto()
+    COMMON_PASSWORD = auto()
+    SAME_PASSWORD = auto()
+    PASSWORDS_DIFFER = auto()
+    WRONG_PASSWORD = auto()
+    TOO_MANY_TRIES = auto()
+    BAD_DAY = auto()
+    PAST_DAY = auto()
+    NO_PATTERN = auto()
+    NOTHING_MATCHES = auto()
+    NO_SUCH_RULE = auto()
+    WIDER_RULE = auto()
+
     def of(self, *parameters: object) -> str:
         return SEPARATOR.join([self.value, *(str(each).replace(SEPARATOR, " ") for each in parameters)])
 

@@ -380,6 +380,14 @@ QUERIES = table(
     ("rank", pa.int32(), "Its place in the results, from 1."),
 )
 
+ACCESS_LOG = table(
+    "One row for each sign-in, change of rights, and opening or download of a restricted file.",
+    ("at", TIME, "When it happened."),
+    ("user", TEXT, "Who did it; null at the command line, or for a name that has no account."),
+    ("event", TEXT, "sign_in, failed_sign_in, add_user, restrict, open, download and so on."),
+    ("subject", TEXT, "The account, rule or file."),
+)
+
 RUNS = table(
     "One row a stage of a run.",
     ("run", TEXT, "The run's id, as in `fetches`."),
@@ -479,4 +487,5 @@ VIEWS = {
     "unreached": UNREACHED,
     "runs": RUNS,
     "queries": QUERIES,
+    "access_log": ACCESS_LOG,
 }

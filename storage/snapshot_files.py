@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from kesou.storage.deny import deny_rules, follow_moves
 from kesou.storage.files import Files, imported_files
-from kesou.storage.moves import folder_moves
+from kesou.storage.moves import Move, folder_moves
 from kesou.storage.parts import conform, read_part
 from kesou.storage.reasons import Reason
 from kesou.storage.schemas import CATALOG
@@ -20,10 +20,15 @@ from kesou.storage.workspace import Workspace
 def follow_moves_since(workspace: Workspace, snapshot: Snapshot) -> None:
     """A new rule names what the snapshot shows, which an import may have moved since."""
     if newer := newer_rules(deny_rules(workspace), snapshot):
-        files, stored = imported_files(workspace), stored_files(snapshot.catalog)
-        now = {url: file.url for url, key in stored.items() if (file := files.by_key.get(key))}
-        moves = [(old, new) for old, new in now.items() if old != new]
-        follow_moves(workspace, moves, folder_moves(moves, (url for url in now if now[url] == url)), newer.patterns)
+        follow_moves(workspace, *moves_since(workspace, snapshot), newer.patterns)
+
+
+def moves_since(workspace: Workspace, snapshot: Snapshot) -> tuple[list[Move], dict[str, str]]:
+    """Of files, and of folders."""
+    files, stored = imported_files(workspace), stored_files(snapshot.catalog)
+    now = {url: file.url for url, key in stored.items() if (file := files.by_key.get(key))}
+    moves = [(old, new) for old, new in now.items() if old != new]
+    return moves, folder_moves(moves, (url for url in now if now[url] == url))
 
 
 @lru_cache(8)

@@ -71,6 +71,11 @@ def exactly(url: str) -> str:
     return f"{readable(url)}$"
 
 
+def bare(pattern: str) -> str:
+    """The spelling in which two patterns for one thing compare equal."""
+    return readable(pattern.strip()).removesuffix("$")
+
+
 def readable(url: str) -> str:
     """An address with its Chinese and its spaces unescaped. As a pattern it covers the same. Names may be in GBK."""
     return _ESCAPED_TEXT.sub(_unescaped, url)

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
+from kesou.storage.database import view_sql
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError, KesouError
 from kesou.storage.frontier import FRONTIER_SQL, frontier_parts, frontier_view_sql
@@ -305,6 +306,7 @@ def definitions(
         "unreached": "SELECT * REPLACE (_worded(reason) AS reason) FROM _unreached",
         "sites": sites_view_sql(),
         "runs": lambda: f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
+        "access_log": lambda: view_sql(workspace, "SELECT * FROM access_log", schemas.ACCESS_LOG),
         "queries": lambda: (
             f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}"
         ),

@@ -2,8 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from kesou.storage.errors import KesouError
 from kesou.storage.reasons import SEPARATOR, Reason, code_of, code_sql
-from kesou.storage.sql import literal
 
 Language = Literal["en", "zh"]
 MAX_PARAMETERS = 4
@@ -291,7 +291,55 @@ WORDINGS: dict[str, Wording] = {
     Reason.REDIRECTS: Wording("redirects to {0}", "跳转到别的网址"),
     Reason.DOUBTED: Wording("gives {0}", "网站给出的不是原来的内容"),
     Reason.REPLACED: Wording("has given {0} for two weeks", "两周来都不是原来的内容"),
+    Reason.BAD_NAME: Wording(
+        '"{0}" is no name: one begins with a letter, a digit or a character, and has up to {1}',
+        "“{0}”不能用作名称：须以汉字、字母或数字开头，最多 {1} 个字",
+    ),
+    Reason.USER_EXISTS: Wording("{0} has an account already", "账号 {0} 已经存在"),
+    Reason.NO_SUCH_USER: Wording("There is no account {0}", "没有账号 {0}", ("`kesou user list` shows them.", "")),
+    Reason.DISABLED_USER: Wording("{0} is disabled", "账号 {0} 已停用"),
+    Reason.OWN_RIGHTS: Wording("An administrator cannot shut herself out", "不能停用自己，或取消自己的管理员身份"),
+    Reason.PASSWORD_LENGTH: Wording("A password has {0} to {1} characters", "密码须有 {0} 到 {1} 个字符"),
+    Reason.COMMON_PASSWORD: Wording(
+        "That password is easy to guess", "这个密码太容易猜到", ("Choose another.", "请换一个")
+    ),
+    Reason.SAME_PASSWORD: Wording("The new password is the old one", "新密码不能和现在的相同"),
+    Reason.PASSWORDS_DIFFER: Wording("The new passwords differ", "两次输入的新密码不一样"),
+    Reason.WRONG_PASSWORD: Wording("The name or the password is wrong", "账号或密码不对，或者初始密码已过期"),
+    Reason.TOO_MANY_TRIES: Wording("Too many wrong passwords: wait {0} seconds", "密码错误次数太多，请 {0} 秒后再试"),
+    Reason.BAD_DAY: Wording("{0} is no date", "{0} 不是日期", ("Write it as 2027-06-09.", "请写成 2027-06-09")),
+    Reason.PAST_DAY: Wording("{0} has passed, so the rule restricts nothing", "{0} 已经过去，这条规则不再限制任何文件"),
+    Reason.NO_PATTERN: Wording(
+        '"{0}" is no pattern',
+        "“{0}”不是路径或网址",
+        ("Give a host, the start of a URL, or an imported file.", "请填写文件、文件夹或搜索页的链接"),
+    ),
+    Reason.NOTHING_MATCHES: Wording(
+        "Nothing matches {0}, so nothing in the library has changed",
+        "资料库里没有与 {0} 相符的资料",
+        (
+            "Check it, or paste the search page's link. The rule is kept for pages to come; give --ahead if that is "
+            "what you meant.",
+            "请核对，或粘贴搜索页的链接；这条规则已保留，对以后的资料有效",
+        ),
+    ),
+    Reason.NO_SUCH_RULE: Wording("There is no rule {0}", "没有规则 {0}", ("--list shows them.", "")),
+    Reason.WIDER_RULE: Wording("There is no rule {0}. It is covered by {1}", "{0} 没有单独的规则，它属于 {1}"),
 }
+
+
+class Refusal(KesouError):
+    """What a person asked for cannot be done, for a reason that the command line and the page each word."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{worded(self.reason)}. {advice(self.reason)}".strip()
+
+    def in_chinese(self) -> str:
+        return "".join(f"{part}。" for part in (worded(self.reason, "zh"), advice(self.reason, "zh")) if part)
 
 
 def worded(reason: str, language: Language = "en") -> str:
@@ -308,6 +356,8 @@ def advice(reason: str, language: Language = "en") -> str:
 
 def worded_macro() -> str:
     """`worded` in SQL, as `_worded(reason)`."""
+    from kesou.storage.sql import literal  # DuckDB is slow to load
+
     templates = " ".join(f"WHEN '{code}' THEN {literal(wording.en)}" for code, wording in WORDINGS.items())
     parameters = ", ".join(f"split_part(reason, chr({ord(SEPARATOR)}), {n + 2})" for n in range(MAX_PARAMETERS))
     words = f"format(CASE {code_sql('reason')} {templates} END, {parameters})"

@@ -20,7 +20,7 @@ QUERY_WIDTH = 40
 @app.command()
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
-    host: Annotated[str, typer.Option(help="0.0.0.0 opens the library to the whole network.")] = "127.0.0.1",
+    host: Annotated[str, typer.Option(help="0.0.0.0 listens on the whole network.")] = "127.0.0.1",
     workers: Annotated[int, typer.Option(min=0, max=64, help="Processes that answer. 0: one a core, up to 4.")] = 0,
     folder: Folder = HERE,
     overrides: Overrides = None,

@@ -104,7 +104,7 @@ def deny(
         withdrawing.undo_deny(workspace, patterns)
         print("Removed. Pages that a build has left out meanwhile come back with the next one.", file=sys.stderr)
     else:
-        urls, unmatched = withdrawing.deny(workspace, patterns)
+        urls, unmatched = coverage = withdrawing.deny(workspace, patterns)
         for url in urls[:SHOWN_PAGES]:
             print(printable(readable(url)))
         if len(unmatched) < len(set(patterns)):
@@ -114,11 +114,8 @@ def deny(
             print(
                 f"Copies at other addresses stay unless you deny them too ({len(copies):,}): {shown}", file=sys.stderr
             )
-        if unmatched and not ahead:
-            raise KesouError(
-                f"Nothing matches {', '.join(unmatched)}, so that took nothing down. Check it, or paste the search "
-                "page's link. The rule is kept for pages to come; give --ahead if that is what you meant."
-            )
+        if not ahead:
+            coverage.insist()
 
 
 @app.command()

@@ -14,9 +14,10 @@ import pyarrow as pa
 
 from kesou.importing.listing import Entry, Listing, status_of
 from kesou.importing.losses import find_remounts, unbelieved_losses
+from kesou.importing.rules import carry_rules, guarded
 from kesou.importing.tracking import Contents, Tracker, Tracks
 from kesou.storage import schemas
-from kesou.storage.deny import deny_rules, erased_files, follow_moves
+from kesou.storage.deny import erased_files
 from kesou.storage.errors import KesouError
 from kesou.storage.files import File, Version, imported_files, new_identity
 from kesou.storage.mirrors import ALONE, Mirror, Stamp, free_name, load_mirrors, save_mirror
@@ -61,9 +62,9 @@ class DriveImport:
         missing, doubles = self._missing()
         contents = Contents(self._digest, self._text, self._stored_digest, self._stored_text)
         tracker = Tracker(self._files, arrivals, list(missing), contents)
-        self.tracks = tracker.track(self._remounts, deny_rules(self._workspace).covers)
+        self.tracks = tracker.track(self._remounts, guarded(self._workspace))
         # Before the new addresses are stored, so that no build can see one without its rule.
-        follow_moves(self._workspace, [*self.tracks.moves(), *doubles, *self.tracks.doubtful], self.tracks.folders)
+        carry_rules(self._workspace, self.tracks, doubles)
         self._erased = erased_files(self._workspace)
 
         stored, placed = set(), set(self.tracks.files.values())

@@ -18,8 +18,8 @@ class Likeness(NamedTuple):
     characters: int = 20_000  # of a text that are compared
     same_name: float = 0.5  # the Jaccard similarity from which a file under its old name is the same one
     other_name: float = 0.8  # and one under any name
-    doubt: float = 0.5  # the share of the shorter text from which a takedown follows
-    remembered: int = 50  # how many deleted files under a takedown new files are still compared with
+    doubt: float = 0.5  # the share of the shorter text from which a rule follows
+    remembered: int = 50  # how many deleted files under a rule new files are still compared with
     path_steps: int = 4  # of identical files, the one whose path agrees in the most steps, up to these, has moved
 
 
@@ -39,7 +39,7 @@ class Contents(NamedTuple):
 class Tracks:
     files: dict[str, File] = field(default_factory=dict)  # by its new address, each file that has moved or come back
     folders: dict[str, str] = field(default_factory=dict)
-    doubtful: list[Move] = field(default_factory=list)  # from a file that is taken down to what may be the same
+    doubtful: list[tuple[File, str]] = field(default_factory=list)  # a guarded file, and an address that may hold it
 
     def moves(self) -> list[Move]:
         return [(file.url, url) for url, file in self.files.items() if file.url != url]
@@ -54,7 +54,7 @@ class Tracker:
         self._shingles = cache(lambda url: _shingles(contents.text(url)))
         self._stored_shingles = cache(lambda file: _shingles(contents.stored_text(file.latest)))
 
-    def track(self, remounts: Mapping[str, str], is_denied: Callable[[str], bool]) -> Tracks:
+    def track(self, remounts: Mapping[str, str], is_guarded: Callable[[File], bool]) -> Tracks:
         self._by_place(remounts)
         self._by_bytes()
         moved = self._placed | set(self._missing)
@@ -63,7 +63,7 @@ class Tracker:
         self._by_place(self._tracks.folders)
         self._by_text()
         if self._arrivals:
-            self._tracks.doubtful = list(self._doubtful([file for file in self._files if is_denied(file.url)]))
+            self._tracks.doubtful = list(self._doubtful(list(filter(is_guarded, self._files))))
         return self._tracks
 
     def _place(self, file: File, url: str) -> None:
@@ -120,27 +120,28 @@ class Tracker:
         for _, url, file in sorted(pairs, key=lambda pair: pair[:2], reverse=True):
             self._place(file, url)
 
-    def _doubtful(self, denied: list[File]) -> Iterator[Move]:
+    def _doubtful(self, guarded: list[File]) -> Iterator[tuple[File, str]]:
         """A move may be a copy tonight and a deletion later, or come with a new name and many edits."""
-        by_digest, by_name = defaultdict(set), defaultdict(set)
-        for file in denied:
-            for version in file.versions:
-                by_digest[self._contents.stored_digest(version)].add(file.url)
-        left = [file for file in denied if not (file.gone or file in self._placed) and is_missing(file.url)]
+        by_digest, by_name = defaultdict(list), defaultdict(list)
+        for file in guarded:
+            for digest in set(map(self._contents.stored_digest, file.versions)) - {None}:
+                by_digest[digest].append(file)
+        left = [file for file in guarded if not (file.gone or file in self._placed) and is_missing(file.url)]
         for file in left:
-            by_name[name_of(file.url)].add(file.url)
-        # What has only moved was there beside the denied file before, and was not taken down with it.
+            by_name[name_of(file.url)].append(file)
+        # What has only moved was there beside the guarded file before, and no rule was given for it.
         others = [url for url in self._arrivals if url not in self._tracks.files or self._tracks.files[url].gone]
         for url in others:
-            digest = self._contents.digest(url)
             namesakes = () if url in self._files.live else by_name[name_of(url)]
-            yield from ((old, url) for old in sorted({*(by_digest[digest] if digest else ()), *namesakes}))
-        deleted = sorted((file for file in denied if file.gone), key=lambda file: file.gone_at or file.latest.stored_at)
+            yield from ((file, url) for file in (*by_digest[self._contents.digest(url)], *namesakes))
+        deleted = sorted(
+            (file for file in guarded if file.gone), key=lambda file: file.gone_at or file.latest.stored_at
+        )
         for file, url, shared, sizes in self._overlaps([*left, *deleted[-LIKENESS.remembered :]], others):
-            # An old file that was edited tonight is in doubt only if nearly all of it is now the denied one's text.
+            # An old file that was edited tonight is in doubt only if nearly all of it is now the guarded one's text.
             is_edit = url in self._files.live
             if shared >= (LIKENESS.other_name * max(sizes) if is_edit else LIKENESS.doubt * min(sizes)):
-                yield file.url, url
+                yield file, url
 
     def _overlaps(self, files: list[File], urls: Iterable[str]) -> Iterator[tuple[File, str, int, tuple[int, int]]]:
         """The pairs that share shingles: how many, and how many each has."""

@@ -1,6 +1,7 @@
 """Filling in the report's template. The page loads nothing and runs no script."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
@@ -8,11 +9,14 @@ from typing import Any
 
 import jinja2
 
+from kesou.access.restrictions import restricted_addresses, says_secret
+from kesou.access.visibility import denying
 from kesou.drive_status import folders, left_out
 from kesou.exporting import replacing
 from kesou.overview import KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
 from kesou.report.causes import cause
 from kesou.report.privacy import Screen
+from kesou.restricting import rights
 from kesou.search.web.syllabus import course_title
 from kesou.search.web.typesetting import typeset
 from kesou.storage.errors import KesouError
@@ -42,6 +46,14 @@ _BY_COURSE = """
 def write_report(overview: Overview, file: Path, month: str | None = None) -> Path:
     if file.suffix.lower() not in (".html", ".htm"):
         raise KesouError(f"The report is a web page, so end the name {file} with .html. A browser prints it as PDF.")
+    page = report_html(overview, month)
+    with replacing(file) as stream:
+        stream.write(page.encode())
+    return file
+
+
+def report_html(overview: Overview, month: str | None = None) -> str:
+    """It is passed around, so it tells nothing of what is restricted."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("kesou.report", "."),
         autoescape=True,
@@ -50,16 +62,21 @@ def write_report(overview: Overview, file: Path, month: str | None = None) -> Pa
         lstrip_blocks=True,
     )
     environment.filters |= {"course": course_title, "typeset": typeset, "number": "{:,}".format, "day": _day}
-    page = environment.get_template("report.html").render(_contents(overview, month))
-    with replacing(file) as stream:
-        stream.write(page.encode())
-    return file
+    workspace = overview.views.workspace
+    restricted, rules = rights(workspace).pages, restricted_addresses(workspace)
+
+    def is_named(url: str) -> bool:
+        return url not in restricted and not (rules.covers(url) or says_secret(url))
+
+    with Views(denying(workspace, restricted), overview.snapshot) as views:
+        return environment.get_template("report.html").render(_contents(overview.through(views), month, is_named))
 
 
-def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
+def _contents(overview: Overview, month: str | None, is_named: Callable[[str], bool]) -> dict[str, Any]:
     views, screen = overview.views, Screen(overview.views)
     additions, unread = records(overview.additions(month)), records(overview.unread())
     miscut = records(overview.mismatches())
+    listed = {row["url"] for row in unread}
     reasons = dict(views.sql("SELECT url, reason FROM _catalog").fetchall())
     queries = records(overview.unanswered())
     printable = [row for row in queries if screen.passes(row["query"])]
@@ -92,9 +109,9 @@ def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
             row | _place(row, screen) | {"cause": cause(reasons[row["url"]] or Reason.PARTLY_READ.of(row["unread"]))}
             for row in unread[:LISTED]
         ],
-        **_drive(views, screen, {row["url"] for row in unread}),
         "miscut": len(miscut),
         "miscut_papers": [row | _place(row, screen) for row in miscut[:LISTED]],
+        **_drive(views, screen, lambda url: is_named(url) and url not in listed),
         "query_days": QUERY_DAYS,
         "has_log": bool(views.sql("SELECT 1 FROM queries LIMIT 1").fetchall()),
         "unanswered": len(queries),
@@ -103,10 +120,10 @@ def _contents(overview: Overview, month: str | None) -> dict[str, Any]:
     }
 
 
-def _drive(views: Views, screen: Screen, listed: set[str]) -> dict[str, Any]:
+def _drive(views: Views, screen: Screen, is_named: Callable[[str], bool]) -> dict[str, Any]:
     """The folders in trouble, and the files that are left out by their cause. What is taken down is only counted."""
     names, by_cause = imported_folders(views.workspace), defaultdict(list)
-    files = [file for file in left_out(views) if file.url not in listed]
+    files = [file for file in left_out(views) if is_named(file.url)]
     for file in files:
         if file.reason != Reason.DENIED:
             by_cause[cause(file.reason)].append(file._asdict())
@@ -114,6 +131,7 @@ def _drive(views: Views, screen: Screen, listed: set[str]) -> dict[str, Any]:
         folder | _place({"url": url, "folder": folder_of(url.rstrip("/"), names)}, screen) | {"cause": cause(reason)}
         for folder in folders(views)
         for url, reason in folder["troubles"].items()
+        if is_named(url)
     ]
     groups = sorted(by_cause.items(), key=lambda group: len(group[1]))
     return {

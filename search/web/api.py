@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import APIRouter, Query, Request, Response
 
+from kesou.access.audit import Event
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.results import LinkAnalysis, Results, StoredPage
 from kesou.search.web.parameters import MAX_LIMIT, ApiSearch, Click, Number
@@ -85,7 +86,10 @@ def similar(request: Request, url: str, limit: Limit = 10, passage: Number | Non
 @router.get("/stored", responses={200: _answer(StoredPage, "The page, or its original."), 404: _UNKNOWN})
 def stored(request: Request, url: str) -> Response:
     """A page's stored text, with formulas as TeX between dollar signs."""
-    return _json(service_of(request).library().stored(url))
+    service = service_of(request)
+    page = (library := service.library()).stored(url)
+    service.note_use(library, url, Event.OPEN)
+    return _json(page)
 
 
 @router.get("/directory", responses={200: _answer(Syllabus, "Courses, and their chapters in teaching order.")})

@@ -15,7 +15,9 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kesou.search.originals import UnscreenedError, WithheldError
-from kesou.search.web import api, files, pages, printed
+from kesou.search.web import admin, api, files, pages, printed, signing_in
+from kesou.search.web.gate import Gate
+from kesou.search.web.rendering import refusal, still_screening
 from kesou.search.web.service import Service
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -28,7 +30,8 @@ _HEADERS = [
         b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
         b"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
     ),
-    (b"referrer-policy", b"no-referrer"),
+    # With no referrer at all, a browser would not name our own origin when it sends a form.
+    (b"referrer-policy", b"same-origin"),
     (b"x-content-type-options", b"nosniff"),
     (b"x-dns-prefetch-control", b"off"),
     (b"x-robots-tag", b"noindex, nofollow"),
@@ -38,6 +41,7 @@ _HEADERS = [
 
 
 def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
+    """`hosts` are the names that it answers to: those of loopback, or * if it listens beyond that."""
     service = Service(workspace)
 
     @asynccontextmanager
@@ -50,7 +54,14 @@ def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
         title="Kesou",
         summary="Search a library of Chinese teaching material.",
         version=version("kesou"),
-        routes=[*api.router.routes, *files.router.routes, *printed.router.routes, *pages.router.routes],
+        routes=[
+            *api.router.routes,
+            *files.router.routes,
+            *printed.router.routes,
+            *pages.router.routes,
+            *signing_in.router.routes,
+            *admin.router.routes,
+        ],
         lifespan=lifespan,
         # FastAPI's own documentation pages load their scripts from a CDN, and its traces would hold addresses.
         docs_url=None,
@@ -59,8 +70,8 @@ def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
         redirect_slashes=False,
         exception_handlers={HTTPException: _refuse, KesouError: _refuse_fault, RequestValidationError: _refuse_values},
     )
-    app.state.service = service
     app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.add_middleware(Gate, service=service, is_local="*" not in hosts)
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts, www_redirect=False)
     app.add_middleware(_with_headers)
     api.describe_answers(app.openapi())
@@ -71,7 +82,8 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_HEADERS]
+                own = {name for name, value in message["headers"] if value != b"sandbox"}
+                message["headers"] = [*message["headers"], *(header for header in _HEADERS if header[0] not in own)]
             await send(message)
 
         await app(scope, receive, send_with_headers)
@@ -80,14 +92,14 @@ def _with_headers(app: ASGIApp) -> ASGIApp:
 
 
 async def _refuse(request: Request, error: HTTPException) -> Response:
-    return await http_exception_handler(request, error) if _is_api(request) else pages.refusal(error.status_code)
+    return await http_exception_handler(request, error) if _is_api(request) else refusal(request, error.status_code)
 
 
 async def _refuse_fault(request: Request, error: KesouError) -> Response:
     if isinstance(error, WithheldError):
         return await _refuse(request, HTTPException(403, str(error)))
     if isinstance(error, UnscreenedError):
-        return pages.still_screening()
+        return still_screening(request)
     # Parameters have been checked by now, so the fault is the library's, and its message may name the server's files.
     logger.error("%s", error)
     return await _refuse(request, HTTPException(500, "The library cannot be read. The server's output says why."))
@@ -96,7 +108,7 @@ async def _refuse_fault(request: Request, error: KesouError) -> Response:
 async def _refuse_values(request: Request, error: RequestValidationError) -> Response:
     if _is_api(request):
         return await request_validation_exception_handler(request, error)
-    return pages.refusal(422, [fault["loc"][-1] for fault in error.errors()])
+    return refusal(request, 422, [fault["loc"][-1] for fault in error.errors()])
 
 
 def _is_api(request: Request) -> bool:

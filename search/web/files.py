@@ -11,6 +11,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
+from kesou.access.audit import Event
 from kesou.search.originals import Original, UnscreenedError
 from kesou.search.web.public import NotInLibrary
 from kesou.search.web.service import service_of
@@ -61,6 +62,7 @@ async def file(request: Request, url: str) -> Download:
         library = service_of(request).library()
         library.stored(url)  # a copy is hidden with its original
         if found := library.engine.originals.get(library.stored_url(url), wait=False):
+            service_of(request).note_use(library, url, Event.DOWNLOAD)
             return found
         raise NotInLibrary
 

@@ -1,40 +1,25 @@
 """The pages, rendered on the server."""
 
 import math
-from collections.abc import Sequence
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from kesou.access.audit import Event
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web import links
 from kesou.search.web.cards import Source, cards_of
 from kesou.search.web.facets import chosen_filters, facet_choices, open_folders
 from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, Number, PageSearch
 from kesou.search.web.public import NotInLibrary
+from kesou.search.web.rendering import render
 from kesou.search.web.service import NoLibrary, service_of
 from kesou.search.web.stored_view import StoredView
 from kesou.search.web.syllabus import Syllabus, syllabus_of
-from kesou.search.web.typesetting import typeset, typeset_snippet
-from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
 
 router = APIRouter(include_in_schema=False)
-
-_templates = Environment(
-    loader=PackageLoader("kesou.search.web"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    auto_reload=False,
-)
-_templates.globals.update(links=links, typeset=typeset, typeset_snippet=typeset_snippet, q="")
-_templates.globals.update(MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, MAX_PHOTO_BYTES=MAX_QUERY_BYTES)
-_templates.filters["grouped"] = "{:,}".format
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
@@ -44,10 +29,11 @@ def home(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLRespon
     try:
         library = service_of(request).library()
     except NoLibrary:
-        return _render("home.html", syllabus=Syllabus(0, []), folders=[])
+        return render(request, "home.html", syllabus=Syllabus(0, []), folders=[])
     problems = library.search(limit=0, unit="problem", facets=True)
     service_of(request).expect_cards(problems)
-    return _render(
+    return render(
+        request,
         "home.html",
         syllabus=syllabus_of(library.engine),
         problems=problems.total,
@@ -71,7 +57,8 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     are_documents = search.unit == "document"
     # A whole course's hubs would be its sites' archives.
     has_subject = search.q.strip() or "chapter" in filters
-    return _render(
+    return render(
+        request,
         "results.html",
         q=search.q,
         is_cut=search.q != asked.q,
@@ -98,7 +85,8 @@ def stored(
 ) -> HTMLResponse:
     library = service_of(request).library()
     view = StoredView(library, url, q, passage, page, as_text=text)
-    return _render("stored.html", q=q, back=back, view=view, similar=library.similar(url, BESIDE).hits)
+    service_of(request).note_use(library, url, Event.OPEN)
+    return render(request, "stored.html", q=q, back=back, view=view, similar=library.similar(url, BESIDE).hits)
 
 
 @router.get("/similar")
@@ -106,22 +94,8 @@ def similar(request: Request, url: str, passage: Number | None = None) -> HTMLRe
     library = service_of(request).library()
     document, hits = library.stored(url), library.similar(url, PAGE_SIZE, passage).hits
     if not passage:
-        return _render("similar.html", document=document, hits=hits, own=None)
+        return render(request, "similar.html", document=document, hits=hits, own=None)
     if passage > len(document.passages):
         raise NotInLibrary
     own = Source(library, document).card(passage)
-    return _render("similar.html", document=document, hits=hits, own=own, cards=cards_of(library, hits))
-
-
-def refusal(status: int, parameters: Sequence[str] = ()) -> HTMLResponse:
-    return _render("refusal.html", status, code=status, parameters=parameters)
-
-
-def still_screening() -> HTMLResponse:
-    page = _render("screening.html", 503)
-    page.headers["retry-after"] = "1"
-    return page
-
-
-def _render(template: str, status: int = 200, **values: object) -> HTMLResponse:
-    return HTMLResponse(_templates.get_template(template).render(values), status)
+    return render(request, "similar.html", document=document, hits=hits, own=own, cards=cards_of(library, hits))

@@ -1,5 +1,6 @@
 """The engine as clients see it: an imported file's address begins at its imported folder, in and out."""
 
+from collections.abc import Container
 from typing import Any, TypeVar
 
 from fastapi import HTTPException
@@ -29,8 +30,8 @@ class NotInLibrary(HTTPException):
 class PublicEngine:
     """Every answer that holds an address goes through here, so that none tells the server's paths."""
 
-    def __init__(self, engine: Engine) -> None:
-        self.engine = engine
+    def __init__(self, engine: Engine, restricted: Container[str] = ()) -> None:
+        self.engine, self.restricted = engine, restricted
 
     def search(self, query: str = "", **options: Any) -> Results:
         return self._results(self.engine.search(query, **options))

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 from uvicorn import Config
 from uvicorn.supervisors import Multiprocess
 
+from kesou.access.accounts import users
 from kesou.sockets import listen
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import current_snapshot
@@ -28,6 +29,7 @@ MAX_WORKERS = 4
 MAX_REQUEST_BYTES = 64 << 10
 PATIENCE_SECONDS = 120  # for a worker to start or to show life, on a machine that a build may be keeping busy
 GRACE_SECONDS = 5
+NO_ACCOUNT = "There is no account, so nothing from the drive is served. Add one: kesou user add NAME --admin"
 
 
 def serve(workspace: Workspace, host: str, port: int, workers: int = 0) -> None:
@@ -41,7 +43,8 @@ def serve(workspace: Workspace, host: str, port: int, workers: int = 0) -> None:
         hosts = ["localhost", "127.0.0.1", "[::1]", name]
         if not ipaddress.ip_address(address).is_loopback:
             hosts = ["*"]
-            print("There is no login: whoever can reach this port can read the whole library.", file=sys.stderr)
+            if not (users(workspace) or workspace.settings.access.proxy_header):
+                print(NO_ACCOUNT, file=sys.stderr)
         if not current_snapshot(workspace):
             print(f"{workspace.root} has no library yet. The page will show what `kesou run` builds.", file=sys.stderr)
         config = Config(

@@ -2,9 +2,15 @@
 
 import logging
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from datetime import date
+from functools import lru_cache
 
 from fastapi import HTTPException, Request
 
+from kesou.access.audit import Event, log
+from kesou.access.visibility import Viewer, Visibility, today
+from kesou.search.engine import Engine
 from kesou.search.live import LiveEngine
 from kesou.search.printed import PRINTED_TYPES, start_reader
 from kesou.search.results import Results
@@ -15,6 +21,7 @@ from kesou.search.web.query_log import QueryLog
 from kesou.search.web.screening import ScreeningQueue
 from kesou.storage.errors import KesouError, OlderFormatError
 from kesou.storage.runs import query_log
+from kesou.storage.url_patterns import readable
 from kesou.storage.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -30,22 +37,42 @@ class NoLibrary(HTTPException):
 
 
 class Service:
+    """Each request gets a copy with its viewer, and the library through that alone."""
+
+    viewer = Viewer(sees_drive=False)
+    needs_account = False
+    _revision = 0
+
     def __init__(self, workspace: Workspace) -> None:
         self._live = LiveEngine(workspace)
+        self._visibility = lru_cache(1)(_visibility)
         self.log = QueryLog(query_log(workspace))
         self.photos = PhotoReader()
         self.screening = ScreeningQueue()
         # Threads of their own, so that a page of cards holds up neither a search nor a download.
         self.drawers = ThreadPoolExecutor(DRAWERS, "printed")
 
+    @property
+    def workspace(self) -> Workspace:
+        return self._live.workspace()
+
+    def seen_by(self, viewer: Viewer, revision: int, needs_account: bool) -> "Service":
+        """`revision` names the state of the rights."""
+        own = copy(self)
+        own.viewer, own._revision, own.needs_account = viewer, revision, needs_account
+        return own
+
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""
         try:
             self.expect_cards(self.library().search(limit=0, facets=True))
-            self.library().search("数学")
-            self.library().hubs("数学", 1)
+            library = self.seen_by(Viewer(), 0, False).library()
+            library.search("数学")
+            library.hubs("数学", 1)
         except NoLibrary as error:
             logger.warning("%s", error.detail)
+        except KesouError as error:
+            logger.error("%s", error)
 
     def expect_cards(self, results: Results) -> None:
         """Start the readers that draw passages, if some of these results are printed."""
@@ -56,11 +83,17 @@ class Service:
     def library(self) -> PublicEngine:
         """A request keeps the engine that it gets, so that all of its answer comes from one snapshot."""
         try:
-            return PublicEngine(self._live.current())
+            engine = self._live.current()
         except OlderFormatError as error:
             raise NoLibrary(str(error)) from None
         except KesouError:
             raise NoLibrary from None
+        visibility = self._visibility(engine, self._revision, today(engine.workspace))
+        return PublicEngine(engine.without(visibility.hidden_from(self.viewer)), visibility.required)
+
+    def note_use(self, library: PublicEngine, url: str, event: Event) -> None:
+        if (stored := library.stored_url(url)) in library.restricted:
+            log(library.engine.workspace, self.viewer.name, event, readable(stored))
 
     def note_search(self, request: Request, library: PublicEngine, criteria: Criteria, total: int) -> None:
         if criteria.q.strip() and _is_logged(request, library):
@@ -72,8 +105,12 @@ class Service:
 
 
 def service_of(request: Request) -> Service:
-    service: Service = request.app.state.service
+    service: Service = request.state.service
     return service
+
+
+def _visibility(engine: Engine, _revision: int, _day: date) -> Visibility:
+    return Visibility(engine.workspace, engine.snapshot)
 
 
 def _is_logged(request: Request, library: PublicEngine) -> bool:

@@ -14,9 +14,9 @@ from kesou.storage.workspace import Workspace
 
 
 @contextmanager
-def served(root, *overrides):
+def served(root, *overrides, hosts=("127.0.0.1",)):
     """Yields a client of the workspace's server. By the end, the server has written its log."""
-    app = create_app(Workspace.open(root, overrides), ["127.0.0.1"])
+    app = create_app(Workspace.open(root, overrides), hosts)
     server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
     with listen("127.0.0.1", 0) as socket:
         address = f"http://127.0.0.1:{socket.getsockname()[1]}"

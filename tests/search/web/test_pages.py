@@ -119,4 +119,4 @@ def test_every_answer_is_a_guarded_page(client, path, status, said):
     assert answer.status_code == status
     assert said in LexborHTMLParser(answer.text).css_first("main").text()
     assert answer.headers["content-security-policy"].startswith("default-src 'none'")
-    assert answer.headers["referrer-policy"] == "no-referrer"
+    assert answer.headers["referrer-policy"] == "same-origin"

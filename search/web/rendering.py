@@ -1,0 +1,43 @@
+"""Filling in the templates."""
+
+from collections.abc import Sequence
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from kesou.access.visibility import Viewer
+from kesou.search.query import MAX_QUERY_LENGTH
+from kesou.search.web import links
+from kesou.search.web.typesetting import typeset, typeset_snippet
+from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
+
+_templates = Environment(
+    loader=PackageLoader("kesou.search.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(links=links, typeset=typeset, typeset_snippet=typeset_snippet, q="")
+_templates.globals.update(MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, MAX_PHOTO_BYTES=MAX_QUERY_BYTES)
+_templates.filters["grouped"] = "{:,}".format
+
+
+def render(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
+    # A request that the gate has refused has no viewer.
+    service = getattr(request.state, "service", None)
+    viewer, needs_account = (service.viewer, service.needs_account) if service else (Viewer(), False)
+    page = _templates.get_template(template).render(values, viewer=viewer, needs_account=needs_account)
+    return HTMLResponse(page, status)
+
+
+def refusal(request: Request, status: int, parameters: Sequence[str] = (), cause: str = "") -> HTMLResponse:
+    return render(request, "refusal.html", status, code=status, parameters=parameters, cause=cause)
+
+
+def still_screening(request: Request) -> HTMLResponse:
+    page = render(request, "screening.html", 503)
+    page.headers["retry-after"] = "1"
+    return page
