@@ -205,8 +205,10 @@ class Composer:
             outer.code += rest.strip(" ")
         elif isinstance(shown := shown_by(ended.code, self._automatic_numbers), Ruby):
             self.write_ruby(shown)
-        elif kind == "EQ" and shown.startswith(("$", UNREAD_FORMULA)):
-            self.write_formula(shown)
+        elif shown == UNREAD_FORMULA:
+            self.insert(Unread(shown))
+        elif kind == "EQ" and shown.startswith("$"):
+            self.insert(Formula(cleaned(shown[1:-1])))
         else:
             self.write(shown)
 
