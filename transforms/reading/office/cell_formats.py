@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from kesou.transforms.reading.blocks import Inline, Run, Style
+from kesou.transforms.reading.blocks import Inline, Inlines, Run, Style
 from kesou.transforms.reading.office.numbering import format_number
 from kesou.transforms.reading.office.paragraphs import cleaned
 
@@ -60,15 +60,12 @@ class DateFormats:
             return serial[1] + serial[3].rstrip(".")
 
 
-def cell_content(text: str) -> Iterator[Inline]:
-    sign = ""
-    for piece in _SIGNS.split(" ".join(cleaned(text).split())):
-        if _SIGNS.fullmatch(piece):
-            sign = piece
-        elif sign in _SCRIPTS and piece.strip():
-            yield Run(piece.strip(), _SCRIPTS[sign])
-        elif piece:
-            yield piece
+def cell_content(text: str) -> Inlines:
+    first, *rest = _SIGNS.split(" ".join(cleaned(text).split()))
+    content: list[Inline] = [first]
+    for sign, piece in zip(rest[::2], rest[1::2], strict=True):
+        content.append(Run(piece.strip(), _SCRIPTS[sign]) if sign in _SCRIPTS and piece.strip() else piece)
+    return tuple(filter(None, content))
 
 
 def _formatted(moment: datetime, tokens: list[str]) -> Iterator[str]:

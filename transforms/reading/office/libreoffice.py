@@ -1,11 +1,17 @@
 """LibreOffice, which draws the figures that are made of Office's shapes. Without it they are only named."""
 
+import ctypes
+import errno
 import io
 import os
+import platform
 import resource
 import shutil
 import signal
+import socket
+import struct
 import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +20,11 @@ from kesou.transforms.reading.blocks import SHAPES_DPI
 
 MAX_SECONDS = 120
 MARGIN_PIXELS = 4
+
+# For a filter of system calls: seccomp(2).
+_SOCKET_CALLS = {"x86_64": 41, "aarch64": 198}
+_NO_NEW_PRIVILEGES, _SET_SECCOMP = 38, 22
+_LOAD, _JUMP_IF_EQUAL, _RETURN, _FAIL, _ALLOW = 0x20, 0x15, 0x06, 0x50000, 0x7FFF0000
 
 # A file may link to a picture on the server's disk or on the intranet, and may hold macros.
 _SETTINGS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
@@ -32,7 +43,8 @@ SLIDES_AS_PDF = 'pdf:impress_pdf_Export:{"ExportHiddenSlides":{"type":"boolean",
 
 
 def program() -> str | None:
-    return shutil.which("soffice")
+    """None too where it could not be kept off the network."""
+    return shutil.which("soffice") if sys.platform == "linux" and platform.machine() in _SOCKET_CALLS else None
 
 
 def converted(body: bytes, ending: str, target: str) -> bytes:
@@ -53,8 +65,7 @@ def converted(body: bytes, ending: str, target: str) -> bytes:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            # So that it ends even if this process is killed first.
-            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS)),
+            preexec_fn=_confine,
         ) as process:
             try:
                 process.wait(MAX_SECONDS)
@@ -63,6 +74,28 @@ def converted(body: bytes, ending: str, target: str) -> bytes:
         with suppress(FileNotFoundError):
             return source.with_suffix(f".{target.partition(':')[0]}").read_bytes()
     return b""
+
+
+def _confine() -> None:
+    """It ends even if this process is killed first, and can open only local sockets.
+
+    Its own settings do not keep it from fetching the pictures that a doc file links to.
+    """
+    resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))
+    steps = (
+        (_LOAD, 0, 0, 0),  # the system call's number
+        (_JUMP_IF_EQUAL, 0, 3, _SOCKET_CALLS[platform.machine()]),
+        (_LOAD, 0, 0, 16),  # its first argument
+        (_JUMP_IF_EQUAL, 1, 0, socket.AF_UNIX),
+        (_RETURN, 0, 0, _FAIL | errno.EACCES),
+        (_RETURN, 0, 0, _ALLOW),
+    )
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    prctl, seccomp_filter = ctypes.CDLL(None).prctl, struct.pack("HP", len(steps), ctypes.addressof(code))
+    if prctl(_NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0))) or prctl(
+        _SET_SECCOMP, ctypes.c_ulong(2), seccomp_filter
+    ):
+        os._exit(1)
 
 
 def page_picture(pdf: bytes, number: int, pages: int, box: tuple[float, float, float, float] | None = None) -> bytes:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import Literal, NamedTuple
 
 from lxml import etree
@@ -19,6 +19,7 @@ from kesou.transforms.reading.office.package import (
     child,
     descendant,
     integer,
+    is_on,
     local_name,
     name_of,
 )
@@ -47,6 +48,8 @@ _NOT_CONTENT = re.compile(r"(?i).*id.*|name|embed|relativeHeight|gfxdata|type")
 _SIDE = re.compile(r"(?<![-\w])(width|height):([^;]*)")
 _LENGTH = re.compile(r"(-?\d*\.?\d+)(pt|in|cm|mm|px)")
 _POINTS = {"pt": 1, "in": 72, "cm": 28.35, "mm": 2.835, "px": 0.75}
+# What else a paragraph would draw: numbers, lines, turns of the page and tracked changes.
+_PARAGRAPH_MARKS = "numPr pStyle pBdr pageBreakBefore u br fldChar tabs del moveFrom"
 _TALL_PAGE = {"pgSz": {"h": "31680"}, "pgMar": {"top": "6000"}}  # twips; a shape may stand above its paragraph
 
 
@@ -76,7 +79,10 @@ def figure_around(drawing: Element) -> list[Element]:
     else:
         room = islice(takewhile(_is_empty, paragraph.itersiblings()), PARAMETERS.max_empty_paragraphs)
         own = [each for each in _drawings(paragraph) if _is_empty(paragraph) or not is_inline(each)]
-        members = [*own[own.index(drawing) :], *(each for empty in room for each in _drawings(empty))]
+        members = [
+            *dropwhile(lambda each: each is not drawing, own),
+            *(each for empty in room for each in _drawings(empty)),
+        ]
         if all(map(is_inline, members)):
             members = [drawing]
     members = [each for each in members if may_be_part(size_of(each))]
@@ -123,10 +129,12 @@ def is_inline(drawing: Element) -> bool:
 
 
 def _drawings(paragraph: Element) -> Iterator[Element]:
-    """Without those in text boxes, and those that only stand in for others."""
+    """Without those that are in text boxes, only stand in for others, or are deleted or hidden."""
     for element in paragraph:
         if name_of(element) in ("drawing", "pict"):
             yield element
+        elif name_of(element) in ("del", "moveFrom") or is_on(child(element, "rPr", "vanish")):
+            continue
         elif (inner := drawingml.chosen(element) if name_of(element) == "AlternateContent" else element) is not None:
             yield from _drawings(inner)
 
@@ -191,8 +199,7 @@ def _without_words(drawings: list[Element]) -> Iterator[Element]:
         twin = copy.deepcopy(paragraph)
         pairs = zip(_drawings(paragraph), _drawings(twin), strict=True)
         unwanted = [*(copied for own, copied in pairs if own not in drawings), *_words(twin)]
-        # Numbers, lines and turns of the page would be drawn too.
-        marks = ("{*}numPr", "{*}pStyle", "{*}pBdr", "{*}pageBreakBefore", "{*}u", "{*}br", "{*}fldChar", "{*}tabs")
+        marks = (f"{{*}}{name}" for name in _PARAGRAPH_MARKS.split())
         unwanted += (each for each in twin.iter(*marks) if next(each.iterancestors(*_DRAWINGS), None) is None)
         for element in unwanted:
             element.getparent().remove(element)

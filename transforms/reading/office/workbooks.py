@@ -1,8 +1,9 @@
 """Excel files. anydoc gives the cells as their number formats show them; the drawings are read here."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 
 import anydoc
 from lxml import etree
@@ -10,7 +11,7 @@ from lxml.etree import _Element as Element
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.blocks import Block, Cell
+from kesou.transforms.reading.blocks import Block, Cell, Inlines
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import officeart, xls_records
 from kesou.transforms.reading.office.cell_formats import END, LOWERED, RAISED, DateFormats, cell_content
@@ -35,6 +36,8 @@ from kesou.transforms.reading.office.unshown import keep_all_cells, keep_unshown
 MAX_COLUMNS = 256
 
 _SCRIPTS: dict[str | None, str] = {"superscript": RAISED, "subscript": LOWERED}
+
+_EMPTY = Cell()
 
 _Rows = list[list[Cell]]
 
@@ -93,7 +96,7 @@ def read_spreadsheet_2003(root: Element, composer: Composer) -> None:
                     script.text = (RAISED if name_of(script) == "Sup" else LOWERED) + (script.text or "")
                     script.tail = END + (script.tail or "")
                 text = "".join(text for data in children(cell, "Data") for text in data.itertext())
-                cells.append(Cell(tuple(cell_content(text))))
+                cells.append(Cell(cell_content(text)))
             if any(cell.content for cell in cells):
                 composer.add_blocks([Block.of_cells(cells, composer.page)])
 
@@ -109,24 +112,24 @@ def _cells(body: bytes, dates: DateFormats) -> dict[str | None, _Rows]:
     except anydoc.ConvertError:
         raise UnreadableError(Reason.CORRUPT) from None
     tables: dict[str | None, _Rows] = {}
-    name = None
+    name, content_of = None, lru_cache(4096)(lambda text: cell_content(dates.shown(text)))
     for block in model.blocks:
         if block.table is None:
             name = _text([block])
         else:
-            rows = ([_cell(slot, at, dates) for slot in row] for at, row in enumerate(block.table.grid))
+            rows = ([_cell(slot, at, content_of) for slot in row] for at, row in enumerate(block.table.grid))
             tables.setdefault(name, []).extend(rows)
     return tables
 
 
-def _cell(slot: anydoc.CellSlot, row: int, dates: DateFormats) -> Cell:
+def _cell(slot: anydoc.CellSlot, row: int, content_of: Callable[[str], Inlines]) -> Cell:
     if (cell := slot.cell) is None:
         return Cell(columns=0) if slot.origin_row == row else Cell(rows=0)
-    return Cell(tuple(cell_content(dates.shown(_text(cell.blocks)))), cell.col_span, cell.row_span)
+    return Cell(content_of(_text(cell.blocks)), cell.col_span, cell.row_span)
 
 
 def _text(blocks: list[anydoc.Block]) -> str:
-    return " ".join("".join(_run_texts(block.content or [])) for block in blocks)
+    return " ".join(["".join(_run_texts(block.content or [])) for block in blocks])
 
 
 def _run_texts(runs: list[anydoc.Inline]) -> Iterator[str]:
@@ -140,7 +143,10 @@ def _write_sheet(name: str | None, tables: dict[str | None, _Rows], composer: Co
     rows = tables.pop(name, None) or tables.pop(None, [])
     # An empty row that a merged cell reaches into is one of the rows that it counts.
     kept = (row for row in rows if any(cell.content or not cell.rows for cell in row))
-    composer.add_blocks(Block.of_cells(row, composer.page) for row in kept)
+    for row in kept:
+        while row[-1] == _EMPTY:
+            row.pop()
+        composer.add_blocks([Block.of_cells(row, composer.page)])
 
 
 def _write_drawings(sheet: Part, composer: Composer) -> None:

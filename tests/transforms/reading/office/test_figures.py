@@ -16,7 +16,7 @@ from kesou.transforms.reading.blocks import SHAPES_DPI
 from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.office.office_file import read_office
-from support.office_files import wmf, word_file
+from support.office_files import relationships, wmf, word_file, word_parts, zipped
 from support.sample_files import saved
 from support.slide_sample import add_text, box
 from support.word_sample import paragraph, picture, text_box
@@ -28,9 +28,9 @@ def vml(shape):
     return f"<w:r><w:pict>{shape}</w:pict></w:r>"
 
 
-def group(width, *more):
+def group(width):
     ring = '<v:oval style="position:absolute;left:0;top:0;width:100;height:100"/><v:line from="0,50" to="100,50"/>'
-    return vml(f'<v:group style="width:{width}pt;height:60pt" coordsize="100,100">{ring}{"".join(more)}</v:group>')
+    return vml(f'<v:group style="width:{width}pt;height:60pt" coordsize="100,100">{ring}</v:group>')
 
 
 ACROSS = vml('<v:line style="position:absolute" from="100pt,80pt" to="250pt,80pt"/>')
@@ -75,6 +75,11 @@ def test_shapes_over_empty_paragraphs_are_one_figure_and_rules_and_text_boxes_ar
     assert (blocks[2].type, blocks[-1].type) == ("transcript", "paragraph")
 
 
+def test_a_deleted_shape_is_no_part_of_a_figure():
+    deleted = f"<w:del><w:r>{text_box('旧')}</w:r></w:del>"
+    assert read_office(word_file(paragraph("如图", ACROSS, UP, deleted))).text == "如图"
+
+
 def test_without_libreoffice_a_figure_is_said_to_be_missing(monkeypatch):
     document = read_office(word_file(paragraph(group(90))))
     monkeypatch.setenv("PATH", "")
@@ -85,7 +90,14 @@ def test_without_libreoffice_a_figure_is_said_to_be_missing(monkeypatch):
 
 @needs_libreoffice
 @pytest.mark.slow
-def test_each_figure_of_a_word_file_is_drawn_alone_and_nothing_is_fetched():
+def test_each_figure_of_a_word_file_is_drawn_alone():
+    body = paragraph("1．如图，很长的一行字。" * 3, ACROSS, UP) + paragraph("2．圆", group(90), "与", group(200))
+    assert sizes(word_file(body)) == [[150, 80], [90, 60], [200, 60]]
+
+
+@needs_libreoffice
+@pytest.mark.slow
+def test_the_figures_of_a_doc_file_are_drawn_and_what_it_links_to_is_not_fetched():
     asked = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -96,21 +108,15 @@ def test_each_figure_of_a_word_file_is_drawn_alone_and_nothing_is_fetched():
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"http://127.0.0.1:{server.server_port}/a.png"
-        linked = f'<v:shape style="position:absolute;width:9;height:9"><v:imagedata src="{address}"/></v:shape>'
-        body = paragraph("1．如图，很长的一行字。" * 3, ACROSS, UP) + paragraph(
-            "2．圆", group(90, linked), "与", group(200)
-        )
-        assert sizes(word_file(body)) == [[150, 80], [90, 60], [200, 60]]
+        floating = (group(width).replace('style="width', 'style="position:absolute;width', 1) for width in (90, 200))
+        linked = paragraph(picture("link").replace("r:embed", "r:link"))
+        parts = word_parts("".join(paragraph("如图", each) for each in floating) + paragraph("另见") + linked)
+        link = relationships({"link": ("image", address)}).replace("/>", ' TargetMode="External"/>')
+        body = libreoffice.converted(zipped(parts | {"word/_rels/document.xml.rels": link}), "docx", "doc")
+        assert address.encode("utf-16-le") in body
+        assert sizes(body) == [[90, 60], [200, 60]]
         server.shutdown()
     assert not asked
-
-
-@needs_libreoffice
-@pytest.mark.slow
-def test_the_figures_of_a_doc_file_are_drawn():
-    floating = (group(width).replace('style="width', 'style="position:absolute;width', 1) for width in (90, 200))
-    body = word_file("".join(paragraph("如图", each) for each in floating))
-    assert sizes(libreoffice.converted(body, "docx", "doc")) == [[90, 60], [200, 60]]
 
 
 @needs_libreoffice
