@@ -1,6 +1,6 @@
 """A passage that is shown whole: as it is printed if it is from a PDF or a scan, and otherwise from its blocks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
@@ -39,7 +39,11 @@ class Excerpt(NamedTuple):
     elements: list[Element]
     printed: Printing | None
     has_match: bool
-    lacks_figure: bool  # it refers to one
+    lacks_figure: bool = False  # it refers to one
+
+    @property
+    def has_figure(self) -> bool:
+        return self.printed.has_figure() if self.printed else any(element.figures for element in self.elements)
 
     @property
     def missing(self) -> int:
@@ -51,11 +55,20 @@ class Excerpt(NamedTuple):
         return not self.printed and self.document.filetype in PRINTED_TYPES
 
 
+class Question(NamedTuple):
+    """One of a group, without the text that they share."""
+
+    passage: StoredPassage
+    parts: list[Excerpt]
+    answer: Excerpt | None
+
+
 class Card(NamedTuple):
     passage: StoredPassage
     stem: Excerpt
     answer: Excerpt | None
     scan: list[Element]  # its whole page, if that is a scan, which may be cut wrongly
+    questions: Sequence[Question] = ()  # of a group, whose `stem` is their shared text
 
 
 def ranges_of(
@@ -77,11 +90,17 @@ class Source:
         self._library, self._document, self._query = library, document, query
         self._is_withheld = library.is_withheld(document.url)
 
-    def card(self, number: int) -> Card:
+    def card(self, number: int, group: Sequence[int] = ()) -> Card:
+        """`group` has the numbers of the passages that share its text."""
         passage = self._document.passages[number - 1]
-        stem = self._excerpt(passage, "stem")
+        stem = self._excerpt(passage, 0 if group else "stem")
         scan = [] if self._is_withheld else Layout(self._document).scan_of(passage)
-        return Card(passage, stem._replace(lacks_figure=stem.lacks_figure and not scan), self.answer(passage), scan)
+        questions = [self._question(self._document.passages[each - 1]) for each in group]
+        # The figure that one part of a group speaks of may stand in any other.
+        parts = [stem, *(part for question in questions for part in question.parts)]
+        is_mentioned = any(FIGURE_REFERENCE.search(part.text) for part in parts)
+        stem = stem._replace(lacks_figure=is_mentioned and not (scan or any(part.has_figure for part in parts)))
+        return Card(passage, stem, None if group else self.answer(passage), scan, questions)
 
     def answer(self, passage: StoredPassage) -> Excerpt | None:
         has_answer = passage.joined_answer or any(part.role in ANSWER for part in passage.ranges)
@@ -104,6 +123,10 @@ class Source:
     def _shape(self) -> Shape:
         return Shape(self._document.text, self._document.shape)
 
+    def _question(self, passage: StoredPassage) -> Question:
+        parts = [self._excerpt(passage, n) for n, part in enumerate(passage.ranges) if part.role == "body"]
+        return Question(passage, parts, self.answer(passage))
+
     def _excerpt(self, passage: StoredPassage, part: Part) -> Excerpt:
         page, ranges = ranges_of(self._library, self._document, passage, part)
         number = passage.number if page is self._document else None
@@ -115,15 +138,12 @@ class Source:
         # The picture has the figures already.
         elements = [each for each in elements if not (printing and each.kind == "figures")]
         has_match = any(each.start <= start < each.end for each in ranges for start, _ in marks)
-        text = _text(page, ranges)
-        lacks_figure = part == "stem" and bool(FIGURE_REFERENCE.search(text))
-        lacks_figure = lacks_figure and not (printing.has_figure() if printing else any(e.figures for e in elements))
-        return Excerpt(page, text, elements, printing, has_match, lacks_figure)
+        return Excerpt(page, _text(page, ranges), elements, printing, has_match)
 
 
 def cards_of(library: PublicEngine, hits: list[Hit], query: str = "") -> list[Card]:
     source_at = cache(lambda url: Source(library, library.stored(url), query))
-    return [source_at(hit.url).card(hit.passage) for hit in hits]
+    return [source_at(hit.url).card(hit.passage, hit.group) for hit in hits]
 
 
 def _text(page: StoredPage, ranges: tuple[StoredRange, ...]) -> str:

@@ -63,7 +63,11 @@ def file_name(url: str) -> str:
 
 
 def problem_name(label: str | None) -> str:
-    return f"第{label}题" if label and _NUMBER.fullmatch(label) else label or ""
+    return f"第{label}题" if label and _NUMBER.fullmatch(label.replace("-", "")) else label or ""
+
+
+def group_name(first: str | None, last: str | None) -> str:
+    return problem_name(f"{first}-{last}") if first and last else ""
 
 
 def page_name(filetype: str | None, page: int) -> str:

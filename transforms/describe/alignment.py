@@ -18,12 +18,13 @@ Answers = dict[int, list[Place]]  # by the number of the paper's passage, ranges
 class JoinParameters(NamedTuple):
     same_label: float = 0.75  # the share of a problem's bigrams that its twin has, under the same number
     other_label: float = 0.9  # and under another
-    digits_per_slip: int = 15  # of a problem's digits, one in so many may be missing in its twin, as a PDF reads
+    digits_per_slip: int = 15  # of a problem's digits, one in so many may be another in its twin, as OCR reads
     coverage: float = 0.3  # the least share of a paper's problems that its key answers
     misfits: float = 0.1  # the greatest share of a key's entries that may have no problem, or the wrong form
     telling: int = 12  # the fewest bigrams of Chinese in a solution that tells which problem it solves
     told: int = 3  # with so many of these, the key is checked by its words
-    nearest_own: float = 1 / 3  # the least share of them that are nearest to their own problems
+    nearest_own: float = 0.5  # the least share of them that are nearest to their own problems
+    nearest_own_if_exact: float = 0.3  # the same for a key that has just the paper's numbers
     compared: int = 400  # problems of a paper; in a longer one only equal numbers are compared
     title: int = 60  # the longest first line that is a title
     files: int = 3  # that are kept for a problem, so that another stands in when one is taken down
@@ -34,8 +35,7 @@ JOINING = JoinParameters()
 _HAN_BIGRAM = re.compile(r"(?=([一-鿿]{2}))")
 _DECISIVE = re.compile("不|错误|正确|最[大小多少]|增|减|not|except")
 _DIGIT = re.compile(r"\d")
-_ONLY_LETTERS = re.compile(r"(?:\d+\W*)?[A-G]{1,5}\W*")
-_BEGINS_LIST = re.compile(rf"{patterns.LABEL.pattern}|\d{{1,3}}(?!\d)|题 ?号")
+_BEGINS_LIST = re.compile(rf"{patterns.LABEL.pattern}|\d{{1,3}}(?!\d)|题 ?号|第.(?:部分|卷)|选择题")
 _LABEL = re.compile(r"(\d+)-(\d+)")
 
 
@@ -52,7 +52,7 @@ class Problem:
 
     @cached_property
     def words(self) -> str:
-        return wording(fold(self.text))
+        return wording(fold(self.text), self.label)
 
     @cached_property
     def bigrams(self) -> set[str]:
@@ -85,7 +85,7 @@ class Document:
 
 def align(paper: Document, source: Document, is_named_alike: bool) -> Answers:
     """A key whose name is not the paper's must answer all of its numbered problems."""
-    return _by_numbers(paper, source, is_named_alike) if source.keys else _by_stems(paper, source)
+    return (_by_numbers(paper, source, is_named_alike) if source.keys else {}) | _by_stems(paper, source)
 
 
 def _by_stems(paper: Document, source: Document) -> Answers:
@@ -123,8 +123,9 @@ def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Prob
     if not shares or (best := max(shares)) < least or shares.count(best) > 1:
         return None
     twin = candidates[shares.index(best)]
-    digits = Counter(_DIGIT.findall(problem.words))
-    slips = (digits - Counter(_DIGIT.findall(twin.words))).total()
+    # A PDF's text may lose a digit, but an edited problem has another in its place.
+    digits, twins = (Counter(_DIGIT.findall(each.words)) for each in (problem, twin))
+    slips = min((digits - twins).total(), (twins - digits).total())
     ours, theirs = (Counter(_DECISIVE.findall(each.words)) for each in (problem, twin))
     moved = any(
         text and twin.options.get(letter) != text and text in twin.options.values()
@@ -159,11 +160,10 @@ def _by_numbers(paper: Document, source: Document, is_named_alike: bool) -> Answ
     answered = len({problem.number for problem, _ in fitting})
     numbered = sum(problem.label is not None for problem in paper.problems)
     misfits = len(source.keys) - len(fitting)
-    if is_named_alike:
-        is_its_key = misfits <= JOINING.misfits * len(source.keys) and answered >= max(JOINING.coverage * numbered, 2)
-    else:
-        is_its_key = not misfits and answered == numbered
-    if not (is_its_key and _is_in_its_words(paper, source, fitting)):
+    is_exact = not misfits and answered == numbered
+    is_close = misfits <= JOINING.misfits * len(source.keys) and answered >= max(JOINING.coverage * numbered, 2)
+    least = JOINING.nearest_own_if_exact if is_exact else JOINING.nearest_own
+    if not ((is_exact or (is_close and is_named_alike)) and _is_in_its_words(paper, source, fitting, least)):
         return {}
     found: Answers = {}
     for problem, (start, end) in sorted(fitting, key=lambda pair: pair[1]):
@@ -177,16 +177,16 @@ def _by_numbers(paper: Document, source: Document, is_named_alike: bool) -> Answ
 
 
 def _fits(problem: Problem, entry: str) -> bool:
-    is_choice = bool(problem.options) and not any(map(patterns.PART.match, problem.text.split("\n")[1:]))
-    if _ONLY_LETTERS.fullmatch(entry):
-        # Options may be pictures, and then only the brackets show that there are some.
-        return set(patterns.stated_key(entry) or "") <= set(problem.options or "ABCDEFG") and bool(
-            problem.options or "__" not in problem.text or len(problem.labels) > 1
-        )
-    return not is_choice or any(letter in entry for letter in problem.options)
+    has_parts = any(map(patterns.PART.match, problem.text.split("\n")[1:]))
+    if not (letters := patterns.stated_key(entry)):
+        return has_parts or not problem.options or any(letter in entry for letter in problem.options)
+    if problem.options:
+        return set(letters) <= set(problem.options)
+    # Options may be pictures, and a text's blanks may take letters.
+    return not has_parts and ("__" not in problem.text or len(problem.labels) > 1 or "填" in problem.text)
 
 
-def _is_in_its_words(paper: Document, source: Document, fitting: Sequence[tuple[Problem, Place]]) -> bool:
+def _is_in_its_words(paper: Document, source: Document, fitting: Sequence[tuple[Problem, Place]], least: float) -> bool:
     """Another paper's solutions are no nearer to the problems with their numbers than to the others."""
     if len(paper.problems) > JOINING.compared:
         return True
@@ -199,4 +199,4 @@ def _is_in_its_words(paper: Document, source: Document, fitting: Sequence[tuple[
                 n: sum(1 / holders[bigram] for bigram in said & own) / (1 + len(own)) ** 0.5 for n, own in words.items()
             }
             nearest.append(near[problem.number] > max((near[n] for n in near if n != problem.number), default=0))
-    return len(nearest) < JOINING.told or sum(nearest) >= JOINING.nearest_own * len(nearest)
+    return len(nearest) < JOINING.told or sum(nearest) >= least * len(nearest)

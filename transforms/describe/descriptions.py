@@ -45,5 +45,5 @@ def _problem(passage: Passage) -> dict[str, Any]:
         "number": passage["number"],
         "wording": wording_hash(passage),
         "answer": [part for part in passage["ranges"] if part["role"] == "answer"],
-        "letters": stated_key(next(folded_parts(passage, "answer"), "")),
+        "letters": stated_key(next(folded_parts(passage, "answer"), "").upper()),
     }

@@ -17,7 +17,8 @@ LEAST_WORDING, LEAST_WITHOUT_FIGURE = 10, 45
 _LAYOUT = re.compile(r"[^\w+\-=<>≤≥/^]|_")
 
 
-def wording(folded: str) -> str:
+def wording(folded: str, label: str | None = None) -> str:
+    folded = folded.removeprefix(f"{label}.")  # which `PREAMBLE` leaves before a year
     return _LAYOUT.sub("", patterns.QUESTION_NUMBERS.sub("", patterns.PREAMBLE.sub("", folded)))
 
 
@@ -53,4 +54,4 @@ def folded_parts(passage: Passage, *roles: str) -> Iterator[str]:
 
 
 def _stem_wording(passage: Passage) -> str:
-    return "".join(map(wording, folded_parts(passage, "context", "body")))
+    return "".join(wording(part, passage["label"]) for part in folded_parts(passage, "context", "body"))

@@ -216,10 +216,10 @@ def asks(text: str, least: Asking = Asking.PROBABLY) -> bool:
 
 
 _LEADING_KEY = re.compile(
-    rf"(?i)(?:\d+\W*?)?(?:{ANSWER_MARK.pattern})?\W*?(?P<letters>[A-G]{{1,5}})(?![^\n。;；【\t ]| \w)"
+    rf"(?:\d+\W*?)?(?:{ANSWER_MARK.pattern})?\W*?(?P<letters>[A-G]{{1,5}})(?![^\n。;；【\t ]| \w)"
 )
 
 
 def stated_key(answer: str) -> str | None:
-    """The letters with which an answer, folded or not, begins."""
-    return found["letters"].upper() if (found := _LEADING_KEY.match(answer)) else None
+    """The letters with which an answer begins."""
+    return found["letters"] if (found := _LEADING_KEY.match(answer)) else None

@@ -60,8 +60,10 @@ async function unmarked(part) {
 }
 
 async function copy(button) {
-  const shown = button.closest(".problem").querySelectorAll(".stem, [open] > .solution");
-  const parts = await Promise.all([...shown].map(unmarked));
+  // One question of a group goes with their shared text.
+  const own = button.closest(".question");
+  const shown = [...button.closest(".problem").querySelectorAll(".stem, [open] > .solution")];
+  const parts = await Promise.all(shown.filter((part) => !own || (part.closest(".question") ?? own) === own).map(unmarked));
   const pictures = parts.flatMap((part) => [...part.querySelectorAll("img")]);
   const unread = parts.flatMap((part) => [...part.querySelectorAll(".unread")]);
   const missing = unread.length + (await Promise.all(pictures.map(isWhole))).filter((whole) => !whole).length;
@@ -74,10 +76,11 @@ async function copy(button) {
   document.addEventListener("copy", fill);
   button.textContent = !document.execCommand("copy") ? "请再点一次" : missing ? `缺 ${missing} 处图片或公式，其余已复制` : "已复制";
   document.removeEventListener("copy", fill);
-  setTimeout(() => (button.textContent = "复制"), missing ? SHORTFALL_MS : CONFIRMED_MS);
+  setTimeout(() => (button.textContent = button.dataset.label), missing ? SHORTFALL_MS : CONFIRMED_MS);
 }
 
 for (const button of document.querySelectorAll(".copy")) {
   button.hidden = false;
+  button.dataset.label = button.textContent;
   button.addEventListener("click", () => copy(button));
 }

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from support.commands import wait_for
+from support.drives import Drive
 from support.office_files import word_file
 from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
 from support.served import logged, served
@@ -214,3 +215,21 @@ def test_the_page_that_waits_for_screening_starts_the_download_and_says_so(brows
             assert page.goto("/file?url=http://a.test/1.docx").status == 503
         assert download.value.path().read_bytes() == body
         expect(page.get_by_role("status").get_by_role("heading")).to_have_text("筛查完毕，已开始下载")
+
+
+def test_a_group_is_one_card_that_is_copied_whole_or_by_the_question(visit, tmp_path):
+    shared = "某河发源于山区，上游修建水库以后，山前平原的河段多年断流。据此完成1～2题。"
+    asked = ["1．断流的原因是（ ）\nA．灌溉 B．降水", "2．洼地增多以后可能出现（ ）\nA．沙化 B．盐碱化"]
+    drive = Drive(tmp_path)
+    drive.write("河流.txt", "\n".join([shared, *asked]))
+    drive.write("河流答案.txt", "参考答案\n1．A\n2．B")
+    drive.night()
+    with served(drive.root, "search.log_queries=false") as server:
+        page = visit("/search?q=洼地&unit=problem", server, permissions=["clipboard-read"])
+        expect(page.locator(".problem .from")).to_contain_text("第1-2题")
+        expect(page.locator(".question.current")).to_contain_text("洼地增多")
+        expect(page.locator(".joined")).to_have_text(["答案来自 河流答案"] * 2)
+        for button, parts in ((".actions .copy", asked), (".current .copy", asked[1:])):
+            page.locator(button).click()
+            expect(page.locator(button)).to_have_text("已复制")
+            assert page.evaluate("navigator.clipboard.readText()") == "\n".join([shared, *parts])

@@ -12,6 +12,7 @@ from kesou.transforms.text import problem_patterns as patterns
 from kesou.transforms.text.problem_patterns import Asking, asks
 
 _NOT_WORDS = re.compile(rf"{patterns.POINTS}|[\W_]")
+_HAN = re.compile("[一-鿿]")
 _NUMBERS = re.compile(r"\d+")
 _REQUEST = re.compile(patterns.REQUEST)
 _FIRST_PART = re.compile(r"[\n。．.:：][(（]1[)）]")
@@ -97,11 +98,18 @@ def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
             score = max(score, WEIGHTS.surely)
         if mark.form == "example" and not score and (answer or "$" in stem[: LIMITS.asks_within]):
             score = WEIGHTS.perhaps
+        # A solved edition may have its blanks filled in, so that only the solution shows that a statement is a problem.
+        is_solved = answer.startswith("【") and not patterns.PART.match(stem) and _is_statement(first)
+        score = max(score, WEIGHTS.probably * is_solved)
         is_decimal = paper.text[mark.after - 1] in ".．" and stem[:1].isdigit() and score < WEIGHTS.surely
         is_doubtful = mark.form == "bare" or is_decimal
         mark.as_problem = score + WEIGHTS.doubtful * is_doubtful if score or mark.form != "inline" else None
-        if answer and score < WEIGHTS.surely and len(stem) < LIMITS.sentence:
+        if answer and score < WEIGHTS.probably and len(stem) < LIMITS.sentence:
             mark.as_entry = WEIGHTS.perhaps
+
+
+def _is_statement(line: str) -> bool:
+    return len(line) > LIMITS.title and len(_HAN.findall(line)) >= LIMITS.words and "解析" not in line
 
 
 def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
@@ -168,7 +176,7 @@ def _weigh_reprints(paper: Paper, marks: Sequence[Mark]) -> None:
 
 def _is_reprint(words: str, opening: str) -> bool:
     bigrams = [opening[n : n + 2] for n in range(len(opening) - 1)]
-    if len(bigrams) < LIMITS.sharing or opening[:2] not in words:
+    if len(bigrams) < LIMITS.words or opening[:2] not in words:
         return False
     digits = Counter("".join(_NUMBERS.findall(opening))) <= Counter("".join(_NUMBERS.findall(words)))
     return digits and sum(bigram in words for bigram in bigrams) >= LIMITS.alike * len(bigrams)

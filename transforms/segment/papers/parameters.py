@@ -39,6 +39,7 @@ class Limits(NamedTuple):
     read: int = 3000  # of a problem, for its answer
     asks_within: int = 800
     title: int = 16  # a numbered line up to this long may be a heading of an article
+    words: int = 5  # the fewest characters of words that say something
     compared: int = 80  # of two problems' openings
     alike: float = 0.75  # the share of one opening's bigrams that its reprint has
     key_heading_reach: int = 400  # to the key's first entry

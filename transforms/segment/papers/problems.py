@@ -18,7 +18,7 @@ from kesou.transforms.text import problem_patterns as patterns
 
 class Cut(NamedTuple):
     problems: list[Problem]
-    keys: list[Entry]  # of a file that has answers and no problems
+    keys: list[Entry]  # that come before any problem, as in a file of answers
 
 
 def find_problems(paper: Paper) -> Cut:
@@ -28,11 +28,12 @@ def find_problems(paper: Paper) -> Cut:
     readings = best_sequence(paper, [mark for mark in marks if mark.number])
     readings = _with_unsequenced(paper, _credible(paper, readings), [mark for mark in marks if not mark.number])
     problems, entries = _cut(paper, readings)
-    problems = sorted([*problems, *tasks(paper, problems, entries)], key=lambda problem: problem.body[0])
-    if not problems:
-        return Cut([], entries) if len(entries) > 1 else Cut(lone_problem(paper), [])
+    keys = [entry for entry in entries if not problems or entry.place < problems[0].body[0]]
+    keys = keys if len(keys) > 1 else []
+    if problems or not keys:
+        problems = sorted([*problems, *tasks(paper, problems, entries)], key=lambda problem: problem.body[0])
     give_answers(paper, problems, entries)
-    return Cut(problems, [])
+    return Cut(problems if problems or keys else lone_problem(paper), keys)
 
 
 def _credible(paper: Paper, readings: Sequence[Reading]) -> list[Reading]:
