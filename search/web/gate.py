@@ -104,7 +104,7 @@ def _is_from_another_site(request: Request) -> bool:
     if site := request.headers.get("sec-fetch-site"):
         return site not in ("same-origin", "none")
     origin = request.headers.get("origin")
-    return origin is not None and urlsplit(origin).netloc != request.headers.get("host")
+    return origin is not None and urlsplit(origin).netloc not in map(request.headers.get, ("host", "x-forwarded-host"))
 
 
 def _sent_to(request: Request, page: str) -> Response:

@@ -25,7 +25,7 @@ from kesou.scaffold import create_workspace
 from kesou.settings import load_settings
 from kesou.storage.views import open_views
 from kesou.storage.workspace import Workspace
-from support.sample_files import docx_file
+from support.sample_files import docx_file, xlsx_file
 from support.school import School
 from support.served import served
 from support.shell import run_script
@@ -152,6 +152,7 @@ def lay_out_files(home, workspace):
         home / "目录.docx": docx_file("第一章 运动学", "1.1 匀变速直线运动", "第二章 电磁学", "2.1 电场强度"),
         home / "mnt/共享/数学组/月考成绩.docx": docx_file(texts[90]),
         workspace / "试卷.docx": paper,
+        workspace / "教师名单.xlsx": xlsx_file([["姓名", "教研组"], ["数学老师", "数学组"]]),
         **{workspace / name: picture for name in ("problem.jpg", "photo.jpg", "题目.jpg")},
         workspace / "judged.csv": "query,url,grade\n等差数列,http://a.example/7.html,2\n".encode(),
     }
@@ -205,7 +206,8 @@ def test_each_command_and_option_that_a_page_names_exists(page):
     text = page.read_text("utf-8")
     bare = "".join(block for language, block in blocks(page) if not language)
     for name, rest in [*re.findall(r"`kesou ([a-z][\w-]*)([^`]*)`", text), *re.findall(r"(?m)^kesou (\S+)(.*)", bare)]:
-        known = {option for own in COMMANDS[name].params for option in (*own.opts, *own.secondary_opts)}
+        command = getattr(COMMANDS[name], "commands", {}).get("".join(rest.split()[:1]), COMMANDS[name])
+        known = {option for own in command.params for option in (*own.opts, *own.secondary_opts)}
         assert set(re.findall(r"(?<!\S)--[a-z][\w-]*", rest)) <= known | {"--help"}, f"kesou {name}{rest}"
 
 
