@@ -5,7 +5,7 @@ import pytest
 from kesou.search.results import Occurrence
 from kesou.storage.takedowns import Takedown
 from kesou.transforms.index.facets import FACETS, FILTERS, Facet
-from kesou.transforms.reading.blocks import Block, Picture
+from kesou.transforms.reading.blocks import Block, Picture, Run, Style
 from support.library import engine_of
 
 ELLIPSE = r"已知椭圆$\dfrac{x^2}{4}+y^2=1$的两个焦点为$F_1$，$F_2$，求它的离心率．"
@@ -183,3 +183,14 @@ def test_an_answer_from_another_file_leaves_with_that_file(tmp_path):
     assert "一百二十" not in repr(
         [pupils.search("等差", unit="problem"), pupils.passage(hit.id), pupils.search("二十")]
     )
+
+
+@pytest.mark.parametrize(("dotted", "total"), [("故", 1), ("具", 2)])
+def test_questions_that_differ_in_a_dotted_word_are_different_problems(tmp_path, dotted, total):
+    def page(word):
+        before, _, after = "故人具鸡黍，邀我至田家。".partition(word)
+        return {
+            "blocks": [*paper([PROBLEMS[0], "解释加点的词。（2分）"]), Block((before, Run(word, Style.DOTS), after))]
+        }
+
+    assert engine_of(tmp_path, [page("故"), page(dotted)]).search("田家", unit="problem").total == total

@@ -227,9 +227,9 @@ def test_a_group_is_one_card_that_is_copied_whole_or_by_the_question(visit, tmp_
     with served(drive.root, "search.log_queries=false") as server:
         page = visit("/search?q=洼地&unit=problem", server, permissions=["clipboard-read"])
         expect(page.locator(".problem .from")).to_contain_text("第1-2题")
-        expect(page.locator(".question.current")).to_contain_text("洼地增多")
+        expect(page.locator(".question.matching")).to_contain_text("洼地增多")
         expect(page.locator(".joined")).to_have_text(["答案来自 河流答案"] * 2)
-        for button, parts in ((".actions .copy", asked), (".current .copy", asked[1:])):
+        for button, parts in ((".actions .copy", asked), (".matching .copy", asked[1:])):
             page.locator(button).click()
             expect(page.locator(button)).to_have_text("已复制")
             assert page.evaluate("navigator.clipboard.readText()") == "\n".join([shared, *parts])
