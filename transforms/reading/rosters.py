@@ -175,7 +175,7 @@ def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
     # What the list says that it is.
     earlier = text[max(0, start - 2 * LIMITS.record) : start].splitlines(keepends=True)
     header = next((line for line in reversed(earlier) if _HEADER.search(line) and "。" not in line), "")
-    has_values, is_private = is_sideways or _most(_VALUE.search, beside), bool(PRIVATE.search(header + heading))
+    has_values, is_private = is_sideways or _most(_VALUE.search, beside), bool(PRIVATE.search(f"{header}\n{heading}"))
     has_results = has_values and _most(_RESULT.search, beside)
     has_teachers = _TEACHER.search(header or heading) and not is_private
     is_public = has_teachers or _PUBLIC.search(header or heading) or _most(_PUBLIC.search, records)
@@ -189,10 +189,14 @@ def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
         has_label = any(PRIVATE.search(line) for line in heading.splitlines() if "。" not in line)
         return people >= LIMITS.several and (has_label or has_values or has_remarks)
     # Names alone are a list under a label such as 贫困生.
-    labels = title + above[-LIMITS.row :] + (text[start:end] if _most(lambda record: len(record) == 1, records) else "")
+    labels = f"{title}\n{text[max(0, start - LIMITS.row) : end if _most(_is_separator, records) else start]}"
     is_labelled = is_subject and end - start <= LIMITS.row * len(run) and bool(PRIVATE.search(labels))
     has_own = has_results or (is_subject and _most(_CLAUSE.fullmatch, records))
     return people >= LIMITS.several if is_labelled else has_own and people >= LIMITS.many
+
+
+def _is_separator(record: str) -> bool:
+    return len(record) == 1
 
 
 def _sets_problem(text: str) -> bool:
