@@ -1,6 +1,7 @@
 """What the search for copies needs to know of each document, so that it seldom needs the text."""
 
 import re
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from xxhash import xxh3_64_intdigest
 
 from kesou.storage.schemas import SIGNATURES
 from kesou.transforms.dedup.minhash import sketch
+from kesou.transforms.reading.marked_words import marked_words
+from kesou.transforms.reading.shape import Shape
 from kesou.transforms.text.copies import (
     LINE,
     NOT_WORDING,
@@ -63,6 +66,8 @@ def sign(documents: pa.Table) -> pa.Table:
         is_short = not asks and len(wording) <= SIGNING.max_notice
         needs_title = is_short and (len(wording) < SIGNING.least_article or not _speaks_of(form, title))
         pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(text, form) else ""
+        # A long paper stays a copy of its PDF, which keeps no marks.
+        pictures += "" if rest else marked_words(text, partial(Shape, text, document["shape"]), [(0, len(text))])
         least = (
             SIGNING.least_telling
             if asks or (title and _letters(form[: SIGNING.least_prose]) != title)

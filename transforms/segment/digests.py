@@ -9,13 +9,13 @@ from typing import NamedTuple
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
 from kesou.storage.passage_ids import DIGITS
-from kesou.transforms.reading.blocks import UNREAD, Run, Style
+from kesou.transforms.reading.blocks import UNREAD
+from kesou.transforms.reading.marked_words import marked_words
 from kesou.transforms.reading.shape import Shape, Span
 from kesou.transforms.segment.passages import Passage, Range
 from kesou.transforms.text.copies import normal_forms, without_phrasing
 from kesou.transforms.text.problem_patterns import (
     FIGURE_REFERENCE,
-    MARK_REFERENCE,
     PREAMBLE,
     QUESTION_NUMBERS,
     TEXT_LABEL,
@@ -24,7 +24,6 @@ from kesou.transforms.text.problem_patterns import (
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45
 _LABEL_REACH = 16  # characters, in which a passage shows its own number
-_MARKS = Style.UNDERLINE | Style.WAVY | Style.DOUBLE | Style.DOTS
 
 # A line such as 图（a） 图（b）, which another paper has inside the picture.
 _FIGURE_LABELS = re.compile(r"^(?:[^\S\n]*图 ?[(（]?[a-z\d甲乙丙丁][)）]?)+[^\S\n]*$", re.MULTILINE)
@@ -64,7 +63,9 @@ def fingerprints(text: str, shape: str | None, spans: Sequence[Span], passages: 
     )
     forms = dict(zip(known, normal_forms(bare), strict=True))
     return [
-        Fingerprint(digest, _problem(forms[n], stem, blocks), not stem.lacks_picture or _has_drawing(blocks(), stem))
+        Fingerprint(
+            digest, _problem(forms[n], stem, text, blocks), not stem.lacks_picture or _has_drawing(blocks(), stem)
+        )
         if n in forms
         else Fingerprint(digest, 0, False)
         for n, (stem, digest) in enumerate(zip(stems, _digests(passages, stems, answers), strict=True))
@@ -106,21 +107,14 @@ def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Seque
         seen[content] += 1
 
 
-def _problem(form: str, stem: _Part, shape: Callable[[], Shape]) -> int:
+def _problem(form: str, stem: _Part, text: str, shape: Callable[[], Shape]) -> int:
     """The same however it is numbered, spelled and posed."""
     is_short = len(wording := without_phrasing(form)) < SHORT_PROBLEM
     if not wording or (is_short and stem.lacks_picture):
         return 0
-    marked = _marked_words(shape(), stem) if MARK_REFERENCE.search(stem.unnumbered) else ""
+    marked = marked_words(text, shape, [(part.start, part.end) for part in stem.ranges])
     asked = "".join([wording, marked, *(stem.pictures if is_short else ())])
     return xxh3_64_intdigest(asked.encode("utf-8", "surrogatepass"))
-
-
-def _marked_words(shape: Shape, stem: _Part) -> str:
-    """Those that are underlined or dotted."""
-    blocks = (block for part in stem.ranges for _, block in shape.between(part.start, part.end))
-    runs = (run for block in blocks for run in block.inlines if isinstance(run, Run) and run.style & _MARKS)
-    return "".join(filter(str.isalpha, "".join(run.characters for run in runs)))
 
 
 def _has_drawing(shape: Shape, stem: _Part) -> bool:

@@ -88,7 +88,7 @@ OWN_TEXT = re.compile(rf"\s*(?:{POINTS})?\s*阅读(?:下[面列]|以下|图文)?
 REFERS_TO_TEXT = re.compile(
     r"[本上短原选全]文|文[中章]|材料[一二中]|[这本]首?[诗词]|(?i:\b(?:passage|text|author|writer|paragraph)\b)"
 )
-MARK_REFERENCE = re.compile("加点|[画划](?:横|波浪)?线|underlined")  # and of words that are marked
+MARK_REFERENCE = re.compile("加[点點]|着重号|[画划畫劃].{0,2}[线線]|波浪[线線]|underlined")  # and of marked words
 NAMES_READING = re.compile("阅读|完[形型]|语言(?:文字|知识)?运用|材料|Reading|Cloze")
 NAMES_TASK = re.compile(rf"{_TASKS}|[题題](?![目意])|Listening|Reading|Writing")
 
