@@ -75,7 +75,7 @@ def _printed(text: str, runs: list[Run], size: float, frame: Frame) -> Box:
         # The text has signs that no run has, and a fraction's runs in another order.
         if (found := text.find(run.text, place, place + len(run.text) + MAX_LIMIT_RUNS)) >= 0:
             place = found + len(run.text)
-            known += (found, run.left), (place, run.right)
+            known += (found, run.left), *((found + at, x) for at, x in run.edges), (place, run.right)
     return with_steps(rounded(box._replace(degrees=-90 * frame.turn)), text, known)
 
 

@@ -4,7 +4,7 @@ import ctypes
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -39,6 +39,7 @@ ON_BASELINE = re.compile("[⺀-鿿！-～=<>≤≥]")
 _SPACES = frozenset(map(ord, " \r\n\xa0\u3000"))
 _HANGING = frozenset("∑∏∫")
 _CHINESE = re.compile("[⺀-鿿！-～]")
+_IDEOGRAPHS = re.compile("[一-鿿]+")
 _FORMULA_FONT = re.compile("Symbol|Italic")
 # The same function, giving an address in place of a pointer object: it is called for each character.
 _object_at = ctypes.CFUNCTYPE(ctypes.c_void_p, pdfium.FPDF_TEXTPAGE, ctypes.c_int)(
@@ -62,6 +63,7 @@ class Run:
     ink: tuple[float, float] | None = None  # its top and bottom, if its size does not tell
     owner: int = 0  # the address of its text object
     is_vertical: bool = False
+    edges: Sequence[tuple[int, float]] = ()  # some of its characters, each with its left edge
 
     @property
     def heights(self) -> tuple[float, float]:
@@ -170,8 +172,14 @@ class _Glyphs:
                 is_hanging = hangs(table) or ord(text[0]) in BRACKET_PIECES or symbols in _HANGING
                 is_brace = set(symbols) == {"{"} and not turn and len(parts) == 1
                 extent = self._pile(start) if is_brace else None
-                yield Run(symbols, *place, size, turn, is_spaced, is_hanging, extent, owner=owner)
+                edges = self._edges(start, symbols, turn) if 2 < len(symbols) == stop - start else ()
+                yield Run(symbols, *place, size, turn, is_spaced, is_hanging, extent, owner=owner, edges=edges)
             is_spaced = False
+
+    def _edges(self, start: int, text: str, turn: int) -> list[tuple[int, float]]:
+        """Of each stretch of ideographs, which are of one width. Punctuation between them is not."""
+        places = (at for found in _IDEOGRAPHS.finditer(text) for at in found.span() if 0 < at < len(text))
+        return [(at, self._place(start + at, start + at + 1, turn)[0]) for at in places]
 
     def _pile(self, start: int) -> tuple[float, float]:
         """The top and bottom of a brace with its pieces. TeX writes them together, and MathType each with its row."""

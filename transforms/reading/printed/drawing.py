@@ -72,7 +72,11 @@ def _marked(paper: Paper, window: Window, sheet: Sheet) -> Pixels:
         left, top, right, bottom = (
             max(round(ZOOM * (a - b)), 0) for a, b in zip(mark[:4], window[:2] * 2, strict=True)
         )
-        np.minimum(area := pixels[top:bottom, left:right], np.array(HIGHLIGHT, np.uint8), out=area)
+        # A line with a fraction is higher than its words.
+        if len(rows := np.flatnonzero((pixels[top:bottom, left:right] < INK.scanned_paper).any(axis=(1, 2)))):
+            spare = max(INK.pixels_per_em + 2 - (rows[-1] - rows[0]), 0) // 2
+            area = pixels[max(top + rows[0] - spare, top) : min(top + rows[-1] + spare, bottom), left:right]
+            np.minimum(area, np.array(HIGHLIGHT, np.uint8), out=area)
     return pixels
 
 

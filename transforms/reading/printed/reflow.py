@@ -14,7 +14,6 @@ from kesou.transforms.reading.printed.strips import Region, Strip
 
 _EM = INK.pixels_per_em
 _DARK = 160
-_RULE_PIXELS = 3  # the thickest underline
 
 
 class _Word(NamedTuple):
@@ -82,7 +81,11 @@ def _words(region: Region, band: list[int], strip: Strip, limit: int) -> Iterato
     weights, rows = dark.sum(axis=0), dark.sum(axis=1).cumsum()
     middle = int(rows.searchsorted(rows[-1] / 2))
     # A line may be broken through an underline, but not through a fraction's bar.
-    is_gap = ~dark[: middle + _EM // 3].any(axis=0) & (weights <= _RULE_PIXELS)
+    low = dark[middle + _EM // 3 :].view(np.uint8)
+    underlines = (
+        cv2.morphologyEx(low, cv2.MORPH_OPEN, np.ones((1, 2 * _EM + 1), np.uint8)).sum(axis=0) if len(low) else 0
+    )
+    is_gap = weights == underlines
     gaps = np.flatnonzero(np.diff(is_gap, prepend=False, append=False)).reshape(-1, 2)
     cuts = {0: 0}
     for unit in (region.ink.units[number] for number in band):
