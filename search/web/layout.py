@@ -21,6 +21,7 @@ from kesou.transforms.text.problem_patterns import NUMBER, OPTION
 SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
 LONGEST_OPTIONS = 400  # characters of a line of options; a longer one explains them
 MIN_NUMBERED_OPTIONS = 3
+SHORT_CELL = 8  # characters; a longer cell is not squeezed into a column of single characters
 PIXELS_PER_POINT = 4 / 3
 
 Place = tuple[int, int]
@@ -171,7 +172,7 @@ class Layout:
                         for name, count in (("colspan", cell.columns), ("rowspan", height))
                         if count > 1
                     )
-                    cells.append(f"<td{''.join(spans)}>{html}</td>")
+                    cells.append(f"<td{''.join(spans)}{' class=long' * (len(cell.text) > SHORT_CELL)}>{html}</td>")
                     column += cell.columns
             drawn.append("".join(cells))
         widths = [sum(right - left for left, right in taken) for taken in filled]

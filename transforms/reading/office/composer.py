@@ -32,7 +32,16 @@ from kesou.transforms.reading.office.equations import eq_field
 from kesou.transforms.reading.office.equations.eq_field import Ruby
 from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
 from kesou.transforms.reading.office.fields import shown_by, split_code
-from kesou.transforms.reading.office.paragraphs import BODY, PLAIN, Format, Layout, Piece, cleaned, paragraph_blocks
+from kesou.transforms.reading.office.paragraphs import (
+    BODY,
+    PLAIN,
+    Format,
+    Layout,
+    Piece,
+    cleaned,
+    estimated_height,
+    paragraph_blocks,
+)
 from kesou.transforms.reading.office.tables import Merge, row_blocks, with_spans
 from kesou.transforms.reading.symbol_font import from_symbol_font, in_font
 
@@ -58,6 +67,7 @@ class Frame(NamedTuple):
     height: float = 0
     crop: Crop | None = None
     is_inline: bool = False  # it stands in its line, and does not float
+    drop: float = 0  # points from the top of its paragraph down to a floating picture
 
     def size(self) -> tuple[float, float]:
         """Of what holds the picture once it is turned."""
@@ -84,6 +94,7 @@ class _Story:
     blocks: list[Block] = field(default_factory=list)
     runs: list[Piece] = field(default_factory=list)
     asides: list[Block] = field(default_factory=list)  # what is anchored in the open paragraph, and will follow it
+    below: list[tuple[float, Block]] = field(default_factory=list)  # figures, by how far down they float
     fields: list[_Field] = field(default_factory=list)
     readings: list[str] = field(default_factory=list)
     page: int | None = None  # where the open paragraph began
@@ -110,7 +121,7 @@ class Composer:
         self._automatic_numbers = itertools.count(1)
 
     def finish(self) -> list[Block]:
-        self.end_paragraph()
+        self.end_story()
         return with_spans(self._story.blocks)
 
     @contextmanager
@@ -125,6 +136,7 @@ class Composer:
 
     def end_story(self) -> None:
         self.end_paragraph()
+        self._story.blocks += (figure for _, figure in self._story.below)
         self._story = self._story.outer or self._story
 
     @contextmanager
@@ -285,6 +297,8 @@ class Composer:
     def _show(self, picture: Picture, frame: Frame) -> None:
         if frame.is_inline:
             self.insert(picture)
+        elif frame.drop > 0:
+            self._story.below.append((frame.drop, Block.of_picture(picture, self.page)))
         else:
             self._story.asides.append(Block.of_picture(picture, self.page))
 
@@ -317,6 +331,11 @@ class Composer:
             if layout.is_heading:
                 self.stated_headings.update(block.text for block in blocks)
             story.blocks += blocks
+        if story.below:
+            # A figure follows the paragraph beside which it begins, since one may be anchored in the problem before.
+            height = estimated_height(story.runs)
+            story.blocks += (figure for drop, figure in story.below if drop < height)
+            story.below = [(drop - height, figure) for drop, figure in story.below if drop >= height]
         story.blocks += story.asides
         story.runs, story.asides = [], []
 
@@ -325,6 +344,8 @@ class Composer:
 
     def add_row(self, cells: Sequence[Sequence[Block]], merges: Sequence[Merge] = ()) -> None:
         blocks, story = row_blocks(cells, merges, self.page), self._story
+        story.blocks += (figure for _, figure in story.below)
+        story.below = []
         if blocks and blocks[0].cells and not story.is_in_table and story.blocks and story.blocks[-1].cells:
             blocks[0] = blocks[0]._replace(opens_table=True)
         story.blocks += blocks
@@ -333,37 +354,6 @@ class Composer:
     def add_text_row(self, cells: Iterable[str]) -> None:
         if any(texts := [" ".join(cleaned(cell).split()) for cell in cells]):
             self.add_blocks([Block.of_cells((Cell((text,) if text else ()) for text in texts), self.page)])
-
-
-class Tables:
-    """For doc and RTF files, where a table is only paragraphs that state their depth and may end a cell or a row."""
-
-    def __init__(self, composer: Composer) -> None:
-        self._composer = composer
-        self._rows: list[list[list[Block]]] = []  # the open row at each depth; its last cell is open
-
-    def enter(self, depth: int) -> None:
-        """Before each paragraph."""
-        self._set_depth(depth)
-        self._composer.end_table()
-
-    def _set_depth(self, depth: int, merges: Sequence[Merge] = ()) -> None:
-        while len(self._rows) < depth:
-            self._composer.end_paragraph()
-            self._rows.append([self._composer.begin_story()])
-        while len(self._rows) > depth:
-            self._composer.end_story()
-            *cells, unended = self._rows.pop()
-            self._composer.add_row(cells, merges if len(self._rows) == depth else ())
-            self._composer.add_blocks(unended)
-
-    def end_cell(self) -> None:
-        if self._rows:
-            self._composer.end_story()
-            self._rows[-1].append(self._composer.begin_story())
-
-    def end_row(self, depth: int, merges: Sequence[Merge]) -> None:
-        self._set_depth(max(0, min(depth - 1, len(self._rows))), merges)
 
 
 def _is_margin(blocks: Iterable[Block]) -> bool:

@@ -9,12 +9,13 @@ from functools import partial
 from typing import NamedTuple
 
 from kesou.transforms.reading.office import officeart, word_figures
-from kesou.transforms.reading.office.composer import DAMAGE, UNSIZED, Composer, Frame, Tables
+from kesou.transforms.reading.office.composer import DAMAGE, UNSIZED, Composer, Frame
 from kesou.transforms.reading.office.compound_file import Storage
 from kesou.transforms.reading.office.doc_structures import Characters, Story, Table, WordFile
 from kesou.transforms.reading.office.metafiles import commented_equation
 from kesou.transforms.reading.office.numbering import Lists, format_number, note_mark
 from kesou.transforms.reading.office.officeart import PictureStore, Properties, Record
+from kesou.transforms.reading.office.table_paragraphs import Tables
 
 _PICTURE, _NOTE, _COMMENT, _CELL_END, _ANCHOR, _FIELD, _FIELD_RESULT, _FIELD_END = "\x01\x02\x05\x07\x08\x13\x14\x15"
 _PARAGRAPH_END = re.compile("[\r\x07\x0c]")
@@ -28,13 +29,14 @@ _NOTES = (
     (Story.ENDNOTES, Table.ENDNOTE_MARKS, Table.ENDNOTES, 2, "lowerRoman"),
     (Story.COMMENTS, Table.COMMENT_MARKS, Table.COMMENTS, 30, "none"),
 )
-_NAMED_PICTURE = 0x66
+_NAMED_PICTURE, _FROM_PARAGRAPH = 0x66, 2
 
 
 class _Anchor(NamedTuple):
     number: int
     shape: int
     size: word_figures.Size
+    drop: float
 
 
 class _Note(NamedTuple):
@@ -58,10 +60,15 @@ class _Reader:
         boxes = file.story(Story.TEXT_BOXES)
         # The last entry stands for no box.
         self._text_boxes = dict(enumerate((boxes[a:b] for a, b, _ in file.places(Table.TEXT_BOXES, 22)[:-1]), 1))
-        anchors = ((at, *struct.unpack_from("<I4i", entry)) for at, _, entry in file.places(Table.ANCHORS, 26))
+        anchors = ((at, *struct.unpack_from("<I4iH", entry)) for at, _, entry in file.places(Table.ANCHORS, 26))
         self._anchors = {
-            at: _Anchor(number, shape, ((right - left) / 20, (bottom - top) / 20))
-            for number, (at, shape, left, top, right, bottom) in enumerate(anchors)
+            at: _Anchor(
+                number,
+                shape,
+                ((right - left) / 20, (bottom - top) / 20),
+                top / 20 * (flags >> 3 & 3 == _FROM_PARAGRAPH),
+            )
+            for number, (at, shape, left, top, right, bottom, flags) in enumerate(anchors)
         }
         self._figures = word_figures.OldFigures(body, [anchor.size for anchor in self._anchors.values()])
         drawings = file.table(Table.DRAWINGS)
@@ -153,7 +160,7 @@ class _Reader:
         shapes = [self._shapes[each.shape] for each in members]
         parts = Counter(kind for shape in shapes for kind in _parts(shape))
         if first not in members or not word_figures.is_figure(parts, [each.size for each in members]):
-            self._write_shape(self._shapes.pop(first.shape), Frame(*first.size))
+            self._write_shape(self._shapes.pop(first.shape), Frame(*first.size, drop=first.drop))
             return
         with self._composer.story() as blocks:
             for each in members:
@@ -214,6 +221,10 @@ class _Reader:
         if text := self._text_boxes.pop(properties.numbers.get(officeart.TEXT_ID, 0) >> 16, None):
             with composer.aside():
                 self._write_story(text)
+
+
+def _drop(top: int, flags: int) -> float:
+    return top / 20 if flags >> 3 & 3 == _FROM_PARAGRAPH else 0
 
 
 def _parts(shape: Record) -> Iterator[word_figures.Kind]:

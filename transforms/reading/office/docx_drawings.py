@@ -16,6 +16,7 @@ from kesou.transforms.reading.office.package import (
     attribute,
     child,
     descendants,
+    integer,
     local_name,
     name_of,
     reference,
@@ -125,7 +126,10 @@ class Drawings:
 
 def _frame(drawing: Element) -> Frame:
     width, height = word_figures.size_of(drawing)
-    return Frame(width, height, is_inline=bool(width or height) and word_figures.is_inline(drawing))
+    down = child(drawing, "anchor", "positionV")
+    offset = child(down, "posOffset") if attribute(down, "relativeFrom") == "paragraph" else None
+    drop = 0 if offset is None else integer(offset.text) / drawingml.EMU_PER_POINT
+    return Frame(width, height, is_inline=bool(width or height) and word_figures.is_inline(drawing), drop=drop)
 
 
 def _crop(image: Element) -> Crop | None:

@@ -36,6 +36,8 @@ class Parameters(NamedTuple):
     min_script_shift: float = 2  # points by which text must be raised or lowered to be a script
     max_label: int = 4  # characters of an option's letter or a part's number, which stays beside its figure
     tab_width: float = 4  # ems
+    line_width: float = 38  # ems
+    line_height: float = 18  # points
 
 
 PARAMETERS = Parameters()
@@ -105,6 +107,14 @@ def paragraph_blocks(label: str, pieces: Sequence[Piece], layout: Layout, page: 
             blocks.append(Block(content, kind, page, align=layout.align, indent=indent * (layout.align == "left")))
         blocks += _figures(after, 0, layout.align, page)
     return blocks
+
+
+def estimated_height(pieces: Sequence[Piece]) -> float:
+    """In points, on a usual page."""
+    lines = text_of(content for content, _ in pieces).split("\n")
+    ems = (sum(1 if character > "\u2000" else 0.5 for character in line) for line in lines)
+    tallest = max((content.height for content, _ in pieces if isinstance(content, Picture)), default=0)
+    return tallest + PARAMETERS.line_height * sum(1 + width // PARAMETERS.line_width for width in ems)
 
 
 def indent_of(twips: int) -> float:

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from lxml import etree
 
 from kesou.transforms.reading.blocks import Alignment, Style, crop_of
-from kesou.transforms.reading.office.composer import UNSIZED, Composer, Frame, Tables
+from kesou.transforms.reading.office.composer import UNSIZED, Composer, Frame
 from kesou.transforms.reading.office.equations.omml import omml_to_tex
 from kesou.transforms.reading.office.numbering import LEVELS, note_mark
 from kesou.transforms.reading.office.paragraphs import BODY, PLAIN, Format, Layout, indent_of, underline_named
+from kesou.transforms.reading.office.table_paragraphs import Tables
 from kesou.transforms.reading.office.tables import Merge
 from kesou.transforms.reading.symbol_font import is_symbol_font
 

@@ -129,9 +129,8 @@ def write_slide(shapes: list[Shape], notes: Sequence[Shape], composer: Composer,
     _fill_gaps([shape for shape in everything if shape.paragraphs], list(filter(_formula_in, everything)))
     shapes = [*shapes, *_figures(everything, composer, deck)]
     with composer.story() as blocks:
-        for shape in sorted(
-            _in_rows(list(_with_diagrams_grouped(shapes)), lambda box: box.top), key=lambda shape: not shape.is_title
-        ):
+        in_rows = _with_pictures_before_labels(_in_rows(list(_with_diagrams_grouped(shapes)), lambda box: box.top))
+        for shape in sorted(in_rows, key=lambda shape: not shape.is_title):
             write_shape(shape, composer)
     if blocks and not any(block.text for block in blocks):
         blocks.insert(0, Block((Unread(UNREAD_PAGE),), page=composer.page))
@@ -207,6 +206,18 @@ def _with_diagrams_grouped(shapes: list[Shape]) -> Iterator[Shape]:
             yield Shape(Box(left, top), members=members)
         else:
             yield from members
+
+
+def _with_pictures_before_labels(shapes: list[Shape]) -> list[Shape]:
+    """An answer's letter floats over its question, and must not part the question from its figure."""
+    ordered: list[Shape] = []
+    for shape in shapes:
+        at = len(ordered)
+        if not _length(shape) and shape.blocks and all(block.picture for block in shape.blocks):
+            while at and _is_label(ordered[at - 1]):
+                at -= 1
+        ordered.insert(at, shape)
+    return ordered
 
 
 def _shows_anything(shape: Shape) -> bool:

@@ -16,7 +16,7 @@ from kesou.transforms.reading.blocks import SHAPES_DPI
 from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.office.office_file import read_office
-from support.office_files import relationships, wmf, word_file, word_parts, zipped
+from support.office_files import png, relationships, wmf, word_file, word_parts, zipped
 from support.sample_files import saved
 from support.slide_sample import add_text, box
 from support.word_sample import paragraph, picture, text_box
@@ -73,6 +73,14 @@ def test_shapes_over_empty_paragraphs_are_one_figure_and_rules_and_text_boxes_ar
     blocks = read_office(word_file(body + paragraph("3．计算", note))).blocks()
     assert [block.text or block.type for block in blocks] == ["1．如图", "picture", "O", "2．填空", "3．计算", "提示"]
     assert (blocks[2].type, blocks[-1].type) == ("transcript", "paragraph")
+
+
+@pytest.mark.parametrize(("points", "place"), [(5, 1), (25, 2), (900, 3)])
+def test_a_floating_picture_follows_the_paragraph_beside_which_it_begins(points, place):
+    down = f'<wp:positionV relativeFrom="paragraph"><wp:posOffset>{points * 12700}</wp:posOffset></wp:positionV>'
+    floating = picture("image1").replace("<wp:inline>", f"<wp:anchor>{down}").replace("wp:inline", "wp:anchor")
+    body = paragraph("D．以上都不对", floating) + paragraph("2．如图") + paragraph("A．甲")
+    assert [block.type for block in read_office(word_file(body, image1=png())).blocks()].index("picture") == place
 
 
 def test_a_deleted_shape_is_no_part_of_a_figure():

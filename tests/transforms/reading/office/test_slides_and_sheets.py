@@ -15,7 +15,7 @@ from kesou.transforms.reading.blocks import Cell, Run, Style
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.compound_file import open_compound_file, with_one_stream
 from kesou.transforms.reading.office.office_file import read_office
-from support.office_files import saved_by_libreoffice, text_of, xml, zipped
+from support.office_files import png, saved_by_libreoffice, text_of, xml, zipped
 from support.sample_files import saved
 from support.slide_sample import TEXT, add_formula, add_text, box, presentation, workbook
 from support.word_sample import OMML
@@ -60,6 +60,14 @@ def test_a_diagrams_labels_stay_in_the_order_of_drawing():
         add_text(slide, label, left, top, 60, 30)
     add_text(slide, "水循环包括下面这三个主要的环节", 50, 20, 600, 30)
     assert text_of(saved(slides)).split()[1:] == ["蒸发", "凝结", "降水"]
+
+
+def test_a_floating_answer_does_not_part_a_question_from_its_figure():
+    slides, slide = blank_slide()
+    add_text(slide, question := "如图，卫星绕地球运动，正确的是（ ）", 50, 50, 600, 30)
+    add_text(slide, "B", 400, 55, 30, 30)
+    slide.shapes.add_picture(io.BytesIO(png()), *box(400, 150, 99, 99))
+    assert placed(saved(slides), "a.pptx")[1] == [(question, 1), ("picture", 1), ("B", 1)]
 
 
 def test_a_line_wrapped_by_hand_is_joined():
