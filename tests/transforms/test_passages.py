@@ -323,6 +323,7 @@ def test_a_key_for_each_subject():
         "1．B 2．D 3．A 4．C",
         "1.B2.D3.A4.C",
         "1B 2D 3A 4C",
+        "一、选择题\nBD AC",
         "一、1.B 2.D 3.A 4.C",
         "选择题：1.B 2.D 3.A 4.C",
         "题 号\t1\t2\t3\t4\n答 案\tB\tD\tA\tC",
@@ -410,3 +411,20 @@ def test_a_problem_on_slides():
     ]
     assert problems(*blocks, filetype="pptx") == [("典例", "", f"典例 {CHOICE.format(1)}", "D\n解析 逐位比较。")]
     assert [(p.type, p.page) for p in cut(*blocks, filetype="pptx")[1]] == [("slide", 1), ("problem", 2), ("slide", 4)]
+
+
+def test_a_key_whose_numbers_start_again_in_each_section():
+    paper = ["一、判断题", "1．病毒没有细胞结构。（ ）", "2．鲸用鳃呼吸。（ ）", "二、选择题", *choices(1, 2)]
+    assert answers(*paper, "答案：", "一、1.√ 2.×", "二、1.A 2.C") == ["1.√", "2.×", "1.A", "2.C"]
+    assert answers(*paper, "参考答案", "一、判断题", "略", "二、选择题", "1.A 2.C") == ["", "", "1.A", "2.C"]
+
+
+@pytest.mark.parametrize("form", ["【{n}题详解】{words}", "{n}．{words}"])
+def test_solved_groups_whose_questions_have_no_sign_of_asking(form):
+    lines, expected = [], []
+    for pair in ((1, 2), (3, 4)):
+        shared, asked = f"阅读下面的文字，完成下面小题。\n{FABLE}", [f"{n}．把第{n}句改为短句。（3分）" for n in pair]
+        solutions = [form.format(n=n, words=f"是否通顺要看第{n}句，{READING}") for n in pair]
+        lines += [shared, *asked, "【答案】", *(f"{n}．改后{n}" for n in pair), "【解析】", *solutions]
+        expected += [(str(n), shared, q, f"{n}．改后{n}\n{s}") for n, q, s in zip(pair, asked, solutions, strict=True)]
+    assert problems(*lines) == expected

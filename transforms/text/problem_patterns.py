@@ -118,7 +118,7 @@ FILLED_IN = re.compile(
     re.MULTILINE,
 )
 # Keys that stand together, searched for in a whole text: 1-5 ABCDA, a table that runs across,
-# and 1B 2D or a table that runs down.
+# letters with no numbers, and 1B 2D or a table that runs down.
 KEY_RANGE = re.compile(
     rf"(?P<first>[0-9](?<!\d\d)\d{{0,2}}) ?{_DASH}+ ?(?P<last>\d{{1,3}})题?[ \t.．、:：]*"
     r"(?P<keys>[A-G√×TF](?:[ \t,，、]{0,2}[A-G√×TF]){1,39})(?![a-z])"
@@ -127,12 +127,15 @@ KEY_TABLE = re.compile(
     r"\n(?:[题題序] ?[号號][ \t]+|\t)?(?P<numbers>\d{1,3}(?:[ \t]+\d{1,3})+)[ \t]*"
     r"\n(?:(?P<head>答 ?案|选 ?项)[ \t]|\t)?(?P<keys>[^\n]+)"
 )
+KEY_LETTERS = re.compile(r"\n(?:[^\n\dA-Z]{0,10}[、:： ])?(?P<keys>[A-G](?:[ \t\n,，、]{0,2}[A-G]){3,})(?=\n|$)")
 KEY_PAIR = re.compile(rf"(?P<number>\d{{1,3}})[.．、:： \t]*(?P<key>{_KEY})[ \t,，;；、。]*")
 KEY_PAIRS = re.compile(
     rf"\n(?:(?P<bare>(?:\d{{1,3}}[ \t]*(?:{_KEY})[ \t,，;；、。]*)+)"
     rf"|(?![【答参])[^\n\d]{{1,10}}(?P<led>(?:\d{{1,3}}[.．、] ?(?:{_KEY})[ \t,，;；、。]*){{3,}}))(?=\n|$)"
 )
 
+# The head of a table for a pupil's answers, or a section's number alone.
+EMPTY_HEAD = re.compile(rf"(?:题 ?号(?:[ \t]+\d+)+|[{NUMERALS}]+[、.．] ?(?:\w{{2,4}}题[:： ]*)?)$")
 CAPTION = re.compile(r"[(（]?(?:图|.{0,6}(?:\d+ ?题|题 ?\d+)图?[)）]?$)")
 # An option's letter, anywhere in a line.
 OPTION = re.compile(r"(?:[(（](?=.[)）])|(?<![A-Za-z\\{_^∠△]))(?P<letter>[A-HＡ-Ｈ])(?: ?[.．、]|[)）])")
@@ -195,7 +198,8 @@ _ORDER = re.compile(
 )
 _WORD_OF_ASKING = re.compile(
     rf"{QUESTION_MARK}|{REQUEST}|证明|證明|计算(?!机|方法|能力|公式)|計算(?!機)|化简|解(?:方程|不等式|下列)|下列|多少|是否"
-    r"|述(?<=[简试阐论]述)|简要|为什么|出(?<=[写画指作]出)|回答|判断|请(?:你|说|问|用|根据|分析)|试(?:问|用|说|确定|比较)"
+    r"|述(?<=[简试阐论]述)|简要|为什么|出(?<=[写画指作]出)|回答|判断|试(?:问|用|说|确定|比较)"
+    r"|请(?:你|说|问|用|根据|分析|结合|简|写)|说说|谈谈|概括(?![地来为性])|赏析|补写|仿写|写一篇|翻译成"
     + "".join(rf"|{verb}[^\n]{{2,40}}(?:原因|作用|影响|意义|特点|理由)" for verb in ("分析", "说明", "解释"))
     + "".join(rf"|{verb}(?<![A-Za-z]{verb})\b" for verb in ("Find", "Prove", "Show that", "Solve", "Calculate"))
 )

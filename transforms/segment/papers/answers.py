@@ -10,6 +10,8 @@ from kesou.transforms.segment.papers.extents import without_trailers
 from kesou.transforms.segment.papers.marks import Mark, split_at_answer
 from kesou.transforms.segment.papers.model import Problem
 from kesou.transforms.segment.papers.outline import Paper, Place, Section, has_place
+from kesou.transforms.segment.papers.parameters import LIMITS
+from kesou.transforms.text import problem_patterns as patterns
 
 
 class Entry(NamedTuple):
@@ -41,6 +43,7 @@ def give_answers(paper: Paper, problems: Sequence[Problem], entries: Sequence[En
         else:
             _add(paper, problems[n].answers, entry.place)
     _answer_tasks(paper, problems, entries)
+    _answer_by_order(paper, problems, entries)
     for n, (start, end) in reprints.items():
         # With no solution, a reprint answers by what is written into it.
         asked = "".join(paper.text[left:right] for left, right in problems[n].body)
@@ -55,22 +58,30 @@ def _matched(paper: Paper, problems: Sequence[Problem], entries: Sequence[Entry]
         for label in {problem.label or "", *map(str, problem.numbers)}:
             by_label[label].append(n)
     starts, current, first, asked = [problem.body[0][0] for problem in problems], -1, 0, 0
-    keyed = {(n, problem.label) for n, problem in enumerate(problems) if problem.answers}
+    # For each number that has an entry, whether that is more than a key.
+    solved = {(n, problem.label): True for n, problem in enumerate(problems) if problem.answers}
+    reprinted: dict[str, Mark] = {}  # by its label, the problem that was last printed again
     for entry in entries:
+        if again := entry.reprints:
+            reprinted |= dict.fromkeys([entry.label, *map(str, range(again.number, again.last + 1))], again)
         if (before := bisect_left(starts, entry.place[0])) != asked:
             # A key is for the problems since the last one, unless it names none of them.
             first, asked, current = asked, before, -1
-        names, fits = _names(paper.section_at(entry.place[0])), {}
+        section, text = paper.section_at(entry.place[0]), paper.text[slice(*entry.place)]
+        names = section.names if section and before and section.start > starts[before - 1] else []
+        is_solution, fits = len(text) >= LIMITS.sentence, {}
         for n in takewhile(before.__gt__, by_label.get(entry.label, ())):
-            is_printed_again = entry.reprints is not None and problems[n].mark is entry.reprints
+            is_printed_again = reprinted.get(entry.label, False) is problems[n].mark
             in_section = bool(names) and _names(problems[n].section)[-len(names) :] == names
-            is_open = (n, entry.label) not in keyed
+            is_open = (n, entry.label) not in solved
+            explains_key = solved.get((n, entry.label)) is False and is_solution and not patterns.stated_key(text)
             # The nearest ahead, and else the first again, as when solutions follow a row of keys.
             order = (n - max(current, 0) - (current >= 0 and not is_open)) % len(problems)
-            fits[n] = (is_printed_again, n >= first, in_section, is_open, -order if n >= first else n)
+            order = -len(problems) - n if explains_key else order
+            fits[n] = (is_printed_again, n >= first, in_section, explains_key, is_open, -order if n >= first else n)
         if fits:
             current = max(fits, key=fits.__getitem__)
-            keyed.add((current, entry.label))
+            solved[current, entry.label] = is_solution
             yield current, entry
 
 
@@ -94,7 +105,21 @@ def _answer_tasks(paper: Paper, problems: Sequence[Problem], entries: Sequence[E
             in_key = has_place(paper.key_headings, problem.body[0][0], section.start)
             if in_key and _names(section) == _names(problem.section) and not has_place(taken, section.start, end):
                 is_only_the_heading = section.is_typed and not paper.trimmed(section.end, end)
-                if not is_only_the_heading and (place := without_trailers(paper, section.start, end)):
+                solution = split_at_answer(paper.text[section.start : end])[1]
+                start = end - len(solution) if solution else section.start
+                if not is_only_the_heading and (place := without_trailers(paper, start, end)):
                     problem.answers.append(place)
                     taken.insert(bisect_left(taken, place[0]), place[0])
                 break
+
+
+def _answer_by_order(paper: Paper, problems: Sequence[Problem], entries: Sequence[Entry]) -> None:
+    """Letters with no numbers, at the head of a key, answer the choice questions if there is just one for each."""
+    start = paper.key_start(problems[-1].body[-1][1], len(paper.text)) if problems else len(paper.text)
+    taken = [*(place for each in problems for place in each.answers), *(entry.place for entry in entries)]
+    end = min([len(paper.text), *(max(left, start) for left, right in taken if right > start)])
+    if row := patterns.KEY_LETTERS.search(paper.text, start, end):
+        places = [(place, place + 1) for place in range(*row.span("keys")) if paper.text[place].isalpha()]
+        asked = [each for each in problems if not each.answers and patterns.CHOICES.search(paper.text, *each.body[-1])]
+        for problem, place in zip(asked, places, strict=True) if len(asked) == len(places) else ():
+            problem.answers.append(place)

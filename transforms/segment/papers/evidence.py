@@ -13,6 +13,7 @@ from kesou.transforms.text.problem_patterns import Asking, asks
 
 _NOT_WORDS = re.compile(rf"{patterns.POINTS}|[\W_]")
 _HAN = re.compile("[一-鿿]")
+_FIRST_NOTE = re.compile("[:：】] ?1[.．、]")
 _NUMBERS = re.compile(r"\d+")
 _REQUEST = re.compile(patterns.REQUEST)
 _FIRST_PART = re.compile(r"[\n。．.:：][(（]1[)）]")
@@ -22,13 +23,14 @@ _SENTENCE_SIGN = re.compile(r"[，,。．$=(（]")
 def weighed(paper: Paper, marks: Sequence[Mark]) -> list[Mark]:
     """The marks with their evidence, without those that prove to be nothing."""
     marks = [mark for mark, own in _own_texts(paper, marks) if _is_credible(paper, mark, own)]
-    in_answer = False
+    in_answer, section = False, None
     for mark, own in _own_texts(paper, marks):
         stem, answer = split_at_answer(own)
         _weigh(paper, mark, stem, answer)
         mark.is_answered = bool(answer) and not patterns.ANSWER_MARK.fullmatch(answer.strip())
-        opens_section = has_place(paper.section_starts, mark.start - LIMITS.text, mark.start)
-        if in_answer and mark.as_problem == 0 and not opens_section:
+        in_answer = in_answer and paper.section_at(mark.start) is section
+        section = paper.section_at(mark.start)
+        if in_answer and mark.as_problem == 0:
             mark.as_problem = WEIGHTS.listed
         in_answer = bool(answer) or (in_answer and (mark.as_problem or 0) <= 0)
     if any((mark.as_problem or 0) > 0 for mark in marks):
@@ -46,6 +48,8 @@ def asking(stem: str, answer: str = "") -> float:
     if asks(opening, Asking.SURELY) or "答案" in answer[:6]:
         return WEIGHTS.surely
     first, _, rest = stem.partition("\n")
+    if first.endswith(("=", "＝")) and not rest.strip():
+        return WEIGHTS.surely
     if has_parts := _FIRST_PART.search(stem):
         return WEIGHTS.perhaps * (asks(stem, Asking.PERHAPS) + asks(stem[has_parts.end() - 1 :]))
     # A title over prose, or a long stretch of it, is a section of an article, whatever words occur in it.
@@ -79,6 +83,9 @@ def _is_credible(paper: Paper, mark: Mark, own: str) -> bool:
 
 def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
     first = stem.partition("\n")[0].strip()
+    is_marked = (
+        mark.is_keyed and patterns.ANSWER_MARK.match(paper.text, mark.start) and not patterns.CHOICES.search(stem)
+    )
     if mark.form == "keys":
         mark.as_problem, mark.as_entry = None, WEIGHTS.answers * len(mark.cells)
     elif mark.form == "blanks":
@@ -87,9 +94,7 @@ def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
         mark.as_problem = None  # an article's heading, such as 2. 分析
     elif answer and not stem.strip() and paper.text.startswith("\n", mark.after) and mark.form == "line":
         mark.as_entry = WEIGHTS.perhaps  # or a problem that is only a picture
-    elif (
-        mark.form == "solved" or is_answer(f"{stem}\n{answer}") or (mark.is_keyed and not patterns.CHOICES.search(stem))
-    ):
+    elif mark.form == "solved" or is_answer(f"{stem}\n{answer}") or is_marked:
         mark.as_problem, mark.as_entry = None, WEIGHTS.answers
     else:
         score = asking(stem, answer)
@@ -117,7 +122,8 @@ def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
     lists: list[list[Mark]] = []
     breaks = paper.section_starts, paper.headings
     for earlier, mark in zip([None, *marks], marks, strict=False):
-        if mark.number == 1:
+        since = earlier.after if earlier else 0
+        if mark.number == 1 or (mark.number == 2 and _FIRST_NOTE.search(paper.text, since, mark.start)):
             lists.append([mark])
         elif earlier and lists and lists[-1][-1] is earlier and mark.number == earlier.last + 1:
             lists[-1] += [mark] * (not any(has_place(each, earlier.after, mark.start) for each in breaks))
@@ -128,24 +134,29 @@ def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
         above = paper.text.rfind("\n", 0, max(start - 1, 0)) + 1
         section = paper.section_at(start)
         is_opened = paper.text.endswith((":", "："), 0, max(start - 1, 0)) and not (section and section.start == above)
-        is_headed = (paper.is_heading(above) and not is_opened) or (section and section.end + 1 >= start)
+        is_opened = (is_opened or items[0].number > 1) and not has_place(paper.key_headings, above, start)
+        is_headed = (
+            items[0].is_keyed
+            or has_place(paper.key_headings, above, start)
+            or (paper.is_heading(above) and not is_opened)
+            or (section and section.end + 1 >= start)
+        )
         for item in (item for item in items if item.as_problem is not None and item.as_problem < WEIGHTS.choices):
             item.is_nested = items[0] is not marks[0] and not is_headed
             if 2 * instructing > len(items) or (2 * instructing == len(items) and not item.as_problem):
                 item.as_problem = None
             elif is_opened and item.as_problem is not None and (item.is_nested or item.as_problem <= 0):
-                item.as_problem += WEIGHTS.listed
+                item.as_problem, item.is_listed = item.as_problem + WEIGHTS.listed, item.is_nested
 
 
 def _weigh_named(paper: Paper, marks: Sequence[Mark]) -> None:
-    """A text may name the problems that follow it."""
+    """A text may name the problems that follow it, or say that some do."""
     starts = [mark.start for mark in marks]
     for cue in patterns.SHARES.finditer(paper.text):
-        if named := named_numbers(cue):
-            following = bisect_left(starts, cue.end())
-            for mark in marks[following : following + len(named) + LIMITS.look_back]:
-                if mark.as_problem is not None and mark.number in named:
-                    mark.as_problem += WEIGHTS.named
+        following, named = bisect_left(starts, cue.end()), named_numbers(cue)
+        for n, mark in enumerate(marks[following : following + len(named) + LIMITS.look_back]):
+            if mark.as_problem is not None and (mark.number in named if named else not (n or mark.is_nested)):
+                mark.as_problem += WEIGHTS.named
 
 
 def named_numbers(cue: re.Match[str]) -> range:
@@ -157,7 +168,7 @@ def _weigh_reprints(paper: Paper, marks: Sequence[Mark]) -> None:
     """A paper with solutions prints each problem again, perhaps with its blanks filled in."""
     printed: defaultdict[str | None, list[tuple[Mark, str]]] = defaultdict(list)
     for mark, own in _own_texts(paper, marks):
-        if mark.as_problem is None or not mark.label:
+        if mark.as_problem is None or mark.is_listed or not mark.label:
             continue
         stem = split_at_answer(own)[0]
         words = _NOT_WORDS.sub("", stem[: 4 * LIMITS.compared])

@@ -23,7 +23,9 @@ class Shared(NamedTuple):
     most: int | None  # problems that share it, if it names none
 
 
-def own_end(paper: Paper, start: int, limit: int, following: Mark | None, ends_group: bool = False) -> int:
+def own_end(
+    paper: Paper, start: int, limit: int, following: Mark | None, ends_group: bool = False, is_entry: bool = False
+) -> int:
     """The end of what begins at `start`. `following` is the problem that begins at `limit`, if one does.
 
     `ends_group` says that the next problem does not share this one's text, and so may have one of its own.
@@ -39,7 +41,7 @@ def own_end(paper: Paper, start: int, limit: int, following: Mark | None, ends_g
         if n > own and _is_title(paper, lines, n) and not patterns.CAPTION.match(line)
     )
     cuts += (place for n, (place, _) in enumerate(lines) if n and _leaves_slide(paper, lines, n))
-    if following and (first := _start_of_shared(paper, lines, own, following, ends_group)):
+    if following and (first := _start_of_shared(paper, lines, own, following, ends_group, is_entry)):
         cuts.append(lines[first][0])
     return min(cuts)
 
@@ -50,7 +52,8 @@ def without_trailers(paper: Paper, start: int, end: int) -> Place | None:
     while lines:
         place, line = lines[-1]
         is_heading = has_place(paper.key_headings, place, place + 1) and len(lines) > 1
-        if not (is_heading or patterns.ANSWER_MARK.fullmatch(line) or not without_adverts(line).strip()):
+        is_empty = patterns.ANSWER_MARK.fullmatch(line) or patterns.EMPTY_HEAD.match(line)
+        if not (is_heading or is_empty or not without_adverts(line).strip()):
             return paper.trimmed(start, place + len(line))
         lines.pop()
     return None
@@ -87,18 +90,19 @@ def shared_text(paper: Paper, start: int, mark: Mark) -> Shared | None:
         return Shared(place, named_numbers(cues[-1]), most)
     if prose < (LIMITS.sentence if opened else LIMITS.text) or mark.form == "example" or paper.slides:
         return None
+    is_english = 2 * _prose([each for each in lines if _ENGLISH.search(each[1])]) > prose
     is_meant = (
         (opened and patterns.NAMES_READING.search(paper.text, opened.start, opened.end))
         or patterns.NUMBERED_BLANK.search(paper.text, *place)
         or patterns.REFERS_TO_TEXT.search(paper.text, end, end + LIMITS.text)
-        or (mark.is_explicit and 2 * _prose([each for each in lines if _ENGLISH.search(each[1])]) > prose)
+        or (is_english and (mark.is_explicit or patterns.TEXT_LABEL.match(lines[0][1])))
     )
     return Shared(place, range(0), most) if is_meant else None
 
 
 def _start_of_cued(paper: Paper, lines: Lines, own: int, n: int) -> int:
     """A cue that ends its text comes after it, and a printed paragraph may be broken into lines."""
-    is_last = all(len(line) < LIMITS.sentence for _, line in lines[n:]) and not lines[n][1].startswith("阅读下")
+    is_last = all(len(line) < LIMITS.sentence for _, line in lines[n:]) and not lines[n][1].startswith(("阅读下", "听"))
     if is_last and n - 1 > own and len(lines[n - 1][1]) >= LIMITS.sentence:
         n -= 1
     while paper.is_printed and n - 1 > own and len(above := lines[n - 1][1]) >= LIMITS.sentence:
@@ -152,9 +156,11 @@ def _leaves_slide(paper: Paper, lines: Lines, n: int) -> bool:
     return paper.is_heading(place) or not (goes_on or is_broken)
 
 
-def _start_of_shared(paper: Paper, lines: Lines, own: int, following: Mark, ends_group: bool) -> int | None:
+def _start_of_shared(
+    paper: Paper, lines: Lines, own: int, following: Mark, ends_group: bool, is_entry: bool
+) -> int | None:
     """The line at which a text for the next problems begins."""
-    is_answered = any(patterns.ANSWER_MARK.match(line) for _, line in lines)
+    is_answered = is_entry or any(patterns.ANSWER_MARK.match(line) for _, line in lines)
     ends_in_options = not is_answered and bool(
         patterns.OPTION_LINE.match(lines[own][1]) or (own == 0 and patterns.CHOICES.search(lines[0][1]))
     )
@@ -171,9 +177,16 @@ def _start_of_shared(paper: Paper, lines: Lines, own: int, following: Mark, ends
         return _after_strays(paper, lines, own)
     if not is_answered and ends_group and _prose(rest) >= LIMITS.reading:
         return own + 1
-    # The text of a cloze may follow a solution.
-    blanks = [n for n in range(own + 1, len(lines)) if patterns.NUMBERED_BLANK.search(lines[n][1])]
-    return blanks[0] if blanks and following.form != "blanks" and is_answered else None
+    if not is_answered:
+        return None
+    # After a solution, only its blanks or its title show where a text begins.
+    is_read = patterns.REFERS_TO_TEXT.search(paper.text, following.after, paper.line_end(following.after))
+    for n in range(own + 1, len(lines)):
+        line = lines[n][1]
+        is_title = is_read and len(line) <= LIMITS.title and not line.endswith((*SENTENCE_ENDS, "：", "；"))
+        if (is_title and ends_group and _prose(lines[n:]) >= LIMITS.reading) or patterns.NUMBERED_BLANK.search(line):
+            return n
+    return None
 
 
 def _after_strays(paper: Paper, lines: Lines, own: int) -> int | None:

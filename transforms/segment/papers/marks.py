@@ -18,6 +18,7 @@ Form = Literal["line", "inline", "bare", "solved", "example", "blanks", "keys", 
 
 _ANSWER_LINE = re.compile(f"\n(?:{patterns.ANSWER_MARK.pattern})")
 _FIRST_OPTION = re.compile(r"[\n\t （）()?？]\(?（?[AＡ](?: ?[.．、]|[)）])")
+_BARE_MARK = re.compile("\n(?:【(?:参考)?(?:答案|解析|详解)】|答案[:：])$")
 _POINTS = re.compile(rf"\s*(?:{patterns.POINTS})?\s*")
 _CELL = re.compile(r"[^\t ]+")
 _TABBED_CELL = re.compile(r"[^\t]+")
@@ -33,7 +34,8 @@ class Mark:
     number: int = 0  # 0 for a form that stands outside the sequence
     last: int = 0  # of the numbers that it covers
     label: str | None = None
-    is_keyed: bool = False  # 【答案】 stands before it
+    is_keyed: bool = False  # 【答案】 stands before it, on its line or alone on the line above
+    is_paused: bool = False  # its number ends with 、 and not with a dot
     cells: Sequence[tuple[int, Place]] = ()  # of a row of keys
     # The evidence.
     as_problem: float | None = 0  # None if it cannot be one
@@ -41,6 +43,7 @@ class Mark:
     is_explicit: bool = False  # it has options or a blank, which no entry has
     is_answered: bool = False  # its answer follows it
     is_nested: bool = False  # it is in a list that begins at 1 inside something else
+    is_listed: bool = False  # and a colon opens that list, as it does notes and steps
     reprints: "Mark | None" = None
 
 
@@ -90,7 +93,8 @@ def _numbered_lines(text: str, pattern: re.Pattern[str]) -> Iterator[Mark]:
             mark = _numbered(start, after, "solved" if group == "solved" else "line", number)
             if pattern is patterns.NUMBER:
                 mark.start += len(match["major"] or "")
-                mark.is_keyed = bool(match["keyed"]) or text.endswith("【答案】", 0, start)
+                mark.is_paused = match[0].endswith("、")
+                mark.is_keyed = bool(match["keyed"] or _BARE_MARK.search(text, max(start - LIMITS.title, 0), start))
             yield mark
 
 
@@ -103,7 +107,7 @@ def _rows_of_keys(text: str) -> Iterator[Mark]:
         line = text[text.rfind("\n", 0, start + 1) + 1 : start + 1]
         if is_keyed := bool(patterns.ANSWER_MARK.fullmatch(line.rstrip())):
             start -= len(line)
-        return Mark(start, match.end() - 1, "keys", numbers[0], numbers[-1], None, is_keyed, cells)
+        return Mark(start, match.end() - 1, "keys", numbers[0], numbers[-1], is_keyed=is_keyed, cells=cells)
 
     for match in patterns.KEY_RANGE.finditer(text):
         numbers = range(int(match["first"]), int(match["last"]) + 1)
@@ -184,15 +188,19 @@ def _due_numbers(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
     """A number inside a line, or with no dot, counts if it is the next one and no line begins with it."""
     text = f"\n{paper.text}"
     opening = Mark(0, 0, "line")
-    for mark, following in zip([opening, *marks], [*marks, None], strict=True):
+    for n, (mark, following) in enumerate(zip([opening, *marks], [*marks, None], strict=True)):
         if mark.form == "example":
             continue
         due, place, end = mark.last + 1, mark.after + 1, following.start if following else len(text)
         while not (following and following.number == due) and (found := _due_number(text, due, place, end)):
             yield found
             due, place = due + 1, found.after + 1
-        # Numbers may start again with one that has lost its dot.
-        if following and following.number == 2 and due > 2 and (found := _due_number(text, 1, place, end)):
+        # Or the next line's number shows which one has lost its dot.
+        lost = following.number - 1 if following else 0
+        is_seen = lost == due - 1 or any(
+            each.last == lost for each in marks[max(n - LIMITS.look_back, 0) : n] if lost > 1
+        )
+        if lost > 0 and not is_seen and (found := _due_number(text, lost, place, end)) and found.form == "bare":
             yield found
 
 

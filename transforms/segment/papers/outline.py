@@ -89,7 +89,7 @@ class Paper:
                 if not (is_typed or self._continues(start, value_of(match["numeral"]), major)):
                     continue
                 major = value_of(match["numeral"])
-            path = sections[-1].path() if sections else []
+            path = sections[-1].path() if sections and style != "part" else []
             parent = next((each.parent for each in path if each.style == style), path[-1] if path else None)
             end = self._instructions_end(start, following.start() if following else len(self.text))
             said = self.text[match.end() if style in ("part", "division") else start : end]

@@ -20,6 +20,7 @@ class Weights(NamedTuple):
     reprinted: float = 1.0  # more than as a problem, if it repeats one and a solution follows
     owed: float = 0.2  # any line, while problems still lack their entries
     unowed: float = -0.6
+    unasked: float = -0.4  # no problem has its number
     # For a step from one line to the next.
     next: float = 0.5
     jump: float = -0.9
@@ -28,6 +29,7 @@ class Weights(NamedTuple):
     back: float = -3.0
     back_after_heading: float = -0.8
     restart: float = -4.5  # to 1, with no heading between, as a list inside a problem does
+    other_style: float = -1.0  # from 1. to 2、 or back
     any_order: float = -1.1  # any step but the next, in a collection
     unheaded_key: float = -1.5
     switch: float = -4.0  # to problems where a key is due, or to a key where none is

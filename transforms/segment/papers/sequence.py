@@ -117,15 +117,25 @@ def _as_problem(source: _State | None, at: _Position, is_collection: bool) -> _S
         return _State(
             score - WEIGHTS.next * (not is_next), at, False, None, mark.last, mark.last, size, count, mark.number
         )
+    is_after_key = source.is_entry or source.at.key_headings != at.key_headings
+    if mark.is_listed and not (is_next or mark.is_explicit or source.at.section is not section):
+        return None
+    is_ahead = 0 < source.highest < mark.number and score >= WEIGHTS.perhaps
+    if is_after_key and not (is_next or is_ahead or mark.is_explicit or (at.is_headed and not mark.is_nested)):
+        return None
     if is_next:
         # After a key, a line that asks nothing is more of the key.
-        step = WEIGHTS.next if score > 0 or not source.is_entry else -WEIGHTS.next
+        step = WEIGHTS.next if score > 0 or at.is_headed or not source.is_entry else -WEIGHTS.next
+    elif source.is_entry and is_ahead:
+        step = WEIGHTS.jump
     elif source.is_entry:
         is_new_paper = mark.number == 1 and _is_headed(source.at, at)
         step = WEIGHTS.back_after_heading if is_new_paper else WEIGHTS.switch
     else:
         step = WEIGHTS.any_order if is_collection else _out_of_order(source, at)
         step += WEIGHTS.switch * (source.at.key_headings != at.key_headings)
+    if not (source.is_entry or at.is_headed) and source.at.mark.is_paused != mark.is_paused:
+        step += WEIGHTS.other_style
     is_settled = source.is_entry or source.at.mark.is_answered
     owed, lowest = (size, mark.number) if is_settled else (size + source.owed, min(source.lowest, mark.number))
     total = source.total + step + score + _for_passing_over(source, at)
@@ -162,13 +172,16 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
         owed = source.owed * (not source.at.mark.is_answered or mark.is_keyed or is_headed)
         step = 0 if is_headed or mark.is_keyed else WEIGHTS.unheaded_key
         # A list in a problem's solution is no key to the problems that have their answers already.
-        step += WEIGHTS.switch * (not owed or mark.number < source.lowest)
+        if not owed or mark.number < source.lowest:
+            if not is_headed:
+                return None
+            step += WEIGHTS.switch
     else:
         return None
     is_unasked = source is not None and 0 < source.highest < mark.number
     if is_unasked and not is_next:
         return None
-    total = step + _entry_score(mark, (owed > 0 or is_next) and not is_unasked)
+    total = step + (WEIGHTS.unasked if is_unasked else _entry_score(mark, owed > 0 or is_next))
     owed -= len(mark.cells) or 1
     if source is None:
         return _State(total, at, True, None, 0, 0, owed, lowest=mark.number)
@@ -180,7 +193,7 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
 def _entry_score(mark: Mark, is_owed: bool) -> float:
     if mark.as_entry:
         return mark.as_entry
-    if mark.is_explicit or not (is_owed or mark.form == "inline"):
+    if mark.is_explicit or mark.is_listed or not (is_owed or mark.form == "inline"):
         return WEIGHTS.unowed
     # Solutions have marks and words of asking too, so these count almost as much here as for a problem.
     return max(WEIGHTS.owed, (mark.as_problem or 0) - WEIGHTS.owed / 2)
@@ -190,12 +203,16 @@ def _between_entries(source: _State, at: _Position, is_headed: bool) -> float:
     """A key may go by subject, or give the letters first and then the solutions."""
     if at.mark.number > source.at.mark.last:
         return WEIGHTS.jump_in_key
-    is_parted = is_headed or _is_headed(source.at, at)
+    is_parted = (is_headed or _is_headed(source.at, at)) and not at.mark.is_nested
     if is_parted and source.owed > 0:
         return 0
     earlier, mark = source.at.mark, at.mark
     after_letters = earlier.form in ("keys", "inline") or (earlier.reprints and not earlier.is_answered)
+    if mark.number >= source.lowest and (mark.form == "solved" or (mark.is_keyed and not mark.is_nested)):
+        return WEIGHTS.jump_in_key
     after_letters = after_letters or mark.form in ("solved", "keys") or mark.is_keyed
+    if mark.as_entry and mark.number == earlier.last and source.owed > 0:
+        return WEIGHTS.jump
     if is_parted or after_letters or (mark.as_entry and mark.number in (source.lowest, earlier.last)):
         return WEIGHTS.repeat
     return WEIGHTS.restart

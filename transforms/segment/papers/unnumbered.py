@@ -43,7 +43,10 @@ def _is_task(paper: Paper, section: Section, end: int, in_paper: bool) -> bool:
         return bool(paper.trimmed(section.line_end, end) or (not section.count and patterns.asks(stem)))
     is_typed_paper = in_paper and any(each.is_typed for each in paper.sections)
     least = WEIGHTS.perhaps if is_typed_paper else WEIGHTS.surely
-    return bool(section.numeral or states_marks) and len(stem) <= LIMITS.read and asking(stem, answer) >= least
+    score = max(
+        asking(stem, answer), asking(stem.partition("\n")[2], answer) * (section.is_typed and not section.count)
+    )
+    return bool(section.numeral or states_marks) and len(stem) <= LIMITS.read and score >= least
 
 
 def _parted(paper: Paper, section: Section, end: int) -> list[Problem]:
