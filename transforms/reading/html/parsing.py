@@ -126,7 +126,7 @@ def parse_html(body: bytes, url: str, headers: bytes = b"") -> HtmlPage:
 def parse_tree(markup: str) -> turbohtml.Document:
     """Past a depth of 512 the parser takes content out of its elements. Old pages get there by tags left open."""
     tree = _parse(markup)
-    sample = (node for tag in ("font", "span", "div", "p") for node in tree.find_all(tag)[100::100])
+    sample = (node for tag in ("font", "div", "p", "br") for node in tree.find_all(tag)[::-100])
     if not any(len(list(node.ancestors)) > MAX_DEPTH for node in sample):
         return tree
     left_open = Counter[str]()

@@ -259,9 +259,10 @@ def test_markup_that_would_multiply_in_the_parser_is_read():
     assert extract(pa.Table.from_pylist(pages, RAW))["text"].to_pylist()[1] == "\n".join("x" * 20_000)
 
 
-def test_deep_nesting_keeps_the_text():
+@pytest.mark.parametrize("tags", ["<div><font>", "<span>"])
+def test_deep_nesting_keeps_the_text(tags):
     ending = "<p>共有10<sup>3</sup>项。<script>count()</script><a href=/2>数列</a>"
-    document = read("<div><font>" * 3000 + LESSON + ending)
+    document = read(tags * 3000 + LESSON + ending)
     assert (document.text.split("\n"), document.links[0].anchor) == ([*PARAGRAPHS, "共有10^3项。数列"], "数列")
 
 
