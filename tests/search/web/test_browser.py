@@ -1,7 +1,10 @@
+import base64
+import io
 import re
 import shutil
 
 import pytest
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from support.commands import wait_for
@@ -150,6 +153,31 @@ def test_a_copy_keeps_its_marks_and_says_what_it_lacks(visit, styled):
 
     assert re.search("text-emphasis: filled dot[^>]*>点<.*underline wavy[^>]*>浪<", copied("加点", "已复制"))
     assert "［缺图］" in copied("笔顺", "缺 1 处图片或公式，其余已复制")
+
+
+def test_a_printed_problem_has_the_size_of_text_and_is_copied_as_printed(visit, printed):
+    page = visit("/search?q=斜面&unit=problem", printed, permissions=["clipboard-read"])
+    picture = page.locator(".stem img")
+    expect(picture).not_to_have_attribute("width", "640")
+    plain = Image.open(io.BytesIO(printed.get(page.locator(".stem a").get_attribute("href")).content))
+    assert picture.bounding_box()["width"] == pytest.approx(plain.width / 2, abs=1)
+    page.evaluate("addEventListener('copy', event => window.html = event.clipboardData.getData('text/html'))")
+    page.locator(".copy").click()
+    expect(page.locator(".copy")).to_have_text("已复制")
+    (copied,) = re.findall('base64,([^"]+)', page.evaluate("window.html"))
+    assert Image.open(io.BytesIO(base64.b64decode(copied))).convert("RGB").tobytes() == plain.convert("RGB").tobytes()
+    page.set_viewport_size(PHONE)
+    expect(picture).to_have_js_property("currentSrc", f"{picture.evaluate('picture => picture.src')}&width=22")
+
+
+def test_a_card_whose_picture_does_not_come_says_so_and_opens_its_text(browser, printed):
+    page = browser.new_page(base_url=str(printed.base_url))
+    page.route("**/printed?*", lambda route: route.fulfill(status=403))
+    page.goto("/search?q=斜面&unit=problem")
+    expect(page.locator(".undrawn").first).to_be_visible()
+    expect(page.locator(".recovered .text").first).to_contain_text("木块沿斜面", use_inner_text=True)
+    page.locator(".copy").click()
+    expect(page.locator(".copy")).to_contain_text("缺 1 处")
 
 
 def test_a_photo_from_the_camera_or_a_paste_becomes_a_query_to_edit(visit, drive):

@@ -10,29 +10,8 @@ import pytest
 from PIL import Image
 
 import kesou
-from support.inked_papers import COLOURS, colours_in, paper_with_answers
-from support.sample_pdfs import pdf_pages
+from support.inked_papers import COLOURS, colours_in
 from support.served import served
-from support.workspaces import build
-
-CITIZEN = "11010519491231002X"
-
-
-@pytest.fixture(scope="module")
-def library(tmp_path_factory):
-    root, drive = tmp_path_factory.mktemp("library"), tmp_path_factory.mktemp("drive")
-    (drive / "力学.pdf").write_bytes(paper_with_answers())
-    (drive / "号码.pdf").write_bytes(pdf_pages([(f"1．校验身份证号{CITIZEN}，求它的末位。", 20, 700, 12)]))
-    (drive / "文字.txt").write_text("1．求抛物线的焦点。\n2．求抛物线的准线。", "utf-8")
-    kesou.import_paths(root, [drive])
-    build(root)
-    return root
-
-
-@pytest.fixture(scope="module")
-def page(library):
-    with served(library) as client:
-        yield client
 
 
 def found(client, words):
@@ -45,14 +24,14 @@ def drawn(client, words, **parameters):
     return Image.open(io.BytesIO(answer.content))
 
 
-def test_the_stem_and_the_answer_are_drawn_apart(page):
-    assert colours_in(drawn(page, "斜面")) == {"red"}
-    assert colours_in(drawn(page, "斜面", part="answer")) == {"green"}
-    assert colours_in(drawn(page, "弹簧")) == {"blue"}
+def test_the_stem_and_the_answer_are_drawn_apart(printed):
+    assert colours_in(drawn(printed, "斜面")) == {"red"}
+    assert colours_in(drawn(printed, "斜面", part="answer")) == {"green"}
+    assert colours_in(drawn(printed, "弹簧")) == {"blue"}
 
 
-def test_a_match_is_marked_and_a_phone_gets_broken_lines(page):
-    plain, marked, narrow = (drawn(page, "斜面", **each) for each in ({}, {"q": "斜面"}, {"width": 12}))
+def test_a_match_is_marked_and_a_phone_gets_broken_lines(printed):
+    plain, marked, narrow = (drawn(printed, "斜面", **each) for each in ({}, {"q": "斜面"}, {"width": 12}))
     changed = np.argwhere((np.asarray(plain) != np.asarray(marked)).any(axis=2))
     assert 56 < np.ptp(changed[:, 1]) < 70 and np.ptp(changed[:, 0]) < 40  # two characters
     assert narrow.width <= 12.5 * 32 < plain.width
@@ -63,27 +42,27 @@ def test_a_match_is_marked_and_a_phone_gets_broken_lines(page):
     assert ink(narrow) == pytest.approx(ink(plain), rel=0.01)
 
 
-def test_a_card_shows_the_picture_with_the_text_as_its_alternative(page):
-    card = unescape(page.get("/search", params={"q": "斜面", "unit": "problem"}).text)
+def test_a_card_shows_the_picture_with_the_text_as_its_alternative(printed):
+    card = unescape(printed.get("/search", params={"q": "斜面", "unit": "problem"}).text)
     stem, answer = re.findall(r'<img src="(/printed[^"]+)"[^>]* alt="([^"]+)"', card)
     assert stem[1].startswith("1．如图，木块沿斜面") and answer[1].startswith("【答案】")
-    assert colours_in(Image.open(io.BytesIO(page.get(answer[0]).content))) == {"green"}
+    assert colours_in(Image.open(io.BytesIO(printed.get(answer[0]).content))) == {"green"}
     assert "识别出的文字" in card and "这里没有" not in card
-    assert "题目提到了图，但这里没有" in page.get("/search", params={"q": "电路", "unit": "problem"}).text
+    assert "题目提到了图，但这里没有" in printed.get("/search", params={"q": "电路", "unit": "problem"}).text
 
 
-def test_the_stored_view_draws_each_passage_and_offers_the_text(page):
-    url = found(page, "斜面")["url"]
-    addresses = re.findall(r'<img src="(/printed[^"]+)"', unescape(page.get("/stored", params={"url": url}).text))
-    pictures = [colours_in(Image.open(io.BytesIO(page.get(address).content))) for address in addresses]
+def test_the_stored_view_draws_each_passage_and_offers_the_text(printed):
+    url = found(printed, "斜面")["url"]
+    addresses = re.findall(r'<img src="(/printed[^"]+)"', unescape(printed.get("/stored", params={"url": url}).text))
+    pictures = [colours_in(Image.open(io.BytesIO(printed.get(address).content))) for address in addresses]
     assert pictures == [{"red"}, {"green"}, {"blue"}, {"cyan"}]
-    text = page.get("/stored", params={"url": url, "text": 1}).text
+    text = printed.get("/stored", params={"url": url, "text": 1}).text
     assert "/printed" not in text and "木块沿斜面" in text
 
 
-def test_what_is_not_printed_or_holds_a_masked_number_is_not_drawn(page):
+def test_what_is_not_printed_or_holds_a_masked_number_is_not_drawn(printed):
     def status(words, **parameters):
-        return page.get("/printed", params={"id": found(page, words)["id"], **parameters}).status_code
+        return printed.get("/printed", params={"id": found(printed, words)["id"], **parameters}).status_code
 
     assert (status("末位"), status("焦点"), status("弹簧", part="answer"), status("弹簧", range=9)) == (
         403,
@@ -91,13 +70,13 @@ def test_what_is_not_printed_or_holds_a_masked_number_is_not_drawn(page):
         404,
         404,
     )
-    assert page.get("/printed", params={"id": "0"}).status_code == 404
-    card = page.get("/search", params={"q": "末位", "unit": "passage"}).text
+    assert printed.get("/printed", params={"id": "0"}).status_code == 404
+    card = printed.get("/search", params={"q": "末位", "unit": "passage"}).text
     assert "/printed" not in card and "这是识别出的文字" in card
 
 
-def test_a_picture_that_was_cached_goes_with_its_file(library, tmp_path):
-    shutil.copytree(library, root := tmp_path / "library")
+def test_a_picture_that_was_cached_goes_with_its_file(printed_library, tmp_path):
+    shutil.copytree(printed_library, root := tmp_path / "library")
     with served(root) as client:
         hit = found(client, "斜面")
         tag = client.get(address := f"/printed?id={hit['id']}").headers["etag"]

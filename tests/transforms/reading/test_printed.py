@@ -94,6 +94,14 @@ def test_a_frame_around_the_page_and_a_watermark_are_nobodys():
     assert_own_ink(pictures(inked_pdf(page), "1．", "2．"), "red", "blue")
 
 
+def test_a_watermark_of_faint_outlines_is_known_by_its_second_page():
+    outline = ".8 g 60 660 m 200 720 l 260 640 l f "
+    pages = [
+        [outline, words("red", 60, 700, f"{n}．{LONG}"), words("blue", 60, 680, f"{n + 1}．{LONG}")] for n in (1, 3)
+    ]
+    assert_own_ink(pictures(inked_pdf(*pages), "1．", "2．", "3．", "4．"), "red", "blue", "red", "blue")
+
+
 def test_an_answer_in_the_stems_own_line_is_cut_off_and_so_can_the_number_be():
     body = inked_pdf(
         [words("black", 60, 700, "1．") + words("red", 84, 700, "求加速度。") + words("green", 144, 700, "【答案】二")]

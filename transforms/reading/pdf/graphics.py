@@ -1,4 +1,4 @@
-"""What a PDF's page draws, object by object: where each stands, and which are rules, drawings and watermarks."""
+"""What a PDF's page draws, object by object: where each stands, and which are rules and drawings."""
 
 import ctypes
 import math
@@ -11,7 +11,6 @@ import pypdfium2.raw as pdfium
 
 from kesou.transforms.reading.blocks import Box, BoxKind
 from kesou.transforms.reading.layout_params import LAYOUT
-from kesou.transforms.reading.page_lines import BoxIndex
 
 MAX_FORM_DEPTH = 8
 MAX_SEGMENTS = 64  # of a path, that are looked at
@@ -91,45 +90,14 @@ def _is_marked_as_watermark(handle: Any) -> bool:
     return False
 
 
-def watermarks(drawn: list[Graphic], frame: Frame) -> list[Graphic]:
-    """What is marked as one, and large text that slants or lies over other text."""
-    texts = [(each, frame.box(each.bounds)) for each in drawn if each.type == TEXT and not each.is_marked]
-    large = [(each, box) for each, box in texts if box.height >= LAYOUT.min_watermark_points]
-    small = BoxIndex(box for _, box in texts if large and box.height < LAYOUT.min_watermark_points)
-    found = [each for each in drawn if each.is_marked]
-    faint: list[Graphic] = []
-    colours = set()
-    for each, box in large:
-        is_huge = min(box.width, box.height) > 4 * LAYOUT.min_watermark_points
-        if is_faint := _is_faint(each.handle):
-            faint.append(each)
-        if is_huge or is_faint:
-            near = small.with_top_between(box.top - LAYOUT.min_watermark_points, box.bottom)
-            if _slants(each.handle) or any(max(box.gaps_to(other)) < -other.height / 2 for other in near):
-                found.append(each)
-                colours.add(_colour(each.handle))
-    # Its letters may be drawn one by one, and only some of them over the text.
-    return found + [each for each in faint if _colour(each.handle) in colours]
-
-
-def _colour(handle: Any, get: Any = pdfium.FPDFPageObj_GetFillColor) -> tuple[int, ...]:
+def colour_of(handle: Any, get: Any = pdfium.FPDFPageObj_GetFillColor) -> tuple[int, ...]:
     """Red, green, blue and opacity. Black if it is a pattern."""
     channels = [ctypes.c_uint() for _ in range(4)]
     return tuple(each.value for each in channels) if get(handle, *channels) else (0, 0, 0, 255)
 
 
-def _darkness(colour: tuple[int, ...]) -> float:
+def darkness(colour: tuple[int, ...]) -> float:
     return (1 - min(colour[:3]) / 255) * colour[3] / 255
-
-
-def _is_faint(handle: Any) -> bool:
-    colour = _colour(handle)
-    return 0 < _darkness(colour) <= LAYOUT.faint or 0 < colour[3] < 200
-
-
-def _slants(handle: Any) -> bool:
-    pdfium.FPDFPageObj_GetMatrix(handle, matrix := pdfium.FS_MATRIX())
-    return quarter_turns(matrix) is None
 
 
 def quarter_turns(matrix: Any) -> int | None:
@@ -153,7 +121,7 @@ class Paths(NamedTuple):
                 if min(box.width, box.height) < LAYOUT.max_rule_points:
                     paths.straight.append(box)
                 elif _is_seen(each.handle):
-                    (paths.straight if _is_straight(each.handle) else paths.curved).append(box)
+                    (paths.straight if is_straight(each.handle) else paths.curved).append(box)
         return paths
 
     @property
@@ -173,11 +141,11 @@ class Paths(NamedTuple):
 
 def _is_seen(path: Any) -> bool:
     pdfium.FPDFPath_GetDrawMode(path, fill := ctypes.c_int(), stroke := ctypes.c_int())
-    is_stroked = stroke.value and _darkness(_colour(path, pdfium.FPDFPageObj_GetStrokeColor))
-    return bool(is_stroked or (fill.value and _darkness(_colour(path))))
+    is_stroked = stroke.value and darkness(colour_of(path, pdfium.FPDFPageObj_GetStrokeColor))
+    return bool(is_stroked or (fill.value and darkness(colour_of(path))))
 
 
-def _is_straight(path: Any) -> bool:
+def is_straight(path: Any) -> bool:
     def points() -> Iterator[tuple[int, float, float]]:
         for number in range(min(pdfium.FPDFPath_CountSegments(path), MAX_SEGMENTS)):
             segment = pdfium.FPDFPath_GetPathSegment(path, number)

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import closing, suppress
+from functools import partial
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -25,10 +26,11 @@ from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.page_layout import lay_out
 from kesou.transforms.reading.page_lines import Page, Piece
 from kesou.transforms.reading.pdf.figures import Figure, cropped_share, figures, open_pdf, page_name, text_page
-from kesou.transforms.reading.pdf.graphics import PATH, TEXT, Frame, Graphic, Paths, graphics, watermarks
+from kesou.transforms.reading.pdf.graphics import PATH, TEXT, Bounds, Frame, Graphic, Paths, graphics
 from kesou.transforms.reading.pdf.placing import place_figures, rounded
 from kesou.transforms.reading.pdf.text_lines import text_lines
 from kesou.transforms.reading.pdf.text_runs import BROKEN_WORD, UNKNOWN, PageText, Run, text_runs
+from kesou.transforms.reading.pdf.watermarks import watermarks
 from kesou.transforms.reading.symbol_font import from_symbol_font
 
 MAX_PAGES = 1000
@@ -80,8 +82,8 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
     with closing(sheet):
         unshown += _annotations(sheet)
         drawn = list(graphics(sheet.raw))
-        written, frame, owners = text_runs(sheet, text_page(sheet, drawn))
-        marks = {each.address: each for each in watermarks(drawn, frame)}
+        written, frame, owners = every = text_runs(sheet, text_page(sheet, drawn))
+        marks = {each.address: each for each in watermarks(drawn, every, partial(_bounds_nearby, pdf, number))}
         runs, hidden = _shown_and_hidden(written, frame, marks)
         if hidden:
             unshown += (line.text for line in text_lines(hidden, frame, Paths([], []), [])[0])
@@ -95,6 +97,13 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
         page = _typeset_page(number, PageText(runs, frame, owners), shown, figures(sheet, shown))
         page.left_out += [Piece("", 0, 0, rounded(frame.box(each.bounds, "watermark"))) for each in marks.values()]
         return page, []
+
+
+def _bounds_nearby(pdf: pypdfium2.PdfDocument, number: int) -> set[Bounds]:
+    """Of all that the page before this one draws, or the one after the first."""
+    with suppress(pypdfium2.PdfiumError), closing(pdf[abs(number - 2)]) as sheet:
+        return {each.bounds for each in graphics(sheet.raw)}
+    return set()
 
 
 def _shown_and_hidden(runs: list[Run], frame: Frame, marks: Container[int]) -> tuple[list[Run], list[Run]]:

@@ -52,7 +52,8 @@ class Ink:
         # Large ink may touch several lines, as a table's rules do, and is then cut at their boxes.
         self._is_large = np.minimum(width, height) > INK.glyph * self._em
         self._unit_of = self._written[tuple(np.nan_to_num(middles).astype(np.intp).T[::-1])]
-        self._unit_of[self._is_large | (height > 2 * INK.inline_height * self._em)] = _PAPER
+        is_loose = self._is_large & (self._unit_of != _MARGIN)
+        self._unit_of[is_loose | (height > 2 * INK.inline_height * self._em)] = _PAPER
         self._unit_of[0], self._is_large[0] = _PAPER, False
         loose = [_Piece(n, Box(*self._sides[n].tolist())) for n in np.flatnonzero(self._unit_of == _PAPER)[1:].tolist()]
         self._place(loose, [box for box in boxes if box.kind == "figure"])

@@ -18,6 +18,7 @@ class InkParams(NamedTuple):
     max_picture_pixels: int = 40_000_000
     paper: int = 232  # anything lighter is not ink
     scanned_paper: int = 190
+    min_scan_cover: float = 0.9  # a picture under this share of a page's text is its scan
     glyph: float = 1.7  # ink that is no wider or no higher than this is never cut through
     huge: float = 4
     figure_gap: float = 0.6  # ink that is this near is one figure
@@ -76,12 +77,22 @@ class Sheet(msgspec.Struct, array_like=True):
         return next((box for box in self.boxes if box.kind == "scan"), None)
 
     @property
+    def watermarks(self) -> list[Box]:
+        """Those that the reader found, and any picture under the text of several passages that is no scan."""
+
+        def is_shared(box: Box) -> bool:
+            return len({text.owner for text in self.texts if box.holds_middle_of(text.box)}) > 1
+
+        backgrounds = () if self.is_searchable_scan else (box for box in self.boxes if box.kind == "background")
+        return [*(box for box in self.boxes if box.kind == "watermark"), *filter(is_shared, backgrounds)]
+
+    @property
     def is_searchable_scan(self) -> bool:
-        """Whether most of its text lies over one picture."""
+        """Whether nearly all of its text lies over one picture."""
         covered = (
             sum(box.holds_middle_of(t.box) for t in self.texts) for box in self.boxes if box.kind == "background"
         )
-        return 2 * max(covered, default=0) > len(self.texts)
+        return max(covered, default=0) > INK.min_scan_cover * len(self.texts)
 
 
 class Plan(msgspec.Struct, array_like=True):

@@ -76,7 +76,7 @@ def opened(body: bytes, sheet: Sheet) -> Iterator[Paper]:
     with open_pdf(body) as pdf, closing(pdf[(sheet.page or 1) - 1]) as page:
         frame = Frame(page.get_bbox(), turn)
         page.set_rotation(90 * turn)
-        if marks := [box for box in sheet.boxes if box.kind == "watermark"]:
+        if marks := sheet.watermarks:
             for each in graphics(page.raw):
                 box = frame.box(each.bounds)
                 if any(max(abs(a - b) for a, b in zip(box[:4], mark[:4], strict=True)) < 0.2 for mark in marks):
