@@ -1,12 +1,23 @@
 """The index's records and columns as hits and stored pages."""
 
 from datetime import date
+from itertools import compress
 from typing import Any
 
 import msgspec
 
 from kesou.search.highlights import Targets, highlight
-from kesou.search.results import Hit, JoinedAnswer, Occurrence, Page, StoredPage, StoredPassage, StoredRange
+from kesou.search.results import (
+    ANSWER,
+    STEM,
+    Hit,
+    JoinedAnswer,
+    Occurrence,
+    Page,
+    StoredPage,
+    StoredPassage,
+    StoredRange,
+)
 from kesou.search.retriever.index import Cells
 from kesou.search.retriever.ranking import Ranked
 from kesou.search.retriever.scope import Scope
@@ -67,12 +78,8 @@ class Presenter:
         if not self._scope.is_leading[row]:
             hit["found_in"] = hit["url"]
         if unit != "document":
-            stem, answer = (
-                "\n".join(
-                    text for text, part in zip(texts, passage.ranges, strict=True) if (part.role == "answer") == own
-                )
-                for own in (False, True)
-            )
+            roles = [part.role for part in passage.ranges]
+            stem, answer = ("\n".join(compress(texts, map(wanted.__contains__, roles))) for wanted in (STEM, ANSWER))
             hit.update({name: cells.at(ranked.passage) for name, cells in self._hit_columns})
             hit.update(text=stem, answer=answer or None, also_in=tuple(map(self._occurrence, ranked.also_in)))
             if not answer and (joined := self._joined_answer(ranked.passage)):

@@ -2,17 +2,25 @@
 
 import re
 from bisect import bisect_right
+from typing import NamedTuple
 
 from kesou.search.highlights import Targets
 from kesou.transforms.text.folding import fold, fold_with_offsets
 from kesou.transforms.text.normal_form import GAP, is_spaced_out
 from kesou.transforms.text.tex import find_formulas
 
-LENGTH = 110
-LEAD_IN = 24  # characters before the first word, at most
-MAX_FORMULA = 300
-MAX_PROBES = 8
-MAX_PLACES = 6  # of one probe
+
+class Snipping(NamedTuple):
+    """Lengths are in characters."""
+
+    length: int = 110
+    lead_in: int = 24  # before the first word, at most
+    max_formula: int = 300  # a longer one is cut
+    max_probes: int = 8  # the query's longest texts, which are looked for
+    max_places: int = 6  # of one probe
+
+
+SNIPPING = Snipping()
 
 _SENTENCE_END = re.compile(r"(?s).*(?:[\n。！？；]|[.!?;] )")
 
@@ -20,14 +28,14 @@ _SENTENCE_END = re.compile(r"(?s).*(?:[\n。！？；]|[.!?;] )")
 class Snipper:
     def __init__(self, targets: Targets) -> None:
         texts = dict.fromkeys(text.replace(GAP, " ") for text in (*targets.runs, *targets.stems, *targets.fragments))
-        self._probes = sorted(texts, key=len, reverse=True)[:MAX_PROBES]
+        self._probes = sorted(texts, key=len, reverse=True)[: SNIPPING.max_probes]
         self._targets, self._has_signs = targets, targets.has_signs()
         self._has_formula = not all(probe.replace(" ", "").isalnum() for probe in self._probes)
         # The length of the query's words, without the probes that only join them.
         self._needed = sum(len(probe) for probe in self._probes if sum(other in probe for other in self._probes) == 1)
 
     def snippet(self, text: str) -> str:
-        start, end = _whole_formulas(text, *self._window(text)) if len(text) > LENGTH else (0, len(text))
+        start, end = _whole_formulas(text, *self._window(text)) if len(text) > SNIPPING.length else (0, len(text))
         before = "…" if start and text[start - 1] != "\n" else ""
         return before + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
 
@@ -52,10 +60,10 @@ class Snipper:
 
     def _window(self, text: str) -> tuple[int, int]:
         best, _ = self._locate(text)
-        start = max(0, best - LEAD_IN)
+        start = max(0, best - SNIPPING.lead_in)
         if start and (sentence := _SENTENCE_END.match(text, start - 1, best)):
             start = sentence.end()
-        return start, min(len(text), start + LENGTH)
+        return start, min(len(text), start + SNIPPING.length)
 
     def _densest(self, text: str) -> tuple[int, int]:
         """Where the most of the query stands close together, and the length of all of it that the text holds."""
@@ -64,15 +72,15 @@ class Snipper:
             place = -1
             if probe not in found and (place := text.find(probe)) >= 0:
                 found += probe
-            for _ in range(MAX_PLACES):
+            for _ in range(SNIPPING.max_places):
                 if place < 0:
                     break
                 places.append((place, probe))
-                place = text.find(probe, place + LENGTH // 2)
+                place = text.find(probe, place + SNIPPING.length // 2)
         places.sort()
         best, best_score, end = 0, 0, 0
         for number, (start, _) in enumerate(places):
-            reached, end = end, bisect_right(places, (start + LENGTH - LEAD_IN, ""), end)
+            reached, end = end, bisect_right(places, (start + SNIPPING.length - SNIPPING.lead_in, ""), end)
             # A window that reaches nothing new holds less than the one before it.
             if end > reached and (score := sum(map(len, {probe for _, probe in places[number:end]}))) > best_score:
                 best, best_score = start, score
@@ -89,11 +97,11 @@ def _whole_formulas(text: str, start: int, end: int) -> tuple[int, int]:
             break
         if formula.end <= start:
             continue
-        if formula.end - formula.start <= MAX_FORMULA:
+        if formula.end - formula.start <= SNIPPING.max_formula:
             start, end = min(start, formula.start), max(end, formula.end)
-        elif formula.start > start + LEAD_IN:
+        elif formula.start > start + SNIPPING.lead_in:
             end = formula.start
-        elif formula.end - 1 <= start + LEAD_IN:
+        elif formula.end - 1 <= start + SNIPPING.lead_in:
             start = formula.end
         else:
             start, end = max(start, formula.start + 1), min(end, formula.end - 1)

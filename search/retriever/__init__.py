@@ -1,1 +1,1 @@
-"""Matching and ranking in tantivy, whose types do not leave this package."""
+"""Matching, scoring and ranking over the index, within a viewer's scope."""

@@ -125,4 +125,6 @@ class Ranker:
 def _firsts(entries: Rows, groups: Rows, *keys: Array) -> Rows:
     """Each group's first entry by these keys, in the order of the groups."""
     order = np.lexsort((*reversed(keys), groups))
-    return entries.take(order[np.diff(groups.take(order), prepend=-1) > 0])
+    ordered, is_first = groups.take(order), np.ones(len(order), bool)
+    is_first[1:] = ordered[1:] != ordered[:-1]
+    return entries.take(order[is_first])

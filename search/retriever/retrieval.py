@@ -88,9 +88,8 @@ class Retriever:
         if loose.terms and not full.any() and not is_all_han(typed):  # it may begin or end inside a Latin word
             full = required & matcher.holding(typed, matcher.anywhere)
         # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
-        are_keywords = (
-            len(parsed.loose) + len(texts) > 1 and max(map(len, ["", *parsed.loose])) <= MATCHING.keyword_length
-        )
+        are_short = all(len(word) <= MATCHING.keyword_length for word in parsed.loose)
+        are_keywords = len(parsed.loose) + len(texts) > 1 and are_short
         is_sentence = len(loose.terms) > 1 and (parsed.is_prose or not are_keywords)
         found, closeness = full, full
         if score and loose.terms and count_results(full, groups) < (MATCHING.enough if is_sentence else 1):
@@ -149,10 +148,8 @@ class Retriever:
 
     def _score(self, collection: Collection, terms: AnalysedQuery, among: Mask) -> Scored:
         formulas = weigh_formulas(self._pages, terms)
-        pages = Tally(self._pages)
-        passages = Tally(
-            self._passages, among if collection.of_passages else among.repeat(self.scope.index.arrays["pages.passages"])
-        )
+        of_passages = among if collection.of_passages else among.take(self._passages.rows)
+        pages, passages = Tally(self._pages), Tally(self._passages, of_passages)
         score_pages(pages, self._matchers[self._pages], terms, formulas)
         score_passages(passages, self._matchers[self._passages], terms, formulas)
         return self._added(collection, pages, passages)
@@ -162,7 +159,9 @@ class Retriever:
         if collection.of_passages:
             totals = of_pages.take(index.owners) + of_passages
         else:
-            totals = of_pages + np.maximum.reduceat(of_passages, index.first_passages[:-1])
+            totals, scored = np.zeros(len(of_pages)), (of_passages > 0).nonzero()[0]
+            np.maximum.at(totals, index.owners.take(scored), of_passages.take(scored))
+            totals += of_pages
         return Scored(pages, passages, of_passages, totals * self._boosts[collection])
 
     def _limits(self, parsed: ParsedQuery, unit: str, collection: Collection) -> tuple[Mask, Mask]:
