@@ -9,6 +9,7 @@ from kesou.flows.batches import Work
 from kesou.flows.readings import Reading
 from kesou.flows.versions import code_version, fingerprint
 from kesou.inputs.allowed import read_allowed
+from kesou.inputs.amendments import read_amendments
 from kesou.inputs.seeds import read_seeds
 from kesou.inputs.training_set import LearnedStore
 from kesou.inputs.word_lists import read_lexicon, read_synonyms
@@ -40,6 +41,7 @@ class Plan(NamedTuple):
             inputs.synonyms,
             inputs.corrections,
             inputs.seeds,
+            inputs.amendments,
             inputs.folders,
             inputs.allowed,
         )
@@ -59,6 +61,7 @@ def read_inputs(workspace: Workspace) -> Inputs:
         corrected_chapters(workspace),
         [url for seed in read_seeds(workspace) if (url := normalise_url(seed))],
         LearnedStore(workspace.root / "courses"),
+        read_amendments(workspace),
         imported_folders(workspace),
         sorted(read_allowed(workspace)),
     )

@@ -120,7 +120,7 @@ def passage_labels(views: Views, typed: str, passage: int | None = None) -> "Duc
     return views.sql(_LABELS_OF_PASSAGES, {"url": _stored_url(views, typed, passage), "passage": passage})
 
 
-def correct(views: Views, typed: str, names: Sequence[str], passage: int | None = None) -> Correction:
+def correct(views: Views, typed: str, names: Sequence[str], passage: int | None = None, by: str = "") -> Correction:
     """Give chapters, or none, to a page, to one of its passages, or to all that a folder or a pattern covers."""
     from kesou.transforms.corrections import excerpt_of
 
@@ -141,7 +141,7 @@ def correct(views: Views, typed: str, names: Sequence[str], passage: int | None 
         raise KesouError("A page cannot have both a chapter and none. Give one or the other.")
     chapters = [chapter for chapter in found if chapter]
     excerpt = excerpt_of(views.sql(_TEXT_OF_PASSAGE, [target, passage]).fetchall()[0][0]) if passage else ""
-    write_correction(views.workspace, target, chapters, passage, excerpt)
+    write_correction(views.workspace, target, chapters, passage, excerpt, by)
     return Correction(target, chapters, pages)
 
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kesou.addresses import Addresses
+from kesou.inputs.allowed import read_allowed, write_allowed
 from kesou.inputs.corrections import editing_corrections
 from kesou.inputs.training_set import LearnedStore
 from kesou.storage.atomic import write_atomically
@@ -207,6 +208,9 @@ def _erase_excerpts(workspace: Workspace, addresses: UrlPatterns) -> None:
         for record in records:
             if record["excerpt"] and any(map(addresses.covers, named.urls(record["url"]))):
                 record["excerpt"] = ""
+    allowed = read_allowed(workspace)
+    if (still := {digest: name for digest, name in allowed.items() if not addresses.covers(name)}) != allowed:
+        write_allowed(workspace, still)
     store = LearnedStore(workspace.root / "courses")
     for course, learned in store.read().items():
         if (kept := [sample for sample in learned.samples if not addresses.covers(sample.url)]) != learned.samples:

@@ -13,14 +13,13 @@ from kesou.access.restrictions import (
     follow_restrictions,
     has_secret_name,
     restrictions,
-    rights_have_changed,
     says_secret,
     store_restrictions,
     version_name,
 )
 from kesou.access.visibility import Groups, required_groups, today
 from kesou.addresses import Addresses, Coverage
-from kesou.storage.database import connected, transaction
+from kesou.storage.database import connected, mark_changed, transaction
 from kesou.storage.files import File, imported_files
 from kesou.storage.reasons import Reason
 from kesou.storage.snapshot_files import moves_since
@@ -78,7 +77,7 @@ def unrestrict(workspace: Workspace, typed: Iterable[str], by: str | None = None
             connection.executemany("DELETE FROM restrictions WHERE pattern = ? AND origin = ?", (r[:2] for r in named))
             connection.executemany("REPLACE INTO declassified VALUES (?)", ((version_name(file),) for file in secret))
             note(connection, by, Event.UNRESTRICT, patterns[0])
-        rights_have_changed(connection)
+        mark_changed(connection)
 
 
 def last_day(typed: str | None) -> date | None:

@@ -32,8 +32,11 @@ _MIGRATIONS = (
         pattern TEXT NOT NULL, origin TEXT NOT NULL, groups TEXT NOT NULL, until TEXT, PRIMARY KEY (pattern, origin)
     );
     CREATE TABLE declassified (version TEXT PRIMARY KEY);
-    CREATE TABLE rights_revision (number INT NOT NULL);
-    INSERT INTO rights_revision VALUES (0);
+    CREATE TABLE amendments (
+        at REAL NOT NULL, user TEXT, passage TEXT NOT NULL, field TEXT NOT NULL, value TEXT, is_open INT NOT NULL
+    );
+    CREATE TABLE revision (number INT NOT NULL);
+    INSERT INTO revision VALUES (0);
     CREATE TABLE access_log (at REAL NOT NULL, user TEXT, event TEXT NOT NULL, subject TEXT)
     """,
 )
@@ -71,6 +74,11 @@ def transaction(workspace: Workspace) -> Iterator[sqlite3.Connection]:
         connection.execute("BEGIN IMMEDIATE")
         with connection:
             yield connection
+
+
+def mark_changed(connection: sqlite3.Connection) -> None:
+    """Tell the search page that rights or amendments have changed. Not by a count, which a restored backup repeats."""
+    connection.execute("UPDATE revision SET number = random()")
 
 
 def view_sql(workspace: Workspace, query: str, schema: "pa.Schema") -> str:

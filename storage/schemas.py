@@ -27,7 +27,7 @@ STATES = {
     "error_page": "Answered 200 but says that there is no such page.",
     "empty": "Has neither title nor text, or is a stub: a title and no content.",
     "unreadable": "Corrupt, encrypted, too large or of a type that is not read.",
-    "personal_data": "Lists people with their marks or their ID, student or phone numbers. Its text is not kept.",
+    "personal_data": "Lists people with their personal data. Its text is not kept.",
     "gone": "The site answered 404 or 410.",
     "failed": "Never fetched successfully.",
     "denied": "Matches a deny rule.",
@@ -388,6 +388,16 @@ ACCESS_LOG = table(
     ("subject", TEXT, "The account, rule or file."),
 )
 
+AMENDMENTS = table(
+    "One row for each correction or report that a teacher made on the search page.",
+    ("at", TIME, "When she made it."),
+    ("user", TEXT, "Her account."),
+    ("passage", TEXT, "The passage's `id`."),
+    ("field", TEXT, "chapter, problem_type or difficulty; for a report, wrong_answer, wrong_cut or other."),
+    ("value", TEXT, "The right value, or the report's note."),
+    ("is_open", pa.bool_(), "Whether it is a report that no administrator has closed."),
+)
+
 RUNS = table(
     "One row a stage of a run.",
     ("run", TEXT, "The run's id, as in `fetches`."),
@@ -488,4 +498,5 @@ VIEWS = {
     "runs": RUNS,
     "queries": QUERIES,
     "access_log": ACCESS_LOG,
+    "amendments": AMENDMENTS,
 }

@@ -307,6 +307,7 @@ def definitions(
         "sites": sites_view_sql(),
         "runs": lambda: f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "access_log": lambda: view_sql(workspace, "SELECT * FROM access_log", schemas.ACCESS_LOG),
+        "amendments": lambda: view_sql(workspace, "SELECT * FROM amendments", schemas.AMENDMENTS),
         "queries": lambda: (
             f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}"
         ),

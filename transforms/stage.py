@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
+from kesou.inputs.amendments import Amendments
 from kesou.inputs.corrections import Chapter
 from kesou.inputs.training_set import LearnedStore, TrainingSet
 from kesou.inputs.word_lists import Lexicon
@@ -39,6 +40,7 @@ class Inputs(msgspec.Struct, frozen=True):
     corrections: dict[str, list[Chapter]]
     seeds: list[str]
     learned: LearnedStore  # the one input that a build writes too
+    amendments: Amendments
     folders: dict[str, str]  # the imported ones' names, by their URLs
     allowed: list[str]  # the digests of the files that `kesou allow` released
 

@@ -8,7 +8,7 @@ from datetime import date
 from typing import NamedTuple
 
 from kesou.access.accounts import as_stored, stored_groups
-from kesou.storage.database import connected, has_database, transaction
+from kesou.storage.database import connected, has_database, mark_changed, transaction
 from kesou.storage.files import File
 from kesou.storage.moves import Move, followers
 from kesou.storage.url_patterns import UrlPatterns, exactly, readable
@@ -60,12 +60,7 @@ def declassified(connection: sqlite3.Connection) -> set[str]:
 def store_restrictions(connection: sqlite3.Connection, rules: Iterable[Restriction]) -> None:
     rows = ((r.pattern, r.origin, as_stored(r.groups), r.until and r.until.isoformat()) for r in rules)
     connection.executemany("REPLACE INTO restrictions VALUES (?, ?, ?, ?)", rows)
-    rights_have_changed(connection)
-
-
-def rights_have_changed(connection: sqlite3.Connection) -> None:
-    # Not a count, which a restored backup would repeat.
-    connection.execute("UPDATE rights_revision SET number = random()")
+    mark_changed(connection)
 
 
 def restricted_addresses(workspace: Workspace) -> UrlPatterns:

@@ -43,10 +43,15 @@ def read_passage_corrections(workspace: Workspace) -> list[PassageCorrection]:
 
 
 def write_correction(
-    workspace: Workspace, url: str, chapters: Sequence[Chapter], passage: int | None = None, excerpt: str = ""
+    workspace: Workspace,
+    url: str,
+    chapters: Sequence[Chapter],
+    passage: int | None = None,
+    excerpt: str = "",
+    by: str = "",
 ) -> None:
     """Replace the rows of that page or passage. The user's own columns are kept."""
-    place = {"url": url, "passage": str(passage or ""), "excerpt": excerpt}
+    place = {"url": url, "passage": str(passage or ""), "excerpt": excerpt} | ({"by": by} if by else {})
     with editing_corrections(workspace) as records:
         # Another text under the same number is a passage that has moved since.
         same = {(url, place["passage"], excerpt), (url, place["passage"], "")}
@@ -74,7 +79,7 @@ def editing_corrections(workspace: Workspace) -> Iterator[list[dict[str, str]]]:
         yield (records := list(map(dict, before)))
         if records != before:
             text = io.StringIO()
-            table = csv.DictWriter(text, list(dict.fromkeys(chain(_REQUIRED, _OPTIONAL, *before))))
+            table = csv.DictWriter(text, list(dict.fromkeys(chain(_REQUIRED, _OPTIONAL, *before, *records))))
             table.writeheader()
             table.writerows(records)
             # The BOM makes Excel read it as UTF-8.

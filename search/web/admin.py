@@ -1,22 +1,25 @@
 """The administrator's page. Each form calls what its command calls. The gate lets only administrators in."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from fastapi import APIRouter, Form, HTTPException, Request
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from kesou import releasing, restricting, withdrawing
 from kesou.access import accounts, sessions
 from kesou.access.audit import Event, log
 from kesou.access.visibility import today
 from kesou.drive_status import folders, left_out
+from kesou.inputs.amendments import close_report, open_reports
 from kesou.library import Library
 from kesou.report.causes import cause
 from kesou.report.page import report_html
+from kesou.search.results import StoredPage, StoredPassage
 from kesou.search.web.rendering import render
 from kesou.search.web.service import service_of
 from kesou.storage.deny import all_rules
@@ -42,6 +45,7 @@ class Asked(BaseModel):
     is_admin: bool = False
     pattern: str = ""
     until: str = ""
+    number: int = Field(0, ge=0, lt=2**63)
 
 
 # From the workspace, the form and the administrator's name, to what she is told.
@@ -135,6 +139,11 @@ def _allow(workspace: Workspace, asked: Asked, by: str | None) -> str:
     return "已放行，下次构建后生效。文件再有改动，会重新筛查。"
 
 
+def _close_report(workspace: Workspace, asked: Asked, _by: str | None) -> str:
+    close_report(workspace, asked.number)
+    return "已标为处理完毕。"
+
+
 _ACTIONS: dict[str, Action] = {
     "add-user": _add_user,
     "change-user": _change_user,
@@ -147,6 +156,7 @@ _ACTIONS: dict[str, Action] = {
     "deny": _deny,
     "undo-deny": _undo_deny,
     "allow": _allow,
+    "close-report": _close_report,
 }
 
 
@@ -168,6 +178,10 @@ def _page(request: Request, message: str = "", status: int = 200) -> HTMLRespons
         users=accounts.users(workspace),
         rules=rights.rules,
         secret=sorted(url for url, required in rights.pages.items() if not all(required)),
+        reports=[
+            (each, datetime.fromtimestamp(each.at, zone), _reported(request, each.passage))
+            for each in open_reports(workspace)
+        ],
         takedowns=all_rules(workspace),
         withheld=[(file.url, cause(file.reason).what) for file in withheld],
         released={url for release in releasing.releases(workspace) for url in release.urls},
@@ -178,6 +192,12 @@ def _page(request: Request, message: str = "", status: int = 200) -> HTMLRespons
     )
     response.headers["cache-control"] = "no-store"  # it may hold a first password
     return response
+
+
+def _reported(request: Request, passage_id: str) -> tuple[StoredPage, StoredPassage] | None:
+    with suppress(HTTPException):
+        return service_of(request).library().passage(passage_id)
+    return None
 
 
 def _last_night(views: Views) -> dict[str, Any]:

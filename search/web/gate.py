@@ -26,13 +26,13 @@ _WHILE_CHANGING = ("/password", "/logout")
 _FOR_PROGRAMS = ("/api/", "/file", "/picture", "/printed", "/openapi.json")
 # These change nothing of a viewer's, and a school's portal may send them.
 _FROM_ANY_SITE = ("/api/click", "/api/photo")
-_STATE = "SELECT EXISTS (SELECT 1 FROM users), number FROM rights_revision"
+_STATE = "SELECT EXISTS (SELECT 1 FROM users), number FROM revision"
 
 
 class _Caller(NamedTuple):
     user: User | None = None
     needs_account: bool = False
-    revision: int = 0  # of the rights
+    revision: int = 0  # of the rights and amendments
 
 
 class Gate:

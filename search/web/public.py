@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from fastapi import HTTPException
 from msgspec.structs import replace
 
+from kesou.inputs.amendments import Amendments
 from kesou.search.engine import Engine
 from kesou.search.results import (
     Hit,
@@ -30,8 +31,8 @@ class NotInLibrary(HTTPException):
 class PublicEngine:
     """Every answer that holds an address goes through here, so that none tells the server's paths."""
 
-    def __init__(self, engine: Engine, restricted: Container[str] = ()) -> None:
-        self.engine, self.restricted = engine, restricted
+    def __init__(self, engine: Engine, restricted: Container[str] = (), amendments: Amendments | None = None) -> None:
+        self.engine, self.restricted, self._amendments = engine, restricted, amendments or {}
 
     def search(self, query: str = "", **options: Any) -> Results:
         return self._results(self.engine.search(query, **options))
@@ -76,12 +77,24 @@ class PublicEngine:
             changes["found_in"] = page.found_in and self._public_url(page.found_in)
             changes["also_in"] = tuple(map(self._public, page.also_in))
             changes["joined_answer"] = page.joined_answer and self._public(page.joined_answer)
+            changes |= self._amended(page.id) if page.text is not None else {}
         if isinstance(page, StoredPage):
             changes["passages"] = tuple(map(self._public_passage, page.passages))
         return replace(page, **changes)
 
     def _public_passage(self, passage: StoredPassage) -> StoredPassage:
-        return replace(passage, joined_answer=self._public(passage.joined_answer)) if passage.joined_answer else passage
+        changes = self._amended(passage.id)
+        if passage.joined_answer:
+            changes["joined_answer"] = self._public(passage.joined_answer)
+        return replace(passage, **changes) if changes else passage
+
+    def _amended(self, passage_id: str) -> dict[str, Any]:
+        """What teachers have corrected since the build."""
+        changes = dict(self._amendments.get(passage_id, ()))
+        if "chapter" in changes:
+            course, _, chapter = (changes["chapter"] or "").partition("/")
+            changes |= {"course": course or None, "chapter": chapter or None}
+        return changes
 
     def _public_url(self, url: str) -> str:
         # A library of web pages alone never loads its table of originals for a search.

@@ -7,6 +7,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from kesou.access.visibility import Viewer
+from kesou.inputs.amendments import FAULTS
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.web import links
 from kesou.search.web.typesetting import typeset, typeset_snippet
@@ -22,6 +23,7 @@ _templates = Environment(
 )
 _templates.globals.update(links=links, typeset=typeset, typeset_snippet=typeset_snippet, q="")
 _templates.globals.update(MAX_QUERY_LENGTH=MAX_QUERY_LENGTH, MAX_PHOTO_BYTES=MAX_QUERY_BYTES)
+_templates.globals.update(FAULT_NAMES=dict(zip(FAULTS, ("答案有误", "题目切分有误", "其他问题"), strict=True)))
 _templates.filters["grouped"] = "{:,}".format
 
 

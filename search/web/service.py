@@ -10,6 +10,7 @@ from fastapi import HTTPException, Request
 
 from kesou.access.audit import Event, log
 from kesou.access.visibility import Viewer, Visibility, today
+from kesou.inputs.amendments import DESCRIBED, Amendments, read_amendments
 from kesou.search.engine import Engine
 from kesou.search.live import LiveEngine
 from kesou.search.printed import PRINTED_TYPES, start_reader
@@ -19,10 +20,13 @@ from kesou.search.web.photos import PhotoReader
 from kesou.search.web.public import PublicEngine
 from kesou.search.web.query_log import QueryLog
 from kesou.search.web.screening import ScreeningQueue
+from kesou.storage.database import connected
 from kesou.storage.errors import KesouError, OlderFormatError
 from kesou.storage.runs import query_log
 from kesou.storage.url_patterns import readable
 from kesou.storage.workspace import Workspace
+
+READING_SECONDS = 60  # a build reads its inputs up to this long before it dates its snapshot
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +49,7 @@ class Service:
 
     def __init__(self, workspace: Workspace) -> None:
         self._live = LiveEngine(workspace)
-        self._visibility = lru_cache(1)(_visibility)
+        self._decided = lru_cache(1)(_decided)
         self.log = QueryLog(query_log(workspace))
         self.photos = PhotoReader()
         self.screening = ScreeningQueue()
@@ -57,10 +61,17 @@ class Service:
         return self._live.workspace()
 
     def seen_by(self, viewer: Viewer, revision: int, needs_account: bool) -> "Service":
-        """`revision` names the state of the rights."""
+        """`revision` names the state of the rights and amendments."""
         own = copy(self)
         own.viewer, own._revision, own.needs_account = viewer, revision, needs_account
         return own
+
+    def refreshed(self) -> "Service":
+        """With what this request has itself changed."""
+        with connected(self.workspace) as connection:
+            return self.seen_by(
+                self.viewer, connection.execute("SELECT number FROM revision").fetchone()[0], self.needs_account
+            )
 
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""
@@ -88,8 +99,8 @@ class Service:
             raise NoLibrary(str(error)) from None
         except KesouError:
             raise NoLibrary from None
-        visibility = self._visibility(engine, self._revision, today(engine.workspace))
-        return PublicEngine(engine.without(visibility.hidden_from(self.viewer)), visibility.required)
+        visibility, amendments = self._decided(engine, self._revision, today(engine.workspace))
+        return PublicEngine(engine.without(visibility.hidden_from(self.viewer)), visibility.required, amendments)
 
     def note_use(self, library: PublicEngine, url: str, event: Event) -> None:
         if (stored := library.stored_url(url)) in library.restricted:
@@ -109,8 +120,12 @@ def service_of(request: Request) -> Service:
     return service
 
 
-def _visibility(engine: Engine, _revision: int, _day: date) -> Visibility:
-    return Visibility(engine.workspace, engine.snapshot)
+def _decided(engine: Engine, _revision: int, _day: date) -> tuple[Visibility, Amendments]:
+    """The rights, and the amendments that the snapshot's build may not have read."""
+    since = engine.snapshot.manifest().created.timestamp() - READING_SECONDS
+    return Visibility(engine.workspace, engine.snapshot), read_amendments(
+        engine.workspace, ("chapter", *DESCRIBED), since
+    )
 
 
 def _is_logged(request: Request, library: PublicEngine) -> bool:

@@ -4,7 +4,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 import kesou
-from kesou.report.causes import file_cause, site_cause
+from kesou.report.causes import cause
 from kesou.report.privacy import Screen
 from kesou.scaffold import create_workspace
 from kesou.storage.errors import KesouError
@@ -148,7 +148,6 @@ def test_a_mistake_is_named_and_nothing_is_written(root, tmp_path, name, month, 
 
 
 def test_known_causes_have_words_of_their_own():
-    assert site_cause("?") not in map(
-        site_cause, (Reason.CAPTCHA, Reason.NO_BROWSER, Reason.CRAWL_DELAY, Reason.HTTP_ERROR)
-    )
-    assert "3 处" in file_cause(None, 3).what
+    known = map(cause, (Reason.CAPTCHA, Reason.NO_BROWSER, Reason.CRAWL_DELAY, Reason.ENCRYPTED))
+    assert cause("?", Reason.REQUEST_FAILED) not in known
+    assert "3 处" in cause(Reason.PARTLY_READ.of(3)).what

@@ -145,7 +145,7 @@ def test_a_rule_follows_its_files_holds_in_every_snapshot_and_ends_after_its_las
             assert "保密/期末.txt" not in names(client, headers["member"])
             with sqlite3.connect(drive.root / "kesou.sqlite") as database:
                 database.executescript(
-                    "UPDATE restrictions SET until = '?', groups = '['; UPDATE rights_revision SET number = 1"
+                    "UPDATE restrictions SET until = '?', groups = '['; UPDATE revision SET number = 1"
                 )
             assert names(client, headers["member"]) == {OPEN, "副本.txt"}
 
