@@ -73,6 +73,9 @@ class Hit(Page, frozen=True, kw_only=True):
     # A hit that is a passage has its own course and chapter, and these.
     text: str | None = None  # without its answer
     answer: str | None = None
+    section: str | None = None
+    problem_type: str | None = None
+    difficulty: str | None = None
     joined_answer: JoinedAnswer | None = None  # if the answer is from another file
     group: tuple[int, ...] = ()  # the numbers of the passages that share its text, its own among them
     also_in: tuple[Occurrence, ...] = ()  # the same problem in other papers
@@ -96,6 +99,9 @@ class StoredPassage(msgspec.Struct, frozen=True):
     chapter: str | None
     id: str = ""
     joined_answer: JoinedAnswer | None = None
+    section: str | None = None
+    problem_type: str | None = None
+    difficulty: str | None = None
 
     def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)

@@ -35,6 +35,15 @@ _MIGRATIONS = (
     CREATE TABLE amendments (
         at REAL NOT NULL, user TEXT, passage TEXT NOT NULL, field TEXT NOT NULL, value TEXT, is_open INT NOT NULL
     );
+    CREATE TABLE worksheets (
+        id TEXT PRIMARY KEY, owner TEXT NOT NULL, school_class TEXT NOT NULL, day TEXT NOT NULL, changed REAL NOT NULL,
+        content TEXT NOT NULL, is_basket INT
+    );
+    CREATE INDEX worksheets_by_owner ON worksheets (owner);
+    CREATE TABLE worksheet_problems (
+        worksheet TEXT, position INT, passage TEXT NOT NULL, PRIMARY KEY (worksheet, position)
+    );
+    CREATE INDEX worksheet_problems_by_passage ON worksheet_problems (passage);
     CREATE TABLE revision (number INT NOT NULL);
     INSERT INTO revision VALUES (0);
     CREATE TABLE access_log (at REAL NOT NULL, user TEXT, event TEXT NOT NULL, subject TEXT)

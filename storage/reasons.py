@@ -169,6 +169,9 @@ class Reason(StrEnum):
     NO_SUCH_RULE = auto()
     WIDER_RULE = auto()
 
+    # Worksheets
+    TOO_MANY_PROBLEMS = auto()
+
     def of(self, *parameters: object) -> str:
         return SEPARATOR.join([self.value, *(str(each).replace(SEPARATOR, " ") for each in parameters)])
 

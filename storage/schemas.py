@@ -198,7 +198,11 @@ TOKENS = table(
 )
 
 # A catalog column named passage_* has a struct for each passage, or is null. Each field is a column of the passages.
-_PASSAGE_FACTS: Column = ("passage_facts", pa.list_(pa.struct([("group_id", TEXT)])), "What each passage is.")
+_PASSAGE_FACTS: Column = (
+    "passage_facts",
+    pa.list_(pa.struct([("group_id", TEXT), ("problem_type", TEXT), ("difficulty", TEXT)])),
+    "What each passage is.",
+)
 _JOINED_ANSWER = pa.struct([("answers", pa.list_(pa.struct([("url", TEXT), *_RANGE])))])
 _PROBLEM = pa.struct(
     [("number", pa.int32()), ("wording", KEY), ("answer", pa.list_(pa.struct(_RANGE))), ("letters", TEXT)]
@@ -398,6 +402,17 @@ AMENDMENTS = table(
     ("is_open", pa.bool_(), "Whether it is a report that no administrator has closed."),
 )
 
+WORKSHEETS = table(
+    "One row for each problem of each worksheet that is kept.",
+    ("worksheet", TEXT, "Its id, as in its link."),
+    ("title", TEXT, "Its title."),
+    ("day", pa.date32(), "The day that it is for."),
+    ("class", TEXT, "The class that it is for."),
+    ("owner", TEXT, "Its teacher's account."),
+    ("position", pa.int64(), "The problem's place among those picked, from 1."),
+    ("id", TEXT, "The problem's `id` in `passages`."),
+)
+
 RUNS = table(
     "One row a stage of a run.",
     ("run", TEXT, "The run's id, as in `fetches`."),
@@ -499,4 +514,5 @@ VIEWS = {
     "queries": QUERIES,
     "access_log": ACCESS_LOG,
     "amendments": AMENDMENTS,
+    "worksheets": WORKSHEETS,
 }

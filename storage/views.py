@@ -145,6 +145,10 @@ _DERIVED = {
             ) GROUP BY ALL
         ) GROUP BY term HAVING term != ''""",
 }
+_WORKSHEETS = """
+    SELECT worksheet, json_extract(content, '$.title') AS title, json_extract(content, '$.day') AS day,
+        nullif(school_class, '') AS class, nullif(owner, '') AS owner, position, passage AS id
+    FROM worksheets JOIN worksheet_problems ON worksheet = worksheets.id ORDER BY changed, position"""
 _DAMAGED_PART = re.compile(r"""(?i)(?:magic bytes|footer|read|file)[^\n]*?['"](/[^\n]*/data/\w+/[\w/-]+\.parquet)""")
 
 # A statement or, if it is costly to write and few queries need it, a function that gives it.
@@ -308,6 +312,7 @@ def definitions(
         "runs": lambda: f"SELECT * FROM {read(run_records(workspace).files(), schemas.RUNS)}",
         "access_log": lambda: view_sql(workspace, "SELECT * FROM access_log", schemas.ACCESS_LOG),
         "amendments": lambda: view_sql(workspace, "SELECT * FROM amendments", schemas.AMENDMENTS),
+        "worksheets": lambda: view_sql(workspace, _WORKSHEETS, schemas.WORKSHEETS),
         "queries": lambda: (
             f"SELECT {_masked(schemas.QUERIES)} FROM {read(query_log(workspace).files(), schemas.QUERIES)}"
         ),

@@ -325,6 +325,7 @@ WORDINGS: dict[str, Wording] = {
     ),
     Reason.NO_SUCH_RULE: Wording("There is no rule {0}", "没有规则 {0}", ("--list shows them.", "")),
     Reason.WIDER_RULE: Wording("There is no rule {0}. It is covered by {1}", "{0} 没有单独的规则，它属于 {1}"),
+    Reason.TOO_MANY_PROBLEMS: Wording("A worksheet holds up to {0} problems", "一份练习最多 {0} 道题"),
 }
 
 

@@ -67,6 +67,8 @@ _FACETS = (
         covers=_is_path_or_its_end,
         within=("chapter", "course"),
     ),
+    Facet("problem_type", "problem_type", "题型", "Only problems of this type, such as 单选题."),
+    Facet("difficulty", "difficulty", "难度", "Only problems whose source calls them so."),
     Facet("kind", "kind", "类型", "Only this kind, such as 教案.", named_by=_stated(0)),
     Facet("grade", "grade", "年级", "Only this grade, such as 高一.", named_by=_stated(1), only_ranks=True),
     Facet(

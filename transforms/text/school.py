@@ -8,6 +8,12 @@ from kesou.numerals import DIGITS, NUMERALS, value_of
 from kesou.transforms.text.folding import fold
 
 DECKS = ("ppt", "pptx", "dps")
+# In the order in which a paper has them.
+PROBLEM_TYPES = (
+    *("听力", "单选题", "多选题", "判断题", "阅读理解", "七选五", "完形填空", "语法填空", "短文改错"),
+    *("填空题", "实验题", "解答题", "作文"),
+)
+DIFFICULTIES = ("易", "中", "难")
 
 # All patterns are for folded text.
 _KIND_WORDS = re.compile(
