@@ -281,6 +281,12 @@ def test_a_task_keeps_its_notes_and_takes_no_earlier_text():
     ]
 
 
+def test_a_title_inside_an_exams_task_does_not_end_it():
+    task = ["2．阅读下面材料，续写两段。（25分）", "The Ferry", STORY * 2]
+    found = problems("一、选择题", *choices(1), "二、写作（25分）", task[0], Block(task[1], "heading"), task[2])
+    assert found[1][2] == "\n".join(task)
+
+
 def test_a_second_text_whose_questions_repeat_the_numbers():
     first, second = f"阅读下面的文字，完成6～7题。\n{FABLE}", f"秋雨\n{READING * 9}"
     asked = [*choices(6), "7．本文表达了什么感情？（6分）"]

@@ -90,8 +90,8 @@ def align(paper: Document, source: Document, is_named_alike: bool) -> Answers:
 
 def _by_stems(paper: Document, source: Document) -> Answers:
     by_label: defaultdict[str | None, list[Problem]] = defaultdict(list)
-    for twin in source.problems:
-        by_label[twin.label].append(twin)
+    for each in source.problems:
+        by_label[each.label].append(each)
     others = source.problems if len(source.problems) <= JOINING.compared else []
     found: Answers = {}
     for problem in (problem for problem in paper.problems if not problem.answer):

@@ -35,13 +35,23 @@ def own_end(
     lines = list(paper.lines(start, end))
     own = _last_own_line(lines)
     cuts = [end, *(place for place, _ in lines if place - start > LIMITS.problem)]
+    cuts += (place for n, (place, _) in enumerate(lines) if n and _leaves_slide(paper, lines, n))
+
+    def is_for_next(place: int) -> bool:
+        return bool(following and (following.form == "blanks" or shared_text(paper, place, following)))
+
+    # In a lesson a heading ends a problem, but in an exam it may be the title of the problem's own text.
+    section = paper.section_at(start)
+    in_exam = section and any(patterns.STATED_MARKS.search(paper.text, s.start, s.end) for s in section.path())
+    may_have_titles = in_exam and not is_entry and not patterns.OPTION_LINE.match(lines[own][1]) if lines else False
+    titles = (lines[n][0] for n in range(own + 1, len(lines)) if _is_title(paper, lines, n))
     cuts += (
         place
-        for n, (place, line) in enumerate(lines)
-        if n > own and _is_title(paper, lines, n) and not patterns.CAPTION.match(line)
+        for place in titles
+        if not may_have_titles or is_for_next(place) or (following and end - place < LIMITS.sentence)
     )
-    cuts += (place for n, (place, _) in enumerate(lines) if n and _leaves_slide(paper, lines, n))
-    if following and (first := _start_of_shared(paper, lines, own, following, ends_group, is_entry)):
+    first = _start_of_shared(paper, lines, own, following, ends_group, is_entry) if following else None
+    if first and is_for_next(lines[first][0]):
         cuts.append(lines[first][0])
     return min(cuts)
 
@@ -140,6 +150,8 @@ def _is_title(paper: Paper, lines: Lines, n: int) -> bool:
     """In print, a line of a problem may look like a heading because a formula in it is large."""
     place, line = lines[n]
     if not paper.is_heading(place) or patterns.INSTRUCTS.search(line) or line.endswith((":", "：")):
+        return False
+    if patterns.CAPTION.match(line):
         return False
     is_words = not (_FORMULA_SIGN.search(line) or line.endswith(SENTENCE_ENDS))
     return not paper.is_printed or (is_words and (n == len(lines) - 1 or lines[n - 1][1].endswith(SENTENCE_ENDS)))

@@ -155,8 +155,8 @@ def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
     runs: list[list[tuple[int, int]]] = []
     for blank in patterns.NUMBERED_BLANK.finditer(paper.text):
         place, number = blank.start(), int(blank[blank.lastindex or 0])
-        earlier, last = runs[-1][-1] if runs else (0, -LIMITS.blanks)
-        is_near = not (has_place(starts, earlier, place + 1) or has_place(paper.section_starts, earlier, place))
+        since, last = runs[-1][-1] if runs else (0, -LIMITS.blanks)
+        is_near = not (has_place(starts, since, place + 1) or has_place(paper.section_starts, since, place))
         if is_near and 0 < number - last <= LIMITS.blanks:
             runs[-1].append((place, number))
         elif not (is_near and runs and len(runs[-1]) > 1 and number > last + LIMITS.blanks):

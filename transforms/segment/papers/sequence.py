@@ -107,39 +107,38 @@ def _as_problem(source: _State | None, at: _Position, is_collection: bool) -> _S
     if is_collection and mark.is_nested:
         score += WEIGHTS.listed
     is_next = mark.number == (source.last_problem if source else 0) + 1
-    if (
-        not is_next
-        and mark.number > 1
-        and (mark.form in ("inline", "bare") or (mark.number > LIMITS.unlike_a_year and source))
-    ):
+    needs_neighbour = mark.form in ("inline", "bare") or (source and mark.number > LIMITS.unlike_a_year)
+    if needs_neighbour and not (is_next or mark.number == 1):
         return None
     if source is None:
-        return _State(
-            score - WEIGHTS.next * (not is_next), at, False, None, mark.last, mark.last, size, count, mark.number
-        )
-    is_after_key = source.is_entry or source.at.key_headings != at.key_headings
-    if mark.is_listed and not (is_next or mark.is_explicit or source.at.section is not section):
+        total = score - WEIGHTS.next * (not is_next)
+        return _State(total, at, False, None, mark.last, mark.last, size, count, mark.number)
+    if (step := _to_problem(source, at, is_collection)) is None:
         return None
-    is_ahead = 0 < source.highest < mark.number and score >= WEIGHTS.perhaps
-    if is_after_key and not (is_next or is_ahead or mark.is_explicit or (at.is_headed and not mark.is_nested)):
-        return None
-    if is_next:
-        # After a key, a line that asks nothing is more of the key.
-        step = WEIGHTS.next if score > 0 or at.is_headed or not source.is_entry else -WEIGHTS.next
-    elif source.is_entry and is_ahead:
-        step = WEIGHTS.jump
-    elif source.is_entry:
-        is_new_paper = mark.number == 1 and _is_headed(source.at, at)
-        step = WEIGHTS.back_after_heading if is_new_paper else WEIGHTS.switch
-    else:
-        step = WEIGHTS.any_order if is_collection else _out_of_order(source, at)
-        step += WEIGHTS.switch * (source.at.key_headings != at.key_headings)
     if not (source.is_entry or at.is_headed) and source.at.mark.is_paused != mark.is_paused:
         step += WEIGHTS.other_style
     is_settled = source.is_entry or source.at.mark.is_answered
     owed, lowest = (size, mark.number) if is_settled else (size + source.owed, min(source.lowest, mark.number))
     total = source.total + step + score + _for_passing_over(source, at)
     return _State(total, at, False, source, mark.last, max(source.highest, mark.last), owed, count, lowest)
+
+
+def _to_problem(source: _State, at: _Position, is_collection: bool) -> float | None:
+    mark, score = at.mark, at.mark.as_problem or 0
+    if mark.number == source.last_problem + 1:
+        # After a key, a line that asks nothing is more of the key.
+        return WEIGHTS.next if score > 0 or at.is_headed or not source.is_entry else -WEIGHTS.next
+    if mark.is_listed and not mark.is_explicit and source.at.section is at.section:
+        return None
+    if not source.is_entry and source.at.key_headings == at.key_headings:
+        return WEIGHTS.any_order if is_collection else _out_of_order(source, at)
+    # A key stands between, or is due.
+    is_ahead = 0 < source.highest < mark.number and score >= WEIGHTS.perhaps
+    if not (is_ahead or mark.is_explicit or (at.is_headed and not mark.is_nested)):
+        return None
+    if source.is_entry and (is_ahead or (mark.number == 1 and _is_headed(source.at, at))):
+        return WEIGHTS.jump if is_ahead else WEIGHTS.back_after_heading
+    return WEIGHTS.switch
 
 
 def _out_of_order(source: _State, at: _Position) -> float:
@@ -181,7 +180,7 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
     is_unasked = source is not None and 0 < source.highest < mark.number
     if is_unasked and not is_next:
         return None
-    total = step + (WEIGHTS.unasked if is_unasked else _entry_score(mark, owed > 0 or is_next))
+    total = step + (WEIGHTS.unasked if is_unasked else _entry_score(mark, owed > 0 or is_next or mark.is_keyed))
     owed -= len(mark.cells) or 1
     if source is None:
         return _State(total, at, True, None, 0, 0, owed, lowest=mark.number)
@@ -201,21 +200,16 @@ def _entry_score(mark: Mark, is_owed: bool) -> float:
 
 def _between_entries(source: _State, at: _Position, is_headed: bool) -> float:
     """A key may go by subject, or give the letters first and then the solutions."""
-    if at.mark.number > source.at.mark.last:
-        return WEIGHTS.jump_in_key
-    is_parted = (is_headed or _is_headed(source.at, at)) and not at.mark.is_nested
-    if is_parted and source.owed > 0:
-        return 0
     earlier, mark = source.at.mark, at.mark
-    after_letters = earlier.form in ("keys", "inline") or (earlier.reprints and not earlier.is_answered)
-    if mark.number >= source.lowest and (mark.form == "solved" or (mark.is_keyed and not mark.is_nested)):
+    is_announced = mark.form == "solved" or (mark.is_keyed and not mark.is_nested)
+    if mark.number > earlier.last or (is_announced and mark.number >= source.lowest):
         return WEIGHTS.jump_in_key
-    after_letters = after_letters or mark.form in ("solved", "keys") or mark.is_keyed
-    if mark.as_entry and mark.number == earlier.last and source.owed > 0:
-        return WEIGHTS.jump
-    if is_parted or after_letters or (mark.as_entry and mark.number in (source.lowest, earlier.last)):
-        return WEIGHTS.repeat
-    return WEIGHTS.restart
+    is_parted = (is_headed or _is_headed(source.at, at)) and not mark.is_nested
+    if source.owed > 0 and (is_parted or (mark.as_entry and mark.number == earlier.last)):
+        return 0 if is_parted else WEIGHTS.jump
+    follows_row = earlier.form in ("keys", "inline") or (earlier.reprints and not earlier.is_answered)
+    starts_again = mark.form == "keys" or (mark.as_entry and mark.number in (source.lowest, earlier.last))
+    return WEIGHTS.repeat if is_parted or is_announced or follows_row or starts_again else WEIGHTS.restart
 
 
 def _is_headed(earlier: _Position, later: _Position) -> bool:
