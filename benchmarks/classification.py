@@ -21,9 +21,9 @@ from labelled import BARE, Text, draw, read_split, run, site_template, workspace
 from sklearn.metrics import f1_score
 
 import kesou
+from kesou.inputs.packs import PACKS
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Lexicon
-from kesou.scaffold import PACKS
 from kesou.settings import Classify
 from kesou.transforms.classify.evaluation import evaluate, every_variant
 from kesou.transforms.text.analyser import load_analyser

@@ -171,7 +171,8 @@ def _training_and_learned(workspace: Workspace) -> tuple[TrainingSet, dict[str, 
     if not (corrections or training_set.corrected_passages or learned) or not current_snapshot(workspace):
         return training_set, learned
     with Views(workspace) as views:
-        catalog = views.sql("SELECT url, key, state, redirects_to, duplicate_of FROM _catalog").to_arrow_table()
+        query = "SELECT url, key, state, redirects_to, duplicate_of, copy_rank FROM _catalog"
+        catalog = views.sql(query).to_arrow_table()
         files = views.snapshot.parts("segment") if views.snapshot else []
         tokens = Parts(files[0].parent, schemas.TOKENS) if files else None
         places = corrected_places(catalog, corrections, training_set.corrected_passages, tokens)

@@ -176,6 +176,6 @@ class Library:
     @cached_property
     def _classifier(self) -> "Classifier":
         from kesou.courses import full_training_set
-        from kesou.transforms.classify.classifier import fit_classifier
+        from kesou.transforms.classify.classifier import Classifier
 
-        return fit_classifier(full_training_set(self.workspace), self._analyser, self.workspace.settings.classify)
+        return Classifier(full_training_set(self.workspace), self._analyser, self.workspace.settings.classify)

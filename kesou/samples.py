@@ -1,9 +1,9 @@
 """Reading a workspace's training set: its samples, syllabuses, counter-examples and terms."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from zipfile import is_zipfile
 
 import numpy as np
@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from kesou.crawl_policy.page_states import page_states
 from kesou.inputs.corrections import Chapter, read_corrections, read_passage_corrections
+from kesou.inputs.packs import COUNTER_EXAMPLES, PACKS, course_title, is_pack
 from kesou.inputs.seeds import read_seeds
-from kesou.inputs.subjects import subject_samples
-from kesou.inputs.syllabuses import Heading, chapter_name, parse_syllabus, sheets_of_notes
-from kesou.inputs.training_set import LEARNED_FILE, SAMPLE_COLUMNS, Sample, TrainingSet
+from kesou.inputs.syllabuses import Heading, chapter_name, heading_name, parse_syllabus, sheets_of_notes
+from kesou.inputs.training_set import BUILT_IN, LEARNED_FILE, SAMPLE_COLUMNS, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.storage.errors import KesouError
 from kesou.storage.raw import raw_pages
@@ -25,6 +25,7 @@ from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.docx_outline import paragraph_depths
+from kesou.transforms.text.school import SUBJECTS, named_level, stated_subject
 from kesou.transforms.urls import normalise_url, typed_addresses
 from kesou.user_files import SPREADSHEETS, Row, read_sheets, read_table, read_text, visible_files
 
@@ -34,33 +35,30 @@ MAX_NUMBER_LENGTH = 8
 _TABLES = (".csv", ".tsv", *SPREADSHEETS)
 _NEIGHBOURS, _COUNTER_EXAMPLES = "neighbours", "counter_examples"
 _OTHER_FILES = ("terms.txt", "synonyms.txt", "README.md", LEARNED_FILE)
-_TITLE_COLUMN = {"title": ("标题",)}
+_OPTIONAL_COLUMNS = {"title": ("标题",), "section": ("小节",)}
+
+_Placed = TypeVar("_Placed", Sample, Term)
 
 
 def read_training_set(workspace: Workspace) -> TrainingSet:
     files, courses = _SampleFiles(workspace), _folders(workspace.root / "courses")
     topic, headings = files.documents(workspace.root / "topic"), files.syllabuses(courses)
-    named = cache(lambda course, name: chapter_name(name, [h for h in headings if h.course == course]))
-    terms = [Term(t.word, t.weight, t.course, t.chapter and named(t.course, t.chapter)) for t in read_terms(workspace)]
-    chapters = [
-        Sample(s.name, s.text, s.title, s.course, named(s.course, s.chapter))
-        for course in courses
-        for s in files.samples(course)
-    ]
+    outline = _Outline(headings)
+    terms = outline.placed(read_terms(workspace))
+    chapters = outline.placed(sample for course in courses for sample in files.samples(course))
+    topic = topic or chapters
+    # A replaced pack still says what is on topic.
+    replaced = _replaced_packs(courses)
+    files.skipped += [f"courses/{pack} is not used: courses/{own} replaces it" for pack, own in replaced.items()]
+    counter_examples = [sample for course in courses for sample in files.groups(course / _COUNTER_EXAMPLES)]
     training_set = TrainingSet(
-        tuple(topic or chapters or _SeedPages(workspace).samples()),
-        tuple(chapters),
-        terms=tuple(terms),
-        has_samples=bool(topic or chapters),
-        headings=tuple(headings),
+        tuple(topic or _SeedPages(workspace).samples()),
+        tuple(sample for sample in chapters if sample.course not in replaced),
+        terms=tuple(term for term in terms if term.course not in replaced),
+        has_samples=bool(topic),
+        headings=tuple(heading for heading in headings if heading.course not in replaced),
         neighbours=tuple(sample for course in courses for sample in files.groups(course / _NEIGHBOURS)),
-        counter_examples=tuple(sample for course in courses for sample in files.groups(course / _COUNTER_EXAMPLES)),
-        subjects=tuple(
-            sample
-            for course in courses
-            if not any((course / name).is_dir() for name in (_NEIGHBOURS, _COUNTER_EXAMPLES))
-            for sample in subject_samples(course.name, [h for h in headings if h.course == course.name])
-        ),
+        counter_examples=(*counter_examples, *_shared_counter_examples([course.name for course in courses])),
         corrected_passages=tuple(
             replace(correction, url=address)
             for correction in read_passage_corrections(workspace)
@@ -69,10 +67,74 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
         skipped=(*files.skipped, *files.unused(workspace.root / "courses")),
     )
     known = training_set.courses()
-    for folder in (folder for course in courses for folder in _chapter_folders(course)):
-        if named(folder.parent.name, folder.name) not in known.get(folder.parent.name, ()):
+    for folder in (folder for course in courses if course.name not in replaced for folder in _chapter_folders(course)):
+        if outline.place(folder.parent.name, folder.name)[0] not in known.get(folder.parent.name, ()):
             raise KesouError(f"The chapter {folder} is empty. Put sample documents in it, or remove the folder.")
     return training_set
+
+
+class _Outline:
+    """The chapters and sections of the syllabuses, by the names that samples and terms give them."""
+
+    def __init__(self, headings: Sequence[Heading]) -> None:
+        self._headings: dict[str | None, list[Heading]] = {}
+        for heading in headings:
+            self._headings.setdefault(heading.course, []).append(heading)
+        self.place, self._dropped = cache(self._place), cache(self._dropped_chapters)
+
+    def placed(self, given: Iterable[_Placed]) -> list[_Placed]:
+        kept = []
+        for each in given:
+            chapter, section = self.place(each.course, each.chapter, each.section)
+            if chapter not in self._dropped(each.course):
+                kept.append(replace(each, chapter=chapter, section=section))
+        return kept
+
+    def _place(
+        self, course: str | None, typed: str | None, section: str | None = None
+    ) -> tuple[str | None, str | None]:
+        """`typed` is CHAPTER or CHAPTER/SECTION. A section that the syllabus lacks is passed over."""
+        if not typed:
+            return None, None
+        headings, (first, _, rest) = self._headings.get(course, []), typed.partition("/")
+        chapter, section = chapter_name(first if rest else typed, headings), heading_name(section or rest)
+        if any((heading.chapter, heading.section) == (chapter, section) for heading in headings):
+            return chapter, section
+        return chapter if any(h.chapter == chapter for h in headings) else chapter_name(typed, headings), None
+
+    def _dropped_chapters(self, course: str | None) -> set[str]:
+        """Those of a pack that the school has taken out of its syllabus."""
+        if not (is_pack(course) and course in self._headings and (file := PACKS / f"{course}/syllabus.txt").exists()):
+            return set()
+        built_in = parse_syllabus(file, _syllabus_sheets(file).values())
+        return {heading.chapter for heading in built_in} - {heading.chapter for heading in self._headings[course]}
+
+
+def _replaced_packs(courses: Sequence[Path]) -> dict[str, str]:
+    """Each pack whose subject has a syllabus of the school's own, of its level or of no stated one."""
+    own = [course.name for course in courses if not is_pack(course.name) and _syllabus_files(course)]
+    return {
+        pack: course
+        for pack in (course.name for course in courses if is_pack(course.name))
+        for course in own
+        if stated_subject(course) in SUBJECTS
+        and stated_subject(course) == stated_subject(course_title(pack))
+        and named_level(course) in (0, named_level(pack))
+    }
+
+
+def _shared_counter_examples(courses: Sequence[str]) -> list[Sample]:
+    """For each pack. A text of a school subject counts against the topic only while that subject has no pack."""
+    packs = list(filter(is_pack, courses))
+    taught = {stated_subject(course_title(pack)) for pack in packs}
+    tables = sorted(COUNTER_EXAMPLES.glob("*.csv")) if packs else []
+    return [
+        Sample(BUILT_IN, record["text"], "", pack, table.stem)
+        for table in tables
+        for _, record in read_table(table, {"text": ()}, {"subject": ()})
+        if not record["subject"] or taught.isdisjoint({record["subject"], None})
+        for pack in packs
+    ]
 
 
 def _syllabus_sheets(file: Path) -> dict[str, list[Row]]:
@@ -165,11 +227,13 @@ class _SampleFiles:
         name = self._name(table)
         required = {column: SAMPLE_COLUMNS[column] for column in columns}
         optional = {column: names for column, names in SAMPLE_COLUMNS.items() if column not in required}
-        for number, record in read_table(table, required, optional | _TITLE_COLUMN):
+        for number, record in read_table(table, required, optional | _OPTIONAL_COLUMNS):
             if missing := next((column for column in columns if not record[column]), None):
                 raise KesouError(f"{table}, line {number}: the {missing} is empty. Fill it in or remove the row.")
             chapter = "/".join(filter(None, (group, record["chapter"])))
-            yield Sample(f"{name}:{number}", record["text"], record["title"], course, chapter)
+            yield Sample(
+                f"{name}:{number}", record["text"], record["title"], course, chapter, record["section"] or None
+            )
 
     def _name(self, file: Path) -> str:
         return file.relative_to(self._root).as_posix()

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
+from kesou.inputs.packs import PACKS, named_packs
 from kesou.settings import Declaration, declarations
-from kesou.storage.errors import KesouError
-
-PACKS = Path(__file__).with_name("packs")
 
 _LISTS = {
     "seeds.txt": "Where the crawl starts, one address a line, such as https://www.school.example/\n每行一个网址。",
@@ -21,22 +19,17 @@ _LISTS = {
 }
 
 
-def pack_names() -> list[str]:
-    return sorted(pack.name for pack in PACKS.iterdir() if pack.is_dir())
-
-
 def create_workspace(root: Path, courses: Sequence[str] = ()) -> None:
     """Write what is missing. No file that is already there is touched, so this also adds a pack later."""
-    if unknown := [course for course in courses if course not in pack_names()]:
-        raise KesouError(f"There is no course pack {unknown[0]}. The packs are {', '.join(pack_names())}.")
+    packs = named_packs(courses)
     for folder in ("topic", "courses"):
         (root / folder).mkdir(parents=True, exist_ok=True)
     files = {name: textwrap.indent(text, "# ") + "\n" for name, text in _LISTS.items()}
     for name, text in (files | {"kesou.toml": settings_template()}).items():
         if not (root / name).exists():
             (root / name).write_text(text, "utf-8")
-    for course in courses:
-        _copy_missing(PACKS / course, root / "courses" / course)
+    for pack in packs:
+        _copy_missing(PACKS / pack, root / "courses" / pack)
 
 
 def _copy_missing(source: Path, folder: Path) -> None:

@@ -232,18 +232,28 @@ FEATURES = table(
     _KEY,
     ("lengths", pa.list_(pa.int32()), "Each passage's length in characters."),
     ("levels", pa.list_(pa.int8()), "The school level that each states, from 1 to 4, or 0."),
+    ("subjects", pa.list_(pa.int8()), "The subject that each has by its text, as a number, or 0."),
+    ("names", pa.list_(TEXT), "The tags and headings of each, a line apiece, the nearest first."),
     ("sizes", pa.list_(pa.int32()), "How many features each has."),
     ("features", BYTES, "Four bytes a feature: its hash and its value."),
 )
 
 _NEAREST = pa.list_(pa.struct([("sample", TEXT), ("similarity", pa.float32())]))
 
-# `chapters` holds the best chapter and any others, as COURSE/CHAPTER. All else is null if it is empty.
+# `chapters` holds the best chapter and any others, as COURSE/CHAPTER. If it is empty, all else but `subject` is null.
 PASSAGE_LABEL = pa.struct(
-    [("course", TEXT), ("chapter", TEXT), ("section", TEXT), ("score", pa.float32()), ("chapters", TEXTS)]
+    [
+        ("subject", TEXT),
+        ("course", TEXT),
+        ("chapter", TEXT),
+        ("section", TEXT),
+        ("score", pa.float32()),
+        ("chapters", TEXTS),
+    ]
 )
 
 _FILED: tuple[Column, ...] = (
+    ("subject", TEXT, "The school subject of most of its text, or null."),
     ("course", TEXT, "The course of the best chapter."),
     ("chapter", TEXT, "The best chapter, or null."),
     ("chapters", TEXTS, "The chapters of its passages as COURSE/CHAPTER, the largest share first."),

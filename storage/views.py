@@ -41,7 +41,7 @@ _ANSWER_RANGES = """
             FROM _catalog
         )
     ) JOIN _catalog ON url = part.url WHERE state = 'indexed' OR (state = 'duplicate' AND copy_rank IS NOT NULL)"""
-_PASSAGE_LABEL = ("course", "chapter", "section", "chapters")
+_PASSAGE_LABEL = ("subject", "course", "chapter", "section", "chapters")
 _ALL_WORDS = "concat_ws(' ', title_words, heading_words, body_words, caption_words)"
 _PAGE_BITS = """
     SELECT key, (number // 64)::INT AS block, 1::UBIGINT << (number % 64)::UBIGINT AS page

@@ -1,5 +1,6 @@
 """Ridge regression from sparse vectors to classes, which the relevance and classify stages share."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,22 @@ class Regression(NamedTuple):
     coefficients: Matrix  # features by classes
     fitted: Matrix  # where each example lands
     held_out: Matrix  # where it would land had it been left out
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A linear map of weighted vectors of length 1, applied to vectors that are neither."""
+
+    coefficients: Matrix
+    squared_weights: Matrix
+
+    @classmethod
+    def of(cls, weights: Matrix, coefficients: Matrix) -> "Projection":
+        return cls(np.ascontiguousarray(coefficients * weights[:, None], np.float32), weights * weights)
+
+    def __call__(self, vectors: csr_array) -> Matrix:
+        squares = csr_array((vectors.data * vectors.data, vectors.indices, vectors.indptr), vectors.shape)
+        return np.asarray(vectors @ self.coefficients / np.sqrt(squares @ self.squared_weights).clip(min=1e-9)[:, None])
 
 
 def fit_ridge(vectors: csr_array, targets: Matrix, penalty: float) -> Regression:

@@ -44,7 +44,7 @@ def init(
     folder: Annotated[Path, typer.Argument(help="The folder to make, or to add to.")] = HERE,
     courses: Annotated[
         list[str] | None,
-        typer.Option("--course", metavar="NAME", help="A built-in pack: senior-math, junior-math or education."),
+        typer.Option("--course", metavar="NAME", help="senior, junior, or one pack, such as senior-physics."),
     ] = None,
 ) -> None:
     """Make a workspace."""

@@ -263,7 +263,12 @@ def _normal(character: str) -> str:
     return folded if len(folded) == 1 else character
 
 
+def heading_name(typed: str) -> str:
+    """Without its number."""
+    return _path_safe(_line(0, 0, typed).name)
+
+
 def chapter_name(typed: str, headings: Sequence[Heading]) -> str:
     """The syllabus's chapter that a folder or a table's cell names, with or without its number; else what was typed."""
-    name = _path_safe(_line(0, 0, typed).name)
+    name = heading_name(typed)
     return name if any(heading.chapter == name for heading in headings) else typed

@@ -12,6 +12,7 @@ from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 
 SAMPLE_COLUMNS = {"chapter": ("章节", "单元", "章", "类别", "label"), "text": ("文本", "正文", "内容", "样本", "题目")}
+BUILT_IN = "built-in"  # the name of each counter-example that the packs share
 LEARNED_FILE = "learned.json"
 
 
@@ -23,6 +24,7 @@ class Sample(msgspec.Struct, frozen=True):
     title: str = ""
     course: str | None = None
     chapter: str | None = None
+    section: str | None = None
 
 
 class TrainingSet(msgspec.Struct, frozen=True):
@@ -41,8 +43,6 @@ class TrainingSet(msgspec.Struct, frozen=True):
     # Texts that are not of their `course`: on the topic, and off it. Their `chapter` is GROUP or GROUP/CHAPTER.
     neighbours: tuple[Sample, ...] = ()
     counter_examples: tuple[Sample, ...] = ()
-    # For a course that has neither, the built-in samples of other subjects, and with no `chapter`, of its own.
-    subjects: tuple[Sample, ...] = ()
     corrected_passages: tuple[PassageCorrection, ...] = ()
 
     def filters(self, setting: bool | None) -> bool:
@@ -57,6 +57,10 @@ class TrainingSet(msgspec.Struct, frozen=True):
             if source.course and source.chapter:
                 courses.setdefault(source.course, {})[source.chapter] = None
         return {course: list(courses[course]) for course in sorted(courses)}
+
+    def sections(self, course: str) -> list[tuple[str, str]]:
+        """Each with its chapter, in the syllabus's order."""
+        return list(dict.fromkeys((h.chapter, h.section) for h in self.headings if h.course == course and h.section))
 
 
 class LearnedSample(msgspec.Struct, frozen=True):

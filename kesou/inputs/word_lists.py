@@ -28,6 +28,7 @@ class Term(msgspec.Struct, frozen=True):
     weight: float = 1.0
     course: str | None = None
     chapter: str | None = None
+    section: str | None = None
 
 
 class Entry(msgspec.Struct, frozen=True, array_like=True):

@@ -13,11 +13,11 @@ from kesou.access.restrictions import restricted_addresses, says_secret
 from kesou.access.visibility import denying
 from kesou.drive_status import folders, left_out
 from kesou.exporting import replacing
+from kesou.inputs.packs import course_title
 from kesou.overview import KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
 from kesou.report.causes import cause
 from kesou.report.privacy import Screen
 from kesou.restricting import rights
-from kesou.search.web.syllabus import course_title
 from kesou.search.web.typesetting import typeset
 from kesou.storage.errors import KesouError
 from kesou.storage.mirrors import imported_folders

@@ -4,11 +4,12 @@ from collections import Counter
 from datetime import date
 from typing import NamedTuple
 
+from kesou.inputs.packs import course_title
 from kesou.search.engine import Engine
 from kesou.search.results import FacetValue, Results
 from kesou.search.web.links import search_link
 from kesou.search.web.parameters import PageSearch
-from kesou.search.web.syllabus import Syllabus, course_title, syllabus_of
+from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.transforms.index.facets import FACETS
 
 HEADINGS = {name: facet.heading for name, facet in FACETS.items()} | {"after": "发布时间"}

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import msgspec
 
+from kesou.inputs.packs import course_title
 from kesou.inputs.word_lists import read_terms
 from kesou.numerals import NUMERAL, value_of
 from kesou.search.engine import Engine
@@ -13,9 +14,6 @@ from kesou.search.results import Chapter, Course
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
-
-# A user's own course goes by the name of its folder.
-PACK_TITLES = {"senior-math": "高中数学", "junior-math": "初中数学", "education": "基础教育"}
 
 _ORDINAL = re.compile(rf"\d{{1,9}}|(?<=[第修]){NUMERAL}")
 
@@ -37,10 +35,6 @@ class Syllabus(msgspec.Struct, frozen=True):
 
 
 _known: WeakKeyDictionary[Engine, Syllabus] = WeakKeyDictionary()
-
-
-def course_title(name: str) -> str:
-    return PACK_TITLES.get(name, name)
 
 
 def syllabus_of(engine: Engine) -> Syllabus:

@@ -9,7 +9,7 @@ import pytest
 
 import kesou
 from kesou.inputs.corrections import write_correction
-from kesou.scaffold import PACKS
+from kesou.inputs.packs import PACKS
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import Workspace
 from support.workspaces import build, lesson, lessons, pack_samples, store, write_samples

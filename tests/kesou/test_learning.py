@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 import kesou
 from kesou.cli import app
 from kesou.courses import full_training_set
-from kesou.scaffold import PACKS
+from kesou.inputs.packs import PACKS
 from kesou.storage.workspace import Workspace
 from support.sample_files import docx_file
 from support.workspaces import build

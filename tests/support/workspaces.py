@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from kesou.flows.build import build_library
 from kesou.flows.workers import LocalWorkers
-from kesou.scaffold import PACKS
+from kesou.inputs.packs import PACKS
 from kesou.storage.raw import page_row, raw_pages
 from kesou.storage.workspace import Workspace
 

@@ -14,16 +14,18 @@ from kesou.inputs.word_lists import Term
 from kesou.settings import Classify
 from kesou.storage.errors import KesouError
 from kesou.transforms.classify import selection
-from kesou.transforms.classify.classifier import classify_texts, fit_classifier
+from kesou.transforms.classify.classifier import Classifier, classify_texts
+from kesou.transforms.classify.documents import Documents, passage_features
 from kesou.transforms.classify.evaluation import evaluate, every_variant
-from kesou.transforms.classify.features import AnalysedText, Documents, count_features, passage_features
+from kesou.transforms.classify.features import AnalysedText, count_features
 from kesou.transforms.classify.tuning import MAX_SAMPLES, PENALTY
+from kesou.transforms.describe.descriptions import describe
 from kesou.transforms.ridge import fit_ridge
 from support.topics import NEWS, PROBLEMS, RECIPES, analyser, maths, maths_packs, tokens, training_set
 
 
 def fit(samples, rejected=(), terms=(), **settings):
-    return fit_classifier(training_set(samples, rejected, terms), analyser(), Classify(**settings))
+    return Classifier(training_set(samples, rejected, terms), analyser(), Classify(**settings))
 
 
 def accepted(classifier, *texts):
@@ -42,7 +44,7 @@ def classifier():
 
 @pytest.fixture(scope="module")
 def packs():
-    return fit_classifier(maths_packs(), analyser(), Classify())
+    return Classifier(maths_packs(), analyser(), Classify())
 
 
 def test_short_problems_get_their_chapter_and_other_text_gets_none(classifier):
@@ -102,7 +104,7 @@ def test_a_problem_belongs_to_one_level(packs):
 
 
 def test_a_pack_alone_knows_the_level_below():
-    senior = fit_classifier(maths_packs("senior-math"), analyser(), Classify())
+    senior = Classifier(maths_packs("senior-math"), analyser(), Classify())
     junior = "如图，在菱形ABCD中，E是AB的中点，∠A=60°，求证：△ADE≌△BDE。"
     assert accepted(senior, junior, PROBLEMS["立体几何"]) == [[], ["senior-math/立体几何"]]
 
@@ -188,9 +190,9 @@ def test_linear_classifiers_with_two_chapters(method):
 
 def test_faults_name_the_next_step():
     with pytest.raises(KesouError, match=r"courses/数学/terms\.txt"):
-        fit(maths(), selection="terms")
+        accepted(fit(maths(), selection="terms"), PROBLEMS["数列"])
     with pytest.raises(KesouError, match="Keep at most"):
-        fit(maths()[:1] * (MAX_SAMPLES + 1))
+        accepted(fit(maths()[:1] * (MAX_SAMPLES + 1)), PROBLEMS["数列"])
 
 
 def test_features_agree_with_plain_counting():
@@ -246,7 +248,7 @@ def test_selection_prefers_the_telling_feature_except_by_frequency(presence, nam
     ],
 )
 def test_the_passages_show_the_kind(text, kind):
-    assert passage_features(tokens(text))["kind"].to_pylist() == [kind]
+    assert describe(tokens(text))["likely_kind"].to_pylist() == [kind]
 
 
 def test_no_passage_of_a_university_text_gets_a_school_chapter(packs):

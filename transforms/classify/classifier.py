@@ -1,27 +1,32 @@
-"""Filing: each passage's course, chapters and section, and from those its document's."""
+"""Filing: each passage's subject, course, chapters and section, and from those its document's."""
 
 from collections.abc import Mapping, Sequence
-from functools import cache
+from copy import copy
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 import pyarrow as pa
-from scipy.sparse import csr_array
 
 from kesou.inputs.corrections import Chapter
+from kesou.inputs.packs import is_pack
 from kesou.inputs.training_set import TrainingSet
 from kesou.settings import Classify
 from kesou.storage import schemas
 from kesou.transforms.classify import tuning
-from kesou.transforms.classify.course_model import Training
-from kesou.transforms.classify.features import Documents, Rows, analyse
-from kesou.transforms.classify.voting import linear_votes
+from kesou.transforms.classify.course_model import CourseModel
+from kesou.transforms.classify.documents import Documents, passages_of
+from kesou.transforms.classify.features import Rows, analyse
+from kesou.transforms.classify.rivals import rivals_of
+from kesou.transforms.classify.subjects import Numbers, number_of
 from kesou.transforms.ridge import Matrix
 from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.school import SUBJECTS
 
 # The chapters that people gave, by the document's row and the passage's number; 0 for all of its passages.
 Corrections = Mapping[tuple[int, int], Sequence[Chapter]]
+
+_SUBJECTS = pa.array(SUBJECTS, schemas.TEXT)
 
 
 class Neighbour(msgspec.Struct, frozen=True):
@@ -37,176 +42,131 @@ class Label(msgspec.Struct, frozen=True):
     nearest: list[Neighbour]
 
 
-class Scores(NamedTuple):
-    chapters: Matrix  # passages by the chapters of all courses
-    points: list[Matrix]  # where each course projects each passage
+class _Points(NamedTuple):
+    course: CourseModel
+    rows: Rows  # the documents that it scored
+    points: Matrix  # where it projects each
 
 
 class Classifier:
-    def __init__(self, training: Training, settings: Classify) -> None:
-        self.vocabulary, self.threshold = training.vocabulary, settings.threshold
-        self.courses = [training.model(course, settings) for course in training.chapters]
-        self.chapters = [(course.name, chapter) for course in self.courses for chapter in course.chapters]
-        self.firsts = np.cumsum([0, *(len(course.chapters) for course in self.courses)])
-        self._sections = [
-            (self.chapters[first + chapter], name)
-            for first, course in zip(self.firsts, self.courses, strict=False)
-            if course.sections
-            for chapter, name in zip(course.sections.chapters, course.sections.names, strict=True)
-        ]
+    """The subject chooses the courses that may have a passage, and those decide among themselves."""
 
-    def score(self, documents: Documents, vectors: csr_array) -> Scores:
-        """A chapter's score is the passage's membership of its course, times its share of the winning votes."""
-        context = _Context(documents)
-        scores = Scores(np.zeros((len(documents.lengths), len(self.chapters)), np.float32), [])
-        fits = self.compete(documents, vectors)
-        for first, course, fit in zip(self.firsts, self.courses, fits.T, strict=False):
-            points = context.added(course.projection(vectors), tuning.CHAPTER_CONTEXT)
-            membership = course.membership(points) * fit
-            if course.narrowed:
-                points = context.added(course.narrowed(vectors), tuning.CHAPTER_CONTEXT)
-            rows = np.flatnonzero(membership >= tuning.LEAST_SHOWN)
-            if course.linear:
-                votes = linear_votes(context.added(course.linear(vectors), tuning.CHAPTER_CONTEXT)[rows])
-            else:
-                votes = course.neighbours.votes(points[rows])
-            shares = votes / votes.max(axis=1, keepdims=True).clip(min=1e-12)
-            scores.chapters[rows, first : first + len(course.chapters)] = (shares * membership[rows, None]).round(4)
-            scores.points.append(points)
-        return scores
+    def __init__(self, training_set: TrainingSet, analyser: Analyser, settings: Classify) -> None:
+        self.threshold, self.rivals = settings.threshold, list(rivals_of(training_set, analyser, settings))
+        self.rivals_of = {course: rivals for rivals in self.rivals for course in rivals.chapters}
+        courses = {course: rivals.chapters[course] for course, rivals in self.rivals_of.items()}
+        self.chapters = [(course, chapter) for course in courses for chapter in courses[course]]
+        firsts = np.cumsum([0, *map(len, courses.values())]).tolist()
+        self._columns = dict(zip(courses, map(slice, firsts, firsts[1:]), strict=True))
+        self._sections = [(course, *section) for course in courses for section in training_set.sections(course)]
+
+    def with_settings(self, settings: Classify) -> "Classifier":
+        """It shares the part of fitting that no setting changes."""
+        other = copy(self)
+        other.threshold, other.rivals = settings.threshold, [rivals.with_settings(settings) for rivals in self.rivals]
+        return other
 
     def file(self, documents: Documents, corrections: Corrections) -> pa.Table:
         """The columns of `LABELS` that say where each document is filed."""
-        vectors, context = self.vocabulary.vectors(documents.features), _Context(documents)
-        scores = self.score(documents, vectors)
-        filed = np.where(scores.chapters >= self.threshold, scores.chapters, 0)
+        context, (scores, sections, points) = documents.context, self._score(documents)
+        filed = np.where(scores >= self.threshold, scores, 0)
         for (row, number), given in sorted(corrections.items()):
-            own = filed[documents.starts[row] : documents.starts[row + 1]][number - 1 if number else 0 : number or None]
+            own = filed[passages_of(documents.starts, row, number)]
             own[:] = 0
             # The steps keep the order in which they were given.
             own[:, list(map(self.chapters.index, given))] = 1 - 1e-4 * np.arange(len(given))
-        sections = self._section_of(filed, vectors, context)
+        sections = np.pad(sections, ((0, 0), (0, 1)), constant_values=-1)[np.arange(len(filed)), _best(filed)]
 
         shares = context.means(filed / filed.sum(axis=1, keepdims=True).clip(min=1e-9))
         starts, chapters = _ranked(shares)
         paths = pa.array(map("/".join, self.chapters), schemas.TEXT)
-        section_paths = pa.array(("/".join([*chapter, name]) for chapter, name in self._sections), schemas.TEXT)
-        section_starts, found = _ranked(context.means(sections[:, None] == np.arange(len(self._sections))))
+        section_paths = pa.array(map("/".join, self._sections), schemas.TEXT)
+        used = np.unique(sections[sections >= 0])
+        section_starts, found = _ranked(context.means(sections[:, None] == used))
         best = _best(shares)
         fit = (context.means(filed) * (best[:, None] == np.arange(len(self.chapters)))).sum(axis=1)
+        subjects = documents.subjects[:, None] == np.arange(1, len(SUBJECTS) + 1)
+        passages = {"subject": _take(_SUBJECTS, _best(subjects)), **self._passage_labels(filed, sections, paths)}
         columns = {
-            "labels": self._labels(scores, shares, context),
+            "labels": self._labels(context.means(scores).round(4), shares, points),
+            "subject": _take(_SUBJECTS, _best(context.means(subjects))),
             **self._names(best),
             "chapters": pa.ListArray.from_arrays(starts, paths.take(chapters)),
             "chapter_shares": pa.ListArray.from_arrays(starts, shares[_owners(starts), chapters].round(3)),
             "chapter_score": _coarse(fit),
-            "sections": pa.ListArray.from_arrays(section_starts, section_paths.take(found)),
-            "passage_labels": pa.ListArray.from_arrays(documents.starts, self._passage_labels(filed, sections, paths)),
+            "sections": pa.ListArray.from_arrays(section_starts, section_paths.take(used[found])),
+            "passage_labels": _lists(documents.starts, passages),
         }
         return pa.table({name: column.cast(schemas.LABELS.field(name).type) for name, column in columns.items()})
 
-    def compete(self, documents: Documents, vectors: csr_array) -> Matrix:
-        """For each passage and course: 1 if no rival fits it better, else under a half."""
-        context, project = _Context(documents), cache(lambda projection: projection(vectors))
-        count, stated = len(self.courses), documents.levels[:, None]
-        levels = np.array([course.competition.level if course.competition else 0 for course in self.courses])
-        weights = np.where((stated > 0) & (levels > 0) & (stated != levels), tuning.WRONG_LEVEL_WEIGHT, 1)
-        sureness = (context.totals / tuning.SURE_LENGTH).clip(max=1)[:, None]
-        own, fits = np.ones((len(stated), count)), np.ones((len(stated), count))
-        for number, course in enumerate(self.courses):
-            if rivals := course.competition:
-                near, wide = (
-                    rivals.strengths(context.added(project(rivals.projection), weight))
-                    for weight in (tuning.COURSE_CONTEXT, tuning.OUTSIDER_CONTEXT)
-                )
-                groups = wide[:, count:] * np.where(rivals.is_below, tuning.BELOW_WEIGHT, rivals.boosts**sureness)
-                is_stated = (stated > 0) & (stated == rivals.level)
-                groups *= np.where(is_stated & np.logical_not(rivals.is_off_topic), tuning.WRONG_LEVEL_WEIGHT, 1)
-                courses = near[:, :count] * weights
-                own[:, number] = courses[:, number]
-                against_groups = wide[:, number] * weights[:, number] / groups.max(axis=1, initial=1e-9)
-                fits[:, number] = np.minimum(own[:, number] / courses.max(axis=1), against_groups)
-        # Courses with different neighbours have different regressions, and each may find itself the best.
-        fits = np.minimum(fits, own / (own * (fits >= tuning.TIE)).max(axis=1, keepdims=True, initial=1e-9))
-        return np.where(fits >= tuning.TIE, 1, fits**3 / 2)
+    def _score(self, documents: Documents) -> tuple[Matrix, Rows, list[_Points]]:
+        """Passages by chapters: the scores, and the sections as places in `_sections`."""
+        shape = (len(documents.lengths), len(self.chapters))
+        scores, sections, points = np.zeros(shape, np.float32), np.full(shape, -1, np.int32), []
+        for rivals in self.rivals:
+            rows = np.unique(documents.owners[rivals.wants(documents.subjects)])
+            if not len(rows):
+                continue
+            own, passages = documents.take(rows)
+            found = rivals.score(own)
+            for course, projected in zip(rivals.models, found.points, strict=True):
+                columns, within = self._columns[course.name], rivals.columns[course.name]
+                first = next((n for n, section in enumerate(self._sections) if section[0] == course.name), 0)
+                scores[passages, columns] = found.chapters[:, within]
+                sections[passages, columns] = found.sections[:, within] + first * (found.sections[:, within] >= 0)
+                points.append(_Points(course, rows, own.context.means(projected)))
+        self._file_by_subject(scores, documents.subjects)
+        return scores, sections, points
 
-    def _section_of(self, filed: Matrix, vectors: csr_array, context: "_Context") -> Rows:
-        """Each passage's best section within its best chapter, as a place in `_sections`, or -1."""
-        sections, chapters, done = np.full(len(filed), -1), _best(filed), 0
-        for first, course in zip(self.firsts, self.courses, strict=False):
-            if course.sections:
-                rows = np.flatnonzero(np.isin(chapters - first, course.sections.chapters))
-                points = np.zeros((len(filed), len(course.sections.names)), np.float32)
-                points[rows] = course.sections.projection(vectors[rows])
-                points = context.added(points, tuning.CHAPTER_CONTEXT)[rows]
-                points *= (chapters[rows, None] - first == course.sections.chapters) & (
-                    points >= tuning.LEAST_SECTION_SCORE
-                )
-                sections[rows] = np.where(points.any(axis=1), done + points.argmax(axis=1), -1)
-                done += len(course.sections.names)
-        return sections
+    def _file_by_subject(self, scores: Matrix, subjects: Numbers) -> None:
+        """A pack whose chapters are whole subjects has the passages of each that no other course has."""
+        wholes = {n: c for n, (course, name) in enumerate(self.chapters) if is_pack(course) and (c := number_of(name))}
+        scores[:, list(wholes)] = 0
+        is_free = scores.max(axis=1, initial=0) < self.threshold
+        scores[:, list(wholes)] = is_free[:, None] & (subjects[:, None] == list(wholes.values()))
 
     def _names(self, chapters: Rows) -> dict[str, pa.Array]:
         names = (pa.array((chapter[side] for chapter in self.chapters), schemas.TEXT) for side in (0, 1))
         return dict(zip(("course", "chapter"), (_take(each, chapters) for each in names), strict=True))
 
-    def _passage_labels(self, filed: Matrix, sections: Rows, paths: pa.Array) -> pa.Array:
+    def _passage_labels(self, filed: Matrix, sections: Rows, paths: pa.Array) -> dict[str, pa.Array]:
         (starts, chapters), best = _ranked(filed), _best(filed)
-        fields = self._names(best) | {
-            "section": _take(pa.array((name for _, name in self._sections), schemas.TEXT), sections),
+        return self._names(best) | {
+            "section": _take(pa.array((name for *_, name in self._sections), schemas.TEXT), sections),
             "score": _coarse(filed.max(axis=1, initial=0)),
             "chapters": pa.ListArray.from_arrays(starts, paths.take(chapters)),
         }
-        return pa.StructArray.from_arrays(list(fields.values()), list(fields))
 
-    def _labels(self, scores: Scores, shares: Matrix, context: "_Context") -> pa.Array:
+    def _labels(self, means: Matrix, shares: Matrix, points: Sequence[_Points]) -> pa.Array:
         """Each document's chapters, then each course's other leading ones, with their nearest examples."""
-        means = context.means(scores.chapters).round(4)
         order = np.where(shares > 0, 1 + shares, 0)
-        for first, last in zip(self.firsts, self.firsts[1:], strict=False):
-            own = means[:, first:last]
+        for columns in (self._columns[each.course.name] for each in points):
+            own = means[:, columns]
             least = np.sort(own)[:, -tuning.LEADING_CHAPTERS :][:, :1].clip(min=tuning.LEAST_SHOWN)
-            order[:, first:last] = np.maximum(order[:, first:last], own * (own >= least))
+            order[:, columns] = np.maximum(order[:, columns], own * (own >= least))
         starts, chapters = _ranked(order)
-        rows, names = _owners(starts), [name for course in self.courses for name in course.examples]
+        rows, names = _owners(starts), list[str]()
         examples = np.full((len(rows), tuning.NEAREST_SHOWN), -1)
-        similarities, done = np.zeros(examples.shape), 0
-        for first, course, points in zip(self.firsts, self.courses, map(context.means, scores.points), strict=False):
+        similarities = np.zeros(examples.shape)
+        for course, scored, projected in points:
+            first, is_scored = self._columns[course.name].start, np.isin(rows, scored)
             for chapter in range(len(course.chapters)):
-                places = np.flatnonzero(chapters == first + chapter)
-                found, nearness = course.neighbours.nearest(points[rows[places]], chapter)
-                examples[places, : found.shape[1]], similarities[places, : found.shape[1]] = done + found, nearness
-            done += len(course.examples)
+                places = np.flatnonzero(is_scored & (chapters == first + chapter))
+                found, nearness = course.neighbours.nearest(projected[scored.searchsorted(rows[places])], chapter)
+                examples[places, : found.shape[1]] = len(names) + found
+                similarities[places, : found.shape[1]] = nearness
+            names += course.examples
         shown = examples >= 0
-        voters = [pa.array(names, schemas.TEXT).take(examples[shown]), similarities[shown].round(4)]
-        nearest = pa.StructArray.from_arrays(voters, ["sample", "similarity"])
+        voters = {
+            "sample": pa.array(names, schemas.TEXT).take(examples[shown]),
+            "similarity": similarities[shown].round(4),
+        }
         fields = self._names(chapters) | {
             "score": means[rows, chapters],
             "accepted": shares[rows, chapters] > 0,
-            "nearest": pa.ListArray.from_arrays(np.r_[0, shown.sum(axis=1).cumsum()], nearest),
+            "nearest": _lists(np.r_[0, shown.sum(axis=1).cumsum()], voters),
         }
-        return pa.ListArray.from_arrays(starts, pa.StructArray.from_arrays(list(fields.values()), list(fields)))
-
-
-class _Context:
-    """Means over each document's passages, weighted by their lengths."""
-
-    def __init__(self, documents: Documents) -> None:
-        self._owners, lengths = documents.owners, documents.lengths.clip(min=1)
-        self.totals = np.bincount(self._owners, lengths)[self._owners]  # the length of each passage's document
-        shares = lengths / self.totals
-        shape = (len(documents.starts) - 1, len(shares))
-        self._weights = csr_array((shares.astype(np.float32), np.arange(len(shares)), documents.starts), shape)
-
-    def means(self, values: Matrix) -> Matrix:
-        return np.asarray(self._weights @ values.astype(np.float32, copy=False))
-
-    def added(self, points: Matrix, weight: float) -> Matrix:
-        return np.asarray((points + weight * self.means(points)[self._owners]) / (1 + weight))
-
-
-def fit_classifier(training_set: TrainingSet, analyser: Analyser, settings: Classify) -> Classifier:
-    return Classifier(Training(training_set, analyser), settings)
+        return _lists(starts, fields)
 
 
 def classify_texts(
@@ -216,6 +176,10 @@ def classify_texts(
     analysed = analyse(analyser, zip(texts, titles or [""] * len(texts), strict=True))
     found = classifier.file(Documents.of_texts(analysed), {})["labels"].to_pylist()
     return msgspec.convert(found, list[list[Label]])
+
+
+def _lists(starts: Rows, fields: Mapping[str, pa.Array]) -> pa.Array:
+    return pa.ListArray.from_arrays(starts, pa.StructArray.from_arrays(list(fields.values()), list(fields)))
 
 
 def _ranked(scores: Matrix) -> tuple[Rows, Rows]:

@@ -1,6 +1,5 @@
 """Fitting: for each course, one regression on its chapters and sections, and one that sets it against its rivals."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,43 +13,24 @@ from kesou.storage.errors import KesouError
 from kesou.transforms.classify import tuning
 from kesou.transforms.classify.examples import (
     Example,
-    Vocabulary,
     course_examples,
     heading_matches,
     sample_examples,
     sharpened,
     term_weights,
 )
-from kesou.transforms.classify.features import Rows, analyse, count_features
+from kesou.transforms.classify.features import Rows, Vocabulary, analyse, count_features
 from kesou.transforms.classify.selection import best_features
 from kesou.transforms.classify.voting import NearestExamples, fit_linear
-from kesou.transforms.ridge import Matrix, Regression, fit_ridge, unit_rows
+from kesou.transforms.ridge import Matrix, Projection, Regression, fit_ridge, unit_rows
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.counter_examples import general_texts, off_topic
 from kesou.transforms.text.folding import fold
-from kesou.transforms.text.school import stated_level
-
-_LEVEL_NAMES = {"primary": 1, "junior": 2, "senior": 3, "university": 4, "大学": 4}
+from kesou.transforms.text.school import named_level, stated_level
 
 
 class NoFeatureWords(KesouError):
     pass
-
-
-@dataclass(frozen=True, eq=False)
-class Projection:
-    """A linear map of weighted vectors of length 1, applied to vectors that are neither."""
-
-    coefficients: Matrix
-    squared_weights: Matrix
-
-    @classmethod
-    def of(cls, weights: Matrix, coefficients: Matrix) -> "Projection":
-        return cls(np.ascontiguousarray(coefficients * weights[:, None], np.float32), weights * weights)
-
-    def __call__(self, vectors: csr_array) -> Matrix:
-        squares = csr_array((vectors.data * vectors.data, vectors.indices, vectors.indptr), vectors.shape)
-        return np.asarray(vectors @ self.coefficients / np.sqrt(squares @ self.squared_weights).clip(min=1e-9)[:, None])
 
 
 class Competition(NamedTuple):
@@ -61,7 +41,6 @@ class Competition(NamedTuple):
     is_off_topic: list[bool]  # of each group
     is_below: list[bool]  # whether its name states a lower level than the course's
     boosts: Matrix  # for its having fewer examples than the course
-    level: int  # the school level that the course's name and terms state, or 0
 
     def strengths(self, points: Matrix) -> Matrix:
         """One axis for a whole course would learn its style; those of its chapters learn its subjects."""
@@ -69,14 +48,24 @@ class Competition(NamedTuple):
 
 
 class Sections(NamedTuple):
-    names: list[str]
     chapters: Rows  # the chapter of each
     projection: Projection
+
+    def best(self, fits: Matrix, chapters: int) -> Rows:
+        """For each passage and chapter, the section that is clearly its best, or -1."""
+        found = np.full((len(fits), chapters), -1)
+        for chapter in np.unique(self.chapters):
+            own = np.flatnonzero(self.chapters == chapter)
+            second, first = np.sort(np.pad(fits[:, own], ((0, 0), (1, 0))))[:, -2:].T
+            is_clear = (first >= tuning.LEAST_SECTION_SCORE) & (first >= tuning.SECTION_LEAD * second)
+            found[is_clear, chapter] = own[fits[:, own].argmax(axis=1)][is_clear]
+        return found
 
 
 @dataclass(frozen=True)
 class CourseModel:
     name: str
+    level: int  # the school level that its name and terms state, or 0
     chapters: list[str]
     examples: list[str]
     projection: Projection  # an axis for each chapter, then one for "none"
@@ -108,17 +97,14 @@ class Training:
         self.examples = {course: course_examples(course, training_set) for course in self.chapters}
         self.general, self._rejected = [*sample_examples(general_texts())], [*sample_examples(training_set.rejected)]
         # The packs name each other's samples as neighbours, which a course that is present speaks for itself.
-        kin = [sample for sample in training_set.subjects if not sample.chapter and sample.course in self.chapters]
-        samples = {sample.text for sample in (*training_set.chapters, *kin)}
-        outsiders = [*training_set.neighbours, *training_set.counter_examples, *training_set.subjects]
-        outsiders = [sample for sample in outsiders if sample.text not in samples]
-        self._kin = {c: [*sample_examples([s for s in kin if s.course == c])] for c in self.chapters}
+        samples = {sample.text for sample in training_set.chapters}
+        outsiders = [s for s in (*training_set.neighbours, *training_set.counter_examples) if s.text not in samples]
         self.outsiders = {c: [*sample_examples([s for s in outsiders if s.course == c])] for c in self.chapters}
-        groups = [*self.examples.values(), *self._kin.values(), *self.outsiders.values(), self.general, self._rejected]
+        groups = [*self.examples.values(), *self.outsiders.values(), self.general, self._rejected]
         texts = dict.fromkeys((example.text, example.title) for group in groups for example in group)
         self._rows = {text: row for row, text in enumerate(texts)}
         self.features = count_features(analyse(analyser, texts))
-        self.vocabulary = Vocabulary(self.features)
+        self.vocabulary = Vocabulary(self.features.hashes)
         self._vectors = self.vocabulary.vectors(self.features)
         self._fits = {course: self._fit_chapters(course) for course in self.chapters}
         self._projections: dict[bytes, Projection] = {}
@@ -141,8 +127,22 @@ class Training:
             linear = Projection.of(weights, fit_linear(settings.method, own, chapters))
         names, competition = [example.name for example in examples], self._competitions[course]
         return CourseModel(
-            course, self.chapters[course], names, projection, bar, narrowed, neighbours, linear, sections, competition
+            course,
+            self._level(course),
+            self.chapters[course],
+            names,
+            projection,
+            bar,
+            narrowed,
+            neighbours,
+            linear,
+            sections,
+            competition,
         )
+
+    def _level(self, course: str) -> int:
+        terms = (term.word for term in self.training_set.terms if term.course == course and not term.chapter)
+        return named_level(course) or stated_level(fold(" ".join(terms)))
 
     def _fit_chapters(self, course: str) -> _ChapterFit:
         examples, chapters = self.examples[course], self.chapters[course]
@@ -152,25 +152,27 @@ class Training:
         weights = term_weights(vectors, classes)
         units, first = unit_rows(vectors, weights), len(classes) - len(self.general)
         kept = np.flatnonzero(np.r_[np.ones(first, bool), off_topic(units[first:], units[: len(numbers)], numbers)])
-        names = list(dict.fromkeys((e.chapter, e.section) for e in examples if e.section))
+        names = self.training_set.sections(course)
         targets = np.zeros((len(classes), len(names)), np.float32)
         owners = np.array([chapters.index(chapter) for chapter, _ in names], np.intp)
         if names:
-            # No one labels samples by section, so each is taken to be of those whose headings it matches best.
-            headings = [(e.text, names.index((e.chapter, e.section)), 1) for e in examples if e.section]
+            # A sample that names no section is taken to be of those whose headings and terms it matches best.
+            given = {row: names.index((e.chapter, e.section)) for row, e in enumerate(examples) if e.section}
+            headings = [(examples[row].text, own, 1) for row, own in given.items() if examples[row].kind != "sample"]
             matches = heading_matches(headings, vectors[: len(numbers)], self.vocabulary, self.analyser)
             targets[: len(numbers)] = sharpened(matches * (numbers[:, None] == owners))
+            targets[list(given)] = np.eye(len(names))[list(given.values())]
         both = fit_ridge(units[kept], np.hstack([classes, targets])[kept], tuning.PENALTY)
         regression = Regression(*(part[:, : len(chapters) + 1] for part in both))
         projection = Projection.of(weights, both.coefficients[:, len(chapters) + 1 :])
-        sections = Sections([section for _, section in names], owners, projection) if names else None
+        sections = Sections(owners, projection) if names else None
         return _ChapterFit(vectors[kept], classes[kept], weights, regression, sections)
 
     def _fit_competition(self, course: str) -> Competition | None:
         groups: dict[str, list[Example]] = {}
         for example in self.outsiders[course]:
             groups.setdefault(_group(example.chapter), []).append(example)
-        courses = {name: [*own, *self._kin[name]] for name, own in self.examples.items()}
+        courses = self.examples
         rivals = [*courses.values(), *(groups[name] for name in sorted(groups))]
         if len(rivals) == 1:
             return None
@@ -184,13 +186,12 @@ class Training:
             weights = term_weights(vectors, classes)
             regression = fit_ridge(unit_rows(vectors, weights), classes, tuning.COMPETITION_PENALTY)
             self._projections[key] = Projection.of(weights, regression.coefficients[:, :-1])
-        terms = (term.word for term in self.training_set.terms if term.course == course and not term.chapter)
-        level = _named_level(course) or stated_level(fold(" ".join(terms)))
+        level = self._level(course)
         off = {_group(s.chapter or "") for s in self.training_set.counter_examples if s.course == course}
         names, size = sorted(groups), min(sum(e.kind == "sample" for e in courses[course]), tuning.MAX_COMPETING)
-        is_off_topic, is_below = [name in off for name in names], [0 < _named_level(name) < level for name in names]
+        is_off_topic, is_below = [name in off for name in names], [0 < named_level(name) < level for name in names]
         boosts = np.sqrt([size / len(groups[name]) for name in names]).clip(1, tuning.MAX_BOOST)
-        return Competition(self._projections[key], firsts[:-2], is_off_topic, is_below, boosts, level)
+        return Competition(self._projections[key], firsts[:-2], is_off_topic, is_below, boosts)
 
     def _select(self, course: str, settings: Classify, vectors: csr_array, chapters: Matrix) -> Sequence[int] | None:
         if settings.selection == "terms":
@@ -205,11 +206,6 @@ class Training:
         if settings.selection == "none" or chapters.shape[1] == 1:
             return None
         return list(best_features(settings.selection, vectors, chapters, settings.features))
-
-
-def _named_level(name: str) -> int:
-    words = re.findall("[a-z]+|大学", fold(name))
-    return stated_level(fold(name)) or next((_LEVEL_NAMES[word] for word in words if word in _LEVEL_NAMES), 0)
 
 
 def _group(chapter: str) -> str:

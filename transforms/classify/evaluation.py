@@ -9,12 +9,14 @@ from typing import NamedTuple, get_args
 import msgspec
 from msgspec.structs import replace
 
+from kesou.inputs.packs import course_title
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.settings import ClassifierName, Classify, Metric, Selection
 from kesou.storage.errors import KesouError
 from kesou.transforms.classify.classifier import Classifier, Label, classify_texts
-from kesou.transforms.classify.course_model import NoFeatureWords, Training
+from kesou.transforms.classify.course_model import NoFeatureWords
 from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.text.school import SUBJECTS, stated_subject
 
 FOLDS = 5
 # A sample looks mislabelled if its own chapter scores under this share of the chapter that it was given.
@@ -86,6 +88,14 @@ class _Outcome(NamedTuple):
         """The best accepted chapter, of the sample's own course if it has one. A text may be "none" of one course."""
         accepted = [label for label in self.labels if label.accepted]
         own = [label for label in accepted if label.course == self.sample.course]
+        # A chapter that is a whole subject leaves its texts to that subject's course, which is no miss.
+        if (
+            not own
+            and accepted
+            and self.sample.course
+            and stated_subject(course_title(accepted[0].course)) == self.sample.chapter in SUBJECTS
+        ):
+            return replace(accepted[0], course=self.sample.course, chapter=self.sample.chapter)
         return next(iter(own if own or (self.sample.course and not self.sample.chapter) else accepted), None)
 
     @property
@@ -108,11 +118,11 @@ def evaluate(
     """
     outcomes: dict[Classify, list[_Outcome]] = {settings: [] for settings in variants}
     for known, asked in _folds(training_set) if tests is None else [(training_set, tests)]:
-        training = Training(known, analyser)
+        classifier = Classifier(known, analyser, variants[0])
         texts, titles = [sample.text for sample in asked], [sample.title for sample in asked]
-        for settings in list(outcomes) if training.chapters else ():
+        for settings in list(outcomes) if classifier.chapters else ():
             try:
-                labels = classify_texts(Classifier(training, settings), analyser, texts, titles)
+                labels = classify_texts(classifier.with_settings(settings), analyser, texts, titles)
             except NoFeatureWords:
                 if len(variants) == 1:
                     raise

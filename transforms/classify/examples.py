@@ -11,7 +11,7 @@ from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Term
 from kesou.storage.errors import KesouError
 from kesou.transforms.classify import tuning
-from kesou.transforms.classify.features import HASH_BITS, MAX_CHARACTERS, Features, word_features
+from kesou.transforms.classify.features import MAX_CHARACTERS, Vocabulary
 from kesou.transforms.ridge import Matrix
 from kesou.transforms.text.analyser import Analyser
 
@@ -51,7 +51,7 @@ def course_examples(course: str, training_set: TrainingSet) -> list[Example]:
         if h.course == course
     ]
     terms = (term for term in training_set.terms if term.course == course)
-    return [*sample_examples(samples), *_term_examples(terms), *headings]
+    return [*sample_examples(samples), *term_examples(terms), *headings]
 
 
 def sample_examples(samples: Sequence[Sample]) -> Iterator[Example]:
@@ -61,59 +61,27 @@ def sample_examples(samples: Sequence[Sample]) -> Iterator[Example]:
         for number in range(count):
             name = f"{sample.name}, part {number + 1}" if number else sample.name
             text = sample.text[number * len(sample.text) // count :][: 2 * MAX_CHARACTERS]
-            yield Example(name, sample.chapter or "", text, sample.title)
+            yield Example(name, sample.chapter or "", text, sample.title, section=sample.section)
 
 
-def _term_examples(terms: Iterable[Term]) -> Iterator[Example]:
-    bundles: dict[str, list[list[Term]]] = {}
+def term_examples(terms: Iterable[Term]) -> Iterator[Example]:
+    bundles: dict[tuple[str, str | None], list[list[Term]]] = {}
     for term in sorted(terms, key=lambda term: -term.weight):
         if term.chapter:
-            filled = bundles.setdefault(term.chapter, [[]])
+            filled = bundles.setdefault((term.chapter, term.section), [[]])
             if filled[-1] and sum(member.weight for member in filled[-1]) + term.weight > tuning.BUNDLE_WEIGHT:
                 filled.append([])
             filled[-1].append(term)
-    for chapter, filled in bundles.items():
+    for (chapter, section), filled in bundles.items():
         for bundle in filled:
             text = " ".join(term.word for term in bundle)
-            yield Example(f"terms.txt: {text}", chapter, text, kind="terms")
+            yield Example(f"terms.txt: {text}", chapter, text, kind="terms", section=section)
 
 
 def _with_notation(heading: str) -> str:
     # 三角形 is a figure, and has no sines.
     name = heading if "解" in heading else heading.replace("三角形", "")
     return " ".join([heading, *(notation for word, notation in _NOTATION.items() if word in name)])
-
-
-class Vocabulary:
-    """A column for each feature of some texts, and a last one that all other features share."""
-
-    def __init__(self, features: Features) -> None:
-        is_known = np.zeros(1 << HASH_BITS, bool)
-        is_known[features.hashes] = True
-        known = np.flatnonzero(is_known)
-        self.size = len(known) + 1
-        self._columns = np.full(1 << HASH_BITS, len(known), np.int32)
-        self._columns[known] = np.arange(len(known))
-
-    def vectors(self, features: Features) -> csr_array:
-        """A row may hold the last column many times, which products sum over as they should."""
-        parts = (features.values, self._columns.take(features.hashes), features.starts.astype(np.int32))
-        return csr_array(parts, (len(features.starts) - 1, self.size))
-
-    def holders(self, vectors: csr_array, words: Sequence[str]) -> csr_array:
-        """Which of the rows hold which of the words."""
-        columns = [self._columns[word_features(word)] for word in words]
-        sizes = np.array([len(own) for own in columns], np.intp)
-        places = (np.concatenate([[], *columns]).astype(np.intp), np.repeat(np.arange(len(words)), sizes))
-        needed = csr_array((places[0] < self.size - 1, places), (self.size, len(words)), np.float32)
-        found = csr_array((np.ones_like(vectors.data), vectors.indices, vectors.indptr), vectors.shape) @ needed
-        found.data = (found.data >= sizes[found.indices]).astype(np.float32)
-        return found
-
-    def columns_of(self, words: Iterable[str]) -> list[int]:
-        return sorted(
-            {int(column) for word in words for column in self._columns[word_features(word)]} - {self.size - 1}
-        )
 
 
 def term_weights(vectors: csr_array, classes: Matrix) -> Matrix:

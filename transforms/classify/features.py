@@ -1,4 +1,4 @@
-"""The classifier's view of each passage: its hashed features, and the school level that it states.
+"""The classifier's view of each passage: its hashed features.
 
 Features are words, and single and paired atoms. An atom is a Chinese character, a symbol, or a run of letters or
 digits. None of this depends on the samples, so it is stored, and a correction costs only a fit and a matrix product.
@@ -11,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from kesou.storage.schemas import FEATURES
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.folding import fold_each
 from kesou.transforms.text.memo import Memo
-from kesou.transforms.text.school import stated_level
 from kesou.transforms.text.tex import meaning_of
 
 Hashes = NDArray[np.uint32]
 Rows = NDArray[np.intp]
 
-MAX_CHARACTERS, MAX_TITLE = 1500, 200
+# Of a longer text, the beginning and the end are read, since the questions on a long text come last.
+MAX_CHARACTERS, END_CHARACTERS, MAX_TITLE = 1500, 500, 200
 # The title counts this much more beside a passage of full length, and no more beside a short one.
 TITLE_STRESS = 3
 # A feature is stored in 32 bits: its hash, then its value in 64ths.
@@ -30,7 +30,6 @@ HASH_BITS, VALUE_BITS, VALUE_UNIT = 22, 10, 1 / 64
 # Few enough characters for their features to stay in the processor's cache.
 CHUNK_PASSAGES = 96
 
-_SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
 _COMMANDS = re.compile(r"\\([a-z]+)")
 _MEANINGS = Memo(lambda command: f" {meaning_of(command)} ")
 _MULTIPLIER, _WORD_SALT = np.uint32(0x9E3779B1), np.uint32(0x5BD1E995)
@@ -68,54 +67,42 @@ class Features(NamedTuple):
         return Features(taken.values.to_numpy(), taken.offsets.to_numpy())
 
 
-class Documents(NamedTuple):
-    """Some rows of `FEATURES`, with an entry for each of their passages."""
+class Vocabulary:
+    """A column for each feature of some texts, and a last one that all other features share."""
 
-    starts: Rows  # each document's first passage, then their number
-    lengths: NDArray[np.int32]
-    levels: NDArray[np.int8]
-    features: Features
+    def __init__(self, hashes: Hashes) -> None:
+        is_known = np.zeros(1 << HASH_BITS, bool)
+        is_known[hashes] = True
+        self.hashes = known = np.flatnonzero(is_known)
+        self.size = len(known) + 1
+        self._columns = np.full(1 << HASH_BITS, len(known), np.int32)
+        self._columns[known] = np.arange(len(known))
 
-    @classmethod
-    def of(cls, rows: pa.Table) -> "Documents":
-        lengths, levels, sizes = (rows[name].combine_chunks() for name in ("lengths", "levels", "sizes"))
-        packed = np.frombuffer(b"".join(rows["features"].to_pylist()), np.uint32)
-        features = Features(packed, _starts(sizes.flatten().to_numpy()))
-        starts = _starts(lengths.value_lengths().to_numpy())
-        return cls(starts, lengths.flatten().to_numpy(), levels.flatten().to_numpy(), features)
+    def vectors(self, features: Features) -> csr_array:
+        """A row may hold the last column many times, which products sum over as they should."""
+        parts = (features.values, self._columns.take(features.hashes), features.starts.astype(np.int32))
+        return csr_array(parts, (len(features.starts) - 1, self.size))
 
-    @classmethod
-    def of_texts(cls, texts: Sequence[AnalysedText]) -> "Documents":
-        """Each text as a document of one passage."""
-        lengths, levels = np.array([len(text.text) for text in texts], np.int32), list(map(_level, texts))
-        return cls(np.arange(len(texts) + 1), lengths, np.array(levels, np.int8), count_features(texts))
+    def holders(self, vectors: csr_array, words: Sequence[str]) -> csr_array:
+        """Which of the rows hold which of the words."""
+        columns = [self._columns[word_features(word)] for word in words]
+        sizes = np.array([len(own) for own in columns], np.intp)
+        places = (np.concatenate([[], *columns]).astype(np.intp), np.repeat(np.arange(len(words)), sizes))
+        needed = csr_array((places[0] < self.size - 1, places), (self.size, len(words)), np.float32)
+        found = csr_array((np.ones_like(vectors.data), vectors.indices, vectors.indptr), vectors.shape) @ needed
+        found.data = (found.data >= sizes[found.indices]).astype(np.float32)
+        return found
 
-    @property
-    def owners(self) -> Rows:
-        return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
-
-
-def passage_features(tokens: pa.Table) -> pa.Table:
-    """The stage's per-batch function."""
-    pages = tokens.select(["folded_title", "title_words", "passages"]).to_pylist()
-    texts = [
-        AnalysedText(passage["folded_text"], passage["words"], page["folded_title"], page["title_words"])
-        for page in pages
-        for passage in page["passages"]
-    ]
-    starts, passages = _starts([len(page["passages"]) for page in pages]), Documents.of_texts(texts)
-    packed, offsets = passages.features
-    lists = (passages.lengths, passages.levels, np.diff(offsets))
-    buffers = [None, pa.py_buffer(packed.itemsize * offsets[starts]), pa.py_buffer(packed)]
-    features = pa.Array.from_buffers(pa.large_binary(), len(pages), buffers)
-    columns = [tokens["key"], *(pa.ListArray.from_arrays(starts, values) for values in lists), features]
-    return pa.table(columns, FEATURES.names).cast(FEATURES)
+    def columns_of(self, words: Iterable[str]) -> list[int]:
+        return sorted(
+            {int(column) for word in words for column in self._columns[word_features(word)]} - {self.size - 1}
+        )
 
 
 def analyse(analyser: Analyser, texts: Iterable[tuple[str, str]]) -> list[AnalysedText]:
     """Each text is given with its title."""
     # Words leave out punctuation and stop words, so as many characters of them cover more of the text.
-    folded = fold_each([part for text, title in texts for part in (text[: 2 * MAX_CHARACTERS], title)])
+    folded = fold_each([part for text, title in texts for part in (_ends(text, 2), title)])
     words = analyser.joined_words_of_each(folded)
     return list(map(AnalysedText, folded[::2], words[::2], folded[1::2], words[1::2]))
 
@@ -127,7 +114,7 @@ def count_features(texts: Sequence[AnalysedText]) -> Features:
 def joined(parts: Iterable[Features]) -> Features:
     parts = [Features(np.empty(0, np.uint32), np.zeros(1, np.intp)), *parts]
     sizes = np.concatenate([np.diff(part.starts) for part in parts])
-    return Features(np.concatenate([part.packed for part in parts]), _starts(sizes))
+    return Features(np.concatenate([part.packed for part in parts]), starts_of(sizes))
 
 
 def word_features(word: str) -> Hashes:
@@ -137,17 +124,17 @@ def word_features(word: str) -> Hashes:
     return np.unique((_pairs(rows, atoms)[1] if is_chinese else _hash_words([word])[1]) >> np.uint32(VALUE_BITS))
 
 
-def _level(text: AnalysedText) -> int:
-    source = _SOURCE.match(text.text)
-    return (stated_level(source[1]) if source else 0) or stated_level(text.title)
-
-
-def _starts(sizes: "Sequence[int] | NDArray[np.integer]") -> Rows:
+def starts_of(sizes: "Sequence[int] | NDArray[np.integer]") -> Rows:
     return np.concatenate([[0], np.cumsum(sizes, dtype=np.intp)])
 
 
+def _ends(text: str, times: int = 1) -> str:
+    most, end = times * MAX_CHARACTERS, times * END_CHARACTERS
+    return text if len(text) <= most else text[: most - end] + text[-end:]
+
+
 def _count(texts: Sequence[AnalysedText]) -> Features:
-    body = _occurrences([t.text[:MAX_CHARACTERS] for t in texts], [t.words[:MAX_CHARACTERS] for t in texts])
+    body = _occurrences([_ends(t.text) for t in texts], [_ends(t.words) for t in texts])
     title = _occurrences([t.title[:MAX_TITLE] for t in texts], [t.title_words[:MAX_TITLE] for t in texts])
     found = np.concatenate([body, title])
     found.sort()

@@ -2,41 +2,36 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
+from kesou.inputs.packs import is_pack
 from kesou.inputs.training_set import Learned, LearnedSample, Sample, TrainingSet
-from kesou.transforms.catalog import keys_of, pending_originals, representatives, rows_of, rows_where
+from kesou.transforms.catalog import pending_originals, representatives, rows_of, rows_where
 from kesou.transforms.classify import tuning
 from kesou.transforms.classify.classifier import Classifier
-from kesou.transforms.classify.course_model import Training
-from kesou.transforms.classify.examples import course_examples
-from kesou.transforms.classify.features import MAX_CHARACTERS, Documents
+from kesou.transforms.classify.examples import Example, course_examples
+from kesou.transforms.classify.features import MAX_CHARACTERS, Rows
+from kesou.transforms.classify.library import Library
+from kesou.transforms.classify.rivals import Rivals
 from kesou.transforms.classify.self_training import Choice, choose_samples, needs_samples
 from kesou.transforms.corrections import Places
 from kesou.transforms.stage import Corpus
-from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.text.school import named_level
 
 
-def learners(training_set: TrainingSet) -> dict[str, str]:
-    """The courses that learn from the library, each with a hash of what the user gave it."""
-    examples = {course: course_examples(course, training_set) for course in training_set.courses()}
-    return {
-        course: xxh3_64_hexdigest(msgspec.json.encode(sorted((e.chapter, e.text) for e in own)))
-        for course, own in examples.items()
-        if needs_samples(own)
-    }
+def _source(examples: Sequence[Example]) -> str:
+    """A hash of what the user gave a course."""
+    return xxh3_64_hexdigest(msgspec.json.encode(sorted((e.chapter, e.text) for e in examples)))
 
 
 def still_valid(stored: Mapping[str, Learned], training_set: TrainingSet) -> dict[str, Learned]:
-    sources = learners(training_set)
-    return {course: learned for course, learned in stored.items() if sources.get(course) == learned.source}
+    courses = [course for course in training_set.courses() if course in stored]
+    return {c: stored[c] for c in courses if stored[c].source == _source(course_examples(c, training_set))}
 
 
 def with_learned(training_set: TrainingSet, learned: Mapping[str, Learned]) -> TrainingSet:
@@ -62,41 +57,49 @@ def without_withdrawn(learned: Learned, catalog: pa.Table, places: Places) -> Le
     return msgspec.structs.replace(learned, samples=kept)
 
 
-def learn(corpus: Corpus, training_set: TrainingSet, places: Places) -> dict[str, Learned]:
-    """What each course has learned, brought up to date and saved. `training_set` holds the corrected samples."""
-    inputs, catalog = corpus.inputs, corpus.catalog
-    stored, sources = inputs.learned.read(), learners(inputs.training_set) if inputs.settings.classify.learn else {}
-    keys, features = keys_of(catalog, pending_originals(catalog)), corpus.results["classify"]
-
-    @cache
-    def size() -> int:
-        return sum(len(rows["lengths"].combine_chunks().flatten()) for rows in features.scan(keys, ["lengths"]))
-
-    @cache
-    def fitted() -> tuple[Training, Classifier]:
-        training = Training(training_set, load_analyser(inputs.lexicon))
-        return training, Classifier(training, inputs.settings.classify)
-
-    def library() -> Iterator[tuple[NDArray[np.uint64], Documents]]:
-        return ((rows["key"].to_numpy(), Documents.of(rows)) for rows in features.scan(keys))
-
-    current = dict(stored)
-    for course, source in sources.items():
+def learn(library: Library, classifier: Classifier, places: Places) -> dict[str, Learned]:
+    """What each course has learned, brought up to date and saved. The classifier has the corrected samples."""
+    corpus = library.corpus
+    inputs, catalog, stored = corpus.inputs, corpus.catalog, corpus.inputs.learned.read()
+    courses = inputs.training_set.courses() if inputs.settings.classify.learn else {}
+    originals = np.flatnonzero(np.isin(library.rows, pending_originals(catalog)))
+    size, current = int(np.diff(library.starts)[originals].sum()), dict(stored)
+    for course in courses:
+        rivals, examples = classifier.rivals_of[course], course_examples(course, inputs.training_set)
+        source = _source(examples)
         learned = stored[course] if course in stored and stored[course].source == source else Learned(source, 0, [])
         counts = Counter(sample.chapter for sample in learned.samples)
-        short = {chapter for chapter in training_set.courses()[course] if counts[chapter] < tuning.ENOUGH_LEARNED}
-        if short and size() > tuning.GROWTH * learned.passages:
-            choices = choose_samples(course, *fitted(), library, learned.samples)
+        short = {chapter for chapter in rivals.chapters[course] if counts[chapter] < tuning.ENOUGH_LEARNED}
+        if short and size > tuning.GROWTH * learned.passages:
+            own = np.intersect1d(originals, library.holding(rivals.takes(course, library.subjects)))
+            if is_pack(course) or not needs_samples(examples):
+                choices = list(_named_passages(library, own, course, rivals))
+            else:
+                choices = choose_samples(course, rivals, library.scan(own), learned.samples)
             found = _samples(corpus, [choice for choice in choices if choice.chapter in short])
             seen = {sample.text for sample in learned.samples}
             samples = [*learned.samples, *{s.text: s for s in found if s.text not in seen}.values()]
-            learned = Learned(source, size(), samples)
+            learned = Learned(source, size, samples)
         if learned.samples or course in stored:
             current[course] = learned
     current = {course: without_withdrawn(learned, catalog, places) for course, learned in current.items()}
     for course in (course for course in current if current[course] != stored.get(course)):
         inputs.learned.write(course, current[course])
-    return {course: current[course] for course in sources if course in current}
+    return {course: current[course] for course in courses if course in current}
+
+
+def _named_passages(library: Library, places: Rows, course: str, rivals: Rivals) -> Iterator[Choice]:
+    """Passages of the school's own files that a name or a tag puts in one chapter, a few from each file."""
+    names, counts, level = rivals.names[course], Counter[str](), named_level(course)
+    places = places[library.is_file[places] & (np.isin(library.levels[places], (0, level)) | (not level))]
+    places = places[np.argsort(library.keys[places], kind="stable")]
+    for place, named in zip(places.tolist(), library.passage_names(places), strict=True):
+        chapters = names.find(named).chapters
+        is_own = rivals.takes(course, library.subjects[library.starts[place] : library.starts[place + 1]])
+        for row in np.flatnonzero(is_own & (chapters.sum(axis=1) == 1))[: tuning.MAX_CORRECTED_PER_PAGE].tolist():
+            counts[chapter := rivals.chapters[course][chapters[row].argmax()]] += 1
+            if counts[chapter] <= tuning.ENOUGH_LEARNED:
+                yield Choice(int(library.keys[place]), row + 1, chapter)
 
 
 def _samples(corpus: Corpus, choices: Sequence[Choice]) -> Iterator[LearnedSample]:

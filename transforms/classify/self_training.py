@@ -5,7 +5,7 @@ passage takes the label that a ridge regression on all the others gives it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +14,11 @@ from scipy.sparse import csr_array
 
 from kesou.inputs.training_set import LearnedSample
 from kesou.transforms.classify import tuning
-from kesou.transforms.classify.classifier import Classifier
 from kesou.transforms.classify.course_model import Training
-from kesou.transforms.classify.examples import Example, Vocabulary, heading_matches, sharpened
-from kesou.transforms.classify.features import Documents, Features, Rows, analyse, count_features, joined
+from kesou.transforms.classify.documents import Documents
+from kesou.transforms.classify.examples import Example, heading_matches, sharpened
+from kesou.transforms.classify.features import Features, Rows, Vocabulary, analyse, count_features, joined
+from kesou.transforms.classify.rivals import Rivals
 from kesou.transforms.ridge import Matrix, inverse_gram, unit_rows
 
 # Shorter passages are headings and captions.
@@ -47,16 +48,16 @@ def needs_samples(examples: Sequence[Example]) -> bool:
 
 def choose_samples(
     course: str,
-    training: Training,
-    classifier: Classifier,
-    library: Callable[[], Iterator[tuple[NDArray[np.uint64], Documents]]],
+    rivals: Rivals,
+    library: Iterator[tuple[NDArray[np.uint64], Documents]],
     known: Sequence[LearnedSample],
 ) -> list[Choice]:
     """The passages to learn from, the surest of each chapter first. `known` were learned before, and stay."""
+    training = rivals.training
     chapters, examples = training.chapters[course], training.examples[course]
     counts = Counter(example.chapter for example in examples if example.kind == "sample")
     is_unsampled = any(counts[e.chapter] < tuning.FEW_SAMPLES for e in examples if e.kind != "sample")
-    pool = _gather(course, training, classifier, library(), is_unsampled)
+    pool = _gather(course, rivals, library, is_unsampled)
     if len(pool.keys) < (1 if is_unsampled else tuning.LEAST_POOL):
         return []
 
@@ -66,7 +67,7 @@ def choose_samples(
     earlier = count_features(analyse(training.analyser, ((sample.text, "") for sample in known)))
     features = joined([pool.features, earlier, training.features.take(training.rows([*samples, *outside]))])
     given = [*map(chapters.index, [s.chapter for s in known] + [s.chapter for s in samples]), *[-1] * len(outside)]
-    vocabulary = Vocabulary(features)
+    vocabulary = Vocabulary(features.hashes)
     vectors = vocabulary.vectors(features)
     seeds = np.pad(pool.seeds, ((0, len(given)), (0, 1)))
     influence = _influence(vectors)
@@ -93,23 +94,22 @@ def choose_samples(
 
 def _gather(
     course: str,
-    training: Training,
-    classifier: Classifier,
+    rivals: Rivals,
     library: Iterator[tuple[NDArray[np.uint64], Documents]],
     is_unsampled: bool,
 ) -> Pool:
     """The candidates. Of a large library, half are each chapter's likeliest and half are drawn by their keys."""
-    place = list(training.chapters).index(course)
-    own = slice(classifier.firsts[place], classifier.firsts[place + 1])
+    place = list(rivals.chapters).index(course)
+    own = rivals.columns[course]
     pool = Pool(np.empty(0, np.uint64), np.empty(0, np.intp), joined([]), np.empty((0, own.stop - own.start)))
     for keys, documents in library:
-        vectors = classifier.vocabulary.vectors(documents.features)
         if is_unsampled:
-            scores = classifier.courses[place].projection(vectors)[:, :-1]
-            is_candidate = classifier.compete(documents, vectors)[:, place] >= tuning.LEAST_FIT
+            vectors = rivals.training.vocabulary.vectors(documents.features)
+            scores = rivals.models[place].projection(vectors)[:, :-1]
+            is_candidate = rivals.compete(documents, vectors)[:, place] >= tuning.LEAST_FIT
         else:
-            found = classifier.score(documents, vectors)
-            scores, is_candidate = found.points[place], found.chapters[:, own].max(axis=1) >= classifier.threshold
+            found = rivals.score(documents)
+            scores, is_candidate = found.points[place], found.chapters[:, own].max(axis=1) >= rivals.settings.threshold
         numbers = np.arange(len(scores)) - documents.starts[documents.owners] + 1
         batch = Pool(keys[documents.owners], numbers, documents.features, scores[:, : own.stop - own.start])
         batch = batch.take(np.flatnonzero(is_candidate & (documents.lengths >= LEAST_LENGTH)))

@@ -1,59 +1,57 @@
-"""Classify: each passage gets its chapter, and each document those of its passages. A correction outranks both.
+"""Classify: each passage gets its subject and chapter, and each document those of its passages.
 
-The per-batch function only counts features. The whole-library step fits the classifier, and files the documents that
-the snapshot in service has not filed with the same one.
+The per-batch function counts features and judges the subject by them. The whole-library step adds what names and
+corrections say, and files the documents that the snapshot in service has not filed with the same courses.
 """
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 from xxhash import xxh3_64_hexdigest
 
 from kesou.inputs.training_set import TrainingSet
 from kesou.storage import schemas
 from kesou.storage.parts import Slice, conform, open_part, read_part, write_part
 from kesou.storage.snapshots import Snapshot
-from kesou.transforms.catalog import Rows, assign, keys_of, pending
-from kesou.transforms.classify.classifier import fit_classifier
+from kesou.transforms.catalog import Rows, assign
+from kesou.transforms.classify.classifier import Classifier
 from kesou.transforms.classify.corrected import with_corrected
-from kesou.transforms.classify.features import Documents, passage_features
+from kesou.transforms.classify.documents import passage_features, passages_of
 from kesou.transforms.classify.learned import learn, with_learned
+from kesou.transforms.classify.library import Library
+from kesou.transforms.classify.subjects import number_of
 from kesou.transforms.corrections import Places, corrected_places
 from kesou.transforms.stage import Corpus, Inputs, Outcome, Stage
 from kesou.transforms.text.analyser import load_analyser
-from kesou.transforms.text.folding import fold
-from kesou.transforms.text.school import stated_level
-from kesou.transforms.urls import step_name
 
-FILED = ["course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
-# Few enough for their scores to stay in the processor's cache.
-BATCH_DOCUMENTS = 500
+FILED = ["subject", "course", "chapter", "chapters", "chapter_shares", "chapter_score", "sections", "passage_labels"]
 THREADS = 2  # half of filing is native code that lets another thread run
 
-_fitted = lru_cache(1)(fit_classifier)
+_classifier = lru_cache(2)(Classifier)
 
 
 def finish(corpus: Corpus) -> Outcome:
-    catalog, inputs, rows = corpus.catalog, corpus.inputs, pending(corpus.catalog)
+    catalog, inputs, library = corpus.catalog, corpus.inputs, Library(corpus)
+    rows, keys, analyser = library.rows, library.keys, load_analyser(inputs.lexicon)
     places, training_set = _corrected(corpus)
-    training_set = with_learned(training_set, learn(corpus, training_set, places))
+    classifier = _classifier(training_set, analyser, inputs.settings.classify)
+    given: dict[int, Places] = {}  # by the document's place in the library
+    for (row, number), chapters in sorted(places.items()):
+        if (place := int(rows.searchsorted(row))) < len(rows) and rows[place] == row:
+            given.setdefault(place, {})[place, number] = chapters
+            if chapters and (subject := classifier.rivals_of[chapters[0][0]].subject or number_of(chapters[0][1])):
+                library.subjects[passages_of(library.starts, place, number)] = subject
+    if learned := learn(library, classifier, places):
+        classifier = _classifier(with_learned(training_set, learned), analyser, inputs.settings.classify)
 
-    by_row: dict[int, Places] = {}
-    for place, chapters in sorted(places.items()):
-        by_row.setdefault(place[0], {})[place] = chapters
-    model, levels = _hash(training_set, inputs.lexicon, inputs.settings.classify), _levels(catalog, rows)
-    given = [[(number, own) for (_, number), own in by_row.get(row, {}).items()] for row in rows.tolist()]
-    keys = keys_of(catalog, rows)
-    versions = pa.array(map(_hash, [model] * len(rows), keys.tolist(), levels.tolist(), given), schemas.TEXT)
-
-    before = _filed_before(corpus)
+    versions, before = _versions(library, classifier, given), _filed_before(corpus)
     is_new = ~pc.is_in(versions, before["version"].combine_chunks()).to_numpy(zero_copy_only=False)
-    fresh = _file(corpus, training_set, rows[is_new], versions.filter(is_new), by_row)
+    fresh = _file(library, classifier, np.flatnonzero(is_new), versions, given)
     labels = pa.concat_tables([before, *fresh])
     labels = labels.take(pc.index_in(versions, labels["version"].combine_chunks()))
     write_part(corpus.snapshot.labels, labels.replace_schema_metadata({"learned": _hash(inputs.learned.read())}))
@@ -78,16 +76,6 @@ def _corrected(corpus: Corpus) -> tuple[Places, TrainingSet]:
     return places, with_corrected(given, catalog, places, tokens)
 
 
-def _levels(catalog: pa.Table, rows: Rows) -> NDArray[np.int8]:
-    """The school level that each page's grade states; else an imported file's name, or its nearest folder."""
-    level_of = cache(lambda name: stated_level(fold(name or "")))
-    levels = []
-    for page in catalog.select(["grade", "folder", "url"]).take(rows).to_pylist():
-        path = [*page["folder"].split("/"), step_name(page["url"].rpartition("/")[2])] if page["folder"] else []
-        levels.append(next(filter(None, map(level_of, [page["grade"], *reversed(path)])), 0))
-    return np.array(levels, np.int8)
-
-
 def _filed_before(corpus: Corpus) -> pa.Table:
     previous = corpus.previous
     # The stage's version covers the features, and this the code that files by them.
@@ -96,35 +84,33 @@ def _filed_before(corpus: Corpus) -> pa.Table:
     return schemas.LABELS.empty_table()
 
 
-def _file(
-    corpus: Corpus, training_set: TrainingSet, rows: Rows, versions: pa.Array, by_row: dict[int, Places]
-) -> list[pa.Table]:
-    if not len(rows):
-        return []
-    catalog, inputs, keys = corpus.catalog, corpus.inputs, keys_of(corpus.catalog, rows)
-    classifier = _fitted(training_set, load_analyser(inputs.lexicon), inputs.settings.classify)
-    levels, order = _levels(catalog, rows), np.argsort(keys)
+def _versions(library: Library, classifier: Classifier, given: Mapping[int, Places]) -> pa.Array:
+    """A hash of all that decides each document's filing. A change to one subject's courses leaves the others' alone."""
+    inputs = library.corpus.inputs
+    models = np.full(len(library.rows), int(_hash(inputs.lexicon, inputs.settings.classify), 16), np.uint64)
+    for rivals in classifier.rivals:
+        models[library.holding(rivals.wants(library.subjects))] ^= np.uint64(int(_hash(rivals.training_set), 16))
+    corrections = ([(n, own) for (_, n), own in given.get(place, {}).items()] for place in range(len(models)))
+    return pa.array(map(_hash, models.tolist(), library.keys.tolist(), library.names, corrections), schemas.TEXT)
 
+
+def _file(
+    library: Library, classifier: Classifier, places: Rows, versions: pa.Array, given: Mapping[int, Places]
+) -> list[pa.Table]:
     def file_group(piece: Slice) -> pa.Table:
-        group, tables = piece.read(), []
-        for start in range(0, len(group), BATCH_DOCUMENTS):
-            batch = group.slice(start, BATCH_DOCUMENTS)
-            own = order[np.searchsorted(keys, batch["key"].to_numpy(), sorter=order)]
-            documents = Documents.of(batch)
-            stated = np.where(documents.levels > 0, documents.levels, levels[own][documents.owners])
+        tables = []
+        for own, documents in library.batches(piece, places):
             corrections = {
-                (place, number): chapters
-                for place, row in enumerate(rows[own].tolist())
-                for (_, number), chapters in by_row.get(row, {}).items()
-                if number <= documents.starts[place + 1] - documents.starts[place]
+                (row, number): chapters
+                for row, place in enumerate(own.tolist())
+                for (_, number), chapters in given.get(place, {}).items()
             }
-            filed = classifier.file(documents._replace(levels=stated), corrections)
-            filed = filed.append_column("key", batch["key"]).append_column("version", versions.take(own))
-            tables.append(conform(filed, schemas.LABELS))
+            filed = classifier.file(documents, corrections).append_column("key", pa.array(library.keys[own]))
+            tables.append(conform(filed.append_column("version", versions.take(own)), schemas.LABELS))
         return pa.concat_tables(tables)
 
     with ThreadPoolExecutor(THREADS) as threads:
-        return list(threads.map(file_group, corpus.results["classify"].locate(keys)))
+        return list(threads.map(file_group, library.locate(places)))
 
 
 def _hash(*values: object) -> str:

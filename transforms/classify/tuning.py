@@ -27,7 +27,8 @@ SHARPNESS = 6
 # How much the rest of its document counts beside a passage: a paper keeps to one course, but not to one chapter.
 # It counts most against outsiders, or every long university text would have some passage that looks like school.
 CHAPTER_CONTEXT, COURSE_CONTEXT, OUTSIDER_CONTEXT = 0.3, 1.0, 4.0
-LEAST_SECTION_SCORE = 0.05
+# A section must reach this score, and this many times that of the next.
+LEAST_SECTION_SCORE, SECTION_LEAD = 0.05, 1.3
 
 # Membership of a course.
 # What chance alone puts on an axis. A passage that resembles nothing must not win by default.
@@ -36,6 +37,8 @@ NOISE = 0.05
 HIGHEST_BAR = 0.8
 
 # Competition between courses.
+# A course whose name states no subject has the one that this share of its chapters have.
+ONE_SUBJECT = 0.8
 COMPETITION_PENALTY = 0.5
 # A large course is thinned to this many examples, or it would win by numbers.
 MAX_COMPETING = 700

@@ -1,4 +1,4 @@
-"""What a title, name or text says of its place in school: its kind, grade, textbook edition and level."""
+"""What a title, name or text says of its place in school: its kind, grade, edition, level and subject."""
 
 import re
 from functools import lru_cache
@@ -54,9 +54,19 @@ _PRESS_NAMES = {
 }
 
 # Level 0 is "not stated".
+_LEVEL_NAMES = {"primary": 1, "junior": 2, "senior": 3, "university": 4, "大学": 4}
 _LEVELS = re.compile(
     rf"(小学|小升初|(?<![初高]中)(?<!大学)[{DIGITS[:6]}1-6]年级)|(初中|国中|中考(?!试)|初{_YEAR}|[七八九7-9]年级)"
     rf"|(高中|高考|(?<![提最升较很增身])高{_YEAR}(?![些点个倍次度角]))|(考研|大学生|高等[数代]|线性代数|数学分析)"
+)
+
+SUBJECTS = ("语文", "数学", "英语", "物理", "化学", "生物", "历史", "地理", "政治")
+COMBINED = "综合"  # a paper of several subjects
+# One group for each. 物理类 and 历史类 are streams of pupils, and 历史文件 is an archive.
+_SUBJECTS = re.compile(
+    r"(语文)|(数学|[文理]数(?![据字量]))|(英语)|((?<![生植动作药])物理(?![类论解]|方向|地址))|((?<![文优强深变个性代])化学(?![习生校]))"
+    r"|((?<![微产衍])生物)|((?<![的校展])历史(?![类上]|方向|记录|版本|文[件档]|[存归]档|备份|数据|遗留|沿革))"
+    r"|(地理(?!位置))|(政治(?!学习|工作|面貌)|道德与法治|道法(?!自然)|思想品德)|([理文]综|[理文]科综合)"
 )
 
 
@@ -98,6 +108,19 @@ def stated_level(folded: str) -> int:
     """1 to 4 for primary school, junior high, senior high and university; 0 unless the text names just one."""
     levels = {found.lastindex or 0 for found in _LEVELS.finditer(folded)}
     return levels.pop() if len(levels) == 1 else 0
+
+
+@lru_cache(1 << 12)
+def stated_subject(folded: str) -> str | None:
+    """One of `SUBJECTS`, or `COMBINED` if a name has several."""
+    named = {(*SUBJECTS, COMBINED)[(found.lastindex or 0) - 1] for found in _SUBJECTS.finditer(folded)}
+    return COMBINED if len(named) > 1 else next(iter(named), None)
+
+
+def named_level(name: str) -> int:
+    """The level of a course or of a table of samples, whose name may be in English."""
+    words = re.findall("[a-z]+|大学", folded := fold(name))
+    return stated_level(folded) or next((_LEVEL_NAMES[word] for word in words if word in _LEVEL_NAMES), 0)
 
 
 def _kind(folded: str) -> str | None:

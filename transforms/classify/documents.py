@@ -1,0 +1,114 @@
+"""Documents as the classifier reads them. None of this depends on the courses, so it is stored."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from kesou.storage.schemas import FEATURES
+from kesou.transforms.classify.context import Context
+from kesou.transforms.classify.features import AnalysedText, Features, Rows, count_features, starts_of
+from kesou.transforms.classify.subjects import Numbers, is_subject, number_of, subject_model
+from kesou.transforms.text.problem_patterns import asks
+from kesou.transforms.text.school import stated_level, stated_subject
+
+MAX_LONE_PROBLEM = 600  # characters
+
+_SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
+_TOPIC_TAG = re.compile(r"【(?:考点|知识点)】\s*([^\n【]{2,80})")
+_HEADING = re.compile(r"^[^\n,。]{2,30}", re.MULTILINE)  # without the instructions that follow it
+
+
+@dataclass(frozen=True)
+class Documents:
+    """Some rows of `FEATURES`, with an entry for each of their passages."""
+
+    starts: Rows  # each document's first passage, then their number
+    lengths: Rows
+    levels: Numbers
+    subjects: Numbers
+    names: Sequence[str]
+    features: Features
+
+    @classmethod
+    def of(cls, rows: pa.Table) -> "Documents":
+        flat = {name: rows[name].combine_chunks().flatten() for name in FEATURES.names[1:-1]}
+        lengths, levels, subjects, sizes = (flat[name].to_numpy() for name in flat if name != "names")
+        features = Features(np.frombuffer(b"".join(rows["features"].to_pylist()), np.uint32), starts_of(sizes))
+        starts = starts_of(rows["lengths"].combine_chunks().value_lengths().to_numpy())
+        return cls(starts, lengths, levels, subjects, flat["names"].to_pylist(), features)
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[AnalysedText]) -> "Documents":
+        """Each text as a document of one passage."""
+        passages = [{"type": "problem" if asks(text.text) else "", "folded_heading": ""} for text in texts]
+        return cls.of_passages(np.arange(len(texts) + 1), texts, passages)
+
+    @classmethod
+    def of_passages(
+        cls, starts: Rows, texts: Sequence[AnalysedText], passages: Sequence[Mapping[str, Any]]
+    ) -> "Documents":
+        lengths, features = np.array([len(text.text) for text in texts], np.intp), count_features(texts)
+        sources = [found[1] if (found := _SOURCE.match(text.text)) else "" for text in texts]
+        titles = {title: stated_level(title) for title in {text.title for text in texts}}
+        levels = [
+            (source and stated_level(source)) or titles[t.title] for source, t in zip(sources, texts, strict=True)
+        ]
+        names = [_names(t.text, passage["folded_heading"]) for t, passage in zip(texts, passages, strict=True)]
+        is_problem = np.array([passage["type"] == "problem" for passage in passages], bool)
+        for row in starts[:-1][np.diff(starts) == 1].tolist():
+            is_problem[row] |= lengths[row] <= MAX_LONE_PROBLEM and asks(texts[row].text)
+        subjects = subject_model().judge(features, Context(starts, lengths), is_problem)
+        for row in np.flatnonzero(is_subject(subjects) & is_problem).tolist():
+            source = sources[row] if re.search(r"\d{4}", sources[row]) else ""
+            stated = stated_subject(source) or stated_subject(passages[row]["folded_heading"] or "")
+            subjects[row] = number_of(stated) or subjects[row]
+        return cls(starts, lengths, np.array(levels, np.int8), subjects, names, features)
+
+    @cached_property
+    def context(self) -> Context:
+        return Context(self.starts, self.lengths)
+
+    @property
+    def owners(self) -> Rows:
+        return self.context.owners
+
+    def take(self, rows: Rows) -> tuple["Documents", Rows]:
+        """Some of the documents, in their order, and which passages those have."""
+        own = np.flatnonzero(np.isin(self.owners, rows))
+        if len(rows) == len(self.starts) - 1:
+            return self, own
+        columns = self.lengths[own], self.levels[own], self.subjects[own], [self.names[row] for row in own.tolist()]
+        return Documents(starts_of(np.diff(self.starts)[rows]), *columns, self.features.take(own)), own
+
+
+def passages_of(starts: Rows, row: int, number: int) -> slice:
+    """A document's passage with that number, if it has one; for 0, all of them."""
+    first, end = starts[row : row + 2].tolist()
+    return slice(first + number - 1, min(first + number, end)) if number else slice(first, end)
+
+
+def passage_features(tokens: pa.Table) -> pa.Table:
+    """The stage's per-batch function."""
+    lists = tokens["passages"].combine_chunks()
+    starts, flat = starts_of(lists.value_lengths().to_numpy()), lists.flatten()
+    titles = tokens.select(["folded_title", "title_words"]).take(lists.value_parent_indices()).columns
+    columns = (flat.field("folded_text"), flat.field("words"), *titles)
+    texts = list(map(AnalysedText, *(column.to_pylist() for column in columns)))
+    passages = pa.table({name: flat.field(name) for name in ("type", "folded_heading")}).to_pylist()
+    read = Documents.of_passages(starts, texts, passages)
+    packed, offsets = read.features
+    values = (read.lengths, read.levels, read.subjects, pa.array(read.names, pa.string()), np.diff(offsets))
+    buffers = [None, pa.py_buffer(packed.itemsize * offsets[starts]), pa.py_buffer(packed)]
+    features = pa.Array.from_buffers(pa.large_binary(), len(tokens), buffers)
+    lists = (pa.ListArray.from_arrays(starts, own) for own in values)
+    return pa.table([tokens["key"], *lists, features], FEATURES.names).cast(FEATURES)
+
+
+def _names(text: str, heading: str | None) -> str:
+    tags = _TOPIC_TAG.findall(text) if "点】" in text else []
+    return "\n".join([*tags, *reversed(_HEADING.findall(heading or ""))])
