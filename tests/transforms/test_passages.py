@@ -306,6 +306,13 @@ def test_a_list_in_a_solution_stays_there(placing):
     assert [problem[2:] for problem in found] == list(zip(choices(1, 2, 3, 4), expected, strict=True))
 
 
+def test_an_answer_whose_parts_are_numbered_on_from_its_problem_stays_whole():
+    pairs = [
+        (f"{n}．{PARTS.format(n)}", f"【答案】{n}. 甲\n{n + 1}. ①. 乙\n{n + 2}. 丙\n【解析】略") for n in (1, 2, 3)
+    ]
+    assert [problem[2:] for problem in problems(*(line for pair in pairs for line in pair))] == pairs
+
+
 def test_a_key_for_each_subject():
     asked = [*choices(*range(1, 7)), *(f"{n}．{PARTS.format(n)}" for n in range(7, 13))]
     key = []

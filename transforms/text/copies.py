@@ -13,7 +13,7 @@ from typing import NamedTuple
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import GAP, exact_forms
-from kesou.transforms.text.problem_patterns import QUESTION_MARK, REQUEST
+from kesou.transforms.text.problem_patterns import PLACE_FOR_ANSWER, QUESTION_MARK, REQUEST
 from kesou.transforms.text.tex import BLANKS
 
 
@@ -202,7 +202,7 @@ def read_problem(form: str) -> Problem:
 
 
 def _asks(line: str) -> bool:
-    return bool(re.search(rf"{QUESTION_MARK}|__|\( *\)|{REQUEST}|答案", line))
+    return bool(re.search(rf"{QUESTION_MARK}|{PLACE_FOR_ANSWER.pattern}|{REQUEST}|答案", line))
 
 
 def _frame(sentence: str) -> str:

@@ -21,11 +21,11 @@ from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.latex import vocabulary as known
 from kesou.transforms.reading.latex.macros import END, Tokens, source_of
 from kesou.transforms.reading.latex.paragraph import OpenCell, Paragraph
+from kesou.transforms.text.problem_patterns import OPTION_LETTERS
 from kesou.user_files import decode
 
 # These are put among the tokens, and no token of a file is like them.
 _END_HEADING, _END_AUTHOR, _END_STYLE = "end of heading", "end of author", "end of style"
-_OPTION_LABELS = "ABCDEFG"
 _LENGTH = re.compile(r"[\d.]+(?:cm|mm|pt|em|ex|in)")
 _CLOSERS = {"$": "$", "\\(": "\\)", "\\[": "\\]"}
 _BUILT_IN = {*known.ITEMS, *known.HEADINGS, *known.SILENT_ARGUMENTS, "\\begin", "\\end", "\\maketitle"}
@@ -193,11 +193,11 @@ class _Reader:
                 tokens.option()
                 tokens.option()
             groups: list[list[str]] = []
-            while len(groups) < len(_OPTION_LABELS) and tokens.follows("{"):
+            while len(groups) < len(OPTION_LETTERS) and tokens.follows("{"):
                 groups.append(tokens.argument())
             # Every school has a macro of its own that lays out four options.
             are_options = len(groups) == 4 or (len(groups) > 1 and "choice" in name)
-            labels = [["\\par", f"{label}. "] if are_options else [] for label in _OPTION_LABELS[: len(groups)]]
+            labels = [["\\par", f"{label}. "] if are_options else [] for label in OPTION_LETTERS[: len(groups)]]
             tokens.put_back([token for label, group in zip(labels, groups, strict=True) for token in (*label, *group)])
 
     def _styled(self, style: Style, argument: list[str]) -> None:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Callable, Hashable, Mapping
 from typing import NamedTuple
 
+from kesou.numerals import DIGITS
+
 LEVELS = 9
 MAX_NUMBER = 32_767
 
-_DIGITS = "〇一二三四五六七八九"
+_DIGITS = f"〇{DIGITS}"
 _STEMS, _BRANCHES = "甲乙丙丁戊己庚辛壬癸", "子丑寅卯辰巳午未申酉戌亥"
 _ROMAN = {1000: "M", 900: "CM", 500: "D", 400: "CD", 100: "C", 90: "XC", 50: "L", 40: "XL"}
 _ROMAN |= {10: "X", 9: "IX", 5: "V", 4: "IV", 1: "I"}
@@ -15,7 +17,7 @@ _CARDINALS = "One Two Three Four Five Six Seven Eight Nine Ten Eleven Twelve"
 _ORDINALS = "First Second Third Fourth Fifth Sixth Seventh Eighth Ninth Tenth Eleventh Twelfth"
 
 
-def _counting(number: int, digits: str = "零一二三四五六七八九", units: str = "十百千万") -> str:
+def _counting(number: int, digits: str = f"零{DIGITS}", units: str = "十百千万") -> str:
     places = zip(map(int, str(number)), reversed(["", *units][: len(str(number))]), strict=True)
     text = "".join(digits[digit] + unit * bool(digit) for digit, unit in places)
     return re.sub("^一十", "十", re.sub("零+", "零", text).rstrip("零"))

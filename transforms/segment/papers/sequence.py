@@ -171,7 +171,8 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
         owed = source.owed * (not source.at.mark.is_answered or mark.is_keyed or is_headed)
         step = 0 if is_headed or mark.is_keyed else WEIGHTS.unheaded_key
         # A list in a problem's solution is no key to the problems that have their answers already.
-        if not owed or mark.number < source.lowest:
+        # Nor is one problem's own answer a key, though its parts may be numbered on from the problem's number.
+        if owed <= (not is_headed) or mark.number < source.lowest:
             if not is_headed:
                 return None
             step += WEIGHTS.switch
