@@ -21,6 +21,8 @@ from kesou.transforms.reading.document import UnreadableError
 
 # Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
 _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")
+# One thread, so that LibreOffice draws a file once for all its figures.
+_drawings = ThreadPoolExecutor(1, "drawing")
 
 # What no file system takes, and the marks that can make a name's ending read as another.
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
@@ -71,9 +73,9 @@ async def file(request: Request, url: str) -> Download:
 
 
 @router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
-async def picture(request: Request, url: str, name: str, crop: _CropParameter = "") -> Response:
-    """A picture of a file, by the name in its stored page's `spans`."""
-    return await when_screened(request, _pictures, lambda: _picture(request, url, name, crop))
+async def picture(request: Request, url: str, name: str, crop: _CropParameter = "", shapes: bool = False) -> Response:
+    """A picture of a file, by the name in its stored page's `spans`. With `shapes`, it may take seconds to draw."""
+    return await when_screened(request, _drawings if shapes else _pictures, lambda: _picture(request, url, name, crop))
 
 
 async def when_screened(request: Request, threads: ThreadPoolExecutor, get: Callable[[], T]) -> T:

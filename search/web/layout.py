@@ -12,7 +12,7 @@ from kesou.search.printed import PRINTED_TYPES
 from kesou.search.results import Highlights, StoredPage, StoredPassage
 from kesou.search.web.links import is_web, link_to
 from kesou.search.web.typesetting import inline_html, spaces
-from kesou.transforms.reading.blocks import SHAPES_DPI, Block, Cell, Formula, Inline, Picture, Unread, with_offsets
+from kesou.transforms.reading.blocks import Block, Cell, Formula, Inline, Picture, Unread, with_offsets
 from kesou.transforms.reading.formats import BINARY_TYPES
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.shape import Placed, Shape
@@ -188,13 +188,15 @@ class Layout:
                 return f'<a class="unread" href="{escape(picture.address)}">图（在原网站）</a>'
             return '<span class="unread">图</span>'
         crop = picture.crop and ",".join(f"{number:g}" for number in picture.crop)
-        address = escape(link_to("/picture", url=self._document.url, name=picture.name, crop=crop))
+        address = escape(
+            link_to("/picture", url=self._document.url, name=picture.name, crop=crop, shapes=picture.is_shapes)
+        )
         sides = {"width": picture.width, "height": picture.height}
         size = "".join(
             f' {name}="{max(round(side * PIXELS_PER_POINT), 1)}"' for name, side in sides.items() if side > 0
         )
         if picture.is_shapes and not size:
-            size = f' srcset="{address} {SHAPES_DPI / 72 / PIXELS_PER_POINT:g}x"'
+            size = ' class="shapes"'
         image = f'<img src="{address}"{size} alt="插图" loading="lazy">'
         return f'<a class="{role}" href="{address}" title="看大图">{image}</a>'
 

@@ -20,7 +20,8 @@ function embed(copy, picture) {
   canvas.width = picture.naturalWidth * scale;
   canvas.height = picture.naturalHeight * scale;
   canvas.getContext("2d").drawImage(picture, 0, 0, canvas.width, canvas.height);
-  Object.assign(copy, { src: canvas.toDataURL(), width: picture.width, height: picture.height });
+  const { width, height } = picture.getBoundingClientRect();
+  Object.assign(copy, { src: canvas.toDataURL(), width, height });
 }
 
 function asHtml(part) {
