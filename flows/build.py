@@ -15,6 +15,7 @@ from kesou.erasing import erase_records, finish_erasure
 from kesou.flows import stages
 from kesou.flows.backlog import work_off
 from kesou.flows.plan import Plan, plan_build, read_inputs, start_afresh
+from kesou.flows.rehearsal import rehearsed
 from kesou.flows.shrink_guard import check_shrinkage
 from kesou.flows.versions import fingerprint
 from kesou.flows.workers import FanOut
@@ -107,12 +108,13 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
     def advance(stage: Stage, fan_out: FanOut) -> Tally:
         nonlocal catalog
         is_same = made_by.get(stage.name) == plan.versions[stage.name]
+        earlier, ahead = rehearsed(stage.name, reusable if is_same else None)
         corpus = Corpus(
             catalog,
             plan.inputs,
             plan.results,
             snapshot,
-            reusable if is_same else None,
+            earlier,
             plan.versions[stage.name],
             plan.versions["build"],
         )
@@ -127,7 +129,9 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
         if len(catalog) != len(corpus.catalog):
             catalog = mark_denied(catalog, rules)
         # The first stage also reports the pages that had no body to read.
-        return _tally(count_states(corpus.catalog) if stage is not stages.STAGES[0] else {}, catalog, met + worked)
+        return _tally(
+            count_states(corpus.catalog) if stage is not stages.STAGES[0] else {}, catalog, ahead + met + worked
+        )
 
     try:
         with ExitStack() as pool:

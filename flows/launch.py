@@ -11,6 +11,7 @@ from typing import Any, Literal
 from kesou.flows.connection import connect, running_server
 from kesou.flows.notify import Notifier, find_address, recordable
 from kesou.flows.preflight import check_ready, has_nothing_to_build, is_large_first_build
+from kesou.flows.rehearsal import is_corrected, rehearsing
 from kesou.flows.server import ServerError
 from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.runs import StageRecord
@@ -35,7 +36,9 @@ def launch(
 
                 # They get ready on the cores that are idle while Prefect is imported.
                 stack.enter_context(local_workers(workspace)).warm_up(workspace)
-            elif may_be_idle and has_nothing_to_build(workspace):
+            elif name == "build" and is_corrected(workspace) and workspace.settings.build.workers != 1:
+                stack.enter_context(rehearsing(root, recordable(overrides)))
+            if may_be_idle and has_nothing_to_build(workspace):
                 return []
             try:
                 is_embedded, is_recorded = stack.enter_context(connect(root)), True

@@ -47,6 +47,8 @@ class _Printed:
 
 def has_nothing_to_build(workspace: Workspace) -> bool:
     """Whether a build, which is tried here, ends without asking for a task."""
+    if not current_snapshot(workspace) or any(running_marks(workspace.root).glob("*")):
+        return False
     from kesou.flows.build import build_library
     from kesou.importing.importer import Importer
     from kesou.storage.views import write_views_file
@@ -55,7 +57,7 @@ def has_nothing_to_build(workspace: Workspace) -> bool:
         raise _HasWork
 
     with workspace.writing():
-        if any(running_marks(workspace.root).glob("*")) or Importer(workspace, print).finds_changes():
+        if Importer(workspace, print).finds_changes():
             return False
         try:
             build_library(workspace, refuse, refuse, _Printed())

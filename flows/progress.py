@@ -84,4 +84,4 @@ class Progress:
         # A log on a full disk must not stop the housekeeping that would free it.
         with suppress(OSError):
             if self._prints:
-                print("\r\x1b[K" * self._is_terminal + line, end=end, file=sys.stderr, flush=True)
+                print(f"\r\x1b[K{line}" if self._is_terminal else line, end=end, file=sys.stderr, flush=True)

@@ -40,6 +40,7 @@ def code_version(module: str) -> str:
     return fingerprint(sys.version_info[:2], {name: version for name, version in versions.items() if version})
 
 
+@cache
 def _source_file(name: str, is_root: bool) -> Path | None:
     if not name.startswith("kesou."):
         spec = find_spec(name) if is_root else None
@@ -53,13 +54,18 @@ def _source_file(name: str, is_root: bool) -> Path | None:
 def _read_module(file: Path) -> tuple[str, list[str]]:
     """The hash of its source and of the data files beside it that it names, and what it imports."""
     source = file.read_text("utf-8")
-    data = [path for path in sorted(file.parent.glob("*.*")) if path.suffix != ".py" and path.name in source]
+    data = [path for path in _data_files(file.parent) if path.name in source]
     imported = []
     for package, members, plain in _IMPORT.findall(source):
         imported.append(package or plain)
         if package.startswith("kesou"):
             imported += (f"{package}.{member}" for member in re.findall(r"\b[a-z_]\w*", members))
     return fingerprint(source, [path.read_bytes() for path in data]), imported
+
+
+@cache
+def _data_files(folder: Path) -> list[Path]:
+    return [path for path in sorted(folder.glob("*.*")) if path.suffix != ".py"]
 
 
 @cache

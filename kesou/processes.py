@@ -33,6 +33,15 @@ def trim_startup() -> None:
     gc.set_threshold(100_000)
 
 
+def spare_pandas() -> None:
+    """pyarrow looks for pandas as it makes its first array, and imports it if it is found. No run uses it."""
+    import pyarrow as pa
+
+    if sys.modules.setdefault("pandas", None) is None:  # type: ignore[arg-type]
+        pa.array([])
+        del sys.modules["pandas"]
+
+
 def give_way() -> None:
     """A teacher's search comes before a run on the same machine. Child processes inherit this."""
     os.nice(NICENESS)
@@ -54,8 +63,10 @@ def exit_within(seconds: float, status: int) -> None:
 @contextmanager
 def stopped_by_signal() -> Iterator[None]:
     """For a service: Ctrl-C, SIGTERM or a hangup unwinds the block once, and the process ends within `STOP_SECONDS`."""
+    signals = [signal.SIGINT, signal.SIGTERM]
     # Under nohup a hangup is to be ignored.
-    signals = [signal.SIGINT, signal.SIGTERM, *[signal.SIGHUP] * (signal.getsignal(signal.SIGHUP) != signal.SIG_IGN)]
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signals.append(signal.SIGHUP)
 
     def stop(*_: object) -> None:
         for number in signals:

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from kesou.spiders.fetch import Fetch
@@ -18,13 +19,20 @@ if TYPE_CHECKING:
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 MAX_TABS = 4
-# For loading a page, and for each turn of its pager.
-MAX_SECONDS = 20  # of the browser's own time; waiting for a download does not count
-# A page is drawn when it has not changed for the first of these times; if it has not changed at all, for the second.
-QUIET_SECONDS, IDLE_SECONDS = 0.25, 2.0
-# A clock or a carousel never stops changing.
-MAX_CHANGES = 40
-POLL_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Settling:
+    """When a page counts as drawn, after loading it or turning its pager."""
+
+    quiet_seconds: float = 0.25  # without a change, once it has changed
+    idle_seconds: float = 2.0  # if it has not changed at all
+    max_changes: int = 40  # a clock or a carousel never stops changing
+    max_seconds: float = 20  # of the browser's own time; waiting for a download does not count
+    poll_seconds: float = 0.05
+
+
+SETTLING = Settling()
 
 _ARGUMENTS = [
     # What is not intercepted, such as a WebSocket or a prefetch, can reach no host, not even by its address.
@@ -124,11 +132,11 @@ class Browser:
                 yield tab
                 with suppress(Error):
                     await session.detach()
-                    await page.goto("about:blank", timeout=1000 * MAX_SECONDS)
+                    await page.goto("about:blank", timeout=1000 * SETTLING.max_seconds)
                     self._spare.append(page)
                     page = None
             except (Error, TimeoutError) as error:
-                cause = str(error).partition("\n")[0][:200] or f"its scripts ran for over {MAX_SECONDS} s"
+                cause = str(error).partition("\n")[0][:200] or f"its scripts ran for over {SETTLING.max_seconds} s"
                 raise BrowserError(cause) from None
             finally:
                 with suppress(Error):
@@ -186,13 +194,13 @@ class Tab:
             return True
         self.network.may_submit = False
         await self._evaluate("() => scrollTo(0, 1e9) ?? dispatchEvent(new Event('scroll'))")
-        await self._settle(QUIET_SECONDS)
+        await self._settle(SETTLING.quiet_seconds)
         return self._content != before
 
     async def _evaluate(self, script: str, argument: object = None) -> Any:
         from playwright.async_api import Error
 
-        async with asyncio.timeout(MAX_SECONDS):
+        async with asyncio.timeout(SETTLING.max_seconds):
             try:
                 return await self._page.evaluate(script, argument)
             except Error:
@@ -201,12 +209,12 @@ class Tab:
                 # A pager that submits a form has replaced the document.
                 return None
 
-    async def _settle(self, idle_seconds: float = IDLE_SECONDS) -> None:
+    async def _settle(self, idle_seconds: float = SETTLING.idle_seconds) -> None:
         """Wait until the downloads have ended and the page has stopped changing."""
         has_changed, changes, waits = False, 0, 0
         self.network.active_at = time.monotonic()
-        while changes < MAX_CHANGES and waits * POLL_SECONDS < MAX_SECONDS:
-            await asyncio.sleep(POLL_SECONDS)
+        while changes < SETTLING.max_changes and waits * SETTLING.poll_seconds < SETTLING.max_seconds:
+            await asyncio.sleep(SETTLING.poll_seconds)
             if self.network.pending:
                 continue
             is_busy, is_blank, content = await self._evaluate(_STATE) or (True, True, self._content)
@@ -215,6 +223,6 @@ class Tab:
                 changes, waits = changes + (content != self._content), waits + 1
                 self._content, self.network.active_at = content, time.monotonic()
             # Until something has been drawn, a timer may be about to draw it.
-            wait = QUIET_SECONDS if (has_changed or self.network.requests) and not is_blank else idle_seconds
+            wait = SETTLING.quiet_seconds if (has_changed or self.network.requests) and not is_blank else idle_seconds
             if not self.network.pending and time.monotonic() - self.network.active_at > wait:
                 return

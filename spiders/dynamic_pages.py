@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import AsyncGenerator, Iterable
 from contextlib import aclosing
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from html import escape
 from typing import Literal, Protocol
 
@@ -35,15 +35,25 @@ PAGED = "text/html; charset=utf-8; pages=all"
 
 _CUT_SHORT = (Reason.NO_BUDGET, Reason.PAGER_OUT_OF_BUDGET)
 
-# An empty shell has at most this much text, and so many links. A list without its entries has little text too.
-SHELL_CHARACTERS, SHELL_LINKS = 80, 3
-LIST_CHARACTERS = 200
-# Drawing pays if it brings a link that is not known, or if this much of the text is new.
-MIN_GAIN_CHARACTERS, MIN_GAIN_SHARE = 20, 1 / 3
-# A site's pages of one template, and of one kind, are drawn until so many have not paid. Each that pays excuses more.
-TEMPLATE_MISSES, SITE_MISSES, MISSES_A_GAIN = 2, 6, 3
-# After that only these of a template's pages are tried.
-SECOND_CHANCES = (32, 256, 2048)
+
+@dataclass(frozen=True)
+class DrawingRules:
+    """Which pages are drawn in the browser, and when a site has shown that drawing does not pay."""
+
+    shell_characters: int = 80  # at most, in an empty shell
+    shell_links: int = 3
+    list_characters: int = 200  # at most, in a list without its entries
+    # Drawing pays if it brings a link that is not known, or if this much of the text is new.
+    min_gain_characters: int = 20
+    min_gain_share: float = 1 / 3
+    template_misses: int = 2  # pages of one template that may fail to pay
+    site_misses: int = 6  # likewise of one kind on a site
+    misses_a_gain: int = 3  # further misses that each page which pays allows
+    second_chances: tuple[int, ...] = (32, 256, 2048)  # after that, only these of a template's pages are tried
+
+
+DRAWING = DrawingRules()
+
 MAX_TURNS = 1000
 CACHE_BYTES = 64 << 20
 
@@ -180,12 +190,12 @@ class DynamicPages:
         if document.script_pager and not document.pagers:
             return "pager"
         # A short notice with a visitor counter is no shell: it has no place for a script to fill.
-        is_blank = len(document.text) < MIN_GAIN_CHARACTERS
+        is_blank = len(document.text) < DRAWING.min_gain_characters
         if _is_shell(document) and (is_blank or b"<noscript" in fetch.body or _placeholders(fetch.body)):
             return "shell"
         if self._mode(fetch.url) == "always":
             return "always"
-        is_short = len(document.text) <= LIST_CHARACTERS
+        is_short = len(document.text) <= DRAWING.list_characters
         if self._can_draw(fetch.url):
             is_suspect = is_short or document.state == "list_page"
         else:
@@ -198,9 +208,9 @@ class DynamicPages:
             return True
         group, template = _groups(kind, fetch)
         self._seen[template] += 1
-        limits = (group, SITE_MISSES), (template, TEMPLATE_MISSES)
-        has_credit = all(self._misses[key] < most + MISSES_A_GAIN * self._gains[key] for key, most in limits)
-        return has_credit or self._seen[template] in SECOND_CHANCES
+        limits = (group, DRAWING.site_misses), (template, DRAWING.template_misses)
+        has_credit = all(self._misses[key] < most + DRAWING.misses_a_gain * self._gains[key] for key, most in limits)
+        return has_credit or self._seen[template] in DRAWING.second_chances
 
     def _as_sent(self, number: int, fetch: Fetch, document: Document) -> Document:
         if "#" in fetch.url and _is_shell(document):
@@ -241,7 +251,7 @@ class DynamicPages:
                 if any(failure.error == Reason.NO_BUDGET for failure in failures):
                     raise Unfinished
                 later: list[Link] = []
-                if document.state == "list_page" or len(document.links) > SHELL_LINKS or await tab.has_pager(2):
+                if document.state == "list_page" or len(document.links) > DRAWING.shell_links or await tab.has_pager(2):
                     later = await self._later_links(number, fetch, document, self._turn_pages(tab))
                 later += [Link(url, "") for url in tab.network.leads_to if url != fetch.url]
         except BrowserError as error:
@@ -252,7 +262,7 @@ class DynamicPages:
         brought = (link.target for link in [*document.links, *later] if link.target not in sent_links)
         # What was sent and is not shown, such as a plea to turn scripts on, must not count against the drawn text.
         gain = sum(len(line) for line in document.text.split("\n") if line not in sent.text)
-        more_text = gain >= max(MIN_GAIN_CHARACTERS, MIN_GAIN_SHARE * len(document.text))
+        more_text = gain >= max(DRAWING.min_gain_characters, DRAWING.min_gain_share * len(document.text))
         pays = more_text or any(scope.covers(url) and (is_bare or url not in self._frontier.numbers) for url in brought)
         (self._gains if pays else self._misses).update(_groups(kind, fetch))
         failure = next(
@@ -351,8 +361,12 @@ class DynamicPages:
 
 
 def _is_shell(document: Document) -> bool:
-    most = LIST_CHARACTERS if "javascript" in document.text[:LIST_CHARACTERS].lower() else SHELL_CHARACTERS
-    return len(document.text) <= most and len(document.links) <= SHELL_LINKS and not document.attachments
+    most = (
+        DRAWING.list_characters
+        if "javascript" in document.text[: DRAWING.list_characters].lower()
+        else DRAWING.shell_characters
+    )
+    return len(document.text) <= most and len(document.links) <= DRAWING.shell_links and not document.attachments
 
 
 def _placeholders(html: bytes) -> bytes:

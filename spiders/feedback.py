@@ -1,5 +1,7 @@
 """After a build: what the classifier and HITS found re-scores the addresses that are still waiting."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from kesou.storage.frontier import frontier_parts
@@ -7,10 +9,18 @@ from kesou.storage.parts import read_part
 from kesou.storage.snapshots import Snapshot
 from kesou.storage.workspace import Workspace
 
-# The build reads whole pages and attachments, with every sample, so its result replaces the spider's estimate.
-IN_A_CHAPTER = 0.9
-INDEXED = 0.5
-DROPPED = 0.1
+
+@dataclass(frozen=True)
+class Relevances:
+    """The build reads whole pages and attachments, with every sample, so these replace the spider's estimates."""
+
+    in_a_chapter: float = 0.9  # at least
+    indexed: float = 0.5  # at least
+    dropped: float = 0.1  # at most
+
+
+RELEVANCES = Relevances()
+
 _WORTHLESS = ("off_topic", "error_page", "empty", "gone", "unreadable")
 
 
@@ -33,9 +43,9 @@ def rescore(workspace: Workspace, snapshot: Snapshot) -> int:
     filed, dropped = numbers[is_known & in_chapter], numbers[is_known & is_worthless]
     # With the filter off every page is indexed, which says nothing of it.
     kept = numbers[is_known & (states == "indexed") & (states == "off_topic").any()]
-    frontier.set_relevance(kept, np.fmax(relevance[kept], INDEXED))
-    frontier.set_relevance(filed, np.fmax(relevance[filed], IN_A_CHAPTER))
-    frontier.set_relevance(dropped, np.fmin(relevance[dropped], DROPPED))
+    frontier.set_relevance(kept, np.fmax(relevance[kept], RELEVANCES.indexed))
+    frontier.set_relevance(filed, np.fmax(relevance[filed], RELEVANCES.in_a_chapter))
+    frontier.set_relevance(dropped, np.fmin(relevance[dropped], RELEVANCES.dropped))
     hubs = np.nan_to_num(np.array(catalog["hub"], float))
     frontier.set_hubs(numbers[is_known], np.sqrt(hubs / (hubs.max(initial=0) or 1))[is_known])
     # The links of a page that proved to be on the topic are no detour, even if they were pruned.

@@ -1,6 +1,7 @@
 """Focused crawling: learning from each fetched page, and adding its links to the frontier with their scores."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,13 +14,18 @@ from kesou.spiders.scope import TRAPPED, Scope, Trap, Traps
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document, Link
 
-# Later links to an address seldom say anything new, and a menu has thousands.
-MAX_READINGS = 12
-MAX_CONTEXT_CHARACTERS = 100_000
-# A list is a way to other pages, so crossing one counts for less than crossing an off-topic article.
-LIST_DETOUR = 0.5
-# A link whose text is this like the topic, or has a word of this weight, is followed however long the detour.
-PROMISING = 0.5
+
+@dataclass(frozen=True)
+class FocusRules:
+    """How much is read of the links to an address, and when a detour through off-topic pages is pruned."""
+
+    max_readings: int = 12  # later links to an address seldom say anything new, and a menu has thousands
+    max_context_characters: int = 100_000  # of a page, in which the text around its links is looked for
+    list_detour: float = 0.5  # a list leads to other pages, so it counts for less than an off-topic article
+    promising: float = 0.5  # a link's likeness to the topic, or a word's weight, that outweighs any detour
+
+
+FOCUS = FocusRules()
 
 
 class Focus:
@@ -48,7 +54,10 @@ class Focus:
             return reason
         if self._tunnel is None or frontier["detour"][number] <= self._tunnel or frontier["was_fetched"][number]:
             return None
-        if max(frontier["likeness"][number], self.scorer.guide.weights(frontier["words"][number]).max()) >= PROMISING:
+        if (
+            max(frontier["likeness"][number], self.scorer.guide.weights(frontier["words"][number]).max())
+            >= FOCUS.promising
+        ):
             return None
         return Reason.PRUNED.of(self._tunnel)
 
@@ -81,7 +90,7 @@ class Focus:
         if len(score.words) and np.isnan(frontier["relevance"][number]):
             self.scorer.guide.learn(score.words, score.relevance)
         self.settle(number, score.relevance)
-        step = LIST_DETOUR if document.state == "list_page" else 1
+        step = FOCUS.list_detour if document.state == "list_page" else 1
         detour = 0 if score.is_on_topic else frontier["detour"][number] + step
         trap = self._traps.inspect(frontier.urls[number], document) if frontier["depth"][number] else None
         self._note_offers(number, document)
@@ -121,9 +130,9 @@ class Focus:
                 reason = self._scope_refusal(number)
                 reason = reason or (trap[0] if trap and is_trapped else None)
                 frontier.set_state(number, REFUSED if reason else WAITING, reason)
-        is_unread = (frontier["state"][targets] == WAITING) & (frontier["inlinks"][targets] <= MAX_READINGS)
+        is_unread = (frontier["state"][targets] == WAITING) & (frontier["inlinks"][targets] <= FOCUS.max_readings)
         if rows := np.flatnonzero(is_unread & ~frontier["was_fetched"][targets]).tolist():
-            self._read_links([links[row] for row in rows], targets[rows], text[:MAX_CONTEXT_CHARACTERS])
+            self._read_links([links[row] for row in rows], targets[rows], text[: FOCUS.max_context_characters])
         return targets
 
     def _note_offers(self, number: int, document: Document) -> None:

@@ -6,6 +6,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -21,12 +22,8 @@ from kesou.transforms.text.memo import Memo
 BUCKETS = 1 << 19
 USES = 3
 MENTIONED, REPEATED, TITLED = range(USES)
-MIN_REPEATS = 3
-# Pseudo-counts that shrink a rare word's weight towards 0.
-SMOOTHING = {MENTIONED: 4.0, REPEATED: 3.0, TITLED: 4.0}
 # The frontier keeps many words from around each link, so they are hashed to 16 bits: to a prime number of values.
 CONTEXT_BUCKETS = 65_521 + 1
-MAX_CONTEXTS = 5000  # that are learned from
 
 # Each feature, with its prior weight.
 FEATURES = {
@@ -57,10 +54,20 @@ FEATURES = {
 _COUNT, _RELEVANCE, _SQUARED, _SHARE, _SIBLINGS, _EXPLORED, _HUB = range(7)
 
 FILE_NAME = "link_scorer.npz"
-# The penalty for weights that differ from the prior.
-RIDGE = 2.5
-# Earlier fetches count for less, since what predicts well changes as the best pages are used up.
-FORGETTING = 0.999
+
+
+@dataclass(frozen=True)
+class LinkLearning:
+    """How the link scorer and its guide words learn from fetched pages."""
+
+    ridge: float = 2.5  # the penalty for weights that differ from the prior
+    forgetting: float = 0.999  # earlier fetches count for less, as the best pages are used up
+    min_repeats: int = 3  # of a word in a page, for it to count as repeated
+    smoothing: tuple[float, ...] = (4.0, 3.0, 4.0)  # by use: pseudo-counts that shrink a rare word's weight
+    max_contexts: int = 5000  # that are learned from
+
+
+LEARNING = LinkLearning()
 
 _PRIOR = np.array(list(FEATURES.values())) / 4
 
@@ -86,7 +93,7 @@ def uses(title: list[int], body: Sequence[str], linked: Sequence[int] = ()) -> N
     """A page's words, numbered by use. Those of its title, address and links are hashed already."""
     counts = Counter(body)
     words = np.fromiter(map(_bucket, counts), np.int32, len(counts))
-    repeated = words[np.fromiter(counts.values(), np.int32, len(counts)) >= MIN_REPEATS]
+    repeated = words[np.fromiter(counts.values(), np.int32, len(counts)) >= LEARNING.min_repeats]
     # An author who links a word stresses it as much as one who repeats it.
     marked = np.array(linked, np.int32)
     return np.concatenate([words, marked, np.union1d(repeated, marked) + REPEATED, stressed(title)])
@@ -94,7 +101,7 @@ def uses(title: list[int], body: Sequence[str], linked: Sequence[int] = ()) -> N
 
 def stressed(words: list[int]) -> Numbers:
     """Words that count in every use."""
-    return np.add.outer(list(SMOOTHING), words).ravel().astype(np.int32)
+    return np.add.outer(range(USES), words).ravel().astype(np.int32)
 
 
 class GuideWords:
@@ -123,7 +130,7 @@ class GuideWords:
         pages, relevance = self.counts[0].tolist()
         usual = (relevance + 1) / (pages + 4)
         counts = self.counts.take(words + use, axis=0)
-        weights = (counts[..., 1] - usual * counts[..., 0]) / (counts[..., 0] + SMOOTHING[use])
+        weights = (counts[..., 1] - usual * counts[..., 0]) / (counts[..., 0] + LEARNING.smoothing[use])
         return np.asarray(weights * (words > 0) / max(usual, 1 - usual))
 
 
@@ -149,12 +156,12 @@ class _Contexts:
 
     def __init__(self, frontier: Frontier) -> None:
         mentioned = np.flatnonzero(frontier["mentions"])
-        counted = frontier["context_words"][mentioned[:: 1 + len(mentioned) // MAX_CONTEXTS]]
+        counted = frontier["context_words"][mentioned[:: 1 + len(mentioned) // LEARNING.max_contexts]]
         counts = np.bincount(counted.ravel(), minlength=CONTEXT_BUCKETS).astype(np.float32)
         self._idf = np.log((len(counted) + 1) / (counts + 1)).clip(0)
         self._idf[0] = 0
         fetched = mentioned[~np.isnan(frontier["relevance"][mentioned])]
-        fetched = fetched[:: 1 + len(fetched) // MAX_CONTEXTS]
+        fetched = fetched[:: 1 + len(fetched) // LEARNING.max_contexts]
         words, relevance = frontier["context_words"][fetched], frontier["relevance"][fetched]
         vectors, residuals = self._vectors(words), relevance - relevance.sum() / max(len(fetched), 1)
         self._gained, self._tried = (
@@ -286,13 +293,13 @@ class LinkScorer:
             self._spreads, self._weights = spreads / spreads.mean(), None
 
     def learn(self, features: Scores, relevance: float) -> None:
-        self._moments = FORGETTING * self._moments + np.outer(features, np.append(features, relevance))
+        self._moments = LEARNING.forgetting * self._moments + np.outer(features, np.append(features, relevance))
         self._weights = None
 
     def weights(self) -> Scores:
         if self._weights is None:
-            products = self._moments[:, :-1] + np.diag(RIDGE * self._spreads**2)
-            outcomes = self._moments[:, -1] + RIDGE * self._spreads * _PRIOR
+            products = self._moments[:, :-1] + np.diag(LEARNING.ridge * self._spreads**2)
+            outcomes = self._moments[:, -1] + LEARNING.ridge * self._spreads * _PRIOR
             self._weights = np.linalg.solve(products, outcomes).astype(np.float32)
         return self._weights
 

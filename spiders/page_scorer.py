@@ -4,6 +4,7 @@ import math
 import re
 import zlib
 from collections import deque
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -21,26 +22,31 @@ from kesou.transforms.relevance.model import fit_topic
 from kesou.transforms.text.analyser import Analyser
 from kesou.user_files import decode_name
 
-# Only a page's beginning is scored. Counting bytes gives Chinese, which is denser, fewer characters.
-READ_BYTES = 4500
-SKIMMED_CHARACTERS = 18_000
-READ_LINKS = 100
-CONTEXT_BYTES = 80
-BESIDE_TOKENS = 2
-MAX_SAMPLES = 400
-SAME_TITLE = 3
-# The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
-POWER = 2
-EVEN_SHARE = 0.7
-# What each standard deviation of the page's mean word weight adds to the log odds.
-FEEDBACK = 1.3
-LEAST_DEVIATION = 0.02
-RECENT_PAGES = 50
-# Any page is worth more than a dead link.
-LEAST_RELEVANCE = 0.03
-# A sample counts as this many fetched pages that are wholly on the topic, and a term of weight 1 as this many.
-SAMPLE_PAGES = 1.5
-TERM_PAGES = 12.0
+
+@dataclass(frozen=True)
+class PageScoring:
+    """How a fetched page's relevance is estimated, and how much of it is read for that."""
+
+    read_bytes: int = 4500  # of its beginning; counting bytes gives Chinese, which is denser, fewer characters
+    skimmed_characters: int = 18_000  # of a sample, and of a page that is searched for its links' texts
+    read_links: int = 100
+    context_bytes: int = 80  # on each side of a link
+    beside_tokens: int = 2  # next to a link, which count as features of their own
+    max_samples: int = 400
+    same_title: int = 3  # the likeness, otherwise at most 1, of a link whose text is a sample's title
+    # The odds that a page is good grow with this power of its similarity, and are even at this share of a sample's.
+    power: int = 2
+    even_share: float = 0.7
+    feedback: float = 1.3  # what each standard deviation of the page's mean word weight adds to the log odds
+    least_deviation: float = 0.02
+    recent_pages: int = 50
+    least_relevance: float = 0.03  # any page is worth more than a dead link
+    sample_pages: float = 1.5  # a sample counts as this many fetched pages that are wholly on the topic
+    term_pages: float = 12.0  # and a term of weight 1 as this many
+
+
+SCORING = PageScoring()
+
 # Words in the links to teaching material, and to administrative pages, on almost any school site.
 TEACHING_WORDS = "教案 课件 试题 试卷 讲义 学案 导学案 习题 教研 学科"
 ADMINISTRATIVE_WORDS = "登录 注册 招标 采购 招聘 留言 版权 打印 login logout"
@@ -61,7 +67,7 @@ class PageScorer:
         self._model = fit_topic(training_set, analyser)
         self.filters = training_set.filters(settings.filter)
         self._seeds: list[Sample] = []
-        self._recent_weights: deque[float] = deque(maxlen=RECENT_PAGES)
+        self._recent_weights: deque[float] = deque(maxlen=SCORING.recent_pages)
         # An anchor is read in three ways, one soon after another.
         self._analyse = lru_cache(1 << 12)(analyser.words)
         self.words = lru_cache(1 << 15)(self._words)
@@ -75,14 +81,14 @@ class PageScorer:
 
     def prime(self, guide: GuideWords) -> None:
         """Start the guide words from the samples and the user's terms."""
-        samples = self._training_set.topic[:: 1 + len(self._training_set.topic) // MAX_SAMPLES]
+        samples = self._training_set.topic[:: 1 + len(self._training_set.topic) // SCORING.max_samples]
         for sample in samples:
-            words = uses(self.words(sample.title), self._analyser.words(sample.text[:SKIMMED_CHARACTERS]))
-            guide.add_prior(words, 1, SAMPLE_PAGES * min(1, (10 / len(samples)) ** 0.5))
+            words = uses(self.words(sample.title), self._analyser.words(sample.text[: SCORING.skimmed_characters]))
+            guide.add_prior(words, 1, SCORING.sample_pages * min(1, (10 / len(samples)) ** 0.5))
         for term in self._training_set.terms:
-            guide.add_prior(stressed(self.words(term.word)), term.weight > 0, TERM_PAGES * abs(term.weight))
-        guide.add_prior(stressed(self.words(TEACHING_WORDS)), 1, SAMPLE_PAGES)
-        guide.add_prior(stressed(self.words(ADMINISTRATIVE_WORDS)), 0, TERM_PAGES)
+            guide.add_prior(stressed(self.words(term.word)), term.weight > 0, SCORING.term_pages * abs(term.weight))
+        guide.add_prior(stressed(self.words(TEACHING_WORDS)), 1, SCORING.sample_pages)
+        guide.add_prior(stressed(self.words(ADMINISTRATIVE_WORDS)), 0, SCORING.term_pages)
 
     def add_seed(self, url: str, document: Document, seeds: int) -> None:
         """With no samples, the topic is what the seed pages say."""
@@ -99,17 +105,17 @@ class PageScorer:
     def score(self, url: str, document: Document, guide: GuideWords) -> PageScore:
         if document.state == "error_page":
             return PageScore(0, False, uses([], []))
-        title, body = self._analyse(document.title), self._analyser.words(_head(_content(document), READ_BYTES))
+        title, body = self._analyse(document.title), self._analyser.words(_head(_content(document), SCORING.read_bytes))
         similarity = self._model.similarity(body, title)
         threshold = self._model.threshold if self._settings.threshold is None else self._settings.threshold
-        even = max(self._model.threshold, EVEN_SHARE * self._model.typical, 0.01)
+        even = max(self._model.threshold, SCORING.even_share * self._model.typical, 0.01)
         # A few samples cover only part of a broad topic. The guide words of the best pages cover the rest.
         words = uses([*self.words(document.title), *self.address_words(url)], body, self._linked_words(document))
         self._recent_weights.append(weight := guide.mean_weight(words))
         recent = np.array(self._recent_weights)
-        z_score = (weight - recent.mean()) / (recent.std() + LEAST_DEVIATION)
-        odds = (similarity / even) ** POWER * math.exp(FEEDBACK * z_score)
-        return PageScore(max(odds / (1 + odds), LEAST_RELEVANCE), similarity >= threshold, words)
+        z_score = (weight - recent.mean()) / (recent.std() + SCORING.least_deviation)
+        odds = (similarity / even) ** SCORING.power * math.exp(SCORING.feedback * z_score)
+        return PageScore(max(odds / (1 + odds), SCORING.least_relevance), similarity >= threshold, words)
 
     def address_words(self, url: str) -> list[int]:
         """The words of the last two steps of the path, and of the query."""
@@ -124,19 +130,21 @@ class PageScorer:
         if len(anchor) < 2 or (start := text.find(anchor)) < 0:
             return None
         end = start + len(anchor)
-        before = _head(text[max(start - CONTEXT_BYTES, 0) : start].rpartition("\n")[2][::-1], CONTEXT_BYTES)[::-1]
-        after = _head(text[end : end + CONTEXT_BYTES].partition("\n")[0], CONTEXT_BYTES)
+        before = _head(
+            text[max(start - SCORING.context_bytes, 0) : start].rpartition("\n")[2][::-1], SCORING.context_bytes
+        )[::-1]
+        after = _head(text[end : end + SCORING.context_bytes].partition("\n")[0], SCORING.context_bytes)
         if not (words := self._analyser.words(f"{before} {after}") if before or after else []):
             return None
         # What stands right beside a link tells its role, and stop words and marks tell most: 见…, …（教案）.
-        beside = [f"<{token}" for token in _TOKENS.findall(before)[-BESIDE_TOKENS:]]
-        beside += [f">{token}" for token in _TOKENS.findall(after)[:BESIDE_TOKENS]]
+        beside = [f"<{token}" for token in _TOKENS.findall(before)[-SCORING.beside_tokens :]]
+        beside += [f">{token}" for token in _TOKENS.findall(after)[: SCORING.beside_tokens]]
         return context_hashes([*beside, *words]), self._typicality(words)
 
     def _linked_words(self, document: Document) -> list[int]:
         """The words of the first links in the main text. A menu's say nothing of the page."""
-        text = document.text[:SKIMMED_CHARACTERS]
-        anchors = islice((link.anchor for link in document.links if link.anchor in text), READ_LINKS)
+        text = document.text[: SCORING.skimmed_characters]
+        anchors = islice((link.anchor for link in document.links if link.anchor in text), SCORING.read_links)
         return [word for anchor in anchors for word in self.words(anchor)]
 
     def _anchor_similarity(self, anchor: str) -> float:
@@ -144,7 +152,7 @@ class PageScorer:
         if not (words := self._analyse(anchor)):
             return 0
         if tuple(words) in self._titles:
-            return SAME_TITLE
+            return SCORING.same_title
         return self._typicality(words)
 
     def _typicality(self, words: list[str]) -> float:

@@ -20,12 +20,19 @@ from kesou.transforms.reading.html.parsing import ROBOT_NAME
 from kesou.transforms.urls import host_name, is_private
 from kesou.user_files import decode
 
-# A site that asks for a longer wait than this does not keep a run from ending.
-MAX_WAIT_SECONDS = 300
-# Failures in a row after which a site is left until the next run. A 500 is usually one page's fault, and counts less.
-MAX_FAILURES = 8
-PAGE_FAULT = 0.2
-SLOW_SECONDS = 2
+
+@dataclass(frozen=True)
+class Patience:
+    """How long a run bears with a slow or failing site."""
+
+    max_wait_seconds: float = 300  # a site that asks for a longer wait does not keep a run from ending
+    max_failures: int = 8  # in a row, after which a site is left until the next run
+    page_fault: float = 0.2  # what a 500 counts as, since it is usually one page's fault
+    slow_seconds: float = 2  # an answer that takes longer has no budget saved for its site
+
+
+PATIENCE = Patience()
+
 MAX_ROBOTS_BYTES = 512 << 10
 
 _ROBOT_VERSION = re.compile(rf"(?im)^([ \t]*user-agent[ \t]*:[ \t]*{ROBOT_NAME})/.*")
@@ -64,11 +71,11 @@ class Host:
         return max(self.ready_at, self.server.ready_at if self.server else 0)
 
     def is_open(self, now: float) -> bool:
-        return not self.put_off and self.ready_at - now <= max(MAX_WAIT_SECONDS, self.delay)
+        return not self.put_off and self.ready_at - now <= max(PATIENCE.max_wait_seconds, self.delay)
 
     def is_prompt(self, now: float) -> bool:
         """Whether it will soon take another request, so that the budget can be saved for it."""
-        is_late = self.busy and now - self.asked_at > SLOW_SECONDS
+        is_late = self.busy and now - self.asked_at > PATIENCE.slow_seconds
         return not is_late and not self.failures and self.ready_at - now <= self.delay
 
     def robots_refusal(self, url: str) -> str | None:
@@ -89,7 +96,7 @@ class Host:
 
     def is_slow(self) -> bool:
         """Whether its Crawl-delay is longer than a run will wait."""
-        return self.crawl_delay > max(MAX_WAIT_SECONDS, self.delay)
+        return self.crawl_delay > max(PATIENCE.max_wait_seconds, self.delay)
 
     def wait(self, seconds: float) -> None:
         self.ready_at = max(self.ready_at, time.monotonic() + seconds)
@@ -105,10 +112,10 @@ class Host:
         if not fetch.is_transient:
             self.failures = 0
             return
-        self.failures += PAGE_FAULT if fetch.status == 500 else 1
+        self.failures += PATIENCE.page_fault if fetch.status == 500 else 1
         if fetch.status != 500:
             self.wait(retry_after(fetch.headers, time.time()) or min(max(self.delay, 0.05) * 2**self.failures, 30))
-        if self.failures >= MAX_FAILURES:
+        if self.failures >= PATIENCE.max_failures:
             self.put_off = fetch.problem
 
 

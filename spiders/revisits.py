@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -23,17 +24,20 @@ from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.document import Link
 from kesou.transforms.urls import normalise_url, site_of
 
-# Under a day, so that a nightly run that starts a little early still finds the page due.
-SHORTEST_INTERVAL = 0.8 * DAY
-LONGEST_INTERVAL = 30 * DAY
-# What a page is taken to have lasted before it was first seen.
-ASSUMED_AGE = 6 * DAY
-# The best hubs are revisited this many times as often.
-HUB_SPEEDUP = 8
-# While there are new links, revisits that nobody asked for get at most this share of the budget.
-REVISIT_SHARE = 0.5
-# A validator may never change, so a page is asked for whole after so many answers of 304, or after LONGEST_INTERVAL.
-MAX_NOT_MODIFIED = 3
+
+@dataclass(frozen=True)
+class RevisitPolicy:
+    """When a stored page is asked for again. Times are in seconds."""
+
+    shortest_interval: float = 0.8 * DAY  # a nightly run that starts a little early still finds the page due
+    longest_interval: float = 30 * DAY
+    assumed_age: float = 6 * DAY  # what a page is taken to have lasted before it was first seen
+    hub_speedup: int = 8  # the best hubs are revisited this many times as often
+    revisit_share: float = 0.5  # of the budget, for revisits that nobody asked for, while there are new links
+    max_not_modified: int = 3  # answers of 304 after which it is asked for whole, since a validator may be stuck
+
+
+REVISITS = RevisitPolicy()
 
 _UNUSABLE = (Reason.NOT_A_DOCUMENT, Reason.REDIRECT_LOOP, Reason.TOO_MANY_REDIRECTS)
 _VISITS = f"""
@@ -99,14 +103,16 @@ class Visit(NamedTuple):
         """After half the time that a version of the page has lasted so far. `hub` is from 0 to 1."""
         if self.is_urgent or self.misses == 1 or (self.is_alive and self.last_asked > self.last_answered):
             return 0
-        lifetime = (self.last_answered - self.first_asked + ASSUMED_AGE) / max(self.versions, 1)
-        interval, least = lifetime / 2 if self.is_alive else lifetime, SHORTEST_INTERVAL
+        lifetime = (self.last_answered - self.first_asked + REVISITS.assumed_age) / max(self.versions, 1)
+        interval, least = lifetime / 2 if self.is_alive else lifetime, REVISITS.shortest_interval
         # What has just gone wrong may soon come right: wait as long again as it has lasted.
         if self.is_doubted:
             interval, least = self.last_answered - self.first_asked, 0
         elif self.failing_since and (self.misses or self.is_refused):
             interval, least = self.last_answered - self.failing_since, least if self.misses else 0
-        return self.last_answered + max(min(interval, LONGEST_INTERVAL) / (1 + (HUB_SPEEDUP - 1) * hub), least)
+        return self.last_answered + max(
+            min(interval, REVISITS.longest_interval) / (1 + (REVISITS.hub_speedup - 1) * hub), least
+        )
 
 
 class History:
@@ -120,7 +126,7 @@ class History:
             self.pauses: list[tuple[str, float, bytes]] = connection.execute(
                 _PAUSES.format(raw=raw), {"now": now}
             ).fetchall()
-            limits = {"now": now, "most": MAX_NOT_MODIFIED, "longest": LONGEST_INTERVAL}
+            limits = {"now": now, "most": REVISITS.max_not_modified, "longest": REVISITS.longest_interval}
             table = connection.sql(_VISITS.format(raw=raw), params=limits).to_arrow_table()
         self.sites, self.doubts = replay.sites, replay.troubles().doubts
         self.visits: dict[str, Visit] = {}
@@ -224,7 +230,7 @@ def _plan_revisits(focus: Focus, history: History, max_pages: int, refresh: bool
         if frontier["depth"][number] < FAR and (refresh or visit.due_at(hub) <= now):
             # Good hubs first, since they lead to what is new; but no page waits for ever behind them.
             due.append((not visit.is_urgent, not visit.is_alive, (visit.last_asked - now) * (1 + 10 * hub), number))
-    ahead = len(due) if refresh else max(1, int(REVISIT_SHARE * max_pages))
+    ahead = len(due) if refresh else max(1, int(REVISITS.revisit_share * max_pages))
     for place, (*_, number) in enumerate(sorted(due)):
         frontier.pin(number, (REVISIT if place < ahead else LAST) + REVISIT * (1 - place / len(due)) / 2)
     if refresh:

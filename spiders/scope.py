@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import date
 
 import xxhash
@@ -22,13 +23,21 @@ _PICTURE = re.compile(r"\.(?:png|jpe?g|bmp|webp|tiff?)$", re.I)
 
 # These refusals stand until an ordinary page links to the address.
 TRAPPED = (Reason.LINKED_FROM_SOFT_404, Reason.LINKED_FROM_REPEAT, Reason.LINKED_FROM_CALENDAR)
-MAX_SEGMENTS = 30
-MAX_REPEATS = 3
-MAX_PARAMETERS = 30
-# How many addresses may give the very same page before its links are no longer followed.
-MAX_ALIASES = 3
-MAX_CALENDAR_CHARACTERS = 400
-MAX_STEP_CHARACTERS = 4
+
+
+@dataclass(frozen=True)
+class TrapLimits:
+    """Past these, an address or a page is taken for a spider trap."""
+
+    max_segments: int = 30  # of a path
+    max_repeats: int = 3  # of one name in it
+    max_parameters: int = 30
+    max_aliases: int = 3  # addresses that may give the very same page before its links are no longer followed
+    max_calendar_characters: int = 400  # of a calendar page's text
+    max_step_characters: int = 4  # of the text of a link to another date
+
+
+TRAPS = TrapLimits()
 
 _DIGITS = re.compile(r"\d+")
 _DATE = re.compile(r"(?i)(?<!\d)(?:19|20)\d\d[-/_]\d\d?(?!\d)|[?&](?:year|month|date|day|week|ym|y)=\d|calendar|rili")
@@ -114,8 +123,8 @@ def endless_address(url: str) -> str | None:
     path, _, query = url.partition("?")
     # Numbers repeat in honest paths, as in /1/1/1/1.html.
     names = [segment for segment in path.split("/")[3:] if not segment.isdecimal()]
-    is_looping = len(names) - len(set(names)) >= MAX_REPEATS and max(Counter(names).values()) > MAX_REPEATS
-    if is_looping or path.count("/") - 2 > MAX_SEGMENTS or query.count("&") > MAX_PARAMETERS:
+    is_looping = len(names) - len(set(names)) >= TRAPS.max_repeats and max(Counter(names).values()) > TRAPS.max_repeats
+    if is_looping or path.count("/") - 2 > TRAPS.max_segments or query.count("&") > TRAPS.max_parameters:
         return Reason.ENDLESS_ADDRESS
     if query and (year := _YEAR.search(url)) and int(year[1]) > date.today().year + 3:
         return Reason.FAR_FUTURE
@@ -136,7 +145,7 @@ class Traps:
         fingerprint = _hash(site_of(url) + content)
         self._copies[fingerprint] += 1
         # Frames, picture pages and pages that a script fills all look alike, but do not lead below themselves.
-        if self._copies[fingerprint] > MAX_ALIASES:
+        if self._copies[fingerprint] > TRAPS.max_aliases:
             folder = url.partition("?")[0].rpartition("/")[0]
             steps = {link.target for link in document.links if _goes_deeper(link.target, url, folder)}
             if steps:
@@ -146,7 +155,7 @@ class Traps:
         return None
 
     def _only_dates_differ(self, url: str, document: Document, content: str) -> bool:
-        if len(document.text) > MAX_CALENDAR_CHARACTERS or not _DATE.search(url):
+        if len(document.text) > TRAPS.max_calendar_characters or not _DATE.search(url):
             return False
         outline = _hash(shape_of(url) + re.sub(r"[\d\s]+", "", content))
         is_known = outline in self._outlines
@@ -162,7 +171,7 @@ def _goes_deeper(target: str, url: str, folder: str) -> bool:
 def _is_calendar_step(link: Link, url: str) -> bool:
     if _DIGITS.sub("0", link.target) == _DIGITS.sub("0", url):
         return True
-    is_bare = len(re.sub(r"[\d\W]|next|prev\w*|month|year", "", link.anchor.lower())) <= MAX_STEP_CHARACTERS
+    is_bare = len(re.sub(r"[\d\W]|next|prev\w*|month|year", "", link.anchor.lower())) <= TRAPS.max_step_characters
     return is_bare and _DATE.search(link.target) is not None
 
 

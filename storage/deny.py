@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.moves import Move, followers
-from kesou.storage.snapshots import switching
+from kesou.storage.snapshots import Snapshot, switching
 from kesou.storage.url_patterns import UrlPatterns
 from kesou.storage.workspace import Workspace
 from kesou.user_files import read_lines, read_text
@@ -117,3 +117,7 @@ def _editing(workspace: Workspace) -> Iterator[list[str]]:
         lines = read_text(file).splitlines() if file.exists() else [_HEADING]
         yield lines
         write_atomically(file, "".join(f"{line}\n" for line in lines).encode())
+
+
+def newer_rules(rules: UrlPatterns, snapshot: Snapshot) -> UrlPatterns:
+    return UrlPatterns(set(rules.patterns) - set(snapshot.manifest().deny))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from kesou.storage.reasons import Reason, code_sql
 from kesou.storage.schemas import KEPT_WHEN_DENIED
 from kesou.storage.sql import literal
-from kesou.storage.takedowns import Withdrawals
+from kesou.storage.withdrawals import Withdrawals
 
 _OFFER_IS_DENIED = "page.offered_by IN (SELECT url FROM _denied_pages)"
 

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
-from kesou.storage.deny import deny_rules, follow_moves
+from kesou.storage.deny import deny_rules, follow_moves, newer_rules
 from kesou.storage.files import Files, imported_files
 from kesou.storage.moves import Move, folder_moves
 from kesou.storage.parts import conform, read_part
 from kesou.storage.reasons import Reason
 from kesou.storage.schemas import CATALOG
 from kesou.storage.snapshots import Snapshot
-from kesou.storage.takedowns import newer_rules
 from kesou.storage.url_patterns import UrlPatterns
 from kesou.storage.workspace import Workspace
 

@@ -25,8 +25,8 @@ from kesou.storage.runs import query_log, run_records
 from kesou.storage.sites import UNREACHED_SQL, sites_view_sql, troubles_sql
 from kesou.storage.snapshots import Snapshot, current_snapshot, open_snapshot, switching
 from kesou.storage.sql import Row, literal, new_connection, relation
-from kesou.storage.takedowns import withdrawals
 from kesou.storage.troubles import known_troubles
+from kesou.storage.withdrawals import withdrawals
 from kesou.storage.wordings import worded_macro
 from kesou.storage.workspace import Workspace
 

@@ -104,9 +104,10 @@ def run_flow(
     name: "FlowName", folder: Path, overrides: list[str] | None, in_background: bool = True, **parameters: Any
 ) -> None:
     from kesou.flows.launch import launch
-    from kesou.processes import give_way, trim_startup
+    from kesou.processes import give_way, spare_pandas, trim_startup
 
     trim_startup()
+    spare_pandas()
     if in_background:
         give_way()
     if records := launch(name, folder, overrides or (), **parameters):

@@ -12,6 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from xxhash import xxh3_64_intdigest, xxh3_128_hexdigest
 
+from kesou.minhash import minhash
+
 SLOTS = 32
 
 
@@ -34,7 +36,6 @@ _LEAST_CHARACTERS = 8
 _VARIABLE = re.compile(r"[!-~]*/[!-~]*|[\w:.-]*\d[\w:.-]{3,}", re.ASCII)
 _NOT_WORDS = re.compile(r"\W+")
 _LATIN_WORD = re.compile(r"[0-9A-Za-z]+")
-_MULTIPLIERS = np.array([[xxh3_64_intdigest(bytes([slot])) | 1] for slot in range(SLOTS)], np.uint64)
 
 
 class Sketch(NamedTuple):
@@ -87,9 +88,7 @@ def sketch_text(
     words = len(_NOT_WORDS.sub("", _LATIN_WORD.sub("a", start))) + len(text) - len(start)
     if len(letters) < _LEAST_CHARACTERS:
         letters = f"^{title}{letters}$"
-    codes = np.frombuffer(letters.encode("utf-32-le", "replace"), np.uint32).astype(np.uint64)
-    bigrams = (codes[:-1] << 21 | codes[1:]) * _MULTIPLIERS[0]
-    least = ((bigrams ^ bigrams >> 29) * _MULTIPLIERS).min(axis=1)
+    least = minhash(np.frombuffer(letters.encode("utf-32-le", "replace"), np.uint32), 2, SLOTS, np.uint64)
     return Sketch(
         title=_hash(title),
         digest=_hash(letters),

@@ -239,3 +239,14 @@ def test_no_order_of_outages_and_half_nights_loses_a_page(record, seed):
         "/wall": "failed"
     }
     assert record.states().get("/wall", "failed") == "failed"
+
+
+def test_a_text_has_the_sketch_that_earlier_releases_stored():
+    sketch = sketch_text("维护", "系统正在维护，请稍后再来访问本站。𠀀 Sorry.", ["http://a.example/b"])
+    assert sketch[:5] == (
+        4182712522355662531,
+        3977150497389820412,
+        6294355645245719615,
+        "k8B=h=`mPLS53:2MEIHY@c8QH9ABooC\\",
+        17,
+    )

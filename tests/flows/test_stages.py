@@ -84,7 +84,7 @@ print(plan_build(workspace, read_inputs(workspace)).versions)"""
         return {name for name in old if old[name] != new[name]} - {"build"}
 
     first = versions_after()
-    second = versions_after("transforms/dedup/minhash.py", "settings.py", "search/engine.py")
+    second = versions_after("transforms/dedup/candidates.py", "settings.py", "search/engine.py")
     assert changed(first, second) == {"dedup"}
     third = versions_after("transforms/segment/keywords.py")
     assert changed(second, third) >= {"segment", "relevance", "index"}

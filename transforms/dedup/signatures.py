@@ -9,7 +9,7 @@ import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
 from kesou.storage.schemas import SIGNATURES
-from kesou.transforms.dedup.minhash import sketch
+from kesou.transforms.dedup.candidates import sketch
 from kesou.transforms.reading.marked_words import marked_words
 from kesou.transforms.reading.shape import Shape
 from kesou.transforms.text.copies import (

@@ -13,7 +13,7 @@ from kesou.storage.parts import Keys
 from kesou.storage.reasons import Reason
 from kesou.storage.spool import TextSpool
 from kesou.transforms.catalog import assign, keys_of, pending
-from kesou.transforms.dedup.minhash import Places, candidate_pairs
+from kesou.transforms.dedup.candidates import Places, candidate_pairs
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.stage import Corpus, Outcome, Stage
 from kesou.transforms.text.copies import is_copy, normal_forms, titles_agree

@@ -7,7 +7,7 @@ import pytest
 import kesou
 from kesou.storage.schemas import DOCUMENTS, SIGNATURES
 from kesou.transforms.dedup import stage
-from kesou.transforms.dedup.minhash import BINS, CANDIDATES, similarity
+from kesou.transforms.dedup.candidates import CANDIDATES, SLOTS, similarity
 from kesou.transforms.dedup.signatures import sign
 from kesou.transforms.dedup.stage import find_originals
 from kesou.transforms.text.copies import normal_forms, without_phrasing
@@ -161,7 +161,7 @@ def test_thousands_of_like_pages_cost_a_few_comparisons_each(monkeypatch):
 def test_sketches_estimate_jaccard():
     sentences = prose(random.Random(1), 200)
     pages = ["".join(sentences[start : start + 100]) for start in (0, 10, 50, 100)]
-    sketches = np.frombuffer(b"".join(sign(documents(pages))["minhash"].to_pylist()), np.uint16).reshape(-1, BINS)
+    sketches = np.frombuffer(b"".join(sign(documents(pages))["minhash"].to_pylist()), np.uint16).reshape(-1, SLOTS)
     assert similarity(sketches[[0, 0, 0]], sketches[1:]) == pytest.approx([9 / 11, 1 / 3, 0], abs=0.15)
 
 

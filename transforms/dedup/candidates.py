@@ -1,17 +1,16 @@
-"""MinHash with one permutation (Li, Owen and Zhang), and banding to find the pairs worth comparing."""
+"""Sketching pages, and banding the sketches to find the pairs worth comparing."""
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from kesou.minhash import minhash
 from kesou.transforms.text.folding import CodePoints
 
 SHINGLE = 5
-BIN_BITS = 6
-BINS = 1 << BIN_BITS
-EMPTY = 0xFFFF
-# Four 16-bit bins make a band. With 16 bands, a pair at Jaccard 0.75 shares one 99.8 times in 100.
-BANDS = BINS // 4
+SLOTS = 64
+# Four 16-bit slots make a band. With 16 bands, a pair at Jaccard 0.75 shares one 99.8 times in 100.
+BANDS = SLOTS // 4
 LEAST_SIMILARITY = 0.6  # below that, with room for the estimate's error
 # A page is compared with this many of the most similar earlier pages, however many are alike.
 CANDIDATES = 3
@@ -22,32 +21,18 @@ Places = NDArray[np.intp]
 
 
 def sketch(points: CodePoints) -> Sketches:
-    """The least hash of the shingles in each bin."""
-    count = max(len(points) - SHINGLE + 1, 0)
-    hashes = points[:count].astype(np.uint64)
-    for offset in range(1, SHINGLE):
-        hashes *= np.uint64(0x1F3D5B79)
-        hashes += points[offset : offset + count]
-    hashes *= np.uint64(0x9E3779B97F4A7C15)
-    hashes ^= hashes >> np.uint64(32)
-    hashes *= np.uint64(0xD6E8FEB86659FD93)
-    least = np.full(BINS, 0xFFFFFFFF, np.uint32)
-    np.minimum.at(
-        least, (hashes >> np.uint64(64 - BIN_BITS)).view(np.int64), (hashes >> np.uint64(24)).astype(np.uint32)
-    )
     # The low bits of a minimum are as random as any, and half the size.
-    return least.astype(np.uint16)
+    return minhash(points, SHINGLE, SLOTS, np.uint32).astype(np.uint16)
 
 
 def similarity(ours: Sketches, theirs: Sketches) -> NDArray[np.float64]:
     """The estimated Jaccard similarity of each pair of rows."""
-    unused = np.count_nonzero((ours & theirs) == EMPTY, axis=1)
-    return np.asarray((np.count_nonzero(ours == theirs, axis=1) - unused) / np.maximum(BINS - unused, 1))
+    return np.asarray((ours == theirs).mean(axis=1))
 
 
 def candidate_pairs(signatures: pa.Table) -> NDArray[np.intp]:
     """Each row's likeliest earlier rows, the likeliest first, as (row, earlier row)."""
-    sketches = np.frombuffer(b"".join(signatures["minhash"].to_pylist()), np.uint16).reshape(-1, BINS)
+    sketches = np.frombuffer(b"".join(signatures["minhash"].to_pylist()), np.uint16).reshape(-1, SLOTS)
     formulas, figures, problem = (signatures[name].to_numpy() for name in ("formulas", "figures", "problem"))
     # Pages meet in a band only if their formulas are the same. Every other band asks for the same figures too, so
     # that a copy finds its original even among thousands of pages that differ in nothing else.
