@@ -37,9 +37,14 @@ def spare_pandas() -> None:
     """pyarrow looks for pandas as it makes its first array, and imports it if it is found. No run uses it."""
     import pyarrow as pa
 
-    if sys.modules.setdefault("pandas", None) is None:  # type: ignore[arg-type]
-        pa.array([])
-        del sys.modules["pandas"]
+    class Hidden:
+        def find_spec(self, name: str, *_: object) -> None:
+            if name == "pandas":
+                raise ModuleNotFoundError(name)
+
+    sys.meta_path.insert(0, hidden := Hidden())
+    pa.array([])
+    sys.meta_path.remove(hidden)
 
 
 def give_way() -> None:

@@ -55,6 +55,8 @@ class Importer:
         paths = list(dict.fromkeys(path.expanduser().resolve() for path in paths))
         collections = [path for path in paths if path.name.lower().endswith(COLLECTIONS) and path.is_file()]
         with workspace.importing(), workspace.reading():
+            # This raises for a damaged part, whose files would be taken for new ones.
+            raw.read(["key"])
             listings = self._list([path for path in paths if path not in collections], alone)
             drive = DriveImport(workspace, listings, prune)
             pages = (row for path in collections for row in self._collection_rows(path))
