@@ -39,10 +39,11 @@ from playwright.sync_api import sync_playwright
 from timing import kesou
 
 from kesou.library import Library
+from kesou.search.elements import ranges_of
 from kesou.search.live import LiveEngine
 from kesou.search.printed import printed
 from kesou.search.results import StoredPage, StoredPassage
-from kesou.search.web.cards import Source, ranges_of
+from kesou.search.web.cards import Source
 from kesou.search.web.links import link_to
 from kesou.search.web.public import PublicEngine
 from kesou.storage.workspace import Workspace
@@ -194,7 +195,7 @@ def figures(options: argparse.Namespace) -> None:
             continue
         stem = Source(library, page).card(passage.number).stem
         is_shown = not stem.lacks_figure
-        if found := printed(*ranges_of(library, page, passage, "stem")):
+        if found := printed(*ranges_of(library.stored, page, passage, "stem")):
             boxes = [
                 ink.units[unit].box.scaled(1 / paper.em)
                 for _, paper, ink, shown in inked_pages(file.read_bytes(), found.plan())

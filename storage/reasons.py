@@ -171,6 +171,11 @@ class Reason(StrEnum):
 
     # Worksheets
     TOO_MANY_PROBLEMS = auto()
+    NO_PROBLEMS = auto()
+    NO_SUCH_PASSAGES = auto()
+    NOT_WHOLE = auto()
+    OLD_NUMBERS = auto()
+    UNPICKED_BLANKS = auto()
 
     def of(self, *parameters: object) -> str:
         return SEPARATOR.join([self.value, *(str(each).replace(SEPARATOR, " ") for each in parameters)])

@@ -326,6 +326,11 @@ WORDINGS: dict[str, Wording] = {
     Reason.NO_SUCH_RULE: Wording("There is no rule {0}", "没有规则 {0}", ("--list shows them.", "")),
     Reason.WIDER_RULE: Wording("There is no rule {0}. It is covered by {1}", "{0} 没有单独的规则，它属于 {1}"),
     Reason.TOO_MANY_PROBLEMS: Wording("A worksheet holds up to {0} problems", "一份练习最多 {0} 道题"),
+    Reason.NO_PROBLEMS: Wording("A worksheet needs at least one problem", "一份练习至少要有一道题"),
+    Reason.NO_SUCH_PASSAGES: Wording("The library has no passage with the id {0}", "资料库中没有编号为 {0} 的题目"),
+    Reason.NOT_WHOLE: Wording("A figure or a formula cannot be shown", "有图或公式无法显示，请核对原件"),
+    Reason.OLD_NUMBERS: Wording("Its picture has old numbers in it", "图片里有原卷的题号，无法改写"),
+    Reason.UNPICKED_BLANKS: Wording("Its text has blanks whose questions are left out", "材料中有的空没有选入对应的题"),
 }
 
 

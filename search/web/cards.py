@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from kesou.search.elements import Part, ranges_of
 from kesou.search.printed import PRINTED_TYPES, printed
 from kesou.search.results import ANSWER, STEM, Hit, StoredPage, StoredPassage, StoredRange
 from kesou.search.web.layout import Element, Layout
@@ -16,8 +17,6 @@ from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
 
 NARROW_WIDTH = 22  # characters in a line on a phone
 PIXELS_PER_EM = 16
-
-Part = Literal["stem", "answer"] | int  # a number is that of one of the passage's ranges
 
 
 class Printing(NamedTuple):
@@ -71,18 +70,6 @@ class Card(NamedTuple):
     questions: Sequence[Question] = ()  # of a group, whose `stem` is their shared text
 
 
-def ranges_of(
-    library: PublicEngine, page: StoredPage, passage: StoredPassage, part: Part
-) -> tuple[StoredPage, tuple[StoredRange, ...]]:
-    """The file that has a part of a passage, and the part's ranges of that file's text."""
-    if isinstance(part, int):
-        return page, passage.ranges[part : part + 1]
-    own = tuple(each for each in passage.ranges if each.role in (STEM if part == "stem" else ANSWER))
-    if not own and (joined := passage.joined_answer):
-        return library.stored(joined.url), joined.ranges
-    return page, own
-
-
 class Source:
     """A document whose passages are shown for a query."""
 
@@ -107,7 +94,7 @@ class Source:
         return self._excerpt(passage, "answer") if has_answer else None
 
     def printing(self, passage: StoredPassage, part: Part) -> Printing | None:
-        page, ranges = ranges_of(self._library, self._document, passage, part)
+        page, ranges = ranges_of(self._library.stored, self._document, passage, part)
         if page.filetype not in PRINTED_TYPES or self._library.is_withheld(page.url):
             return None
         if not (found := printed(page, ranges, self._shape if page is self._document else None)):
@@ -128,7 +115,7 @@ class Source:
         return Question(passage, parts, self.answer(passage))
 
     def _excerpt(self, passage: StoredPassage, part: Part) -> Excerpt:
-        page, ranges = ranges_of(self._library, self._document, passage, part)
+        page, ranges = ranges_of(self._library.stored, self._document, passage, part)
         number = passage.number if page is self._document else None
         marks = self._library.engine.highlights(self._query, page, number) if self._query else ()
         printing = self.printing(passage, part)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 
+from kesou.search.elements import ranges_of
 from kesou.search.printed import drawing, printed
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web.cards import ranges_of
 from kesou.search.web.files import INERT, when_screened
 from kesou.search.web.service import service_of
 from kesou.transforms.reading.document import UnreadableError
@@ -39,7 +39,7 @@ async def printed_passage(
     def draw() -> Response:
         library = service_of(request).library()
         own, passage = library.passage(passage_id)
-        page, ranges = ranges_of(library, own, passage, part if only is None else only)
+        page, ranges = ranges_of(library.stored, own, passage, part if only is None else only)
         if found := printed(page, ranges):
             marks = library.engine.highlights(q, page, passage.number if page is own else None) if q else ()
             picture = drawing(library.engine.originals, library.stored_url(page.url), found, marks, width)
