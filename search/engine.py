@@ -103,9 +103,13 @@ class Engine:
         unit: str = "document",
         facets: bool = False,
         explain: bool = False,
+        leaving_out: frozenset[str] = frozenset(),
         **filters: FilterValue,
     ) -> Results:
-        """Find documents, passages or problems. With no text, browse those that pass the filters."""
+        """Find documents, passages or problems. With no text, browse those that pass the filters.
+
+        Problems that ask the same as those with the ids `leaving_out` are not found.
+        """
         if sort not in SORTS:
             raise KesouError(f"Cannot sort by {sort}. Choose one of {', '.join(SORTS)}.")
         if unit not in UNITS:
@@ -113,7 +117,7 @@ class Engine:
         if limit < 0 or offset < 0:
             raise KesouError("The limit and the offset cannot be negative.")
         search = self._cached_search if limit <= MAX_CACHED_HITS else self._search
-        results = search(query, _chosen(filters), sort, unit, offset, limit, facets, explain)
+        results = search(query, _chosen(filters), sort, unit, offset, limit, facets, explain, leaving_out)
         return replace(results, hits=list(results.hits))  # callers sort and trim their lists
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
@@ -152,6 +156,15 @@ class Engine:
         rows = self._scope.rows_with_identity(int(passage_id[:DIGITS], 16)) if is_id(passage_id) else ()
         pages = map(self._presenter.page, rows)
         return next(((page, each) for page in pages for each in page.passages if each.id == passage_id), None)
+
+    def wordings(self, ids: frozenset[str]) -> dict[str, int]:
+        """For each of these passages that is in the scope, a number that it shares with those that ask the same."""
+        return {each: self._index.groups["problem"].copies.item(entry) for each, entry in self._entries(ids).items()}
+
+    def _entries(self, ids: frozenset[str]) -> dict[str, int]:
+        identities = {int(each[:DIGITS], 16) for each in ids if is_id(each)}
+        rows = (row for identity in identities for row in self._scope.rows_with_identity(identity))
+        return {each: entry for row in rows for each, entry in self._presenter.ids(row).items() if each in ids}
 
     def highlights(self, query: str, page: StoredPage, passage: int | None = None) -> Highlights:
         """Where the query stands in one passage of a page, or in all of it, as offsets into the page's text."""
@@ -199,8 +212,10 @@ class Engine:
         limit: int,
         facets: bool,
         explain: bool,
+        leaving_out: frozenset[str],
     ) -> Results:
         parsed = _parsed(query, filters)
+        parsed.left_out = list(self._entries(leaving_out).values())
         matches = self._retriever.find(parsed, unit, only_close=sort != "relevance")
         counts = {
             name: count_by_value(matches.collection, matches.found, matches.groups, name) for name in FACETS if facets

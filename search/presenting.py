@@ -55,6 +55,11 @@ class Presenter:
         page = msgspec.convert(self._shown(row) | contents, StoredPage)
         return msgspec.structs.replace(page, passages=tuple(self._stored(row, passage) for passage in passages))
 
+    def ids(self, row: int) -> dict[str, int]:
+        """Of a page's passages, each with its entry."""
+        entries = range(*self._index.first_passages[row : row + 2].tolist())
+        return {self._id(row, self._passage(entry)): entry for entry in entries}
+
     def hits(self, ranked: list[Ranked], unit: str, targets: Targets) -> list[Hit]:
         snipper = Snipper(targets)
         hits = [self._hit(each, unit, snipper) for each in ranked]

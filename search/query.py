@@ -47,6 +47,7 @@ class ParsedQuery:
     loose: list[str] = field(default_factory=list)  # plain words and sentences
     required: list[list[Condition]] = field(default_factory=list)  # a page must meet one of each list
     excluded: list[Condition] = field(default_factory=list)
+    left_out: list[int] = field(default_factory=list)  # passages that are not found, nor are their copies
     is_prose: bool = False  # a sentence, however it is spaced
 
     def texts(self) -> list[str]:

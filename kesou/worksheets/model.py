@@ -9,6 +9,7 @@ from kesou.storage.reasons import Reason
 from kesou.storage.wordings import Refusal
 
 MAX_PROBLEMS = 200
+MAX_PASSED = 100
 MAX_MARKS, MAX_LINES = 150, 40
 
 Answers = Literal["end", "each", "none"]
@@ -30,6 +31,7 @@ class Worksheet(msgspec.Struct, frozen=True):
     id: str = ""
     owner: str = ""  # an account; empty if there was none
     groups: tuple[str, ...] = ()  # with which it is shared
+    passed: tuple[str, ...] = ()  # the last problems that she swapped for others
 
     def __post_init__(self) -> None:
         if len(self.ids) > MAX_PROBLEMS:

@@ -3,7 +3,6 @@
 import secrets
 import sqlite3
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from datetime import date
 from typing import NamedTuple
@@ -89,13 +88,12 @@ def delete_worksheet(workspace: Workspace, worksheet_id: str) -> None:
         connection.execute("DELETE FROM worksheet_problems WHERE worksheet = ?", (worksheet_id,))
 
 
-def uses(workspace: Workspace, owner: str, today: date, ids: Iterable[str]) -> dict[str, list[Use]]:
-    """The classes that have had each of these problems, the latest first. Another teacher's coming test is not told."""
-    query, found = _USES.format("passage IN (SELECT value FROM json_each(?))"), defaultdict(list)
+def uses(workspace: Workspace, owner: str, today: date, ids: Iterable[str], but: str = "") -> list[Use]:
+    """The classes that have had these problems, the latest first. Another teacher's coming test is not told."""
+    query = _USES.format("id != ? AND passage IN (SELECT value FROM json_each(?))")
     with connected(workspace) as connection:
-        for passage, name, day in connection.execute(query, (today.isoformat(), owner, as_stored(ids))):
-            found[passage].append(Use(name, date.fromisoformat(day)))
-    return dict(found)
+        rows = connection.execute(query, (today.isoformat(), owner, but, as_stored(ids)))
+        return [Use(name, date.fromisoformat(day)) for _, name, day in rows]
 
 
 def had_by(workspace: Workspace, owner: str, today: date, school_class: str) -> frozenset[str]:

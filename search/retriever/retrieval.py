@@ -169,6 +169,9 @@ class Retriever:
         matcher, required, allowed = self._matchers[collection], collection.visible.copy(), collection.visible.copy()
         if unit == "problem":
             required &= collection.index.arrays["passages.is_problem"].astype(bool)
+        if parsed.left_out and unit != "document":
+            results = collection.index.groups[unit].results
+            allowed &= ~np.isin(results, results[parsed.left_out])
         for condition in parsed.excluded:
             allowed &= ~matcher.ruled_out_by(condition)
         for group in parsed.required:

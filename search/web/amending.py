@@ -11,7 +11,7 @@ from kesou.inputs.amendments import DESCRIBED, FAULTS, amend, report_fault
 from kesou.samples import read_training_set
 from kesou.search.web.cards import Source
 from kesou.search.web.rendering import render
-from kesou.search.web.service import Service, service_of
+from kesou.search.web.service import Service, for_a_teacher
 from kesou.storage.views import Views
 from kesou.transforms.text.school import DIFFICULTIES, PROBLEM_TYPES
 
@@ -38,7 +38,7 @@ def form(request: Request, id: str) -> HTMLResponse:
 
 @router.post("/amend")
 def submit(request: Request, asked: Annotated[Amendment, Form()]) -> HTMLResponse:
-    service = _for_a_teacher(request)
+    service = for_a_teacher(request)
     library, user, workspace = service.library(), service.viewer.name, service.workspace
     page, passage = library.passage(asked.id)
     now = {name: getattr(passage, name) for name in DESCRIBED}
@@ -58,12 +58,6 @@ def submit(request: Request, asked: Annotated[Amendment, Form()]) -> HTMLRespons
     return _page(request, asked.id, is_changed=bool(changes), is_reported=is_reported)
 
 
-def _for_a_teacher(request: Request) -> Service:
-    if not (service := service_of(request)).viewer.sees_drive:
-        raise HTTPException(401)
-    return service
-
-
 def _choices(service: Service) -> dict[str, list[str]]:
     courses = read_training_set(service.workspace).courses()
     chapters = [f"{course}/{chapter}" for course in courses for chapter in courses[course]]
@@ -71,7 +65,7 @@ def _choices(service: Service) -> dict[str, list[str]]:
 
 
 def _page(request: Request, passage_id: str, is_changed: bool = False, is_reported: bool = False) -> HTMLResponse:
-    service = _for_a_teacher(request)
+    service = for_a_teacher(request)
     library = service.refreshed().library()
     page, passage = library.passage(passage_id)
     card = Source(library, page).card(passage.number)

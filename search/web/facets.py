@@ -24,14 +24,16 @@ class Choice(NamedTuple):
     depth: int = 0  # of a folder
 
 
-def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[str, list[Choice]]:
+def facet_choices(
+    engine: Engine, search: PageSearch, results: Results, had: frozenset[str] = frozenset()
+) -> dict[str, list[Choice]]:
     """The groups in which there is something to choose, by heading."""
     groups = {}
     for name, heading in HEADINGS.items():
         chosen = getattr(search, name)
         if name == "section" and not (chosen or "chapter" in search.filters()):
             continue
-        values = [each for each in _counted_values(engine, search, results, name) if each.value and each.count]
+        values = [each for each in _counted_values(engine, search, results, name, had) if each.value and each.count]
         if name == "folder":
             values = open_folders(values, chosen)
         elif name == "kind":
@@ -45,7 +47,14 @@ def facet_choices(engine: Engine, search: PageSearch, results: Results) -> dict[
 
 
 def chosen_filters(search: PageSearch) -> list[Choice]:
-    return [_choice(search, name, value) for name, value in search.filters().items()]
+    chosen = search.filters() | ({"new_to": search.new_to} if search.new_to else {})
+    return [_choice(search, name, value) for name, value in chosen.items()]
+
+
+def class_choices(search: PageSearch, classes: list[str]) -> dict[str, list[Choice]]:
+    return (
+        {"班级": [_choice(search, "new_to", name) for name in classes]} if classes and search.unit == "problem" else {}
+    )
 
 
 def open_folders(folders: list[FacetValue], chosen: str = "") -> list[FacetValue]:
@@ -55,9 +64,13 @@ def open_folders(folders: list[FacetValue], chosen: str = "") -> list[FacetValue
     return sorted(shown, key=lambda each: each.value.split("/"))
 
 
-def _counted_values(engine: Engine, search: PageSearch, results: Results, name: str) -> list[FacetValue]:
+def _counted_values(
+    engine: Engine, search: PageSearch, results: Results, name: str, had: frozenset[str]
+) -> list[FacetValue]:
     def searched(other: PageSearch, facets: bool) -> Results:
-        return engine.search(other.q, limit=0, sort=other.sort, unit=other.unit, facets=facets, **other.filters())
+        return engine.search(
+            other.q, limit=0, sort=other.sort, unit=other.unit, facets=facets, leaving_out=had, **other.filters()
+        )
 
     if name == "after":
         years = (str(date.today().year - back) for back in YEARS_BACK)
@@ -88,6 +101,8 @@ def _label(name: str, value: str) -> str:
             return value.rpartition("/")[2]
         case "filetype":
             return "网页" if value == "html" else value.upper()
+        case "new_to":
+            return f"{value}没做过"
         case "has_answer":
             return {"true": "有答案", "false": "无答案"}.get(value, value)
         case "after" | "before":

@@ -9,8 +9,9 @@ from fastapi.responses import HTMLResponse
 from kesou.access.audit import Event
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.web.cards import Source, cards_of
-from kesou.search.web.facets import chosen_filters, facet_choices, open_folders
+from kesou.search.web.facets import chosen_filters, class_choices, facet_choices, open_folders
 from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, Number, PageSearch
+from kesou.search.web.picks import Picks
 from kesou.search.web.public import NotInLibrary
 from kesou.search.web.rendering import render
 from kesou.search.web.service import NoLibrary, service_of
@@ -48,8 +49,17 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     library = service.library()
     search = asked.changed(q=asked.q[:MAX_QUERY_LENGTH], page=asked.page)
     offset, filters = (search.page - 1) * PAGE_SIZE, search.filters()
+    picks = Picks(service.workspace, service.viewer)
+    had = picks.had_by(search.new_to)
     found = library.search(
-        search.q, limit=PAGE_SIZE, offset=offset, sort=search.sort, unit=search.unit, facets=True, **filters
+        search.q,
+        limit=PAGE_SIZE,
+        offset=offset,
+        sort=search.sort,
+        unit=search.unit,
+        facets=True,
+        leaving_out=had,
+        **filters,
     )
     service.expect_cards(found)
     if not offset:
@@ -67,7 +77,7 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
         cards=[] if are_documents else cards_of(library, found.hits, search.q),
         offset=offset,
         last_page=math.ceil(min(found.total, MAX_OFFSET) / PAGE_SIZE),
-        facets=facet_choices(library.engine, search, found),
+        facets=facet_choices(library.engine, search, found, had) | class_choices(search, picks.classes),
         chosen=chosen_filters(search),
         hubs=library.hubs(search.q, BESIDE, **filters).hubs if found.hits and are_documents and has_subject else [],
     )

@@ -55,6 +55,7 @@ class PageSearch(Criteria):
     sort: Sort = "relevance"
     unit: Unit = "document"
     page: int = Field(1, ge=1, le=MAX_OFFSET // PAGE_SIZE)
+    new_to: Value = ""  # a class, which must not have had the problems
 
     def changed(self, **changes: object) -> "PageSearch":
         """From the first page, unless the changes name another."""

@@ -10,6 +10,7 @@ from kesou.access.visibility import Viewer
 from kesou.inputs.amendments import FAULTS
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.web import links
+from kesou.search.web.picks import Picks
 from kesou.search.web.typesetting import typeset, typeset_snippet
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
 
@@ -31,7 +32,8 @@ def render(request: Request, template: str, status: int = 200, **values: object)
     # A request that the gate has refused has no viewer.
     service = getattr(request.state, "service", None)
     viewer, needs_account = (service.viewer, service.needs_account) if service else (Viewer(), False)
-    page = _templates.get_template(template).render(values, viewer=viewer, needs_account=needs_account)
+    picks = Picks(service.workspace, viewer) if service and status < 500 else None
+    page = _templates.get_template(template).render(values, viewer=viewer, needs_account=needs_account, picks=picks)
     return HTMLResponse(page, status)
 
 

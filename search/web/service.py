@@ -66,6 +66,9 @@ class Service:
         own.viewer, own._revision, own.needs_account = viewer, revision, needs_account
         return own
 
+    def as_seen_by(self, viewer: Viewer) -> "Service":
+        return self.seen_by(viewer, self._revision, self.needs_account)
+
     def refreshed(self) -> "Service":
         """With what this request has itself changed."""
         with connected(self.workspace) as connection:
@@ -117,6 +120,13 @@ class Service:
 
 def service_of(request: Request) -> Service:
     service: Service = request.state.service
+    return service
+
+
+def for_a_teacher(request: Request) -> Service:
+    """A visitor may be a pupil, and changes nothing."""
+    if not (service := service_of(request)).viewer.sees_drive:
+        raise HTTPException(401)
     return service
 
 

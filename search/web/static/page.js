@@ -1,5 +1,6 @@
 // Searching, filtering, reading and downloading all work without these scripts.
 
+import "./basket.js";
 import "./copying.js";
 import "./photo.js";
 import "./printed.js";

@@ -1,0 +1,222 @@
+"""The basket and the kept worksheets: their pages, and the forms that change them."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import date
+from functools import cache
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse, RedirectResponse
+from msgspec.structs import replace
+from pydantic import BaseModel, Field
+
+from kesou.access.accounts import User, group_names, plain_name
+from kesou.access.visibility import Viewer, today
+from kesou.search.results import Hit
+from kesou.search.web.cards import Card, Source
+from kesou.search.web.links import link_to
+from kesou.search.web.picks import Picks
+from kesou.search.web.public import PublicEngine
+from kesou.search.web.rendering import render
+from kesou.search.web.service import Service, for_a_teacher
+from kesou.search.web.syllabus import syllabus_of
+from kesou.storage.wordings import Refusal
+from kesou.transforms.text.school import PROBLEM_TYPES
+from kesou.worksheets import editing, picking, store
+from kesou.worksheets.arrangement import Arrangement, Entry, arrange, group_of
+from kesou.worksheets.model import MAX_LINES, MAX_MARKS, MAX_PROBLEMS, Item, Worksheet
+
+BASKET = "basket"  # in the place of an id
+
+Ids = Annotated[list[str], Field(max_length=MAX_PROBLEMS)]
+Change = Callable[[Worksheet], Worksheet]
+
+router = APIRouter(include_in_schema=False)
+
+
+class Asked(BaseModel):
+    id: Ids = []
+    url: str = ""  # a paper, for all its problems
+    marks: float | None = Field(None, ge=0, le=MAX_MARKS, multiple_of=0.5)
+    lines: int | None = Field(None, ge=0, le=MAX_LINES)
+    title: str = Field("", max_length=100)
+    day: date | None = None
+    school_class: str = Field("", max_length=40)
+    groups: str = Field("", max_length=400)
+    chapter: Annotated[list[str], Field(max_length=20)] = []
+    problem_type: Annotated[list[str], Field(max_length=len(PROBLEM_TYPES))] = []
+    count: list[Annotated[int, Field(ge=0, le=MAX_PROBLEMS)] | Literal[""]] = []
+    with_answers: bool = False
+
+
+def opened(request: Request, worksheet_id: str) -> tuple[PublicEngine, Worksheet]:
+    """In another's worksheet, a problem that the viewer may not see is not there at all."""
+    service = for_a_teacher(request)
+    library, viewer = service.library(), service.viewer
+    if worksheet_id == BASKET:
+        return library, store.basket_of(service.workspace, viewer.name or "")
+    worksheet = store.find_worksheet(service.workspace, worksheet_id)
+    if not (worksheet and store.may_open(viewer, worksheet)):
+        raise HTTPException(404)
+    if not store.may_edit(viewer, worksheet):
+        ids, whole = frozenset(worksheet.ids), service.as_seen_by(Viewer(User("", is_admin=True))).library().engine
+        worksheet = editing.removed(worksheet, whole.wordings(ids).keys() - library.engine.wordings(ids).keys())
+    return library, worksheet
+
+
+@router.get("/worksheets")
+def worksheets(request: Request) -> HTMLResponse:
+    service = for_a_teacher(request)
+    basket = store.basket_of(service.workspace, service.viewer.name or "")
+    kept = [each for each in store.worksheets_for(service.workspace, service.viewer) if each.items or each.title]
+    return render(request, "worksheets.html", worksheets=kept, basket=basket)
+
+
+@router.get("/basket")
+def basket(request: Request, told: str = "") -> HTMLResponse:
+    return page(request, BASKET, told)
+
+
+@router.get("/worksheets/{worksheet_id}")
+def page(request: Request, worksheet_id: str, told: str = "") -> HTMLResponse:
+    service, (library, worksheet) = for_a_teacher(request), opened(request, worksheet_id)
+    arrangement, engine = arrange(worksheet, cache(library.engine.passage)), library.engine
+    source_at = cache(lambda url: Source(library, library.stored(engine.originals.public_url(url))))
+
+    def card(entry: Entry) -> Card:
+        numbers = [problem.passage.number for problem in entry.problems]
+        return source_at(entry.page.url).card(numbers[0], numbers if len(numbers) > 1 else ())
+
+    cards = {entry.item: card(entry) for entry in arrangement.entries}
+    return render(
+        request,
+        "worksheet.html",
+        worksheet=worksheet,
+        address=f"/worksheets/{worksheet.id or BASKET}",
+        arrangement=arrangement,
+        cards=cards,
+        warnings=_warnings(library, arrangement, cards),
+        may_edit=store.may_edit(service.viewer, worksheet),
+        is_basket=worksheet.id == store.basket_of(service.workspace, service.viewer.name or "").id,
+        syllabus=syllabus_of(engine),
+        problem_types=_types_held(library),
+        told=told,
+        today=today(service.workspace),
+        limits={"marks": MAX_MARKS, "lines": MAX_LINES, "problems": MAX_PROBLEMS},
+    )
+
+
+@router.post("/worksheets/{worksheet_id}/{action}")
+def act(request: Request, worksheet_id: str, action: str, asked: Annotated[Asked, Form()]) -> Response:
+    service, (library, worksheet) = for_a_teacher(request), opened(request, worksheet_id)
+    workspace, owner = service.workspace, service.viewer.name or ""
+    if action == "copy":
+        store.make_basket(workspace, owner, Worksheet(worksheet.items, worksheet.title))
+        return RedirectResponse("/basket", 303)
+    if not store.may_edit(service.viewer, worksheet):
+        raise HTTPException(404)
+    if action in ("reopen", "finish", "delete"):
+        if action == "delete":
+            store.delete_worksheet(workspace, worksheet.id)
+        else:
+            store.make_basket(workspace, owner, worksheet if action == "reopen" else None)
+        return RedirectResponse("/basket" if action == "reopen" else "/worksheets", 303)
+    is_script = "application/json" in request.headers.get("accept", "")
+    try:
+        change, told = _change(service, library, worksheet, action, asked)
+        worksheet = (
+            store.change_worksheet(workspace, owner, None if worksheet_id == BASKET else worksheet.id, change)
+            or worksheet
+        )
+    except Refusal as refusal:
+        if is_script:
+            return JSONResponse({"detail": refusal.in_chinese()}, 422)
+        told = "refused"
+    if is_script:
+        return JSONResponse({"ids": worksheet.ids})
+    return RedirectResponse(
+        link_to(f"/worksheets/{worksheet.id}", told=told) + "".join(f"#q{each}" for each in asked.id[:1] if not told),
+        303,
+    )
+
+
+def _change(
+    service: Service, library: PublicEngine, worksheet: Worksheet, action: str, asked: Asked
+) -> tuple[Change, str]:
+    """Searching is done here, so that the change itself is quick. The text names what the page then tells her."""
+    engine, lookup, one = library.engine, cache(library.engine.passage), "".join(asked.id[:1])
+
+    def had() -> frozenset[str]:
+        school_class = plain_name(asked.school_class) or worksheet.school_class
+        return Picks(service.workspace, service.viewer).had_by(school_class).union(worksheet.ids, worksheet.passed)
+
+    def is_whole(hit: Hit) -> bool:
+        page = library.stored(engine.originals.public_url(hit.url))
+        return _is_whole(Source(library, page).card(hit.passage, hit.group))
+
+    def with_group(hit: Hit) -> list[str]:
+        return group_of(found) if (found := lookup(hit.id)) else []
+
+    match action:
+        case "add":
+            ids = (
+                [each.id for each in library.stored(asked.url).passages if each.type == "problem"]
+                if asked.url
+                else asked.id
+            )
+            if not all(map(lookup, ids)):
+                raise HTTPException(404)
+            return lambda old: editing.added(old, ids, lookup), ""
+        case "remove":
+            return lambda old: editing.removed(old, asked.id), ""
+        case "up" | "down":
+            return lambda old: editing.moved(old, one, 1 if action == "down" else -1, lookup), ""
+        case "room":
+            return lambda old: editing.with_room(old, asked.id, asked.marks, asked.lines), ""
+        case "describe":
+            name, groups = plain_name(asked.school_class), group_names([asked.groups])
+            day = asked.day or today(service.workspace)
+            return lambda old: replace(
+                old, title=" ".join(asked.title.split()), day=day, school_class=name, groups=groups
+            ), "saved"
+        case "swap":
+            hit = picking.alternative(engine, found, had(), is_whole) if (found := lookup(one)) else None
+            if not hit:
+                return lambda old: old, "no-alternative"
+            asked.id = with_group(hit)
+            return lambda old: editing.swapped(old, one, asked.id), ""
+        case "fill":
+            counts = {name: count for name, count in zip(asked.problem_type, asked.count, strict=False) if count}
+            picked = picking.fill(engine, asked.chapter, counts, had(), asked.with_answers, is_whole)
+            filled = [each for hits in picked.values() for hit in hits for each in with_group(hit)]
+            is_short = not counts or any(len(picked[name]) < count for name, count in counts.items())
+            return lambda old: editing.added(old, filled, lookup), "too-few" if is_short else "filled"
+    raise HTTPException(404)
+
+
+def _is_whole(card: Card) -> bool:
+    parts = [card.stem, *(part for question in card.questions for part in question.parts)]
+    return not any(part.missing or part.lacks_figure or part.is_recovered for part in parts)
+
+
+def _warnings(library: PublicEngine, arrangement: Arrangement, cards: dict[Item, Card]) -> dict[Item, list[str]]:
+    problems = [problem for entry in arrangement.entries for problem in entry.problems]
+    wordings = library.engine.wordings(frozenset(problem.passage.id for problem in problems))
+    repeats, warnings = Counter(wordings.values()), {}
+    for entry in arrangement.entries:
+        card, own = cards[entry.item], [problem.passage.id for problem in entry.problems]
+        twice = {wordings[each] for each in own if repeats[wordings[each]] > 1}
+        others = [p.label for p in problems if wordings[p.passage.id] in twice and p.passage.id not in own]
+        faults = {
+            f"与第 {'、'.join(others)} 题重复": bool(others),
+            "没有答案": not all(part.answer for part in card.questions or [card]),
+            "不能完整显示，请对照原件": not _is_whole(card),
+        }
+        warnings[entry.item] = [text for text, holds in faults.items() if holds]
+    return warnings
+
+
+def _types_held(library: PublicEngine) -> list[str]:
+    held = {each.value for each in library.search(limit=0, unit="problem", facets=True).facets["problem_type"]}
+    return [name for name in PROBLEM_TYPES if name in held]
