@@ -120,7 +120,9 @@ class Presenter:
 
     def _occurrence(self, number: int) -> Occurrence:
         row, passage = self._index.owners.item(number), self._passage(number)
-        return Occurrence(self._scope.url(row), self._scope.title(row), passage.number, passage.label)
+        return Occurrence(
+            self._scope.url(row), self._scope.title(row), passage.number, passage.label, self._id(row, passage)
+        )
 
     def _shown(self, row: int) -> dict[str, Any]:
         scope, index = self._scope, self._index

@@ -41,6 +41,7 @@ class Occurrence(msgspec.Struct, frozen=True):
     title: str
     passage: int
     label: str | None
+    id: str = ""
 
 
 class StoredRange(msgspec.Struct, frozen=True):
