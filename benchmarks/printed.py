@@ -119,7 +119,10 @@ def audit(options: argparse.Namespace) -> None:
         for kind in ("word", "science", "maths"):
             own = [problem for problem in problems if problem.kind == kind]
             for number, problem in enumerate(random.Random(options.seed).sample(own, min(options.each, len(own))), 1):
-                tab.goto(link_to("/similar", url=problem.page.url, passage=problem.passage.number), wait_until="commit")
+                tab.goto(
+                    link_to("/similar", url=problem.page.url, passage=problem.passage.number),
+                    wait_until="domcontentloaded",
+                )
                 card = tab.locator(".own .problem")
                 card.evaluate(_UNFOLD)
                 shown = Image.open(io.BytesIO(card.screenshot()))
@@ -133,12 +136,12 @@ def audit(options: argparse.Namespace) -> None:
 
 
 _UNFOLD = """async card => {
-    if (document.readyState === "loading") await new Promise(done => addEventListener("DOMContentLoaded", done));
     document.querySelector(".hits")?.remove();
     card.querySelector(".answer")?.setAttribute("open", "");
     const pictures = [...card.querySelectorAll("img")].filter(each => !each.closest(".recovered"));
     for (const picture of pictures) picture.loading = "eager";
     await Promise.allSettled(pictures.map(picture => picture.decode()));
+    await new Promise(done => setTimeout(done, 100));  // the page's script then gives them their size
 }"""
 
 

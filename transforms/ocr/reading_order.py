@@ -7,21 +7,12 @@ from statistics import median
 
 from kesou.transforms.ocr.model import TextBox
 from kesou.transforms.reading.blocks import Block, Box
+from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.page_layout import lay_out
 from kesou.transforms.reading.page_lines import Line, Page, Piece, with_steps
 from kesou.transforms.text.problem_patterns import LABEL
 
-# A column of prose has a few lines of this many ems, which a table's column has not.
-MIN_PROSE_WIDTH, MIN_PROSE_LINES = 11, 3
-# Titles and footers cross the gutter: at most this share of the long lines.
-MAX_CROSSING_SHARE = 0.2
-# A line that runs over into the next column by this share of its length is still its own column's.
-MAX_OVERRUN = 0.2
-# A box is higher than its characters, and a line with a fraction much higher, so only a great height is a heading's.
-EM = 0.75
-HEADING_HEIGHT = 1.4
 PAGE_HEIGHT = 800
-MAX_RISE = 1.6  # of a formula's top row over its line, in heights of the line
 
 
 def text_blocks(boxes: Sequence[TextBox]) -> list[Block]:
@@ -41,27 +32,33 @@ def _page(number: int | None, boxes: Sequence[TextBox]) -> Page:
     usual, top = median(box.height for box in boxes), min(box.y for box in boxes)
     scale = PAGE_HEIGHT / max(max(box.y for box in boxes) - top, 20 * usual)
     lines: list[Line] = []
-    for column in _columns(list(boxes), EM * usual):
+    for column in _columns(list(boxes), LAYOUT.em_per_height * usual):
         for row in _rows(column):
-            is_title = len(lines) < 3 and min(box.height for box in row) > HEADING_HEIGHT * usual
+            is_title = len(lines) < 3 and min(box.height for box in row) > LAYOUT.heading_height * usual
             pieces = [Piece(box.text, scale * box.left, scale * box.right, _printed(box, usual)) for box in row]
-            lines.append(Line(pieces, scale * (row[0].y - top), scale * EM * (row[0].height if is_title else usual)))
+            lines.append(
+                Line(
+                    pieces,
+                    scale * (row[0].y - top),
+                    scale * LAYOUT.em_per_height * (row[0].height if is_title else usual),
+                )
+            )
     return Page(number, PAGE_HEIGHT, lines)
 
 
 def _printed(box: TextBox, usual: float) -> Box:
     sides = box.left, box.y - box.height / 2, box.right, box.y + box.height / 2
     left, top, right, bottom = map(round, sides)
-    return with_steps(Box(left, top, right, bottom, size=round(EM * usual)), box.text)
+    return with_steps(Box(left, top, right, bottom, size=round(LAYOUT.em_per_height * usual)), box.text)
 
 
 def _columns(boxes: list[TextBox], em: float) -> Iterator[list[TextBox]]:
     """Cut at a gutter, again and again. What crosses it parts the page into bands, which are read in turn."""
-    gutter = _gutter([box for box in boxes if box.right - box.left > MIN_PROSE_WIDTH * em], em)
+    gutter = _gutter([box for box in boxes if box.right - box.left > LAYOUT.min_prose_width * em], em)
     if gutter is None:
         yield boxes
         return
-    spanning = {box for box in boxes if _crosses(box, gutter, max(em, MAX_OVERRUN * (box.right - box.left)))}
+    spanning = {box for box in boxes if _crosses(box, gutter, max(em, LAYOUT.max_overrun * (box.right - box.left)))}
     crossing = sorted(spanning, key=lambda box: (box.y, box))
     heights = [box.y for box in crossing]
     sides: dict[tuple[int, int], list[TextBox]] = {(band, 2): [box] for band, box in enumerate(crossing)}
@@ -78,7 +75,9 @@ def _gutter(long: list[TextBox], em: float) -> float | None:
     for x in {round(box.left) for box in long}:
         crossing = sum(_crosses(box, x, em) for box in long)
         before = sum(box.right <= x + em for box in long)
-        if min(before, len(long) - before - crossing) >= MIN_PROSE_LINES and crossing <= MAX_CROSSING_SHARE * len(long):
+        if min(
+            before, len(long) - before - crossing
+        ) >= LAYOUT.min_prose_lines and crossing <= LAYOUT.max_crossing_share * len(long):
             choices.append((crossing, x))
     if not choices:
         return None
@@ -118,7 +117,7 @@ def _with_raised_parts_after(rows: list[list[TextBox]]) -> list[list[TextBox]]:
             above = next(
                 (each[0].y for each in ordered[place - 1 :: -1] if each[0].left < part.left - first.height), -math.inf
             )
-            if first.y - part.y >= min(part.y - above, MAX_RISE * first.height):
+            if first.y - part.y >= min(part.y - above, LAYOUT.max_rise * first.height):
                 break
             place -= 1
         ordered.insert(place, row)

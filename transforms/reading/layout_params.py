@@ -52,6 +52,15 @@ class LayoutParams(NamedTuple):
     max_case_gap: float = 4  # between a case and its condition
     min_matrix_gap: float = 0.45  # between columns, and wider than the space around an operator
 
+    # Recognised text. A column of prose has a few long lines, which a table's column has not.
+    min_prose_width: float = 11
+    min_prose_lines: int = 3
+    max_crossing_share: float = 0.2  # of the long lines, the titles and footers that cross a gutter
+    max_overrun: float = 0.2  # the share of a line that may run over into the next column
+    em_per_height: float = 0.75  # a box is higher than its characters
+    heading_height: float = 1.4  # of the usual; a line with a fraction is high too
+    max_rise: float = 1.6  # of a formula's top row over its line, in heights of the line
+
     # Figures.
     min_figure_points: float = 24
     max_rule_points: float = 2

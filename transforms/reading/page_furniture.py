@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from kesou.transforms.reading.adverts import ADVERT
 from kesou.transforms.reading.blocks import Box
@@ -58,21 +58,24 @@ def drop_furniture(page: Page) -> None:
             line.pieces[-1:] = [last.cut(0, len(last.text[: advert.start()].rstrip()))] * bool(advert.start())
     page.lines = [line for line in page.lines if line.pieces]
     placed = [(piece, piece.box) for line in page.lines for piece in line.pieces if piece.box]
-    readings = [placed[number][0] for number in find_ruby([(piece.text, box) for piece, box in placed])]
+    readings = [
+        placed[number][0] for number in find_ruby([piece.text for piece, _ in placed], (box for _, box in placed))
+    ]
     page.left_out += [piece._replace(box=None) for piece in readings]
     page.remove(readings)
 
 
-def find_ruby(texts: Sequence[tuple[str, Box]]) -> list[int]:
+def find_ruby(texts: Sequence[str], boxes: Iterable[Box]) -> list[int]:
     """Which of them are pinyin over characters. It would part the words below it, or read as exponents."""
-    spelled = {n: unicodedata.normalize("NFD", text) for n, (text, _) in enumerate(texts) if text < "\u0370"}
+    spelled = {n: unicodedata.normalize("NFD", text) for n, text in enumerate(texts) if text < "\u0370"}
     if not any(map(_TONE.search, spelled.values())):
         return []
-    bases = BoxIndex(box for text, box in texts if IDEOGRAPH.search(text))
+    places = list(boxes)
+    bases = BoxIndex(box for text, box in zip(texts, places, strict=True) if IDEOGRAPH.search(text))
     found = [
         number
         for number, text in spelled.items()
-        if _SYLLABLES.fullmatch(_TONE.sub("", text).lower()) and _is_over(texts[number][1], bases)
+        if _SYLLABLES.fullmatch(_TONE.sub("", text).lower()) and _is_over(places[number], bases)
     ]
     toned = sum(bool(_TONE.search(spelled[number])) for number in found)
     return found if toned >= LAYOUT.min_toned_share * len(found) else []

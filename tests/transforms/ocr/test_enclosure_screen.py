@@ -143,6 +143,13 @@ def test_only_that_picture_is_not_shown(root):
         assert client.get("/file", params={"url": url}).status_code == 403
 
 
+def test_a_page_with_such_a_figure_is_not_drawn(root):
+    with served(root) as client:
+        pages = (client.get("/api/stored", params={"url": SITE + name}).json() for name in ("figure.pdf", "clean.pdf"))
+        answers = (client.get("/printed", params={"id": page["passages"][0]["id"]}) for page in pages)
+        assert [answer.status_code for answer in answers] == [403, 200]
+
+
 def test_a_file_is_screened_once(root, monkeypatch):
     assert [kesou.open(root).original(SITE + name).body for name in CLEAN] == list(CLEAN.values())
     monkeypatch.setattr(recognising, "run_isolated", None)

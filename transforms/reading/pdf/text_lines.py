@@ -33,7 +33,7 @@ def text_lines(
     runs: list[Run], frame: Frame, paths: Paths, unread: list[tuple[Box, str]]
 ) -> tuple[list[Line], set[Box]]:
     """`unread` is ink that gave no text, with the mark that it leaves. Also gives what of it stands in a line."""
-    ruby = set(find_ruby([(run.text, _box([run], run.size)) for run in runs]))
+    ruby = set(find_ruby([run.text for run in runs], (_box([run], run.size) for run in runs)))
     runs = _with_roots_lowered(with_roots([run for n, run in enumerate(runs) if n not in ruby], paths))
     groups, placed = with_insertions(_group(with_cases_joined(runs, _linear), rules := paths.rules), unread)
     lines = (_line(group, rules, frame) for group in groups)

@@ -157,7 +157,7 @@ class Ink:
     def _is_stray(self, box: Box) -> bool:
         """A speck, a rule between columns, or something in the page's margin."""
         page, em = self._page, self._em
-        if max(box.width, box.height) < (INK.glyph if self._is_scan else INK.speck) * em:
+        if max(box.width, box.height) < (INK.scanned_speck if self._is_scan else INK.speck) * em:
             return True
         if box.height > INK.long_line * max(em, box.width):
             return True
