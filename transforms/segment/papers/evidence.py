@@ -24,15 +24,21 @@ def weighed(paper: Paper, marks: Sequence[Mark]) -> list[Mark]:
     """The marks with their evidence, without those that prove to be nothing."""
     marks = [mark for mark, own in _own_texts(paper, marks) if _is_credible(paper, mark, own)]
     in_answer, section = False, None
+    earlier: Mark | None = None
     for mark, own in _own_texts(paper, marks):
         stem, answer = split_at_answer(own)
         _weigh(paper, mark, stem, answer)
         mark.is_answered = bool(answer) and not patterns.ANSWER_MARK.fullmatch(answer.strip())
+        # An answer may repeat its problem's number.
+        is_own_answer = bool(earlier and mark.is_keyed and mark.number == earlier.number and earlier.form == "line")
+        if earlier and is_own_answer:
+            earlier.is_answered = True
+        earlier = mark
         in_answer = in_answer and paper.section_at(mark.start) is section
         section = paper.section_at(mark.start)
         if in_answer and mark.as_problem == 0:
             mark.as_problem = WEIGHTS.listed
-        in_answer = bool(answer) or (in_answer and (mark.as_problem or 0) <= 0)
+        in_answer = bool(answer) or is_own_answer or (in_answer and (mark.as_problem or 0) <= 0)
     if any((mark.as_problem or 0) > 0 for mark in marks):
         _weigh_lists(paper, marks)
         _weigh_named(paper, marks)

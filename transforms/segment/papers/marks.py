@@ -157,7 +157,7 @@ def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
         place, number = blank.start(), int(blank[blank.lastindex or 0])
         since, last = runs[-1][-1] if runs else (0, -LIMITS.blanks)
         is_near = not (has_place(starts, since, place + 1) or has_place(paper.section_starts, since, place))
-        if is_near and 0 < number - last <= LIMITS.blanks:
+        if runs and is_near and 0 < number - last <= LIMITS.blanks:
             runs[-1].append((place, number))
         elif not (is_near and runs and len(runs[-1]) > 1 and number > last + LIMITS.blanks):
             runs.append([(place, number)])
