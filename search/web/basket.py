@@ -210,7 +210,7 @@ def _warnings(library: PublicEngine, arrangement: Arrangement, cards: dict[Item,
         others = [p.label for p in problems if wordings[p.passage.id] in twice and p.passage.id not in own]
         faults = {
             f"与第 {'、'.join(others)} 题重复": bool(others),
-            "没有答案": not all(part.answer for part in card.questions or [card]),
+            "没有答案": not all([each.answer for each in card.questions] or [card.answer]),
             "不能完整显示，请对照原件": not _is_whole(card),
         }
         warnings[entry.item] = [text for text, holds in faults.items() if holds]
