@@ -313,6 +313,15 @@ def test_an_answer_whose_parts_are_numbered_on_from_its_problem_stays_whole():
     assert [problem[2:] for problem in problems(*(line for pair in pairs for line in pair))] == pairs
 
 
+def test_parts_that_each_have_their_solution():
+    stems, solutions = (
+        ["2．（1）水的沸点是____。", "（2）求冰的密度。"],
+        ["【解析】（1）一百度。", "【解析】用质量除以体积。"],
+    )
+    found = problems(*choices(1), stems[0], solutions[0], stems[1], solutions[1])
+    assert found[1][2:] == ("\n".join(stems), "\n".join(solutions))
+
+
 def test_a_key_for_each_subject():
     asked = [*choices(*range(1, 7)), *(f"{n}．{PARTS.format(n)}" for n in range(7, 13))]
     key = []

@@ -141,6 +141,7 @@ CAPTION = re.compile(r"[(（]?(?:图|.{0,6}(?:\d+ ?题|题 ?\d+)图?[)）]?$)")
 OPTION = re.compile(r"(?:[(（](?=.[)）])|(?<![A-Za-z\\{_^∠△]))(?P<letter>[A-HＡ-Ｈ])(?: ?[.．、]|[)）])")
 OPTION_LINE = re.compile(rf"[ \t]*(?:{OPTION.pattern}|[A-G][:：]|[B-G][ \t])")
 PART = re.compile(r"[ \t]*(?:[(（](?:\d\d?|[ⅠⅡⅢⅣⅰⅱⅲIiVv]{1,3})[)）]|(?P<circled>[①-⑩]))")
+MAIN_PART = re.compile(r"[(（]\d[)）]|(?:\d+ ?[-–—－] ?)?[ⅠⅡⅢⅣIV]{1,3}[.．、(（]")
 
 # A line that begins with one of these is a paragraph of its own.
 LABEL = re.compile(

@@ -28,6 +28,7 @@ class _Position(NamedTuple):
     headings: int
     key_headings: int
     opens_key: bool
+    follows_problem: bool  # an earlier mark surely is one
     is_headed: bool  # a heading or a section stands between the mark before and this
 
 
@@ -59,13 +60,14 @@ def best_sequence(paper: Paper, marks: Sequence[Mark]) -> list[Reading]:
 
 def _positions(paper: Paper, marks: Sequence[Mark]) -> Iterator[_Position]:
     breaks = sorted([*paper.headings, *paper.slides])
+    first = next((mark.start for mark in marks if (mark.as_problem or 0) >= WEIGHTS.surely), len(paper.text))
     for before, mark in zip([None, *marks], marks, strict=False):
         start = mark.start
         opens_key = has_place(paper.key_headings, start - LIMITS.key_heading_reach, start)
         counts = bisect_right(breaks, start - 1), bisect_right(paper.key_headings, start - 1)
         since = before.after if before else 0
         is_headed = has_place(breaks, since, start) or has_place(paper.section_starts, since, start + 1)
-        yield _Position(mark, before, paper.section_at(start), *counts, opens_key, is_headed)
+        yield _Position(mark, before, paper.section_at(start), *counts, opens_key, start > first, is_headed)
 
 
 def _search(positions: Sequence[_Position], is_collection: bool) -> _State | None:
@@ -163,7 +165,7 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
     if source is None:
         # A file of answers alone.
         step, owed = 0 if is_headed else WEIGHTS.unheaded_key, float("inf")
-        if not (is_headed or mark.as_entry):
+        if at.follows_problem or not (is_headed or mark.as_entry):
             return None
     elif source.is_entry:
         step, owed = WEIGHTS.next if is_next else _between_entries(source, at, is_headed), source.owed
