@@ -30,6 +30,8 @@ from kesou.transforms.word_vectors import WordVector, numbered, word_matrix, wor
 PENALTY = 1.0
 # The background stands for all the text that no counter-example foresees, so it counts for more than one of them.
 BACKGROUND_WORDS, BACKGROUND_LENGTHS, BACKGROUND_WEIGHT = 10_000, (10, 100, 1000), 4.0
+# But a topic with no counter-examples of its own may well be written in everyday words, as news is.
+LOOSE_BACKGROUND_WEIGHT = 1.5
 # How much a text's projection on the counter-examples counts against that on the topic.
 OUTSIDE_WEIGHT = 0.75
 # Where other words explain the samples, the regression leaves a term with nothing. Short ones have other meanings.
@@ -179,7 +181,7 @@ def _fit_part(courses: set[str | None], training_set: TrainingSet, analyser: Ana
         span = slice(len(inside), len(inside) + len(general))
         kept[span] = off_topic(rows[span], rows[: len(samples)], subjects)
     targets = np.eye(2)[(np.arange(kept.sum()) >= len(inside)).astype(int)]
-    targets[-len(background) :] *= BACKGROUND_WEIGHT
+    targets[-len(background) :] *= BACKGROUND_WEIGHT if given else LOOSE_BACKGROUND_WEIGHT
     regression = fit_ridge(rows[np.flatnonzero(kept)], targets, PENALTY)
 
     held_out = [_margin(*point) for point in regression.held_out.tolist()]
