@@ -86,7 +86,7 @@ class _Outline:
         kept = []
         for each in given:
             chapter, section = self.place(each.course, each.chapter, each.section)
-            if chapter not in self._dropped(each.course):
+            if (chapter or "").partition("/")[0] not in self._dropped(each.course):
                 kept.append(replace(each, chapter=chapter, section=section))
         return kept
 

@@ -35,7 +35,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("README*.md")), *sorted(ROOT.glob("docs/*.md"))]
 COMMANDS = typer.main.get_command(app).commands
 ENDLESS = {"demo", "serve", "schedule", "notebooks"}
-WORKSPACE_NAMES = ["数学库", "my-library", "my-workspace"]
+WORKSPACE_NAMES = ["资料库", "my-library", "my-workspace"]
 
 
 class Reader:

@@ -102,7 +102,7 @@ class Classifier:
     def _score(self, documents: Documents) -> tuple[Matrix, Rows, list[_Points]]:
         """Passages by chapters: the scores, and the sections as places in `_sections`."""
         shape = (len(documents.lengths), len(self.chapters))
-        scores, sections, points = np.zeros(shape, np.float32), np.full(shape, -1, np.int32), []
+        scores, sections, points = np.zeros(shape, np.float32), np.full(shape, -1), []
         for rivals in self.rivals:
             rows = np.unique(documents.owners[rivals.wants(documents.subjects)])
             if not len(rows):

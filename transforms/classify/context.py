@@ -1,6 +1,7 @@
 """What the rest of its document says of a passage."""
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from kesou.transforms.classify.features import Rows
@@ -16,7 +17,7 @@ class Context:
         shares = (lengths / self.totals).astype(np.float32)
         self._weights = csr_array((shares, np.arange(len(shares)), starts), (len(starts) - 1, len(shares)))
 
-    def means(self, values: Matrix) -> Matrix:
+    def means(self, values: Matrix | NDArray[np.bool]) -> Matrix:
         return np.asarray(self._weights @ values.astype(np.float32, copy=False))
 
     def added(self, points: Matrix, weight: float) -> Matrix:

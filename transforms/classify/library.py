@@ -1,5 +1,6 @@
 """The documents to be filed, with what their names and folders state."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
@@ -21,6 +22,8 @@ from kesou.transforms.urls import step_name
 
 # Few enough for their scores to stay in the processor's cache.
 BATCH_DOCUMENTS = 500
+
+_SENTENCE = re.compile("[，。？\n]")
 
 
 class Library:
@@ -81,4 +84,6 @@ class Library:
 
 def _names(page: Mapping[str, Any]) -> str:
     path = [*page["folder"].split("/"), step_name(page["url"].rpartition("/")[2])] if page["folder"] else []
-    return "\n".join([page["grade"] or "", (page["title"] or "").replace("\n", " "), *reversed(path)])
+    # A file with no heading has its first sentence for a title, which says nothing of the rest.
+    title = "" if _SENTENCE.search(page["title"] or "") else page["title"] or ""
+    return "\n".join([page["grade"] or "", title, *reversed(path)])

@@ -71,7 +71,7 @@ class Rivals:
         scores = Scores(np.zeros(shape, np.float32), np.full(shape, -1), [])
         for course, fit in zip(self.models, self.compete(documents, vectors).T, strict=True):
             named, columns = self.names[course.name].find(documents.names), self.columns[course.name]
-            is_named = named.chapters.any(axis=1)
+            is_named = np.asarray(named.chapters.any(axis=1))
             points = context.added(course.projection(vectors), tuning.CHAPTER_CONTEXT)
             membership = np.where(is_named & is_subject(documents.subjects), 1, course.membership(points)) * fit
             if course.narrowed:

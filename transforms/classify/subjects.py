@@ -77,7 +77,7 @@ def decide(points: Matrix, context: Context, is_problem: NDArray[np.bool], rule:
     is_held = (votes >= needed)[:, : len(SUBJECTS)]
     is_mixed = is_held.sum(axis=1) > 1
     own = np.where(is_held[owners], points[:, : len(SUBJECTS)], -np.inf).argmax(axis=1)
-    return np.where(is_mixed[owners], own + 1, ((best + 1) * is_school)[owners]).astype(np.int8)
+    return np.asarray(np.where(is_mixed[owners], own + 1, ((best + 1) * is_school)[owners]), np.int8)
 
 
 def number_of(name: str | None) -> int:
