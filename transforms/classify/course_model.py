@@ -156,17 +156,28 @@ class Training:
         targets = np.zeros((len(classes), len(names)), np.float32)
         owners = np.array([chapters.index(chapter) for chapter, _ in names], np.intp)
         if names:
-            # A sample that names no section is taken to be of those whose headings and terms it matches best.
-            given = {row: names.index((e.chapter, e.section)) for row, e in enumerate(examples) if e.section}
-            headings = [(examples[row].text, own, 1) for row, own in given.items() if examples[row].kind != "sample"]
-            matches = heading_matches(headings, vectors[: len(numbers)], self.vocabulary, self.analyser)
-            targets[: len(numbers)] = sharpened(matches * (numbers[:, None] == owners))
-            targets[list(given)] = np.eye(len(names))[list(given.values())]
+            targets[: len(numbers)] = self._section_targets(examples, names, vectors[: len(numbers)], units)
         both = fit_ridge(units[kept], np.hstack([classes, targets])[kept], tuning.PENALTY)
         regression = Regression(*(part[:, : len(chapters) + 1] for part in both))
         projection = Projection.of(weights, both.coefficients[:, len(chapters) + 1 :])
         sections = Sections(owners, projection) if names else None
         return _ChapterFit(vectors[kept], classes[kept], weights, regression, sections)
+
+    def _section_targets(
+        self, examples: Sequence[Example], names: list[tuple[str, str]], vectors: csr_array, units: csr_array
+    ) -> Matrix:
+        """A sample that names no section is taken to be of those of its chapter that it matches best."""
+        given = {row: names.index((e.chapter, e.section)) for row, e in enumerate(examples) if e.section}
+        known = np.eye(len(names))[list(given.values())]
+        if any(examples[row].kind != "heading" for row in given):
+            matches = units[: len(examples)] @ fit_ridge(units[list(given)], known, tuning.PENALTY).coefficients
+            matches[[example.kind == "terms" for example in examples]] = 1  # they are of the whole chapter
+        else:
+            headings = [(examples[row].text, own, 1) for row, own in given.items()]
+            matches = heading_matches(headings, vectors, self.vocabulary, self.analyser)
+        targets = sharpened(matches * [[e.chapter == chapter for chapter, _ in names] for e in examples])
+        targets[list(given)] = known
+        return targets
 
     def _fit_competition(self, course: str) -> Competition | None:
         groups: dict[str, list[Example]] = {}
