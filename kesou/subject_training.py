@@ -1,5 +1,6 @@
 """`python -m kesou.subject_training` fits the model of subjects on the packs. Run it after editing one."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,17 +15,23 @@ from kesou.samples import read_training_set
 from kesou.scaffold import create_workspace
 from kesou.storage.workspace import Workspace
 from kesou.transforms.classify.examples import course_examples, term_weights
-from kesou.transforms.classify.features import Vocabulary, analyse, count_features
+from kesou.transforms.classify.features import AnalysedText, Vocabulary, analyse, count_features
 from kesou.transforms.classify.subjects import CLASSES, MODEL_FILE
 from kesou.transforms.ridge import fit_ridge, unit_rows
 from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.text.counter_examples import general_texts
-from kesou.transforms.text.school import stated_subject
+from kesou.transforms.text.school import SUBJECTS, stated_subject
 from kesou.user_files import read_table
 
-PENALTY = 0.5
+PENALTY = 1.0
+# A class's targets are scaled by this power of its rarity, or the largest would have every text that is like no other.
+BALANCE = 0.3
+# Real texts of every subject have more numbers and punctuation than the samples of any but maths.
+NUMBER_WEIGHT = 0.1
 # The features with the largest coefficients are kept, which keeps the file small.
 FEATURES = 80_000
+
+_NUMBERS = re.compile(r"[\d,.。、:;()?“”%_ ]+")
 
 
 def labelled_texts() -> dict[str, str]:
@@ -52,11 +59,16 @@ def digest(texts: dict[str, str]) -> str:
 def fit(texts: dict[str, str], file: Path) -> None:
     names = [*CLASSES, *sorted(set(texts.values()) - set(CLASSES))]
     classes = np.eye(len(names), dtype=np.float32)[list(map(names.index, texts.values()))]
-    features = count_features(analyse(load_analyser(Lexicon()), ((text, "") for text in texts)))
+    analysed = analyse(load_analyser(Lexicon()), ((text, "") for text in texts))
+    features = count_features(analysed)
     vocabulary = Vocabulary(features.hashes)
     vectors = vocabulary.vectors(features)
     weights = term_weights(vectors, classes)
-    coefficients = fit_ridge(unit_rows(vectors, weights), classes, PENALTY).coefficients
+    numbers = count_features([AnalysedText(run, run) for text in analysed for run in _NUMBERS.findall(text.text)])
+    weights[np.setdiff1d(vocabulary.vectors(numbers).indices, vocabulary.size - 1)] *= NUMBER_WEIGHT
+    sizes = classes.sum(axis=0)
+    targets = classes * (np.median(sizes[: len(SUBJECTS)]) / sizes) ** BALANCE
+    coefficients = fit_ridge(unit_rows(vectors, weights), targets, PENALTY).coefficients
     kept = np.sort(np.argsort(-np.abs(coefficients[:-1]).max(axis=1) * weights[:-1])[:FEATURES])
     columns, unit = np.r_[kept, -1], np.abs(coefficients).max() / 2000
     np.savez_compressed(

@@ -13,10 +13,11 @@ from kesou.storage.schemas import FEATURES
 from kesou.transforms.classify.context import Context
 from kesou.transforms.classify.features import AnalysedText, Features, Rows, count_features, starts_of
 from kesou.transforms.classify.subjects import Numbers, is_subject, number_of, subject_model
-from kesou.transforms.text.problem_patterns import asks
+from kesou.transforms.text.problem_patterns import INSTRUCTION, Asking, asks
 from kesou.transforms.text.school import stated_level, stated_subject
 
-MAX_LONE_PROBLEM = 600  # characters
+# In characters: of a problem that opens with no instruction, and of a few sentences with one that asks.
+MAX_PROBLEM, MAX_QUESTION = 1500, 200
 
 _SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
 _TOPIC_TAG = re.compile(r"【(?:考点|知识点)】\s*([^\n【]{2,80})")
@@ -45,7 +46,7 @@ class Documents:
     @classmethod
     def of_texts(cls, texts: Sequence[AnalysedText]) -> "Documents":
         """Each text as a document of one passage."""
-        passages = [{"type": "problem" if asks(text.text) else "", "folded_heading": ""} for text in texts]
+        passages = [{"type": "", "folded_heading": ""}] * len(texts)
         return cls.of_passages(np.arange(len(texts) + 1), texts, passages)
 
     @classmethod
@@ -61,7 +62,7 @@ class Documents:
         names = [_names(t.text, passage["folded_heading"]) for t, passage in zip(texts, passages, strict=True)]
         is_problem = np.array([passage["type"] == "problem" for passage in passages], bool)
         for row in starts[:-1][np.diff(starts) == 1].tolist():
-            is_problem[row] |= lengths[row] <= MAX_LONE_PROBLEM and asks(texts[row].text)
+            is_problem[row] |= _is_problem(texts[row].text)
         subjects = subject_model().judge(features, Context(starts, lengths), is_problem)
         for row in np.flatnonzero(is_subject(subjects) & is_problem).tolist():
             source = sources[row] if re.search(r"\d{4}", sources[row]) else ""
@@ -107,6 +108,12 @@ def passage_features(tokens: pa.Table) -> pa.Table:
     features = pa.Array.from_buffers(pa.large_binary(), len(tokens), buffers)
     lists = (pa.ListArray.from_arrays(starts, own) for own in values)
     return pa.table([tokens["key"], *lists, features], FEATURES.names).cast(FEATURES)
+
+
+def _is_problem(text: str) -> bool:
+    """Of a text that stands alone, with no number."""
+    least = Asking.PROBABLY if len(text) <= MAX_QUESTION else Asking.SURELY
+    return bool(INSTRUCTION.match(text)) or (len(text) <= MAX_PROBLEM and asks(text, least))
 
 
 def _names(text: str, heading: str | None) -> str:
