@@ -25,7 +25,7 @@ from kesou.user_files import read_table
 
 PENALTY = 1.0
 # A class's targets are scaled by this power of its rarity, or the largest would have every text that is like no other.
-BALANCE = 0.3
+BALANCE, SCALES = 0.3, (0.7, 1.3)
 # Real texts of every subject have more numbers and punctuation than the samples of any but maths.
 NUMBER_WEIGHT = 0.1
 # The features with the largest coefficients are kept, which keeps the file small.
@@ -67,7 +67,7 @@ def fit(texts: dict[str, str], file: Path) -> None:
     numbers = count_features([AnalysedText(run, run) for text in analysed for run in _NUMBERS.findall(text.text)])
     weights[np.setdiff1d(vocabulary.vectors(numbers).indices, vocabulary.size - 1)] *= NUMBER_WEIGHT
     sizes = classes.sum(axis=0)
-    targets = classes * (np.median(sizes[: len(SUBJECTS)]) / sizes) ** BALANCE
+    targets = classes * ((np.median(sizes[: len(SUBJECTS)]) / sizes) ** BALANCE).clip(*SCALES)
     coefficients = fit_ridge(unit_rows(vectors, weights), targets, PENALTY).coefficients
     kept = np.sort(np.argsort(-np.abs(coefficients[:-1]).max(axis=1) * weights[:-1])[:FEATURES])
     columns, unit = np.r_[kept, -1], np.abs(coefficients).max() / 2000

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from kesou.inputs.packs import is_pack
 from kesou.inputs.training_set import TrainingSet
 from kesou.settings import Classify
 from kesou.storage.errors import KesouError
@@ -117,6 +118,7 @@ class Training:
         (vectors, classes, weights, regression, sections), examples = self._fits[course], self.examples[course]
         projection, narrowed = Projection.of(weights, regression.coefficients), None
         bar, chapters = _bar(regression, examples), classes[: len(examples), :-1]
+        bar = min(bar, tuning.PACK_BAR) if is_pack(course) else bar
         if (selected := self._select(course, settings, vectors[: len(examples)], chapters)) is not None:
             weights = weights * np.isin(np.arange(len(weights)), selected)
             regression = fit_ridge(unit_rows(vectors, weights), classes, tuning.PENALTY)

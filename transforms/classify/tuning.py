@@ -35,6 +35,8 @@ LEAST_SECTION_SCORE, SECTION_LEAD = 0.05, 1.3
 NOISE = 0.05
 # Passages are less like the samples than those are like each other, so the bar never rises above these odds.
 HIGHEST_BAR = 0.8
+# A pack sees only passages of its subject, so it asks much less.
+PACK_BAR = 0.2
 
 # Competition between courses.
 # A course whose name states no subject has the one that this share of its chapters have.
