@@ -29,7 +29,7 @@ class Abstention(NamedTuple):
     # The least score of a document of problems, and of one without any; and how many times that of other text.
     problems: float = 0.05
     prose: float = 0.25
-    problems_lead: float = 0.6
+    problems_lead: float = 0.45
     prose_lead: float = 1.5
     # A document is of several subjects if each is the clear one of this many passages, and this share of them.
     least_passages: int = 3
