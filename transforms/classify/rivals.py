@@ -85,7 +85,7 @@ class Rivals:
             shares = votes / votes.max(axis=1, keepdims=True).clip(min=1e-12)
             scores.chapters[rows, columns] = (shares * membership[rows, None]).round(4)
             if course.sections:
-                fits = context.added(course.sections.projection(vectors), tuning.CHAPTER_CONTEXT) + named.sections
+                fits = course.sections.projection(vectors) + named.sections
                 scores.sections[:, columns] = course.sections.best(fits, len(course.chapters))
             scores.points.append(points)
         return scores
