@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from kesou.transforms.classify.classifier import Classifier, Label
     from kesou.transforms.classify.evaluation import Evaluation
     from kesou.transforms.text.analyser import Analyser
+    from kesou.worksheets.writing import Written
 
 
 class Library:
@@ -110,6 +111,14 @@ class Library:
     def original(self, url: str) -> "Original | None":
         """The `name` and `body` of the stored file behind a hit."""
         return self._engine.originals.get(url)
+
+    def worksheet(
+        self, ids: Iterable[str], file: str | PathLike[str], title: str = "", answers: str = "end"
+    ) -> "Written":
+        """Write these problems to a Word file, as `kesou worksheet` does. `answers` is end, each or none."""
+        from kesou.worksheets.writing import write_worksheet
+
+        return write_worksheet(self._engine, ids.split() if isinstance(ids, str) else ids, Path(file), title, answers)
 
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         return self._engine.suggest(prefix, limit)

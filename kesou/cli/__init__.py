@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from kesou.cli import access, courses, erasing, operations, pipeline, searching, serving, sites, tables, words
+from kesou.cli import (
+    access,
+    courses,
+    erasing,
+    operations,
+    pipeline,
+    searching,
+    serving,
+    sites,
+    tables,
+    words,
+    worksheets,
+)
 from kesou.storage.errors import KesouError
 
 app = typer.Typer(
@@ -16,7 +28,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for commands in (pipeline, searching, serving, tables, sites, erasing, access, operations, courses, words):
+for commands in (pipeline, searching, serving, tables, worksheets, sites, erasing, access, operations, courses, words):
     app.add_typer(commands.app)
 
 

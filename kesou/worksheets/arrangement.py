@@ -38,8 +38,12 @@ class Problem(NamedTuple):
     lines: int
 
     @property
+    def last(self) -> int:
+        return self.number + self.count - 1
+
+    @property
     def label(self) -> str:
-        return f"{self.number}-{self.number + self.count - 1}" if self.count > 1 else str(self.number)
+        return f"{self.number}-{self.last}" if self.count > 1 else str(self.number)
 
 
 class Entry(NamedTuple):

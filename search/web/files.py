@@ -69,7 +69,7 @@ async def file(request: Request, url: str) -> Download:
         raise NotInLibrary
 
     name, body = await when_screened(request, _downloads, original)
-    return Download(body, headers={"content-disposition": _attachment(name), **INERT})
+    return Download(body, headers={"content-disposition": attachment(name), **INERT})
 
 
 @router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
@@ -104,6 +104,6 @@ def _picture(request: Request, url: str, name: str, crop: str) -> Response:
     return RedirectResponse("/static/drawing.svg")
 
 
-def _attachment(name: str) -> str:
+def attachment(name: str) -> str:
     """As in RFC 6266."""
     return f"attachment; filename*=UTF-8''{quote(_UNFIT_FOR_A_NAME.sub('_', name), safe='')}"

@@ -1,0 +1,33 @@
+"""The command that writes problems to a Word file."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kesou.cli.options import HERE, Folder, Overrides
+
+app = typer.Typer()
+
+
+@app.command()
+def worksheet(
+    file: Annotated[Path, typer.Argument(metavar="OUT.docx", help="The Word file to write.")],
+    ids: Annotated[
+        list[str] | None, typer.Argument(metavar="ID...", help="Problems' ids.", show_default="from standard input")
+    ] = None,
+    answers: Annotated[str, typer.Option(help="At the end, after each problem, or none: end, each or none.")] = "end",
+    title: Annotated[str, typer.Option(help="The line at the top.")] = "",
+    workspace: Folder = HERE,
+    overrides: Overrides = None,
+) -> None:
+    """Write problems to a Word file, numbered anew."""
+    from kesou.library import Library
+
+    if not ids or ids == ["-"]:
+        ids = [] if sys.stdin.isatty() and not ids else sys.stdin.read().split()
+    written = Library(workspace, settings=overrides or ()).worksheet(ids, file, title, answers)
+    for warning in written.warnings:
+        print(warning, file=sys.stderr)
+    print(f"Wrote {written.problems} problem{'s' * (written.problems != 1)} to {file}.")
