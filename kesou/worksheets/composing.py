@@ -142,11 +142,8 @@ def _led(parts: list[Part], role: Role, words: tuple[str, ...], number: str = ""
     first = parts[0] if parts else None
     if not isinstance(first, Paragraph) or first.role == "Figure" or (words and first.role == "Options"):
         return [Paragraph(role, words, number, keeps_with_next=True, opens_problem=bool(number)), *parts]
-    pieces = (*words, *first.pieces)
-    return [
-        first._replace(pieces=pieces, number=number, align="left", indent=0, opens_problem=bool(number)),
-        *parts[1:],
-    ]
+    first = first._replace(pieces=(*words, *first.pieces), number=number, align="left", indent=0)
+    return [first._replace(opens_problem=bool(number)), *parts[1:]]
 
 
 def _unbroken(parts: list[Part]) -> list[Part]:

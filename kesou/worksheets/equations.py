@@ -120,7 +120,7 @@ def _layout(node: Element) -> str:
             kind = _setting("type", "noBar" if node.get("linethickness") == "0" else None)
             return _object("f", kind, num=[above], den=[below])
         case "msqrt", _:
-            return _element("rad", _element("radPr", _setting("degHide", "1")), "<m:deg/>", _element("e", _row(parts)))
+            return _element("rad", _element("radPr", _setting("degHide", "on")), "<m:deg/>", _element("e", _row(parts)))
         case "mroot", [base, degree]:
             return _object("rad", deg=[degree], e=[base])
         case "msub", [base, below] if _sign(base) in _LIMITS:
@@ -140,7 +140,7 @@ def _layout(node: Element) -> str:
         case "menclose", _ if node.get("notation") == "box":
             return _object("borderBox", e=parts)
         case "mphantom", _:
-            return _object("phant", _setting("show", "0"), e=parts)
+            return _object("phant", _setting("show", "off"), e=parts)
         case "mspace", _:
             width = float(node.get("width", "0").rstrip("emptx"))
             return _text("\u2003" * round(width) or " ") if width > 0.2 else ""
@@ -166,7 +166,7 @@ def _stacked(base: Element, mark: Element, is_above: bool) -> str:
 def _large_operator(node: Element, sign: str, operand: Sequence[Element]) -> str:
     limits = dict(zip(_SCRIPTS[node.tag], node[1:], strict=False))
     settings = _setting("chr", sign) + _setting("limLoc", "subSup" if sign in "∫∬∭∮" else "undOvr")
-    settings += "".join(_setting(f"{name}Hide", "1") for name in ("sub", "sup") if name not in limits)
+    settings += "".join(_setting(f"{name}Hide", "on") for name in ("sub", "sup") if name not in limits)
     parts = (_element(name, _row([limits[name]]) if name in limits else "") for name in ("sub", "sup"))
     return _element("nary", _element("naryPr", settings), *parts, _element("e", _row(operand)))
 

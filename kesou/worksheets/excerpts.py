@@ -127,9 +127,7 @@ class Source:
         label = f"第{passage.label}题" if renumbering.old_numbers(passage.label) else passage.label
         body = next(part for part in passage.ranges if part.role == "body")
         tags = (f"（{tag}）" for tag in renumbering.source_tags(page.text, body, passage.label))
-        return " ".join(filter(None, ("/".join(filter(None, (folder, page.title))) or page.site, label))) + "".join(
-            tags
-        )
+        return " ".join(filter(None, (folder, page.title or page.site, label))) + "".join(tags)
 
     def _grouper_of(self, url: str) -> Grouper:
         page, originals = self.page if url == self.page.url else self._engine.stored(url), self._engine.originals

@@ -16,7 +16,18 @@ from kesou.transforms.reading.shape import Placed
 from kesou.transforms.text.problem_patterns import OPTION
 from kesou.worksheets import renumbering
 from kesou.worksheets.excerpts import Excerpt
-from kesou.worksheets.paper import TEXT_WIDTH, Paragraph, Part, Piece, Role, TableCell, fitted, table_of, width_of
+from kesou.worksheets.paper import (
+    TEXT_WIDTH,
+    Image,
+    Paragraph,
+    Part,
+    Piece,
+    Role,
+    TableCell,
+    fitted,
+    table_of,
+    width_of,
+)
 from kesou.worksheets.pictures import figure, slices
 
 OPTION_GAP = 0.8  # ems that are kept free after an option
@@ -116,11 +127,12 @@ class Setter:
             return type(inline)(min(inline.width, TEXT_WIDTH - 1))
         if not isinstance(inline, Picture):
             return inline
-        url, name = self._excerpt.page.url, inline.name
-        image = self._grouper.can_show(inline) and self._screened(
-            lambda: (file := self._originals.picture(url, name, page)) and figure(file.body, inline)
-        )
-        return image or NO_PICTURE
+        return self._screened(partial(self._figure, inline, page)) or NO_PICTURE
+
+    def _figure(self, picture: Picture, page: int | None) -> Image | None:
+        url = self._excerpt.page.url
+        file = self._originals.picture(url, picture.name, page) if self._grouper.can_show(picture) else None
+        return file and figure(file.body, picture)
 
     def _screened(self, get: Callable[[], T]) -> T | None:
         """None if it is withheld or damaged."""

@@ -15,7 +15,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kesou.search.originals import UnscreenedError, WithheldError
-from kesou.search.web import admin, amending, api, basket, files, pages, printed, signing_in
+from kesou.search.web import admin, amending, api, basket, files, handouts, pages, printed, signing_in
 from kesou.search.web.gate import Gate
 from kesou.search.web.rendering import refusal, still_screening
 from kesou.search.web.service import Service
@@ -63,6 +63,7 @@ def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
             *basket.router.routes,
             *amending.router.routes,
             *admin.router.routes,
+            *handouts.router.routes,
         ],
         lifespan=lifespan,
         # FastAPI's own documentation pages load their scripts from a CDN, and its traces would hold addresses.
