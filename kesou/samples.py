@@ -1,5 +1,6 @@
 """Reading a workspace's training set: its samples, syllabuses, counter-examples and terms."""
 
+import filecmp
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache
 from pathlib import Path
@@ -43,7 +44,7 @@ _Placed = TypeVar("_Placed", Sample, Term)
 def read_training_set(workspace: Workspace) -> TrainingSet:
     files, courses = _SampleFiles(workspace), _folders(workspace.root / "courses")
     topic, headings = files.documents(workspace.root / "topic"), files.syllabuses(courses)
-    outline = _Outline(headings)
+    outline = _Outline(workspace.root / "courses", headings)
     terms = outline.placed(read_terms(workspace))
     chapters = outline.placed(sample for course in courses for sample in files.samples(course))
     topic = topic or chapters
@@ -76,7 +77,8 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
 class _Outline:
     """The chapters and sections of the syllabuses, by the names that samples and terms give them."""
 
-    def __init__(self, headings: Sequence[Heading]) -> None:
+    def __init__(self, courses: Path, headings: Sequence[Heading]) -> None:
+        self._courses = courses
         self._headings: dict[str | None, list[Heading]] = {}
         for heading in headings:
             self._headings.setdefault(heading.course, []).append(heading)
@@ -104,7 +106,8 @@ class _Outline:
 
     def _dropped_chapters(self, course: str | None) -> set[str]:
         """Those of a pack that the school has taken out of its syllabus."""
-        if not (is_pack(course) and course in self._headings and (file := PACKS / f"{course}/syllabus.txt").exists()):
+        file, own = (folder / f"{course}/syllabus.txt" for folder in (PACKS, self._courses))
+        if not (course in self._headings and file.exists()) or (own.exists() and filecmp.cmp(file, own, False)):
             return set()
         built_in = parse_syllabus(file, _syllabus_sheets(file).values())
         return {heading.chapter for heading in built_in} - {heading.chapter for heading in self._headings[course]}

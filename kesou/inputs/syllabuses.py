@@ -107,7 +107,7 @@ def parse_syllabus(file: Path, sheets: Iterable[Sequence[Row]]) -> list[Heading]
 
 def sheets_of_notes(sheets: Mapping[str, Sequence[Row]]) -> list[str]:
     """The names of the sheets that are less like an outline than another is."""
-    likeness = {name: _outline_likeness(name, rows) for name, rows in sheets.items() if rows}
+    likeness = {name: _outline_likeness(name, rows) for name, rows in sheets.items() if rows and len(sheets) > 1}
     return [name for name in likeness if likeness[name] < max(likeness.values())]
 
 

@@ -221,8 +221,10 @@ def _guide_vectors(courses: set[str | None], training_set: TrainingSet, analyser
     guides: dict[tuple[str | None, str | None], dict[str, float]] = {}
     phrases = [(term.course, term.chapter, term.word, term.weight) for term in training_set.terms]
     phrases += [(heading.course, heading.chapter, heading.text, 1) for heading in training_set.headings]
-    for course, chapter, phrase, weight in phrases:
-        for word in analyser.words(phrase) if course in courses else ():
+    phrases = [phrase for phrase in phrases if phrase[0] in courses]
+    analysed = analyser.joined_words_of_each(fold_each([phrase for _, _, phrase, _ in phrases]))
+    for (course, chapter, _, weight), words in zip(phrases, analysed, strict=True):
+        for word in words.split():
             guide = guides.setdefault((course, chapter), {})
             guide[word] = max(guide.get(word, 0), weight * word_weight(word))
     for guide in guides.values():
