@@ -127,15 +127,15 @@ def _replaced_packs(courses: Sequence[Path]) -> dict[str, str]:
 
 
 def _shared_counter_examples(courses: Sequence[str]) -> list[Sample]:
-    """For each pack. A text of a school subject counts against the topic only while that subject has no pack."""
-    packs = list(filter(is_pack, courses))
+    """For each subject's pack. A text of another subject counts against the topic only while that has no pack."""
+    packs = [course for course in courses if is_pack(course) and stated_subject(course_title(course))]
     taught = {stated_subject(course_title(pack)) for pack in packs}
     tables = sorted(COUNTER_EXAMPLES.glob("*.csv")) if packs else []
     return [
         Sample(BUILT_IN, record["text"], "", pack, table.stem)
         for table in tables
         for _, record in read_table(table, {"text": ()}, {"subject": ()})
-        if not record["subject"] or taught.isdisjoint({record["subject"], None})
+        if record["subject"] not in taught
         for pack in packs
     ]
 

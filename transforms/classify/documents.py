@@ -18,6 +18,7 @@ from kesou.transforms.text.school import stated_level, stated_subject
 
 # In characters: of a problem that opens with no instruction, and of a few sentences with one that asks.
 MAX_PROBLEM, MAX_QUESTION = 1500, 200
+LEAST_READING, MAX_INSTRUCTIONS = 600, 100
 
 _SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
 _TOPIC_TAG = re.compile(r"【(?:考点|知识点)】\s*([^\n【]{2,80})")
@@ -53,7 +54,8 @@ class Documents:
     def of_passages(
         cls, starts: Rows, texts: Sequence[AnalysedText], passages: Sequence[Mapping[str, Any]]
     ) -> "Documents":
-        lengths, features = np.array([len(text.text) for text in texts], np.intp), count_features(texts)
+        lengths = np.array([len(text.text) for text in texts], np.intp)
+        features = count_features(list(map(_with_instructions, texts, passages)))
         sources = [found[1] if (found := _SOURCE.match(text.text)) else "" for text in texts]
         titles = {title: stated_level(title) for title in {text.title for text in texts}}
         levels = [
@@ -108,6 +110,15 @@ def passage_features(tokens: pa.Table) -> pa.Table:
     features = pa.Array.from_buffers(pa.large_binary(), len(tokens), buffers)
     lists = (pa.ListArray.from_arrays(starts, own) for own in values)
     return pa.table([tokens["key"], *lists, features], FEATURES.names).cast(FEATURES)
+
+
+def _with_instructions(text: AnalysedText, passage: Mapping[str, Any]) -> AnalysedText:
+    """A long reading text may be about anything, so its instructions count as a title does."""
+    if len(text.text) < LEAST_READING or not (passage["folded_heading"] or INSTRUCTION.match(text.text)):
+        return text
+    opening = INSTRUCTION.match(text.text)
+    heading = (passage["folded_heading"] or "")[-MAX_INSTRUCTIONS:]
+    return text._replace(title=f"{heading} {opening[0] if opening else ''} {text.title}")
 
 
 def _is_problem(text: str) -> bool:

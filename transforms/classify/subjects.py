@@ -30,7 +30,10 @@ class Abstention(NamedTuple):
     problems: float = 0.05
     prose: float = 0.25
     problems_lead: float = 0.45
-    prose_lead: float = 1.5
+    prose_lead: float = 1.3
+    # Any English, old or official prose is somewhat like these subjects, so it needs a longer lead.
+    humanities: tuple[str, ...] = ("语文", "英语", "历史", "政治")
+    humanities_lead: float = 3.0
     # A document is of several subjects if each is the clear one of this many passages, and this share of them.
     least_passages: int = 3
     least_share: float = 0.1
@@ -59,15 +62,12 @@ def decide(points: Matrix, context: Context, is_problem: NDArray[np.bool], rule:
     """The document decides, since a reading text may be about anything, unless it is clearly of several subjects."""
     means, problems = context.means(points), context.means(is_problem[:, None])[:, 0]
     means[problems > 0.5, len(SUBJECTS) : len(CLASSES)] = 0
-    best, score, other = (
-        means[:, : len(CLASSES)].argmax(axis=1),
-        means[:, : len(CLASSES)].max(axis=1),
-        means[:, len(CLASSES) :].max(axis=1),
-    )
-    least = np.interp(problems, (0, 0.5), (rule.prose, rule.problems))
-    is_school = (score >= least) & (
-        score >= other * np.interp(problems, (0, 0.5), (rule.prose_lead, rule.problems_lead))
-    )
+    school, other = means[:, : len(CLASSES)], means[:, len(CLASSES) :].max(axis=1)
+    best, prose = school.argmax(axis=1), (1 - 2 * problems).clip(min=0)
+    prose_lead = np.where(np.isin(CLASSES, rule.humanities), rule.humanities_lead, rule.prose_lead)[best]
+    least = rule.problems + prose * (rule.prose - rule.problems)
+    lead = rule.problems_lead + prose * (prose_lead - rule.problems_lead)
+    is_school = school.max(axis=1) >= np.maximum(least, lead * other)
 
     ordered, owners = np.sort(points), context.owners
     is_clear = is_problem & (ordered[:, -1] >= rule.clear_lead * np.maximum(ordered[:, -2], rule.problems))

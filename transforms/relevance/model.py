@@ -188,8 +188,10 @@ def _fit_part(courses: set[str | None], training_set: TrainingSet, analyser: Ana
     typical = float(np.median(held_out[: len(samples)] or 0))
     outside, count = held_out[len(inside) : -len(background)], kept[len(inside) :][: len(general)].sum()
     usual = min(USUAL_THRESHOLD * min(len(samples) / USUAL_SAMPLES, 1), TYPICAL_SHARE * typical)
-    threshold = max(LEAST_THRESHOLD, usual, float(np.quantile(outside[:count], OUTSIDE_QUANTILE)))
-    strict = min(float(np.quantile(outside[count:] or 0, OUTSIDE_QUANTILE)), STRICTEST_SHARE * typical)
+    everyday = float(np.quantile(outside[:count], OUTSIDE_QUANTILE))
+    strict = max(everyday, min(float(np.quantile(outside[count:] or 0, OUTSIDE_QUANTILE)), STRICTEST_SHARE * typical))
+    # Everyday text is much like history or English, but is no schoolwork, so a strict threshold can keep it out.
+    threshold = max(LEAST_THRESHOLD, usual, min(everyday, USUAL_THRESHOLD) if given else everyday)
     coefficients = np.pad(regression.coefficients, ((0, 1), (0, 0)))
     weighted = (pair for guide in guides for pair in zip(*guide, strict=True)) if samples else ()
     terms = [words[word] for word, weight in weighted if weight > 0 and len(word) >= LEAST_TERM_LENGTH]

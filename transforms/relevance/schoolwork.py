@@ -3,7 +3,7 @@
 import re
 
 from kesou.transforms.text.analyser import Analyser
-from kesou.transforms.text.problem_patterns import asks
+from kesou.transforms.text.problem_patterns import INSTRUCTION, asks
 from kesou.transforms.text.school import stated_level
 from kesou.transforms.text.tex import find_formulas
 
@@ -23,6 +23,8 @@ _MATHS = re.compile(r"[=<>≤≥]|\$.+\$")
 
 def is_schoolwork(title: str, text: str) -> bool:
     """A problem, a short text with formulas, or one for a stated grade. It may well name nothing of its subject."""
+    if INSTRUCTION.match(text):
+        return True
     if len(text) > MAX_PROBLEM_LENGTH:
         return bool(stated_level(title))
     return bool(
