@@ -13,7 +13,7 @@ from kesou.storage.schemas import FEATURES
 from kesou.transforms.classify.context import Context
 from kesou.transforms.classify.features import AnalysedText, Features, Rows, count_features, starts_of
 from kesou.transforms.classify.subjects import Numbers, is_subject, number_of, subject_model
-from kesou.transforms.text.problem_patterns import INSTRUCTION, Asking, asks
+from kesou.transforms.text.problem_patterns import CLOSING, INSTRUCTION, Asking, asks
 from kesou.transforms.text.school import stated_level, stated_subject
 
 # In characters: of a problem that opens with no instruction, and of a few sentences with one that asks.
@@ -124,7 +124,9 @@ def _with_instructions(text: AnalysedText, passage: Mapping[str, Any]) -> Analys
 def _is_problem(text: str) -> bool:
     """Of a text that stands alone, with no number."""
     least = Asking.PROBABLY if len(text) <= MAX_QUESTION else Asking.SURELY
-    return bool(INSTRUCTION.match(text)) or (len(text) <= MAX_PROBLEM and asks(text, least))
+    return bool(INSTRUCTION.match(text)) or (
+        len(text) <= MAX_PROBLEM and (asks(text, least) or bool(CLOSING.search(text[-MAX_QUESTION:])))
+    )
 
 
 def _names(text: str, heading: str | None) -> str:

@@ -33,7 +33,7 @@ class Abstention(NamedTuple):
     prose_lead: float = 1.3
     # Any English, old or official prose is somewhat like these subjects, so it needs a longer lead.
     humanities: tuple[str, ...] = ("语文", "英语", "历史", "政治")
-    humanities_lead: float = 3.0
+    humanities_lead: float = 2.7
     # A document is of several subjects if each is the clear one of this many passages, and this share of them.
     least_passages: int = 3
     least_share: float = 0.1

@@ -162,8 +162,13 @@ CHOICES = re.compile(
 )
 # How a task on a text opens, as in 阅读下面的材料，完成各题.
 INSTRUCTION = re.compile(
-    r"(?s:.{0,60}?)(?:根据短文|(?:阅读|下[面列])\w{0,5}(?:材料|短文|文字|文言文|图文|对话|[唐宋][诗词])"
+    r"(?s:.{0,60}?)(?:根据(?:短文|所给)|(?:阅读|下[面列])\w{0,7}(?:材料|短文|文字|文言文|图文|对话|[唐宋][诗词])"
     r"|(?:完成|回答)(?:下[面列]|各|[问小]题)|假[定设如]你是|共 ?\d+ ?小?题)"
+)
+# How one closes, in folded text: with a request, or with options whose letters may have no stop.
+CLOSING = re.compile(
+    r"(?:根据|结合|上述|依据)(?:上述|以上)?(?:材料|所学)|简[述析评]|谈谈|[运所]用.{0,12}知识"
+    r"|(?<![a-z])c[.、(一-鿿][^d]{1,80}(?<![a-z])d[.、(一-鿿]"
 )
 FIGURE_REFERENCE = re.compile(
     r"[如见][左右上下]?[图圖](?![书画形片])|(?<![以一])[左右下][图圖](?![书画形片像象])"
