@@ -96,8 +96,9 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
     """The snapshot's pages and redirects. Only pages that a build has screened for personal data leave."""
     import numpy as np
 
-    from kesou.storage.raw import raw_pages
+    from kesou.storage.raw import body_digest, raw_pages
     from kesou.transforms.ocr.enclosure_screen import EnclosureScreen
+    from kesou.transforms.reading.archives import unpack
     from kesou.warc import write_warc
 
     if not views.snapshot:
@@ -110,10 +111,16 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
         WHERE location IS NOT NULL AND url IN (SELECT url FROM _catalog WHERE state = 'redirect' AND {chosen})
         QUALIFY fetched_at = max(fetched_at) OVER (PARTITION BY url)""")
     screen = EnclosureScreen(views.workspace)
-    released = {url for (url,) in rows(views.sql("SELECT url FROM _catalog WHERE released"))}
+    releases = list(rows(views.sql("SELECT digest, archive FROM _catalog WHERE released")))
+    released, archives = {digest for digest, _ in releases}, {archive for _, archive in releases}
+
+    def may_leave(url: str, body: bytes) -> bool:
+        """An archive's own verdict knows of no release, so one with a released member is judged by its members."""
+        files = [member.body for member in unpack(body) if not member.archive_type] if url in archives else [body]
+        return all(body_digest(file) in released or screen.passes(file) for file in files)
 
     pages = (page for piece in slices for page in piece.read(redirects.columns).to_pylist())
-    screened = (page for page in pages if page["url"] in released or screen.passes(page["body"]))
+    screened = (page for page in pages if may_leave(page["url"], page["body"]))
     return write_warc(stream, chain(screened, records(redirects)), compress)
 
 

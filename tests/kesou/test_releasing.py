@@ -142,3 +142,21 @@ def test_a_page_whose_source_holds_an_id_number_leaves_only_once_it_is_released(
     allow(workspace, [url])
     assert exported() == 1
     assert ID.encode() in kesou.open(tmp_path).original(url).body
+
+
+@pytest.mark.slow
+def test_an_archive_leaves_once_each_member_with_a_withheld_figure_is_released(tmp_path):
+    root, drive, members = tmp_path / "library", tmp_path / "drive", {}
+    drive.mkdir(), root.mkdir()
+    for name in "ab":
+        word = docx.Document()
+        word.add_paragraph(f"这是用来练习的表格{name}，请把它录入电脑。")
+        word.add_picture(io.BytesIO(MARKS.read_bytes()))
+        members[f"{name}.docx"] = saved(word)
+    (drive / "f.zip").write_bytes(zip_file(members))
+    refresh(root, drive)
+    for name, count in zip(members, (0, 1), strict=True):
+        allow(Workspace.open(root), [f"{drive.as_uri()}/f.zip!/{name}"])
+        build(root)
+        with open_views(Workspace.open(root)) as views:
+            assert export(views, tmp_path / "all.warc") == count

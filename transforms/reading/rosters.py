@@ -99,7 +99,7 @@ def lists_people(text: str, title: str, numbers: Sequence[int], few: int) -> boo
     )
     for run in _runs(names, text, 2) if numbers else ():
         start, end = max(0, run[0].start - LIMITS.record), run[-1].end + LIMITS.record
-        people = min(bisect(numbers, end) - bisect(numbers, start - 1), len({name.text for name in run}))
+        people = min(bisect(numbers, end) - bisect(numbers, start - 1), _people(run))
         least = LIMITS.several if is_credited(run[0], text) else LIMITS.few
         if people >= (2 if _HEADER.search(text, start, run[0].start) else least):
             return True
@@ -134,7 +134,7 @@ def _names_by_place(text: str, numbers: Sequence[int]) -> Iterator[Name]:
         elif column is not None and column < len(cells) and _NAME_CELL.fullmatch(cells[column]):
             found.append((start + line.index(cells[column]), cells[column]))
         start += len(line) + 1
-    return (Name(start, start + len(word), word) for start, word in found if not STOCK.fullmatch(word))
+    return (Name(start, start + len(word), word) for start, word in found if "某" in word or not STOCK.fullmatch(word))
 
 
 def _runs(names: list[Name], text: str, least: int) -> Iterator[list[Name]]:
@@ -143,7 +143,12 @@ def _runs(names: list[Name], text: str, least: int) -> Iterator[list[Name]]:
     tables = [number for number, start, end in gaps if end - start > LIMITS.record or _HEADER.search(text, start, end)]
     reports = [number for number, start, end in gaps if end - start > LIMITS.report]
     bounds = dict.fromkeys(pair for cuts in (tables, reports) for pair in pairwise([0, *cuts, len(names)]))
-    return (names[start:end] for start, end in bounds if len({name.text for name in names[start:end]}) >= least)
+    return (names[start:end] for start, end in bounds if _people(names[start:end]) >= least)
+
+
+def _people(names: list[Name]) -> int:
+    """Half-masked names, such as 赵某, may be the same for different people."""
+    return len({name if "某" in name.text else name.text for name in names})
 
 
 def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
