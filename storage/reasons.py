@@ -173,6 +173,8 @@ class Reason(StrEnum):
     TOO_MANY_PROBLEMS = auto()
     NO_PROBLEMS = auto()
     NO_SUCH_PASSAGES = auto()
+    REPEATED = auto()
+    NO_ANSWER = auto()
     NOT_WHOLE = auto()
     OLD_NUMBERS = auto()
     UNPICKED_BLANKS = auto()

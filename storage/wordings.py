@@ -328,6 +328,8 @@ WORDINGS: dict[str, Wording] = {
     Reason.TOO_MANY_PROBLEMS: Wording("A worksheet holds up to {0} problems", "一份练习最多 {0} 道题"),
     Reason.NO_PROBLEMS: Wording("A worksheet needs at least one problem", "一份练习至少要有一道题"),
     Reason.NO_SUCH_PASSAGES: Wording("The library has no passage with the id {0}", "资料库中没有编号为 {0} 的题目"),
+    Reason.REPEATED: Wording("It is the same as number {0}", "与第 {0} 题重复"),
+    Reason.NO_ANSWER: Wording("It has no answer", "没有答案"),
     Reason.NOT_WHOLE: Wording("A figure or a formula cannot be shown", "有图或公式无法显示，请核对原件"),
     Reason.OLD_NUMBERS: Wording("Its picture has old numbers in it", "图片里有原卷的题号，无法改写"),
     Reason.UNPICKED_BLANKS: Wording("Its text has blanks whose questions are left out", "材料中有的空没有选入对应的题"),

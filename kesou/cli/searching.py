@@ -68,6 +68,7 @@ def search(
         unit=unit,
         explain=explain,
         facets=facets,
+        leaving_out=frozenset(),
         **filters,
     )
     if as_json:

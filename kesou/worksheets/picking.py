@@ -1,49 +1,68 @@
 """Picking for a teacher: problems of some chapters and types, and another problem like one that she has."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain, islice, zip_longest
 
 from kesou.search.engine import Engine
 from kesou.search.results import Hit
-from kesou.worksheets.arrangement import Found
+from kesou.storage.reasons import Reason
+from kesou.worksheets.arrangement import arrange, group_of
+from kesou.worksheets.excerpts import shortfalls
+from kesou.worksheets.model import Item, Worksheet
 
 CANDIDATES = 100  # of each chapter and type
 SIMILAR = 40
 
-Fit = Callable[[Hit], bool]  # whether it can be shown whole
 
+class Picker:
+    """It offers what can be shown whole, each with its group, and nothing that asks the same as one of `had`."""
 
-def fill(
-    engine: Engine,
-    chapters: Sequence[str],
-    counts: Mapping[str, int],
-    had: frozenset[str],
-    with_answers: bool,
-    is_fit: Fit,
-) -> dict[str, list[Hit]]:
-    """Up to so many of each type, but none that asks what one of `had` does. Chapters and their sections take turns."""
-    picked: dict[str, list[Hit]] = {}
-    for problem_type, count in counts.items():
-        asked = {"problem_type": problem_type, "has_answer": with_answers or None}
-        by_chapter = (
-            engine.search(unit="problem", chapter=chapter, limit=CANDIDATES, leaving_out=had, **asked).hits  # type: ignore[arg-type]
-            for chapter in chapters
-        )
-        earlier = [hit.section for hits in picked.values() for hit in hits]
-        in_turn = _in_turn([list(_by_section(hits, earlier)) for hits in by_chapter])
-        picked[problem_type] = list(islice(filter(is_fit, {hit.id: hit for hit in in_turn}.values()), count))
-    return picked
+    def __init__(self, engine: Engine, had: frozenset[str]) -> None:
+        self._engine, self._had, self._lookup = engine, had, cache(engine.passage)
 
+    def fill(self, chapters: Sequence[str], counts: Mapping[str, int], with_answers: bool) -> dict[str, list[Item]]:
+        """Up to so many of each type. Chapters take turns, and so do their sections."""
+        picked: dict[str, list[Item]] = {}
+        sections: list[str | None] = []
+        for problem_type, count in counts.items():
+            candidates = (self._candidates(chapter, problem_type, with_answers) for chapter in chapters)
+            in_turn = _in_turn([list(_by_section(hits, sections)) for hits in candidates])
+            chosen = list(islice(self._whole({hit.id: hit for hit in in_turn}.values()), count))
+            picked[problem_type] = [item for _, item in chosen]
+            sections += (hit.section for hit, _ in chosen)
+        return picked
 
-def alternative(engine: Engine, found: Found, had: frozenset[str], is_fit: Fit) -> Hit | None:
-    """The most similar problem of the same type, with an answer if there is such."""
-    page, passage = found
-    taken = set(engine.wordings(had).values())
-    hits = engine.similar(page.url, SIMILAR, passage.number).hits
-    wordings = engine.wordings(frozenset(hit.id for hit in hits))
-    fresh = [hit for hit in hits if hit.problem_type == passage.problem_type and wordings[hit.id] not in taken]
-    return next(filter(is_fit, sorted(fresh, key=lambda hit: not hit.answer)), None)
+    def alternative(self, passage_id: str) -> Item | None:
+        """The most similar problem of the same type, with an answer if there is such."""
+        if not (found := self._lookup(passage_id)):
+            return None
+        page, passage = found
+        hits = self._engine.similar(page.url, SIMILAR, passage.number).hits
+        taken = set(self._engine.wordings(self._had).values())
+        wordings = self._engine.wordings(frozenset(hit.id for hit in hits))
+        fresh = [hit for hit in hits if hit.problem_type == passage.problem_type and wordings[hit.id] not in taken]
+        return next((item for _, item in self._whole(sorted(fresh, key=lambda hit: not hit.answer))), None)
+
+    def _candidates(self, chapter: str, problem_type: str, with_answers: bool) -> list[Hit]:
+        return self._engine.search(
+            unit="problem",
+            limit=CANDIDATES,
+            leaving_out=self._had,
+            chapter=chapter,
+            problem_type=problem_type,
+            has_answer=with_answers or None,
+        ).hits
+
+    def _whole(self, hits: Iterable[Hit]) -> Iterator[tuple[Hit, Item]]:
+        for hit in hits:
+            if found := self._lookup(hit.id):
+                item = Item(tuple(group_of(found)))
+                if Reason.NOT_WHOLE not in shortfalls(
+                    self._engine, arrange(Worksheet((item,)), self._lookup).entries[0]
+                ):
+                    yield hit, item
 
 
 def _by_section(hits: list[Hit], earlier: list[str | None]) -> Iterator[Hit]:

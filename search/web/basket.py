@@ -1,6 +1,5 @@
 """The basket and the kept worksheets: their pages, and the forms that change them."""
 
-from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from functools import cache
@@ -13,7 +12,6 @@ from pydantic import BaseModel, Field
 
 from kesou.access.accounts import User, group_names, plain_name
 from kesou.access.visibility import Viewer, today
-from kesou.search.results import Hit
 from kesou.search.web.cards import Card, Source
 from kesou.search.web.links import link_to
 from kesou.search.web.picks import Picks
@@ -21,11 +19,13 @@ from kesou.search.web.public import PublicEngine
 from kesou.search.web.rendering import render
 from kesou.search.web.service import Service, for_a_teacher
 from kesou.search.web.syllabus import syllabus_of
-from kesou.storage.wordings import Refusal
+from kesou.storage.wordings import Refusal, worded
 from kesou.transforms.text.school import PROBLEM_TYPES
-from kesou.worksheets import editing, picking, store
-from kesou.worksheets.arrangement import Arrangement, Entry, arrange, group_of
-from kesou.worksheets.model import MAX_LINES, MAX_MARKS, MAX_PROBLEMS, Item, Worksheet
+from kesou.worksheets import editing, store
+from kesou.worksheets.arrangement import Entry, arrange
+from kesou.worksheets.model import MAX_LINES, MAX_MARKS, MAX_PROBLEMS, Worksheet
+from kesou.worksheets.picking import Picker
+from kesou.worksheets.warnings import warnings
 
 BASKET = "basket"  # in the place of an id
 
@@ -96,7 +96,7 @@ def page(request: Request, worksheet_id: str, told: str = "") -> HTMLResponse:
         address=f"/worksheets/{worksheet.id or BASKET}",
         arrangement=arrangement,
         cards=cards,
-        warnings=_warnings(library, arrangement, cards),
+        warnings={item: [worded(each, "zh") for each in own] for item, own in warnings(engine, arrangement).items()},
         may_edit=store.may_edit(service.viewer, worksheet),
         is_basket=worksheet.id == store.basket_of(service.workspace, service.viewer.name or "").id,
         syllabus=syllabus_of(engine),
@@ -145,18 +145,11 @@ def _change(
     service: Service, library: PublicEngine, worksheet: Worksheet, action: str, asked: Asked
 ) -> tuple[Change, str]:
     """Searching is done here, so that the change itself is quick. The text names what the page then tells her."""
-    engine, lookup, one = library.engine, cache(library.engine.passage), "".join(asked.id[:1])
+    lookup, one = cache(library.engine.passage), "".join(asked.id[:1])
 
-    def had() -> frozenset[str]:
-        school_class = plain_name(asked.school_class) or worksheet.school_class
-        return Picks(service.workspace, service.viewer).had_by(school_class).union(worksheet.ids, worksheet.passed)
-
-    def is_whole(hit: Hit) -> bool:
-        page = library.stored(engine.originals.public_url(hit.url))
-        return _is_whole(Source(library, page).card(hit.passage, hit.group))
-
-    def with_group(hit: Hit) -> list[str]:
-        return group_of(found) if (found := lookup(hit.id)) else []
+    def picker() -> Picker:
+        had = Picks(service.workspace, service.viewer).had_by(plain_name(asked.school_class) or worksheet.school_class)
+        return Picker(library.engine, had.union(worksheet.ids, worksheet.passed))
 
     match action:
         case "add":
@@ -181,40 +174,17 @@ def _change(
                 old, title=" ".join(asked.title.split()), day=day, school_class=name, groups=groups
             ), "saved"
         case "swap":
-            hit = picking.alternative(engine, found, had(), is_whole) if (found := lookup(one)) else None
-            if not hit:
+            if not (other := picker().alternative(one)):
                 return lambda old: old, "no-alternative"
-            asked.id = with_group(hit)
+            asked.id = list(other.ids)  # the page then opens at the new problem
             return lambda old: editing.swapped(old, one, asked.id), ""
         case "fill":
             counts = {name: count for name, count in zip(asked.problem_type, asked.count, strict=False) if count}
-            picked = picking.fill(engine, asked.chapter, counts, had(), asked.with_answers, is_whole)
-            filled = [each for hits in picked.values() for hit in hits for each in with_group(hit)]
+            picked = picker().fill(asked.chapter, counts, asked.with_answers)
+            filled = [each for items in picked.values() for item in items for each in item.ids]
             is_short = not counts or any(len(picked[name]) < count for name, count in counts.items())
             return lambda old: editing.added(old, filled, lookup), "too-few" if is_short else "filled"
     raise HTTPException(404)
-
-
-def _is_whole(card: Card) -> bool:
-    parts = [card.stem, *(part for question in card.questions for part in question.parts)]
-    return not any(part.missing or part.lacks_figure or part.is_recovered for part in parts)
-
-
-def _warnings(library: PublicEngine, arrangement: Arrangement, cards: dict[Item, Card]) -> dict[Item, list[str]]:
-    problems = [problem for entry in arrangement.entries for problem in entry.problems]
-    wordings = library.engine.wordings(frozenset(problem.passage.id for problem in problems))
-    repeats, warnings = Counter(wordings.values()), {}
-    for entry in arrangement.entries:
-        card, own = cards[entry.item], [problem.passage.id for problem in entry.problems]
-        twice = {wordings[each] for each in own if repeats[wordings[each]] > 1}
-        others = [p.label for p in problems if wordings[p.passage.id] in twice and p.passage.id not in own]
-        faults = {
-            f"与第 {'、'.join(others)} 题重复": bool(others),
-            "没有答案": not all([each.answer for each in card.questions] or [card.answer]),
-            "不能完整显示，请对照原件": not _is_whole(card),
-        }
-        warnings[entry.item] = [text for text, holds in faults.items() if holds]
-    return warnings
 
 
 def _types_held(library: PublicEngine) -> list[str]:
