@@ -2,6 +2,7 @@
 
 import io
 
+import docx
 import pytest
 import xlsxwriter
 
@@ -48,7 +49,33 @@ def bank():
     return stream.getvalue()
 
 
+def word_bank():
+    document = docx.Document()
+    rows = [["题号", "题目", "选项", "答案"], ["1", "我国最长的河流是", "A．黄河 B．长江", "B"]]
+    table = document.add_table(len(rows), 4)
+    for row, texts in zip(table.rows, rows, strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    document.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+def calculus(order, powers=(2, 3, 4), solved=False):
+    """Two blanks and some formulas. The key gives a table for the former, and prints the latter again."""
+    blanks = [f"{n}、{order}之前先算出 ${n}+{sum(powers)}$ 等于____。" for n in (1, 2)]
+    lines = ["一、填空题", *(["题号\t1\t2", "答案\t甲\t乙"] if solved else blanks), f"二、{order}（每小题5分）"]
+    for n, power in enumerate(powers, 1):
+        lines += [f"{n}、$x^{{{power}}}\\sin x+\\cos {power}x$", *[f"【解】第{n}式的结果"] * solved]
+    return "\n".join(["评分标准"] * solved + lines)
+
+
 FILES = {
+    "高数/理工甲卷.txt": calculus("求下列导数"),
+    "高数/上学期答案.txt": calculus("求下列导数", solved=True),
+    "高数/理工乙卷.txt": calculus("求下列积分"),
+    "高数/补考.txt": calculus("求下列极限", (5, 6, 7)),
+    "高数/补考答案.txt": calculus("求下列极限", (8, 9, 11), solved=True),
+    "河流.docx": word_bank(),
     "周练/第一周周练.txt": quiz("第一周周练"),
     "周练/答案/第一周周练参考答案.txt": key("第一周周练参考答案", facts=FACTS),
     "周练/第二周周练.txt": quiz("第二周周练"),
@@ -116,6 +143,13 @@ def test_a_problem_takes_the_answer_of_the_same_one_in_any_paper(root):
     assert problems(root, "错题本", "label, answer") == [("9", "【答案】B"), ("10", None)]
 
 
+def test_a_key_with_a_table_and_reprints_joins_the_paper_that_it_prints(root):
+    solutions = [f"【解】第{n}式的结果" for n in (1, 2, 3)]
+    assert [answer for (answer,) in problems(root, "理工甲卷")] == ["甲", "乙", *solutions]
+    # The same formulas under another instruction, and a key of the right name that prints other problems.
+    assert problems(root, "理工乙卷") == problems(root, "补考") == [(None,)] * 5
+
+
 def test_an_answer_leaves_with_its_file_and_changes_no_id(tmp_path):
     root = imported(tmp_path)
     library, source = kesou.open(root), tmp_path / "mnt" / "共享" / "周练" / "答案"
@@ -155,6 +189,10 @@ def test_a_row_of_a_bank_is_a_problem_with_what_its_columns_state(root):
         ("7", "7．（单选题）我国面积最大的盆地是\nA．塔里木\nB．准噶尔\nC．柴达木", "【答案】A\n【难度】易"),
         ("8", "8．（判断题）黄河注入渤海。", "【答案】对\n【难度】中"),
     ]
+
+
+def test_a_table_in_word_is_a_bank_too(root):
+    assert problems(root, "河流", "label, stem, answer") == [("1", "1．我国最长的河流是\nA．黄河 B．长江", "【答案】B")]
 
 
 def test_the_names_of_a_paper_and_its_answers_differ_only_in_their_role():

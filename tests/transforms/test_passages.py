@@ -450,3 +450,65 @@ def test_solved_groups_whose_questions_have_no_sign_of_asking(form):
         lines += [shared, *asked, "【答案】", *(f"{n}．改后{n}" for n in pair), "【解析】", *solutions]
         expected += [(str(n), shared, q, f"{n}．改后{n}\n{s}") for n, q, s in zip(pair, asked, solutions, strict=True)]
     assert problems(*lines) == expected
+
+
+@pytest.mark.parametrize("blank", [" {} (word) ", "{}", " {} "])
+def test_blanks_that_are_bare_numbers(blank):
+    gaps = "".join(f"Then the old man walked down to the{blank.format(n)}river, 12 miles away. " for n in range(3, 8))
+    heading, text = "第二节 在空白处填入一个适当的单词。", f"For 2 days it had rained. {gaps}".strip()
+    assert problems(*english(1, 2), heading, text)[2:] == [("3-7", "", text, "")]
+    assert labels(*english(1, 2), "第二节 阅读短文。", text) == ["1", "2"]
+
+
+def test_a_formula_is_a_problem_with_the_instruction_of_its_section():
+    first, second = "二、求下列导数（每小题5分）", "三、化简（每小题5分）"
+    lines = [*choices(1, 2), first, "1、$x^{3}$ 2、$e^{2x}$", second, "1、$a+a$", "2、$b-2b$"]
+    asked = [(first, "1、$x^{3}$"), (first, "2、$e^{2x}$"), (second, "1、$a+a$"), (second, "2、$b-2b$")]
+    assert [problem[1:3] for problem in problems(*lines)[2:]] == asked
+    key = ["参考答案", "1．A", "2．B", first, "1、$3x^{2}$", "2、$2e^{2x}$", second, "1、$2a$", "2、$-b$"]
+    assert answers(*lines, *key)[2:] == ["1、$3x^{2}$", "2、$2e^{2x}$", "1、$2a$", "2、$-b$"]
+
+
+@pytest.mark.parametrize(
+    ("row", "keys"),
+    [
+        ("1-3 BAD CCA", "BADCCA"),
+        ("1-BAD4-6CCA", "BADCCA"),
+        ("1-3 ABD ACD", ""),  # two of three answers with several letters
+        ("1-BAD 5-6 CA", "CA"),
+    ],
+)
+def test_a_row_of_keys_whose_range_is_partial(row, keys):
+    found = answers(*choices(*range(1, 7)), "参考答案", row)
+    assert found == [""] * (6 - len(keys)) + list(keys)
+
+
+def test_a_key_of_words_that_run_together_after_a_task_with_notes():
+    text = f"{STORY}__3__ a __4__ b __5__"
+    task = "请写一篇发言稿，内容包括：\n1.你的看法；\n2.你的建议。\n注意：\n1.词数80左右；\n2.开头已给出。"
+    words = "3 told4. its5 to have"
+    lines = [*english(1, 2), "第二节 语法填空", text, "第三节 书面表达（满分25分）", task]
+    found = problems(*lines, "参考答案：", "阅读1-2 BA", f"填空{words}")
+    assert [(label, answer) for label, _, _, answer in found] == [("1", "B"), ("2", "A"), ("3-5", words), (None, "")]
+    assert found[-1][2] == task
+
+
+def test_a_question_takes_the_number_that_is_missing_at_its_place():
+    lines = [*choices(1), CHOICE.format(7), *choices(3), CHOICE.format(8)]
+    found = problems(*lines, "参考答案", "1-4 DCBA")
+    assert [(label, answer) for label, _, _, answer in found] == list(zip("1234", "DCBA", strict=True))
+    assert labels(*choices(1), CHOICE.format(7), *choices(4)) == ["1", None, "4"]
+
+
+def test_a_decimal_and_a_unit_stay_in_their_problems():
+    broken = "2. 一颗卫星的周期约为\n1.2×10^4s，它的高度约为（　　）\nA. 1\tB. 2"
+    parted = "4. 电流表（量程3 A）已接好。\n（1）读数为____。\n（2）换挡\n误差的原因是____。\nA．内阻\tB．温度"
+    lines = [*choices(1, dot=". "), broken, *choices(3, dot=". "), parted]
+    assert [problem[2] for problem in problems(*lines)] == lines
+
+
+def test_a_part_whose_blank_is_on_a_later_line_is_not_in_the_solution_before_it():
+    parts = ["1．（1）读数为____。\n（2）误差为____。", "（2）再挂一个钩码。\n伸长量为____cm。"]
+    solutions = ["【详解】（1）读出 3。\n（2）误差为 1。", "【详解】伸长 2 cm。"]
+    found = problems(parts[0], solutions[0], parts[1], solutions[1], *choices(2))
+    assert found[0][2:] == ("\n".join(parts), "\n".join(solutions))

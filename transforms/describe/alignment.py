@@ -85,29 +85,35 @@ class Document:
 
 def align(paper: Document, source: Document, is_named_alike: bool) -> Answers:
     """A key whose name is not the paper's must answer all of its numbered problems."""
-    return (_by_numbers(paper, source, is_named_alike) if source.keys else {}) | _by_stems(paper, source)
+    twins = _twins(paper, source)
+    found = {problem.number: answer for problem, twin in twins.items() if (answer := _answer(problem, twin))}
+    # A key may print some problems again. Its numbers are then for the others, unless it prints another paper's.
+    strangers = [each for each in source.problems if each.answer and each not in twins.values()]
+    is_its_key = len(strangers) <= max(JOINING.misfits * (len(source.keys) + len(source.problems)), 1)
+    if source.keys and is_its_key and not differ(paper.title, source.title):
+        rest = [problem for problem in paper.problems if problem.number not in found]
+        found |= _by_numbers(rest, source, is_named_alike)
+    return found
 
 
-def _by_stems(paper: Document, source: Document) -> Answers:
+def _twins(paper: Document, source: Document) -> dict[Problem, Problem]:
     by_label: defaultdict[str | None, list[Problem]] = defaultdict(list)
     for each in source.problems:
         by_label[each.label].append(each)
     others = source.problems if len(source.problems) <= JOINING.compared else []
-    found: Answers = {}
-    for problem in (problem for problem in paper.problems if not problem.answer):
-        twin = _twin(problem, by_label[problem.label], JOINING.same_label) or _twin(
-            problem, others, JOINING.other_label
-        )
-        # A teacher's edition may only have its blanks filled in.
-        is_filled = (
-            twin
-            and "__" in problem.text
-            and twin.text.count("__") < problem.text.count("__")
-            and len(twin.words) > len(problem.words)
-        )
-        if twin and (twin.answer or is_filled):
-            found[problem.number] = twin.answer or twin.body
-    return found
+    found = {
+        problem: _twin(problem, by_label[problem.label], JOINING.same_label)
+        or _twin(problem, others, JOINING.other_label)
+        for problem in paper.problems
+        if not problem.answer
+    }
+    return {problem: twin for problem, twin in found.items() if twin}
+
+
+def _answer(problem: Problem, twin: Problem) -> list[Place]:
+    """A teacher's edition may only have its blanks filled in."""
+    is_filled = twin.text.count("__") < problem.text.count("__") and len(twin.words) > len(problem.words)
+    return twin.answer or (twin.body if is_filled else [])
 
 
 def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Problem | None:
@@ -135,12 +141,10 @@ def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Prob
     return twin if is_same and not moved and slips <= digits.total() // JOINING.digits_per_slip else None
 
 
-def _by_numbers(paper: Document, source: Document, is_named_alike: bool) -> Answers:
+def _by_numbers(paper: Sequence[Problem], source: Document, is_named_alike: bool) -> Answers:
     """The key must have the paper's numbers, letters where it has options, and solutions in its words."""
-    if differ(paper.title, source.title):
-        return {}
     asked: defaultdict[str, list[Problem]] = defaultdict(list)
-    for problem in paper.problems:
+    for problem in paper:
         for label in problem.labels:
             asked[label].append(problem)
     entries: defaultdict[str, list[Place]] = defaultdict(list)
@@ -158,7 +162,7 @@ def _by_numbers(paper: Document, source: Document, is_named_alike: bool) -> Answ
                 pair for pair in zip(problems, places, strict=True) if _fits(pair[0], source.text[slice(*pair[1])])
             )
     answered = len({problem.number for problem, _ in fitting})
-    numbered = sum(problem.label is not None for problem in paper.problems)
+    numbered = sum(problem.label is not None for problem in paper)
     misfits = len(source.keys) - len(fitting)
     is_exact = not misfits and answered == numbered
     is_close = misfits <= JOINING.misfits * len(source.keys) and answered >= max(JOINING.coverage * numbered, 2)
@@ -170,9 +174,7 @@ def _by_numbers(paper: Document, source: Document, is_named_alike: bool) -> Answ
         own = found.setdefault(problem.number, [])
         own.append((own.pop()[0] if own and not source.text[own[-1][1] : start].strip() else start, end))
     return {
-        problem.number: found[problem.number]
-        for problem in paper.problems
-        if problem.number in found and not problem.answer
+        problem.number: found[problem.number] for problem in paper if problem.number in found and not problem.answer
     }
 
 
@@ -186,11 +188,13 @@ def _fits(problem: Problem, entry: str) -> bool:
     return not has_parts and ("__" not in problem.text or len(problem.labels) > 1 or "填" in problem.text)
 
 
-def _is_in_its_words(paper: Document, source: Document, fitting: Sequence[tuple[Problem, Place]], least: float) -> bool:
+def _is_in_its_words(
+    paper: Sequence[Problem], source: Document, fitting: Sequence[tuple[Problem, Place]], least: float
+) -> bool:
     """Another paper's solutions are no nearer to the problems with their numbers than to the others."""
-    if len(paper.problems) > JOINING.compared:
+    if len(paper) > JOINING.compared:
         return True
-    words = {problem.number: set(_HAN_BIGRAM.findall(problem.text)) for problem in paper.problems}
+    words = {problem.number: set(_HAN_BIGRAM.findall(problem.text)) for problem in paper}
     holders = Counter(bigram for own in words.values() for bigram in own)
     nearest = []
     for problem, (start, end) in fitting:

@@ -59,6 +59,10 @@ NUMBERED_BLANK = re.compile(
     r"(?<![_＿])(?:__|＿)[_＿]*+ ?[(（]?(\d{1,3})(?!\d|\.\d)[)）]? ?[_＿]*"
     r"|(?<=[^\d\n])(\d{1,3})[.．]? ?(?=[_＿]{2,}+(?! ?\d))"
 )
+# Where the underlines are lost: a number in English prose, in a section whose instructions speak of blanks.
+BARE_BLANK = re.compile(r"(?<![\d$£(（])(?<!\d[.,:])\d{1,3}(?![\d%]|[.,:]\d)")
+NAMES_BLANKS = re.compile("空[白格]处|[法文形型]填空|七选五|(?i:blanks)")
+ENGLISH = re.compile(r"(?:[A-Za-z']{2,}[,，]? ){5}")
 
 _TASKS = "名词解释|完[形型]填空|阅读|写作|作文|默写|听力|改错|翻译|书面表达|语言(?:文字|知识)?运用"
 _TASK = rf"""\ ?(?:[^\n。？$]{{0,14}}?(?:[题題](?![目意])|{_TASKS})
@@ -89,6 +93,7 @@ REFERS_TO_TEXT = re.compile(
     r"[本上短原选全]文|文[中章]|材料[一二中]|[这本]首?[诗词]|(?i:\b(?:passage|text|author|writer|paragraph)\b)"
 )
 MARK_REFERENCE = re.compile("加[点點]|着重号|[画划畫劃].{0,2}[线線]|波浪[线線]|underlined")  # and of marked words
+ORDERS_WORK = re.compile(f"{REQUEST}|[计口]算|化简|因式|解(?:下列|方程|不等式)")  # in a heading over formulas
 NAMES_READING = re.compile("阅读|完[形型]|语言(?:文字|知识)?运用|材料|Reading|Cloze")
 NAMES_TASK = re.compile(rf"{_TASKS}|[题題](?![目意])|Listening|Reading|Writing")
 
@@ -120,7 +125,7 @@ FILLED_IN = re.compile(
 # Keys that stand together, searched for in a whole text: 1-5 ABCDA, a table that runs across,
 # letters with no numbers, and 1B 2D or a table that runs down.
 KEY_RANGE = re.compile(
-    rf"(?P<first>[0-9](?<!\d\d)\d{{0,2}}) ?{_DASH}+ ?(?P<last>\d{{1,3}})题?[ \t.．、:：]*"
+    rf"(?P<first>[0-9](?<!\d\d)\d{{0,2}}) ?{_DASH}+ ?(?P<last>\d{{1,3}})?题?[ \t.．、:：]*"
     r"(?P<keys>[A-G√×TF](?:[ \t,，、]{0,2}[A-G√×TF]){1,39})(?![a-z])"
 )
 KEY_TABLE = re.compile(
@@ -132,6 +137,11 @@ KEY_PAIR = re.compile(rf"(?P<number>\d{{1,3}})[.．、:： \t]*(?P<key>{_KEY})[ 
 KEY_PAIRS = re.compile(
     rf"\n(?:(?P<bare>(?:\d{{1,3}}[ \t]*(?:{_KEY})[ \t,，;；、。]*)+)"
     rf"|(?![【答参])[^\n\d]{{1,10}}(?P<led>(?:\d{{1,3}}[.．、] ?(?:{_KEY})[ \t,，;；、。]*){{3,}}))(?=\n|$)"
+)
+# The words for a text's blanks, which may run together: 61 told62. its
+KEY_WORD = re.compile(r"(?P<number>\d{1,3})[.．、]? ?[A-Za-z](?:[A-Za-z'’/ ]{0,30}[A-Za-z])?")
+KEY_WORDS = re.compile(
+    r"\n[^\n\dA-Za-z]{0,10}(?P<words>(?:\d{1,3}[.．、]? ?[A-Za-z][A-Za-z'’/ \t,;，；]*+){3,})(?=\n|$)"
 )
 
 # The head of a table for a pupil's answers, or a section's number alone.

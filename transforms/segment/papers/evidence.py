@@ -17,11 +17,14 @@ _FIRST_NOTE = re.compile("[:：】] ?1[.．、]")
 _NUMBERS = re.compile(r"\d+")
 _REQUEST = re.compile(patterns.REQUEST)
 _FIRST_PART = re.compile(r"[\n。．.:：][(（]1[)）]")
+_DECIMAL = re.compile(r"\.\d{1,3}(?!\d)")
+_FORMULA = re.compile(r"(?=[^\n]*[$=+×÷√^/−-])[^\n一-鿿]+\s*")
 _SENTENCE_SIGN = re.compile(r"[，,。．$=(（]")
 
 
 def weighed(paper: Paper, marks: Sequence[Mark]) -> list[Mark]:
     """The marks with their evidence, without those that prove to be nothing."""
+    marks = list(_without_decimals(paper, marks))
     marks = [mark for mark, own in _own_texts(paper, marks) if _is_credible(paper, mark, own)]
     in_answer, section = False, None
     earlier: Mark | None = None
@@ -76,6 +79,23 @@ def _own_texts(paper: Paper, marks: Sequence[Mark]) -> Iterator[tuple[Mark, str]
         yield mark, paper.text[mark.after : paper.key_start(mark.after, paper.section_end(mark.after, end))]
 
 
+def _without_decimals(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
+    """A line that begins with 1.8 between the numbers 5 and 6 is more of 5."""
+    for earlier, mark, later in zip([None, *marks], marks, [*marks[1:], None], strict=False):
+        interrupts = earlier and later and earlier.last + 1 == later.number != mark.number
+        if not (interrupts and _DECIMAL.match(paper.text, max(mark.after - 1, 0))):
+            yield mark
+
+
+def _is_instructed(paper: Paper, mark: Mark, stem: str, answer: str) -> bool:
+    """Whether it is a formula under a heading such as 求下列极限. In a key, one with no solution after it is a result."""
+    section = paper.section_at(mark.start)
+    if not (section and section.is_typed and _FORMULA.fullmatch(stem)):
+        return False
+    is_result = not answer and has_place(paper.key_headings, -1, mark.start)
+    return not is_result and bool(patterns.ORDERS_WORK.search(paper.text, section.start, section.end))
+
+
 def _is_credible(paper: Paper, mark: Mark, own: str) -> bool:
     """A doubtful number needs a sign of its own, or a key around it."""
     if mark.form not in ("inline", "bare") or has_place(paper.key_headings, -1, mark.start):
@@ -84,7 +104,9 @@ def _is_credible(paper: Paper, mark: Mark, own: str) -> bool:
     in_row = patterns.ANSWER_MARK.match(line) or (line[:1].isdigit() and len(own) < LIMITS.sentence)
     if mark.form == "inline" and (in_row or is_answer(own)):
         return True
-    return asking(*split_at_answer(own)) >= (WEIGHTS.surely if mark.number == 1 else WEIGHTS.perhaps)
+    stem, answer = split_at_answer(own)
+    least = WEIGHTS.surely if mark.number == 1 else WEIGHTS.perhaps
+    return asking(stem, answer) >= least or (mark.form == "inline" and _is_instructed(paper, mark, stem, answer))
 
 
 def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
@@ -111,7 +133,8 @@ def _weigh(paper: Paper, mark: Mark, stem: str, answer: str) -> None:
             score = WEIGHTS.perhaps
         # A solved edition may have its blanks filled in, so that only the solution shows that a statement is a problem.
         is_solved = answer.startswith("【") and not patterns.PART.match(stem) and _is_statement(first)
-        score = max(score, WEIGHTS.probably * is_solved)
+        mark.is_instructed = mark.form != "bare" and _is_instructed(paper, mark, stem, answer)
+        score = max(score, WEIGHTS.probably * (is_solved or mark.is_instructed))
         is_decimal = paper.text[mark.after - 1] in ".．" and stem[:1].isdigit() and score < WEIGHTS.surely
         is_doubtful = mark.form == "bare" or is_decimal
         mark.as_problem = score + WEIGHTS.doubtful * is_doubtful if score or mark.form != "inline" else None

@@ -14,7 +14,6 @@ from kesou.transforms.text import problem_patterns as patterns
 Lines = Sequence[tuple[int, str]]
 
 _FORMULA_SIGN = re.compile("[=^_。，]")
-_ENGLISH = re.compile(r"(?:[A-Za-z']{2,}[,，]? ){5}")
 
 
 class Shared(NamedTuple):
@@ -100,7 +99,7 @@ def shared_text(paper: Paper, start: int, mark: Mark) -> Shared | None:
         return Shared(place, named_numbers(cues[-1]), most)
     if prose < (LIMITS.sentence if opened else LIMITS.text) or mark.form == "example" or paper.slides:
         return None
-    is_english = 2 * _prose([each for each in lines if _ENGLISH.search(each[1])]) > prose
+    is_english = 2 * _prose([each for each in lines if patterns.ENGLISH.search(each[1])]) > prose
     is_meant = (
         (opened and patterns.NAMES_READING.search(paper.text, opened.start, opened.end))
         or patterns.NUMBERED_BLANK.search(paper.text, *place)
@@ -130,7 +129,7 @@ def _prose(lines: Lines) -> int:
     return sum(
         len(line)
         for _, line in lines
-        if len(line) >= LIMITS.sentence and ("，" in line or "。" in line or _ENGLISH.search(line))
+        if len(line) >= LIMITS.sentence and ("，" in line or "。" in line or patterns.ENGLISH.search(line))
     )
 
 

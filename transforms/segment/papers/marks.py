@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby, pairwise
 from typing import Literal
 
+from kesou.transforms.segment.papers.key_rows import key_rows
 from kesou.transforms.segment.papers.outline import Paper, Place, has_place
 from kesou.transforms.segment.papers.parameters import LIMITS
 from kesou.transforms.text import problem_patterns as patterns
@@ -17,13 +18,9 @@ from kesou.transforms.text.problem_patterns import Asking, asks
 Form = Literal["line", "inline", "bare", "solved", "example", "blanks", "keys", "unnumbered"]
 
 _ANSWER_LINE = re.compile(f"\n(?:{patterns.ANSWER_MARK.pattern})")
-_FIRST_OPTION = re.compile(r"[\n\t （）()?？]\(?（?[AＡ](?: ?[.．、]|[)）])")
+_FIRST_OPTION = re.compile(r"[\n\t （）()?？]\(?（?[AＡ](?: ?[.．、]|(?<!\d A)[)）])")  # 0.6 A） is a current
 _BARE_MARK = re.compile("\n(?:【(?:参考)?(?:答案|解析|详解)】|答案[:：])$")
 _POINTS = re.compile(rf"\s*(?:{patterns.POINTS})?\s*")
-_CELL = re.compile(r"[^\t ]+")
-_TABBED_CELL = re.compile(r"[^\t]+")
-_LETTER = re.compile(r"[^\s,，、]")
-_WORD = re.compile(r"[^\s,，、]+")
 
 
 @dataclass(slots=True)
@@ -41,6 +38,7 @@ class Mark:
     as_problem: float | None = 0  # None if it cannot be one
     as_entry: float | None = None  # None unless it reads as one
     is_explicit: bool = False  # it has options or a blank, which no entry has
+    is_instructed: bool = False  # it is only a formula, and its section says what to do with it
     is_answered: bool = False  # its answer follows it
     is_nested: bool = False  # it is in a list that begins at 1 inside something else
     is_listed: bool = False  # and a colon opens that list, as it does notes and steps
@@ -51,7 +49,10 @@ def find_marks(paper: Paper) -> list[Mark]:
     text = f"\n{paper.text}"
     marks = list(_numbered_lines(text, patterns.NUMBER))
     if paper.key_headings or len(marks) > 1:
-        rows = sorted(_rows_of_keys(text), key=_start)
+        rows = [
+            Mark(row.start, row.end, "keys", row.cells[0][0], row.last, is_keyed=row.is_keyed, cells=row.cells)
+            for row in sorted(key_rows(paper))
+        ]
         taken = [place for row in rows for place in (row.start, row.after)]
         marks = sorted([*rows, *(m for m in marks if bisect_left(taken, m.start + 1) % 2 == 0)], key=_start)
     for finder in (_bracketed, _runs_of_blanks, _due_numbers, _unnumbered_choices):
@@ -98,38 +99,6 @@ def _numbered_lines(text: str, pattern: re.Pattern[str]) -> Iterator[Mark]:
             yield mark
 
 
-def _rows_of_keys(text: str) -> Iterator[Mark]:
-    """`text` has a line break before it."""
-
-    def row(match: re.Match[str], numbers: Sequence[int], keys: Sequence[re.Match[str]]) -> Mark:
-        start = match.start() - (match[0][0] != "\n")
-        cells = [(number, (key.start() - 1, key.end() - 1)) for number, key in zip(numbers, keys, strict=True)]
-        line = text[text.rfind("\n", 0, start + 1) + 1 : start + 1]
-        if is_keyed := bool(patterns.ANSWER_MARK.fullmatch(line.rstrip())):
-            start -= len(line)
-        return Mark(start, match.end() - 1, "keys", numbers[0], numbers[-1], is_keyed=is_keyed, cells=cells)
-
-    for match in patterns.KEY_RANGE.finditer(text):
-        numbers = range(int(match["first"]), int(match["last"]) + 1)
-        # Where some problems have several keys, only separators can tell whose they are.
-        readings = (list(cell.finditer(text, *match.span("keys"))) for cell in (_LETTER, _WORD))
-        if keys := next((keys for keys in readings if len(keys) == len(numbers)), None):
-            yield row(match, numbers, keys)
-    for match in patterns.KEY_TABLE.finditer(text):
-        shown = list(map(int, match["numbers"].split()))
-        keys = list((_TABBED_CELL if "\t" in match["keys"] else _CELL).finditer(text, *match.span("keys")))
-        are_keys = match["head"] or all(patterns.KEY.fullmatch(key[0]) for key in keys)
-        if are_keys and len(keys) == len(shown) and shown == sorted(set(shown)):
-            yield row(match, shown, keys)
-    for match in patterns.KEY_PAIRS.finditer(text):
-        pairs = list(patterns.KEY_PAIR.finditer(text, *match.span(match.lastgroup or "")))
-        letters = [key for pair in pairs for key in patterns.KEY.finditer(text, *pair.span("key"))]
-        mark = row(match, [int(pair["number"]) for pair in pairs], letters)
-        # A table that runs down in several columns goes on with its first.
-        mark.last = mark.last if mark.last - mark.number == len(pairs) - 1 else mark.number
-        yield mark
-
-
 def _bracketed(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
     """Lines such as (1) are problems where no numbered problem comes before them, and several of them surely ask."""
     if len(patterns.BRACKETED_NUMBER.findall(paper.text)) < LIMITS.bracketed:
@@ -149,12 +118,9 @@ def _bracketed(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
 
 def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
     """A text whose numbers stand only in its blanks. A cloze text is none: its numbers begin lines of options too."""
-    if "__" not in paper.text and "＿" not in paper.text:
-        return
     starts = [mark.start for mark in marks]
     runs: list[list[tuple[int, int]]] = []
-    for blank in patterns.NUMBERED_BLANK.finditer(paper.text):
-        place, number = blank.start(), int(blank[blank.lastindex or 0])
+    for place, number in _blanks(paper, marks):
         since, last = runs[-1][-1] if runs else (0, -LIMITS.blanks)
         is_near = not (has_place(starts, since, place + 1) or has_place(paper.section_starts, since, place))
         if runs and is_near and 0 < number - last <= LIMITS.blanks:
@@ -171,6 +137,31 @@ def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
         if earlier and (start <= earlier.start or not _is_over(paper, earlier, start, first)):
             continue
         yield _numbered(start, start, "blanks", first, last)
+
+
+def _blanks(paper: Paper, marks: Sequence[Mark]) -> list[tuple[int, int]]:
+    """The place and number of each. They are bare numbers in a section that speaks of blanks and draws too few."""
+    lined = patterns.NUMBERED_BLANK.finditer(paper.text) if "__" in paper.text or "＿" in paper.text else ()
+    blanks = [(blank.start(), int(blank[blank.lastindex or 0])) for blank in lined]
+    for section in (each for each in paper.sections if patterns.NAMES_BLANKS.search(paper.text, each.start, each.end)):
+        before = bisect_left(marks, section.end, key=_start)
+        end = marks[before].start if before < len(marks) else len(paper.text)
+        end = paper.key_start(section.end, paper.section_end(section.start, min(end, section.end + LIMITS.context)))
+        left, right = (bisect_left(blanks, (place, 0)) for place in (section.end, end))
+        bare = _numbers_in_order(paper, section.end, end, marks[before - 1].last if before else 0)[: section.count]
+        is_enough = len(bare) >= max(LIMITS.bare_blanks, right - left + LIMITS.blanks)
+        if is_enough and patterns.ENGLISH.search(paper.text, section.end, end):
+            blanks[left:right] = bare
+    return blanks
+
+
+def _numbers_in_order(paper: Paper, start: int, end: int, taken: int) -> list[tuple[int, int]]:
+    """The longest run of consecutive numbers in a text, among its ages and dates. `taken` is the last problem's."""
+    runs: dict[int, list[tuple[int, int]]] = {}  # by their last numbers
+    for found in patterns.BARE_BLANK.finditer(paper.text, start, end):
+        if (number := int(found[0])) != taken:
+            runs[number] = max(runs.get(number, []), [*runs.get(number - 1, []), (found.start(), number)], key=len)
+    return max(runs.values(), key=len, default=[])
 
 
 def _rest(paper: Paper, mark: Mark) -> str:
@@ -242,4 +233,19 @@ def _unnumbered_choices(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
             if start >= own_start and is_question and patterns.CHOICES.search(text, place, place + LIMITS.asks_within):
                 found.append(Mark(start, start, "unnumbered"))
                 own_start = place
-    return iter(found if marks or len(found) > 1 else ())
+    return _with_lost_numbers(paper, marks, found if marks or len(found) > 1 else [])
+
+
+def _with_lost_numbers(paper: Paper, marks: Sequence[Mark], unnumbered: Sequence[Mark]) -> Iterator[Mark]:
+    """Questions take the numbers that are missing at their place, if these are just as many."""
+    starts = [mark.start for mark in marks]
+    for before, group in groupby(unnumbered, lambda mark: bisect_left(starts, mark.start)):
+        own, earlier, later = list(group), marks[before - 1] if before else None, marks[before:]
+        due = earlier.last + 1 if earlier else 1
+        following = later[0].number if later else 0
+        # After the last problem, the key shows how far the numbers go.
+        if later and following < due and has_place(paper.key_headings, own[-1].start, later[0].start):
+            following = max(mark.last for mark in later) + 1
+        if following - due == len(own):
+            own = [_numbered(mark.start, mark.after, "unnumbered", n) for n, mark in enumerate(own, due)]
+        yield from own

@@ -46,19 +46,23 @@ def _stems_and_answers(paper: Paper, start: int, end: int) -> Iterator[tuple[int
     first = patterns.ANSWER_MARK.match(lines[0][1]) if lines else None
     marked = [place for place, line in lines if first and first[0].startswith("【") and line.startswith(first[0])]
     for earlier, later in pairwise(marked):
-        parts = (place for place, line in lines if earlier < place < later and patterns.MAIN_PART.match(line))
+        parts = [place for place, line in lines if earlier < place < later and patterns.MAIN_PART.match(line)]
         # The solution has numbered parts too, but those that the stem has already.
-        new = (place for place in parts if _is_new_part(paper, place, paper.text[start:middle]))
+        new = (
+            own[0]
+            for own in pairwise([*parts, later])
+            if _is_new_part(paper.text[slice(*own)], paper.text[start:middle])
+        )
         if (part := next(new, None)) and patterns.asks(paper.text[part:later], Asking.PERHAPS):
             yield start, middle, part
             start, middle = part, later - 1
     yield start, middle, end
 
 
-def _is_new_part(paper: Paper, place: int, stem: str) -> bool:
-    line = paper.text[place : paper.line_end(place)]
+def _is_new_part(part: str, stem: str) -> bool:
+    line = part.partition("\n")[0]
     number = patterns.MAIN_PART.match(line)
-    return bool(number and number[0] not in stem) or patterns.asks(line, Asking.SURELY)
+    return bool((number and number[0] not in stem) or "__" in part) or patterns.asks(line, Asking.SURELY)
 
 
 def _filled_in(text: str, start: int, end: int) -> Place | None:

@@ -117,7 +117,11 @@ class Paper:
     def key_start(self, place: int, limit: int) -> int:
         """The start of the first key after a place, or the limit. A line such as 答案： is one problem's own."""
         headings = self.key_headings[bisect_right(self.key_headings, place) : bisect_left(self.key_headings, limit)]
-        return next((start for start in headings if self.text[self.line_end(start) - 1] not in ":：】]"), limit)
+        return next((start for start in headings if self._heads_many(self.line_end(start))), limit)
+
+    def _heads_many(self, line_end: int) -> bool:
+        row = patterns.KEY_RANGE.search(self.text, line_end, self.line_end(line_end + 1))
+        return self.text[line_end - 1] not in ":：】]" or bool(row and row["last"])
 
     def _continues(self, start: int, number: int, earlier: int) -> bool:
         """Whether a line such as 二、 heads a section, and is no line of a text that a problem quotes."""

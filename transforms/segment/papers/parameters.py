@@ -49,6 +49,7 @@ class Limits(NamedTuple):
     asking_share: float = 0.6  # of the items of a list of problems
     bracketed: int = 4  # the fewest lines such as (1) that are problems
     blanks: int = 3  # the fewest numbered blanks that make a problem
+    bare_blanks: int = 5  # the same where they have no lines
     problem: int = 12_000  # what runs on past this is the lesson that goes on after it
     sentence: int = 30
     text: int = 150  # the least of a shared text that does not call itself one

@@ -110,7 +110,9 @@ def _cut(paper: Paper, readings: Sequence[Reading]) -> tuple[list[Problem], list
         end = own_end(paper, mark.start, limit, setting, ends_group)
         stop = _before_source(paper, readings[0].mark, mark, end, setting)
         problems.append(Problem.between(paper, start, stop, mark.label, mark))
-        problems[-1].context = shared.place if shared else None
+        section = problems[-1].section
+        instruction = (section.start, section.end) if section and mark.is_instructed else None
+        problems[-1].context = shared.place if shared else instruction
     return problems, entries
 
 

@@ -183,7 +183,8 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
     is_unasked = source is not None and 0 < source.highest < mark.number
     if is_unasked and not is_next:
         return None
-    total = step + (WEIGHTS.unasked if is_unasked else _entry_score(mark, owed > 0 or is_next or mark.is_keyed))
+    score = _entry_score(mark, owed > 0 or is_next or mark.is_keyed, source is None or not source.highest)
+    total = step + (WEIGHTS.unasked if is_unasked else score)
     owed -= len(mark.cells) or 1
     if source is None:
         return _State(total, at, True, None, 0, 0, owed, lowest=mark.number)
@@ -192,11 +193,13 @@ def _as_entry(source: _State | None, at: _Position) -> _State | None:
     return _State(total, at, True, source, source.last_problem, source.highest, owed, lowest=lowest)
 
 
-def _entry_score(mark: Mark, is_owed: bool) -> float:
+def _entry_score(mark: Mark, is_owed: bool, is_key_alone: bool) -> float:
     if mark.as_entry:
         return mark.as_entry
     if mark.is_explicit or mark.is_listed or not (is_owed or mark.form == "inline"):
         return WEIGHTS.unowed
+    if is_key_alone and mark.is_answered:  # a file of answers may print a problem before its solution
+        return WEIGHTS.owed
     # Solutions have marks and words of asking too, so these count almost as much here as for a problem.
     return max(WEIGHTS.owed, (mark.as_problem or 0) - WEIGHTS.owed / 2)
 
