@@ -29,6 +29,9 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     filetype: str | None = None
     course: str | None = None
     chapter: str | None = None
+    subject: str | None = None
+    year: int | None = None
+    region: str | None = None
     folder: str | None = None  # an imported file's, from the imported folder down
     duplicates: tuple[str, ...] = ()  # the addresses of its copies
     unread: int = 0  # formulas, objects, characters and pages that are only a mark such as ⟦公式⟧
@@ -71,12 +74,13 @@ class Hit(Page, frozen=True, kw_only=True):
     passage_label: str | None = None  # the number that the document shows
     passage_page: int | None = None
     found_in: str | None = None  # its own address, if it is a copy that is shown in place of its original
-    # A hit that is a passage has its own course and chapter, and these.
+    # A hit that is a passage has its own subject, course, chapter, year and region, and these.
     text: str | None = None  # without its answer
     answer: str | None = None
     section: str | None = None
     problem_type: str | None = None
     difficulty: str | None = None
+    place: str | None = None  # 压轴题
     joined_answer: JoinedAnswer | None = None  # if the answer is from another file
     group: tuple[int, ...] = ()  # the numbers of the passages that share its text, its own among them
     also_in: tuple[Occurrence, ...] = ()  # the same problem in other papers
@@ -103,6 +107,10 @@ class StoredPassage(msgspec.Struct, frozen=True):
     section: str | None = None
     problem_type: str | None = None
     difficulty: str | None = None
+    place: str | None = None
+    subject: str | None = None
+    year: int | None = None
+    region: str | None = None
 
     def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)

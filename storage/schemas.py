@@ -53,6 +53,9 @@ _STATED: tuple[Column, ...] = (
     ("kind", TEXT, "教案, 课件, 试题, 讲义, 视频, 列表 or 其他."),
     ("grade", TEXT, "The grade that the page states, such as 八年级 or 高一."),
     ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
+    ("year", pa.int32(), "The year that a paper states. A problem's own source comes first."),
+    ("region", TEXT, "Likewise its province, such as 浙江, or 全国."),
+    ("difficulty", TEXT, "易, 中 or 难, where the source states it."),
 )
 
 SKETCH = pa.struct(
@@ -198,11 +201,13 @@ TOKENS = table(
 )
 
 # A catalog column named passage_* has a struct for each passage, or is null. Each field is a column of the passages.
-_PASSAGE_FACTS: Column = (
-    "passage_facts",
-    pa.list_(pa.struct([("group_id", TEXT), ("problem_type", TEXT), ("difficulty", TEXT)])),
-    "What each passage is.",
+FACTS: tuple[Column, ...] = (
+    ("group_id", TEXT, "The same for questions that share a text, and for copies of that group; else null."),
+    ("problem_type", TEXT, "A problem's type, such as 单选题, 解答题 or 完形填空."),
+    *_STATED[3:],
+    ("place", TEXT, "压轴题 for an exam's last worked problem, electives apart; else null."),
 )
+_PASSAGE_FACTS: Column = ("passage_facts", pa.list_(pa.struct([c[:2] for c in FACTS])), "What each passage is.")
 _JOINED_ANSWER = pa.struct([("answers", pa.list_(pa.struct([("url", TEXT), *_RANGE])))])
 _PROBLEM = pa.struct(
     [("number", pa.int32()), ("wording", KEY), ("answer", pa.list_(pa.struct(_RANGE))), ("letters", TEXT)]
@@ -477,7 +482,8 @@ VIEWS = {
         ("chapters", TEXTS, "Its best chapter and any others, as COURSE/CHAPTER."),
         ("id", TEXT, "Names the passage through rebuilds, renames and edits elsewhere in its file."),
         ("stem", TEXT, "Its text without the answer."),
-        ("group_id", TEXT, "The same for questions that share a text, and for copies of that group; else null."),
+        *FACTS,
+        ("has_answer", pa.bool_(), "Whether it has an answer, of its own or from another file."),
         ("answer_url", TEXT, "The file that the answer is from, if that is another."),
         ("heading", TEXT, "The headings of a problem's sections, with their instructions."),
     ),

@@ -92,7 +92,9 @@ _DERIVED = {
             {", ".join(f"passage_labels[passage.number].{name} AS {name}" for name in _PASSAGE_LABEL)},
             {id_sql("identity", "passage.digest")} AS id,
             coalesce({_RANGES.format("ranges", "part.role != 'answer'")}, '') AS stem,
-            passage_facts[passage.number].group_id AS group_id, answer_url,
+            {", ".join(f"passage_facts[passage.number].{name} AS {name}" for name, *_ in schemas.FACTS)},
+            answer_url IS NOT NULL OR list_contains([part.role FOR part IN passage.ranges], 'answer') AS has_answer,
+            answer_url,
             {_RANGES.format("headings", "true")} AS heading
         FROM (
             SELECT *, passage.number FROM (

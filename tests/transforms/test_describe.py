@@ -22,7 +22,7 @@ PROSE = "<p>把首项与末项配成一对，每一对的和都相等，所以�
     ],
 )
 def test_what_a_name_states(title, stated):
-    assert stated_by(title) == stated
+    assert stated_by(title)[:3] == stated
 
 
 @pytest.mark.parametrize(

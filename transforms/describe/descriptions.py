@@ -6,14 +6,17 @@ from typing import Any
 import pyarrow as pa
 
 from kesou.storage.schemas import DESCRIPTIONS
+from kesou.transforms.describe.facts import passage_facts
 from kesou.transforms.describe.kinds import evident_kind, likely_kind
-from kesou.transforms.describe.wording import Passage, folded_parts, group_ids, wording_hash
+from kesou.transforms.describe.wording import Passage, folded_parts, wording_hash
+from kesou.transforms.text.exams import NAMES_EXAM, stated_difficulty, stated_region, stated_year
 from kesou.transforms.text.problem_patterns import stated_key
 from kesou.transforms.text.school import stated_by, stated_edition, stated_grade
 
 READS = ["key", "folded_title", "filetype", "breadcrumb", "has_video", "passages", "keys"]
 # In characters: the opening in which a document says whom it is for, and the longest line that is no sentence.
 OPENING, LONGEST_LABEL = 200, 60
+HEAD_LINES = 4  # in which a paper names its exam
 
 
 def describe(tokens: pa.Table) -> pa.Table:
@@ -26,15 +29,20 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
     # A sentence that mentions a grade does not say whom the page is for.
     labels = "\n".join(line for line in text[:OPENING].split("\n") if len(line) <= LONGEST_LABEL and "。" not in line)
     kind = title.kind or evident_kind(text, page["has_video"]) or breadcrumb.kind
-    groups = group_ids(page["passages"])
+    first = page["passages"][0]
+    head = first["folded_text"][:OPENING].split("\n")[:HEAD_LINES] if first["type"] != "problem" else []
+    exam = " ".join(line for line in head if len(line) <= LONGEST_LABEL and NAMES_EXAM.search(line))
     return {
         "key": page["key"],
         "kind": kind,
         "likely_kind": kind or likely_kind(text, page["passages"]),
         "grade": title.grade or breadcrumb.grade or stated_grade(labels),
         "edition": title.edition or breadcrumb.edition or stated_edition(text[:OPENING]),
+        "year": title.year or stated_year(exam),
+        "region": title.region or stated_region(exam),
+        "difficulty": title.difficulty or stated_difficulty("".join(head[:1])),
         "passage_count": len(page["passages"]),
-        "passage_facts": [{"group_id": each} for each in groups] if any(groups) else None,
+        "passage_facts": passage_facts(page["passages"], bool(exam or NAMES_EXAM.search(page["folded_title"]))),
         "problems": [_problem(passage) for passage in page["passages"] if passage["type"] == "problem"],
         "is_key": bool(page["keys"]),
     }

@@ -15,7 +15,7 @@ _READ = ["url", "title", "filetype", "folder", "offered_as", *Stated._fields]
 
 
 def with_surroundings(catalog: pa.Table) -> pa.Table:
-    """Each of kind, grade and edition is taken from the first source that states it."""
+    """Each of the `Stated` fields is taken from the first source that states it."""
     is_file = pc.or_(pc.not_equal(catalog["filetype"], "html"), pc.starts_with(catalog["url"], "file:"))
     # A page that a stage has left out has only its title to go by.
     rows = rows_where(pc.and_(pc.or_(is_file, catalog["state"].is_valid()), catalog["title"].is_valid()))

@@ -67,8 +67,12 @@ _FACETS = (
         covers=_is_path_or_its_end,
         within=("chapter", "course"),
     ),
+    Facet("subject", "subject", "学科", "Only this subject, such as 物理."),
     Facet("problem_type", "problem_type", "题型", "Only problems of this type, such as 单选题."),
-    Facet("difficulty", "difficulty", "难度", "Only problems whose source calls them so."),
+    Facet("place", "place", "位置", "Only an exam's last worked problem: 压轴题."),
+    Facet("difficulty", "difficulty", "难度", "Only problems whose source calls them 易, 中 or 难."),
+    Facet("year", "year", "年份", "Only papers and problems of this year."),
+    Facet("region", "region", "地区", "Only those of this province, such as 浙江, or 全国."),
     Facet("kind", "kind", "类型", "Only this kind, such as 教案.", named_by=_stated(0)),
     Facet("grade", "grade", "年级", "Only this grade, such as 高一.", named_by=_stated(1), only_ranks=True),
     Facet(

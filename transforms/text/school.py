@@ -5,15 +5,17 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kesou.numerals import DIGITS, NUMERALS, value_of
+from kesou.transforms.text.exams import stated_difficulty, stated_region, stated_year
 from kesou.transforms.text.folding import fold
 
 DECKS = ("ppt", "pptx", "dps")
 # In the order in which a paper has them.
 PROBLEM_TYPES = (
-    *("听力", "单选题", "多选题", "判断题", "阅读理解", "七选五", "完形填空", "语法填空", "短文改错"),
+    *("听力", "单选题", "多选题", "判断题", "阅读理解", "七选五", "完形填空", "语法填空", "短文改错", "默写"),
     *("填空题", "实验题", "解答题", "作文"),
 )
 DIFFICULTIES = ("易", "中", "难")
+FINAL_PROBLEM = "压轴题"
 
 # All patterns are for folded text.
 _KIND_WORDS = re.compile(
@@ -74,13 +76,18 @@ class Stated(NamedTuple):
     kind: str | None = None
     grade: str | None = None
     edition: str | None = None
+    year: int | None = None
+    region: str | None = None
+    difficulty: str | None = None
 
 
 @lru_cache(1 << 12)  # many files share a folder, and many pages a breadcrumb
 def stated_by(name: str, filetype: str | None = None) -> Stated:
     """What a title, a file's or folder's name, a link or a word of a query states."""
     folded = fold(name)
-    return Stated("课件" if filetype in DECKS else _kind(folded), stated_grade(folded), stated_edition(folded))
+    kind = "课件" if filetype in DECKS else _kind(folded)
+    exam = stated_year(folded), stated_region(folded), stated_difficulty(folded)
+    return Stated(kind, stated_grade(folded), stated_edition(folded), *exam)
 
 
 def stated_grade(folded: str) -> str | None:
