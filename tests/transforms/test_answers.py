@@ -5,10 +5,17 @@ import io
 import docx
 import pytest
 import xlsxwriter
+from selectolax.lexbor import LexborHTMLParser
 
 import kesou
+from kesou.exporting import export
+from kesou.restricting import restrict
+from kesou.storage.views import Views
+from kesou.storage.workspace import Workspace
 from kesou.transforms.describe.companions import base_name
 from support.drives import Drive
+from support.school_staff import add_staff
+from support.served import served
 from support.workspaces import build
 
 FACTS = [
@@ -103,9 +110,9 @@ FILES = {
 }
 
 
-def imported(folder):
+def imported(folder, files=FILES):
     drive = Drive(folder)
-    for name, content in FILES.items():
+    for name, content in files.items():
         drive.write(name, content)
     drive.mirror()
     build(drive.root)
@@ -165,6 +172,34 @@ def test_an_answer_leaves_with_its_file_and_changes_no_id(tmp_path):
     build(root)
     assert (shown(), problems(root, "第一周周练", "id")) == ((None, None), ids)
     assert problems(root, "试卷")[0] == ("1．B",)
+
+
+def test_an_answer_is_served_only_to_those_who_may_read_its_file(tmp_path):
+    root = imported(tmp_path, {name: text for name, text in FILES.items() if "第一周" in name})
+    workspace, library, solution = Workspace.open(root), kesou.open(root), f"因为{FACTS[0]}"
+    headers, source = add_staff(workspace), str(tmp_path / "mnt" / "共享" / "周练" / "答案")
+    asked = {"q": '"第一周学到" 细胞核', "unit": "problem"}
+
+    def shown(client, viewer):
+        """Whether the API's hit, the card and the stored paper in the API have the answer or name its file."""
+        (hit,) = client.get("/api/search", params=asked, headers=headers[viewer]).json()["hits"]
+        page = client.get("/", params=asked, headers=headers[viewer])
+        stored = client.get("/api/stored", params={"url": hit["url"]}, headers=headers[viewer])
+        assert "这一结论" in page.text and "这一结论" in stored.text
+        texts = str(hit), LexborHTMLParser(page.text).text(), stored.text
+        return {sign in text for text in texts for sign in (solution, "第一周周练参考答案")}
+
+    def is_exported():
+        with Views(workspace) as views:
+            export(views, file := tmp_path / "out.csv", "SELECT text, answer FROM passages WHERE type = 'problem'")
+        return solution in file.read_text("utf-8")
+
+    with served(root) as client:
+        assert (shown(client, "teacher"), is_exported()) == ({True}, True)
+        restrict(workspace, [source], ["物理组"])
+        assert (shown(client, "teacher"), shown(client, "member")) == ({False}, {True})
+        library.deny(source)
+        assert (shown(client, "member"), is_exported()) == ({False}, False)
 
 
 def test_questions_that_share_a_text_are_one_result(root):

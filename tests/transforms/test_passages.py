@@ -512,3 +512,11 @@ def test_a_part_whose_blank_is_on_a_later_line_is_not_in_the_solution_before_it(
     solutions = ["【详解】（1）读出 3。\n（2）误差为 1。", "【详解】伸长 2 cm。"]
     found = problems(parts[0], solutions[0], parts[1], solutions[1], *choices(2))
     assert found[0][2:] == ("\n".join(parts), "\n".join(solutions))
+
+
+@pytest.mark.parametrize("cue", ["回答问题。", "回答2-3问题。"])
+def test_a_lead_in_after_options_goes_to_the_next_questions_and_a_bare_heading_to_none(cue):
+    lead_in, last = f"下表是两种盐的溶解度，{cue}\n甲\t36\n乙\t21", "4．根据下图回答问题。\n（1）仪器的名称是____。"
+    found = problems(*choices(1), lead_in, *choices(2, 3), "【科学探究】", last)
+    expected = zip(["", lead_in, lead_in, ""], [*choices(1, 2, 3), last], strict=True)
+    assert [problem[1:3] for problem in found] == list(expected)

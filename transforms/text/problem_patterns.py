@@ -88,6 +88,7 @@ STATED_COUNT = re.compile(r"(?:共|包括|含|(?<=题)有|[，,](?=\d+道小题)
 STATED_MARKS = re.compile(r"(?:[(（共]|满分) ?\d+(?:\.\d+)? ?分")
 # After its number, how a problem says that it brings its own text.
 OWN_TEXT = re.compile(rf"\s*(?:{POINTS})?\s*阅读(?:下[面列]|以下|图文)?的?(?:材料|文字|短文|资料)")
+OWN_FIGURE = re.compile(r"\s*(?:[利使]?用|根据|依据|观察|读)[下如右][图表]")  # or its own figure
 # Anywhere in a problem, how it speaks of a text that stands before it.
 REFERS_TO_TEXT = re.compile(
     r"[本上短原选全]文|文[中章]|材料[一二中]|[这本]首?[诗词]|(?i:\b(?:passage|text|author|writer|paragraph)\b)"
@@ -139,13 +140,14 @@ KEY_PAIRS = re.compile(
     rf"|(?![【答参])[^\n\d]{{1,10}}(?P<led>(?:\d{{1,3}}[.．、] ?(?:{_KEY})[ \t,，;；、。]*){{3,}}))(?=\n|$)"
 )
 # The words for a text's blanks, which may run together: 61 told62. its
-KEY_WORD = re.compile(r"(?P<number>\d{1,3})[.．、]? ?[A-Za-z](?:[A-Za-z'’/ ]{0,30}[A-Za-z])?")
+KEY_WORD = re.compile(r"(?P<number>\d{1,3})[.．、]? ?[A-Za-z](?:\D*[A-Za-z])?")
 KEY_WORDS = re.compile(
     r"\n[^\n\dA-Za-z]{0,10}(?P<words>(?:\d{1,3}[.．、]? ?[A-Za-z][A-Za-z'’/ \t,;，；]*+){3,})(?=\n|$)"
 )
 
 # The head of a table for a pupil's answers, or a section's number alone.
 EMPTY_HEAD = re.compile(rf"(?:题 ?号(?:[ \t]+\d+)+|[{NUMERALS}]+[、.．] ?(?:\w{{2,4}}题[:： ]*)?)$")
+BRACKETED_HEADING = re.compile(r"【[一-鿿]{2,12}】$")  # as in 【科学探究】
 CAPTION = re.compile(r"[(（]?(?:图|.{0,6}(?:\d+ ?题|题 ?\d+)图?[)）]?$)")
 # An option's letter, anywhere in a line.
 OPTION = re.compile(r"(?:[(（](?=.[)）])|(?<![A-Za-z\\{_^∠△]))(?P<letter>[A-HＡ-Ｈ])(?: ?[.．、]|[)）])")
@@ -206,9 +208,11 @@ QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d
 # How a text says that the next problems are about it, and perhaps which.
 SHARES = re.compile(
     r"(?:完成|回答|作答)(?:[下后][面列]|以下)?的?"
-    rf"(?:第? ?(?P<first>\d+)(?: ?(?:{_DASH}|[、,，和])+ ?第?(?P<last>\d+))* ?小?题|(?:\w道?)?[各小]题)"
+    rf"(?:第? ?(?P<first>\d+)(?: ?(?:{_DASH}|[、,，和])+ ?第?(?P<last>\d+))* ?[小问]?题|(?:\w道?)?[各小]题)"
     r"|[Qq]uestions (?P<start>\d+) ?(?:to|and|through|[-–]) ?(?P<stop>\d+)"
 )
+# Between two problems less will do, which a problem also says of its own parts.
+LEADS_IN = re.compile(rf"{SHARES.pattern}|(?:完成|回答)(?:[下后][面列]|以下)?的?问题(?=[。．.：:]?(?:\n|$))")
 
 PLACE_FOR_ANSWER = re.compile(f"{BLANK}|{BRACKETS}")
 _MARKS = re.compile(rf"{POINTS}|[【\[][^\n]{{0,9}}选[修做]")

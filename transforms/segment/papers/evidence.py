@@ -88,7 +88,7 @@ def _without_decimals(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
 
 
 def _is_instructed(paper: Paper, mark: Mark, stem: str, answer: str) -> bool:
-    """Whether it is a formula under a heading such as 求下列极限. In a key, one with no solution after it is a result."""
+    """Whether it is a formula under a heading such as 求下列极限. In a key, it needs a solution after it."""
     section = paper.section_at(mark.start)
     if not (section and section.is_typed and _FORMULA.fullmatch(stem)):
         return False

@@ -60,9 +60,11 @@ def without_trailers(paper: Paper, start: int, end: int) -> Place | None:
     lines = list(paper.lines(start, end))
     while lines:
         place, line = lines[-1]
-        is_heading = has_place(paper.key_headings, place, place + 1) and len(lines) > 1
+        is_heading = len(lines) > 1 and (
+            has_place(paper.key_headings, place, place + 1) or patterns.BRACKETED_HEADING.match(line)
+        )
         is_empty = patterns.ANSWER_MARK.fullmatch(line) or patterns.EMPTY_HEAD.match(line)
-        if not (is_heading or is_empty or not without_adverts(line).strip()):
+        if not ((is_heading and len(lines) > 1) or is_empty or not without_adverts(line).strip()):
             return paper.trimmed(start, place + len(line))
         lines.pop()
     return None
@@ -87,7 +89,8 @@ def shared_text(paper: Paper, start: int, mark: Mark) -> Shared | None:
     """What a problem shares with the next ones, of the text since `start`, where the one before it ended."""
     section, end, lines = paper.section_at(mark.start), mark.start, text_before(paper, start, mark.start)
     opened = section if section and section.start >= start and section.is_typed else None
-    cues = list(patterns.SHARES.finditer(paper.text, opened.start if opened else start, end))
+    cue = patterns.LEADS_IN if start and not opened else patterns.SHARES
+    cues = list(cue.finditer(paper.text, opened.start if opened else start, end))
     cued = [n for n, (_, line) in enumerate(lines) if patterns.SHARES.search(line)]
     if cued and not (start or opened):
         lines = lines[_start_of_cued(paper, lines, -1, cued[-1]) :]
@@ -176,7 +179,7 @@ def _start_of_shared(
         patterns.OPTION_LINE.match(lines[own][1]) or (own == 0 and patterns.CHOICES.search(lines[0][1]))
     )
     for n, (_, line) in enumerate(lines[1:], 1):
-        cue = patterns.SHARES.search(line)
+        cue = (patterns.LEADS_IN if ends_in_options else patterns.SHARES).search(line)
         if n > own and patterns.TEXT_LABEL.match(line) and _prose(lines[n:]) >= LIMITS.text:
             return n
         if cue and (n > own or following.number in named_numbers(cue)[:1]):
@@ -205,6 +208,6 @@ def _after_strays(paper: Paper, lines: Lines, own: int) -> int | None:
     for n, (place, line) in enumerate(lines[own + 1 :], own + 1):
         is_stray = paper.is_printed and len(line) < LIMITS.title and not paper.is_heading(place)
         is_caption = patterns.CAPTION.match(line) and len(line) < LIMITS.title
-        if patterns.SHARES.search(line) or patterns.TEXT_LABEL.match(line) or not (is_stray or is_caption):
+        if patterns.LEADS_IN.search(line) or patterns.TEXT_LABEL.match(line) or not (is_stray or is_caption):
             return n
     return None

@@ -125,7 +125,8 @@ def _shares(paper: Paper, shared: Shared | None, sharing: int, earlier: Mark | N
     if shared.numbers:
         return mark.number in shared.numbers
     has_own_text = patterns.OWN_TEXT.match(paper.text, mark.after)
-    return (shared.most is None or sharing < shared.most) and not has_own_text
+    has_own_figure = sharing > 1 and patterns.OWN_FIGURE.match(paper.text, mark.after)
+    return (shared.most is None or (sharing < shared.most and not has_own_figure)) and not has_own_text
 
 
 def _start_of_text(paper: Paper, earliest: int, first_blank: int) -> int:
