@@ -1,7 +1,7 @@
 """MinHash of a text's character shingles. The raw pages store its results, so its hashes can never change."""
 
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ _AT_ONCE = 2048  # shingles, whose products stay in the processor's cache
 def minhash(points: NDArray[np.uint32], shingle: int, slots: int, kind: type[Hash]) -> NDArray[Hash]:
     """The least hash under each of `slots` permutations. Two texts agree in a slot as often as their Jaccard index."""
     count, multipliers = max(len(points) - shingle + 1, 0), _multipliers(slots)
-    hashes = points[:count].astype(np.uint64)
+    hashes: NDArray[Any] = points[:count].astype(np.uint64)
     for offset in range(1, shingle):
         hashes = (hashes << 21 | hashes >> 43) ^ points[offset : offset + count]
     hashes *= multipliers[0]

@@ -74,10 +74,11 @@ def find_originals(
     _, firsts, same_as = np.unique(digests[telling], return_index=True, return_inverse=True)
     originals[telling] = telling[firsts[same_as]]
     distinct = np.sort(telling[firsts])
-    pairs = distinct[_by_cluster(candidate_pairs(signatures.take(distinct)), len(distinct))].tolist()
     keys, titles, needs_title = (signatures[name].to_pylist() for name in ("key", "title", "needs_title"))
     seen = {key for pair in known for key in pair}
-    wanted = sorted({keys[row] for pair in pairs if not seen >= {keys[row] for row in pair} for row in pair})
+    candidates = distinct[candidate_pairs(signatures.take(distinct))]
+    wanted = sorted({keys[row] for pair in candidates.tolist() if not seen >= {keys[r] for r in pair} for row in pair})
+    pairs = (_by_cluster(candidates, len(keys)) if len(wanted) > FORMS_HELD else candidates).tolist()
     texts = load_texts(np.array(wanted, np.uint64)) if wanted else {}
 
     @lru_cache(FORMS_HELD)
@@ -101,8 +102,6 @@ def find_originals(
 
 def _by_cluster(pairs: Places, size: int) -> Places:
     """The pairs of each connected cluster together, still in their order, so that few texts are needed at a time."""
-    if len(pairs) < FORMS_HELD:
-        return pairs
     from scipy.sparse import coo_array, csgraph
 
     clusters = csgraph.connected_components(coo_array((np.ones(len(pairs)), pairs.T), (size, size)), directed=False)[1]

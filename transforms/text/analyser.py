@@ -27,12 +27,28 @@ class Analyser:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self.dictionary = Dictionary(lexicon)
-        self._mixed = MixedWords(self.dictionary)
-        # A word that the user put in the dictionary is wanted, unless they also made it a stop word.
-        self.stop_words = (STOP_WORDS - self.dictionary.own) | set(map(fold, lexicon.stop_words)) - {_DIVIDER}
-        self._dropped = self.stop_words | set(_PUNCTUATION)
-        self.atom_words = Memo(AtomWords(self.stop_words))
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        """Loaded on first use, which a build that finds all its results stored never reaches."""
+        return Dictionary(self.lexicon)
+
+    @cached_property
+    def stop_words(self) -> frozenset[str]:
+        """A word that the user put in the dictionary is wanted, unless they also made it a stop word."""
+        return frozenset(STOP_WORDS - self.dictionary.own) | set(map(fold, self.lexicon.stop_words)) - {_DIVIDER}
+
+    @cached_property
+    def atom_words(self) -> Memo[str]:
+        return Memo(AtomWords(self.stop_words))
+
+    @cached_property
+    def _mixed(self) -> MixedWords:
+        return MixedWords(self.dictionary)
+
+    @cached_property
+    def _dropped(self) -> frozenset[str]:
+        return self.stop_words | set(_PUNCTUATION)
 
     def __reduce__(self) -> tuple[object, tuple[Lexicon]]:
         return load_analyser, (self.lexicon,)
