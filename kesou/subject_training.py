@@ -23,9 +23,11 @@ from kesou.transforms.text.counter_examples import general_texts
 from kesou.transforms.text.school import SUBJECTS, stated_subject
 from kesou.user_files import read_table
 
-PENALTY = 1.0
+PENALTY = 0.5
 # A class's targets are scaled by this power of its rarity, or the largest would have every text that is like no other.
 BALANCE, SCALES = 0.3, (0.7, 1.3)
+# The texts of 语文 are about the other subjects' matter, and only their questions are its own.
+CHINESE_SCALE = 1.2
 # Real texts of every subject have more numbers and punctuation than the samples of any but maths.
 NUMBER_WEIGHT = 0.1
 # The features with the largest coefficients are kept, which keeps the file small.
@@ -68,6 +70,7 @@ def fit(texts: dict[str, str], file: Path) -> None:
     weights[np.setdiff1d(vocabulary.vectors(numbers).indices, vocabulary.size - 1)] *= NUMBER_WEIGHT
     sizes = classes.sum(axis=0)
     targets = classes * ((np.median(sizes[: len(SUBJECTS)]) / sizes) ** BALANCE).clip(*SCALES)
+    targets[:, CLASSES.index("语文")] *= CHINESE_SCALE
     coefficients = fit_ridge(unit_rows(vectors, weights), targets, PENALTY).coefficients
     kept = np.sort(np.argsort(-np.abs(coefficients[:-1]).max(axis=1) * weights[:-1])[:FEATURES])
     columns, unit = np.r_[kept, -1], np.abs(coefficients).max() / 2000

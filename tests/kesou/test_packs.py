@@ -4,15 +4,19 @@ import csv
 import shutil
 from urllib.parse import unquote
 
+import numpy as np
 import pytest
 
 import kesou
+from kesou import subject_training
 from kesou.courses import evaluate_workspace
+from kesou.inputs.packs import LEVELS, PACKS, course_title, named_packs, pack_titles
 from kesou.samples import read_training_set
 from kesou.scaffold import create_workspace
 from kesou.storage.workspace import Workspace
 from kesou.transforms.classify.course_model import Training
-from kesou.transforms.text.school import COMBINED, stated_subject
+from kesou.transforms.classify.subjects import MODEL_FILE
+from kesou.transforms.text.school import COMBINED, SUBJECTS, stated_subject
 from support.sample_files import docx_file
 from support.topics import PROBLEMS, RECIPES
 from support.workspaces import build, lesson, store
@@ -77,6 +81,21 @@ def bare(tmp_path_factory):
 @pytest.fixture(scope="module")
 def senior(tmp_path_factory):
     return built(tmp_path_factory.mktemp("senior"), "senior", "education")
+
+
+@pytest.mark.parametrize("level", LEVELS)
+def test_a_level_is_nine_titled_packs_whose_samples_are_in_their_syllabus(tmp_path, level):
+    assert sorted(stated_subject(course_title(pack)) for pack in named_packs([level])) == sorted(SUBJECTS)
+    create_workspace(tmp_path, [level])
+    packs = read_training_set(Workspace.open(tmp_path))
+    assert {(s.course, s.chapter) for s in packs.chapters} == {(h.course, h.chapter) for h in packs.headings}
+    assert packs.skipped == ()
+
+
+def test_the_model_of_subjects_is_that_of_the_packs():
+    assert all("model-written" in (PACKS / pack / "README.md").read_text("utf-8").lower() for pack in pack_titles())
+    with np.load(MODEL_FILE) as stored:
+        assert stored["digest"] == subject_training.digest(subject_training.labelled_texts()), subject_training.__doc__
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,10 @@ class Abstention(NamedTuple):
     prose: float = 0.25
     problems_lead: float = 0.45
     prose_lead: float = 1.3
-    # Any English, old or official prose is somewhat like these subjects, so it needs a longer lead.
-    humanities: tuple[str, ...] = ("语文", "英语", "历史", "政治")
-    humanities_lead: float = 2.7
+    # Any English, old or official prose is somewhat like these subjects, so it needs more.
+    humanities: tuple[str, ...] = ("语文", "英语", "历史", "地理", "政治")
+    humanities_prose: float = 0.33
+    humanities_lead: float = 3.0
     # A document is of several subjects if each is the clear one of this many passages, and this share of them.
     least_passages: int = 3
     least_share: float = 0.1
@@ -64,8 +65,9 @@ def decide(points: Matrix, context: Context, is_problem: NDArray[np.bool], rule:
     means[problems > 0.5, len(SUBJECTS) : len(CLASSES)] = 0
     school, other = means[:, : len(CLASSES)], means[:, len(CLASSES) :].max(axis=1)
     best, prose = school.argmax(axis=1), (1 - 2 * problems).clip(min=0)
-    prose_lead = np.where(np.isin(CLASSES, rule.humanities), rule.humanities_lead, rule.prose_lead)[best]
-    least = rule.problems + prose * (rule.prose - rule.problems)
+    is_humanity = np.isin(CLASSES, rule.humanities)[best]
+    prose_lead = np.where(is_humanity, rule.humanities_lead, rule.prose_lead)
+    least = rule.problems + prose * (np.where(is_humanity, rule.humanities_prose, rule.prose) - rule.problems)
     lead = rule.problems_lead + prose * (prose_lead - rule.problems_lead)
     is_school = school.max(axis=1) >= np.maximum(least, lead * other)
 
