@@ -116,10 +116,10 @@ def start_child(
     )
 
 
-def stop_child(child: "subprocess.Popen[bytes]") -> None:
+def stop_child(child: "subprocess.Popen[bytes]", seconds: float = GRACE_SECONDS) -> None:
     child.terminate()
     with suppress(subprocess.TimeoutExpired):
-        child.wait(GRACE_SECONDS)
+        child.wait(seconds)
     child.kill()
     child.wait()
 

@@ -22,13 +22,26 @@ def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     host: Annotated[str, typer.Option(help="0.0.0.0 listens on the whole network.")] = "127.0.0.1",
     workers: Annotated[int, typer.Option(min=0, max=64, help="Processes that answer. 0: one a core, up to 4.")] = 0,
+    schedule: Annotated[
+        bool, typer.Option("--schedule", help="Run every night too, as `kesou schedule` does.")
+    ] = False,
+    prefect_port: Annotated[int, typer.Option(min=0, max=65535, help="The Prefect UI's port, with --schedule.")] = 4200,
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
     """Serve the search page and its JSON API."""
+    from kesou.cli.nights import running_nights
+    from kesou.flows.notify import Notifier, find_address
     from kesou.search.web import server
 
-    server.serve(open_workspace(folder, overrides), host, port, workers)
+    if not schedule:
+        server.serve(open_workspace(folder, overrides), host, port, workers)
+        return
+    root = folder.expanduser().resolve()
+    with Notifier(root, find_address(root, overrides or ())).telling_of_refusal("the service has stopped"):
+        workspace = open_workspace(folder, overrides)
+        with running_nights(workspace, prefect_port) as check:
+            server.serve(workspace, host, port, workers, check)
 
 
 @app.command()

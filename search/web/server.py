@@ -10,6 +10,7 @@ import signal
 import socket
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -29,11 +30,17 @@ MAX_WORKERS = 4
 MAX_REQUEST_BYTES = 64 << 10
 PATIENCE_SECONDS = 120  # for a worker to start or to show life, on a machine that a build may be keeping busy
 GRACE_SECONDS = 5
+NOT_STARTED = "The server did not start. If the library is damaged, run `kesou rollback`."
 NO_ACCOUNT = "There is no account, so nothing from the drive is served. Add one: kesou user add NAME --admin"
 
 
-def serve(workspace: Workspace, host: str, port: int, workers: int = 0) -> None:
-    """Call it from the main thread. With `workers` 0 there is one a core, up to MAX_WORKERS."""
+def serve(
+    workspace: Workspace, host: str, port: int, workers: int = 0, check: Callable[[], None] = lambda: None
+) -> None:
+    """Call it from the main thread. With `workers` 0 there is one a core, up to MAX_WORKERS.
+
+    `check` is called twice a second, and stops the server by raising.
+    """
     with listen(host, port) as listener:
         # asyncio omits this on a socket that it did not open, and each answer would then wait 40 ms for an ACK.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -62,23 +69,40 @@ def serve(workspace: Workspace, host: str, port: int, workers: int = 0) -> None:
             timeout_worker_healthcheck=PATIENCE_SECONDS,
             timeout_graceful_shutdown=GRACE_SECONDS,
         )
-        _Supervisor(config, listener, f"http://{name}:{port}/").run()
+        _Supervisor(config, listener, f"http://{name}:{port}/", check).run()
 
 
 class _Supervisor(Multiprocess):
-    def __init__(self, config: Config, listener: socket.socket, address: str) -> None:
+    def __init__(self, config: Config, listener: socket.socket, address: str, check: Callable[[], None]) -> None:
         on_hangup = signal.getsignal(signal.SIGHUP)
         super().__init__(config, [listener])
         signal.signal(signal.SIGHUP, on_hangup)  # or the server would outlive its terminal
-        self._address = address
+        self._address, self._check = address, check
+
+    def run(self) -> None:
+        try:
+            super().run()
+        except KesouError:
+            self.terminate_all()
+            self.join_all()
+            raise
+
+    def keep_subprocess_alive(self) -> None:
+        if self.should_exit.is_set():
+            return
+        super().keep_subprocess_alive()
+        if self.should_exit.is_set():
+            raise KesouError(NOT_STARTED)
+        # systemd signals all of a service's processes at once, and that is no failure.
+        if not self.signal_queue:
+            self._check()
 
     def init_processes(self) -> None:
         super().init_processes()
         if all(process.wait_until_ready(PATIENCE_SECONDS) for process in self.processes):
             print(f"Serving at {self._address} (Ctrl-C stops it)", flush=True)
         elif signal.SIGINT not in self.signal_queue:
-            self.terminate_all()
-            raise KesouError("The server did not start. If the library is damaged, run `kesou rollback`.")
+            raise KesouError(NOT_STARTED)
 
 
 def _start_worker(workspace: Workspace, hosts: list[str]) -> "FastAPI":
