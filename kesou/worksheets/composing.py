@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from math import ceil
 from typing import NamedTuple
 
 from kesou.numerals import in_chinese
@@ -55,8 +56,7 @@ def compose(engine: Engine, worksheet: Worksheet, answers: Answers, wait: Wait =
         questions = [each for own in threads.map(questions_of, pairs) for each in own]
     parts, waiting = list(_head(worksheet, arrangement)), iter(questions)
     for number, section in enumerate(arrangement.sections, 1):
-        if section.problem_type or len(arrangement.sections) > 1:
-            parts.append(_heading(number, section))
+        parts.append(_heading(number, section))
         for question in islice(waiting, len(section.problems)):
             parts += *question.before, *question.stem
             if answers != "each":
@@ -124,7 +124,7 @@ def _heading(number: int, section: Section) -> Paragraph:
     each = f"每小题{problems[0].marks:g}分，" if _has_even_marks(section) and section.marks else ""
     count, total = sum(problem.count for problem in problems), f"共{section.marks:g}分" if section.marks else ""
     facts = f"本题共{count}小题，{each * (count > 1)}{total}".rstrip("，")
-    return Paragraph("Heading1", (f"{in_chinese(number)}、{section.problem_type or '其他题'}（{facts}）",))
+    return Paragraph("Heading1", (f"{in_chinese(number)}、{section.problem_type or ('其他题' if number > 1 else '试题')}（{facts}）",))
 
 
 def _has_even_marks(section: Section) -> bool:
@@ -159,10 +159,12 @@ def _answers(questions: Sequence[_Question]) -> Iterator[Part]:
         yield Paragraph("Material", (f"（第{'、'.join(unanswered)}题的来源中没有答案）",), align="center")
     answered = [(each, each.answer) for each in questions if each.answer]
     keys = [(each.problem.label, it.key or "见下") for each, it in answered if each.is_choice or it.is_only_key]
-    for first in range(0, len(keys), KEYS_IN_A_ROW):
-        numbers, letters = zip(*keys[first : first + KEYS_IN_A_ROW], strict=True)
+    keys = keys if len(keys) > 1 else []
+    tables = ceil(len(keys) / KEYS_IN_A_ROW)
+    for n in range(tables):
+        numbers, letters = zip(*keys[n * len(keys) // tables : (n + 1) * len(keys) // tables], strict=True)
         yield _table([["题号", *numbers], ["答案", *letters]])
-    yield from (part for _, answer in answered if not answer.is_only_key for part in answer.parts)
+    yield from (part for _, answer in answered if not (keys and answer.is_only_key) for part in answer.parts)
 
 
 def _specification(questions: Sequence[_Question]) -> Iterator[Part]:

@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from html import escape
+from itertools import takewhile
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from kesou.search.web.mathml import to_mathml
@@ -15,6 +16,7 @@ _ACCENTS = {"→": "⃗", "←": "⃖", "↔": "⃡", "⇀": "⃑", "^": "̂", "
 _ACCENTS |= {"´": "́", "`": "̀", "⌢": "̑", "⏜": "̑"}
 _BARS, _BRACES = set("―¯‾_"), set("⏞⏟")
 _LARGE_OPERATORS = set("∑∏∐∫∬∭∮⋃⋂")
+_ARROWS = set("→←↔⇒⇐⇔")
 _LIMITS = ("lim", "max", "min")
 _OPENING, _CLOSING = set("([{|‖⟨"), set(")]}|‖⟩")
 # LibreOffice parses an equation's characters anew, and takes these for its own syntax unless they are normal text.
@@ -127,9 +129,15 @@ def _layout(node: Element) -> str:
             return _object("limLow", e=[base], lim=[below])
         case "msup", [base, above] if _sign(above) == "∘":
             return _row([base]) + _text("°")
-        case "msub" | "msup" | "msubsup", [base, *scripts] if len(scripts) == len(names := _SCRIPTS[node.tag]):
-            arguments = {name: [script] for name, script in zip(names, scripts, strict=True)}
-            return _object("s" + "".join(map(str.title, names)), "", e=[base], **arguments)
+        # A prime is raised by its own shape.
+        case "msup" | "msubsup", [base, *below, above] if (raised := list(_flattened([above]))) and _is_prime(
+            raised[0]
+        ):
+            count = len(list(takewhile(_is_prime, raised)))
+            scripts = {name: own for name, own in (("sub", below), ("sup", raised[count:])) if own}
+            return _scripted([base, *raised[:count]], scripts)
+        case "msub" | "msup" | "msubsup", [base, *marks] if len(marks) == len(names := _SCRIPTS[node.tag]):
+            return _scripted([base], {name: [mark] for name, mark in zip(names, marks, strict=True)})
         case "mover" | "munder", [base, mark]:
             return _stacked(base, mark, is_above=node.tag == "mover")
         case "munderover", [base, below, above]:
@@ -150,6 +158,14 @@ def _layout(node: Element) -> str:
     return _row(parts) if parts else ""
 
 
+def _is_prime(node: Element) -> bool:
+    return node.text in ("′", "″", "‴")
+
+
+def _scripted(base: Sequence[Element], scripts: Mapping[str, Sequence[Element]]) -> str:
+    return _object("s" + "".join(map(str.title, scripts)), "", e=base, **scripts) if scripts else _row(base)
+
+
 def _stacked(base: Element, mark: Element, is_above: bool) -> str:
     sign, place = _sign(mark), _setting("pos", "top" if is_above else "bot")
     if sign in _BARS:
@@ -158,6 +174,8 @@ def _stacked(base: Element, mark: Element, is_above: bool) -> str:
         return _object(
             "groupChr", _setting("chr", sign) + place + _setting("vertJc", "bot" if is_above else "top"), e=[base]
         )
+    if is_above and _sign(base) in _ARROWS:  # as long as the words above it
+        return _object("groupChr", _setting("chr", _sign(base)) + _setting("vertJc", "bot"), e=[mark])
     if is_above and sign in _ACCENTS:
         return _object("acc", _setting("chr", _ACCENTS[sign]), e=[base])
     return _object("limUpp" if is_above else "limLow", e=[base], lim=[mark])

@@ -24,6 +24,7 @@ _SOURCE = re.compile(
 )
 _SOURCE_LINE = re.compile(r"(?m)^【(?:来源|出处|题源)】.*")
 _LISTED = re.compile(r"(?<![\d.])\d+(?=[．、题]|\.(?!\d)| ?[-~～—–] ?\d| [A-G]{2})")
+_FOLLOWING = re.compile("(?<=完成|回答|作答).*题")
 _SENTENCE_END = re.compile("[。！？.\n]")
 
 
@@ -84,6 +85,9 @@ def references(text: str, part: StoredRange, numbers: Numbers) -> Iterator[Edit]
     for found in SHARES.finditer(text, part.start, part.end):
         if found["start"] and int(found["start"]) in numbers:
             yield Edit(found.start("start"), found.end("stop"), f"{kept[0]} to {kept[-1]}")
+        elif part.role == "context" and (unnumbered := _FOLLOWING.search(text, *found.span())) and not found["first"]:
+            # In a worksheet, the problems that follow are not all about this text.
+            yield Edit(*unnumbered.span(), f"第{span_of(kept[0], kept[-1])}题")
     for found in QUESTION_NUMBERS.finditer(text, part.start, part.end):
         named = [int(each) for each in _DIGITS.findall(found[0])]
         # A count, as in 共5小题, is no number of a question.
@@ -103,13 +107,12 @@ def listed(text: str, part: StoredRange, numbers: Numbers) -> Iterator[Edit]:
 
 
 def instruction(text: str, part: StoredRange) -> StoredRange | None:
-    """The sentence of a shared text that names its questions by their numbers."""
-    for found in SHARES.finditer(text, part.start, part.end):
-        if found["first"] or found["start"]:
-            ends = [each.end() for each in _SENTENCE_END.finditer(text, part.start, found.start())]
-            after = _SENTENCE_END.search(text, found.end(), part.end)
-            return StoredRange(part.role, max(ends, default=part.start), after.end() if after else part.end)
-    return None
+    """The sentence of a shared text that says which questions are about it."""
+    if not (found := SHARES.search(text, part.start, part.end)):
+        return None
+    ends = [each.end() for each in _SENTENCE_END.finditer(text, part.start, found.start())]
+    after = _SENTENCE_END.search(text, found.end(), part.end)
+    return StoredRange(part.role, max(ends, default=part.start), after.end() if after else part.end)
 
 
 def without(text: str, ranges: Sequence[StoredRange], edits: Sequence[Edit]) -> list[StoredRange]:

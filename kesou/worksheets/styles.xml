@@ -55,7 +55,7 @@
     <w:pPr><w:spacing w:line="440" w:lineRule="atLeast"/></w:pPr>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="Answer">
-    <w:name w:val="答案"/><w:basedOn w:val="Problem"/><w:qFormat/>
+    <w:name w:val="题解"/><w:basedOn w:val="Problem"/><w:qFormat/>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="Note">
     <w:name w:val="提示"/><w:basedOn w:val="Problem"/><w:qFormat/>

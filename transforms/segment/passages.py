@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
@@ -23,6 +24,8 @@ from kesou.transforms.text.school import DECKS
 LEAST_SECTION, MAX_SECTION = 400, 2000
 PAGED = ("pdf", "tif", "tiff")
 
+# A table at the very end that says what each problem tests. Its rows begin with their numbers, and are no answers.
+_SPECIFICATION = re.compile(r"细目表(?:\n[^\t\n]*\t[^\n]*+)++\Z")
 _SECTION_NUMBER = re.compile(rf"\d+(?:\.\d+)*(?=[ .．、])|[{NUMERALS}]+(?=、)|第[\d{NUMERALS}]+[章节课讲]")
 
 
@@ -66,7 +69,9 @@ def cut_document(text: str, spans: Sequence[Span], filetype: str | None, title: 
     is_deck, is_photo = filetype in DECKS, filetype in PICTURE_TYPES
     is_key = bool(KEY_HEADING.match(title))
     paper = Paper(text, headings, page_starts[1:] * is_deck, is_photo or filetype == "pdf", is_photo, is_key)
-    problems, keys = find_problems(paper)
+    table = _SPECIFICATION.search(text)
+    asked = text[: max(text.rfind("\n", 0, table.start()), 0)] if table else text
+    problems, keys = find_problems(replace(paper, text=asked) if table else paper)
     passages = [_passage(problem, page_at(problem.body[0][0])) for problem in problems]
 
     taken = sorted({(part.start, part.end) for passage in passages for part in passage.ranges})
