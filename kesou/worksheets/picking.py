@@ -59,9 +59,8 @@ class Picker:
         for hit in hits:
             if found := self._lookup(hit.id):
                 item = Item(tuple(group_of(found)))
-                if Reason.NOT_WHOLE not in shortfalls(
-                    self._engine, arrange(Worksheet((item,)), self._lookup).entries[0]
-                ):
+                (entry,) = arrange(Worksheet((item,)), self._lookup).entries
+                if Reason.NOT_WHOLE not in shortfalls(self._engine, entry):
                     yield hit, item
 
 

@@ -20,6 +20,7 @@ from kesou.storage.database import DatabaseError, connected, has_database
 from kesou.storage.wordings import Refusal
 
 COOKIE = "kesou_session"
+MAX_FORM_BYTES = 64 << 10
 
 _OPEN = ("/login",)
 _WHILE_CHANGING = ("/password", "/logout")
@@ -50,6 +51,10 @@ class Gate:
         path, settings = request.scope["path"], self._service.workspace.settings.access
         if request.method not in ("GET", "HEAD") and path not in _FROM_ANY_SITE and _is_from_another_site(request):
             return _refused(request, 403, "Requests from other sites cannot change anything.", "foreign")
+        # A photo has a limit of its own. A browser states the length of every form.
+        length = request.headers.get("content-length", "0")
+        if path != "/api/photo" and ("transfer-encoding" in request.headers or int(length) > MAX_FORM_BYTES):
+            return _refused(request, 413, f"A form holds up to {MAX_FORM_BYTES >> 10} kB.")
         try:
             user, needs_account, revision = self._identify(request, settings)
         except DatabaseError as error:

@@ -142,6 +142,10 @@ def test_a_proxys_header_counts_only_from_its_address_and_for_an_account(drive, 
     assert total(client, {"x-user": "teacher"}) == 401
 
 
+def test_a_form_of_any_size_is_not_read(client):
+    assert sign_in(client, password="x" * 100_000).status_code == 413
+
+
 def test_other_sites_can_change_nothing_and_a_sign_in_leads_to_none(drive, client):
     add_staff(drive.workspace)
     for wanted in ("//a.example", "https://a.example", "/\\a.example", "/\t/a.example"):
