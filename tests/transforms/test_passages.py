@@ -488,8 +488,8 @@ def test_a_key_of_words_that_run_together_after_a_task_with_notes():
     task = "请写一篇发言稿，内容包括：\n1.你的看法；\n2.你的建议。\n注意：\n1.词数80左右；\n2.开头已给出。"
     words = "3 told4. its5 to have"
     lines = [*english(1, 2), "第二节 语法填空", text, "第三节 书面表达（满分25分）", task]
-    found = problems(*lines, "参考答案：", "阅读1-2 BA", f"填空{words}")
-    assert [(label, answer) for label, _, _, answer in found] == [("1", "B"), ("2", "A"), ("3-5", words), (None, "")]
+    found = problems(*lines, "参考答案：", "阅读1-2 BA", f"填空{words}", essay := "书面表达 Dear all,\nI think so.")
+    assert [(label, answer) for label, _, _, answer in found] == [("1", "B"), ("2", "A"), ("3-5", words), (None, essay)]
     assert found[-1][2] == task
 
 

@@ -103,7 +103,7 @@ def _answer_tasks(paper: Paper, problems: Sequence[Problem], entries: Sequence[E
         for section in paper.sections:
             end = paper.section_end(section.start, len(paper.text))
             in_key = has_place(paper.key_headings, problem.body[0][0], section.start)
-            if in_key and _names(section) == _names(problem.section) and not has_place(taken, section.start, end):
+            if in_key and _is_headed_by(paper, problem, section) and not has_place(taken, section.start, end):
                 is_only_the_heading = section.is_typed and not paper.trimmed(section.end, end)
                 solution = split_at_answer(paper.text[section.start : end])[1]
                 start = end - len(solution) if solution else section.start
@@ -111,6 +111,12 @@ def _answer_tasks(paper: Paper, problems: Sequence[Problem], entries: Sequence[E
                     problem.answers.append(place)
                     taken.insert(bisect_left(taken, place[0]), place[0])
                 break
+
+
+def _is_headed_by(paper: Paper, problem: Problem, in_key: Section) -> bool:
+    own = problem.section
+    is_named = own and in_key.style == "answered" and in_key.name in paper.text[own.start : own.line_end]
+    return bool(is_named) or in_key.names == _names(own)
 
 
 def _answer_by_order(paper: Paper, problems: Sequence[Problem], entries: Sequence[Entry]) -> None:

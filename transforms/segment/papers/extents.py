@@ -64,7 +64,7 @@ def without_trailers(paper: Paper, start: int, end: int) -> Place | None:
             has_place(paper.key_headings, place, place + 1) or patterns.BRACKETED_HEADING.match(line)
         )
         is_empty = patterns.ANSWER_MARK.fullmatch(line) or patterns.EMPTY_HEAD.match(line)
-        if not ((is_heading and len(lines) > 1) or is_empty or not without_adverts(line).strip()):
+        if not (is_heading or is_empty or not without_adverts(line).strip()):
             return paper.trimmed(start, place + len(line))
         lines.pop()
     return None

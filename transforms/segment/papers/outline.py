@@ -84,7 +84,9 @@ class Paper:
         major = 0
         for match, following in zip(matches, [*matches[1:], None], strict=False):
             style, start = match.lastgroup or "", match.start()
-            is_typed = style != "major" or bool(match["task"])
+            if style == "answered" and not has_place(self.key_headings, 0, start):  # a key names a task by its kind
+                continue
+            is_typed = style != "answered" and (style != "major" or bool(match["task"]))
             if style == "major":
                 if not (is_typed or self._continues(start, value_of(match["numeral"]), major)):
                     continue

@@ -23,7 +23,8 @@ def tasks(paper: Paper, problems: Sequence[Problem], entries: Sequence[Entry]) -
     for section, following in zip(paper.sections, [*paper.sections[1:], None], strict=False):
         end = following.start if following else len(paper.text)
         end = paper.key_start(section.end, end)
-        only_heads = following and following.parent is section and end - section.end < LIMITS.reading
+        has_inner = following and following.parent is section and following.start == end
+        only_heads = has_inner and end - section.end < LIMITS.reading
         if only_heads or has_place(taken, section.start, end):
             continue
         last = max((start for start in taken if start < section.start), default=0)
