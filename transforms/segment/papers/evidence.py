@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from kesou.transforms.reading.blocks import UNREAD_PICTURE
 from kesou.transforms.segment.papers.marks import Mark, is_answer, split_at_answer
 from kesou.transforms.segment.papers.outline import Paper, has_place
 from kesou.transforms.segment.papers.parameters import LIMITS, WEIGHTS
@@ -19,6 +20,7 @@ _REQUEST = re.compile(patterns.REQUEST)
 _FIRST_PART = re.compile(r"[\n。．.:：][(（]1[)）]")
 _DECIMAL = re.compile(r"\.\d{1,3}(?!\d)")
 _FORMULA = re.compile(r"(?=[^\n]*[$=+×÷√^/−-])[^\n一-鿿]+\s*")
+_ONLY_A_PICTURE = re.compile(rf"\s*(?:{patterns.TAG})*{UNREAD_PICTURE}")
 _SENTENCE_SIGN = re.compile(r"[，,。．$=(（]")
 
 
@@ -59,6 +61,8 @@ def asking(stem: str, answer: str = "") -> float:
     first, _, rest = stem.partition("\n")
     if first.endswith(("=", "＝")) and not rest.strip():
         return WEIGHTS.surely
+    if _ONLY_A_PICTURE.fullmatch(first):
+        return WEIGHTS.probably
     if has_parts := _FIRST_PART.search(stem):
         return WEIGHTS.perhaps * (asks(stem, Asking.PERHAPS) + asks(stem[has_parts.end() - 1 :]))
     # A title over prose, or a long stretch of it, is a section of an article, whatever words occur in it.
