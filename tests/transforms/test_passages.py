@@ -7,6 +7,7 @@ import kesou
 from kesou.transforms.reading.blocks import Block
 from kesou.transforms.reading.document import Document
 from kesou.transforms.segment.passages import cut_passages
+from support.topics import tokens
 from support.workspaces import build, lesson, store
 
 CHOICE = "下列各数中，最大的是（　　）\nA．{0}\tB．{0}1\tC．{0}2\tD．{0}3"
@@ -520,3 +521,8 @@ def test_a_lead_in_after_options_goes_to_the_next_questions_and_a_bare_heading_t
     found = problems(*choices(1), lead_in, *choices(2, 3), "【科学探究】", last)
     expected = zip(["", lead_in, lead_in, ""], [*choices(1, 2, 3), last], strict=True)
     assert [problem[1:3] for problem in found] == list(expected)
+
+
+def test_numerals_that_are_no_number_head_no_section():
+    (page,) = tokens("一、引言\n文章开头。\n二三、四五个人同行。\n十十、完").to_pylist()
+    assert "四五个人" in "".join(passage["folded_text"] for passage in page["passages"])

@@ -7,7 +7,7 @@ otherwise. Those that say so also serve for folded text.
 import re
 from enum import IntEnum
 
-from kesou.numerals import NUMERALS
+from kesou.numerals import NUMERAL, NUMERALS
 
 OPTION_LETTERS = "ABCDEFGH"
 # These serve for folded text too.
@@ -70,7 +70,7 @@ _TASK = rf"""\ ?(?:[^\n。？$]{{0,14}}?(?:[题題](?![目意])|{_TASKS})
 # A section's heading. The group that matches is its style, which tells its level.
 SECTION = re.compile(
     rf"""\n[\ \t]*(?:
-        (?P<major>(?P<numeral>[{NUMERALS}]{{1,3}})(?:[、.．\ ](?P<task>{_TASK})|[、.．]))
+        (?P<major>(?P<numeral>{NUMERAL})(?:[、.．\ ](?P<task>{_TASK})|[、.．]))
       | (?P<minor>[(（][{NUMERALS}][)）]){_TASK}
       | (?P<roman>[IVXⅠ-Ⅻ]{{1,4}}[.．、]){_TASK}
       | (?P<part>第\ ?[{NUMERALS}\dIⅠ-Ⅳ]{{1,3}}\ ?(?:卷|部分)|Part\ [IVX\d]{{1,3}}\b|非?选择题部分)
