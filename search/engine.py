@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from weakref import proxy
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 from kesou.inputs.word_lists import Lexicon
@@ -160,6 +161,12 @@ class Engine:
     def wordings(self, ids: frozenset[str]) -> dict[str, int]:
         """For each of these passages that is in the scope, a number that it shares with those that ask the same."""
         return {each: self._index.groups["problem"].copies.item(entry) for each, entry in self._entries(ids).items()}
+
+    def alike(self, ids: frozenset[str]) -> list[str]:
+        """The ids of all the passages in the scope that ask the same as one of these."""
+        wordings = self._index.groups["problem"].copies
+        is_alike = np.isin(wordings, list(self.wordings(ids).values())) & self._scope.passages.visible
+        return list(map(self._presenter.id_of, np.flatnonzero(is_alike).tolist()))
 
     def _entries(self, ids: frozenset[str]) -> dict[str, int]:
         identities = {int(each[:DIGITS], 16) for each in ids if is_id(each)}

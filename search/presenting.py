@@ -57,8 +57,10 @@ class Presenter:
 
     def ids(self, row: int) -> dict[str, int]:
         """Of a page's passages, each with its entry."""
-        entries = range(*self._index.first_passages[row : row + 2].tolist())
-        return {self._id(row, self._passage(entry)): entry for entry in entries}
+        return {self.id_of(entry): entry for entry in range(*self._index.first_passages[row : row + 2].tolist())}
+
+    def id_of(self, entry: int) -> str:
+        return self._id(self._index.owners.item(entry), self._passage(entry))
 
     def hits(self, ranked: list[Ranked], unit: str, targets: Targets) -> list[Hit]:
         snipper = Snipper(targets)
@@ -120,9 +122,7 @@ class Presenter:
 
     def _occurrence(self, number: int) -> Occurrence:
         row, passage = self._index.owners.item(number), self._passage(number)
-        return Occurrence(
-            self._scope.url(row), self._scope.title(row), passage.number, passage.label, self._id(row, passage)
-        )
+        return Occurrence(self._scope.url(row), self._scope.title(row), passage.number, passage.label)
 
     def _shown(self, row: int) -> dict[str, Any]:
         scope, index = self._scope, self._index

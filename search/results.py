@@ -44,7 +44,6 @@ class Occurrence(msgspec.Struct, frozen=True):
     title: str
     passage: int
     label: str | None
-    id: str = ""
 
 
 class StoredRange(msgspec.Struct, frozen=True):

@@ -124,7 +124,10 @@ def _heading(number: int, section: Section) -> Paragraph:
     each = f"每小题{problems[0].marks:g}分，" if _has_even_marks(section) and section.marks else ""
     count, total = sum(problem.count for problem in problems), f"共{section.marks:g}分" if section.marks else ""
     facts = f"本题共{count}小题，{each * (count > 1)}{total}".rstrip("，")
-    return Paragraph("Heading1", (f"{in_chinese(number)}、{section.problem_type or ('其他题' if number > 1 else '试题')}（{facts}）",))
+    return Paragraph(
+        "Heading1",
+        (f"{in_chinese(number)}、{section.problem_type or ('其他题' if number > 1 else '试题')}（{facts}）",),
+    )
 
 
 def _has_even_marks(section: Section) -> bool:

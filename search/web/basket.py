@@ -148,7 +148,7 @@ def _change(
     lookup, one = cache(library.engine.passage), "".join(asked.id[:1])
 
     def picker() -> Picker:
-        had = Picks(service.workspace, service.viewer).had_by(plain_name(asked.school_class) or worksheet.school_class)
+        had = Picks(service).had_by(plain_name(asked.school_class) or worksheet.school_class)
         return Picker(library.engine, had.union(worksheet.ids, worksheet.passed))
 
     match action:

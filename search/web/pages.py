@@ -49,7 +49,7 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     library = service.library()
     search = asked.changed(q=asked.q[:MAX_QUERY_LENGTH], page=asked.page)
     offset, filters = (search.page - 1) * PAGE_SIZE, search.filters()
-    picks = Picks(service.workspace, service.viewer)
+    picks = Picks(service)
     had = picks.had_by(search.new_to)
     found = library.search(
         search.q,

@@ -2,17 +2,18 @@
 
 from functools import cached_property
 
-from kesou.access.visibility import Viewer, today
+from kesou.access.visibility import today
+from kesou.search.web.service import Service
 from kesou.storage.database import has_database
-from kesou.storage.workspace import Workspace
 from kesou.worksheets import store
 
 
 class Picks:
     """For one request. A visitor may be a pupil, and is told nothing."""
 
-    def __init__(self, workspace: Workspace, viewer: Viewer) -> None:
-        self._workspace, self._owner = workspace, viewer.name or ""
+    def __init__(self, service: Service) -> None:
+        workspace, viewer = service.workspace, service.viewer
+        self._service, self._workspace, self._owner = service, workspace, viewer.name or ""
         self.is_offered = viewer.sees_drive and not (viewer.user and viewer.user.must_change)
         self._has_any = self.is_offered and has_database(workspace)
 
@@ -29,7 +30,7 @@ class Picks:
         if not self.classes:
             return []
         now = today(self._workspace)
-        found = store.uses(self._workspace, self._owner, now, ids, but)
+        found = store.uses(self._workspace, self._owner, now, self._service.library().engine.alike(frozenset(ids)), but)
         years = (f"{day.year}年" if day.year != now.year else "" for _, day in found)
         return list(
             dict.fromkeys(f"{name}，{year}{day.month}月" for (name, day), year in zip(found, years, strict=True))

@@ -32,7 +32,7 @@ def render(request: Request, template: str, status: int = 200, **values: object)
     # A request that the gate has refused has no viewer.
     service = getattr(request.state, "service", None)
     viewer, needs_account = (service.viewer, service.needs_account) if service else (Viewer(), False)
-    picks = Picks(service.workspace, viewer) if service and status < 500 else None
+    picks = Picks(service) if service and status < 500 else None
     page = _templates.get_template(template).render(values, viewer=viewer, needs_account=needs_account, picks=picks)
     return HTMLResponse(page, status)
 
