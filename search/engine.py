@@ -1,8 +1,10 @@
 """Search over one snapshot."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cache, cached_property, lru_cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING
 from weakref import proxy
 
@@ -12,6 +14,7 @@ from msgspec.structs import replace
 
 from kesou.inputs.word_lists import Lexicon
 from kesou.search.highlights import Targets, highlight
+from kesou.search.named_values import NamedValues
 from kesou.search.presenting import Presenter
 from kesou.search.query import Filter, ParsedQuery, parse
 from kesou.search.query_terms import QueryAnalyser, is_all_han
@@ -21,6 +24,7 @@ from kesou.search.results import (
     Directory,
     FacetValue,
     Highlights,
+    Hit,
     LinkAnalysis,
     Results,
     StoredPage,
@@ -39,7 +43,7 @@ from kesou.storage.snapshots import Snapshot
 from kesou.storage.takedowns import Takedown, takedown
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.facets import FACETS, FILTERS
-from kesou.transforms.text.analyser import load_analyser
+from kesou.transforms.text.analyser import Analyser, load_analyser
 from kesou.transforms.text.folding import fold
 
 if TYPE_CHECKING:
@@ -51,6 +55,7 @@ MAX_SCOPES = 64  # narrower ones that are kept, each with its caches
 ROOT_SET = 100  # the pages that HITS starts from
 # More-like-this reads so many characters of a page, and counts its title so many times.
 SIMILAR_TEXT, SIMILAR_TITLE_REPEATS = 5000, 3
+SIMILAR_CANDIDATES = 3  # for each problem that is wanted
 
 FilterValue = date | str | int | bool | None
 
@@ -69,7 +74,9 @@ class Engine:
         except (FileNotFoundError, ValueError):
             raise DamagedError(snapshot.lexicon) from None
         self._index = Index(snapshot.index)
-        self._queries = QueryAnalyser(self.analyser, self._index.values.synonyms)
+        self._queries = QueryAnalyser(
+            self.analyser, self._index.values.synonyms, _named_values(self._index, self.analyser)
+        )
         self._enter(takedown(workspace, snapshot))
 
     def without(self, hidden: Takedown) -> "Engine":
@@ -133,11 +140,21 @@ class Engine:
             return Results(total=0, hits=[])
         text = f"{page.title}。" * SIMILAR_TITLE_REPEATS + page.text
         text = page.passages[passage - 1].stem_in(page.text) if passage else text
-        matches = self._retriever.more_like(self._retriever.analyser.words(fold(text[:SIMILAR_TEXT])), row, passage)
-        hits = self._presenter.hits(
-            self._ranker.page(matches, "relevance", 0, limit), matches.unit, Targets([], [], [])
-        )
+        words = self._queries.words(fold(text[:SIMILAR_TEXT]))
+        matches = self._retriever.more_like(words, row, passage)
+        ranked = self._ranker.page(matches, "relevance", 0, limit * (SIMILAR_CANDIDATES if passage else 1))
+        hits = self._presenter.hits(ranked, matches.unit, Targets([], [], []))
+        hits = list(islice(self._distinct(hits, words), limit)) if passage else hits
         return Results(total=len(hits), hits=hits)
+
+    def _distinct(self, hits: list[Hit], own: Counter[str]) -> Iterator[Hit]:
+        """Without other transcriptions of the problem itself or of an earlier hit, nor other questions on its text."""
+        seen = [own]
+        for hit in hits:
+            words = self._queries.words(fold((hit.text or "")[:SIMILAR_TEXT]))
+            if all((words & each).total() < MATCHING.same_problem * (words | each).total() for each in seen):
+                seen.append(words)
+                yield hit
 
     def hits(self, query: str, limit: int = 10, **filters: FilterValue) -> LinkAnalysis:
         """The authorities and hubs among the query's best pages and the pages linked with them."""
@@ -243,6 +260,10 @@ class Engine:
         is_few = matches.partial or matches.total < MATCHING.enough
         is_doubtful = is_few or any(map(self._speller.has_rare_bigram, filter(is_all_han, runs)))
         return self._speller.correct(query) if is_doubtful else None
+
+
+def _named_values(index: Index, analyser: Analyser) -> NamedValues:
+    return NamedValues(analyser, lambda facet: index.facets["pages", facet].values, index.values.terms)
 
 
 def _chosen(filters: Mapping[str, FilterValue]) -> tuple[Filter, ...]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from kesou.search.query_terms import AnalysedQuery, has_han
 from kesou.search.results import Highlights
 from kesou.transforms.text.folding import fold_with_offsets
-from kesou.transforms.text.normal_form import NormalForms, is_spaced_out
+from kesou.transforms.text.normal_form import NormalForms, parts_words
 
 SHORT_STEM = 3  # such a stem is highlighted only as a whole word
 MANY_TERMS = 6  # a longer query's words are not highlighted where its whole clauses are found
@@ -51,7 +51,7 @@ class Targets(NamedTuple):
 
     def comparable(self, folded: str) -> tuple[str, NDArray[np.intp]]:
         """A text as the runs are spelled, and each character's place in it. Chinese words need no normal form."""
-        if not (self.has_signs() or is_spaced_out(folded)):
+        if not (self.has_signs() or parts_words(folded)):
             return folded, np.arange(len(folded))
         form = NormalForms(folded).loose()
         return form.text, form.offsets

@@ -37,6 +37,7 @@ class Filter(NamedTuple):
     name: str
     value: str
     exact: bool = False  # a value picked from a facet stands for itself alone: a host, but not its subdomains
+    is_named: bool = False  # by a word of the query, and so not to be read in any other way
 
 
 Condition = Text | Filter

@@ -8,9 +8,9 @@ from itertools import product
 from typing import NamedTuple
 
 from kesou.numerals import NUMERAL, find_counted, value_of
+from kesou.search.named_values import NamedValues
 from kesou.search.notation import Subject, subjects_named
 from kesou.search.query import Filter
-from kesou.transforms.index.facets import FACETS
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.atoms import HAN
 from kesou.transforms.text.folding import fold
@@ -25,7 +25,6 @@ class Analysis(NamedTuple):
     general_words: int = 60_000_000
     rare_word: int = 400
     max_facet_query: int = 24  # characters. In a longer text, 高一 or 练习 is part of the story.
-    max_facet_words: int = 3  # that name one value, as 人教 A 版 do
     context: int = 4  # characters before a formula
 
 
@@ -46,11 +45,12 @@ _STRETCH = re.compile(rf"(?:\\[a-z]+ *|[^{HAN}\s?。、]| (?![a-z]{{3}})|(?<![a-
 # A hyphen or slash makes a formula only beside a variable or a small number: not in 2024-2025 or TCP/IP.
 _OPERAND = r"(?:(?<![a-z])[a-z](?![a-z])|[α-ω]|(?<!\d)\d\d?(?!\d)|[()|])"
 _SURE_OPERATORS = re.escape(re.sub("[-/]", "", OPERATORS))
-_IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|{_OPERAND} ?[-/] ?{_OPERAND}|[a-z]\(")
+_IS_FORMULA = re.compile(rf"[{_SURE_OPERATORS}\\×÷]|sqrt|\d[·•]\d|{_OPERAND} ?[-/] ?{_OPERAND}|[a-z]\(")
 # Copying drops script marks. Only between two numbers does the loose form miss them: (x+3)2 and log2(1+x).
 _LOST_SCRIPT = re.compile(r"(?<=\d\))(?=\d)|(?<=[a-z])(?=\d\(+\d)")
 _LABEL = re.compile(r"(?:^|[\s。])(\d\d?) ?(?:、|\.(?!\d))")
 _ASKED_LABEL = re.compile(rf"第 ?(\d\d?|{NUMERAL}) ?题")
+_ZHE = re.compile("[着著]").search
 _is_year = re.compile(r"(?:19|20)\d\d").fullmatch
 _SCRIPTED = re.compile(r"(?:[a-z]{1,4}\d\d?)+[a-z]{0,2}").fullmatch  # h2o and a1 may stand for H₂O and a₁
 
@@ -82,11 +82,16 @@ class AnalysedQuery(NamedTuple):
     subjects: dict[Subject, float]
     label: str | None  # the number that a pasted problem begins with
     asked_label: str | None = None  # that of 第12题
+    related: tuple[QueryTerm, ...] = ()  # the terms, each also met by what is filed with it; if there is any such
+
+    def is_all_names(self) -> bool:
+        """Whether each of its words names a chapter, a section or another facet's value."""
+        return bool(self.terms) and all(term.filters for term in self.terms)
 
 
 class QueryAnalyser:
-    def __init__(self, analyser: Analyser, synonyms: list[list[str]]) -> None:
-        self.analyser = analyser
+    def __init__(self, analyser: Analyser, synonyms: list[list[str]], named: NamedValues) -> None:
+        self.analyser, self._named = analyser, named
         self._synonyms: dict[str, list[str]] = {}
         forms = iter(Normalised([word for group in synonyms for word in group]).loose().whole())
         for group in ([next(forms) for _ in group] for group in synonyms):
@@ -115,15 +120,20 @@ class QueryAnalyser:
         runs = list(dict.fromkeys(filter(None, _RUN_BREAKS.split(loose))))
         terms = {word: QueryTerm(() if has_han(word) else (word,), _runs_of(word)) for word in prose}
         synonyms = self._add_synonyms(loose, terms)
-        preferred = _add_facet_values(terms, folded) if len(loose) <= ANALYSIS.max_facet_query else {}
-        if preferred:
-            others = self._analyse(re.sub("|".join(map(re.escape, preferred)), " ", folded))
-            return others._replace(preferred=[QueryTerm(filters=tuple(preferred.values())), *others.preferred])
+        related: dict[str, QueryTerm] = {}
+        for named in self._named.find(list(terms), folded) if len(loose) <= ANALYSIS.max_facet_query else ():
+            stated, typed = QueryTerm(filters=named.filters), "".join(named.words)
+            # Few pages state their grade, so it puts them first and does not rule out the others.
+            if named.filters[0].name == "grade" and len(terms) > len(named.words) and typed in folded:
+                others = self._analyse(folded.replace(typed, " "))
+                return others._replace(preferred=[stated, *others.preferred])
+            (related if named.is_related else terms).update({word: terms[word].or_else(stated) for word in named.words})
         subjects = subjects_named(loose, len(words), self.analyser)
         notation = {
             word: ANALYSIS.notation_weight * weight for subject, weight in subjects.items() for word in subject.words
         }
-        every_term = [*dict.fromkeys(terms.values()), *(QueryTerm(runs=tuple(dict(each))) for each in readings)]
+        as_read = [QueryTerm(runs=tuple(dict(each))) for each in readings]
+        every_term = [*dict.fromkeys(terms.values()), *as_read]
         return AnalysedQuery(
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
@@ -135,6 +145,7 @@ class QueryAnalyser:
             list(dict.fromkeys(synonyms.runs)),
             subjects,
             label[1] if (label := _LABEL.search(folded)) else None,
+            related=(*(terms | related).values(), *as_read) if related else (),
         )
 
     def _importance(self, word: str) -> float:
@@ -178,7 +189,7 @@ def literal_runs(folded: str) -> list[str]:
     """The loose forms that a quoted text may have in a page. Whether a space stays depends on what lies beyond it."""
     text = folded.strip()
     if is_all_han(text) or not text:
-        return list(filter(None, [text]))
+        return list(filter(None, _spellings(text)))
     runs = [text] if text.isalpha() else []
     edges = (("", edge) if " " in text and edge.isalpha() else ("",) for edge in (text[0], text[-1]))
     for before, after in product(*edges):
@@ -188,7 +199,12 @@ def literal_runs(folded: str) -> list[str]:
 
 
 def _runs_of(word: str) -> tuple[str, ...]:
-    return (loose_form(word),) if has_han(word) or _SCRIPTED(word) else ()
+    return _spellings(loose_form(word)) if has_han(word) or _SCRIPTED(word) else ()
+
+
+def _spellings(run: str) -> tuple[str, ...]:
+    """Traditional script writes 着 as 著. Folding cannot tell that from the 著 of 著名, so both are looked for."""
+    return tuple(dict.fromkeys((run, run.replace("着", "著"), run.replace("著", "着")))) if _ZHE(run) else (run,)
 
 
 def _split_formulas(folded: str) -> tuple[str, list[tuple[QueryFormula, ...]]]:
@@ -227,23 +243,3 @@ def _formulas(folded: str) -> Iterator[QueryFormula]:
     forms = NormalForms(re.sub(r"(?<=[a-z]) +(?=[a-z])", "$", folded))
     loose, exact = (FORMULA_BREAKS.split(form.text) for form in (forms.loose(), forms.exact()))
     yield from (formula for formula in map(QueryFormula, loose, exact) if all(formula))
-
-
-def _add_facet_values(terms: dict[str, QueryTerm], folded: str) -> dict[str, Filter]:
-    """Let a facet's value satisfy the words that name it. Those that only rank are returned, by their words."""
-    preferred, words = {}, list(terms)
-    for facet in FACETS.values():
-        if not (facet.named_by and facet.named_by(folded)):
-            continue
-        spans = (
-            words[start : start + size]
-            for size in range(1, ANALYSIS.max_facet_words + 1)
-            for start in range(len(words))
-        )
-        if named := next(((span, value) for span in spans if (value := facet.named_by("".join(span)))), None):
-            span, condition = named[0], Filter(facet.name, named[1])
-            if facet.only_ranks and len(words) > len(span) and "".join(span) in folded:
-                preferred["".join(span)] = condition
-            else:
-                terms |= {word: terms[word].or_else(QueryTerm(filters=(condition,))) for word in span}
-    return preferred

@@ -32,6 +32,7 @@ class Page(msgspec.Struct, frozen=True, kw_only=True):
     subject: str | None = None
     year: int | None = None
     region: str | None = None
+    exam: str | None = None
     folder: str | None = None  # an imported file's, from the imported folder down
     duplicates: tuple[str, ...] = ()  # the addresses of its copies
     unread: int = 0  # formulas, objects, characters and pages that are only a mark such as ⟦公式⟧
@@ -73,7 +74,7 @@ class Hit(Page, frozen=True, kw_only=True):
     passage_label: str | None = None  # the number that the document shows
     passage_page: int | None = None
     found_in: str | None = None  # its own address, if it is a copy that is shown in place of its original
-    # A hit that is a passage has its own subject, course, chapter, year and region, and these.
+    # A hit that is a passage has its own subject, course, chapter, year, region and exam, and these.
     text: str | None = None  # without its answer
     answer: str | None = None
     section: str | None = None
@@ -110,6 +111,7 @@ class StoredPassage(msgspec.Struct, frozen=True):
     subject: str | None = None
     year: int | None = None
     region: str | None = None
+    exam: str | None = None
 
     def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kesou.search.highlights import Targets
 from kesou.transforms.text.folding import fold, fold_with_offsets
-from kesou.transforms.text.normal_form import GAP, is_spaced_out
+from kesou.transforms.text.normal_form import GAP, parts_words
 from kesou.transforms.text.tex import find_formulas
 
 
@@ -54,7 +54,7 @@ class Snipper:
         return best, found
 
     def _is_respelled(self, text: str) -> bool:
-        if self._has_signs or is_spaced_out(folded := fold(text)):
+        if self._has_signs or parts_words(folded := fold(text)):
             return True
         return any(probe in folded and probe not in text for probe in self._probes)
 

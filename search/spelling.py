@@ -9,6 +9,7 @@ from heapq import nlargest
 from itertools import product
 from typing import NamedTuple
 
+from kesou.search.query_terms import is_all_han
 from kesou.search.retriever.retrieval import Retriever
 from kesou.search.suggestions import Trie, readings
 from kesou.transforms.index.fields import BODY_CHARACTERS
@@ -23,6 +24,7 @@ class Spelling(NamedTuple):
     max_wrong: int = 2  # characters in one word
     max_term: int = 6  # characters of a run that is taken for one term, which pages must hold whole
     max_syllable: int = 6  # letters
+    initials: int = 3  # the fewest letters that are read as such
     max_followers: int = 200  # of one character, that may replace the next
     max_tried: int = 30  # replacements for one character, or readings of one stretch of pinyin
     max_bytes: int = 36  # 12 characters or their pinyin. A longer text finds its pages despite a wrong one.
@@ -43,6 +45,7 @@ class Speller:
         remembering = lru_cache(_REMEMBERED)
         self.count, self._frequency = remembering(retriever.count_holding), remembering(retriever.frequency)
         self._is_rare, self._read_as = remembering(retriever.is_rare), remembering(self._commonest_read_as)
+        self._runs_for = remembering(self._spell_out)
 
     def has_rare_bigram(self, run: str) -> bool:
         return len(run) <= SPELLING.max_term and any(map(self._is_rare, bigrams_of(run)))
@@ -52,11 +55,13 @@ class Speller:
         characters = list(query)
         for found in _CORRECTABLE.finditer(folded):
             start, end = found.span()
-            if found["han"]:
+            if found["han"] and not self._retriever.analyser.analyse(found["han"]).is_all_names():
                 for place, character in enumerate(self._corrected(found["han"]), start):
                     if character != folded[place]:
                         characters[sources[place]] = character
-            elif found["pinyin"] and (words := self._from_pinyin(found["pinyin"])):
+            elif found["pinyin"] and (
+                words := self._from_pinyin(found["pinyin"]) or self._from_initials(found["pinyin"])
+            ):
                 first, last = sources[start], sources[end - 1]
                 characters[first : last + 1] = [words, *[""] * (last - first)]
         return corrected if (corrected := "".join(characters)) != query else None
@@ -79,20 +84,33 @@ class Speller:
         return nlargest(SPELLING.max_tried, filter(self._frequency, self._by_sound.get(sound, ())), self._frequency)
 
     def _from_pinyin(self, typed: str) -> str | None:
-        """The longest runs that the letters spell and pages hold, one after another."""
+        """Each word by itself, unless the spaces part syllables."""
         if self._retriever.is_word(typed):
             return None
-        letters, runs = re.sub("[ ']", "", typed), []
-        while letters:
-            for length, spelled in reversed(list(enumerate(self._spelled_by(letters)))):
-                held = [run for run in spelled if len(run) > 1 and self.count(run)]
-                if best := max(held, key=lambda run: (self._trie.weight(run) > 0, self.count(run)), default=""):
-                    runs.append(best)
-                    letters = letters[length:]
-                    break
-            else:
-                return None
-        return " ".join(runs)
+        words = [self._runs_for(word.replace("'", "")) for word in typed.split()]
+        if not all(words):
+            words = [self._runs_for(re.sub("[ ']", "", typed))]
+        return " ".join(run for runs in words for run in runs) or None
+
+    def _spell_out(self, letters: str) -> tuple[str, ...]:
+        """Runs that the letters spell and pages hold, one after another: known words first, and then the longest."""
+        runs = (
+            (self._trie.weight(run) > 0, length, self.count(run), run)
+            for length, spelled in enumerate(self._spelled_by(letters))
+            for run in spelled
+            if len(run) > 1 and self.count(run)
+        )
+        for _, length, _, run in sorted(runs, reverse=True):
+            if (rest := self._runs_for(letters[length:])) or length == len(letters):
+                return (run, *rest)
+        return ()
+
+    def _from_initials(self, typed: str) -> str | None:
+        if len(typed) < SPELLING.initials or not typed.isalpha() or self._retriever.is_word(typed):
+            return None
+        words = (stem for stem in self._trie.spelled_by(typed) if len(stem) == len(typed) and is_all_han(stem))
+        held = (word for word in sorted(words) if self._trie.weight(word) and self.count(word))
+        return max(held, key=lambda word: (self._trie.weight(word), self.count(word)), default=None)
 
     def _spelled_by(self, letters: str) -> list[list[str]]:
         """For each beginning of the letters, its likeliest readings: a beam search by the rarest bigram of each."""

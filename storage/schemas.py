@@ -55,6 +55,7 @@ _STATED: tuple[Column, ...] = (
     ("edition", TEXT, "The textbook edition that the page states, such as 人教A版."),
     ("year", pa.int32(), "The year that a paper states. A problem's own source comes first."),
     ("region", TEXT, "Likewise its province, such as 浙江, or 全国."),
+    ("exam", TEXT, "Likewise 高考, 中考, 模拟, 期末, 期中, 月考 or 竞赛."),
     ("difficulty", TEXT, "易, 中 or 难, where the source states it."),
 )
 

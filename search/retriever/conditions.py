@@ -84,6 +84,8 @@ class Matcher:
         known = self._collection.values[condition.name]
         if condition.exact and condition.value in known:
             return [condition.value]
+        if condition.is_named:
+            return []
         if condition.name == "site":
             regex = _site_regex(condition.value)
             return [site for site in known if regex and re.match(regex, f"http://{site}/")]
@@ -109,7 +111,7 @@ class Matcher:
         return held
 
     def _filter(self, condition: Filter) -> Mask:
-        name, value, _ = condition
+        name, value = condition[:2]
         collection = self._collection
         if name in DATE_FILTERS:
             if not (day := read_date(value)):

@@ -133,6 +133,13 @@ class Index:
             )
         return self._converted(found, field.entries, entries)
 
+    def in_stems(self, field: Field, terms: Sequence[str]) -> Postings:
+        """The passages that hold each run outside their answers."""
+        found, piece_of = self.fields[field].find(terms), self._locators[field, "pieces"]
+        if len(found.entries):
+            found = found.take((~self.arrays["pieces.is_answer"].take(piece_of(found.entries))).nonzero()[0])
+        return self._in_passages(found, piece_of, list(map(len, terms))) if len(found.entries) else found
+
     def _converted(self, found: Postings, source: str, entries: Entries) -> Postings:
         """A page has what its passages have, and a passage what its page has."""
         if source == entries:

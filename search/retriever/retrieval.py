@@ -1,14 +1,15 @@
 """From a parsed query to the pages or passages that it finds.
 
 An entry matches in full if it holds every word. A question or a pasted problem seldom has such entries, so when there
-are few, those that share enough of its pieces join them. Quotes, exclusions, OR and filters always hold.
+are few, those that share enough of its pieces join them. So does what is filed with a course's term.
+Quotes, exclusions, OR and filters always hold.
 
 What the words match is settled before filters and exclusions apply, so these never add a result.
 """
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
@@ -36,6 +37,9 @@ class Matching(NamedTuple):
     close_share: float = 0.7  # of the best score, which a partial match needs where the order is not by score
     rare: float = 1 / 5000  # of the pages: a bigram that no more hold may be a slip
     telling_words: int = 20  # by which similar texts are looked for
+    # What a similar problem gains, as a share of its score, by having the same of each.
+    alike: Mapping[str, float] = {"subject": 1, "chapter": 1.5, "section": 1.5, "problem_type": 0.3}
+    same_problem: float = 0.75  # of two problems' words that they share, from which they are two transcriptions of one
 
 
 MATCHING = Matching()
@@ -90,15 +94,19 @@ class Retriever:
         # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
         are_short = all(len(word) <= MATCHING.keyword_length for word in parsed.loose)
         are_keywords = len(parsed.loose) + len(texts) > 1 and are_short
-        is_sentence = len(loose.terms) > 1 and (parsed.is_prose or not are_keywords)
+        is_sentence = len(loose.terms) > 1 and (parsed.is_prose or not are_keywords) and not loose.is_all_names()
         found, closeness = full, full
-        if score and loose.terms and count_results(full, groups) < (MATCHING.enough if is_sentence else 1):
+        if loose.related and count_results(full, groups) < MATCHING.enough:
+            found = full | (required & matcher.satisfying(loose.related, matcher.anywhere))
+        if score and loose.terms and count_results(found, groups) < (MATCHING.enough if is_sentence else 1):
+            filed = found
             pieces = matcher.pieces(terms)
             closeness = pieces.sum(axis=0, dtype=np.int16)
             closeness[full] = len(pieces) + 1
             found = required & (closeness > len(pieces) // MATCHING.pieces_per_shared)
             if count_results(found, groups) < MATCHING.fewest_partial:
                 found = required & (closeness > 0)
+            found = found | filed
             if only_close:
                 scores = score(found).totals * found
                 found = full | (found & (scores >= MATCHING.close_share * scores.max(initial=0)))
@@ -116,12 +124,27 @@ class Retriever:
         for field in (fields.BODY_WORDS,) if passage else (fields.TITLE_WORDS, fields.BODY_WORDS):
             tally.bm25(field.part, field, telling)
         own = groups.results[index.first_passages[row] + passage - 1 if passage else row]
-        found = (tally.total() > 0) & (groups.results != own) & self._limits(ParsedQuery(), unit, collection)[0]
+        allowed = (groups.results != own) & self._limits(ParsedQuery(), unit, collection)[0]
+        if passage:
+            allowed &= self._alike(tally, index.first_passages.item(row) + passage - 1)
+        found = (tally.total() > 0) & allowed
         tallies = (Tally(self._pages), tally) if passage else (tally, Tally(self._passages))
         scored, terms = self._added(collection, *tallies), self.analyser.analyse("")
         return Matches(
             unit, collection, groups, found, found, count_results(found, groups), lambda _: scored, terms, []
         )
+
+    def _alike(self, tally: Tally, passage: int) -> Mask:
+        """Add to the scores of the problems that are filed as this one is, and return those of no other subject."""
+        columns, scores = self.scope.index.columns["passages"], tally.total()
+        same = {}
+        for name, share in MATCHING.alike.items():
+            if (cells := columns[name]).at(passage) is not None:
+                same[name] = cells.codes == cells.codes[passage]
+                tally.add(name, same[name] & self._passages.visible, share * scores)
+        subjects = columns["subject"]
+        is_unknown = np.array([each is None for each in subjects.distinct]).take(subjects.codes)
+        return np.asarray(is_unknown | same.get("subject", True))
 
     def count_holding(self, text: str) -> int:
         """How many pages hold this text."""

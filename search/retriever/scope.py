@@ -3,6 +3,7 @@
 So a hidden page is absent as a replaced one is: from matches, counts, scores, suggestions and other pages' details.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -102,6 +103,9 @@ class Collection:
         """The same, sooner, where it does not matter that an entry repeats."""
         return self._seen(self.index.holders(field, terms, self.entries), field.part)
 
+    def in_stems(self, field: Field, terms: Sequence[str]) -> Postings:
+        return self._seen(self.index.in_stems(field, terms), field.part)
+
     def near(self, left: str, right: str, reach: int) -> Postings:
         """The pages in whose body two runs stand within so many characters of each other."""
         ours, theirs = self.index.fields[fields.BODY].find([left, right]).each()
@@ -118,8 +122,11 @@ class Collection:
     def with_any(self, name: str, values: Iterable[str]) -> Mask:
         """The entries that have one of these values of a facet."""
         known, postings = self.facets[name]
-        is_wanted = np.isin(np.array(known, object), list(values))
-        return self.mask(postings.entries[is_wanted.repeat(postings.sizes())]) & self.visible
+        mask = np.zeros(len(self.visible), bool)
+        for value in values:
+            if known[(at := bisect_left(known, value)) : at + 1] == [value]:
+                mask[postings.entries[postings.starts[at] : postings.starts[at + 1]]] = True
+        return mask & self.visible
 
     def of_pages(self, pages: Mask) -> Mask:
         return pages.take(self.rows) & self.visible

@@ -48,12 +48,14 @@ class Weights(NamedTuple):
     loose_formula: float = 0.6
     exact_formula: float = 0.6
     whole_formula: float = 0.2
+    in_answer: float = 0.3  # the share of that which a passage gets if the formula is only in its answer
     long_formula: int = 30  # characters; more tell no more
     notation: float = 15.0  # for each subject that the query names and whose notation a text has
     # For the problem with the query's number. A pasted problem's may be from another paper, so it counts only by the
     # word, which is enough to choose among the problems that share a text.
     label: float = 1.5
     asked_label: float = 40.0
+    named: float = 4.0  # for a passage with a facet's value that the query names
     preferred: float = 1.0  # times the score, for the grade or year that a query names, and again in a title
     prior: float = 0.2  # the most that a prior adds, as a share of the text's score
 
@@ -99,8 +101,11 @@ class Tally:
         scores *= np.array(idfs, np.float32).repeat(sizes)
         self._parts.append(_Part(names, found, scores))
 
-    def constant(self, name: str, field: Field, terms: Sequence[str], scores: Sequence[float]) -> None:
-        if terms and len((found := self.collection.find(field, terms)).entries):
+    def constant(
+        self, name: str, field: Field, terms: Sequence[str], scores: Sequence[float], in_stems: bool = False
+    ) -> None:
+        find = self.collection.in_stems if in_stems else self.collection.find
+        if terms and len((found := find(field, terms)).entries):
             self._parts.append(_Part([name] * len(terms), found, np.repeat(scores, found.sizes())))
 
     def add(self, name: str, entries: Mask, scores: Scores | float) -> None:
@@ -170,8 +175,7 @@ def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: 
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
         near = tally.collection.near(left[-2:], right[:2], WEIGHTS.near)
         tally.bm25_of(["proximity"], fields.BODY, near, [WEIGHTS.phrase])
-    for condition in dict.fromkeys(condition for term in query.terms for condition in term.filters):
-        tally.add(condition.name, matcher.meeting(condition), title)
+    _score_named(tally, matcher, query, title)
     _prefer(tally, matcher, query)
 
 
@@ -184,7 +188,10 @@ def score_passages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formula
     tally.bm25("passage", fields.BODY_WORDS, words)
     tally.bm25("passage", fields.BODY_CHARACTERS, _worthwhile(_characters(query)), WEIGHTS.character)
     _score_runs(tally, fields.BODY, query, WEIGHTS.passage_share, "passage")
-    _score_formulas(tally, formulas, 1)  # in full: a handout has them all, in several problems
+    # In full: a handout has them all, in several problems.
+    _score_formulas(tally, formulas, WEIGHTS.in_answer)
+    _score_formulas(tally, formulas, 1 - WEIGHTS.in_answer, in_stems=True)
+    _score_named(tally, matcher, query, WEIGHTS.named)
     _score_notation(tally, query, WEIGHTS.passage_share)
     for label, score in ((query.label, WEIGHTS.label * len(query.words)), (query.asked_label, WEIGHTS.asked_label)):
         if label:
@@ -198,7 +205,7 @@ def _score_runs(tally: Tally, field: Field, query: AnalysedQuery, weight: float,
     tally.bm25(name or "synonym", field, _by_length(query.synonyms), weight * WEIGHTS.synonym)
 
 
-def _score_formulas(tally: Tally, formulas: Formulas, weight: float) -> None:
+def _score_formulas(tally: Tally, formulas: Formulas, weight: float, in_stems: bool = False) -> None:
     """Their scores are constant: BM25 would put a short text with a like formula before a long one with the same."""
     if not formulas:
         return
@@ -207,7 +214,9 @@ def _score_formulas(tally: Tally, formulas: Formulas, weight: float) -> None:
         (fields.FORMULAS, [exact for _, exact in formulas], WEIGHTS.exact_formula),
         (fields.FORMULAS, [f"{FORMULA_EDGE}{exact}{FORMULA_EDGE}" for _, exact in formulas], WEIGHTS.whole_formula),
     ):
-        tally.constant("formula", field, runs, [weight * score * importance for importance in formulas.values()])
+        tally.constant(
+            "formula", field, runs, [weight * score * importance for importance in formulas.values()], in_stems
+        )
 
 
 def _score_notation(tally: Tally, query: AnalysedQuery, weight: float) -> None:
@@ -217,6 +226,11 @@ def _score_notation(tally: Tally, query: AnalysedQuery, weight: float) -> None:
         cues = (collection.holders(fields.BODY_WORDS, words), collection.holders(fields.FORMULAS, formulas))
         holders = collection.mask(np.concatenate([found.entries for found in cues]))
         tally.add("notation", holders, weight * WEIGHTS.notation * importance)
+
+
+def _score_named(tally: Tally, matcher: Matcher, query: AnalysedQuery, weight: float) -> None:
+    for condition in dict.fromkeys(each for term in query.related or query.terms for each in term.filters):
+        tally.add(condition.name, matcher.meeting(condition), weight)
 
 
 def _prefer(tally: Tally, matcher: Matcher, query: AnalysedQuery) -> None:

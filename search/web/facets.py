@@ -11,9 +11,11 @@ from kesou.search.web.links import search_link
 from kesou.search.web.parameters import PageSearch
 from kesou.search.web.syllabus import Syllabus, syllabus_of
 from kesou.transforms.index.facets import FACETS
+from kesou.transforms.text.school import DIFFICULTIES, PROBLEM_TYPES
 
 HEADINGS = {name: facet.heading for name, facet in FACETS.items()} | {"after": "发布时间"}
 YEARS_BACK = (0, 1, 3)
+_ORDERS = {"problem_type": PROBLEM_TYPES, "difficulty": DIFFICULTIES}
 
 
 class Choice(NamedTuple):
@@ -38,6 +40,10 @@ def facet_choices(
             values = open_folders(values, chosen)
         elif name == "kind":
             values.sort(key=lambda each: each.value == "其他")
+        elif name == "year":
+            values.sort(key=lambda each: each.value, reverse=True)
+        elif order := _ORDERS.get(name):
+            values = [each for value in order for each in values if each.value == value]
         elif name == "section" or (name == "chapter" and not search.q):
             values = _in_teaching_order(values, syllabus_of(engine))
         if values and (chosen or any(each.count != results.total for each in values)):

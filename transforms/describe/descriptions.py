@@ -9,7 +9,7 @@ from kesou.storage.schemas import DESCRIPTIONS
 from kesou.transforms.describe.facts import passage_facts
 from kesou.transforms.describe.kinds import evident_kind, likely_kind
 from kesou.transforms.describe.wording import Passage, folded_parts, wording_hash
-from kesou.transforms.text.exams import NAMES_EXAM, stated_difficulty, stated_region, stated_year
+from kesou.transforms.text.exams import NAMES_EXAM, stated_difficulty, stated_exam, stated_region, stated_year
 from kesou.transforms.text.problem_patterns import stated_key
 from kesou.transforms.text.school import stated_by, stated_edition, stated_grade
 
@@ -40,6 +40,7 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
         "edition": title.edition or breadcrumb.edition or stated_edition(text[:OPENING]),
         "year": title.year or stated_year(exam),
         "region": title.region or stated_region(exam),
+        "exam": title.exam or stated_exam(exam),
         "difficulty": title.difficulty or stated_difficulty("".join(head[:1])),
         "passage_count": len(page["passages"]),
         "passage_facts": passage_facts(page["passages"], bool(exam or NAMES_EXAM.search(page["folded_title"]))),

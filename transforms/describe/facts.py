@@ -26,6 +26,7 @@ class FactParameters(NamedTuple):
 
 
 FACTS = FactParameters()
+SOURCE = ("year", "region", "exam")
 
 _LABEL = r"【[例典变练][^】\n]{0,7}】|(?:例题?|典例|变式|练习)? ?[\d-]*[.、:]?"
 _LEAD = re.compile(rf"[★☆* ]*(?:{_LABEL})[★☆* ]*\s*(?:{patterns.TAG}\s*)*")
@@ -61,12 +62,12 @@ def passage_facts(passages: Sequence[Passage], is_exam: bool) -> list[Facts] | N
 
 
 def with_papers_facts(facts: pa.ListArray, papers: pa.Table) -> pa.ListArray:
-    """A problem that names no source has its paper's year and region, and one with no rating its difficulty."""
+    """A problem that names no source has its paper's, and one with no rating its difficulty."""
     own = pa.Table.from_struct_array(facts.flatten())
     paper = papers.take(pc.list_parent_indices(facts))
     has_source = pc.or_(own["year"].is_valid(), own["region"].is_valid())
     fields = {name: own[name] for name in own.column_names}
-    fields |= {name: pc.if_else(has_source, own[name], paper[name]) for name in ("year", "region")}
+    fields |= {name: pc.if_else(has_source, own[name], paper[name]) for name in SOURCE}
     fields["difficulty"] = pc.coalesce(own["difficulty"], paper["difficulty"])
     offsets = np.r_[0, np.asarray(facts.value_lengths().fill_null(0)).cumsum()].astype(np.int32)
     items = pa.StructArray.from_arrays([each.combine_chunks() for each in fields.values()], list(fields))
@@ -75,8 +76,9 @@ def with_papers_facts(facts: pa.ListArray, papers: pa.Table) -> pa.ListArray:
 
 def _origin(source: str) -> Facts:
     # A tag is a source whatever else it says, so a place alone will do.
-    region = exams.stated_region(f"{source}卷")
-    return {"year": exams.stated_year(source), "region": region, "difficulty": exams.stated_difficulty(source)}
+    named = f"{source}卷"
+    stated = exams.stated_year(source), exams.stated_region(named), exams.stated_exam(source)
+    return dict(zip(SOURCE, stated, strict=True), difficulty=exams.stated_difficulty(source))
 
 
 def _difficulties(ratings: Sequence[str]) -> list[str | None]:

@@ -9,7 +9,7 @@ from kesou.storage.passage_ids import DIGITS, identity_digest
 from kesou.transforms.catalog import assign, keys_of, pending, rows_where
 from kesou.transforms.describe.answers import with_joined_answers
 from kesou.transforms.describe.descriptions import READS, describe
-from kesou.transforms.describe.facts import with_papers_facts
+from kesou.transforms.describe.facts import SOURCE, with_papers_facts
 from kesou.transforms.describe.surroundings import with_surroundings
 from kesou.transforms.stage import Corpus, Outcome, Stage
 from kesou.transforms.text.school import Stated
@@ -27,7 +27,7 @@ def finish(corpus: Corpus) -> Outcome:
     kinds = pc.if_else(pc.equal(catalog["state"], "list_page").fill_null(False), "列表", kinds)
     # A year or a place in the title of anything but a paper is its topic.
     is_paper = pc.or_(pc.equal(kinds, "试题"), catalog["passage_facts"].is_valid())
-    exam = {name: pc.if_else(is_paper, catalog[name], None) for name in ("year", "region", "difficulty")}
+    exam = {name: pc.if_else(is_paper, catalog[name], None) for name in (*SOURCE, "difficulty")}
     facts = with_papers_facts(catalog["passage_facts"].combine_chunks(), pa.table(exam))
     catalog = assign(catalog, np.arange(len(catalog)), kind=kinds, passage_facts=facts, **exam)
     return Outcome(_amended(corpus, catalog))

@@ -1,5 +1,6 @@
 """What filters, groups, ranks and sorts pages whatever the query. Each snapshot makes it anew, from its catalog."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -8,10 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from kesou.inputs.word_lists import Term
 from kesou.storage.passage_ids import identity_digest
 from kesou.storage.schemas import TEXT
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.index.layout import Column, DocValues, Rows, starts_of
+from kesou.transforms.text.folding import fold_each
 
 # A page with this many times the median PageRank is halfway to the most that links can give.
 HALFWAY = 4
@@ -34,7 +37,12 @@ class _Items(NamedTuple):
 
 
 def doc_values(
-    catalog: pa.Table, by_row: pa.Array, passage_counts: Rows, segments: list[str], synonyms: list[list[str]]
+    catalog: pa.Table,
+    by_row: pa.Array,
+    passage_counts: Rows,
+    segments: list[str],
+    synonyms: list[list[str]],
+    terms: Sequence[Term],
 ) -> DocValues:
     """`by_row` has the row of the catalog for each row of the index, and null for a dead one."""
     pages = catalog.take(by_row).combine_chunks()
@@ -66,7 +74,16 @@ def doc_values(
         joined_answers=b"" if answers is None else _joined_answers(answers, urls).tobytes(),
         aliases=_aliases(catalog, urls),
         synonyms=synonyms,
+        terms=_paths_of(terms),
     )
+
+
+def _paths_of(terms: Sequence[Term]) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for word, term in zip(fold_each([term.word for term in terms]), terms, strict=True):
+        if term.chapter:
+            paths.setdefault(word, []).append("/".join(filter(None, (term.course, term.chapter, term.section))))
+    return paths
 
 
 def _passage_columns(pages: pa.Table, counts: Rows) -> dict[str, pa.Array]:

@@ -21,8 +21,6 @@ class Facet(NamedTuple):
     covers: Callable[[str, str], bool] = str.__eq__  # whether what a user typed means a value; both are folded
     within: tuple[str, ...] = ()  # the facets whose value and a slash begin each of this one's
     unlisted: tuple[str, ...] = ()  # values that filter, but are not offered
-    named_by: Callable[[str], str | None] | None = None  # the value that a word of a query stands for
-    only_ranks: bool = False  # whether such a word puts pages first, and does not rule out the others
     searchable: bool = False  # whether its values are also searched as text
 
 
@@ -32,15 +30,6 @@ def _courses(chapters: list[str]) -> Iterable[str]:
 
 def _is_path_or_its_end(typed: str, value: str) -> bool:
     return f"/{value}".endswith(f"/{typed}")
-
-
-def _stated(place: int) -> Callable[[str], str | None]:
-    def value(words: str) -> str | None:
-        from kesou.transforms.text.school import stated_by  # the command line imports this module
-
-        return stated_by(words)[place]
-
-    return value
 
 
 _FILETYPES = {"word": "doc", "powerpoint": "ppt", "excel": "xls", "htm": "html"}
@@ -73,15 +62,15 @@ _FACETS = (
     Facet("difficulty", "difficulty", "难度", "Only problems whose source calls them 易, 中 or 难."),
     Facet("year", "year", "年份", "Only papers and problems of this year."),
     Facet("region", "region", "地区", "Only those of this province, such as 浙江, or 全国."),
-    Facet("kind", "kind", "类型", "Only this kind, such as 教案.", named_by=_stated(0)),
-    Facet("grade", "grade", "年级", "Only this grade, such as 高一.", named_by=_stated(1), only_ranks=True),
+    Facet("exam", "exam", "考试", "Only those of this sort of exam, such as 高考 or 期末."),
+    Facet("kind", "kind", "类型", "Only this kind, such as 教案."),
+    Facet("grade", "grade", "年级", "Only this grade, such as 高一."),
     Facet(
         "edition",
         "edition",
         "教材版本",
         "Only this edition, such as 人教A版.",
         covers=lambda typed, value: value.startswith(typed.removesuffix("版")),  # 人教 and 人教版 cover 人教A版
-        named_by=lambda words: _stated(2)(words) if "版" in words else None,  # so that 版 is among its words
     ),
     Facet(
         "filetype",

@@ -58,6 +58,7 @@ class DocValues(msgspec.Struct, frozen=True):
     joined_answers: bytes
     aliases: dict[str, int]  # the addresses that have no text of their own, such as an article's later pages
     synonyms: list[list[str]]
+    terms: dict[str, list[str]]  # by a folded term, the paths of its chapters or sections
 
 
 class Vocabulary(msgspec.Struct, frozen=True):

@@ -108,6 +108,9 @@ def _passages(pieces: pa.ListArray, passage_lists: pa.ListArray) -> Arrays:
     stored = pa.table({name: passages.field(name) for name in _STORED}).to_pylist()
     yield "passages.digests", np.array([int(each["digest"], 16) for each in stored], np.uint32)
     yield "passages.has_answer", np.array([any(r["role"] == "answer" for r in each["ranges"]) for each in stored], bool)
+    is_answer = np.zeros(piece_counts.sum(), bool)
+    is_answer[firsts + own_pieces] = np.asarray(pc.equal(passages.field("ranges").flatten().field("role"), "answer"))
+    yield "pieces.is_answer", is_answer
     yield "passages.is_problem", is_problem.to_numpy(zero_copy_only=False)
     yield "passages.is_whole", passages.field("is_whole").to_numpy(zero_copy_only=False)
     yield "passages.problems", passages.field("problem").to_numpy()

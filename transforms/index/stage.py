@@ -20,7 +20,7 @@ def finish(corpus: Corpus) -> Outcome:
         rows,
         corpus.results["extract"],
         corpus.results["segment"],
-        [term.word for term in corpus.inputs.training_set.terms],
+        corpus.inputs.training_set.terms,
         corpus.inputs.synonyms,
     )
     return Outcome(catalog, added)

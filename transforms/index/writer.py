@@ -2,7 +2,7 @@
 
 import shutil
 import uuid
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_digest
 
 from kesou.batching import batched_by_size
+from kesou.inputs.word_lists import Term
 from kesou.storage.arrays import Array, map_arrays, write_arrays
 from kesou.storage.parts import Parts, is_among
 from kesou.storage.schemas import TEXT
@@ -41,7 +42,7 @@ def write_index(
     rows: Rows,
     documents: Parts,
     tokens: Parts,
-    terms: list[str],
+    terms: Sequence[Term],
     synonyms: list[list[str]],
 ) -> int:
     """Write the index of these rows of the catalog into `folder`. Returns how many pages were new to it."""
@@ -69,9 +70,11 @@ def write_index(
     indexed = pa.array(_joined(segment["pages.fingerprints"] for segment in segments))
     by_row = pa.array(rows).take(pc.index_in(indexed, pa.array(fingerprints)))
     passage_counts = np.concatenate([np.empty(0, np.intp), *(segment["pages.passages"] for segment in segments)])
-    values = doc_values(catalog, by_row, passage_counts, names, synonyms)
+    values = doc_values(catalog, by_row, passage_counts, names, synonyms, terms)
     suggested = (word for segment in segments for word in msgspec.msgpack.decode(segment["suggested"].data))
-    vocabulary = collect_vocabulary(suggested, [*terms, *(word for group in synonyms for word in group)])
+    vocabulary = collect_vocabulary(
+        suggested, [*(term.word for term in terms), *(word for group in synonyms for word in group)]
+    )
     for contents in (values, vocabulary):
         side_file(folder, type(contents)).write_bytes(msgspec.msgpack.encode(contents))
     return int(is_new.sum())

@@ -1,4 +1,4 @@
-"""What a paper's name or a problem's source tag says of the exam: its year, region and difficulty. All is folded."""
+"""What a paper's name or a problem's source tag says of the exam: its year, region, sort and difficulty, folded."""
 
 import re
 
@@ -53,6 +53,19 @@ _REGION = re.compile(
     rf"{_NATIONAL}|({'|'.join(_PROVINCE_OF)})(?![的人版]|师范|大学出版|教育出版|条约|会议|起义|事变|大屠杀)"
 )
 NAMES_EXAM = re.compile(r"[高中联统月会学选模]考|考试|[一二三]模|模拟|期[中末]|真题|调研|质检|[检监]测|竞赛|卷")
+# The first that fits counts: 高考模拟 is no 高考. Nor is 高考复习.
+_EXAMS = {
+    "模拟": "模拟|[一二三]模|模考|适应性|[八九]省联考",
+    "期末": "期末",
+    "期中": "期中",
+    "月考": "月考",
+    "竞赛": "竞赛|联赛|奥赛",
+    "中考": "(?<![期高初])中考(?!试|.{0,4}(?:复习|专题|[一二]轮))|初中(?:毕业|学业水平)",
+    "高考": "(?<!新)高考(?!.{0,4}(?:复习|专题|[一二]轮))|高校招生|高等学校招生|(?:选择性|等级性?)考试|[甲乙丙]卷"
+    r"|(?:全国|新课标|新高考) ?[i123]+(?![a-z\d轮])",
+}
+EXAMS = tuple(_EXAMS)
+_EXAM_WORDS = {name: re.compile(words) for name, words in _EXAMS.items()}
 # 2019 in 人教A版(2019) is a textbook's.
 _YEAR = re.compile(
     r"(?<![\d版])(?<!版[( ])(?P<first>19[5-9]\d|20[0-4]\d|[012]\d(?= ?[-~—–－] ?\d\d ?(?:学年|[高初七八九])|届))"
@@ -80,6 +93,11 @@ def stated_region(name: str) -> str | None:
     if (name in REGIONS or NAMES_EXAM.search(name) or _YEAR.search(name)) and (found := _REGION.search(name)):
         return _PROVINCE_OF.get(found[1], NATIONAL)
     return None
+
+
+def stated_exam(name: str) -> str | None:
+    is_named = NAMES_EXAM.search(name) or _YEAR.search(name)
+    return next((exam for exam, words in _EXAM_WORDS.items() if words.search(name)), None) if is_named else None
 
 
 def stated_difficulty(name: str) -> str | None:

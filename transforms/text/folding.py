@@ -24,7 +24,12 @@ _TABLE = np.zeros(0x110000, np.uint32)
 # NFKC would turn 10³ into 103 and 1½ into 11⁄2, and join a list's ① to the number after it.
 _MARKED = {"<super>": "^{}", "<sub>": "_{}", "<fraction>": " {} ", "<circle>": "({})"}
 _VARIANTS = {"−": "-", "⁄": "/", "∕": "/", "’": "'", "‘": "'", "⩽": "≤", "≦": "≤", "⩾": "≥", "≧": "≥", "ς": "σ"}
-_VARIANTS |= SUPPLEMENT
+_VARIANTS |= SUPPLEMENT | {"═": "="}
+# Old and Japanese forms, which fonts and OCR give and OpenCC leaves.
+_OLD_FORMS = (
+    "値值 眞真 敎教 絶绝 説说 靑青 淸清 晩晚 歩步 毎每 黒黑 査查 吿告 卽即 旣既 槪概 硏研 産产 録录 緑绿 鋭锐 塡填 尙尚"
+)
+_VARIANTS |= {pair[0]: pair[1] for pair in _OLD_FORMS.split()}
 _INVISIBLE = re.compile("[\u00ad\u0300-\u036f\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff]")
 
 

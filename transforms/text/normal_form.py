@@ -52,6 +52,13 @@ _ASCIIMATH_NAME = re.compile(r"(?<![a-z])(?:[a-z]{2,})|_\|_|/_|-:|\+-|->")
 _ASCIIMATH_SIGNS = {"xx": "×", "oo": "∞", "nn": "∩", "uu": "∪", "sube": "⊆", "_|_": "⊥", "/_": "∠", "-:": "÷"}
 _ASCIIMATH_SIGNS |= {"+-": "±", "->": "→"}
 _SPACED_OUT = re.compile(rf" (?<=[{HAN}] )(?<![{HAN}]{{2}} ) *+(?=[{HAN}](?![{HAN}]))")
+_SYLLABLE = "(?:[zcs]h|[b-df-hj-np-tw-z])?[aeiouv]{1,3}(?:ng?|r)?"
+# A note's mark or a reading inside a phrase, as in 温故①而知新 and 不愠(yùn). 图(1) and 由①得 are references.
+_NOTE = re.compile(
+    rf"[(\[^$](?<=[{HAN}].)(?<![图表式第题问例由和与及在将把].)"
+    rf"(?:\^?\{{?\^?[(\[])?(?:\d\d?|(?=[a-z]{{2}}){_SYLLABLE}(?: ?{_SYLLABLE})?)[)\]]\}}?\$?(?=[{HAN},;:?!。、”])"
+)
+_LONG_EQUALS = re.compile("==+")  # of a chemical equation
 
 _is_plain = re.compile(f"[{HAN}0-9]*").fullmatch
 
@@ -134,8 +141,9 @@ class NormalForms:
         are_words = (before == kind) & (after == kind) & (left > 0) & (right < len(classes) - 1)
         is_spaced = held & (1 << _SPACE | 1 << _JOINER) == 1 << _SPACE
         is_script = (before == _SCRIPT) | ((before == _OPEN) & (classes.take(left - 2, mode="clip") == _SCRIPT))
-        is_parted = np.where(kind == _DIGIT, ~is_script, is_spaced & ((kind == _HAN) | are_words))
         has_operator = (kind == _DIGIT) & (held & (1 << _SCRIPT | 1 << _TIMES) > 0)
+        is_script |= has_operator & (before == _LETTER)  # as typed in SO4^2- and CuSO4·5H2O
+        is_parted = np.where(kind == _DIGIT, ~is_script, is_spaced & ((kind == _HAN) | are_words))
         gaps = left[is_parted & ~has_operator] + 1
         self._points = self._points.copy()
         self._points[gaps] = ord(GAP)
@@ -188,12 +196,15 @@ def close_up(folded: str) -> str:
     return _SPACED_OUT.sub("", folded)
 
 
-def is_spaced_out(folded: str) -> bool:
-    return bool(_SPACED_OUT.search(folded))
+def parts_words(folded: str) -> bool:
+    """Whether it has spaces or notes inside Chinese words, which the normal forms drop."""
+    return bool(_SPACED_OUT.search(folded) or _NOTE.search(folded))
 
 
 def _linear(folded: str) -> str:
     text = _SPACED_OUT.sub(lambda spaces: _PAD * len(spaces[0]), folded)
+    text = _NOTE.sub(lambda note: _PAD * len(note[0]), text)
+    text = _LONG_EQUALS.sub(lambda signs: "=".ljust(len(signs[0]), _PAD), text)
     if "`" in text:
         text = _ASCIIMATH.sub(lambda formula: _ASCIIMATH_SIGNED[formula[0]], text)
     if "\\" in text:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kesou.numerals import DIGITS, NUMERALS, value_of
-from kesou.transforms.text.exams import stated_difficulty, stated_region, stated_year
+from kesou.transforms.text.exams import stated_difficulty, stated_exam, stated_region, stated_year
 from kesou.transforms.text.folding import fold
 
 DECKS = ("ppt", "pptx", "dps")
@@ -78,6 +78,7 @@ class Stated(NamedTuple):
     edition: str | None = None
     year: int | None = None
     region: str | None = None
+    exam: str | None = None
     difficulty: str | None = None
 
 
@@ -85,8 +86,8 @@ class Stated(NamedTuple):
 def stated_by(name: str, filetype: str | None = None) -> Stated:
     """What a title, a file's or folder's name, a link or a word of a query states."""
     folded = fold(name)
-    kind = "课件" if filetype in DECKS else _kind(folded)
-    exam = stated_year(folded), stated_region(folded), stated_difficulty(folded)
+    kind = "课件" if filetype in DECKS else stated_kind(folded)
+    exam = stated_year(folded), stated_region(folded), stated_exam(folded), stated_difficulty(folded)
     return Stated(kind, stated_grade(folded), stated_edition(folded), *exam)
 
 
@@ -130,7 +131,7 @@ def named_level(name: str) -> int:
     return stated_level(folded) or next((_LEVEL_NAMES[word] for word in words if word in _LEVEL_NAMES), 0)
 
 
-def _kind(folded: str) -> str | None:
+def stated_kind(folded: str) -> str | None:
     # The head of a Chinese noun phrase comes last: 习题课教案 is a lesson plan.
     kinds = [] if _HOW_TO.match(folded) else [word.lastgroup for word in _KIND_WORDS.finditer(folded)]
     return kinds[-1] if kinds else None
