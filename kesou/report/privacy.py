@@ -5,7 +5,7 @@ import unicodedata
 
 from kesou.storage.deny import deny_rules
 from kesou.storage.views import Views
-from kesou.transforms.reading.rosters import PRIVATE
+from kesou.transforms.reading.roster_cues import PRIVATE
 from kesou.transforms.text.background import tagger
 from kesou.transforms.text.person_names import find_names, has_form_of_name, is_famous
 

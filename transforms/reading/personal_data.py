@@ -13,7 +13,8 @@ from urllib.parse import unquote
 from kesou.storage.id_numbers import BANK_CARD, ID_IN_ADDRESS, ID_NUMBER, MOBILE_NUMBER, OLD_ID_NUMBER
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import Document, Link, Medium
-from kesou.transforms.reading.rosters import LIMITS, PRIVATE, is_credited, lists_people
+from kesou.transforms.reading.roster_cues import PRIVATE
+from kesou.transforms.reading.rosters import LIMITS, is_credited, lists_people
 from kesou.transforms.text.person_names import find_names, has_form_of_name, is_famous
 
 _DIGIT = "[0-9０-９]"
@@ -46,7 +47,8 @@ def screen(document: Document, url: str) -> Document:
         return withheld(document, Reason.ID_IN_ADDRESS)
     if (address := unquote(url).replace("_", " ")) != mask(address):
         return withheld(document, Reason.PERSON_IN_NAME)
-    if (text := screen_text(document.text, document.title)) is None:
+    file_name = address.rpartition("/")[2]
+    if (text := screen_text(document.text, f"{file_name} {document.title}")) is None:
         return withheld(document, Reason.LIST_OF_PEOPLE)
     in_text = set(document.text.split("\n")) if document.visible_text else set()
     beside = "\n".join([*filterfalse(in_text.__contains__, document.visible_text.split("\n")), document.unshown_text])

@@ -142,7 +142,7 @@ def test_a_file_is_withheld_if_its_name_has_a_person_and_a_phone_number(name):
 
 def test_masking_holds_in_the_typed_blocks():
     word = docx.Document()
-    paragraph = word.add_heading(f"{PUPILS[0]}有哮喘，母亲电话139")
+    paragraph = word.add_heading(f"{PUPILS[0]}的母亲电话139")
     paragraph.add_run("0000").bold = True
     paragraph.add_run("1234")
     word.add_table(1, 2).rows[0].cells[1].text = ID.format(7)
@@ -167,3 +167,10 @@ def test_text_past_the_limit_is_screened_and_its_loss_is_marked(monkeypatch, fil
     if not state:
         assert (document.blocks()[-1].text, document.unread) == (UNREAD_OBJECT, 1)
         assert document.spans[-1].end == document.length < 600 < len(body)
+
+
+def test_a_file_s_name_tells_what_its_names_are_listed_for():
+    def state(name):
+        return read_document(f"请核对\n{'、'.join(PUPILS[:8])}".encode(), "text/plain", f"file:///{name}.txt").state
+
+    assert (state("低保户"), state("合唱队")) == ("personal_data", None)

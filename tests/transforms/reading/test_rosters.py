@@ -73,6 +73,11 @@ ACCIDENTS = {
     "clauses": "".join(f"{name}{ill}，" for name, ill in zip(PUPILS[:9], ILLS, strict=False)),
     "form letters": rows_of(PUPILS[:4], "兹证明{name}，身份号码11010120080315001{n}，系我校学生。"),
     "case note": f"我班学生{PUPILS[0]}确诊癫痫，每日服药，请各科老师留意。",
+    "two newcomers": rows_of(PUPILS[:2], "{name}下周转来，妈妈电话1390000123{n}，住建设路{n}号3栋。"),
+    "in brackets": "、".join(f"{name}（8{n}）" for n, name in enumerate(PUPILS[:10])),
+    "a word like a name in each row": rows_of(PUPILS, "【{name}】周测7{n}，要加油。"),
+    "in a lesson plan": "《浮力》教案\n" + rows_of(PUPILS[:6], "{name}：有哮喘，不参加实验"),
+    "a log": rows_of(PUPILS[:9], "12:1{n}\t{name}\t{n}.5\t20{n}"),
     "slides": rows_of(PUPILS, "{name}\n三班\n最怕黑"),
 }
 
@@ -106,6 +111,8 @@ LESSONS = {
     "terms": rows_of("方差 高度 周长 周期 方程 余弦 温度 时间 高一 高二".split(), "{name}\t{n}.5"),  # noqa: SIM905
     "only names": "备课组成员：" + "、".join(PUPILS),
     "seating": "\n".join("\t".join(PUPILS[at : at + 5]) for at in range(0, 20, 5)),
+    "a rota": "路口护学安排\n" + rows_of(PUPILS[:9], "第{n}周\t东门\t{name}"),
+    "a blank form": "姓名\t\t性别\n身份证号\t\t民族\n家庭住址\t\t电话\n既往病史\t\t血型",
     "essays": rows_of(PUPILS, "春天\n三班 {name}\n妈妈带我去公园，花都开了。"),
     "celebrated": "年度人物\n" + rows_of(PUPILS[:6], "{name}，身患重病，坚持支教。"),
     "case study": f"学生{PUPILS[0]}确诊哮喘，每日服药。下列做法正确的是（ ）",
