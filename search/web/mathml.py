@@ -29,12 +29,14 @@ _REWRITES = [
         r"\\exist(?![a-zA-Z])": r"\\exists ",
         r"\\(?:pu|ce)(?![a-zA-Z])": r"\\mathrm",
         r"\\mathrm ?\{([a-zA-Z])\}": r"{\\rm \1}",  # alone, the H of H₂O would be left in italics
+        r"\\(lim|max|min)(?= ?_)": r"\\\1\\limits",  # papers set the limit under the word, also within a line
         r"\\arg(?![a-zA-Z])": r"\\operatorname{arg}",
         r"\\(?:begin|end) ?\{equation\*?\}|\\label ?\{[^{}]*\}": " ",
     }.items()
 ]
 
 _TOKENS = {"mi", "mn", "mo", "mtext"}
+_PRIMES = {"′", "″", "‴"}
 _LAYOUTS = {
     *("mrow", "mstyle", "mspace", "mphantom", "menclose", "mfrac", "msqrt", "mroot", "mtable", "mtr", "mtd"),
     *("msub", "msup", "msubsup", "munder", "mover", "munderover"),
@@ -74,4 +76,6 @@ def _written(element: Element) -> str:
     )
     if tag == "mi" and not attributes and "Α" <= content <= "Ω":  # upright, as in TeX
         attributes = ' mathvariant="normal"'
+    if tag == "mi" and content in _PRIMES:
+        attributes = ' class="prime"'
     return f"<{tag}{attributes}>{content}</{tag}>"

@@ -1,5 +1,6 @@
 """Inline content as HTML: escaped, with its formulas rendered and the query's words marked."""
 
+import re
 import textwrap
 from bisect import bisect_right
 from html import escape
@@ -15,6 +16,8 @@ WIDE = 40  # characters of TeX. MathML does not wrap, so a longer formula gets a
 MAX_EMS = 80  # of a blank or a space
 UNBROKEN_BLANK = 16  # underscores, after which a line may break
 
+# Chinese fonts draw these as wide as a character, which would break It’s in two.
+_LATIN_QUOTES = re.compile(r"(?<=[ -~])[‘’“”]+(?![^ -~—])|^[‘“]+(?=[A-Za-z]+[ ’])")
 _TAGS = {
     Style.BOLD: "b",
     Style.ITALIC: "i",
@@ -87,4 +90,8 @@ def marks_within(marks: Highlights, start: int, end: int) -> Highlights:
 
 def _marked(text: str, marks: Highlights) -> str:
     pieces = split_at_highlights(text, marks)
-    return "".join(f"<mark>{escape(piece)}</mark>" if marked else escape(piece) for piece, marked in pieces if piece)
+    return "".join(f"<mark>{_plain(piece)}</mark>" if marked else _plain(piece) for piece, marked in pieces if piece)
+
+
+def _plain(text: str) -> str:
+    return _LATIN_QUOTES.sub(r'<span class="latin">\g<0></span>', escape(text))

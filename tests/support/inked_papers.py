@@ -54,3 +54,8 @@ def paper_with_answers():
             words("cyan", 60, 626, "3．如图所示的电路中，求电流。"),
         ]
     )
+
+
+def paper_with_a_group():
+    lines = "某河上游修建水库以后，平原多年断流。据此完成1～2题。", "1．为什么会断流？", "2．洼地为什么增多？"
+    return inked_pdf([words("black", 60, 700 - 20 * n, line) for n, line in enumerate(lines)])

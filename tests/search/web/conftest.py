@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 import kesou
-from support.inked_papers import paper_with_answers
+from support.inked_papers import paper_with_a_group, paper_with_answers
 from support.library import publish
 from support.office_files import word_file
 from support.sample_pdfs import pdf_pages
@@ -95,6 +95,7 @@ def printed_library(tmp_path_factory):
     root, drive = tmp_path_factory.mktemp("library"), tmp_path_factory.mktemp("drive")
     (drive / "力学.pdf").write_bytes(paper_with_answers())
     (drive / "号码.pdf").write_bytes(pdf_pages([("1．校验身份证号11010519491231002X，求它的末位。", 20, 700, 12)]))
+    (drive / "河流.pdf").write_bytes(paper_with_a_group())
     (drive / "文字.txt").write_text("1．求抛物线的焦点。\n2．求抛物线的准线。", "utf-8")
     kesou.import_paths(root, [drive])
     build(root)

@@ -170,6 +170,26 @@ def test_a_printed_problem_has_the_size_of_text_and_is_copied_as_printed(visit, 
     expect(picture).to_have_js_property("currentSrc", f"{picture.evaluate('picture => picture.src')}&width=22")
 
 
+def test_a_groups_short_question_has_the_size_of_its_shared_text(visit, printed):
+    pictures = visit("/search?q=洼地&unit=problem", printed).locator(".group .stem img")
+    expect(pictures).to_have_count(3)
+    for picture in pictures.all():
+        expect(picture).not_to_have_attribute("width", "640")
+        drawn = Image.open(io.BytesIO(printed.get(picture.get_attribute("src")).content))
+        assert picture.bounding_box()["width"] == pytest.approx(drawn.width / 2, abs=1)
+
+
+def test_a_prime_has_its_letters_size_and_an_apostrophe_is_narrow(visit, tmp_path):
+    drive = Drive(tmp_path)
+    drive.write("导数.md", "1．It’s easy. 求导数 $f'(x)$ 的值。\n\n2．求抛物线的准线。")
+    drive.night()
+    with served(drive.root, "search.log_queries=false") as server:
+        stem = visit("/search?q=导数&unit=problem", server).locator(".stem").first
+        letter, prime = stem.locator("msup mi").evaluate_all("all => all.map(it => getComputedStyle(it).fontSize)")
+        assert float(prime[:-2]) == pytest.approx(float(letter[:-2]), abs=0.1)
+        assert stem.locator(".latin").bounding_box()["width"] < 7
+
+
 def test_a_card_whose_picture_does_not_come_says_so_and_opens_its_text(browser, printed):
     page = browser.new_page(base_url=str(printed.base_url))
     page.route("**/printed?*", lambda route: route.fulfill(status=403))

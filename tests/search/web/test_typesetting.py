@@ -55,6 +55,16 @@ def test_a_chemical_symbol_and_a_unit_stand_upright():
     assert [node.text() for node in tree.css("[mathvariant=normal]")] == ["H", "O", "Ω"]
 
 
+def test_a_limit_stands_under_its_word():
+    tree = LexborHTMLParser(typeset(r"$\lim_{x\to0}a+\lim\limits_{n}b+\log_2c$"))
+    assert [node.text() for node in tree.css("munder")] == ["limx→0", "limn"]
+
+
+def test_only_the_quotes_of_english_text_are_set_in_a_latin_font():
+    tree = LexborHTMLParser(typeset("“It’s the boys’ ‘den’,” I said. 用“A”表示，他说：“好。”"))
+    assert "".join(node.text() for node in tree.css(".latin")) == "“’’‘’”"
+
+
 def test_marks_stay_in_place_around_formulas():
     assert outline("𠮷$a^2$动能<b>", ((6, 8),)) == "𠮷[math]<mark>动能</mark>&lt;b&gt;"
     assert outline("和$a^2$与$b$", ((0, 3),)) == "<mark>和</mark><mark>[math]</mark>与[math]"
