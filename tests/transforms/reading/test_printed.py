@@ -16,6 +16,7 @@ from kesou.transforms.reading.pdf.reader import read_pdf
 from kesou.transforms.reading.printed.drawing import draw
 from kesou.transforms.reading.printed.planning import Printed, Range
 from kesou.transforms.reading.shape import Shape
+from kesou.transforms.segment.passages import cut_passages
 from support.inked_papers import colours_in, frame, inked_pdf, triangle, words
 
 LONG = "一辆小车在水平的路面上从静止开始加速"
@@ -107,6 +108,32 @@ def test_an_answer_in_the_stems_own_line_is_cut_off_and_so_can_the_number_be():
         [words("black", 60, 700, "1．") + words("red", 84, 700, "求加速度。") + words("green", 144, 700, "【答案】二")]
     )
     assert_own_ink(pictures(body, "1．", "【答案", skip=2), "red", "green")
+
+
+@pytest.mark.parametrize(
+    ("before", "gap", "after"),
+    [
+        ("1．属于单质的是（", 6, "）"),
+        ("1．其中（", 6, "）是单质。"),
+        ("1．其中（", 14, "）是单质。"),
+        ("1．其中（", 0, "）"),
+    ],
+)
+def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after):
+    x = 60 + 12 * len(before) + gap
+    line = words("red", 60, 700, before), words("green", x, 700, "B"), words("red", x + 12 + gap, 700, after)
+    options = "A．水　B．氧气　C．空气　D．食盐"
+    rest = (
+        words("red", 60, 680, options),
+        words("blue", 60, 650, "2．属于盐的是（　）"),
+        words("blue", 60, 630, options),
+    )
+    document = read_pdf(body := inked_pdf([*line, *rest]))
+    passages = cut_passages(document.text, document.spans, "pdf")
+    ranges = [Range(r.start, r.end, r.role, n, each.label) for n, each in enumerate(passages) for r in each.ranges]
+    stem = [(r.start, r.end) for r in passages[0].ranges if r.role == "body"]
+    plan = Printed(document.text, Shape(document.text, document.shape), ranges, stem).plan()
+    assert colours_in(Image.open(io.BytesIO(draw(body, plan)))) == {"red"}
 
 
 def test_a_sideways_page_is_drawn_upright():

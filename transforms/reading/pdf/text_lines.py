@@ -26,6 +26,8 @@ MAX_LIMIT_RUNS = 12
 _NUMERATOR = re.compile(r"[-−]?(?:√?[\w.′∂]|[\^_]\{[^{}]*\}|\^|\([^()]*\))+")
 _DENOMINATOR = re.compile(r"[√∂]?(?:[\d.]+|\w|\([^()]*\))(?:[\^_](?:\w|\{[^{}]*\}))*!?")
 _TAKES_LIMITS = re.compile(r"(?:[∑∏∫∬∮∪∩]|lim|max|min|sup|inf)$")
+# A joint inside a sentence's （ B ）, given as a line break. Only its spaces tell a key from a name: 溶液（B）.
+_AROUND_KEY = re.compile(r"(?![(（]?A[)）.．]).+（(?:\n[A-G]{1,5}$| [A-G]{1,5}\n）)")
 _REPEATED_BAR = re.compile(r"([|∥])\1+")
 
 
@@ -230,7 +232,8 @@ def _stacks(runs: list[Run], size: float) -> Iterator[list[Run]]:
 def _joined(text: str, more: str, is_apart: bool) -> str:
     # Chinese has no spaces, and the widths of its glyphs are often stated wrongly.
     is_chinese = "⺀" <= text[-1:] < "\U0001d400" or "⺀" <= more[:1] < "\U0001d400"
-    return f"{text} {more}" if is_apart and text and (not is_chinese or text[-1] in ".)") else text + more
+    is_kept = is_apart and text and (not is_chinese or text[-1] in ".)" or _AROUND_KEY.match(f"{text}\n{more}"))
+    return f"{text} {more}" if is_kept else text + more
 
 
 def _term(text: str, whole: re.Pattern[str]) -> str:

@@ -39,7 +39,7 @@ ON_BASELINE = re.compile("[⺀-鿿！-～=<>≤≥]")
 _SPACES = frozenset(map(ord, " \r\n\xa0\u3000"))
 _HANGING = frozenset("∑∏∫")
 _CHINESE = re.compile("[⺀-鿿！-～]")
-_IDEOGRAPHS = re.compile("[一-鿿]+")
+_MEASURED = re.compile("[一-鿿]+|(?<=[(（_])[A-G]{1,5}(?=[)）_])")
 _FORMULA_FONT = re.compile("Symbol|Italic")
 # The same function, giving an address in place of a pointer object: it is called for each character.
 _object_at = ctypes.CFUNCTYPE(ctypes.c_void_p, pdfium.FPDF_TEXTPAGE, ctypes.c_int)(
@@ -177,8 +177,8 @@ class _Glyphs:
             is_spaced = False
 
     def _edges(self, start: int, text: str, turn: int) -> list[tuple[int, float]]:
-        """Of each stretch of ideographs, which are of one width. Punctuation between them is not."""
-        places = (at for found in _IDEOGRAPHS.finditer(text) for at in found.span() if 0 < at < len(text))
+        """Of each stretch of ideographs, which are of one width, and of a key, which must be cut out exactly."""
+        places = (at for found in _MEASURED.finditer(text) for at in found.span() if 0 < at < len(text))
         return [(at, self._place(start + at, start + at + 1, turn)[0]) for at in places]
 
     def _pile(self, start: int) -> tuple[float, float]:
