@@ -112,6 +112,7 @@ class StoredPassage(msgspec.Struct, frozen=True):
     year: int | None = None
     region: str | None = None
     exam: str | None = None
+    is_doubtful: bool | None = None  # whether a problem's cut may be wrong
 
     def text_in(self, text: str, roles: Container[str] = ROLES) -> str:
         return "\n".join(text[part.start : part.end] for part in self.ranges if part.role in roles)

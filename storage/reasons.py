@@ -176,6 +176,7 @@ class Reason(StrEnum):
     REPEATED = auto()
     NO_ANSWER = auto()
     NOT_WHOLE = auto()
+    DOUBTFUL_CUT = auto()
     OLD_NUMBERS = auto()
     UNPICKED_BLANKS = auto()
 

@@ -207,6 +207,7 @@ FACTS: tuple[Column, ...] = (
     ("problem_type", TEXT, "A problem's type, such as 单选题, 解答题 or 完形填空."),
     *_STATED[3:],
     ("place", TEXT, "压轴题 for an exam's last worked problem, electives apart; else null."),
+    ("is_doubtful", pa.bool_(), "Whether a problem's cut may be wrong, which its card then says."),
 )
 _PASSAGE_FACTS: Column = ("passage_facts", pa.list_(pa.struct([c[:2] for c in FACTS])), "What each passage is.")
 _JOINED_ANSWER = pa.struct([("answers", pa.list_(pa.struct([("url", TEXT), *_RANGE])))])

@@ -331,6 +331,9 @@ WORDINGS: dict[str, Wording] = {
     Reason.REPEATED: Wording("It is the same as number {0}", "与第 {0} 题重复"),
     Reason.NO_ANSWER: Wording("It has no answer", "没有答案"),
     Reason.NOT_WHOLE: Wording("A figure or a formula cannot be shown", "有图或公式无法显示，请核对原件"),
+    Reason.DOUBTFUL_CUT: Wording(
+        "It may be incomplete, or hold part of another", "可能不完整或混入了别的题，请核对原件"
+    ),
     Reason.OLD_NUMBERS: Wording("Its picture has old numbers in it", "图片里有原卷的题号，无法改写"),
     Reason.UNPICKED_BLANKS: Wording("Its text has blanks whose questions are left out", "材料中有的空没有选入对应的题"),
 }

@@ -60,7 +60,7 @@ class Picker:
             if found := self._lookup(hit.id):
                 item = Item(tuple(group_of(found)))
                 (entry,) = arrange(Worksheet((item,)), self._lookup).entries
-                if Reason.NOT_WHOLE not in shortfalls(self._engine, entry):
+                if {Reason.NOT_WHOLE, Reason.DOUBTFUL_CUT}.isdisjoint(shortfalls(self._engine, entry)):
                     yield hit, item
 
 

@@ -68,6 +68,11 @@ class Card(NamedTuple):
     answer: Excerpt | None
     scan: list[Element]  # its whole page, if that is a scan, which may be cut wrongly
     questions: Sequence[Question] = ()  # of a group, whose `stem` is their shared text
+    lacks_answer: bool = False  # though its file has answers
+
+    @property
+    def is_doubtful(self) -> bool:
+        return any(each.is_doubtful for each in (self.passage, *(question.passage for question in self.questions)))
 
 
 class Source:
@@ -87,7 +92,10 @@ class Source:
         parts = [stem, *(part for question in questions for part in question.parts)]
         is_mentioned = any(FIGURE_REFERENCE.search(part.text) for part in parts)
         stem = stem._replace(lacks_figure=is_mentioned and not (scan or any(part.has_figure for part in parts)))
-        return Card(passage, stem, None if group else self.answer(passage), scan, questions)
+        answer = None if group else self.answer(passage)
+        is_answered = all(question.answer for question in questions) if group else bool(answer)
+        lacks_answer = passage.type == "problem" and not is_answered and self._has_answers
+        return Card(passage, stem, answer, scan, questions, lacks_answer)
 
     def answer(self, passage: StoredPassage) -> Excerpt | None:
         has_answer = passage.joined_answer or any(part.role in ANSWER for part in passage.ranges)
@@ -109,6 +117,13 @@ class Source:
     @cached_property
     def _shape(self) -> Shape:
         return Shape(self._document.text, self._document.shape)
+
+    @cached_property
+    def _has_answers(self) -> bool:
+        """Whether it has a key or solves most of its problems. A handout solves its examples alone."""
+        problems = [each.ranges for each in self._document.passages if each.type == "problem"]
+        answers = [ranges[-1].start for ranges in problems if ranges[-1].role in ANSWER]
+        return bool(answers) and (2 * len(answers) > len(problems) or answers[0] > problems[-1][0].start)
 
     def _question(self, passage: StoredPassage) -> Question:
         parts = [self._excerpt(passage, n) for n, part in enumerate(passage.ranges) if part.role == "body"]

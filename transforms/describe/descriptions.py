@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from kesou.storage.schemas import DESCRIPTIONS
+from kesou.transforms.describe.doubts import doubtful
 from kesou.transforms.describe.facts import passage_facts
 from kesou.transforms.describe.kinds import evident_kind, likely_kind
 from kesou.transforms.describe.wording import Passage, folded_parts, wording_hash
@@ -13,7 +14,7 @@ from kesou.transforms.text.exams import NAMES_EXAM, stated_difficulty, stated_ex
 from kesou.transforms.text.problem_patterns import stated_key
 from kesou.transforms.text.school import stated_by, stated_edition, stated_grade
 
-READS = ["key", "folded_title", "filetype", "breadcrumb", "has_video", "passages", "keys"]
+READS = ["key", "folded_title", "filetype", "breadcrumb", "has_video", "passages", "keys", "mismatches"]
 # In characters: the opening in which a document says whom it is for, and the longest line that is no sentence.
 OPENING, LONGEST_LABEL = 200, 60
 HEAD_LINES = 4  # in which a paper names its exam
@@ -32,6 +33,7 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
     first = page["passages"][0]
     head = first["folded_text"][:OPENING].split("\n")[:HEAD_LINES] if first["type"] != "problem" else []
     exam = " ".join(line for line in head if len(line) <= LONGEST_LABEL and NAMES_EXAM.search(line))
+    is_exam = bool(exam or NAMES_EXAM.search(page["folded_title"]))
     return {
         "key": page["key"],
         "kind": kind,
@@ -43,7 +45,7 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
         "exam": title.exam or stated_exam(exam),
         "difficulty": title.difficulty or stated_difficulty("".join(head[:1])),
         "passage_count": len(page["passages"]),
-        "passage_facts": passage_facts(page["passages"], bool(exam or NAMES_EXAM.search(page["folded_title"]))),
+        "passage_facts": passage_facts(page["passages"], is_exam, doubtful(page["passages"], page["mismatches"])),
         "problems": [_problem(passage) for passage in page["passages"] if passage["type"] == "problem"],
         "is_key": bool(page["keys"]),
     }

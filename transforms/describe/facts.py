@@ -1,7 +1,7 @@
 """What each problem is: its type, source, difficulty and place in an exam."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,7 +39,7 @@ _ELECTIVE = re.compile("选[考做修]")
 _POLAR = re.compile("极坐标|参数方程")
 
 
-def passage_facts(passages: Sequence[Passage], is_exam: bool) -> list[Facts] | None:
+def passage_facts(passages: Sequence[Passage], is_exam: bool, doubtful: Container[int]) -> list[Facts] | None:
     """None for a document with no problem."""
     problems = {n: passage for n, passage in enumerate(passages) if passage["type"] == "problem"}
     if not problems:
@@ -51,7 +51,7 @@ def passage_facts(passages: Sequence[Passage], is_exam: bool) -> list[Facts] | N
         kind = problem_type(context, body, answer, problem["folded_heading"] or "", problem["label"])
         lead = "".join(found[0] for part in (context, body) if (found := _LEAD.match(part)))
         source = " ".join([*_TAG.findall(lead), *_SOURCE.findall(body + answer)])
-        facts[n] |= {"problem_type": kind} | (_origin(source) if source else {})
+        facts[n] |= {"problem_type": kind, "is_doubtful": n in doubtful} | (_origin(source) if source else {})
         if rating := _RATING.findall(body + answer) or _STARS.findall(lead):
             ratings[n] = rating[0]
     for n, difficulty in zip(ratings, _difficulties(list(ratings.values())), strict=True):
