@@ -502,7 +502,7 @@ def test_a_question_takes_the_number_that_is_missing_at_its_place():
 
 
 def test_a_decimal_and_a_unit_stay_in_their_problems():
-    broken = "2. 一颗卫星的周期约为\n1.2×10^4s，它的高度约为（　　）\nA. 1\tB. 2"
+    broken = "2. 一颗卫星的质量为\n2.5t\n2.0t，周期约为\n1.2×10^4s，它的高度约为（　　）\nA. 1\tB. 2"
     parted = "4. 电流表（量程3 A）已接好。\n（1）读数为____。\n（2）换挡\n误差的原因是____。\nA．内阻\tB．温度"
     lines = [*choices(1, dot=". "), broken, *choices(3, dot=". "), parted]
     assert [problem[2] for problem in problems(*lines)] == lines

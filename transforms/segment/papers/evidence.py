@@ -84,11 +84,18 @@ def _own_texts(paper: Paper, marks: Sequence[Mark]) -> Iterator[tuple[Mark, str]
 
 
 def _without_decimals(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
-    """A line that begins with 1.8 between the numbers 5 and 6 is more of 5."""
-    for earlier, mark, later in zip([None, *marks], marks, [*marks[1:], None], strict=False):
-        interrupts = earlier and later and earlier.last + 1 == later.number != mark.number
-        if not (interrupts and _DECIMAL.match(paper.text, max(mark.after - 1, 0))):
-            yield mark
+    """Lines that begin with 1.8 or 5.0 between the numbers 5 and 6 are more of 5."""
+    earlier: Mark | None = None
+    decimals: list[Mark] = []
+    for mark in marks:
+        if mark.form == "line" and _DECIMAL.match(paper.text, mark.after - 1):
+            decimals.append(mark)
+            continue
+        if not (earlier and earlier.last + 1 == mark.number):
+            yield from decimals
+        yield mark
+        earlier, decimals = mark, []
+    yield from decimals
 
 
 def _is_instructed(paper: Paper, mark: Mark, stem: str, answer: str) -> bool:
