@@ -104,7 +104,8 @@ class Rivals:
                     rivals.strengths(context.added(project(rivals.projection), weight))
                     for weight in (tuning.COURSE_CONTEXT, tuning.OUTSIDER_CONTEXT)
                 )
-                groups = wide[:, count:] * np.where(rivals.is_below, tuning.BELOW_WEIGHT, rivals.boosts**sureness)
+                below = tuning.BELOW_WEIGHTS.get(course.level, tuning.BELOW_WEIGHT)
+                groups = wide[:, count:] * np.where(rivals.is_below, below, rivals.boosts**sureness)
                 is_stated = (stated > 0) & (stated == course.level)
                 groups *= np.where(is_stated & np.logical_not(rivals.is_off_topic), tuning.WRONG_LEVEL_WEIGHT, 1)
                 courses = near[:, :count] * weights

@@ -47,7 +47,8 @@ MAX_COMPETING = 700
 # A course that reaches this share of the best one's score has the passage too.
 TIE = 0.98
 # The score of the level below is multiplied by this, as a course builds on it.
-BELOW_WEIGHT = 0.5
+# By the course's level: senior homework revises much of junior algebra.
+BELOW_WEIGHT, BELOW_WEIGHTS = 0.7, {3: 0.5}
 # That of a small group of other outsiders by up to this: its few examples stand for a wide field, whose texts use the
 # course's words too. The boost is whole in a document of this length; in a short one, a rare word would decide.
 MAX_BOOST, SURE_LENGTH = 2.2, 1000
