@@ -21,7 +21,7 @@ import kesou
 FILED = "SELECT url, subject, course || '/' || chapter FROM pages WHERE state = 'indexed'"
 
 
-def main(web: Path, labelled: Path, course: str = "senior", most_pages: int = 250) -> None:
+def main(web: Path, labelled: Path, course: str = "senior", most_pages: int = 100) -> None:
     sets = {name: read_split(labelled / f"cls_{name}.parquet", "test") for name in ("subjects", "math9", "modules")}
     urls = defaultdict(list)
     with workspace_of([text for texts in sets.values() for text in texts], "--course", course) as root:
