@@ -19,6 +19,7 @@ from kesou.flows.rehearsal import rehearsed
 from kesou.flows.shrink_guard import check_shrinkage
 from kesou.flows.versions import fingerprint
 from kesou.flows.workers import FanOut
+from kesou.messages import Message
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import DamagedError
 from kesou.storage.files import imported_files, with_files
@@ -99,7 +100,7 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
     catalog = mark_denied(new_catalog(states), rules)
     if reusable and _is_up_to_date(reusable, manifest, plan, catalog):
         request_revisits(workspace, [])
-        progress.say("build: nothing has changed, so the library is up to date")
+        progress.say(Message("build: nothing has changed, so the library is up to date"))
         return None
 
     snapshot = new_snapshot(workspace)
@@ -123,7 +124,9 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
             met, left = work_off(stage, stage.backlog, corpus, fan_out, progress)
             if left:
                 manifest.backlogs[stage.name] = left
-                progress.say(f"{stage.name}: {left:,} left for the next run, or for a larger {stage.name}.max_minutes")
+                progress.say(
+                    Message("{0}: {1:,} left for the next run, or for a larger {0}.max_minutes", stage.name, left)
+                )
         catalog, worked = run_stage(stage, corpus, plan, fan_out, progress)
         pa.default_memory_pool().release_unused()
         if len(catalog) != len(corpus.catalog):

@@ -11,6 +11,7 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import as_completed
 
 from kesou.flows.workers import FanOut, Job
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 
@@ -24,13 +25,17 @@ def dask_workers(address: str) -> Iterator[FanOut]:
     try:
         from prefect_dask.task_runners import DaskTaskRunner
     except ImportError:
-        raise KesouError("build.dask_address needs Kesou's dask extra. Install it, or unset the setting.") from None
+        raise KesouError(
+            Message("build.dask_address needs Kesou's dask extra. Install it, or unset the setting.")
+        ) from None
 
     with DaskTaskRunner(address=address) as runner:
         try:
             runner.client.wait_for_workers(1, timeout=60)
         except (OSError, ValueError) as error:
-            raise KesouError(f"No Dask worker answers at {address} ({error}). Start the cluster.") from None
+            raise KesouError(
+                Message("No Dask worker answers at {0} ({1}). Start the cluster.", address, error)
+            ) from None
 
         # The cluster is sent the submitter's context, and a stage's holds the whole build. The flow's is small.
         submit = partial(runner.submit, run_batch)

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from kesou.flows.server import LocalServer
+from kesou.messages import Message
 from kesou.sockets import has_gone, reach_directly, without_socks
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import try_exclusive
@@ -48,7 +49,7 @@ def connect(root: Path) -> Iterator[bool]:
                 _embedded.append(LocalServer())
         api_url = _embedded[-1].api_url
     if has_gone(api_url):
-        raise KesouError(f"No Prefect server answers at {api_url}. Start it, or unset PREFECT_API_URL.")
+        raise KesouError(Message("No Prefect server answers at {0}. Start it, or unset PREFECT_API_URL.", api_url))
     reach_directly(api_url)
     with without_socks(), nullcontext() if configured else temporary_settings({PREFECT_API_URL: api_url}):
         yield is_embedded

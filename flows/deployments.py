@@ -10,6 +10,7 @@ from prefect.types.entrypoint import EntrypointType
 from kesou.flows import pipeline
 from kesou.flows.artifacts import workspace_tag
 from kesou.flows.notify import recordable
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 
@@ -35,14 +36,23 @@ def deployments_of(workspace: Workspace) -> dict[str, RunnerDeployment]:
 
 def _cron(setting: str, expression: str, timezone: str) -> Schedule:
     if timezone not in available_timezones():
-        raise KesouError(f"schedule.timezone: there is no time zone {timezone}. Write it like Asia/Shanghai.")
+        raise KesouError(
+            Message("schedule.timezone: there is no time zone {0}. Write it like Asia/Shanghai.", timezone)
+        )
     # Spring and Quartz put seconds first. Prefect would take the first field for minutes and the last for seconds.
     if len(fields := expression.replace("?", "*").split()) > 5:
         raise KesouError(
-            f"schedule.{setting} has {len(fields)} fields, and takes five: minute, hour, day, month and weekday. "
-            f'Without the seconds it is "{" ".join(fields[1:6])}".'
+            Message(
+                "schedule.{0} has {1} fields, and takes five: minute, hour, day, month and weekday. Without the "
+                'seconds it is "{2}".',
+                setting,
+                len(fields),
+                " ".join(fields[1:6]),
+            )
         )
     try:
         return Cron(expression, timezone=timezone)
     except ValueError:
-        raise KesouError(f'schedule.{setting} is no cron expression. "0 2 * * *" is 2:00 every night.') from None
+        raise KesouError(
+            Message('schedule.{0} is no cron expression. "0 2 * * *" is 2:00 every night.', setting)
+        ) from None

@@ -15,12 +15,13 @@ from prefect.states import Cancelled, Crashed
 
 from kesou.flows.notify import Notifier
 from kesou.flows.progress import SERVER_FAULTS
+from kesou.messages import Message
 from kesou.storage.runs import running_marks
 from kesou.storage.workspace import try_exclusive
 
 RECORDING_SECONDS = 10
-CARRY_ON = "The last snapshot keeps serving, and the next run finishes the work."
-KILLED = "Its process was killed, ran out of memory or lost power."
+CARRY_ON = Message("The last snapshot keeps serving, and the next run finishes the work.")
+KILLED = Message("Its process was killed, ran out of memory or lost power.")
 
 
 @contextmanager
@@ -47,9 +48,12 @@ def close_dead_runs(notifier: Notifier) -> None:
                 state = close_run(UUID(mark.name), Crashed(message=KILLED))
             if state and state.is_failed():
                 # Prefect fails a run whose parameters are wrong before the flow can tell anyone.
-                notifier.tell("a run failed", state.message or "")
+                notifier.tell(Message("a run failed"), state.message or "")
             elif not state or state.is_crashed():
-                notifier.tell("a run crashed", f"The run that began at {began} did not finish. {KILLED} {CARRY_ON}")
+                notifier.tell(
+                    Message("a run crashed"),
+                    Message("The run that began at {0} did not finish. {1} {2}", began, KILLED, CARRY_ON),
+                )
 
 
 def close_run(run_id: UUID, ending: State[Any]) -> State[Any]:

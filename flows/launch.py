@@ -1,7 +1,6 @@
 """Starting a flow from the command line or from Python."""
 
 import os
-import sys
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
@@ -13,6 +12,7 @@ from kesou.flows.notify import Notifier, find_address, recordable
 from kesou.flows.preflight import check_ready, has_nothing_to_build, is_large_first_build
 from kesou.flows.rehearsal import is_corrected, rehearsing
 from kesou.flows.server import ServerError
+from kesou.messages import Message, inform
 from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.runs import StageRecord
 from kesou.storage.workspace import Workspace
@@ -43,9 +43,11 @@ def launch(
             try:
                 is_embedded, is_recorded = stack.enter_context(connect(root)), True
             except ServerError as error:
-                print(error, file=sys.stderr)
+                inform(str(error))
             if workspace.settings.build.dask_address and (is_embedded or not is_recorded):
-                raise KesouError("Dask workers need a Prefect server that they can reach. Set PREFECT_API_URL.")
+                raise KesouError(
+                    Message("Dask workers need a Prefect server that they can reach. Set PREFECT_API_URL.")
+                )
         from kesou.flows import pipeline
         from kesou.flows.endings import await_tasks
         from kesou.flows.run_context import Launch, current_launch
@@ -56,7 +58,7 @@ def launch(
         if is_recorded:
             shared.perform(flow, parameters)
         if not shared.has_begun:
-            print("The run goes on without Prefect, whose server fails.", file=sys.stderr)
+            inform(Message("The run goes on without Prefect, whose server fails."))
             flow.fn(**parameters)
         elif is_embedded and shared.run_id:
             await_tasks(shared.run_id, len(shared.records))

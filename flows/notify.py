@@ -1,4 +1,7 @@
-"""Telling the people who look after a workspace what went wrong, at the address in `schedule.notify`."""
+"""Telling the people who look after a workspace what went wrong, at the address in `schedule.notify`.
+
+Notices are in Chinese under every locale: they are read in the school's chat, and a service often has no locale.
+"""
 
 import json
 import logging
@@ -11,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from kesou.flows.connection import connect
+from kesou.messages import Message, inform, joined, translated
 from kesou.settings import load_settings
 from kesou.sockets import without_socks
 from kesou.storage.atomic import write_atomically
@@ -44,8 +48,8 @@ def find_address(root: Path, overrides: Iterable[str] = ()) -> str | None:
 def describe(error: Exception) -> tuple[str, str]:
     """The event and the detail of a notice."""
     if isinstance(error, WorkspaceBusy):
-        return "a run was skipped", str(error)
-    return "a run failed", str(error) if isinstance(error, KesouError) else f"{type(error).__name__}: {error}"
+        return Message("a run was skipped"), str(error)
+    return Message("a run failed"), str(error) if isinstance(error, KesouError) else f"{type(error).__name__}: {error}"
 
 
 class Notifier:
@@ -59,7 +63,7 @@ class Notifier:
             if self.address:
                 self.send(event, detail)
         except KesouError as error:
-            print(f"kesou: {error}", file=sys.stderr)
+            inform(Message("kesou: {0}", error))
             _log_in_run(str(error))
             return False
         return bool(self.address)
@@ -70,7 +74,9 @@ class Notifier:
         with suppress(OSError, ValueError):
             told = json.loads(file.read_bytes())
         known = [name for name in faults if name in told.get(event, ())]
-        if (new := [line for name, line in faults.items() if name not in known]) and self.tell(event, "\n".join(new)):
+        if (new := [line for name, line in faults.items() if name not in known]) and self.tell(
+            event, joined(new, "\n")
+        ):
             known = list(faults)
         if known != told.get(event, []):
             with suppress(OSError):
@@ -93,22 +99,24 @@ class Notifier:
 
     def send(self, event: str, detail: str) -> None:
         if not self.address:
-            raise KesouError(f"{self.root / 'kesou.toml'} names nobody to tell. Set notify under [schedule].")
+            raise KesouError(
+                Message("{0} names nobody to tell. Set notify under [schedule].", self.root / "kesou.toml")
+            )
         # A robot that is secured by a keyword can be given either name.
-        title = f"Kesou 课搜 [{self.root.name[:40]}]: {event}"
-        body = f"{_shortened(detail)}\n{socket.gethostname()}:{self.root}"
+        title = f"Kesou 课搜 [{self.root.name[:40]}]：{translated(event)}"
+        body = f"{_shortened(translated(detail))}\n{socket.gethostname()}:{self.root}"
         faults = []
         for address in re.split(r"[\s,]+(?=\w+://)", self.address.strip()):
             try:
                 with without_socks():
                     (_send_to_address if "://" in address else self._send_to_block)(address, title, body)
             except KesouError as error:
-                faults.append(str(error).rstrip("."))
+                faults.append(str(error))
             except Exception as error:
                 # Its words may hold the token.
-                faults.append(f"the address or block is not usable ({type(error).__name__})")
+                faults.append(Message("the address or block is not usable ({0})", type(error).__name__))
         if faults:
-            raise KesouError(f"The notice was not delivered: {'; '.join(faults)}. Check schedule.notify.")
+            raise KesouError(Message("The notice was not delivered: {0}. Check schedule.notify.", joined(faults, "; ")))
 
     def prepare(self) -> None:
         """Load a block now, so that it can still be used when the server that keeps it has gone."""
@@ -118,14 +126,16 @@ class Notifier:
 
     def _load_block(self, name: str) -> None:
         if not re.fullmatch(r"[a-z0-9-]+/[a-z0-9-]+", name):
-            raise KesouError("it is neither an address such as dingtalk://TOKEN nor a Prefect block's TYPE/NAME")
+            raise KesouError(
+                Message("it is neither an address such as dingtalk://TOKEN nor a Prefect block's TYPE/NAME")
+            )
         with connect(self.root):
             from prefect.blocks.core import Block
 
             try:
                 self._block = Block.load(name)
             except ValueError:
-                raise KesouError(f"the Prefect server has no block {name}") from None
+                raise KesouError(Message("the Prefect server has no block {0}", name)) from None
 
     def _send_to_block(self, name: str, title: str, body: str) -> None:
         try:
@@ -158,11 +168,13 @@ def _send_to_address(address: str, title: str, body: str) -> None:
     logging.getLogger("apprise").propagate = False
     service = apprise.Apprise()
     if not service.add(address):
-        raise KesouError(f"Apprise cannot read this {address.partition('://')[0][:20]}:// address")
+        raise KesouError(Message("Apprise cannot read this {0}:// address", address.partition("://")[0][:20]))
     with service.notify(body, title, "failure", "text", timeout=TIMEOUT_SECONDS) as result:
         if not result:
             said = [entry.message for entry in result.logs()]
-            raise KesouError(without_secrets(said[-1], address) if said else "the service did not accept it")
+            raise KesouError(
+                without_secrets(said[-1], address).rstrip(".") if said else Message("the service did not accept it")
+            )
 
 
 def _shortened(detail: str) -> str:
@@ -171,7 +183,7 @@ def _shortened(detail: str) -> str:
         return kept
     whole_lines = kept.rpartition("\n")[0]
     left_out = detail.count("\n") - whole_lines.count("\n")
-    return f"{whole_lines}\n… and {left_out} more" if whole_lines else f"{kept}…"
+    return f"{whole_lines}\n… 另有 {left_out} 条" if whole_lines else f"{kept}…"
 
 
 def _log_in_run(line: str) -> None:

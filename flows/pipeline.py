@@ -20,8 +20,9 @@ from kesou.flows.notify import Notifier, describe, find_address
 from kesou.flows.plan import plan_reading
 from kesou.flows.run_context import STOPS, Launch, RunContext, current_launch
 from kesou.flows.workers import FanOut, local_workers
-from kesou.importing.importer import Importer, configured_folders, files_imported_alone
+from kesou.importing.importer import Importer, files_imported_alone
 from kesou.inputs.seeds import add_seeds, read_seeds
+from kesou.messages import Message
 from kesou.samples import read_training_set
 from kesou.spiders import process
 from kesou.spiders.feedback import rescore
@@ -29,7 +30,7 @@ from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.housekeeping import keep_house, sweep_litter
 from kesou.storage.repair import repair
 from kesou.storage.runs import StageRecord, new_run_id, save_run
-from kesou.storage.sites import FAILING_SITES
+from kesou.storage.sites import site_fault, sites_view_sql, worded_site
 from kesou.storage.views import Views, write_views_file
 from kesou.storage.workspace import Workspace, WorkspaceBusy
 
@@ -64,7 +65,7 @@ def run(
     """
 
     def crawl_if_seeded(context: RunContext) -> None:
-        if urls or read_seeds(context.workspace) or not configured_folders(context.workspace):
+        if urls or read_seeds(context.workspace) or not context.workspace.folders:
             _crawl(context, urls, refresh)
 
     return _perform(workspace, settings, _mirror, crawl_if_seeded, _build, _housekeep)
@@ -111,7 +112,9 @@ def _perform(folder: str, settings: list[str] | None, *steps: Callable[[RunConte
             launch.error = stop
             # Whoever presses Ctrl-C or Cancel needs no notice.
             if not (isinstance(stop, KeyboardInterrupt) or (flow_run.id and is_cancelled(UUID(flow_run.id)))):
-                notifier.tell("a run was stopped", f"It was told to stop before it had finished. {CARRY_ON}")
+                notifier.tell(
+                    Message("a run was stopped"), Message("It was told to stop before it had finished. {0}", CARRY_ON)
+                )
             return _cancelled("Cancelled", "It was told to stop.")
         except Exception as error:
             launch.error, is_busy = error, isinstance(error, WorkspaceBusy)
@@ -167,18 +170,18 @@ def _cancelled(name: str, reason: str) -> State[Any]:
 def _report(context: RunContext) -> None:
     if any(record.stage == "crawl" for record in context.records):
         with Views(context.workspace) as views:
-            failing = views.sql(FAILING_SITES).fetchall()
-        lines = {site: f"{site}: {problem}. {next_step}" for site, _, problem, next_step in failing}
+            failing = views.records(f"FROM ({sites_view_sql('cause')}) WHERE problem IS NOT NULL ORDER BY site")
+        lines = {row["site"]: site_fault(worded_site(row)) for row in failing}
         for line in lines.values():
             context.progress.warn(line)
-        context.notifier.tell_new("a site is failing", lines)
+        context.notifier.tell_new(Message("a site is failing"), lines)
     context.progress.record(lambda: publish_artifacts(context.workspace, context.records))
 
 
 def _mirror(context: RunContext) -> None:
     """A drive that is away keeps its files, and must not keep the sites from being crawled."""
     workspace = context.workspace
-    folders, files = configured_folders(workspace), files_imported_alone(workspace)
+    folders, files = workspace.folders, files_imported_alone(workspace)
     if not (folders or files):
         return
     importer = Importer(workspace, context.progress.say)
@@ -190,13 +193,13 @@ def _mirror(context: RunContext) -> None:
         except KesouError as error:
             troubles[str(workspace.root)] = str(error)
         for trouble in troubles.values():
-            context.progress.warn(f"import: {trouble}")
+            context.progress.warn(Message("import: {0}", trouble))
         dropped = {name: outcomes[name] for name in ("deleted", "skipped") if outcomes[name]}
         return Tally(outcomes["stored"], outcomes["stored"] + outcomes["unchanged"], dropped)
 
     context.stage("import", mirror)
     context.records[-1].error = " ".join(troubles.values()) or None
-    context.notifier.tell_new("a folder is in trouble", troubles)
+    context.notifier.tell_new(Message("a folder is in trouble"), troubles)
 
 
 def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
@@ -205,7 +208,7 @@ def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
     def show(progress: process.CrawlProgress) -> None:
         # A crawl that is cancelled is recorded as far as it came.
         context.records[-1].worked, context.records[-1].kept = progress.fetched, progress.stored
-        detail = f", {progress.on_topic:,} on topic, {progress.queued:,} links waiting"
+        detail = Message(", {0:,} on topic, {1:,} links waiting", progress.on_topic, progress.queued)
         context.progress("crawl", progress.fetched, progress.expected, detail)
 
     def fetch_pages() -> Tally:
@@ -218,7 +221,9 @@ def _crawl(context: RunContext, urls: list[str] | None, refresh: bool) -> None:
             documents=plan_reading(workspace).store(),
             on_progress=show,
         )
-        context.progress.say(f"crawl: stopped by {done.stopped_by}, with {done.queued:,} links waiting")
+        context.progress.say(
+            Message("crawl: stopped by {0}, with {1:,} links waiting", Message(done.stopped_by or ""), done.queued)
+        )
         return Tally(done.fetched, done.stored, {"failed": done.failed} if done.failed else {})
 
     context.stage("crawl", fetch_pages)

@@ -1,9 +1,9 @@
 """What can be told of a run before it begins: that it lacks input, has nothing to do, or is large."""
 
-import sys
 from collections.abc import Iterable
 from typing import NoReturn
 
+from kesou.messages import Message, inform
 from kesou.storage.errors import KesouError
 from kesou.storage.runs import running_marks
 from kesou.storage.snapshots import current_snapshot
@@ -20,10 +20,14 @@ def check_ready(name: str, workspace: Workspace, urls: Iterable[str]) -> None:
 
         if not read_seeds(workspace) + list(map(seed_address, urls)):
             raise KesouError(
-                f"No seeds. Put addresses in {workspace.root / 'seeds.txt'}, or give one: kesou {name} URL"
+                Message(
+                    "No seeds. Put addresses in {0}, or give one: kesou {1} URL", workspace.root / "seeds.txt", name
+                )
             )
     elif not any(workspace.data.glob("raw/*.parquet")):
-        raise KesouError(f"{workspace.root} has no pages yet. Run `kesou run URL` or `kesou import PATH` first.")
+        raise KesouError(
+            Message("{0} has no pages yet. Run `kesou run URL` or `kesou import PATH` first.", workspace.root)
+        )
     with workspace.writing():
         pass
 
@@ -42,7 +46,7 @@ class _Printed:
         pass
 
     def say(self, line: str) -> None:
-        print(line, file=sys.stderr)
+        inform(line)
 
 
 def has_nothing_to_build(workspace: Workspace) -> bool:

@@ -14,6 +14,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.settings import get_current_settings
 
+from kesou.messages import Message, localised
 from kesou.sockets import has_gone
 
 REPORT_SECONDS = 5
@@ -34,7 +35,7 @@ class Progress:
         self._is_terminal = self._prints and sys.stderr.isatty()
 
     def __call__(self, stage: str, done: int, total: int, detail: str = "") -> None:
-        line = f"{stage}: {done:,} of {total:,} pages{detail}"
+        line = Message("{0}: {1:,} of {2:,} pages{3}", Message(stage), done, total, detail)
         if self._is_terminal:
             self._print(line, end="")
         if time.monotonic() - self._reported < REPORT_SECONDS:
@@ -49,7 +50,7 @@ class Progress:
         self._reported = time.monotonic()
         if stage in self._bars:
             self.record(lambda: update_progress_artifact(self._bars.pop(stage), 100))
-        self.say(f"{stage}: {summary}")
+        self.say(Message("{0}: {1}", Message(stage), summary))
 
     def say(self, line: str) -> None:
         self._print(line)
@@ -58,7 +59,7 @@ class Progress:
     def warn(self, line: str) -> None:
         """Of something that needs a person, though the run goes on. The run's final state repeats it."""
         self.warnings.append(line)
-        self._print(f"Warning: {line}")
+        self._print(Message("Warning: {0}", line))
         self.record(lambda: get_run_logger().warning(line))
 
     def record(self, report: Callable[[], object]) -> None:
@@ -72,7 +73,9 @@ class Progress:
         self.is_recorded = False
         # Prefect's engine has half a dozen more calls to make, and would wait to retry each.
         get_current_settings().client.max_retries = 0
-        self._print("The Prefect server has stopped answering. The run goes on, but its UI will not show the rest.")
+        self._print(
+            Message("The Prefect server has stopped answering. The run goes on, but its UI will not show the rest.")
+        )
 
     def _move_bar(self, stage: str, percent: float) -> None:
         if stage in self._bars:
@@ -84,4 +87,5 @@ class Progress:
         # A log on a full disk must not stop the housekeeping that would free it.
         with suppress(OSError):
             if self._prints:
+                line = localised(line)
                 print(f"\r\x1b[K{line}" if self._is_terminal else line, end=end, file=sys.stderr, flush=True)

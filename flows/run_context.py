@@ -20,6 +20,7 @@ from prefect.states import Cancelled
 from kesou.flows.build import Tally
 from kesou.flows.notify import Notifier
 from kesou.flows.progress import Progress
+from kesou.messages import Message
 from kesou.storage.runs import StageRecord, new_run_id
 from kesou.storage.workspace import Workspace
 
@@ -49,8 +50,8 @@ class RunContext:
                 return Cancelled()
             finally:
                 record.seconds = time.monotonic() - started
-            dropped = f", dropped {record.losses()}" if record.dropped else ""
-            self.progress.finish(name, f"kept {record.kept:,}{dropped} ({record.seconds:.1f} s)")
+            dropped = Message(", dropped {0}", record.losses()) if record.dropped else ""
+            self.progress.finish(name, Message("kept {0:,}{1} ({2:.1f} s)", record.kept, dropped, record.seconds))
             return None
 
         try:

@@ -3,7 +3,6 @@
 Prefect's own runner can take minutes to stop, and relies on concurrency slots that a killed run keeps.
 """
 
-import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -27,13 +26,14 @@ from kesou.flows.endings import close_dead_runs, close_run, is_cancelled, marked
 from kesou.flows.notify import Notifier, find_address
 from kesou.flows.progress import SERVER_FAULTS
 from kesou.flows.server import LocalServer
+from kesou.messages import Message, inform
 from kesou.processes import start_child, stop_child
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace, try_exclusive
 
 POLL_SECONDS = 1.5
 OUTAGE_SECONDS = 120  # longer than a restart of the Prefect server takes
-_CANNOT_RUN = "the nightly runs cannot start"
+_CANNOT_RUN = Message("the nightly runs cannot start")
 
 
 def serve_deployments(folder: Path, overrides: Sequence[str], port: int) -> None:
@@ -46,7 +46,7 @@ def serve_deployments(folder: Path, overrides: Sequence[str], port: int) -> None
             workspace.data.mkdir(exist_ok=True)
             deployments = deployments_of(workspace)
         if not try_exclusive((lock := stack.enter_context((workspace.data / SCHEDULE_FILE).open("a"))).fileno()):
-            raise KesouError(f"Another `kesou schedule` is serving {root}. Stop that one first.")
+            raise KesouError(Message("Another `kesou schedule` is serving {0}. Stop that one first.", root))
         with notifier.telling_of_refusal(_CANNOT_RUN):
             lock.truncate(0)
             if server := None if get_current_settings().api.url else LocalServer(port, full=True):
@@ -61,12 +61,12 @@ def serve_deployments(folder: Path, overrides: Sequence[str], port: int) -> None
                 raise KesouError(_fault(error)) from None
         stack.callback(scheduler.stop)
         options, last_success = workspace.settings.schedule, time.monotonic()
-        print(f"Running {root} at “{options.cron}” ({options.timezone}). Ctrl-C stops it.", file=sys.stderr)
+        inform(Message("Running {0} at “{1}” ({2}). Ctrl-C stops it.", root, options.cron, options.timezone))
         print(f"Prefect UI: {str(get_current_settings().api.url).rstrip('/').removesuffix('/api')}", flush=True)
         while True:
             try:
                 if server and server.process.poll() is not None:
-                    print("The Prefect server has died, and is started again.", file=sys.stderr)
+                    inform(Message("The Prefect server has died, and is started again."))
                     server.start()
                 scheduler.poll()
                 notifier.tell_new(_CANNOT_RUN, {})
@@ -74,15 +74,17 @@ def serve_deployments(folder: Path, overrides: Sequence[str], port: int) -> None
             except (*SERVER_FAULTS, KesouError, OSError) as error:
                 if time.monotonic() - last_success > OUTAGE_SECONDS:
                     with suppress(OSError):
-                        print(f"kesou: {_fault(error)}", file=sys.stderr)
+                        inform(Message("kesou: {0}", _fault(error)))
                     notifier.tell_new(_CANNOT_RUN, {"outage": _fault(error)})
                     last_success = time.monotonic()
             time.sleep(POLL_SECONDS)
 
 
 def _fault(error: BaseException) -> str:
-    fails = f"The Prefect server at {get_current_settings().api.url} fails ({type(error).__name__})."
-    return f"{fails} Check it, and its disk." if isinstance(error, SERVER_FAULTS) else str(error)
+    if not isinstance(error, SERVER_FAULTS):
+        return str(error)
+    url = get_current_settings().api.url
+    return Message("The Prefect server at {0} fails ({1}). Check it, and its disk.", url, type(error).__name__)
 
 
 class _Scheduler:
@@ -101,9 +103,11 @@ class _Scheduler:
             if missed and name == "run":
                 client.create_flow_run_from_deployment(own)
                 first = f"{cast(datetime, missed[0].expected_start_time).astimezone():%Y-%m-%d %H:%M}"
-                line = f"`kesou schedule` was not running when a night was due at {first}, or since. It runs now."
-                print(line, file=sys.stderr)
-                notifier.tell("a night was missed", line)
+                line = Message(
+                    "`kesou schedule` was not running when a night was due at {0}, or since. It runs now.", first
+                )
+                inform(line)
+                notifier.tell(Message("a night was missed"), line)
 
     def poll(self) -> None:
         if self._run and (self._process.poll() is not None or is_cancelled(self._run.id)):
@@ -115,10 +119,10 @@ class _Scheduler:
                 self._start(run)
             elif run.deployment_id == self._run.deployment_id:
                 # So that no backlog forms. The run of another deployment waits its turn instead.
-                line = f"`kesou {self._name}` was due while the one before was still going."
+                line = Message("`kesou {0}` was due while the one before was still going.", self._name)
                 self._client.set_flow_run_state(run.id, Cancelled(name="Skipped", message=line), force=True)
-                advice = "If it is stuck, cancel it in the Prefect UI."
-                self._notifier.tell_new("a run was skipped", {str(self._run.id): f"{line} {advice}"})
+                line = Message("{0} If it is stuck, cancel it in the Prefect UI.", line)
+                self._notifier.tell_new(Message("a run was skipped"), {str(self._run.id): line})
 
     def stop(self) -> None:
         with suppress(*SERVER_FAULTS):
@@ -137,7 +141,7 @@ class _Scheduler:
                 resources.enter_context(marked(self._notifier.root, run.id))
                 self._process = start_child("kesou.flows.deployed_run", self._name, run.id, env=env, stdin=DEVNULL)
                 self._run, self._resources = run, resources.pop_all()
-            print(f"{time.strftime('%Y-%m-%d %H:%M:%S')} kesou {self._name}", file=sys.stderr)
+            inform(Message("{0} kesou {1}", time.strftime("%Y-%m-%d %H:%M:%S"), self._name))
 
     def _end(self, run: FlowRunResponse) -> None:
         """While the server is down, this is tried at each poll."""

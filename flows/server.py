@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from kesou.messages import Message
 from kesou.processes import die_with_parent, start_child, trim_startup
 from kesou.sockets import listen
 from kesou.storage.errors import KesouError
@@ -42,7 +43,7 @@ class LocalServer:
                 # The request waits in the socket until the server takes it, or has died.
                 httpx.get(f"{self.api_url}/health", timeout=None, trust_env=False)
         except (OSError, httpx.HTTPError):
-            raise ServerError(f"The Prefect server did not start. See kesou-server.log in {home}.") from None
+            raise ServerError(Message("The Prefect server did not start. See kesou-server.log in {0}.", home)) from None
 
     def stop(self) -> None:
         # Its state is in SQLite, which survives a kill.

@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from kesou.messages import Message, counted
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.parts import conform, read_part
@@ -46,9 +47,13 @@ def check_shrinkage(workspace: Workspace, previous: Snapshot, catalog: pa.Table,
     request_revisits(workspace, before["url"].take(doubted).to_pylist())
     if is_collapse:
         fates = count_states(pa.table({"state": states.take(lost)}))
-        causes = ", ".join(f"{count} {state}" for state, count in fates.items())
         raise KesouError(
-            f"Held back: the library would shrink by {loss} of its {len(before)} pages ({causes}), so the last "
-            "snapshot keeps serving. The next run asks for them again. If they are gone for good, run "
-            "`kesou build --set build.max_shrink=1`."
+            Message(
+                "Held back: the library would shrink by {0} of its {1} pages ({2}), so the last snapshot keeps "
+                "serving. The next run asks for them again. If they are gone for good, run `kesou build --set "
+                "build.max_shrink=1`.",
+                loss,
+                len(before),
+                counted(fates),
+            )
         )

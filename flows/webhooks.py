@@ -15,6 +15,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 import httpx
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
@@ -106,15 +107,17 @@ def _request(method: str, url: str, params: dict[str, str] | None = None, **opti
         address = httpx.URL(url).copy_merge_params(params or {})
         response = httpx.request(method, address, timeout=TIMEOUT_SECONDS, **options)
     except httpx.HTTPError as error:
-        raise KesouError(f"{urlsplit(url).hostname} cannot be reached ({type(error).__name__})") from None
+        raise KesouError(Message("{0} cannot be reached ({1})", urlsplit(url).hostname, type(error).__name__)) from None
     if response.status_code >= 300:
-        raise KesouError(f"{urlsplit(url).hostname} answered HTTP {response.status_code}")
+        raise KesouError(Message("{0} answered HTTP {1}", urlsplit(url).hostname, response.status_code))
     reply = {}
     with suppress(ValueError, TypeError):
         reply = dict(response.json())
     if (code := reply.get("code" if _FEISHU in url else "errcode")) not in (None, 0, "0"):
         reason = " ".join(str(reply.get("errmsg") or reply.get("msg") or "no reason").split())[:200]
-        raise KesouError(f"the robot refused it with code {code}: {without_secrets(reason, str(response.url))}")
+        raise KesouError(
+            Message("the robot refused it with code {0}: {1}", code, without_secrets(reason, str(response.url)))
+        )
 
 
 def without_secrets(text: str, address: str) -> str:

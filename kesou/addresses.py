@@ -11,6 +11,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 import pyarrow as pa
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.files import File, imported_files
 from kesou.storage.mirrors import Folder, load_mirrors
@@ -57,7 +58,9 @@ class Addresses:
     def patterns(self, typed: str) -> list[str]:
         """What was typed, spelled as the pages are stored."""
         if len(typed) > MAX_URL_LENGTH or re.search(r"[\x00-\x1f\x85\u2028\u2029\ud800-\udfff]", typed.strip()):
-            raise KesouError(f"A pattern is one line of up to {MAX_URL_LENGTH:,} characters. Give each on its own.")
+            raise KesouError(
+                Message("A pattern is one line of up to {0:,} characters. Give each on its own.", MAX_URL_LENGTH)
+            )
         if not pattern_regex([text := self._unlinked(typed.strip())]):
             raise Refusal(Reason.NO_PATTERN.of(text))
         if "*" in text:

@@ -12,6 +12,7 @@ from kesou.addresses import Addresses, typed_urls
 from kesou.inputs.corrections import NONE, Chapter, write_correction
 from kesou.inputs.training_set import SAMPLE_COLUMNS, Learned, LearnedStore, Sample, TrainingSet
 from kesou.inputs.word_lists import read_lexicon
+from kesou.messages import Message
 from kesou.samples import corrected_chapters, read_training_set
 from kesou.storage import schemas
 from kesou.storage.errors import KesouError
@@ -126,10 +127,14 @@ def correct(views: Views, typed: str, names: Sequence[str], passage: int | None 
 
     if pattern := _pattern(views, typed):
         if passage:
-            raise KesouError(f"{typed} is a folder or a pattern, and a passage is part of one page. Name that page.")
+            raise KesouError(
+                Message("{0} is a folder or a pattern, and a passage is part of one page. Name that page.", typed)
+            )
         target, pages = pattern, _count_covered(views, pattern)
         if not pages:
-            raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
+            raise KesouError(
+                Message("The library has no page {0}. Copy its address from `kesou search` or `kesou label`.", typed)
+            )
     else:
         target, pages = _stored_url(views, typed, passage), 1
     courses = read_training_set(views.workspace).courses()
@@ -138,7 +143,7 @@ def correct(views: Views, typed: str, names: Sequence[str], passage: int | None 
             courses[course] = list(dict.fromkeys([*courses.get(course, ()), chapter]))
     found = dict.fromkeys(find_chapter(courses, name) for name in names)
     if not found or (None in found and len(found) > 1):
-        raise KesouError("A page cannot have both a chapter and none. Give one or the other.")
+        raise KesouError(Message("A page cannot have both a chapter and none. Give one or the other."))
     chapters = [chapter for chapter in found if chapter]
     excerpt = excerpt_of(views.sql(_TEXT_OF_PASSAGE, [target, passage]).fetchall()[0][0]) if passage else ""
     write_correction(views.workspace, target, chapters, passage, excerpt, by)
@@ -151,13 +156,19 @@ def find_chapter(courses: Mapping[str, Sequence[str]], name: str) -> Chapter | N
         return None
     known = {f"{course}/{chapter}": (course, chapter) for course in courses for chapter in courses[course]}
     if not known:
-        raise KesouError("The workspace has no courses. Put a syllabus, or folders of samples, in courses/COURSE/.")
+        raise KesouError(
+            Message("The workspace has no courses. Put a syllabus, or folders of samples, in courses/COURSE/.")
+        )
     matches = [name] if name in known else [full for full, (_, chapter) in known.items() if chapter == name]
     if len(matches) == 1:
         return known[matches[0]]
     if matches:
-        raise KesouError(f"Several courses have a chapter {name}. Write {' or '.join(matches)}.")
-    raise KesouError(f"There is no chapter {name!r}. The nearest: {', '.join(get_close_matches(name, known, 5, 0))}.")
+        raise KesouError(Message("Several courses have a chapter {0}. Write {1}.", name, " or ".join(matches)))
+    raise KesouError(
+        Message(
+            "There is no chapter {0}. The nearest: {1}.", repr(name), ", ".join(get_close_matches(name, known, 5, 0))
+        )
+    )
 
 
 def _training_and_learned(workspace: Workspace) -> tuple[TrainingSet, dict[str, Learned]]:
@@ -189,11 +200,13 @@ def _read_tests(file: Path, courses: Mapping[str, Sequence[str]]) -> list[Sample
         try:
             found = find_chapter(courses, f"{course}/{name}" if course and name.lower() not in NONE else name)
         except KesouError as error:
-            raise KesouError(f"{file}, line {number}: {error}") from None
+            raise KesouError(Message("{0}, line {1}: {2}", file, number, error)) from None
         place = found or (course or None, None)
         tests.append(Sample(f"{file.name}:{number}", record["text"], record["title"], *place))
     if not tests:
-        raise KesouError(f"{file} has no rows. Give it the columns chapter and text, and a row for each text.")
+        raise KesouError(
+            Message("{0} has no rows. Give it the columns chapter and text, and a row for each text.", file)
+        )
     return tests
 
 
@@ -218,12 +231,16 @@ def _stored_url(views: Views, typed: str, passage: int | None = None) -> str:
         WHERE url = (SELECT coalesce(redirects_to, url) FROM pages WHERE list_contains(?, url) LIMIT 1)"""
     pages = views.sql(query, [typed_urls(views.workspace, typed)]).fetchall()
     if not pages:
-        raise KesouError(f"The library has no page {typed}. Copy its address from `kesou search` or `kesou label`.")
+        raise KesouError(
+            Message("The library has no page {0}. Copy its address from `kesou search` or `kesou label`.", typed)
+        )
     url, state, takes_label = pages[0]
     if not takes_label or (passage and state != "indexed"):
-        raise KesouError(f"{url} takes no such label, as its state is {state}. `kesou why URL` tells why.")
+        raise KesouError(
+            Message("{0} takes no such label, as its state is {1}. `kesou why URL` tells why.", url, state)
+        )
     if passage and passage > (
         count := views.sql("SELECT count(*) FROM passages WHERE url = ?", [url]).fetchall()[0][0]
     ):
-        raise KesouError(f"{url} has {count} passages. `kesou label URL` lists them with their numbers.")
+        raise KesouError(Message("{0} has {1} passages. `kesou label URL` lists them with their numbers.", url, count))
     return str(url)

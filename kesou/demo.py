@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from kesou.messages import Message
 from kesou.scaffold import create_workspace
 from kesou.sockets import reach_directly
 from kesou.storage.errors import KesouError
@@ -22,7 +23,7 @@ def demo_workspace(root: Path) -> Iterator[list[str]]:
     """Make or reopen the demo's workspace, and serve its sites. Yields their home pages."""
     noted = root / PORTS_FILE
     if not noted.exists() and any(root.glob("*")):
-        raise KesouError(f"{root} is not empty, and is no earlier demo. Name another folder with -w.")
+        raise KesouError(Message("{0} is not empty, and is no earlier demo. Name another folder with -w.", root))
     create_workspace(root, ["senior-math"])
     sites = sorted(WEB.iterdir())
     ports = map(int, noted.read_text("ascii").split()) if noted.exists() else [0] * len(sites)
@@ -32,7 +33,9 @@ def demo_workspace(root: Path) -> Iterator[list[str]]:
             try:
                 server = stack.enter_context(ThreadingHTTPServer(("127.0.0.1", port), _handler(site, origins)))
             except OSError:
-                raise KesouError(f"The demo's port {port} is taken. Stop the other demo, or delete {root}.") from None
+                raise KesouError(
+                    Message("The demo's port {0} is taken. Stop the other demo, or delete {1}.", port, root)
+                ) from None
             origins[site.name] = f"http://127.0.0.1:{server.server_port}"
             reach_directly(origins[site.name])
             threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()

@@ -15,6 +15,7 @@ from kesou.addresses import Addresses
 from kesou.inputs.allowed import read_allowed, write_allowed
 from kesou.inputs.corrections import editing_corrections
 from kesou.inputs.training_set import LearnedStore
+from kesou.messages import Message
 from kesou.storage.atomic import write_atomically
 from kesou.storage.deny import Rule, add_rules, erased_files
 from kesou.storage.errors import KesouError
@@ -79,9 +80,9 @@ def find_erasure(workspace: Workspace, typed: Iterable[str]) -> Erasure:
             if not (_stored_under(workspace, UrlPatterns(own)).keys or any(map(erased.covers, own))):
                 archive, is_member, _ = own[0].partition("!/")
                 raise KesouError(
-                    f"{text} is inside an archive, which holds its bytes. Erase {archive}."
+                    Message("{0} is inside an archive, which holds its bytes. Erase {1}.", text, archive)
                     if is_member
-                    else f"Nothing that is stored matches {text}. Check it, or paste the search page's link."
+                    else Message("Nothing that is stored matches {0}. Check it, or paste the search page's link.", text)
                 )
         stored = _stored_under(workspace, UrlPatterns(patterns))
         urls = sorted({*(file.url for file in stored.files), *stored.pages["url"].to_pylist()})

@@ -12,6 +12,7 @@ from typing import Any, BinaryIO, TextIO
 import duckdb
 import msgspec
 
+from kesou.messages import Message
 from kesou.storage.atomic import commit, draft_path
 from kesou.storage.errors import KesouError
 from kesou.storage.sql import records
@@ -29,13 +30,15 @@ def export(views: Views, file: Path, query: str | None = None) -> int:
     """Write the format that the file's name ends in, and return the number of rows."""
     suffix = next((suffix for suffix in SUFFIXES if file.name.lower().endswith(suffix)), None)
     if not suffix:
-        raise KesouError(f"Cannot tell the format of {file}. End its name with one of {', '.join(SUFFIXES)}.")
+        raise KesouError(
+            Message("Cannot tell the format of {0}. End its name with one of {1}.", file, ", ".join(SUFFIXES))
+        )
     with replacing(file) as stream:
         if suffix.startswith(".warc"):
             return _write_archive(views, query, stream, compress=suffix.endswith(".gz"))
         result = views.sql(query or INDEXED_PAGES)
         if result is None:
-            raise KesouError("That statement has no result to export. Give a SELECT.")
+            raise KesouError(Message("That statement has no result to export. Give a SELECT."))
         if suffix == ".parquet":
             return _write_parquet(result, stream)
         if suffix == ".xlsx":
@@ -102,7 +105,9 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
     from kesou.warc import write_warc
 
     if not views.snapshot:
-        raise KesouError("Pages are screened for personal data before they are exported. Run `kesou build` first.")
+        raise KesouError(
+            Message("Pages are screened for personal data before they are exported. Run `kesou build` first.")
+        )
     chosen = f"url IN (SELECT url FROM ({query.rstrip().rstrip(';')}\n))" if query else "true"
     keys = views.sql(f"FROM _originals WHERE key IN (SELECT coalesce(raw_key, key) FROM _catalog WHERE {chosen})")
     slices = raw_pages(views.workspace).locate(np.array([key for (key,) in rows(keys)], np.uint64))
@@ -128,7 +133,7 @@ def _write_archive(views: Views, query: str | None, stream: BinaryIO, compress: 
 def replacing(file: Path) -> Iterator[BinaryIO]:
     """A failed export leaves an earlier one as it was."""
     if not file.parent.is_dir():
-        raise KesouError(f"There is no folder {file.parent}. Make it first.")
+        raise KesouError(Message("There is no folder {0}. Make it first.", file.parent))
     draft = draft_path(file.parent)
     try:
         with draft.open("wb") as stream:

@@ -7,6 +7,7 @@ from functools import cached_property
 import msgspec
 from duckdb import DuckDBPyRelation
 
+from kesou.messages import Message
 from kesou.samples import read_training_set
 from kesou.search.results import Results
 from kesou.search.web.syllabus import TeachingOrder
@@ -148,4 +149,4 @@ def month_bounds(month: str | None) -> tuple[datetime, datetime]:
         end = start.replace(year=start.year + start.month // 12, month=start.month % 12 + 1)
         return start.astimezone(), end.astimezone()
     except (ValueError, OverflowError):
-        raise KesouError(f"{month} is not a month. Write it as in 2026-09.") from None
+        raise KesouError(Message("{0} is not a month. Write it as in 2026-09.", month)) from None

@@ -8,6 +8,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from kesou.addresses import Addresses
 from kesou.inputs.allowed import read_allowed, write_allowed
+from kesou.messages import Message
 from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.parts import conform, read_part
 from kesou.storage.raw import body_digest
@@ -35,8 +36,11 @@ def allow(workspace: Workspace, typed: Iterable[str]) -> list[Release]:
         named = _named(addresses.urls(text), entries, "redacted", "encloses_personal_data")
         if not named:
             raise KesouError(
-                f"{text} is no file that the last build read, and no folder with a withheld one. `kesou status` names "
-                "the withheld files. One that is denied, or has an ID number in its name, cannot be released."
+                Message(
+                    "{0} is no file that the last build read, and no folder with a withheld one. `kesou status` names"
+                    " the withheld files. One that is denied, or has an ID number in its name, cannot be released.",
+                    text,
+                )
             )
         for entry in named:
             _check_unchanged(entries[entry["archive"] or entry["url"]])
@@ -55,7 +59,7 @@ def undo_allow(workspace: Workspace, typed: Iterable[str]) -> list[Release]:
             urls = addresses.urls(text)
             meant = {text, *map(readable, urls), *(entry["digest"] for entry in _named(urls, entries, "digest"))}
             if not (found := {digest: name for digest, name in allowed.items() if meant & {digest, name}}):
-                raise KesouError(f"{text} has not been released. `kesou allow --list` shows what has.")
+                raise KesouError(Message("{0} has not been released. `kesou allow --list` shows what has.", text))
             removed |= found
         write_allowed(workspace, {digest: name for digest, name in allowed.items() if digest not in removed})
     return _releases(removed, entries)
@@ -84,7 +88,9 @@ def _check_unchanged(entry: Entry) -> None:
     """Whoever releases a file has looked at it on the drive, and the library may hold an earlier version."""
     path = Path(os.fsdecode(unquote_to_bytes(urlsplit(entry["url"]).path)))
     if entry["url"].startswith("file:") and path.is_file() and body_digest(path.read_bytes()) != entry["digest"]:
-        raise KesouError(f"{path} has changed since the last build. Import it and build, then release it if need be.")
+        raise KesouError(
+            Message("{0} has changed since the last build. Import it and build, then release it if need be.", path)
+        )
 
 
 def _releases(names: dict[str, str], entries: dict[str, Entry]) -> list[Release]:

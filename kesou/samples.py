@@ -17,6 +17,7 @@ from kesou.inputs.seeds import read_seeds
 from kesou.inputs.syllabuses import Heading, chapter_name, heading_name, parse_syllabus, sheets_of_notes
 from kesou.inputs.training_set import BUILT_IN, LEARNED_FILE, SAMPLE_COLUMNS, Sample, TrainingSet
 from kesou.inputs.word_lists import Term, read_terms
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.raw import raw_pages
 from kesou.storage.reasons import Reason
@@ -70,7 +71,9 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
     known = training_set.courses()
     for folder in (folder for course in courses if course.name not in replaced for folder in _chapter_folders(course)):
         if outline.place(folder.parent.name, folder.name)[0] not in known.get(folder.parent.name, ()):
-            raise KesouError(f"The chapter {folder} is empty. Put sample documents in it, or remove the folder.")
+            raise KesouError(
+                Message("The chapter {0} is empty. Put sample documents in it, or remove the folder.", folder)
+            )
     return training_set
 
 
@@ -149,7 +152,9 @@ def _syllabus_sheets(file: Path) -> dict[str, list[Row]]:
         return {"": [(number, [line]) for number, line in enumerate(read_text(file).split("\n"), 1)]}
     document = _document(file)
     if document.reason or not document.text.strip():
-        raise KesouError(f"{file} is no syllabus: {worded(document.reason or Reason.NO_TEXT)}. Save it as text.")
+        raise KesouError(
+            Message("{0} is no syllabus: {1}. Save it as text.", file, worded(document.reason or Reason.NO_TEXT))
+        )
     depths = paragraph_depths(file.read_bytes()) if document.filetype == "docx" and is_zipfile(file) else {}
     rows = []
     for number, line in enumerate(document.text.split("\n"), 1):
@@ -180,7 +185,9 @@ class _SampleFiles:
         headings = []
         for course in courses:
             if len(files := _syllabus_files(course)) > 1:
-                raise KesouError(f"{course} has both {files[0].name} and {files[1].name}. Keep one syllabus.")
+                raise KesouError(
+                    Message("{0} has both {1} and {2}. Keep one syllabus.", course, files[0].name, files[1].name)
+                )
             for file in files:
                 sheets = _syllabus_sheets(file)
                 for name in sheets_of_notes(sheets):
@@ -207,7 +214,7 @@ class _SampleFiles:
         files = visible_files(folder)
         samples = list(self._read(files, course, chapter))
         if files and not samples:
-            raise KesouError(f"{self.skipped[-1]}. Put a document with text in {folder}, or empty it.")
+            raise KesouError(Message("{0}. Put a document with text in {1}, or empty it.", self.skipped[-1], folder))
         return samples
 
     def unused(self, courses: Path) -> Iterator[str]:
@@ -232,7 +239,9 @@ class _SampleFiles:
         optional = {column: names for column, names in SAMPLE_COLUMNS.items() if column not in required}
         for number, record in read_table(table, required, optional | _OPTIONAL_COLUMNS):
             if missing := next((column for column in columns if not record[column]), None):
-                raise KesouError(f"{table}, line {number}: the {missing} is empty. Fill it in or remove the row.")
+                raise KesouError(
+                    Message("{0}, line {1}: the {2} is empty. Fill it in or remove the row.", table, number, missing)
+                )
             chapter = "/".join(filter(None, (group, record["chapter"])))
             yield Sample(
                 f"{name}:{number}", record["text"], record["title"], course, chapter, record["section"] or None

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, get_args, get_origin, ge
 import msgspec
 from msgspec import Meta
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.user_files import read_text
 
@@ -258,7 +259,9 @@ def load_settings(file: Path, overrides: Iterable[str] = ()) -> Settings:
     try:
         values = tomllib.loads(read_text(file)) if file.exists() else {}
     except tomllib.TOMLDecodeError as error:
-        raise KesouError(f'{file}: {error}. Write each setting as name = value, with text in "quotes".') from None
+        raise KesouError(
+            Message('{0}: {1}. Write each setting as name = value, with text in "quotes".', file, error)
+        ) from None
     settings = _checked(values, str(file))
     for override in overrides:
         key, equals, text = override.partition("=")
@@ -266,7 +269,7 @@ def load_settings(file: Path, overrides: Iterable[str] = ()) -> Settings:
         # An address may hold a token.
         source = "--set " + re.sub("://.*", "://…", override)
         if not (equals and dot):
-            raise KesouError(f"{source}: write it as section.name=value, such as crawl.delay=2.")
+            raise KesouError(Message("{0}: write it as section.name=value, such as crawl.delay=2.", source))
         values.setdefault(section, {})[name] = _override_value(text.strip())
         settings = _checked(values, source)
     return settings
@@ -288,8 +291,12 @@ def _checked(values: dict[str, Any], source: str) -> Settings:
     declared = {declaration.key: declaration for declaration in declarations()}
     if unknown := re.search("unknown field `(.*)`", problem):
         key = f"{key}.{unknown[1]}".lstrip(".")
-        hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(key, declared, 1, 0.5))
-        raise KesouError(f"{source}: there is no setting {key}.{hint}")
+        hint = (
+            Message(" Did you mean {0}?", *near) if (near := difflib.get_close_matches(key, declared, 1, 0.5)) else ""
+        )
+        raise KesouError(Message("{0}: there is no setting {1}.{2}", source, key, hint))
     if key in declared and declared[key].choices:
-        problem = f"choose one of {', '.join(declared[key].choices)}"
-    raise KesouError(f"{source}: wrong value for {key}: {problem[0].lower()}{problem[1:].replace('`', '')}.")
+        problem = Message("choose one of {0}", ", ".join(declared[key].choices))
+    else:
+        problem = problem[0].lower() + problem[1:].replace("`", "")
+    raise KesouError(Message("{0}: wrong value for {1}: {2}.", source, key, problem))

@@ -5,11 +5,13 @@ from itertools import starmap
 from typing import NamedTuple
 
 from kesou.drive_status import folders, left_out, reclaimable_bytes
+from kesou.lacks import lacks
+from kesou.messages import Message
 from kesou.storage.moves import folders_above
 from kesou.storage.reasons import code_of
 from kesou.storage.retention import pending_erasure
 from kesou.storage.schemas import STATES
-from kesou.storage.sites import UNREACHED_SUMMARY, sites_view_sql
+from kesou.storage.sites import UNREACHED_CODES, sites_view_sql, worded_site
 from kesou.storage.sql import Row
 from kesou.storage.troubles import known_troubles
 from kesou.storage.url_patterns import site_of
@@ -17,7 +19,7 @@ from kesou.storage.views import Views
 from kesou.storage.wordings import advice, worded
 
 # To create the view first would bind its long statement twice.
-_SITES = f"FROM ({sites_view_sql()})"
+_SITES = f"FROM ({sites_view_sql('cause')})"
 MAX_LINES = 8  # under one heading of an explanation
 
 
@@ -30,6 +32,7 @@ class Status(NamedTuple):
     left_out: list[Row]  # the files that are not searchable or not handed out, each with its reason and advice
     reclaimable: dict[int, int]  # the bytes that `kesou erase --older-than DAYS` would free, by the days
     is_erasing: bool  # whether the next build has an erasure to finish
+    lacks: list[Row]  # what the installation lacks: a `code`, the `problem` and the `command` that mends it
 
 
 class Explanation(NamedTuple):
@@ -47,17 +50,20 @@ class Explanation(NamedTuple):
 
 def status(views: Views) -> Status:
     counts = views.records("SELECT state, count(*) AS pages FROM _catalog GROUP BY 1 ORDER BY 2 DESC, 1")
-    sites = views.records(f"{_SITES} ORDER BY problem IS NULL, indexed DESC, site")
+    sites = list(map(worded_site, views.records(f"{_SITES} ORDER BY problem IS NULL, indexed DESC, site")))
     has_missed = any(site["failed_attachments"] or site["need_browser"] or site["unfollowed_pagers"] for site in sites)
     return Status(
         views.snapshot.id if views.snapshot else None,
         {row["state"]: row["pages"] for row in counts},
         sites,
-        views.records(UNREACHED_SUMMARY) if has_missed else [],
+        [row | {"reason": row["reason"] and worded(row["reason"])} for row in views.records(UNREACHED_CODES)]
+        if has_missed
+        else [],
         [row | {"troubles": list(starmap(_told, row["troubles"].items()))} for row in folders(views)],
         [_told(file.url, file.reason) for file in left_out(views)],
         reclaimable_bytes(views),
         pending_erasure(views.workspace) is not None,
+        [lack._asdict() for lack in lacks(views.workspace, sites)],
     )
 
 
@@ -96,13 +102,13 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
         "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links or places))],
         "Left out": [f"{worded(reason)}. {advice(reason)}" for reason in passed_over],
         "In doubt": [f"it now gives {worded(doubt)}, which is not believed yet"] if doubt else [],
-        "Its site": [f"{site['problem']}. {site['next_step']}" for site in failing],
+        "Its site": [f"{site['problem']}. {site['next_step']}" for site in map(worded_site, failing)],
     }
     return Explanation(url, page["state"] if page else None, {name: lines for name, lines in story.items() if lines})
 
 
 def local_time(moment: datetime | None) -> str:
-    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "never"
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else Message("never")
 
 
 def _discovery(entry: Row) -> list[str]:

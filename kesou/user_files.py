@@ -9,6 +9,7 @@ from pathlib import Path
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 SPREADSHEETS = (".xlsx", ".xls", ".et", ".ods")
@@ -47,7 +48,7 @@ def read_text(file: Path) -> str:
     try:
         body = file.read_bytes()
     except OSError as error:
-        raise KesouError(f"Cannot read {file}: {error.strerror}.") from None
+        raise KesouError(Message("Cannot read {0}: {1}.", file, error.strerror)) from None
     # A settings file in GBK has too few Chinese characters for the detector, which then names a foreign charset.
     charset = charset_of(body)
     return re.sub("\r\n?", "\n", decode(body, charset if charset.startswith(("utf", "gb", "big5")) else "utf-8"))
@@ -113,12 +114,16 @@ def read_table(
         sheets = read_sheets(file, separator).values()
         if (tables := [table for table in map(records, sheets) if table is not None]) or not any(sheets):
             return [record for table in tables for record in table]
-    raise KesouError(f"{file}: no header row names the columns {', '.join(required)}. Add one above the data.")
+    raise KesouError(
+        Message("{0}: no header row names the columns {1}. Add one above the data.", file, ", ".join(required))
+    )
 
 
 def _record(place: str, header: list[str | None], columns: Mapping[str, object], cells: list[str]) -> dict[str, str]:
     if any(cells[len(header) :]):
-        raise KesouError(f'{place}: more cells than the header has. Put text that holds a comma in "quotes".')
+        raise KesouError(
+            Message('{0}: more cells than the header has. Put text that holds a comma in "quotes".', place)
+        )
     return dict.fromkeys(columns, "") | {name: cell for name, cell in zip(header, cells, strict=False) if name}
 
 
@@ -136,7 +141,7 @@ def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:
-        raise KesouError(f"{file}, line {start}: {error}.") from None
+        raise KesouError(Message("{0}, line {1}: {2}.", file, start, error)) from None
 
 
 def _workbook_sheets(file: Path) -> Iterator[tuple[str, Iterable[Row]]]:
@@ -152,4 +157,6 @@ def _workbook_sheets(file: Path) -> Iterator[tuple[str, Iterable[Row]]]:
             rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             yield name, [(number, list(map(text, cells))) for number, cells in enumerate(rows, 1)]
     except (CalamineError, OSError) as error:
-        raise KesouError(f"{file} is not a readable workbook ({error}). Save it again as .xlsx or .csv.") from None
+        raise KesouError(
+            Message("{0} is not a readable workbook ({1}). Save it again as .xlsx or .csv.", file, error)
+        ) from None

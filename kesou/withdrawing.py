@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kesou.addresses import Addresses, Coverage
+from kesou.messages import Message
 from kesou.settings import Settings
 from kesou.storage.deny import Rule, add_rules, all_rules, deny_rules, keeping_deny_rules, remove_rules
 from kesou.storage.errors import KesouError, naming_a_full_disk
@@ -24,7 +25,7 @@ def open_even_if_broken(folder: Path, overrides: Iterable[str] = ()) -> Workspac
     """A takedown must not wait for `kesou.toml` to be mended, nor be written into a folder that is no workspace."""
     root = folder.expanduser().resolve()
     if not any((root / name).exists() for name in ("kesou.toml", "data", "seeds.txt")):
-        raise KesouError(f"{root} is not a workspace. Name one with -w.")
+        raise KesouError(Message("{0} is not a workspace. Name one with -w.", root))
     try:
         return Workspace.open(root, overrides)
     except KesouError:
@@ -66,7 +67,9 @@ def undo_deny(workspace: Workspace, typed: Iterable[str]) -> None:
         # A rule that was for this very file or folder goes too. A wider one stays, without the line that followed it.
         origins = {rule.origin for rule in named if addresses.is_same(rule.origin, rule.pattern)}
         if settled := origins.intersection(workspace.settings.crawl.deny) & {r.pattern for r in named}:
-            raise KesouError(f"{min(settled)} is in crawl.deny. Remove it from {workspace.root / 'kesou.toml'}.")
+            raise KesouError(
+                Message("{0} is in crawl.deny. Remove it from {1}.", min(settled), workspace.root / "kesou.toml")
+            )
         unwanted.update(named, (rule for rule in rules if rule.origin in origins))
     remove_rules(workspace, unwanted)
     if current_snapshot(workspace):
@@ -78,7 +81,7 @@ def roll_back(workspace: Workspace, snapshot_id: str | None = None) -> Snapshot:
     if snapshot_id is None:
         current = current_snapshot(workspace) or open_snapshot(workspace)
         if not (earlier := [kept.id for kept in all_snapshots(workspace) if kept.id < current.id]):
-            raise KesouError(f"No snapshot is older than {current.id}, which is in service.")
+            raise KesouError(Message("No snapshot is older than {0}, which is in service.", current.id))
         snapshot_id = earlier[-1]
     snapshot = open_snapshot(workspace, snapshot_id)
     snapshot.require_todays_format("To go back, restore the workspace from before the upgrade, with that release.")

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 from xlsxwriter import Workbook
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 SHEET_ROWS = 1_048_575  # below the header
@@ -21,7 +22,7 @@ _OTHER_FORMATS = "Export it as .csv or .parquet."
 def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:
     """Returns the number of rows. Text that is too long for a cell continues on a second sheet."""
     if len(header) > SHEET_COLUMNS:
-        raise KesouError(f"A sheet holds {SHEET_COLUMNS:,} columns, and this has more. {_OTHER_FORMATS}")
+        raise KesouError(Message("A sheet holds {0:,} columns, and this has more. {1}", SHEET_COLUMNS, _OTHER_FORMATS))
     with Workbook(stream, {"constant_memory": True, "use_zip64": True}) as workbook:
         data = _Sheet(workbook, "data", header, rows)
         if data.rests:
@@ -40,7 +41,9 @@ class _Sheet:
         self._write(header)
         for self.rows, row in enumerate(rows, 1):
             if self.rows > SHEET_ROWS:
-                raise KesouError(f"A sheet holds {SHEET_ROWS:,} rows, and this has more. {_OTHER_FORMATS}")
+                raise KesouError(
+                    Message("A sheet holds {0:,} rows, and this has more. {1}", SHEET_ROWS, _OTHER_FORMATS)
+                )
             self._write(row)
 
     def _write(self, row: Sequence[object]) -> None:

@@ -8,6 +8,7 @@ from statistics import fmean
 
 import msgspec
 
+from kesou.messages import Message
 from kesou.search.engine import Engine
 from kesou.search.results import Page
 from kesou.storage.errors import KesouError
@@ -55,7 +56,7 @@ def score_judged_queries(engine: Engine, file: Path) -> JudgedScores:
         if not page:
             not_indexed.add(url)
     if not judged:
-        raise KesouError(f"{file} judges no page relevant. Add rows of query, url and a grade above 0.")
+        raise KesouError(Message("{0} judges no page relevant. Add rows of query, url and a grade above 0.", file))
     scores = []
     for query, grades in judged.items():
         results = engine.search(query, limit=DEPTH)
@@ -74,12 +75,14 @@ def _read_relevant(file: Path) -> Iterable[tuple[str, str, float]]:
     required = {"query": ("查询", "查询词", "搜索词", "检索词", "关键词"), "url": ("网址", "链接", "地址")}
     for number, row in read_table(file, required, {"grade": ("relevance", "相关度", "相关性", "等级", "评分")}):
         if not (row["query"] and row["url"]):
-            raise KesouError(f"{file}, line {number}: give both a query and a URL.")
+            raise KesouError(Message("{0}, line {1}: give both a query and a URL.", file, number))
         try:
             grade = float(row["grade"] or 1)
         except ValueError:
             grade = math.nan
         if not 0 <= grade < math.inf:
-            raise KesouError(f"{file}, line {number}: the grade must be a number, 0 for not relevant or more.")
+            raise KesouError(
+                Message("{0}, line {1}: the grade must be a number, 0 for not relevant or more.", file, number)
+            )
         if grade:
             yield row["query"], row["url"], grade

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.files import File
 from kesou.storage.headers import header
@@ -178,7 +179,7 @@ class Originals:
         try:
             body = member_bytes(stored["body"], stored["url"], url)
         except UnreadableError as error:
-            raise KesouError(f"The file cannot be taken from its archive: {error}.") from None
+            raise KesouError(Message("The file cannot be taken from its archive: {0}.", error)) from None
         disposition = header(stored["headers"], b"content-disposition") if url == stored["url"] else b""
         title = None if url in self._takedown.titles else page["title"]
         return Original(_name(url, disposition, title, page["filetype"], is_member=url != stored["url"]), body)

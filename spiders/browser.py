@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
@@ -17,7 +16,6 @@ from kesou.transforms.urls import normalise_url, site_of
 if TYPE_CHECKING:
     from playwright.async_api import BrowserContext, Page, Playwright
 
-PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 MAX_TABS = 4
 
 
@@ -100,10 +98,6 @@ _PAGER = r"""([number, click]) => {
 
 class BrowserError(Exception):
     """The browser cannot start, or cannot draw a page."""
-
-
-def find_chromium() -> str | None:
-    return next(filter(None, map(shutil.which, PROGRAMS)), None)
 
 
 class Browser:

@@ -114,7 +114,8 @@ def main() -> None:
 
     def report(progress: CrawlProgress) -> None:
         with suppress(BrokenPipeError):
-            os.write(reports, msgspec.json.encode(progress) + b"\n")
+            # The hook makes plain text of a `Message`.
+            os.write(reports, msgspec.json.encode(progress, enc_hook=str.__str__) + b"\n")
 
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=Job)
     if job.settings.crawl.scrapy:

@@ -10,7 +10,8 @@ from html import escape
 from typing import Literal, Protocol
 
 from kesou.crawl_policy.site_health import MAX_REDIRECTS
-from kesou.spiders.browser import Browser, BrowserError, Tab, find_chromium
+from kesou.programs import find_chromium
+from kesou.spiders.browser import Browser, BrowserError, Tab
 from kesou.spiders.fetch import Fetch
 from kesou.spiders.focus import Focus
 from kesou.spiders.frontier import FETCHED, REFUSED, Frontier, Unreached

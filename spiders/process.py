@@ -11,10 +11,14 @@ import msgspec
 from kesou.crawl_policy.page_states import troubles
 from kesou.inputs.seeds import read_seeds, seed_address
 from kesou.inputs.training_set import TrainingSet
+from kesou.messages import Message
 from kesou.processes import start_child
 from kesou.settings import Settings
 from kesou.storage.errors import KesouError
+from kesou.storage.sites import next_step
 from kesou.storage.troubles import save_troubles
+from kesou.storage.url_patterns import site_of
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.urls import normalise_url
 
@@ -34,6 +38,7 @@ class CrawlProgress(msgspec.Struct):
     stopped_by: str | None = None
     # Why the run as a whole failed.
     error: str | None = None
+    unfetched: tuple[str, str] | None = None  # a seed and its reason, if nothing at all could be fetched
 
 
 class DocumentStore(msgspec.Struct):
@@ -98,9 +103,13 @@ def crawl(
         save_troubles(workspace, troubles(workspace))
     if progress.error:
         raise KesouError(progress.error)
+    if progress.unfetched:
+        url, reason = progress.unfetched
+        step = next_step(reason, site_of(url))
+        raise KesouError(Message("Nothing could be fetched. {0}: {1}. {2}", url, worded(reason), step))
     if not progress.stopped_by:
         cause = last_words or f"exit status {child.returncode}"
-        raise KesouError(f"The spider died ({cause}). What it stored is kept: run again to carry on.")
+        raise KesouError(Message("The spider died ({0}). What it stored is kept: run again to carry on.", cause))
     return progress
 
 
@@ -108,8 +117,10 @@ def _seeds(workspace: Workspace, urls: Iterable[str]) -> list[str]:
     seeds = []
     for address in [*map(seed_address, urls), *read_seeds(workspace)]:
         if not (seed := normalise_url(address)):
-            raise KesouError(f"The seed {address} is not a valid web address. Mend or remove it.")
+            raise KesouError(Message("The seed {0} is not a valid web address. Mend or remove it.", address))
         seeds.append(seed)
     if not seeds:
-        raise KesouError(f"There are no seeds. Put addresses in {workspace.root / 'seeds.txt'}, or: kesou run URL")
+        raise KesouError(
+            Message("There are no seeds. Put addresses in {0}, or: kesou run URL", workspace.root / "seeds.txt")
+        )
     return list(dict.fromkeys(seeds))

@@ -38,7 +38,6 @@ from kesou.storage.deny import deny_file, deny_rules
 from kesou.storage.headers import retry_after
 from kesou.storage.raw import page_key
 from kesou.storage.reasons import Reason, code_of
-from kesou.storage.sites import next_step
 from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.extract.documents import Read
@@ -287,8 +286,7 @@ class FocusedSpider(Spider):
             refusals = ((seed, self.frontier.reasons.get(self.frontier.numbers[seed])) for seed in self.job.seeds)
             url, problem = next((pair for pair in (*self._problems.items(), *refusals) if pair[1]), ("", None))
             if problem:
-                step = next_step(problem, site_of(url))
-                self.progress.error = f"Nothing could be fetched. {url}: {worded(problem)}. {step}"
+                self.progress.unfetched = url, problem
 
     @contextmanager
     def _outcome(self, result: Response | Failure) -> Iterator[tuple[Request, Fetch]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 
@@ -121,17 +122,22 @@ def _open(workspace: Workspace, file: Path | None) -> Iterator[sqlite3.Connectio
             connection.row_factory = sqlite3.Row
             if (done := _version(connection)) != len(_MIGRATIONS):
                 if done > len(_MIGRATIONS):
-                    raise DatabaseError(f"{file} was written by a newer Kesou. Upgrade Kesou.")
+                    raise DatabaseError(Message("{0} was written by a newer Kesou. Upgrade Kesou.", file))
                 if file and not done and _mark(workspace).exists() and not _version(connection):
-                    raise sqlite3.DatabaseError("it is empty")
+                    raise sqlite3.DatabaseError(Message("it is empty"))
                 _migrate(connection)
             yield connection
     except sqlite3.IntegrityError:
         raise
     except sqlite3.DatabaseError as error:
         raise DatabaseError(
-            f"{file} cannot be used ({error}), so nothing is served. Restore it from a backup or, to begin again with "
-            f"no accounts and no rules, delete it and {_mark(workspace)}."
+            Message(
+                "{0} cannot be used ({1}), so nothing is served. Restore it from a backup or, to begin again with"
+                " no accounts and no rules, delete it and {2}.",
+                file,
+                error,
+                _mark(workspace),
+            )
         ) from None
 
 

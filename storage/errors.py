@@ -2,6 +2,8 @@
 
 from contextlib import contextmanager
 
+from kesou.messages import Message
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -20,7 +22,7 @@ class DamagedError(KesouError):
         self.file = file
 
     def __str__(self) -> str:
-        return f"{self.file} is missing or damaged. Run `kesou build`, which makes the library whole again."
+        return Message("{0} is missing or damaged. Run `kesou build`, which makes the library whole again.", self.file)
 
 
 class OlderFormatError(KesouError):
@@ -40,6 +42,9 @@ def naming_a_full_disk(folder: "Path") -> "Iterator[None]":
         if not any(words in str(error) for words in ("No space left on device", "Disk quota exceeded")):
             raise
         raise DiskFullError(
-            f"The disk of {folder} is full. The last snapshot keeps serving. Free space with `kesou housekeep`, "
-            "then run again."
+            Message(
+                "The disk of {0} is full. The last snapshot keeps serving. Free space with `kesou housekeep`, "
+                "then run again.",
+                folder,
+            )
         ) from error

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from kesou.batching import batched_by_size
+from kesou.messages import Message
 from kesou.storage.atomic import DRAFT_SUFFIX
 from kesou.storage.errors import DiskFullError, naming_a_full_disk
 from kesou.storage.parts import ROW_GROUP_BYTES, Keys, Parts, conform, open_part, read_part
@@ -41,10 +42,10 @@ def keep_house(workspace: Workspace, say: Callable[[str], None] = print) -> int:
     if current:
         _sweep_pictures(workspace, current)
     for snapshot in all_snapshots(workspace):
-        if current and snapshot != current and _is_short_of_space(workspace):
+        if current and snapshot != current and shutil.disk_usage(workspace.data).free < room_needed(workspace):
             snapshot.retire()
             if not snapshot.manifest_file.exists():
-                say(f"The disk is nearly full, so the old snapshot {snapshot.id} is deleted.")
+                say(Message("The disk is nearly full, so the old snapshot {0} is deleted.", snapshot.id))
                 _delete_unused(workspace, current)
     try:
         with naming_a_full_disk(workspace.root):
@@ -52,16 +53,15 @@ def keep_house(workspace: Workspace, say: Callable[[str], None] = print) -> int:
             if current:
                 _merge_results(current)
     except DiskFullError:
-        say("The disk is too full to merge small files. Delete other files on it, or move the workspace.")
+        say(Message("The disk is too full to merge small files. Delete other files on it, or move the workspace."))
     _delete_unused(workspace, current)
     return len(all_snapshots(workspace))
 
 
-def _is_short_of_space(workspace: Workspace) -> bool:
-    """Whether the next build would fail for want of room for its snapshot."""
-    newest = all_snapshots(workspace)[-1].folder
-    needed = sum(file.stat().st_size for file in newest.rglob("*") if file.is_file())
-    return shutil.disk_usage(workspace.data).free < ROOM_IN_SNAPSHOTS * needed
+def room_needed(workspace: Workspace) -> int:
+    """The bytes without which the next build would fail for want of room for its snapshot."""
+    files = (file for newest in all_snapshots(workspace)[-1:] for file in newest.folder.rglob("*"))
+    return ROOM_IN_SNAPSHOTS * sum(file.stat().st_size for file in files if file.is_file())
 
 
 def _delete_unused(workspace: Workspace, current: Snapshot | None) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
+from kesou.messages import counted
 from kesou.storage import schemas
 from kesou.storage.parts import Parts
 from kesou.storage.workspace import Workspace
@@ -24,7 +25,7 @@ class StageRecord(msgspec.Struct):
     error: str | None = None
 
     def losses(self) -> str:
-        return ", ".join(f"{count:,} {state}" for state, count in self.dropped.items())
+        return counted(self.dropped)
 
 
 def new_run_id() -> str:

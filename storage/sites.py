@@ -1,10 +1,11 @@
 """The `sites` view: how each site is doing and, if it is failing, why and what to do."""
 
+from kesou.messages import Message
 from kesou.storage.outcomes import IS_ALIVE, IS_MISSING, OUTCOME, is_one_of
 from kesou.storage.reasons import Reason, code_sql
-from kesou.storage.sql import literal
+from kesou.storage.sql import Row, literal
 from kesou.storage.troubles import Troubles
-from kesou.storage.wordings import WORDINGS, advice
+from kesou.storage.wordings import WORDINGS, advice, worded
 
 # A site needs a browser if this share of its pages do. One such page among thousands is only listed as unreached.
 BROWSER_SHARE = 0.1
@@ -31,12 +32,13 @@ UNREACHED_SQL = f"""
     SELECT site, url, split_part(unreached, ':', 1), unreached[strpos(unreached, ':') + 2:]
     FROM _frontier WHERE unreached IS NOT NULL AND NOT _denied(url)"""
 FAILING_SITES = "SELECT site, last_success, problem, next_step FROM sites WHERE problem IS NOT NULL ORDER BY site"
-UNREACHED_SUMMARY = """SELECT site, type, reason, count(*) AS count, min(url) AS example FROM unreached
+_SUMMARY = """SELECT site, type, reason, count(*) AS count, min(url) AS example FROM {}
     GROUP BY ALL ORDER BY site, count DESC, type, reason"""
+UNREACHED_SUMMARY, UNREACHED_CODES = _SUMMARY.format("unreached"), _SUMMARY.format("_unreached")
 
 
 def next_step(problem: str, site: str) -> str:
-    return (advice(problem) or advice(Reason.REQUEST_FAILED)).replace("SITE", site)
+    return advice(problem, site=site) or advice(Reason.REQUEST_FAILED)
 
 
 def troubles_sql(troubles: Troubles) -> str:
@@ -49,7 +51,17 @@ def troubles_sql(troubles: Troubles) -> str:
     return f"FROM (VALUES {rows or '(NULL::TEXT, NULL::TEXT, NULL::TEXT[])'}) AS troubles(site, trouble, junk_runs)"
 
 
-def sites_view_sql() -> str:
+def worded_site(row: Row) -> Row:
+    """A row of `sites_view_sql("cause")` as the view has it, but with messages that can be translated."""
+    cause = row["problem"]
+    return row | {"problem": worded(cause), "next_step": next_step(cause, row["site"])} if cause else row
+
+
+def site_fault(row: Row) -> str:
+    return Message("{0}: {1}. {2}", row["site"], row["problem"], row["next_step"])
+
+
+def sites_view_sql(problem: str = "_worded(cause)") -> str:
     steps = " ".join(f"WHEN '{code}' THEN {literal(advice(code))}" for code in WORDINGS if advice(code))
     return f"""
         WITH requests AS (
@@ -99,7 +111,7 @@ def sites_view_sql() -> str:
         SELECT site, pages, coalesce(indexed, 0) AS indexed, harvest_rate, coalesce(waiting, 0) AS waiting,
             coalesce(refused, 0) AS refused, requests, failures, coalesce(files, 0) AS failed_attachments,
             coalesce(undrawn, 0) AS need_browser, coalesce(pagers, 0) AS unfollowed_pagers, last_success,
-            _worded(cause) AS problem,
+            {problem} AS problem,
             replace(CASE {code_sql("cause")} {steps}
                 ELSE if(cause IS NULL, NULL, {literal(advice(Reason.REQUEST_FAILED))}) END, 'SITE', site) AS next_step,
             {code_sql("cause")} AS problem_code

@@ -14,6 +14,7 @@ from pathlib import Path
 import msgspec
 import xxhash
 
+from kesou.messages import Message
 from kesou.storage.atomic import sync, write_atomically
 from kesou.storage.errors import DamagedError, KesouError, OlderFormatError
 from kesou.storage.workspace import FORMAT_VERSION, Workspace, try_exclusive
@@ -109,7 +110,9 @@ class Snapshot:
 
     def require_todays_format(self, next_step: str) -> None:
         if self.manifest().format != FORMAT_VERSION:
-            raise OlderFormatError(f"Snapshot {self.id} is of an earlier release, and cannot be searched. {next_step}")
+            raise OlderFormatError(
+                Message("Snapshot {0} is of an earlier release, and cannot be searched. {1}", self.id, next_step)
+            )
 
     def files(self) -> dict[Path, Checksum]:
         return {self.folder.parents[1] / name: checksum for name, checksum in self.manifest().files.items()}
@@ -165,11 +168,13 @@ def open_snapshot(workspace: Workspace, snapshot_id: str | None = None) -> Snaps
     if snapshot_id is None:
         if snapshot := current_snapshot(workspace):
             return snapshot.pin()
-        raise KesouError(f"{workspace.root} has no library yet. Run `kesou run` or `kesou build` first.")
+        raise KesouError(Message("{0} has no library yet. Run `kesou run` or `kesou build` first.", workspace.root))
     for snapshot in all_snapshots(workspace):
         if snapshot.id == snapshot_id:
             return snapshot.pin()
-    raise KesouError(f"There is no snapshot {snapshot_id}. `kesou rollback --list` shows those that are kept.")
+    raise KesouError(
+        Message("There is no snapshot {0}. `kesou rollback --list` shows those that are kept.", snapshot_id)
+    )
 
 
 def new_snapshot(workspace: Workspace) -> Snapshot:

@@ -9,6 +9,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
+from kesou.messages import Message
 from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
 from kesou.storage.database import view_sql
@@ -246,7 +247,9 @@ class Views:
 
 def open_views(workspace: Workspace, snapshot_id: str | None = None) -> Views:
     if not workspace.data.is_dir():
-        raise KesouError(f"{workspace.root} has no data yet. Run `kesou run URL` there, or name a workspace with -w.")
+        raise KesouError(
+            Message("{0} has no data yet. Run `kesou run URL` there, or name a workspace with -w.", workspace.root)
+        )
     return Views(workspace, open_snapshot(workspace, snapshot_id) if snapshot_id else None)
 
 
@@ -254,7 +257,7 @@ def sql_error(error: duckdb.Error) -> KesouError:
     if damaged := _DAMAGED_PART.search(str(error)):
         return DamagedError(Path(damaged[1]))
     cause = " ".join(str(error).partition("\n\nLINE")[0].split())
-    return KesouError(f"{cause} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)")
+    return KesouError(Message("{0} (`SHOW TABLES` lists the views, and `DESCRIBE pages` a view's columns.)", cause))
 
 
 def definitions(

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import SEPARATOR, Reason, code_of, code_sql
 
@@ -347,7 +348,7 @@ class Refusal(KesouError):
         self.reason = reason
 
     def __str__(self) -> str:
-        return f"{worded(self.reason)}. {advice(self.reason)}".strip()
+        return explained(self.reason)
 
     def in_chinese(self) -> str:
         return "".join(f"{part}。" for part in (worded(self.reason, "zh"), advice(self.reason, "zh")) if part)
@@ -357,12 +358,19 @@ def worded(reason: str, language: Language = "en") -> str:
     """What has no code is given as it is: a system's own message, or one that an earlier format stored."""
     if not (wording := WORDINGS.get(code_of(reason))):
         return reason if language == "en" else "无法读取"
-    return str(getattr(wording, language)).format(*reason.split(SEPARATOR)[1:])
+    parameters = reason.split(SEPARATOR)[1:]
+    return wording.zh.format(*parameters) if language == "zh" else Message(wording.en, *parameters, chinese=wording.zh)
 
 
-def advice(reason: str, language: Language = "en") -> str:
-    wording = WORDINGS.get(code_of(reason))
-    return wording.advice[language == "zh"] if wording else ""
+def advice(reason: str, language: Language = "en", site: str = "SITE") -> str:
+    """The Chinese here is for teachers. Where the administrator needs more, the catalog of messages has it."""
+    english, chinese = wording.advice if (wording := WORDINGS.get(code_of(reason))) else ("", "")
+    return chinese if language == "zh" else Message(english.replace("SITE", "{0}"), site, chinese=chinese)
+
+
+def explained(reason: str) -> str:
+    step = advice(reason)
+    return Message("{0}. {1}", worded(reason), step) if step else Message("{0}.", worded(reason))
 
 
 def worded_macro() -> str:

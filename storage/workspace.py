@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from kesou.messages import Message
 from kesou.settings import Settings, load_settings
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
@@ -43,13 +44,18 @@ class Workspace:
     def open(cls, root: str | os.PathLike[str] = ".", overrides: Iterable[str] = ()) -> "Workspace":
         folder, overrides = Path(root).expanduser().resolve(), tuple(overrides)
         if not folder.is_dir():
-            raise KesouError(f"There is no folder {folder}. Make a workspace there with `kesou init`.")
+            raise KesouError(Message("There is no folder {0}. Make a workspace there with `kesou init`.", folder))
         _check_format(folder / "data" / "FORMAT")
         return cls(folder, load_settings(folder / "kesou.toml", overrides), overrides)
 
     @property
     def data(self) -> Path:
         return self.root / "data"
+
+    @property
+    def folders(self) -> list[Path]:
+        """Those that every run mirrors."""
+        return [self.root / Path(folder).expanduser() for folder in self.settings.import_.folders]
 
     def owns(self, file: Path) -> bool:
         """Whether Kesou gives this file a meaning: settings, word lists, samples or its own data."""
@@ -66,7 +72,9 @@ class Workspace:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            raise WorkspaceBusy(f"Another run is writing to {self.root}. Try again when it has finished.") from None
+            raise WorkspaceBusy(
+                Message("Another run is writing to {0}. Try again when it has finished.", self.root)
+            ) from None
         try:
             self._declare_format()
             yield
@@ -121,6 +129,11 @@ def _check_format(file: Path) -> int | None:
     version = file.read_text("ascii", "replace").strip("\0 \n") if file.exists() else ""
     if version and not (version.isdigit() and int(version) <= FORMAT_VERSION):
         raise KesouError(
-            f"{file.parent} has format {version}, and this Kesou reads up to format {FORMAT_VERSION}. Upgrade Kesou."
+            Message(
+                "{0} has format {1}, and this Kesou reads up to format {2}. Upgrade Kesou.",
+                file.parent,
+                version,
+                FORMAT_VERSION,
+            )
         )
     return int(version) if version else None

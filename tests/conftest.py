@@ -8,6 +8,7 @@ import pytest
 _home = tempfile.TemporaryDirectory(prefix="kesou-prefect-", ignore_cleanup_errors=True)
 os.environ.pop("PREFECT_API_URL", None)
 os.environ.update(PREFECT_HOME=_home.name, DO_NOT_TRACK="1", PREFECT_SERVER_ANALYTICS_ENABLED="false")
+os.environ["LANGUAGE"] = "en"
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 # The tests start hundreds of processes, and each would compile the package again.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -1,6 +1,7 @@
 """The `kesou` command. Commands import what they need when they run, so that each starts quickly."""
 
 import gc
+import inspect
 import os
 import sys
 
@@ -19,6 +20,7 @@ from kesou.cli import (
     words,
     worksheets,
 )
+from kesou.messages import Message, follow_locale, translated
 from kesou.storage.errors import KesouError
 
 app = typer.Typer(
@@ -32,12 +34,27 @@ for commands in (pipeline, searching, serving, tables, worksheets, sites, erasin
     app.add_typer(commands.app)
 
 
+def _translate_summaries(group: typer.Typer) -> None:
+    """The first line of each command's help."""
+    if isinstance(group.info.help, str):
+        group.info.help = translated(Message(group.info.help))
+    for command in group.registered_commands:
+        summary, _, rest = (inspect.getdoc(command.callback) or "").partition("\n")
+        command.short_help = translated(Message(summary))
+        command.help = f"{command.short_help}\n{rest}"
+    for member in group.registered_groups:
+        if member.typer_instance:
+            _translate_summaries(member.typer_instance)
+
+
 def main() -> None:
     # Before NumPy is imported. Our matrices are small, and on a busy machine these threads spin for minutes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # cron and systemd may start us with no locale.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    if follow_locale():
+        _translate_summaries(app)
     try:
         app()
     except BrokenPipeError:

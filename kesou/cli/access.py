@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
-from kesou.cli.output import print_table, printable
+from kesou.cli.output import headings, print_table, printable
+from kesou.messages import Message, inform, joined
 from kesou.storage.errors import KesouError
 
 app = typer.Typer()
@@ -46,9 +47,13 @@ def list_users(folder: Folder = HERE, overrides: Overrides = None) -> None:
 
     rows = []
     for each in users(open_workspace(folder, overrides)):
-        states = {"admin": each.is_admin, "disabled": each.is_disabled, "first password": each.must_change}
-        rows.append((each.name, each.full_name, " ".join(each.groups), ", ".join(filter(states.get, states))))
-    print_table(("account", "name", "groups", ""), rows)
+        states = {
+            Message("admin"): each.is_admin,
+            Message("disabled"): each.is_disabled,
+            Message("first password"): each.must_change,
+        }
+        rows.append((each.name, each.full_name, " ".join(each.groups), joined(filter(states.get, states))))
+    print_table(headings("account", "name", "groups", ""), rows)
 
 
 @user.command()
@@ -64,7 +69,7 @@ def change(
 
     changes = {"groups": groups and tuple(groups), "is_admin": admin}
     if not (changes := {field: value for field, value in changes.items() if value is not None}):
-        raise KesouError("Say what to change: --group, --admin or --no-admin.")
+        raise KesouError(Message("Say what to change: --group, --admin or --no-admin."))
     change_user(open_workspace(folder, overrides), name, None, **changes)
 
 
@@ -124,7 +129,7 @@ def import_staff(
 
     workspace, staff = open_workspace(folder, overrides), read_staff(file)
     if passwords and (passwords.exists() or passwords.suffix.lower() != ".xlsx"):
-        raise KesouError(f"Name a new .xlsx file for the passwords, and not {passwords}.")
+        raise KesouError(Message("Name a new .xlsx file for the passwords, and not {0}.", passwords))
     header, names = ("账号", "姓名", "初始密码"), {each.name: each.full_name for each in staff}
     # The file is opened first, so that no account is made whose password cannot be written down.
     with replacing(passwords) if passwords else nullcontext() as stream:
@@ -134,7 +139,7 @@ def import_staff(
             write_workbook(stream, header, rows)
         elif rows:
             print_table(header, rows)
-    print(f"Added {len(rows):,} of {len(staff):,}. First passwords last {FIRST_PASSWORD_DAYS} days.", file=sys.stderr)
+    inform(Message("Added {0:,} of {1:,}. First passwords last {2} days.", len(rows), len(staff), FIRST_PASSWORD_DAYS))
 
 
 @app.command()
@@ -161,30 +166,40 @@ def restrict(
     if list_only:
         rules, pages = restricting.rights(workspace)
         rows = ((r.pattern, " ".join(r.groups), r.until, "" if r.origin == r.pattern else r.origin) for r in rules)
-        print_table(("pattern", "groups", "until", "moved from"), rows)
-        print_table(("restricted", "for"), ((readable(url), _audience(pages[url])) for url in sorted(pages)), "Today")
+        print_table(headings("pattern", "groups", "until", "moved from"), rows)
+        print_table(
+            headings("restricted", "for"),
+            ((readable(url), _audience(pages[url])) for url in sorted(pages)),
+            Message("Today"),
+        )
     elif not patterns:
-        raise KesouError("Name what to restrict, as in `kesou restrict 共享/期中 --group 物理组`, or give --list.")
+        raise KesouError(
+            Message("Name what to restrict, as in `kesou restrict 共享/期中 --group 物理组`, or give --list.")
+        )
     elif undo:
         restricting.unrestrict(workspace, patterns)
-        print("Lifted. `kesou restrict --list` shows what other rules still cover.", file=sys.stderr)
+        inform(Message("Lifted. `kesou restrict --list` shows what other rules still cover."))
     else:
         day = restricting.last_day(until)
         urls, _ = coverage = restricting.restrict(workspace, patterns, groups or (), day)
         for url in urls[:SHOWN_PAGES]:
             print(printable(readable(url)))
         if unknown := set(group_names(groups or ())).difference(*(each.groups for each in users(workspace))):
-            print(printable(f"Nobody is in {', '.join(sorted(unknown))} yet."), file=sys.stderr)
+            inform(printable(Message("Nobody is in {0} yet.", ", ".join(sorted(unknown)))))
         if not ahead:
             coverage.insist()
-        done = worded(Reason.PAST_DAY.of(day)) if day and day < today(workspace) else f"Pages restricted: {len(urls):,}"
-        print(f"{done}. `kesou restrict --undo` lifts a rule.", file=sys.stderr)
+        done = (
+            worded(Reason.PAST_DAY.of(day))
+            if day and day < today(workspace)
+            else Message("Pages restricted: {0:,}", len(urls))
+        )
+        inform(Message("{0}. `kesou restrict --undo` lifts a rule.", done))
 
 
 def _audience(required: set[frozenset[str]]) -> str:
-    return (
-        " and ".join(sorted(" or ".join(sorted(groups)) for groups in required)) if all(required) else "administrators"
-    )
+    if not all(required):
+        return Message("administrators")
+    return joined(sorted(joined(sorted(groups), " or ") for groups in required), " and ")
 
 
 def _password(from_input: bool) -> str | None:
@@ -199,5 +214,5 @@ def _tell(first_password: str | None) -> None:
     from kesou.access.accounts import FIRST_PASSWORD_DAYS
 
     if first_password:
-        print(f"This first password must be changed within {FIRST_PASSWORD_DAYS} days:", file=sys.stderr)
+        inform(Message("This first password must be changed within {0} days:", FIRST_PASSWORD_DAYS))
         print(first_password)

@@ -10,6 +10,7 @@ import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_json, print_table, printable
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
@@ -39,7 +40,9 @@ def evaluate(
     workspace = open_workspace(folder, overrides)
     if queries:
         if table or compare:
-            raise KesouError("--queries measures search, and takes no test table or --compare. Run them one at a time.")
+            raise KesouError(
+                Message("--queries measures search, and takes no test table or --compare. Run them one at a time.")
+            )
         _evaluate_queries(workspace, queries, as_json)
         return
 
@@ -85,7 +88,7 @@ def label(
             print(printable(f"{target}{extent}: {names}. Saved in corrections.csv; the next `kesou build` applies it."))
         elif not url:
             if passage:
-                raise KesouError("--passage needs the address of a page.")
+                raise KesouError(Message("--passage needs the address of a page."))
             _print_rows(courses.doubtful_pages(views, limit), as_json)
         elif passage:
             _print_rows(courses.passage_labels(views, url, passage), as_json)

@@ -1,12 +1,12 @@
 """The command that removes stored bytes for good."""
 
-import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
 from kesou.cli.output import megabytes, printable
+from kesou.messages import Message, inform, localised
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-UNTOUCHED = "Backups, exports and the files on the drive are untouched."
+UNTOUCHED = Message("Backups, exports and the files on the drive are untouched.")
 
 
 @app.command()
@@ -32,7 +32,9 @@ def erase(
 ) -> None:
     """Remove files, and all that was derived from them, for good."""
     if bool(patterns) == (older_than is not None):
-        raise KesouError("Name what to erase, as in `kesou erase 共享/成绩.xlsx`, or else give --older-than DAYS.")
+        raise KesouError(
+            Message("Name what to erase, as in `kesou erase 共享/成绩.xlsx`, or else give --older-than DAYS.")
+        )
     workspace = open_workspace(folder, overrides)
     if older_than is None:
         _erase_files(workspace, patterns or [], yes)
@@ -47,24 +49,27 @@ def _erase_files(workspace: "Workspace", patterns: list[str], yes: bool) -> None
 
     found = find_erasure(workspace, patterns)
     lists = {
-        f"To be erased, with {found.versions:,} stored versions of {megabytes(found.size)}": found.urls,
-        "Identical copies, which stay unless you name them too": found.copies,
-        "Archives that hold them, which stay unless you name them too": found.archives,
+        Message("To be erased, with {0:,} stored versions of {1}:", found.versions, megabytes(found.size)): found.urls,
+        Message("Identical copies, which stay unless you name them too:"): found.copies,
+        Message("Archives that hold them, which stay unless you name them too:"): found.archives,
     }
     for heading, urls in lists.items():
         if urls:
-            print(f"{heading}:", *(f"  {printable(readable(url))}" for url in urls), sep="\n")
-    print(
+            print(localised(heading), *(f"  {printable(readable(url))}" for url in urls), sep="\n")
+    consequences = Message(
         "Their text, pictures, excerpts and the searches for them go too. The library is built again, and its "
-        f"{found.snapshots:,} earlier snapshots and anything in data/damaged are deleted. {UNTOUCHED}"
+        "{0:,} earlier snapshots and anything in data/damaged are deleted. {1}",
+        found.snapshots,
+        UNTOUCHED,
     )
+    print(localised(consequences))
     _confirm(yes)
     begin_erasure(workspace, found)
     try:
         launch("build", workspace.root, [*workspace.overrides, "ocr.max_minutes=0"])
     except KesouError as error:
-        raise KesouError(f"Taken down, but not erased yet: the next build finishes that. {error}") from None
-    print(f"Erased: {len(found.urls):,}. No run stores them again.", file=sys.stderr)
+        raise KesouError(Message("Taken down, but not erased yet: the next build finishes that. {0}", error)) from None
+    inform(Message("Erased: {0:,}. No run stores them again.", len(found.urls)))
 
 
 def _drop_outdated(workspace: "Workspace", days: int, yes: bool) -> None:
@@ -75,22 +80,24 @@ def _drop_outdated(workspace: "Workspace", days: int, yes: bool) -> None:
 
     files = imported_files(workspace)
     if not (versions := outdated_versions(files, days)):
-        print(f"No stored file was deleted or superseded {days:,} days ago or more.", file=sys.stderr)
+        inform(Message("No stored file was deleted or superseded {0:,} days ago or more.", days))
         return
     urls = sorted({version.url for version in versions})
-    print("Deleted or superseded:", *(f"  {printable(readable(url))}" for url in urls), sep="\n")
-    print(f"Dropping {len(versions):,} versions frees up to {megabytes(freed_bytes(files, versions))}. {UNTOUCHED}")
+    print(localised(Message("Deleted or superseded:")), *(f"  {printable(readable(url))}" for url in urls), sep="\n")
+    freed = megabytes(freed_bytes(files, versions))
+    print(localised(Message("Dropping {0:,} versions frees up to {1}. {2}", len(versions), freed, UNTOUCHED)))
     _confirm(yes)
     with workspace.writing(), workspace.importing():
         drop_versions(workspace, set(versions).intersection(outdated_versions(imported_files(workspace), days)))
     write_views_file(workspace)
-    print("Dropped.", file=sys.stderr)
+    inform(Message("Dropped."))
 
 
 def _confirm(yes: bool) -> None:
+    question = localised(Message("This cannot be undone. Erase? [y/N] "))
     try:
-        is_agreed = yes or input("This cannot be undone. Erase? [y/N] ").strip().lower() in ("y", "yes", "是")
+        is_agreed = yes or input(question).strip().lower() in ("y", "yes", "是")
     except EOFError:
         is_agreed = False
     if not is_agreed:
-        raise KesouError("Nothing was erased. Answer y, or give --yes.")
+        raise KesouError(Message("Nothing was erased. Answer y, or give --yes."))

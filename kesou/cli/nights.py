@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from subprocess import DEVNULL
 
+from kesou.messages import Message
 from kesou.processes import STOP_SECONDS, die_with_parent, start_child, stop_child
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -20,7 +21,9 @@ def running_nights(workspace: Workspace, port: int) -> Iterator[Callable[[], Non
 
     def check() -> None:
         if (status := child.poll()) is not None:
-            raise KesouError(f"The nightly runs have stopped (status {status}), so the page stops too. Start it again.")
+            raise KesouError(
+                Message("The nightly runs have stopped (status {0}), so the page stops too. Start it again.", status)
+            )
 
     try:
         yield check

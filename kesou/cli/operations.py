@@ -1,12 +1,12 @@
 """Commands that keep a library running."""
 
-import sys
 from typing import Annotated
 
 import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
 from kesou.cli.pipeline import run_flow
+from kesou.messages import Message, inform
 
 app = typer.Typer()
 
@@ -38,8 +38,10 @@ def notify(folder: Folder = HERE, overrides: Overrides = None) -> None:
 
     workspace = open_workspace(folder, overrides)
     notifier = Notifier(workspace.root, workspace.settings.schedule.notify)
-    notifier.send("a test", "Failed, missed and skipped runs and failing sites will be reported here.")
-    print("The test notice was delivered.", file=sys.stderr)
+    notifier.send(
+        Message("a test"), Message("Failed, missed and skipped runs and failing sites will be reported here.")
+    )
+    inform(Message("The test notice was delivered."))
 
 
 @app.command()

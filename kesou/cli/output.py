@@ -7,12 +7,22 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
+from kesou.messages import Message, localised
+
 # Control characters could drive the terminal, and the bidirectional ones reorder what it shows.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 def printable(text: str) -> str:
-    return _CONTROLS.sub(" ", text)
+    return _CONTROLS.sub(" ", localised(text))
+
+
+def print_paragraph(text: str) -> None:
+    print(f"\n{printable(text)}")
+
+
+def headings(*names: str) -> list[str]:
+    return [Message(name) for name in names]
 
 
 @contextmanager
@@ -41,7 +51,7 @@ def print_table(
 ) -> None:
     from rich.cells import cell_len
 
-    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    cells = [list(map(localised, header)), *([_cell(value) for value in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["─" * width for width in widths])
     lines = ("  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip() for row in cells)

@@ -1,14 +1,14 @@
 """Commands that make a workspace and fill it."""
 
 import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
-from kesou.cli.output import print_table, printable
+from kesou.cli.output import headings, print_table, printable
+from kesou.messages import Message, counted, inform
 
 if TYPE_CHECKING:
     from kesou.flows.launch import FlowName
@@ -32,7 +32,7 @@ def demo(
     with demo_workspace(folder) as home_pages:
         workspace = open_workspace(folder, ["crawl.delay=0", *(overrides or ())])
         run_flow("run", folder, list(workspace.overrides), in_background=False, urls=home_pages)
-        print(f"\nTry: kesou search 等差数列 -w {shlex.quote(str(folder))}", file=sys.stderr)
+        inform(Message("\nTry: kesou search 等差数列 -w {0}", shlex.quote(str(folder))))
         if serve:
             from kesou.search.web.server import serve as serve_page
 
@@ -51,9 +51,11 @@ def init(
     from kesou.scaffold import create_workspace
 
     create_workspace(folder, courses or ())
-    print(
-        f"Next, in {folder.resolve()}: `kesou import FOLDER` and `kesou build` for files, `kesou run URL` for a site.",
-        file=sys.stderr,
+    inform(
+        Message(
+            "Next, in {0}: `kesou import FOLDER` and `kesou build` for files, `kesou run URL` for a site.",
+            folder.resolve(),
+        )
     )
 
 
@@ -95,9 +97,8 @@ def import_pages(
     from kesou.importing.importer import import_paths
 
     workspace = open_workspace(folder, overrides)
-    counts = import_paths(workspace, paths or (), lambda note: print(printable(note), file=sys.stderr), prune)
-    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
-    print(f"import: {outcomes}. `kesou build` makes them searchable.", file=sys.stderr)
+    counts = import_paths(workspace, paths or (), lambda note: inform(printable(note)), prune)
+    inform(Message("import: {0}. `kesou build` makes them searchable.", counted(counts)))
 
 
 def run_flow(
@@ -111,5 +112,5 @@ def run_flow(
     if in_background:
         give_way()
     if records := launch(name, folder, overrides or (), **parameters):
-        rows = [(r.stage, f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
-        print_table(("stage", "seconds", "worked on", "kept", "dropped"), rows)
+        rows = [(Message(r.stage), f"{r.seconds:.1f}", r.worked, r.kept, r.losses()) for r in records]
+        print_table(headings("stage", "seconds", "worked on", "kept", "dropped"), rows)

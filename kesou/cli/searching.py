@@ -11,6 +11,7 @@ import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_json, print_table, printable
+from kesou.messages import Message
 from kesou.transforms.index.facets import FILTERS
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def _picture_query(file: Path) -> str:
         with file.open("rb") as stream:
             picture = stream.read(MAX_QUERY_BYTES + 1)
     except OSError as error:
-        raise KesouError(f"Cannot read {file}: {error.strerror}.") from None
+        raise KesouError(Message("Cannot read {0}: {1}.", file, error.strerror)) from None
     print(f"Read: {printable(query := picture_query(picture))}", file=sys.stderr)
     return query
 

@@ -7,6 +7,7 @@ import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import print_json, print_table
+from kesou.messages import Message
 
 if TYPE_CHECKING:
     from kesou.search.web.usage import Usage
@@ -38,7 +39,7 @@ def serve(
         server.serve(open_workspace(folder, overrides), host, port, workers)
         return
     root = folder.expanduser().resolve()
-    with Notifier(root, find_address(root, overrides or ())).telling_of_refusal("the service has stopped"):
+    with Notifier(root, find_address(root, overrides or ())).telling_of_refusal(Message("the service has stopped")):
         workspace = open_workspace(folder, overrides)
         with running_nights(workspace, prefect_port) as check:
             server.serve(workspace, host, port, workers, check)

@@ -1,7 +1,6 @@
 """Commands that report on sites and URLs, take pages down, release them and roll the library back."""
 
 import json
-import sys
 from itertools import groupby, islice
 from operator import itemgetter
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +9,8 @@ import typer
 
 from kesou.cli.drive_status import print_drive_status
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_table, printable
+from kesou.cli.output import headings, print_paragraph, print_table, printable
+from kesou.messages import Message, counted, inform, localised
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
@@ -22,9 +22,9 @@ app = typer.Typer()
 SHOWN_PAGES = 10
 SHOWN_CAUSES = 8  # for each site
 UNREACHED = {
-    "attachment": ("attachment", "attachments"),
-    "browser": ("page that needs a browser", "pages that need a browser"),
-    "pager": ("pager", "pagers"),
+    "attachment": (Message("attachment"), Message("attachments")),
+    "browser": (Message("page that needs a browser"), Message("pages that need a browser")),
+    "pager": (Message("pager"), Message("pagers")),
 }
 
 
@@ -35,33 +35,40 @@ def status(
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Show the snapshot in service, how each site and folder is doing, and what is left out."""
+    """Show the snapshot in service, how each site and folder is doing, what is left out and what is lacking."""
     from kesou import status as report
-    from kesou.storage.views import open_views
+    from kesou.storage.sites import site_fault
+    from kesou.storage.views import Views, open_views
 
-    with open_views(open_workspace(folder, overrides)) as views:
+    workspace = open_workspace(folder, overrides)
+    # A workspace that has only just been made has no data, and may lack the most.
+    with Views(workspace) if (workspace.root / "kesou.toml").exists() else open_views(workspace) as views:
         snapshot, found = views.snapshot, report.status(views)
     if as_json:
         print(json.dumps(found._asdict(), ensure_ascii=False, default=str))
         return
     if snapshot:
-        counts = ", ".join(f"{count:,} {state}" for state, count in found.states.items())
+        counts = counted(found.states) or Message("no pages")
         built = report.local_time(snapshot.manifest().created)
-        print(f"Snapshot {snapshot.id}, built {built}: {counts or 'no pages'}.\n")
+        print(localised(Message("Snapshot {0}, built {1}: {2}.", snapshot.id, built, counts)), end="\n\n")
     else:
-        print("There is no snapshot yet. `kesou build` makes one.\n")
+        print(localised(Message("There is no snapshot yet. `kesou build` makes one.")), end="\n\n")
     cells = ((*_site_cells(site), report.local_time(site["last_success"])) for site in found.sites)
-    print_table(("site", "pages", "indexed", "harvest", "waiting", "last success"), cells)
+    print_table(headings("site", "pages", "indexed", "harvest", "waiting", "last success"), cells)
     for site in found.sites:
         if site["problem"]:
-            print("\n" + printable(f"{site['site']}: {site['problem']}. {site['next_step']}"))
+            print_paragraph(site_fault(site))
     if found.unreached:
-        print("\nNot reached (the `unreached` view lists each):")
+        print_paragraph(Message("Not reached (the `unreached` view lists each):"))
     for _, rows in groupby(found.unreached, itemgetter("site")):
         for row in islice(rows, SHOWN_CAUSES):
-            what = f"{row['count']:,} {UNREACHED[row['type']][row['count'] > 1]}"
-            print(printable(f"  {row['site']}: {what}, such as {row['example']}: {row['reason']}"))
+            what = Message("{0:,} {1}", row["count"], UNREACHED[row["type"]][row["count"] > 1])
+            print(printable(Message("  {0}: {1}, such as {2}: {3}", row["site"], what, row["example"], row["reason"])))
     print_drive_status(found, everything)
+    if found.lacks:
+        print_paragraph(Message("This installation lacks:"))
+    for lack in found.lacks:
+        print(f"  {printable(lack['problem'])}\n      {printable(lack['command'])}")
 
 
 @app.command()
@@ -97,23 +104,23 @@ def deny(
 
     workspace = withdrawing.open_even_if_broken(folder, overrides or ())
     if list_only:
-        print_table(("pattern", "from"), ((readable(r.pattern), _source(r, workspace)) for r in all_rules(workspace)))
+        print_table(
+            headings("pattern", "from"), ((readable(r.pattern), _source(r, workspace)) for r in all_rules(workspace))
+        )
     elif not patterns:
-        raise KesouError("Name what to take down, as in `kesou deny school.example/scores/`, or give --list.")
+        raise KesouError(Message("Name what to take down, as in `kesou deny school.example/scores/`, or give --list."))
     elif undo:
         withdrawing.undo_deny(workspace, patterns)
-        print("Removed. Pages that a build has left out meanwhile come back with the next one.", file=sys.stderr)
+        inform(Message("Removed. Pages that a build has left out meanwhile come back with the next one."))
     else:
         urls, unmatched = coverage = withdrawing.deny(workspace, patterns)
         for url in urls[:SHOWN_PAGES]:
             print(printable(readable(url)))
         if len(unmatched) < len(set(patterns)):
-            print(f"Pages taken down: {len(urls):,}. `kesou deny --undo` removes a rule.", file=sys.stderr)
+            inform(Message("Pages taken down: {0:,}. `kesou deny --undo` removes a rule.", len(urls)))
         if copies := withdrawing.copies_left(workspace, urls):
             shown = " ".join(printable(readable(url)) for url in copies[:SHOWN_PAGES])
-            print(
-                f"Copies at other addresses stay unless you deny them too ({len(copies):,}): {shown}", file=sys.stderr
-            )
+            inform(Message("Copies at other addresses stay unless you deny them too ({0:,}): {1}", len(copies), shown))
         if not ahead:
             coverage.insist()
 
@@ -135,16 +142,16 @@ def allow(
     workspace = open_workspace(folder, overrides)
     if list_only:
         rows = ((each.name, len(each.urls), each.digest) for each in releasing.releases(workspace))
-        print_table(("released as", "in the library", "SHA-256"), rows)
+        print_table(headings("released as", "in the library", "SHA-256"), rows)
         return
     if not paths:
-        raise KesouError("Name what to release, as in `kesou allow 共享盘/历史/年表.docx`, or give --list.")
+        raise KesouError(Message("Name what to release, as in `kesou allow 共享盘/历史/年表.docx`, or give --list."))
     for release in (releasing.undo_allow if undo else releasing.allow)(workspace, paths):
         print("\n".join(printable(readable(url)) for url in release.urls or [release.name]))
     if undo:
-        print("Screened again from the next `kesou build`. `kesou deny` takes a file down at once.", file=sys.stderr)
+        inform(Message("Screened again from the next `kesou build`. `kesou deny` takes a file down at once."))
     else:
-        print("Released from the next `kesou build`. `kesou allow --undo` takes that back.", file=sys.stderr)
+        inform(Message("Released from the next `kesou build`. `kesou allow --undo` takes that back."))
 
 
 @app.command()
@@ -162,18 +169,18 @@ def rollback(
     if list_only:
         current = current_snapshot(workspace) or open_snapshot(workspace)
         rows = [
-            (kept.id, kept.manifest().states.get("indexed", 0), "in service" * (kept == current))
+            (kept.id, kept.manifest().states.get("indexed", 0), Message("in service") if kept == current else "")
             for kept in all_snapshots(workspace)
         ]
-        print_table(("snapshot", "indexed", ""), rows)
+        print_table(headings("snapshot", "indexed", ""), rows)
         return
     restored = roll_back(workspace, snapshot)
-    print(f"Snapshot {restored.id} is in service until the next build publishes.", file=sys.stderr)
+    inform(Message("Snapshot {0} is in service until the next build publishes.", restored.id))
 
 
 def _source(rule: "Rule", workspace: "Workspace") -> str:
     if rule.follows:
-        return f"moved from {rule.follows}"
+        return Message("moved from {0}", rule.follows)
     return (
         "kesou erase"
         if rule.is_erased
@@ -185,4 +192,4 @@ def _source(rule: "Rule", workspace: "Workspace") -> str:
 
 def _site_cells(site: dict[str, Any]) -> tuple[object, ...]:
     harvest = None if site["harvest_rate"] is None else f"{site['harvest_rate']:.0%}"
-    return site["site"] or "(files)", site["pages"], site["indexed"], harvest, site["waiting"]
+    return site["site"] or Message("(files)"), site["pages"], site["indexed"], harvest, site["waiting"]

@@ -10,6 +10,7 @@ import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable_lines
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 app = typer.Typer()
@@ -99,7 +100,7 @@ def notebooks(context: typer.Context, folder: Folder = HERE) -> None:
     from kesou.storage.snapshots import open_snapshot
 
     if not (find_spec("jupyterlab") and find_spec("matplotlib")):
-        raise KesouError("The notebooks need Kesou's notebooks extra. In a clone: pip install '.[notebooks]'")
+        raise KesouError(Message("The notebooks need Kesou's notebooks extra. In a clone: pip install '.[notebooks]'"))
     workspace = open_workspace(folder, None)
     open_snapshot(workspace)
     os.chdir(install_notebooks(workspace.root))

@@ -16,6 +16,7 @@ from kesou.importing.drive import COLLECTIONS, DriveImport, Row
 from kesou.importing.listing import Listing, list_files, list_folder, path_of
 from kesou.importing.web_archives import read_warc
 from kesou.inputs.corrections import move_corrections
+from kesou.messages import Message, joined
 from kesou.storage import schemas
 from kesou.storage.atomic import write_atomically
 from kesou.storage.deny import erased_files
@@ -27,7 +28,7 @@ from kesou.storage.raw import page_row, raw_pages
 from kesou.storage.reasons import Reason
 from kesou.storage.runs import new_run_id
 from kesou.storage.views import write_views_file
-from kesou.storage.wordings import advice, worded
+from kesou.storage.wordings import explained, worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.extract import MAX_FILE_BYTES
 from kesou.transforms.urls import normalise_url
@@ -75,12 +76,12 @@ class Importer:
             if reason != Reason.SYSTEM_FILE:
                 self._skip(path_of(url), worded(reason))
         for url, reason in (trouble for record in drive.records.values() for trouble in record.troubles.items()):
-            self.troubles[str(path_of(url))] = f"{path_of(url)} {worded(reason)}. {advice(reason)}"
+            self.troubles[str(path_of(url))] = Message("{0} {1}", path_of(url), explained(reason))
         write_views_file(workspace)
 
     def finds_changes(self) -> bool:
         """Whether a run's mirroring would have anything to store or to report."""
-        folders = [path.resolve() for path in configured_folders(self._workspace)]
+        folders = [path.resolve() for path in self._workspace.folders]
         listings = self._list(folders, files_imported_alone(self._workspace))
         return bool(listings) and DriveImport(self._workspace, listings, prune=False).has_changes()
 
@@ -103,7 +104,9 @@ class Importer:
         try:
             with pq.ParquetFile(file) as table:
                 if missing := [name for name in PARQUET_COLUMNS if name not in table.schema_arrow.names]:
-                    raise KesouError(f"{file} has no column {missing[0]}. It needs {', '.join(PARQUET_COLUMNS)}.")
+                    raise KesouError(
+                        Message("{0} has no column {1}. It needs {2}.", file, missing[0], ", ".join(PARQUET_COLUMNS))
+                    )
                 pages = (
                     page for batch in table.iter_batches(64, columns=PARQUET_COLUMNS) for page in batch.to_pylist()
                 )
@@ -116,9 +119,12 @@ class Importer:
                     if address and isinstance(body, bytes):
                         yield page_row(address, content_type, body, origin="import") | {"fetched_at": None}
                     else:
-                        self._skip(f"{file}, row {number}", "no body" if address else "no valid URL")
+                        self._skip(
+                            Message("{0}, row {1}", file, number),
+                            Message("no body") if address else Message("no valid URL"),
+                        )
         except pa.ArrowException as error:
-            raise KesouError(f"{file} is not a readable Parquet file: {error}") from None
+            raise KesouError(Message("{0} is not a readable Parquet file: {1}", file, error)) from None
 
     def _news(self, rows: Iterable[Row]) -> Iterator[Row]:
         """The rows that say something new."""
@@ -126,14 +132,14 @@ class Importer:
         for row in rows:
             url, when = row["url"], row["fetched_at"]
             if erased.covers(url):
-                self._skip(url, "it was erased")
+                self._skip(url, Message("it was erased"))
             elif (url, when) in self._recorded if when else self._current.get(url) == row.get("key"):
                 self.outcomes["unchanged"] += 1
             else:
                 self._current[url] = row.get("key")
                 self.outcomes["stored"] += 1
                 if self.outcomes["stored"] % 20_000 == 0:
-                    self._on_note(f"import: {self.outcomes['stored']:,} pages so far")
+                    self._on_note(Message("import: {0:,} pages so far", self.outcomes["stored"]))
                 yield row
 
     def _dated(self, rows: Iterable[Row]) -> Iterator[Row]:
@@ -156,31 +162,27 @@ class Importer:
 
     def _skip(self, what: object, reason: str) -> None:
         self.outcomes["skipped"] += 1
-        self._on_note(f"skipped {what}: {reason}")
+        self._on_note(Message("skipped {0}: {1}", what, reason))
 
 
 def import_paths(
     workspace: Workspace, paths: Iterable[Path], on_note: Callable[[str], None], prune: bool = False
 ) -> dict[str, int]:
     """What became of the pages. Raises if a folder is in trouble, after storing what was added to it."""
-    if not (paths := list(paths) or configured_folders(workspace)):
-        raise KesouError("Name files or folders to import, or set folders under [import] in kesou.toml.")
+    if not (paths := list(paths) or workspace.folders):
+        raise KesouError(Message("Name files or folders to import, or set folders under [import] in kesou.toml."))
     for path in (path.expanduser().resolve() for path in paths):
         # What is missing may have been imported before, and is then trouble or a deletion.
         url = path.as_uri()
         if not (path.exists() or any(f"{own}/".startswith(f"{url}/") for own in imported_files(workspace).live)):
-            raise KesouError(f"There is no file or folder {path}.")
+            raise KesouError(Message("There is no file or folder {0}.", path))
     importer = Importer(workspace, on_note)
     importer.add(paths, prune)
     if importer.troubles:
-        raise KesouError(" ".join(importer.troubles.values()))
+        raise KesouError(joined(importer.troubles.values(), " "))
     if not (outcomes := +importer.outcomes).keys() - {"skipped"}:
-        raise KesouError("Found nothing to import. Name Parquet or WARC files, documents, or folders of them.")
+        raise KesouError(Message("Found nothing to import. Name Parquet or WARC files, documents, or folders of them."))
     return dict(outcomes)
-
-
-def configured_folders(workspace: Workspace) -> list[Path]:
-    return [workspace.root / Path(folder).expanduser() for folder in workspace.settings.import_.folders]
 
 
 def files_imported_alone(workspace: Workspace) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.headers import REDIRECTS, SUCCESSES, escape_bytes, header, without_cookies
 from kesou.storage.outcomes import NOT_A_PAGE
@@ -103,7 +104,7 @@ def _answers(file: Path, max_bytes: int, skip: Callable[[str, str], None]) -> It
                 while record.raw_stream.read(1 << 20):
                     pass
                 if getattr(record.raw_stream, "limit", 0):
-                    raise KesouError(f"{file} is cut short at {url}. Copy it again.")
+                    raise KesouError(Message("{0} is cut short at {1}. Copy it again.", file, url))
                 if not answer:
                     skip(url, str(reason))
                     continue
@@ -112,7 +113,9 @@ def _answers(file: Path, max_bytes: int, skip: Callable[[str, str], None]) -> It
                     offsets.update(dict.fromkeys(names, records.get_record_offset()))
                 yield answer
     except (ArchiveLoadFailed, ValueError, EOFError) as error:
-        raise KesouError(f"{file} is not a readable WARC file: {' '.join(str(error).split())[:200]}") from None
+        raise KesouError(
+            Message("{0} is not a readable WARC file: {1}", file, " ".join(str(error).split())[:200])
+        ) from None
 
 
 def _records(stream: BinaryIO) -> Any:

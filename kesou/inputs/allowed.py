@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from kesou.messages import Message
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -24,7 +25,9 @@ def read_allowed(workspace: Workspace) -> dict[str, str]:
     allowed = {}
     for number, line in read_lines(file := allowed_file(workspace)):
         if not (entry := _ENTRY.fullmatch(line)):
-            raise KesouError(f"{file}, line {number}: a line begins with a file's SHA-256. Use `kesou allow PATH`.")
+            raise KesouError(
+                Message("{0}, line {1}: a line begins with a file's SHA-256. Use `kesou allow PATH`.", file, number)
+            )
         allowed[entry[1].lower()] = entry[2] or ""
     return allowed
 

@@ -8,6 +8,7 @@ from itertools import chain
 
 import msgspec
 
+from kesou.messages import Message
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 from kesou.storage.moves import Move, Relocation
@@ -103,9 +104,13 @@ def _records(workspace: Workspace) -> list[dict[str, str]]:
     records = read_table(file, _REQUIRED, _OPTIONAL, with_others=True)
     for number, record in records:
         if not (record["url"] and record["chapter"] and (record["course"] or record["chapter"].lower() in NONE)):
-            raise KesouError(f"{file}, line {number}: give a URL, then a course and a chapter, or the chapter none.")
+            raise KesouError(
+                Message("{0}, line {1}: give a URL, then a course and a chapter, or the chapter none.", file, number)
+            )
         record["passage"] = record["passage"].removesuffix(".0")
         record["excerpt"] = record["excerpt"] if record["passage"] else ""
         if record["passage"] and not (record["passage"].isdecimal() and int(record["passage"])):
-            raise KesouError(f"{file}, line {number}: a passage is its number, from 1. Leave it empty for the page.")
+            raise KesouError(
+                Message("{0}, line {1}: a passage is its number, from 1. Leave it empty for the page.", file, number)
+            )
     return [record for _, record in records]

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 
 PACKS = Path(__file__).parents[1] / "packs"
@@ -32,6 +33,8 @@ def named_packs(names: Iterable[str]) -> list[str]:
     packs = []
     for name in names:
         if not (is_pack(name) or name in LEVELS):
-            raise KesouError(f"There is no course pack {name}. The packs are {', '.join([*LEVELS, *pack_titles()])}.")
+            raise KesouError(
+                Message("There is no course pack {0}. The packs are {1}.", name, ", ".join([*LEVELS, *pack_titles()]))
+            )
         packs += [pack for pack in pack_titles() if name in (pack, pack.partition("-")[0])]
     return packs

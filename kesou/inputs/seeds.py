@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from kesou.messages import Message
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -29,14 +30,14 @@ def read_seeds(workspace: Workspace) -> list[str]:
     for file, sheets in files.items():
         found = [address for rows in sheets for address in _addresses(file, rows)]
         if any(sheets) and not found:
-            raise KesouError(f"{file} holds no web address. Write one like https://www.school.example/.")
+            raise KesouError(Message("{0} holds no web address. Write one like https://www.school.example/.", file))
         seeds += found
     return list(dict.fromkeys(seeds))
 
 
 def seed_address(text: str) -> str:
     if not (address := _address(text.strip())):
-        raise KesouError(f"{text} is not a web address. Write it like https://www.school.example/.")
+        raise KesouError(Message("{0} is not a web address. Write it like https://www.school.example/.", text))
     return address
 
 
@@ -57,7 +58,11 @@ def _addresses(file: Path, rows: list[Row]) -> Iterator[str]:
         addresses = [address for piece in pieces if (address := _address(piece))]
         is_heading = cells == rows[0][1] or not started
         if not addresses and (not is_heading or any(map(_ATTEMPT.match, pieces))):
-            raise KesouError(f"{file}, line {number}: no web address in “{' '.join(cells)}”. Mend or remove the line.")
+            raise KesouError(
+                Message(
+                    "{0}, line {1}: no web address in “{2}”. Mend or remove the line.", file, number, " ".join(cells)
+                )
+            )
         started = started or bool(addresses)
         yield from addresses
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from kesou.access.accounts import User, plain_name
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.user_files import read_table
 
@@ -20,15 +21,23 @@ def read_staff(file: Path) -> list[User]:
     staff: dict[str, tuple[int, User]] = {}
     for number, row in read_table(file, _REQUIRED, _OPTIONAL):
         if not (name := plain_name(row["account"] or row["name"])):
-            raise KesouError(f"{file}, line {number}: the name is empty. Fill it in or remove the row.")
+            raise KesouError(Message("{0}, line {1}: the name is empty. Fill it in or remove the row.", file, number))
         if (admin := row["admin"].lower()) not in (*_YES, *_NO):
-            raise KesouError(f"{file}, line {number}: under 管理员 write 是 or nothing, and not {row['admin']}.")
+            raise KesouError(
+                Message("{0}, line {1}: under 管理员 write 是 or nothing, and not {2}.", file, number, row["admin"])
+            )
         if name.lower() in staff:
             raise KesouError(
-                f"{file}, lines {staff[name.lower()][0]} and {number}: {name} is there twice. Give each person one "
-                "row, with all her groups, and namesakes a 账号 each."
+                Message(
+                    "{0}, lines {1} and {2}: {3} is there twice. Give each person one row, with all her groups, and "
+                    "namesakes a 账号 each.",
+                    file,
+                    staff[name.lower()][0],
+                    number,
+                    name,
+                )
             )
         staff[name.lower()] = number, User(name, row["name"], (row["groups"],), admin in _YES)
     if not staff:
-        raise KesouError(f"{file} lists nobody. Give it a row for each teacher, under the header 姓名.")
+        raise KesouError(Message("{0} lists nobody. Give it a row for each teacher, under the header 姓名.", file))
     return [user for _, user in staff.values()]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from kesou.messages import Message
 from kesou.numerals import DIGITS, NUMERALS
 from kesou.storage.errors import KesouError
 from kesou.user_files import HEADER_SEARCH_ROWS, Row
@@ -85,11 +86,19 @@ def parse_syllabus(file: Path, sheets: Iterable[Sequence[Row]]) -> list[Heading]
     """A text is one sheet, with a cell a row. Numbering says what is a chapter; failing that, indents or columns do."""
     lines = [line for rows in sheets for line in _rejoined(_lines(rows))]
     if len(lines) > MAX_HEADINGS:
-        raise KesouError(f"{file} has {len(lines):,} headings. Keep at most {MAX_HEADINGS:,}: chapters and sections.")
+        raise KesouError(
+            Message(
+                "{0} has {1:,} headings. Keep at most {2:,}: chapters and sections.", file, len(lines), MAX_HEADINGS
+            )
+        )
     course, headings = file.parent.name, list[Heading]()
     for opening, *rest in _chapters(lines):
         if not opening.name:
-            raise KesouError(f"{file}, line {opening.number}: {opening.label} has no name. Write it on the same line.")
+            raise KesouError(
+                Message(
+                    "{0}, line {1}: {2} has no name. Write it on the same line.", file, opening.number, opening.label
+                )
+            )
         chapter, section, outermost = _path_safe(opening.name), None, None
         headings.append(Heading(course, chapter, None, chapter))
         numbered = any(line.rank is not None for line in rest)
@@ -101,7 +110,7 @@ def parse_syllabus(file: Path, sheets: Iterable[Sequence[Row]]) -> list[Heading]
     count = len({heading.chapter for heading in headings})
     if not 0 < count <= MAX_CHAPTERS:
         advice = f"Write from 1 to {MAX_CHAPTERS}, a line each, such as: 第一章 集合"
-        raise KesouError(f"{file} has {count} chapters. {advice}")
+        raise KesouError(Message("{0} has {1} chapters. {2}", file, count, advice))
     return list(dict.fromkeys(headings))
 
 

@@ -8,6 +8,7 @@ import msgspec
 from kesou.inputs.corrections import PassageCorrection
 from kesou.inputs.syllabuses import Heading
 from kesou.inputs.word_lists import Term
+from kesou.messages import Message
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
 
@@ -90,7 +91,9 @@ class LearnedStore:
             try:
                 learned[file.parent.name] = msgspec.json.decode(file.read_bytes(), type=Learned)
             except (msgspec.DecodeError, UnicodeDecodeError):
-                raise KesouError(f"{file} is damaged. Restore it, or delete it to have it learned again.") from None
+                raise KesouError(
+                    Message("{0} is damaged. Restore it, or delete it to have it learned again.", file)
+                ) from None
         return learned
 
     def write(self, course: str, learned: Learned) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from kesou.inputs.word_rows import NUMBER, Row, read_word_rows
+from kesou.messages import Message
 from kesou.settings import Method
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
@@ -54,7 +55,7 @@ def read_lexicon(workspace: Workspace) -> Lexicon:
     if segment.base_dictionary:
         file = workspace.root / Path(segment.base_dictionary).expanduser()
         if not file.is_file():
-            raise KesouError(f"segment.base_dictionary names {file}, which does not exist.")
+            raise KesouError(Message("segment.base_dictionary names {0}, which does not exist.", file))
         base = tuple(read_dictionary(file))
     words = {term.word: Entry(term.word) for term in read_terms(workspace)}
     words |= {entry.word: entry for entry in read_dictionary(workspace.root / "dictionary.txt")}
@@ -88,7 +89,9 @@ def read_synonyms(workspace: Workspace) -> list[list[str]]:
             words = [word.strip() for cell in row.cells for word in re.split("=>|[=＝:：]", cell) if word.strip()]
             words = words if len(words) > 1 else " ".join(words).split()
             if len(words) < 2:
-                raise KesouError(f"{row.place}: {row.cells[0]} stands alone. Add its synonyms after commas.")
+                raise KesouError(
+                    Message("{0}: {1} stands alone. Add its synonyms after commas.", row.place, row.cells[0])
+                )
             groups.append(words)
     return groups
 
@@ -118,19 +121,25 @@ def _pop_last(cells: list[str], form: re.Pattern[str]) -> str | None:
 def _words(row: Row, then: str) -> list[str]:
     """The cells that are left, none of which may hold a number that was meant as a field."""
     if any(map(_STRAY_NUMBER.search, row.cells)) and not _STRAY_NUMBER.fullmatch(row.text):
-        raise KesouError(f"{row.place}: cannot read “{row.text}”. Write a word, then optionally {then}.")
+        raise KesouError(
+            Message("{0}: cannot read “{1}”. Write a word, then optionally {2}.", row.place, row.text, then)
+        )
     return row.cells
 
 
 def _frequency(row: Row, number: str) -> int:
     if not _WHOLE_NUMBER.fullmatch(number) or (frequency := float(number.replace(",", ""))) > MAX_FREQUENCY:
-        raise KesouError(f"{row.place}: the frequency {number} must be a whole number from 0 to {MAX_FREQUENCY}.")
+        raise KesouError(
+            Message("{0}: the frequency {1} must be a whole number from 0 to {2}.", row.place, number, MAX_FREQUENCY)
+        )
     return round(frequency)
 
 
 def _weight(row: Row, number: str) -> float:
     if re.search(r"[1-9],\d{3}|[.,].*[.,]", number):
-        raise KesouError(f"{row.place}: the weight {number} can be read in two ways. Write it like 1.5 or 1500.")
+        raise KesouError(
+            Message("{0}: the weight {1} can be read in two ways. Write it like 1.5 or 1500.", row.place, number)
+        )
     if not 0 < (weight := float(number.replace(",", "."))) < math.inf:
-        raise KesouError(f"{row.place}: the weight {number} must be above 0.")
+        raise KesouError(Message("{0}: the weight {1} must be above 0.", row.place, number))
     return weight

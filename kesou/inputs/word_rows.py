@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.user_files import HEADER_SEARCH_ROWS, read_text
 
@@ -53,7 +54,9 @@ def read_word_rows(file: Path) -> Iterator[Row]:
     for number, line in lines:
         place, text = f"{file}, line {number}", line.strip("\t,，;； ")
         if line.count('"') % 2 and len(text) > 1:
-            raise KesouError(f"{place}: a quotation mark is not closed. Remove it, or the line break in the cell.")
+            raise KesouError(
+                Message("{0}: a quotation mark is not closed. Remove it, or the line break in the cell.", place)
+            )
         cells, chapter = _by_header(place, line, header) if len(header) > 1 else (_cells(line), None)
         if words := [word for cell in cells for part in cell.split("、") if (word := part.strip())]:
             yield Row(place, text.strip('"'), words, chapter)
@@ -70,11 +73,13 @@ def _by_header(place: str, line: str, header: list[str]) -> tuple[list[str], str
         columns[name] += [cell] if cell else []
     if not all(NUMBER.fullmatch(unicodedata.normalize("NFKC", cell)) for cell in columns["number"]):
         raise KesouError(
-            f"{place}: “{' '.join(columns['number'])}” is not a number. Write one or leave the cell empty."
+            Message(
+                "{0}: “{1}” is not a number. Write one or leave the cell empty.", place, " ".join(columns["number"])
+            )
         )
     words = columns["word"] + columns["synonym"]
     if columns["number"] and not words:
-        raise KesouError(f"{place}: there is a number but no word. Add the word or remove the row.")
+        raise KesouError(Message("{0}: there is a number but no word. Add the word or remove the row.", place))
     return words and words + columns["number"] + columns["tag"], next(iter(columns["chapter"]), None)
 
 

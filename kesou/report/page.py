@@ -14,6 +14,7 @@ from kesou.access.visibility import denying
 from kesou.drive_status import folders, left_out
 from kesou.exporting import replacing
 from kesou.inputs.packs import course_title
+from kesou.messages import Message
 from kesou.overview import KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
 from kesou.report.causes import cause
 from kesou.report.privacy import Screen
@@ -45,7 +46,9 @@ _BY_COURSE = """
 
 def write_report(overview: Overview, file: Path, month: str | None = None) -> Path:
     if file.suffix.lower() not in (".html", ".htm"):
-        raise KesouError(f"The report is a web page, so end the name {file} with .html. A browser prints it as PDF.")
+        raise KesouError(
+            Message("The report is a web page, so end the name {0} with .html. A browser prints it as PDF.", file)
+        )
     page = report_html(overview, month)
     with replacing(file) as stream:
         stream.write(page.encode())

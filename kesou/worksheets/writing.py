@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple, cast, get_args
 
+from kesou.messages import Message
 from kesou.search.engine import Engine
 from kesou.storage.atomic import write_atomically
 from kesou.storage.errors import KesouError
@@ -28,9 +29,9 @@ class Written(NamedTuple):
 def write_worksheet(engine: Engine, ids: Iterable[str], file: Path, title: str, answers: str) -> Written:
     """Nothing is written unless every id is known."""
     if answers not in get_args(Answers):
-        raise KesouError(f"Answers go at the 'end', after 'each' problem, or 'none': not {answers!r}.")
+        raise KesouError(Message("Answers go at the 'end', after 'each' problem, or 'none': not {0}.", repr(answers)))
     if file.suffix.lower() != ".docx" or not file.parent.is_dir():
-        raise KesouError(f"Cannot write {file}: name a .docx file in a folder that exists.")
+        raise KesouError(Message("Cannot write {0}: name a .docx file in a folder that exists.", file))
     distinct = Worksheet(tuple(Item((each,)) for each in dict.fromkeys(map(str, ids)))).ids  # within its limit
     if not distinct:
         raise Refusal(Reason.NO_PROBLEMS)

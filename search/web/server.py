@@ -8,7 +8,6 @@ import multiprocessing
 import os
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -18,6 +17,7 @@ from uvicorn import Config
 from uvicorn.supervisors import Multiprocess
 
 from kesou.access.accounts import users
+from kesou.messages import Message, inform, localised
 from kesou.sockets import listen
 from kesou.storage.errors import KesouError
 from kesou.storage.snapshots import current_snapshot
@@ -30,8 +30,8 @@ MAX_WORKERS = 4
 MAX_REQUEST_BYTES = 64 << 10
 PATIENCE_SECONDS = 120  # for a worker to start or to show life, on a machine that a build may be keeping busy
 GRACE_SECONDS = 5
-NOT_STARTED = "The server did not start. If the library is damaged, run `kesou rollback`."
-NO_ACCOUNT = "There is no account, so nothing from the drive is served. Add one: kesou user add NAME --admin"
+NOT_STARTED = Message("The server did not start. If the library is damaged, run `kesou rollback`.")
+NO_ACCOUNT = Message("There is no account, so nothing from the drive is served. Add one: kesou user add NAME --admin")
 
 
 def serve(
@@ -51,9 +51,9 @@ def serve(
         if not ipaddress.ip_address(address).is_loopback:
             hosts = ["*"]
             if not (users(workspace) or workspace.settings.access.proxy_header):
-                print(NO_ACCOUNT, file=sys.stderr)
+                inform(NO_ACCOUNT)
         if not current_snapshot(workspace):
-            print(f"{workspace.root} has no library yet. The page will show what `kesou run` builds.", file=sys.stderr)
+            inform(Message("{0} has no library yet. The page will show what `kesou run` builds.", workspace.root))
         config = Config(
             partial(_start_worker, workspace, hosts),
             factory=True,
@@ -100,7 +100,7 @@ class _Supervisor(Multiprocess):
     def init_processes(self) -> None:
         super().init_processes()
         if all(process.wait_until_ready(PATIENCE_SECONDS) for process in self.processes):
-            print(f"Serving at {self._address} (Ctrl-C stops it)", flush=True)
+            print(localised(Message("Serving at {0} (Ctrl-C stops it)", self._address)), flush=True)
         elif signal.SIGINT not in self.signal_queue:
             raise KesouError(NOT_STARTED)
 

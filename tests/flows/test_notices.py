@@ -9,6 +9,7 @@ import pytest
 import kesou
 from kesou.flows.notify import Notifier, find_address
 from kesou.flows.webhooks import Robot
+from kesou.messages import translated
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 from support.commands import kesou as run_command
@@ -33,7 +34,7 @@ def test_a_robot_with_a_keyword_and_a_signature_accepts_a_long_notice(tmp_path, 
     lines = [f"{number}.example: 网站正在维护" for number in range(500)]
     assert Notifier(tmp_path, inbox.webhook(service, secret)).tell("a site is failing", "\n".join(lines))
     (message,) = inbox.messages
-    assert f"… and {500 - message.count('维护')} more" in message
+    assert f"… 另有 {500 - message.count('维护')} 条" in message
 
 
 @pytest.mark.parametrize("service", ["dingtalk", "feishu", "wecom"])
@@ -134,7 +135,7 @@ def test_a_run_that_cannot_begin_names_the_cause(tmp_path, inbox):
         (tmp_path / "kesou.toml").write_text(notify + mistake)
         with pytest.raises(KesouError) as error:
             kesou.build(tmp_path)
-        assert inbox.about(str(error.value))
+        assert inbox.about(translated(str(error.value)))
     (tmp_path / "kesou.toml").write_text(notify)
     with Workspace.open(tmp_path).writing(), suppress(KesouError):
         kesou.build(tmp_path)

@@ -181,7 +181,7 @@ def test_a_full_disk_is_one_line_and_a_notice_and_housekeeping_frees_space(prefe
         disk.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
         with pytest.raises(KesouError, match="is full"):
             kesou.build(tmp_path, [f"schedule.notify={inbox.webhook()}"])
-        assert inbox.about("is full")
+        assert inbox.about("磁盘已满")
         assert launch("housekeep", tmp_path)[0].kept == 1
     assert (len(list(tmp_path.glob("data/snapshots/*"))), indexed(tmp_path)) == (1, 2)
     kesou.build(tmp_path)
@@ -195,7 +195,7 @@ def test_a_held_back_snapshot_is_told_and_prefect_never_sees_the_token(prefect, 
     store(tmp_path, dict.fromkeys(list(pages)[:12]))
     with pytest.raises(KesouError, match="Held back"):
         kesou.build(tmp_path, [f"schedule.notify={inbox.webhook()}", "build.workers=1"])
-    assert inbox.about("Held back")
+    assert inbox.about("暂不发布")
     (run,) = flow_runs(prefect, tmp_path)
     assert run.parameters["settings"] == ["build.workers=1"]
     assert TOKEN not in str([run, prefect.read_logs(), prefect.read_artifacts()])

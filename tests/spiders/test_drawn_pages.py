@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kesou.spiders.browser import find_chromium
+from kesou.programs import find_chromium
 from support.lesson_app import SHELL, lesson, lesson_app
 from support.school import LESSON, NEWS, Reply, crawl, moved, page, sql, states
 from support.workspaces import build

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kesou.spiders.browser import find_chromium
+from kesou.programs import find_chromium
 from kesou.storage.raw import raw_pages
 from kesou.storage.workspace import Workspace
 from support.school import LESSON, NEWS, Reply, crawl, moved, page

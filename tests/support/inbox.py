@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from kesou.messages import catalog
 from kesou.sockets import reach_directly
 
 TOKEN = "0a1b2c3d4e5f60718293"
@@ -31,7 +32,8 @@ class Inbox(ThreadingHTTPServer):
         return f"http://{f'{secret}@' if secret else ''}{self.host}{path}{TOKEN}"
 
     def about(self, words):
-        return [message for message in self.messages if words in message]
+        """`words` may be an event's name in English."""
+        return [message for message in self.messages if catalog().get(words, words) in message]
 
 
 @contextmanager

@@ -16,7 +16,7 @@ import psutil
 import time_machine
 
 import kesou
-from kesou.importing.importer import Importer, configured_folders
+from kesou.importing.importer import Importer
 from kesou.storage.errors import KesouError
 from kesou.storage.housekeeping import keep_house
 from kesou.storage.workspace import Workspace
@@ -78,7 +78,7 @@ class Site:
 def run_night(root, seeds):
     """What `kesou run` does, without Prefect."""
     workspace = Workspace.open(root)
-    Importer(workspace, lambda _: None).add(configured_folders(workspace))
+    Importer(workspace, lambda _: None).add(workspace.folders)
     try:
         crawl(Path(root), seeds)
     except KesouError as error:

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from kesou.inputs.packs import is_pack
 from kesou.inputs.training_set import TrainingSet
+from kesou.messages import Message
 from kesou.settings import Classify
 from kesou.storage.errors import KesouError
 from kesou.transforms.classify import tuning
@@ -212,8 +213,11 @@ class Training:
             selected = self.vocabulary.columns_of(word for term in terms for word in self.analyser.words(term))
             if not selected:
                 raise NoFeatureWords(
-                    f"classify.selection is terms, but the samples of {course} hold no feature word. "
-                    f"List some in courses/{course}/terms.txt."
+                    Message(
+                        "classify.selection is terms, but the samples of {0} hold no feature word. List some in "
+                        "courses/{0}/terms.txt.",
+                        course,
+                    )
                 )
             return selected
         if settings.selection == "none" or chapters.shape[1] == 1:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from kesou.inputs.packs import course_title
 from kesou.inputs.training_set import Sample, TrainingSet
+from kesou.messages import Message
 from kesou.settings import ClassifierName, Classify, Metric, Selection
 from kesou.storage.errors import KesouError
 from kesou.transforms.classify.classifier import Classifier, Label, classify_texts
@@ -131,7 +132,7 @@ def evaluate(
                 outcomes[settings] += map(_Outcome, asked, labels)
     if not any(outcomes.values()):
         advice = "Give a chapter under courses/ at least two samples, or run `kesou build` to learn from a syllabus."
-        raise KesouError(f"There is nothing to evaluate. {advice}")
+        raise KesouError(Message("There is nothing to evaluate. {0}", advice))
     return [_summary(settings, found) for settings, found in outcomes.items()]
 
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 
 from kesou.inputs.training_set import Sample, TrainingSet
 from kesou.inputs.word_lists import Term
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.transforms.classify import tuning
 from kesou.transforms.classify.features import MAX_CHARACTERS, Vocabulary
@@ -44,7 +45,11 @@ class Example(NamedTuple):
 def course_examples(course: str, training_set: TrainingSet) -> list[Example]:
     samples = [sample for sample in training_set.chapters if sample.course == course]
     if len(samples) > tuning.MAX_SAMPLES:
-        raise KesouError(f"The course {course} has {len(samples)} samples. Keep at most {tuning.MAX_SAMPLES} of them.")
+        raise KesouError(
+            Message(
+                "The course {0} has {1} samples. Keep at most {2} of them.", course, len(samples), tuning.MAX_SAMPLES
+            )
+        )
     headings = [
         Example(f"syllabus: {h.text}", h.chapter, _with_notation(h.text), kind="heading", section=h.section)
         for h in training_set.headings

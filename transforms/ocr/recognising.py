@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason, code_of
 from kesou.storage.wordings import worded
@@ -108,15 +109,15 @@ def _text(reading: Reading) -> Row:
 def picture_query(picture: bytes) -> str:
     """The start of a picture's text, as a query without operators."""
     if len(picture) > MAX_QUERY_BYTES:
-        raise KesouError(f"The picture is larger than {MAX_QUERY_BYTES >> 20} MB. Crop it to the problem.")
+        raise KesouError(Message("The picture is larger than {0} MB. Crop it to the problem.", MAX_QUERY_BYTES >> 20))
     if sniff(picture, "", "") not in PICTURE_TYPES:
-        raise KesouError("That is not a picture. Give a JPEG, PNG, HEIC, WebP, TIFF, BMP or GIF file.")
+        raise KesouError(Message("That is not a picture. Give a JPEG, PNG, HEIC, WebP, TIFF, BMP or GIF file."))
     try:
         reading = run_isolated(read_picture, picture, "", 1, False, limits=LIMITS)
     except UnreadableError as error:
-        raise KesouError(f"The picture cannot be read: {worded(str(error))}.") from None
+        raise KesouError(Message("The picture cannot be read: {0}.", worded(str(error)))) from None
     text = " ".join(block.text for block in text_blocks(reading.boxes))
     words = [word.lstrip("-−－") for word in text.translate(str.maketrans('"“”:：', "     ")).split()]
     if not (query := " ".join(word for word in words if word not in ("", "OR"))):
-        raise KesouError("There is no text in the picture. Take it closer, and in better light.")
+        raise KesouError(Message("There is no text in the picture. Take it closer, and in better light."))
     return query[:MAX_QUERY_CHARACTERS]

@@ -25,6 +25,7 @@ from typing import IO, NamedTuple, TypeVar, get_type_hints
 
 import msgspec
 
+from kesou.messages import Message
 from kesou.processes import die_with_parent, give_way, start_child
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason
@@ -75,7 +76,9 @@ class _Child:
                 fcntl.fcntl(self.requests, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         if _receive(self.answers) is None:
             self.close()
-            raise KesouError("The process that reads files did not start. Check free memory, or reinstall Kesou.")
+            raise KesouError(
+                Message("The process that reads files did not start. Check free memory, or reinstall Kesou.")
+            )
 
     def call(self, request: bytes, limits: Limits) -> bytes | None:
         """The answer, or None if the child died."""
