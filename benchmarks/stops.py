@@ -82,7 +82,9 @@ def main(options: argparse.Namespace, folder: Path, inbox: HTTPServer) -> None:
         deployments = httpx.post(f"{api_url}/deployments/filter", timeout=60).json()
         (nightly,) = (each["id"] for each in deployments if "nightly" in each["name"])
         often = [{"schedule": {"interval": NIGHT_SECONDS}}]
-        httpx.post(f"{api_url}/deployments/{nightly}/schedules", json=often, timeout=60).raise_for_status()
+        # The server answers 503 while its database is busy.
+        schedules = f"{api_url}/deployments/{nightly}/schedules"
+        wait_for(lambda: httpx.post(schedules, json=often, timeout=60).is_success, 120, "schedule")
         wait_for(lambda: "Completed" in nights(api_url, since), 300, "completed night")
         assert not {"Failed", "Crashed", "Cancelled"} & set(states := nights(api_url, since)), states
         return schedule

@@ -77,15 +77,15 @@ def test_behind_a_proxy_names_pass_and_private_literals_do_not(serve, tmp_path, 
     inward = [f"{private.url}/", f"http://localhost:{private.server_port}/"]
     proxy = serve(
         {
-            "http://old.test/": moved("http://new.test/"),
-            "http://new.test/": page("首页", NEWS, ["/a", "http://other.test/", *inward]),
-            "http://new.test/a": NEWS,
+            "http://old.test/": moved("http://new.old.test/"),
+            "http://new.old.test/": page("首页", NEWS, ["/a", "http://other.test/", *inward]),
+            "http://new.old.test/a": NEWS,
         }
     )
     for name in ("http_proxy", "https_proxy"):
         monkeypatch.setenv(name, proxy.url)
     assert crawl(tmp_path, ["http://old.test/"]).stored == 2
-    assert {asked.path.split("/")[2] for asked in proxy.log} == {"old.test", "new.test"}
+    assert {asked.path.split("/")[2] for asked in proxy.log} == {"old.test", "new.old.test"}
     reasons = dict(sql(tmp_path, "SELECT url, reason FROM frontier WHERE state = 'refused'"))
     assert reasons == dict.fromkeys(inward, worded(Reason.PRIVATE_ADDRESS)) | {
         "http://other.test/": "outside the seeds' sites (crawl.scope)"
