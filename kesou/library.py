@@ -123,8 +123,9 @@ class Library:
     def suggest(self, prefix: str, limit: int = 10) -> list[str]:
         return self._engine.suggest(prefix, limit)
 
-    def similar(self, url: str, limit: int = 10) -> "Results":
-        return self._engine.similar(url, limit)
+    def similar(self, url: str, limit: int = 10, passage: int | None = None) -> "Results":
+        """The pages most like this one, or the problems most like the passage with that number."""
+        return self._engine.similar(url, limit, passage)
 
     def hits(self, query: str, limit: int = 10) -> "LinkAnalysis":
         """The query's authorities and hubs."""

@@ -1,5 +1,6 @@
 """The tables that the report and the notebooks share: what a library holds, lacks and fails at."""
 
+import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import cached_property
@@ -15,14 +16,19 @@ from kesou.search.web.usage import read_usage
 from kesou.storage.errors import KesouError
 from kesou.storage.schemas import RELEVANCE
 from kesou.storage.snapshots import Snapshot
-from kesou.storage.sql import Row, relation
+from kesou.storage.sql import Row, records, relation
 from kesou.storage.views import Views
+from kesou.transforms.text.school import DIFFICULTIES, PROBLEM_TYPES, SUBJECTS
 
 KINDS = ("教案", "课件", "试题", "讲义", "视频", "其他")
 # A chapter without one of these has a gap.
 NEEDED_KINDS = KINDS[:3]
 QUERY_DAYS = 90
 MAX_QUERIES = 200  # of the commonest that led nowhere, which are tried again
+MAX_TRIED_HITS = 10  # of a search for what seems to be lacking
+FACTS = ("problem_type", "year", "region", "exam", "difficulty")  # by which problems are counted
+
+_BETWEEN_TOPICS = re.compile("、|(?<=..)(?:[与和]|及(?!其))(?=..)")
 
 _BY_KIND = ", ".join(f"count(url) FILTER (kind = '{kind}') AS {kind}" for kind in KINDS[:-1])
 _HOLDINGS = f"""
@@ -37,14 +43,10 @@ _HOLDINGS = f"""
         documents - ({" + ".join(KINDS[:-1])}) AS {KINDS[-1]}, coalesce(any_value(problems), 0) AS problems
     FROM known LEFT JOIN filed ON path = course || '/' || chapter LEFT JOIN problems USING (course, chapter)
     GROUP BY course, chapter, place ORDER BY place"""
-_GAPS = f"""
-    SELECT course, chapter, documents,
-        list_filter([{", ".join(f"if({kind} = 0, '{kind}', NULL)" for kind in NEEDED_KINDS)}],
-            lambda kind: kind IS NOT NULL) AS lacks,
-        [path[length(course) + length(chapter) + 3:] FOR path IN $empty::TEXT[]
-            IF starts_with(path, course || '/' || chapter || '/')] AS empty_sections
-    FROM (SELECT *, row_number() OVER () AS place FROM ({_HOLDINGS}))
-    WHERE len(lacks) + len(empty_sections) > 0 ORDER BY documents > 0, len(lacks) DESC, place"""
+_PROBLEMS = """
+    SELECT subject, {by} AS value, count(*) AS problems, count(*) FILTER (has_answer) AS answered
+    FROM passages WHERE type = 'problem' GROUP BY subject, value
+    ORDER BY list_position($subjects, subject), subject, list_position($values, value::TEXT), value"""
 _ADDITIONS = """
     SELECT url, title, folder, kind, course, chapter, first_stored, chapters FROM pages
     WHERE state = 'indexed' AND first_stored >= $start AND first_stored < $end
@@ -79,11 +81,31 @@ class Overview:
         """
         return self.views.sql(_HOLDINGS, self._chapters)
 
+    def problems(self, by: str = "problem_type") -> DuckDBPyRelation:
+        """For each subject and each `value` of one of `FACTS`, the problems, and those that have an answer."""
+        if by not in FACTS:
+            raise KesouError(f"Cannot count problems by {by}. Choose one of {', '.join(FACTS)}.")
+        orders = {"subjects": list(SUBJECTS), "values": [*PROBLEM_TYPES, *DIFFICULTIES]}
+        return self.views.sql(_PROBLEMS.format(by=by), orders)
+
     def gaps(self) -> DuckDBPyRelation:
-        """The chapters that lack lesson plans, slides, exercises or a section of the syllabus, empty ones first."""
+        """The chapters that lack lesson plans, slides, exercises or a section of the syllabus, empty ones first.
+
+        Nothing is lacking that a search for its name finds. For a chapter with nothing filed, `documents` are those.
+        """
         filled = {path for (path,) in self.views.sql("SELECT DISTINCT unnest(sections) FROM pages").fetchall()}
-        empty = [path for path in self._order.places if path not in filled]
-        return self.views.sql(_GAPS, self._chapters | {"empty": empty})
+        rows = []
+        for row in records(self.holdings()):
+            chapter, path = row["chapter"], f"{row['course']}/{row['chapter']}/"
+            empty = (each.removeprefix(path) for each in self._order.places if each.startswith(path))
+            sections = [name for name in empty if path + name not in filled and not self._found(name)]
+            documents = row["documents"] or self._found(chapter)
+            lacks = [kind for kind in NEEDED_KINDS if not (row[kind] or (documents and self._found(chapter, kind)))]
+            if lacks or sections:
+                rows.append(row | {"documents": documents, "lacks": lacks, "empty_sections": sections})
+        rows.sort(key=lambda row: (row["documents"] > 0, -len(row["lacks"])))
+        columns = "course TEXT, chapter TEXT, documents BIGINT, lacks TEXT[], empty_sections TEXT[]"
+        return self._table(columns, rows)
 
     def additions(self, month: str | None = None) -> DuckDBPyRelation:
         """The searchable documents that were first stored in a month, such as "2026-09"; by default, this one."""
@@ -123,6 +145,20 @@ class Overview:
         own = self.views.sql(f"SELECT DISTINCT threshold FROM {scores} WHERE threshold > 0 ORDER BY 1").fetchall()
         chosen = self.views.workspace.settings.topic.threshold
         return [chosen] if own and chosen is not None else [threshold for (threshold,) in own]
+
+    def _found(self, heading: str, kind: str | None = None) -> int:
+        """How many of the first documents for a heading, or for one of its topics, match in full and are in view."""
+        name = heading.split()[-1]
+        for topic in dict.fromkeys([name, *(each for each in _BETWEEN_TOPICS.split(name) if len(each) > 2)]):
+            # A group of alternatives has no partial matches.
+            found = self._search(f'{topic} OR "{topic}"', kind=kind, limit=MAX_TRIED_HITS)
+            if count := sum(hit.url in self._urls for hit in found.hits):
+                return count
+        return 0
+
+    @cached_property
+    def _urls(self) -> set[str]:
+        return {url for (url,) in self.views.sql("SELECT url FROM pages WHERE state = 'indexed'").fetchall()}
 
     def _table(self, columns: str, rows: list[Row]) -> DuckDBPyRelation:
         return self.views.sql(f"SELECT unnest(?::STRUCT({columns})[], recursive := true)", [rows])

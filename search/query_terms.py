@@ -138,7 +138,7 @@ class QueryAnalyser:
             # Text that is all stop words or punctuation is looked for as it stands.
             every_term or [QueryTerm(runs=(run,)) for run in runs or filter(None, [loose])],
             [terms[word] for word in terms if _is_year(word) and len(loose) <= ANALYSIS.max_facet_query],
-            {word: self._importance(word) * math.sqrt(count) for word, count in words.items()},
+            {word: self.importance(word) * math.sqrt(count) for word, count in words.items()},
             notation | dict.fromkeys(synonyms.words, 1.0),
             runs,
             [formula for formula in (*formulas, *_in_context(formulas, loose)) if len(formula.loose) > 1],
@@ -148,7 +148,7 @@ class QueryAnalyser:
             related=(*(terms | related).values(), *as_read) if related else (),
         )
 
-    def _importance(self, word: str) -> float:
+    def importance(self, word: str) -> float:
         """Less for everyday words. 知道 is rare among maths problems, so BM25 alone would take it for the subject."""
         dictionary = self.analyser.dictionary
         if word in dictionary.own or word not in dictionary:

@@ -15,7 +15,7 @@ from kesou.drive_status import folders, left_out
 from kesou.exporting import replacing
 from kesou.inputs.packs import course_title
 from kesou.messages import Message
-from kesou.overview import KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
+from kesou.overview import FACTS, KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, month_bounds
 from kesou.report.causes import cause
 from kesou.report.privacy import Screen
 from kesou.restricting import rights
@@ -98,6 +98,7 @@ def _contents(overview: Overview, month: str | None, is_named: Callable[[str], b
         "kinds": kinds,
         "courses": dict(views.sql(_BY_COURSE).fetchall()),
         "holdings": records(overview.holdings()),
+        "problems": {by: _by_subject(records(overview.problems(by))) for by in FACTS},
         "gaps": records(overview.gaps()),
         "added": len(additions),
         "added_to": Counter(chapter for row in additions for chapter in _chapters(row)).most_common(5),
@@ -121,6 +122,13 @@ def _contents(overview: Overview, month: str | None, is_named: Callable[[str], b
         "queries": printable[:LISTED_QUERIES],
         "withheld_queries": len(queries) - len(printable),
     }
+
+
+def _by_subject(rows: list[Row]) -> dict[str | None, list[Row]]:
+    subjects = defaultdict(list)
+    for row in rows:
+        subjects[row["subject"]].append(row)
+    return subjects
 
 
 def _drive(views: Views, screen: Screen, is_named: Callable[[str], bool]) -> dict[str, Any]:

@@ -169,7 +169,7 @@ class Index:
     def _facet(self, key: tuple[Entries, str]) -> FacetPostings:
         entries, facet = key[0], FACETS[key[1]]
         other: Entries = "passages" if entries == "pages" else "pages"
-        source = entries if facet.column in self.columns[entries] else other
+        source = "passages" if facet.of_passages else entries if facet.column in self.columns[entries] else other
         return self.facet_postings(facet, self.columns[source].get(facet.column, Cells([], NONE)), source, entries)
 
     def _in_passages(self, found: Postings, piece_of: Locator, lengths: list[int]) -> Postings:

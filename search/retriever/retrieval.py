@@ -11,12 +11,13 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from functools import partial
+from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
 
 from kesou.search.query import Filter, ParsedQuery
-from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
+from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, has_han, is_all_han
 from kesou.search.retriever.conditions import Matcher
 from kesou.search.retriever.counting import count_results
 from kesou.search.retriever.index import Groups, Lazy
@@ -39,6 +40,8 @@ class Matching(NamedTuple):
     telling_words: int = 20  # by which similar texts are looked for
     # What a similar problem gains, as a share of its score, by having the same of each.
     alike: Mapping[str, float] = {"subject": 1, "chapter": 1.5, "section": 1.5, "problem_type": 0.3}
+    course_term: float = 2  # the weight of such a word of a problem, where a rare word has 1
+    symbol: float = 0.5  # and of one that is not Chinese
     same_problem: float = 0.75  # of two problems' words that they share, from which they are two transcriptions of one
 
 
@@ -120,7 +123,7 @@ class Retriever:
         """Other pages that share a text's most telling words; for one of a page's passages, other problems."""
         index, unit = self.scope.index, "problem" if passage else "document"
         collection, groups = self._passages if passage else self._pages, index.groups[unit]
-        telling, tally = dict.fromkeys(self._telling(words, with_signs=bool(passage)), 1.0), Tally(collection)
+        telling, tally = self._telling(words, of_problem=bool(passage)), Tally(collection)
         for field in (fields.BODY_WORDS,) if passage else (fields.TITLE_WORDS, fields.BODY_WORDS):
             tally.bm25(field.part, field, telling)
         own = groups.results[index.first_passages[row] + passage - 1 if passage else row]
@@ -217,12 +220,19 @@ class Retriever:
         counts = (self._passages.find(field, words).sizes() for field in (fields.TITLE_WORDS, fields.BODY_WORDS))
         return list(map(sum, zip(*counts, strict=True)))
 
-    def _telling(self, counts: Counter[str], with_signs: bool) -> list[str]:
-        """By TF-IDF, as in Lucene's MoreLikeThis."""
-        words = [word for word in counts if len(word) > 1 or (with_signs and not word.isascii())]
-        weights = {
-            word: (1 + math.log(counts[word])) * math.log(1 + self._passages.size / holders)
+    def _telling(self, counts: Counter[str], of_problem: bool) -> dict[str, float]:
+        """By TF-IDF, as in Lucene's MoreLikeThis, each with its weight."""
+        words = [word for word in counts if len(word) > 1 or (of_problem and not word.isascii())]
+        weights = {word: self._weight_in_problem(word) if of_problem else 1 for word in words}
+        scores = {
+            word: weights[word] * (1 + math.log(counts[word])) * math.log(1 + self._passages.size / holders)
             for word, holders in zip(words, self._holders(words), strict=True)
             if holders > 1
         }
-        return sorted(weights, key=weights.__getitem__, reverse=True)[: MATCHING.telling_words]
+        return {word: weights[word] for word in nlargest(MATCHING.telling_words, scores, scores.__getitem__)}
+
+    def _weight_in_problem(self, word: str) -> float:
+        """Its idea is in its terms, and not in its story, its figures or the names of its points."""
+        if word in self.analyser.analyser.dictionary.own:
+            return MATCHING.course_term
+        return self.analyser.importance(word) * (1 if has_han(word) else MATCHING.symbol)

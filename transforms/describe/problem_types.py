@@ -50,9 +50,11 @@ _MULTIPLE_RANGE = re.compile(r"(\d+) ?[-~—–－至到、]+ ?(\d+) ?小?题[^\
 _OWN_TYPE = re.compile(r"[(\[【](?:题型[】\]:] ?([^\n【]{2,8})|((?:[单多双]项?选择?|不定项选?择?)题?|\w\w题)[)\]】])")
 
 _OPTIONS = re.compile(r"(?s)a(?<![a-z\\{_^]a) ?[.、)].{0,400}?b(?<![a-z]b) ?[.、)].{0,400}?c(?<![a-z]c) ?[.、)]")
+_BARE_OPTIONS = re.compile(r"(?s)\( *\)\W*a.{1,200}?b.{1,200}?c.{1,200}?d")  # with no dots
 _SEVEN_OPTIONS = re.compile(r"\ne ?[.、].*\nf ?[.、]")
 _PARTS = re.compile(r"(?s)\((?<![a-z_'}]\()[1i]\).*?\((?<![a-z_'}]\()(?:2|ii)\)")
 _BLANK, _BRACKETS = re.compile(patterns.BLANK), re.compile(patterns.BRACKETS)
+_REQUEST = re.compile(patterns.REQUEST)
 _JUDGES = re.compile(r"判断.{0,12}(?:正误|对错)|[打画填划]\W?[√✓]")
 _VERDICT = re.compile(r"(?:\W*答案)?\W*?(?:[√×✓✗]|(?:对|错误?|正确)(?!\w))")
 _WRITES = re.compile(r"写一[篇封]|不少于 ?[4-9]00 ?字|(?:写作|续写)?词数应?[为:]? ?\d|\d ?词左右")
@@ -66,11 +68,12 @@ def problem_type(context: str, body: str, answer: str, heading: str, label: str 
     named = (own and _named_by(own[1] or own[2])) or _named_by(heading)
     if named in _LANGUAGE_TASKS:
         return named
-    options, parts = _OPTIONS.search(body), _PARTS.search(body)
+    options, parts = _OPTIONS.search(body) or _BARE_OPTIONS.search(body), _PARTS.search(body)
     # The options of one part do not make the whole a choice.
     is_choice = bool(options)
     if options and parts and parts.start() < options.start():
-        is_choice = not _BLANK.search(body) and not _BRACKETS.search(body, parts.start(), parts.end())
+        are_statements = parts.end() < options.start() and not _BRACKETS.search(body, parts.start(), parts.end())
+        is_choice = are_statements and not _BLANK.search(body)
     if task := _english_task(context, body, is_choice):
         return task
     letters = patterns.stated_key(answer.upper()) or ""
@@ -117,13 +120,14 @@ def _open_type(body: str, answer: str, named: str | None, has_parts: bool) -> st
         return named
     has_blank = bool(_BLANK.search(body))
     if named == EXPERIMENT:
-        return EXPERIMENT if has_blank or "实验" in body else WORKED
+        return EXPERIMENT if (has_blank or "实验" in body) and "选修" not in body else WORKED
     if not has_parts and _WRITES.search(body):
         return ESSAY
     if _RECITES.search(body):
         return "默写"
     if _JUDGES.search(body) or _VERDICT.match(answer):
         return TRUE_OR_FALSE
-    if has_blank and _EXPERIMENTS.search(body, 0, TYPES.opening):
+    # A PDF's blanks may be drawn lines, which its text lacks.
+    if (has_blank or (has_parts and not _REQUEST.search(body))) and _EXPERIMENTS.search(body, 0, TYPES.opening):
         return EXPERIMENT
     return GAPS if has_blank and not has_parts and named != OPEN else WORKED

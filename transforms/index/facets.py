@@ -21,6 +21,7 @@ class Facet(NamedTuple):
     covers: Callable[[str, str], bool] = str.__eq__  # whether what a user typed means a value; both are folded
     within: tuple[str, ...] = ()  # the facets whose value and a slash begin each of this one's
     unlisted: tuple[str, ...] = ()  # values that filter, but are not offered
+    of_passages: bool = False  # whether a page has its passages' values, though it has a column of its own
     searchable: bool = False  # whether its values are also searched as text
 
 
@@ -56,13 +57,13 @@ _FACETS = (
         covers=_is_path_or_its_end,
         within=("chapter", "course"),
     ),
-    Facet("subject", "subject", "学科", "Only this subject, such as 物理."),
+    Facet("subject", "subject", "学科", "Only this subject, such as 物理.", of_passages=True),
     Facet("problem_type", "problem_type", "题型", "Only problems of this type, such as 单选题."),
     Facet("place", "place", "位置", "Only an exam's last worked problem: 压轴题."),
-    Facet("difficulty", "difficulty", "难度", "Only problems whose source calls them 易, 中 or 难."),
-    Facet("year", "year", "年份", "Only papers and problems of this year."),
-    Facet("region", "region", "地区", "Only those of this province, such as 浙江, or 全国."),
-    Facet("exam", "exam", "考试", "Only those of this sort of exam, such as 高考 or 期末."),
+    Facet("difficulty", "difficulty", "难度", "Only problems whose source calls them 易, 中 or 难.", of_passages=True),
+    Facet("year", "year", "年份", "Only papers and problems of this year.", of_passages=True),
+    Facet("region", "region", "地区", "Only those of this province, such as 浙江, or 全国.", of_passages=True),
+    Facet("exam", "exam", "考试", "Only those of this sort of exam, such as 高考 or 期末.", of_passages=True),
     Facet("kind", "kind", "类型", "Only this kind, such as 教案."),
     Facet("grade", "grade", "年级", "Only this grade, such as 高一."),
     Facet(
