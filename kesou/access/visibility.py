@@ -4,7 +4,6 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
-from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -59,12 +58,14 @@ class Visibility:
         self._drive = frozenset(url for url in urls if url.startswith("file:"))
         # By address, the groups of each rule that covers it. A viewer must satisfy them all.
         self.required = required_groups(workspace, dict(zip(urls, map(files.by_key.get, keys), strict=True)))
-        self._hidden = cache(self._hide)
+        self._hidden: dict[tuple[Groups, bool], Takedown] = {}
 
     def hidden_from(self, viewer: Viewer) -> Takedown:
         if viewer.is_admin:
             return Takedown()
-        return self._hidden(frozenset(viewer.user.groups if viewer.user else ()), viewer.sees_drive)
+        if (kind := (frozenset(viewer.user.groups if viewer.user else ()), viewer.sees_drive)) not in self._hidden:
+            self._hidden[kind] = self._hide(*kind)
+        return self._hidden[kind]
 
     def _hide(self, groups: Groups, sees_drive: bool) -> Takedown:
         urls = {url for url, rules in self.required.items() if any(map(groups.isdisjoint, rules))}

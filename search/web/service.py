@@ -4,7 +4,8 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from copy import copy
 from datetime import date
-from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from fastapi import HTTPException, Request
 
@@ -40,6 +41,20 @@ class NoLibrary(HTTPException):
         super().__init__(503, why)
 
 
+class _Decided(NamedTuple):
+    """The rights, and the amendments that the snapshot's build may not have read."""
+
+    state: tuple[int, date]  # the database's revision, and the day
+    visibility: Visibility
+    amendments: Amendments
+
+    @classmethod
+    def of(cls, engine: Engine, state: tuple[int, date]) -> "_Decided":
+        since = engine.snapshot.manifest().created.timestamp() - READING_SECONDS
+        amendments = read_amendments(engine.workspace, ("chapter", *DESCRIBED), since)
+        return cls(state, Visibility(engine.workspace, engine.snapshot), amendments)
+
+
 class Service:
     """Each request gets a copy with its viewer, and the library through that alone."""
 
@@ -49,7 +64,8 @@ class Service:
 
     def __init__(self, workspace: Workspace) -> None:
         self._live = LiveEngine(workspace)
-        self._decided = lru_cache(1)(_decided)
+        # Weakly, so that a snapshot that is out of service is let go.
+        self._decided = WeakKeyDictionary[Engine, _Decided]()
         self.log = QueryLog(query_log(workspace))
         self.photos = PhotoReader()
         self.screening = ScreeningQueue()
@@ -102,8 +118,11 @@ class Service:
             raise NoLibrary(str(error)) from None
         except KesouError:
             raise NoLibrary from None
-        visibility, amendments = self._decided(engine, self._revision, today(engine.workspace))
-        return PublicEngine(engine.without(visibility.hidden_from(self.viewer)), visibility.required, amendments)
+        state, decided = (self._revision, today(engine.workspace)), self._decided.get(engine)
+        if not decided or decided.state != state:
+            decided = self._decided[engine] = _Decided.of(engine, state)
+        hidden = decided.visibility.hidden_from(self.viewer)
+        return PublicEngine(engine.without(hidden), decided.visibility.required, decided.amendments)
 
     def note_use(self, library: PublicEngine, url: str, event: Event) -> None:
         if (stored := library.stored_url(url)) in library.restricted:
@@ -128,14 +147,6 @@ def for_a_teacher(request: Request) -> Service:
     if not (service := service_of(request)).viewer.sees_drive:
         raise HTTPException(401)
     return service
-
-
-def _decided(engine: Engine, _revision: int, _day: date) -> tuple[Visibility, Amendments]:
-    """The rights, and the amendments that the snapshot's build may not have read."""
-    since = engine.snapshot.manifest().created.timestamp() - READING_SECONDS
-    return Visibility(engine.workspace, engine.snapshot), read_amendments(
-        engine.workspace, ("chapter", *DESCRIBED), since
-    )
 
 
 def _is_logged(request: Request, library: PublicEngine) -> bool:

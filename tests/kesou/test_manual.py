@@ -198,7 +198,12 @@ def without_a_server(*_):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_s_blocks_work(reader, page):
-    reader.follow(page)
+    try:
+        reader.follow(page)
+    finally:
+        # Each page's reader begins with no accounts.
+        for name in ("kesou.sqlite", "data/HAS_DATABASE"):
+            (reader.workspace / name).unlink(missing_ok=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -66,8 +66,8 @@ def test_a_new_document_counts_under_each_of_its_chapters_as_in_the_holdings(tmp
 def test_failing_sites_and_unread_files_are_explained_in_chinese(html):
     assert [row[:2] for row in cells(html, "sites")] == [["closed.example 从未成功", "网站拒绝访问，或需要登录"]]
     assert sorted(row[:2] for row in cells(html, "unread")) == [
-        ["试卷.pdf 数学组/期中", "文件损坏或是乱码"],
-        ["（名称可能含有个人信息） 数学组/期中", "文件损坏或是乱码"],
+        ["试卷.pdf 数学组/期中", "文件损坏"],
+        ["（名称可能含有个人信息） 数学组/期中", "文件损坏"],
     ]
 
 

@@ -8,7 +8,7 @@ from docx.oxml import parse_xml
 
 from kesou.storage import schemas
 from kesou.storage.raw import page_row
-from kesou.storage.reasons import Reason
+from kesou.storage.reasons import Reason, code_of
 from kesou.transforms.extract.documents import extract
 from kesou.transforms.reading.extract import MAX_TEXT_FILE_BYTES, read_document
 from kesou.transforms.reading.formats import sniff
@@ -155,7 +155,10 @@ def test_markdown_loses_its_marks_and_keeps_its_formulas():
         (lambda: b"%PDF-1.7\n" + bytes(range(256)), "corrupt"),
         (lambda: compound_file({"EncryptedPackage": b"", "EncryptionInfo": b""}), "encrypted"),
         (locked_pdf, "encrypted"),
-        (lambda: zipped({"word/document.xml": "", **dict.fromkeys(map(str, range(20_001)), "")}), "unpacks"),
+        (
+            lambda: zipped({"word/document.xml": "", **dict.fromkeys(map(str, range(20_001)), "")}),
+            Reason.TOO_MANY_FILES,
+        ),
         (lambda: b"<html>" + b" " * MAX_TEXT_FILE_BYTES, Reason.TOO_LARGE.of(32)),
         (lambda: b"\x7fELF" + bytes(100), Reason.UNKNOWN_TYPE),
     ],
@@ -176,7 +179,7 @@ def test_a_zip_bomb_is_refused_by_its_stated_size():
     bomb = bytearray(zipped({"word/document.xml": " " * 1000}))
     size_at = bomb.rindex(b"PK\x01\x02") + 24
     bomb[size_at : size_at + 4] = (2**31).to_bytes(4, "little")
-    assert "unpacks" in read(bytes(bomb)).reason
+    assert code_of(read(bytes(bomb)).reason) == Reason.TOO_LARGE_UNPACKED
 
 
 def test_damaged_files_never_raise():
