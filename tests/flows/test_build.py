@@ -177,6 +177,6 @@ def test_a_workspace_can_be_moved_and_a_newer_format_is_refused(tmp_path):
     shutil.move(old, new)
     assert (found(kesou.open(new), "数列"), page(new, A, "title"), build(new)) == ([A], ("数列",), {})
 
-    (new / "data" / "FORMAT").write_text("3")
-    with pytest.raises(KesouError, match=r"format 3.*Upgrade"):
+    (new / "data" / "FORMAT").write_text("4")
+    with pytest.raises(KesouError, match=r"format 4.*Upgrade"):
         kesou.open(new)

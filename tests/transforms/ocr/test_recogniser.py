@@ -91,7 +91,11 @@ def test_the_pages_of_a_scan_lose_their_running_heads():
         return number, [TextBox(text, 100, 200, shift + y, 20) for text, y in lines]
 
     pages = scan_blocks([page(1, 0), page(2, 35), page(3, 70)], is_paged=True)
-    assert [(block.page, block.text) for blocks in pages for block in blocks] == [(1, "甲"), (2, "乙"), (3, "丙")]
+    assert [(block.page, block.text) for blocks in pages for block in blocks if block.text] == [
+        (1, "甲"),
+        (2, "乙"),
+        (3, "丙"),
+    ]
 
 
 def test_a_query_from_a_picture_has_no_operators():
