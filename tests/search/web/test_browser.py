@@ -190,6 +190,22 @@ def test_a_prime_has_its_letters_size_and_an_apostrophe_is_narrow(visit, tmp_pat
         assert stem.locator(".latin").bounding_box()["width"] < 7
 
 
+def test_figures_of_shapes_are_asked_for_one_by_one(browser, client):
+    figures = "".join(f'<img src="/picture?name={n}&amp;shapes=True" loading="lazy">' for n in range(8))
+    html = client.get("/").text.replace("</main>", f'<div class="text">{figures}</div></main>')
+    page, held = browser.new_page(base_url=str(client.base_url)), []
+    page.route("**/figures", lambda route: route.fulfill(body=html, content_type="text/html"))
+    page.route("**/picture?*", lambda route: held.append(route))
+    page.goto("/figures", wait_until="domcontentloaded")
+    expect(page.locator(".text img[src]")).to_have_count(1)
+    page.route("**/picture?*", lambda route: route.fulfill(status=404))
+    page.wait_for_timeout(200)
+    while held:
+        held.pop().fulfill(status=404)
+    expect(page.locator(".text img[src]")).to_have_count(8)
+    page.close()
+
+
 def test_a_card_whose_picture_does_not_come_says_so_and_opens_its_text(browser, printed):
     page = browser.new_page(base_url=str(printed.base_url))
     page.route("**/printed?*", lambda route: route.fulfill(status=403))
