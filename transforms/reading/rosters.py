@@ -163,6 +163,9 @@ def _people(names: list[Name]) -> int:
 
 
 def _is_list(run: list[Name], text: str, title: str, mentions: int) -> bool:
+    above = max(0, run[0].start - LIMITS.record), run[0].start
+    if len(run) < min(LIMITS.several, mentions / 2) and not cues.NAME_HEADER.search(text, *above):
+        return False  # a few names among many, as in most articles, are not worth weighing
     return sum(map(mul, WEIGHTS, _signs(run, text, title, mentions))) > LIMITS.score
 
 
