@@ -15,10 +15,12 @@ from kesou.samples import read_training_set
 from kesou.scaffold import create_workspace
 from kesou.storage.workspace import Workspace
 from kesou.transforms.classify.course_model import Training
-from kesou.transforms.classify.subjects import MODEL_FILE
+from kesou.transforms.classify.documents import Documents
+from kesou.transforms.classify.features import analyse
+from kesou.transforms.classify.subjects import MODEL_FILE, number_of
 from kesou.transforms.text.school import COMBINED, SUBJECTS, stated_subject
 from support.sample_files import docx_file
-from support.topics import PROBLEMS, RECIPES
+from support.topics import PROBLEMS, RECIPES, analyser
 from support.workspaces import build, lesson, store
 
 PHYSICS = [
@@ -120,6 +122,13 @@ def test_a_subject_needs_no_course(bare):
     assert filed(bare, "乙.docx", "subject") == ["化学"] * 2
     assert filed(bare, "理综.docx", "subject") == ["物理"] * 3 + ["化学"] * 3
     assert filed(bare, "a.test", "subject") == [None] * 3
+
+
+def test_english_is_a_subject_only_with_questions():
+    story = "When I was ten, my father took me to the river and taught me how to wait for the fish. " * 20
+    question = "What can we learn about the author? A. He was shy. B. He was proud. C. He was bored. D. He was kind. "
+    texts = analyse(analyser(), [(story, ""), (story + 2 * question, "")])
+    assert Documents.of_texts(texts).subjects.tolist() == [0, number_of("英语")]
 
 
 def test_names_and_tags_are_believed_and_teach(senior):

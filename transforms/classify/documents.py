@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,16 @@ from kesou.storage.schemas import FEATURES
 from kesou.transforms.classify.context import Context
 from kesou.transforms.classify.features import AnalysedText, Features, Rows, count_features, starts_of
 from kesou.transforms.classify.subjects import Numbers, is_subject, number_of, subject_model
-from kesou.transforms.text.problem_patterns import CLOSING, INSTRUCTION, Asking, asks
+from kesou.transforms.text.problem_patterns import CLOSING, FOLDED_OPTIONS, INSTRUCTION, Asking, asks
 from kesou.transforms.text.school import stated_level, stated_subject
 
 # In characters: of a problem that opens with no instruction, and of a few sentences with one that asks.
 MAX_PROBLEM, MAX_QUESTION = 1500, 200
+MAX_PIECES = 3  # the passages into which one long problem may be cut
 LEAST_READING, MAX_INSTRUCTIONS = 600, 100
 
 _SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
+_CHINESE_CLAUSE = re.compile("[一-鿿]{6}")
 _TOPIC_TAG = re.compile(r"【(?:考点|知识点)】\s*([^\n【]{2,80})")
 _HEADING = re.compile(r"^[^\n,。]{2,30}", re.MULTILINE)  # without the instructions that follow it
 
@@ -63,9 +66,15 @@ class Documents:
         ]
         names = [_names(t.text, passage["folded_heading"]) for t, passage in zip(texts, passages, strict=True)]
         is_problem = np.array([passage["type"] == "problem" for passage in passages], bool)
-        for row in starts[:-1][np.diff(starts) == 1].tolist():
-            is_problem[row] |= _is_problem(texts[row].text)
-        subjects = subject_model().judge(features, Context(starts, lengths), is_problem)
+        for first, end in pairwise(starts.tolist()):
+            if 0 < end - first <= MAX_PIECES and not is_problem[first:end].any():
+                is_problem[first:end] = _is_problem(" ".join(text.text for text in texts[first:end]))
+        context = Context(starts, lengths)
+        subjects = subject_model().judge(features, context, is_problem)
+        # English that asks nothing is a lesson only if something is said of it in Chinese.
+        is_prose = context.means(is_problem[:, None])[context.owners, 0] == 0
+        for row in np.flatnonzero(is_prose & (subjects == number_of("英语"))).tolist():
+            subjects[row] *= bool(_CHINESE_CLAUSE.search(texts[row].text))
         for row in np.flatnonzero(is_subject(subjects) & is_problem).tolist():
             source = sources[row] if re.search(r"\d{4}", sources[row]) else ""
             stated = stated_subject(source) or stated_subject(passages[row]["folded_heading"] or "")
@@ -122,10 +131,13 @@ def _with_instructions(text: AnalysedText, passage: Mapping[str, Any]) -> Analys
 
 
 def _is_problem(text: str) -> bool:
-    """Of a text that stands alone, with no number."""
-    least = Asking.PROBABLY if len(text) <= MAX_QUESTION else Asking.SURELY
-    return bool(INSTRUCTION.match(text)) or (
-        len(text) <= MAX_PROBLEM and (asks(text, least) or bool(CLOSING.search(text[-MAX_QUESTION:])))
+    """Of a document in which no problem is numbered, as one that was pasted without its line breaks."""
+    if INSTRUCTION.match(text) or CLOSING.search(text[-MAX_QUESTION:]):
+        return True
+    if len(text) > MAX_PROBLEM:
+        return len(FOLDED_OPTIONS.findall(text[-MAX_PROBLEM:])) > 1
+    return asks(text, Asking.PROBABLY if len(text) <= MAX_QUESTION else Asking.SURELY) or bool(
+        FOLDED_OPTIONS.search(text)
     )
 
 

@@ -180,9 +180,10 @@ INSTRUCTION = re.compile(
 )
 # How one closes, in folded text: with a request, or with options whose letters may have no stop.
 CLOSING = re.compile(
-    r"(?:根据|结合|上述|依据)(?:上述|以上)?(?:材料|所学)|简[述析评]|谈谈|[运所]用.{0,12}知识"
+    r"(?:根据|结合|上述|依据)(?:上述|以上)?(?:材料|所学|[全本]文)|简[述析评]|谈谈|[运所]用.{0,12}知识"
     r"|(?<![a-z])c[.、(一-鿿][^d]{1,80}(?<![a-z])d[.、(一-鿿]"
 )
+FOLDED_OPTIONS = re.compile(r"b(?<![a-z]b) ?[.、].{1,150}?c(?<![a-z]c) ?[.、].{1,150}?d(?<![a-z]d) ?[.、]")
 FIGURE_REFERENCE = re.compile(
     r"[如见][左右上下]?[图圖](?![书画形片])|(?<![以一])[左右下][图圖](?![书画形片像象])"
     r"|(?<![地视蓝意试企])[图圖](?:中|所示|示(?!法)|(?:[甲乙丙]|\d\d?| ?[(（][a-d甲乙][)）]) ?(?:[为是中]|所示))"
