@@ -47,7 +47,8 @@ XML = "http://www.w3.org/XML/1998/namespace"
 NEEDED = ("drawingml/2006/main", "drawingml/2006/picture", "wordprocessingml/2006/main")
 # What a worksheet is meant to change: numbers, marks, source tags, a text's letter and its own line of instruction.
 CHANGED = re.compile(
-    rf"\A(?:阅读下面的材料，完成第[\d～]+题。\n|[A-F]\n)+|(?m:^)(?:（多选）)?\d+ ?[.．、](?:\s*{TAG})*"
+    rf"\A(?:阅读下面的材料，(?:在空白处\w+，)?完成第[\d～]+题。\n|[A-F]\n)+"
+    rf"|(?m:^)(?:（多选）)?\d+ ?[.．、](?:\s*{TAG})*"
     rf"|{POINTS}|（多选）"
     r"|(?<=完成|回答)(?:[下后][面列]|以下)?的?\w?[各小](?=题)|【考点】"
     r"|第?\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?小?(?=题)|\d* ?[_＿]+ ?\d*|【答案】|\s"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from kesou.search.results import StoredPage, StoredPassage, StoredRange
+from kesou.transforms.text.problem_patterns import CHOICES, PLACE_FOR_ANSWER
 from kesou.worksheets.model import Item, Worksheet
 
 Found = tuple[StoredPage, StoredPassage]
@@ -28,6 +29,7 @@ USUAL = {
     "作文": Usual(40, 20),
 }
 OTHERWISE = Usual(3)
+OPEN_QUESTION = Usual(3, 3)  # on a text, with neither options nor blanks
 
 
 class Problem(NamedTuple):
@@ -85,8 +87,8 @@ def arrange(worksheet: Worksheet, lookup: Lookup) -> Arrangement:
         entries = []
         for item in items:
             problems, present = [], [found[each] for each in item.ids if each in found]
-            for _, passage in present:
-                usual, count = USUAL.get(passage.problem_type or "", OTHERWISE), _numbers(passage)
+            for page, passage in present:
+                usual, count = _usual(page, passage), _numbers(passage)
                 marks = usual.marks if item.marks is None else item.marks
                 problems.append(
                     Problem(passage, number, count, marks, usual.lines if item.lines is None else item.lines)
@@ -123,6 +125,13 @@ def group_of(found: Found) -> list[str]:
 
 def _shared_text(found: Found) -> tuple[str, StoredRange] | None:
     return next(((found[0].url, part) for part in found[1].ranges if part.role == "context"), None)
+
+
+def _usual(page: StoredPage, passage: StoredPassage) -> Usual:
+    if passage.problem_type != "阅读理解":
+        return USUAL.get(passage.problem_type or "", OTHERWISE)
+    asked = passage.text_in(page.text, ("body",))
+    return OTHERWISE if CHOICES.search(asked) or PLACE_FOR_ANSWER.search(asked) else OPEN_QUESTION
 
 
 def _numbers(passage: StoredPassage) -> int:

@@ -1,7 +1,7 @@
 """A worksheet's paper from top to bottom: its head, sections and problems, and then its answers and their table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from math import ceil
@@ -14,16 +14,31 @@ from kesou.transforms.text.problem_patterns import ANSWER_MARK, CHOICES, KEY, SH
 from kesou.worksheets.arrangement import Arrangement, Entry, Problem, Section, arrange
 from kesou.worksheets.excerpts import Excerpt, Source
 from kesou.worksheets.model import Answers, Worksheet
-from kesou.worksheets.paper import Paragraph, Part, Piece, Role, Table, TableCell, height_of, table_of, width_of
+from kesou.worksheets.paper import (
+    TEXT_WIDTH,
+    Paragraph,
+    Part,
+    Piece,
+    Role,
+    Table,
+    TableCell,
+    height_of,
+    table_of,
+    width_of,
+)
 from kesou.worksheets.renumbering import span_of
 from kesou.worksheets.setting import Setter, Wait, screen_now
 
 UNTITLED = "练习"
 THREADS = 2  # each waits for a process that draws
 KEYS_IN_A_ROW = 10
-UNBROKEN_HEIGHT = 26  # ems; a problem that is no higher stays on one page
+UNBROKEN_HEIGHT = 30  # ems; a problem that is no higher stays on one page
+UNBROKEN_ROOM = 10  # lines
 
 _CONCLUSION = re.compile(r"(?:故选|答案为|答案】)[:：\s]*([A-G]{1,5})(?![A-Za-z])")
+_CALLED_RIGHT = re.compile("(?<![A-G、])([A-G])项?正确")
+_ASKS_FOR_WRONG = re.compile("不[正合属符可能对恰]|错|误")
+_TASKS = {"语法填空": "在空白处填入适当的单词或括号内单词的正确形式，"}
 _PARTS = re.compile(r"(?m)^[(（]2[)）]")
 
 
@@ -58,11 +73,9 @@ def compose(engine: Engine, worksheet: Worksheet, answers: Answers, wait: Wait =
     for number, section in enumerate(arrangement.sections, 1):
         parts.append(_heading(number, section))
         for question in islice(waiting, len(section.problems)):
-            parts += *question.before, *question.stem
-            if answers != "each":
-                parts += [Paragraph("Room")] * question.problem.lines
-            elif question.answer:
-                parts += question.answer.parts
+            room = [Paragraph("Room")] * (question.problem.lines if answers != "each" else 0)
+            parts += *question.before, *_unbroken(question.stem, room)
+            parts += question.answer.parts if question.answer and answers == "each" else ()
     if questions and answers == "end":
         parts += _answers(questions)
     if questions and answers != "none":
@@ -74,7 +87,7 @@ def _questions(engine: Engine, entry: Entry, section: Section, answers: Answers,
     def parts_of(excerpt: Excerpt, role: Role, words: tuple[str, ...] = (), number: str = "") -> list[Part]:
         return _led(Setter(engine.originals, excerpt, role, wait).parts(width_of(words)), role, words, number)
 
-    def answer_to(problem: Problem) -> _Answer | None:
+    def answer_to(problem: Problem, asked: str) -> _Answer | None:
         if answers == "none" or not (excerpt := source.answer(problem)):
             return None
         text = excerpt.text
@@ -84,9 +97,7 @@ def _questions(engine: Engine, entry: Entry, section: Section, answers: Answers,
             parts = parts_of(excerpt, "Answer", number=f"{problem.number}．" * (problem.count == 1))
         if KEY.fullmatch(text):
             return _Answer(parts, text, True)
-        # The conclusions of several parts are no key.
-        concluded = set(_CONCLUSION.findall(text))
-        return _Answer(parts, stated_key(text) or (concluded.pop() if len(concluded) == 1 else None), False)
+        return _Answer(parts, _key(text, asked, problem), False)
 
     source, first = Source(engine, entry), entry.problems[0]
     shared = source.shared(first)
@@ -96,16 +107,25 @@ def _questions(engine: Engine, entry: Entry, section: Section, answers: Answers,
         texts = shared or [stem] * has_blanks
         # The instructions that its paper had for a whole section have not come with it.
         if problem is first and texts and not any(SHARES.search(each.text) for each in texts):
-            numbers = span_of(first.number, entry.problems[-1].last)
-            before.insert(0, Paragraph("Material", (f"阅读下面的材料，完成第{numbers}题。",)))
+            numbers, task = span_of(first.number, entry.problems[-1].last), _TASKS.get(section.problem_type or "", "")
+            before.insert(0, Paragraph("Material", (f"阅读下面的材料，{task}完成第{numbers}题。",)))
         if before and isinstance(before[0], Paragraph):
-            before[0] = before[0]._replace(keeps_with_next=True, opens_problem=True)
+            indent = before[0].indent * (width_of(before[0].pieces) > TEXT_WIDTH)
+            before[0] = before[0]._replace(keeps_with_next=True, opens_problem=True, indent=indent)
         words = _marks(problem, section) + ("（多选）",) * ("多选" in stem.dropped and section.problem_type != "多选题")
         # Several blanks have their numbers in their text.
         parts = parts_of(stem, "Material") if has_blanks else parts_of(stem, "Problem", words, f"{problem.number}．")
         is_choice = not has_blanks and len(CHOICES.findall(stem.text)) == 1 and not _PARTS.search(stem.text)
-        yield _Question(problem, before, _unbroken(parts), is_choice, answer_to(problem), source.origin(problem))
+        yield _Question(problem, before, parts, is_choice, answer_to(problem, stem.text), source.origin(problem))
         before = []
+
+
+def _key(answer: str, asked: str, problem: Problem) -> str | None:
+    """The letters that it begins or concludes with, or the one option that it calls right. Several give none."""
+    concluded = set(_CONCLUSION.findall(answer))
+    if not concluded and problem.passage.problem_type == "单选题" and not _ASKS_FOR_WRONG.search(asked):
+        concluded = set(_CALLED_RIGHT.findall(answer))
+    return stated_key(answer) or (concluded.pop() if len(concluded) == 1 else None)
 
 
 def _head(worksheet: Worksheet, arrangement: Arrangement) -> Iterator[Part]:
@@ -121,13 +141,11 @@ def _head(worksheet: Worksheet, arrangement: Arrangement) -> Iterator[Part]:
 
 def _heading(number: int, section: Section) -> Paragraph:
     problems = section.problems
+    name = section.problem_type or ("其他题" if number > 1 else "试题")
     each = f"每小题{problems[0].marks:g}分，" if _has_even_marks(section) and section.marks else ""
     count, total = sum(problem.count for problem in problems), f"共{section.marks:g}分" if section.marks else ""
     facts = f"本题共{count}小题，{each * (count > 1)}{total}".rstrip("，")
-    return Paragraph(
-        "Heading1",
-        (f"{in_chinese(number)}、{section.problem_type or ('其他题' if number > 1 else '试题')}（{facts}）",),
-    )
+    return Paragraph("Heading1", (f"{in_chinese(number)}、{name}（{facts}）",))
 
 
 def _has_even_marks(section: Section) -> bool:
@@ -149,11 +167,19 @@ def _led(parts: list[Part], role: Role, words: tuple[str, ...], number: str = ""
     return [first._replace(opens_problem=bool(number)), *parts[1:]]
 
 
-def _unbroken(parts: list[Part]) -> list[Part]:
-    """A long problem only keeps its first line with the next."""
-    count = len(parts) - 1 if sum(map(height_of, parts)) <= UNBROKEN_HEIGHT else min(len(parts) - 1, 1)
-    kept = (part._replace(keeps_with_next=True) if isinstance(part, Paragraph) else part for part in parts[:count])
-    return [*kept, *parts[count:]]
+def _unbroken(stem: list[Part], room: Sequence[Part]) -> list[Part]:
+    """A long stem only leaves neither end alone on a page. Its end stays with the room to write."""
+    last = len(stem) - 1
+    joined = range(last) if sum(map(height_of, stem)) <= UNBROKEN_HEIGHT else (0, last - 1)
+    return _kept([*stem, *room], {*joined, *range(last, last + min(len(room), UNBROKEN_ROOM))})
+
+
+def _kept(parts: list[Part], places: Container[int]) -> list[Part]:
+    """With those at these places kept on one page with the next."""
+    return [
+        part._replace(keeps_with_next=True) if n in places and isinstance(part, Paragraph) else part
+        for n, part in enumerate(parts[:-1])
+    ] + parts[-1:]
 
 
 def _answers(questions: Sequence[_Question]) -> Iterator[Part]:
@@ -167,7 +193,9 @@ def _answers(questions: Sequence[_Question]) -> Iterator[Part]:
     for n in range(tables):
         numbers, letters = zip(*keys[n * len(keys) // tables : (n + 1) * len(keys) // tables], strict=True)
         yield _table([["题号", *numbers], ["答案", *letters]])
-    yield from (part for _, answer in answered if not (keys and answer.is_only_key) for part in answer.parts)
+    yield from (
+        part for _, answer in answered if not (keys and answer.is_only_key) for part in _kept(answer.parts, [0])
+    )
 
 
 def _specification(questions: Sequence[_Question]) -> Iterator[Part]:

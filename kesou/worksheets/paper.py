@@ -11,6 +11,7 @@ from kesou.worksheets.equations import formula_width
 PAGE_WIDTH, PAGE_HEIGHT, NUMBER_WIDTH = 45.8, 62, 2.4
 TEXT_WIDTH = PAGE_WIDTH - NUMBER_WIDTH
 CELL_PADDING = 1.1
+CELL_SLACK = 1.1  # for the gaps that Word sets between Chinese and digits
 SHORT_CELL = 6  # a column is not made narrower than this, or than its content
 SHORT_TABLE = 12  # rows
 
@@ -25,11 +26,12 @@ class Image(NamedTuple):
     format: str  # png or jpeg
     width: float  # in points
     height: float
+    rise: float = 0  # of ink, from its bottom to the baseline of its first line
 
     def fitted(self, width: float) -> "Image":
         """No larger than a page, nor wider than so many ems."""
         scale = min(1, width * POINTS_PER_EM / self.width, PAGE_HEIGHT * POINTS_PER_EM / self.height)
-        return self._replace(width=self.width * scale, height=self.height * scale)
+        return self._replace(width=self.width * scale, height=self.height * scale, rise=self.rise * scale)
 
 
 Piece = str | Run | Formula | Blank | Space | Tab | Break | Image
@@ -47,9 +49,9 @@ class Paragraph(NamedTuple):
     opens_page: bool = False
 
     @property
-    def hangs_from_top(self) -> bool:
-        """Whether its number belongs beside the first line of a picture, and not beside the middle."""
-        return any(isinstance(piece, Image) and piece.height > 3.5 * POINTS_PER_EM for piece in self.pieces)
+    def rise(self) -> float:
+        """That of its ink."""
+        return next((piece.rise for piece in self.pieces if isinstance(piece, Image)), 0)
 
 
 class TableCell(NamedTuple):
@@ -62,13 +64,10 @@ class TableCell(NamedTuple):
 class Table(NamedTuple):
     rows: list[list[TableCell]]
     widths: list[float]  # of its columns
+    wrapping: frozenset[int] = frozenset()  # the columns with a cell of several lines, which are not centred
 
     def width_of(self, cell: TableCell) -> float:
         return sum(self.widths[cell.column : cell.column + cell.columns])
-
-    def wraps(self, cell: TableCell) -> bool:
-        """Such a cell's text begins at the left, and another's is centred."""
-        return width_of(cell.pieces) > self.width_of(cell)
 
     @property
     def is_short(self) -> bool:
@@ -83,7 +82,7 @@ def table_of(rows: list[list[TableCell]]) -> Table:
     """With columns as wide as their content. Where that is too wide, long cells give way, and pictures shrink."""
     wanted = [CELL_PADDING + 2] * max((cell.column + cell.columns for row in rows for cell in row), default=1)
     for cell in (cell for row in rows for cell in row):
-        share = (min(width_of(cell.pieces), TEXT_WIDTH) + CELL_PADDING) / cell.columns
+        share = (min(CELL_SLACK * width_of(cell.pieces), TEXT_WIDTH) + CELL_PADDING) / cell.columns
         for column in range(cell.column, cell.column + cell.columns):
             wanted[column] = max(wanted[column], share)
     least = [min(width, SHORT_CELL, TEXT_WIDTH / len(wanted)) for width in wanted]
@@ -91,7 +90,8 @@ def table_of(rows: list[list[TableCell]]) -> Table:
     table = Table(rows, [low + given * (high - low) for low, high in zip(least, wanted, strict=True)])
     for row in rows:
         row[:] = [each._replace(pieces=fitted(each.pieces, table.width_of(each) - CELL_PADDING)) for each in row]
-    return table
+    cells = (cell for row in rows for cell in row)
+    return table._replace(wrapping=frozenset(it.column for it in cells if width_of(it.pieces) > table.width_of(it)))
 
 
 def fitted(pieces: Iterable[Piece], width: float) -> tuple[Piece, ...]:

@@ -4,6 +4,7 @@ import io
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image as Pillow
 
 from kesou.storage.reasons import Reason
@@ -67,8 +68,18 @@ def slices(png: bytes, width: float, least_scale: float) -> list[Image]:
         columns = np.flatnonzero(is_ink[top:bottom].any(axis=0))
         left = np.flatnonzero(is_ink[cuts[1] :].any(axis=0))[0] if top else columns[0]
         part = whole.crop((max(int(left) - 1, 0), top, min(int(columns[-1]) + 2, whole.width), bottom))
-        images.append(Image(_saved(part, "png"), "png", part.width * scale, part.height * scale))
+        rise = 0 if top else max(bottom - _baseline(is_ink[:bottom]), 0)
+        images.append(Image(_saved(part, "png"), "png", part.width * scale, part.height * scale, rise * scale))
     return images
+
+
+def _baseline(is_ink: NDArray[np.bool]) -> float:
+    """Of the first character, which is the leftmost near the top."""
+    em, top = INK.pixels_per_em, int(is_ink.any(axis=1).argmax())
+    left = int(is_ink[top : top + round(1.4 * em)].any(axis=0).argmax())
+    rows = np.flatnonzero(is_ink[: top + round(2.2 * em), left : left + em].any(axis=1))
+    own = np.split(rows, np.flatnonzero(np.diff(rows) > em / 4) + 1)[0]
+    return float(own[0] + min(own[-1], own[0] + em)) / 2 + 0.36 * em
 
 
 def _saved(picture: Pillow.Image, kind: str) -> bytes:

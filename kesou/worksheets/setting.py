@@ -31,7 +31,7 @@ from kesou.worksheets.paper import (
 from kesou.worksheets.pictures import figure, slices
 
 OPTION_GAP = 0.8  # ems that are kept free after an option
-MIN_INK_SCALE = 0.88
+MIN_INK_SCALE = 0.84
 NO_PICTURE = "［图无法显示］"
 
 T = TypeVar("T")

@@ -90,8 +90,10 @@ class _Writer:
         elif it.indent > 0:
             settings.append(f'<w:ind w:firstLine="{_twips(it.indent)}"/>')
         settings.append(_setting("jc", it.align) * (it.align != "left"))
-        if any(isinstance(piece, Image) for piece in it.pieces):
-            settings.append(_setting("textAlignment", "top" if it.role == "Ink" and it.hangs_from_top else "center"))
+        if image := next((piece for piece in it.pieces if isinstance(piece, Image)), None):
+            # A number stands beside the first line of ink. Raising it by a length would not do in LibreOffice.
+            is_tall = image.rise > image.height / 2 + POINTS_PER_EM / 4
+            settings.append(_setting("textAlignment", "top" if is_tall else "center"))
         return self._paragraph("".join(settings), (it.number, Tab(), *it.pieces) if it.number else it.pieces)
 
     def table(self, table: Table) -> str:
@@ -115,13 +117,14 @@ class _Writer:
         settings += _setting("gridSpan", str(cell.columns)) * (cell.columns > 1)
         settings += _setting("vMerge", "restart" if cell.rows else "continue") * (cell.rows != 1)
         look = _setting("pStyle", "TableText") + "<w:keepNext/>" * (table.is_short and not is_last)
-        look += _setting("jc", "left") * table.wraps(cell)
+        look += _setting("jc", "left") * (cell.column in table.wrapping)
         return f'<w:tc><w:tcPr>{settings}<w:vAlign w:val="center"/></w:tcPr>{self._paragraph(look, cell.pieces)}</w:tc>'
 
     def _paragraph(self, settings: str, pieces: Sequence[Piece]) -> str:
         # Quotation marks and dashes take the Chinese font only in a run that says it is Chinese.
         is_chinese = any(_CHINESE.search(piece) for piece in pieces if isinstance(piece, str))
-        runs = "".join(self._runs(pieces, '<w:rFonts w:hint="eastAsia"/>' * is_chinese))
+        font = '<w:rFonts w:hint="eastAsia"/>' * is_chinese
+        runs = "".join(self._runs(pieces, font))
         return f"<w:p><w:pPr>{settings}</w:pPr>{runs}</w:p>"
 
     def _runs(self, pieces: Iterable[Piece], font: str) -> Iterator[str]:

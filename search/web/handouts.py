@@ -21,12 +21,15 @@ from kesou.transforms.reading.blocks import POINTS_PER_EM, Tab, text_of
 from kesou.worksheets.arrangement import arrange
 from kesou.worksheets.composing import UNTITLED, compose
 from kesou.worksheets.model import Answers, Worksheet
-from kesou.worksheets.paper import Image, Paragraph, Part, Piece, Table
+from kesou.worksheets.paper import Image, Paragraph, Part, Piece, Table, TableCell
 from kesou.worksheets.word import MEDIA_TYPE, docx_of
 
 _COPIES = {"end": "（含答案）", "each": "（教师版）", "none": ""}
 # The page holds its own pictures, which are the Word file's.
-_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; frame-ancestors 'none'"
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; img-src 'self' data:; "
+    "form-action 'none'; base-uri 'none'; frame-ancestors 'none'"
+)
 _threads = ThreadPoolExecutor(2, "handout")
 
 router = APIRouter(include_in_schema=False)
@@ -77,23 +80,22 @@ def _paragraph(it: Paragraph) -> str:
     if it.role == "Options":
         options = (own for is_tab, own in groupby(it.pieces, lambda piece: isinstance(piece, Tab)) if not is_tab)
         content = "".join(f"<span>{_pieces(option)}</span>" for option in options)
-    switches = {"first": it.opens_problem, "top": it.hangs_from_top}
-    switches |= {"keeps": it.keeps_with_next, "opens": it.opens_page}
+    switches = {"first": it.opens_problem, "keeps": it.keeps_with_next, "opens": it.opens_page}
     classes = (it.role, it.align, f"columns{it.columns}", *(name for name, is_on in switches.items() if is_on))
     tag = {"Title": "h1", "Heading1": "h2"}.get(it.role, "p")
     number = it.number and f'<span class="number">{it.number}</span>'
-    return f'<{tag} class="{" ".join(classes)}">{number}<span class="line">{content}</span></{tag}>'
+    rise = f' style="--rise: {it.rise:.1f}pt"' * (it.rise > 0)
+    return f'<{tag} class="{" ".join(classes)}"{rise}>{number}<span class="line">{content}</span></{tag}>'
 
 
 def _table(table: Table) -> str:
     columns = "".join(f'<col width="{round(width * POINTS_PER_EM * PIXELS_PER_POINT)}">' for width in table.widths)
-    rows = (
-        "".join(
-            f"<td colspan={cell.columns} rowspan={cell.rows}{' class=left' * table.wraps(cell)}>{_pieces(cell.pieces)}"
-            for cell in row
-        )
-        for row in table.rows
-    )
+
+    def cell_of(it: TableCell) -> str:
+        side = " class=left" * (it.column in table.wrapping)
+        return f"<td colspan={it.columns} rowspan={it.rows}{side}>{_pieces(it.pieces)}"
+
+    rows = ("".join(map(cell_of, row)) for row in table.rows)
     return f"<table{' class=short' * table.is_short}>{columns}{''.join(f'<tr>{row}' for row in rows)}</table>"
 
 

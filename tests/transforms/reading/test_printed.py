@@ -54,6 +54,16 @@ def test_a_figure_beside_two_problems_goes_whole_to_the_one_that_mentions_it():
     assert (ems(first)[1], ems(second)) == (1, (25, 6))
 
 
+def test_a_tall_figure_inside_an_answers_line_is_not_the_stems():
+    page = [
+        words("red", 60, 700, "1．如图，写出它的结构简式。"),
+        words("green", 60, 600, "【答案】它的结构简式是"),
+        triangle("green", 198, 590, 60, 90),
+        words("green", 266, 600, "，共有两种同分异构体。"),
+    ]
+    assert_own_ink(pictures(inked_pdf(page), "1．", "【答案】"), "red", "green")
+
+
 def test_a_figure_goes_to_the_problem_that_its_caption_names():
     page = [
         words(colour, 60, 700 - 20 * n, f"{n + 1}．如图，求角。") for n, colour in enumerate(["red", "blue", "green"])

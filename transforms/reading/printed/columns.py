@@ -26,7 +26,7 @@ class Columns:
         return min((text.box.left for text in self._lines[column]), default=None)
 
     def owner_of(self, figure: Box) -> int:
-        """The one that its caption names; or else the one beside it; or else the one above it."""
+        """The one that its caption names; or else the one around or beside it; or else the one above it."""
         for caption in self._captions:
             across, down = figure.gaps_to(caption.box)
             if across < 0 and down < INK.caption_gap * self._em and caption.box.top > figure.top:
@@ -34,6 +34,8 @@ class Columns:
         lines = self._lines[column := self.of(figure)]
         middles = [(text.box.top + text.box.bottom) / 2 for text in lines]
         first, last = bisect_right(middles, figure.top), bisect_right(middles, figure.bottom)
+        if (inline := self._around(figure, lines[first:last])) is not None:
+            return inline
         earlier = [text.owner for each in (*self._lines[:column], lines[:first]) for text in each]
         above = earlier[-1] if earlier else self._before
         owner = self._beside(figure, above, lines[first:last]) if first < last else above
@@ -42,6 +44,13 @@ class Columns:
         part = self._parts.get(owner)
         is_spare = not part or (not part.mentions_figure and (first == last or part.stem is not None))
         return following if is_spare and self._lacks_figure(following) else owner
+
+    def _around(self, figure: Box, lines: list[Text]) -> int | None:
+        """The owner of the one line in which it stands like a word, however far it reaches above that line."""
+        if len({text.owner for text in lines}) != 1 or any(lines[0].box.gaps_to(text.box)[1] > 0 for text in lines):
+            return None
+        follows = any(0 <= figure.left - text.box.right < INK.inline_gap * self._em for text in lines)
+        return lines[0].owner if follows and any(text.box.left >= figure.right for text in lines) else None
 
     def _beside(self, figure: Box, above: int, lines: list[Text]) -> int:
         heights: Counter[int] = Counter()
