@@ -26,7 +26,8 @@ def worksheet(
     from kesou.library import Library
 
     if not ids or ids == ["-"]:
-        ids = [] if sys.stdin.isatty() and not ids else sys.stdin.read().split()
+        ids = [] if sys.stdin.isatty() and not ids else sys.stdin.read().lstrip("\ufeff").split()
+        ids = ids[1:] if ids[:1] == ["id"] else ids  # the head of `kesou sql --format csv`
     written = Library(workspace, settings=overrides or ()).worksheet(ids, file, title, answers)
     for warning in written.warnings:
         print(warning, file=sys.stderr)

@@ -11,7 +11,7 @@ from kesou.transforms.reading.printed.model import INK, Part, Text
 
 class Columns:
     def __init__(self, texts: Sequence[Text], before: int, parts: Mapping[int, Part], em: float) -> None:
-        self._parts, self._em, self._before = parts, em, before
+        self._texts, self._parts, self._em, self._before = texts, parts, em, before
         self._captions = [text for text in texts if text.is_caption]
         prose = [text for text in texts if not text.is_label]
         self._gutters = _gutters([text.box for text in prose], em)
@@ -50,7 +50,9 @@ class Columns:
         if len({text.owner for text in lines}) != 1 or any(lines[0].box.gaps_to(text.box)[1] > 0 for text in lines):
             return None
         follows = any(0 <= figure.left - text.box.right < INK.inline_gap * self._em for text in lines)
-        return lines[0].owner if follows and any(text.box.left >= figure.right for text in lines) else None
+        rest = (text.box for text in self._texts if lines[0].box.gaps_to(text.box)[1] < 0)
+        goes_on = any(0 <= box.left - figure.right < 2 * INK.caption_gap * self._em for box in rest)
+        return lines[0].owner if follows and goes_on else None
 
     def _beside(self, figure: Box, above: int, lines: list[Text]) -> int:
         heights: Counter[int] = Counter()
