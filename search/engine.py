@@ -35,6 +35,7 @@ from kesou.search.retriever.index import Index
 from kesou.search.retriever.ranking import SORTS, Ranker
 from kesou.search.retriever.retrieval import MATCHING, UNITS, Matches, Retriever
 from kesou.search.retriever.scope import Scope
+from kesou.search.retriever.similarity import is_retyped
 from kesou.search.spelling import SPELLING, Speller
 from kesou.search.suggestions import Trie, complete
 from kesou.storage.errors import DamagedError, KesouError
@@ -141,7 +142,7 @@ class Engine:
         text = f"{page.title}。" * SIMILAR_TITLE_REPEATS + page.text
         text = page.passages[passage - 1].stem_in(page.text) if passage else text
         words = self._queries.words(fold(text[:SIMILAR_TEXT]))
-        matches = self._retriever.more_like(words, row, passage)
+        matches = self._retriever.more_like(text[:SIMILAR_TEXT], words, row, passage)
         ranked = self._ranker.page(matches, "relevance", 0, limit * (SIMILAR_CANDIDATES if passage else 1))
         hits = self._presenter.hits(ranked, matches.unit, Targets([], [], []))
         hits = list(islice(self._distinct(hits, words), limit)) if passage else hits
@@ -152,7 +153,7 @@ class Engine:
         seen = [own]
         for hit in hits:
             words = self._queries.words(fold((hit.text or "")[:SIMILAR_TEXT]))
-            if all((words & each).total() < MATCHING.same_problem * (words | each).total() for each in seen):
+            if not any(is_retyped(words, each) for each in seen):
                 seen.append(words)
                 yield hit
 

@@ -7,22 +7,21 @@ Quotes, exclusions, OR and filters always hold.
 What the words match is settled before filters and exclusions apply, so these never add a result.
 """
 
-import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
-from heapq import nlargest
 from typing import NamedTuple
 
 import numpy as np
 
 from kesou.search.query import Filter, ParsedQuery
-from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, has_han, is_all_han
+from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
 from kesou.search.retriever.conditions import Matcher
 from kesou.search.retriever.counting import count_results
 from kesou.search.retriever.index import Groups, Lazy
 from kesou.search.retriever.scope import Collection, Scope, Scores
 from kesou.search.retriever.scoring import WEIGHTS, Tally, score_pages, score_passages, weigh_formulas
+from kesou.search.retriever.similarity import score_like_page, score_like_problem
 from kesou.storage.arrays import Array
 from kesou.transforms.index import fields
 from kesou.transforms.index.layout import Mask
@@ -37,12 +36,6 @@ class Matching(NamedTuple):
     pieces_per_shared: int = 24  # a partial match shares one of the query's pieces, and one more for each so many
     close_share: float = 0.7  # of the best score, which a partial match needs where the order is not by score
     rare: float = 1 / 5000  # of the pages: a bigram that no more hold may be a slip
-    telling_words: int = 20  # by which similar texts are looked for
-    # What a similar problem gains, as a share of its score, by having the same of each.
-    alike: Mapping[str, float] = {"subject": 1, "chapter": 1.5, "section": 1.5, "problem_type": 0.3}
-    course_term: float = 2  # the weight of such a word of a problem, where a rare word has 1
-    symbol: float = 0.5  # and of one that is not Chinese
-    same_problem: float = 0.75  # of two problems' words that they share, from which they are two transcriptions of one
 
 
 MATCHING = Matching()
@@ -119,35 +112,24 @@ class Retriever:
         chapters = self._chapters(parsed)
         return Matches(unit, collection, groups, found, closeness, total, score, terms, chapters, is_partial)
 
-    def more_like(self, words: Counter[str], row: int, passage: int | None = None) -> Matches:
+    def more_like(self, text: str, words: Counter[str], row: int, passage: int | None = None) -> Matches:
         """Other pages that share a text's most telling words; for one of a page's passages, other problems."""
         index, unit = self.scope.index, "problem" if passage else "document"
         collection, groups = self._passages if passage else self._pages, index.groups[unit]
-        telling, tally = self._telling(words, of_problem=bool(passage)), Tally(collection)
-        for field in (fields.BODY_WORDS,) if passage else (fields.TITLE_WORDS, fields.BODY_WORDS):
-            tally.bm25(field.part, field, telling)
+        tally = Tally(collection)
         own = groups.results[index.first_passages[row] + passage - 1 if passage else row]
         allowed = (groups.results != own) & self._limits(ParsedQuery(), unit, collection)[0]
         if passage:
-            allowed &= self._alike(tally, index.first_passages.item(row) + passage - 1)
+            entry = index.first_passages.item(row) + passage - 1
+            allowed &= score_like_problem(tally, self.analyser, text, words, entry)
+        else:
+            score_like_page(tally, self._passages, words)
         found = (tally.total() > 0) & allowed
         tallies = (Tally(self._pages), tally) if passage else (tally, Tally(self._passages))
         scored, terms = self._added(collection, *tallies), self.analyser.analyse("")
         return Matches(
             unit, collection, groups, found, found, count_results(found, groups), lambda _: scored, terms, []
         )
-
-    def _alike(self, tally: Tally, passage: int) -> Mask:
-        """Add to the scores of the problems that are filed as this one is, and return those of no other subject."""
-        columns, scores = self.scope.index.columns["passages"], tally.total()
-        same = {}
-        for name, share in MATCHING.alike.items():
-            if (cells := columns[name]).at(passage) is not None:
-                same[name] = cells.codes == cells.codes[passage]
-                tally.add(name, same[name] & self._passages.visible, share * scores)
-        subjects = columns["subject"]
-        is_unknown = np.array([each is None for each in subjects.distinct]).take(subjects.codes)
-        return np.asarray(is_unknown | same.get("subject", True))
 
     def count_holding(self, text: str) -> int:
         """How many pages hold this text."""
@@ -160,7 +142,8 @@ class Retriever:
 
     def is_word(self, folded: str) -> bool:
         """Whether any page has these Latin words."""
-        return all(self._holders(list(self.analyser.words(folded))))
+        words, own = self.analyser.words(folded), (fields.TITLE_WORDS, fields.BODY_WORDS)
+        return all(any(len(self._passages.holders(field, [word]).entries) for field in own) for word in words)
 
     def frequency(self, text: str) -> int:
         """How many pages' bodies hold a Chinese character or bigram."""
@@ -214,25 +197,3 @@ class Retriever:
         if chapters or not courses:
             return chapters
         return [chapter for chapter in self._pages.values["chapter"] if chapter.partition("/")[0] in courses]
-
-    def _holders(self, words: list[str]) -> list[int]:
-        """About how many passages have each word."""
-        counts = (self._passages.find(field, words).sizes() for field in (fields.TITLE_WORDS, fields.BODY_WORDS))
-        return list(map(sum, zip(*counts, strict=True)))
-
-    def _telling(self, counts: Counter[str], of_problem: bool) -> dict[str, float]:
-        """By TF-IDF, as in Lucene's MoreLikeThis, each with its weight."""
-        words = [word for word in counts if len(word) > 1 or (of_problem and not word.isascii())]
-        weights = {word: self._weight_in_problem(word) if of_problem else 1 for word in words}
-        scores = {
-            word: weights[word] * (1 + math.log(counts[word])) * math.log(1 + self._passages.size / holders)
-            for word, holders in zip(words, self._holders(words), strict=True)
-            if holders > 1
-        }
-        return {word: weights[word] for word in nlargest(MATCHING.telling_words, scores, scores.__getitem__)}
-
-    def _weight_in_problem(self, word: str) -> float:
-        """Its idea is in its terms, and not in its story, its figures or the names of its points."""
-        if word in self.analyser.analyser.dictionary.own:
-            return MATCHING.course_term
-        return self.analyser.importance(word) * (1 if has_han(word) else MATCHING.symbol)

@@ -49,10 +49,10 @@ _LANGUAGE_TASKS = tuple(_NAMED)[: tuple(_NAMED).index(OPEN)]
 _MULTIPLE_RANGE = re.compile(r"(\d+) ?[-~—–－至到、]+ ?(\d+) ?小?题[^\d。;]{0,16}?(?:多[个项选]|不止一)")
 _OWN_TYPE = re.compile(r"[(\[【](?:题型[】\]:] ?([^\n【]{2,8})|((?:[单多双]项?选择?|不定项选?择?)题?|\w\w题)[)\]】])")
 
-_OPTIONS = re.compile(r"(?s)a(?<![a-z\\{_^]a) ?[.、)].{0,400}?b(?<![a-z]b) ?[.、)].{0,400}?c(?<![a-z]c) ?[.、)]")
-_BARE_OPTIONS = re.compile(r"(?s)\( *\)\W*a.{1,200}?b.{1,200}?c.{1,200}?d")  # with no dots
+_OPTIONS = re.compile(r"(?s)a(?<![a-z\\{_^]a) ?[.、)](?>.{0,400}?b(?<![a-z]b) ?[.、)]).{0,400}?c(?<![a-z]c) ?[.、)]")
+_BARE_OPTIONS = re.compile(r"(?s)\( *\)\W{0,4}a(?>.{1,200}?b)(?>.{1,200}?c).{1,200}?d")  # with no dots
 _SEVEN_OPTIONS = re.compile(r"\ne ?[.、].*\nf ?[.、]")
-_PARTS = re.compile(r"(?s)\((?<![a-z_'}]\()[1i]\).*?\((?<![a-z_'}]\()(?:2|ii)\)")
+_PARTS = re.compile(r"(?s)\((?<![a-z_'}]\()[1i]\).{0,1000}?\((?<![a-z_'}]\()(?:2|ii)\)")
 _BLANK, _BRACKETS = re.compile(patterns.BLANK), re.compile(patterns.BRACKETS)
 _REQUEST = re.compile(patterns.REQUEST)
 _JUDGES = re.compile(r"判断.{0,12}(?:正误|对错)|[打画填划]\W?[√✓]")
