@@ -118,9 +118,10 @@ BARE_ANSWER = re.compile(
     r"|①\.|略。?$|(?:[(（]\w[)）] ?)?(?:解|答案)[:：])"
 )
 # A key that is written into its question, anywhere in a line.
+_WRITTEN_KEY = rf"[A-E](?:[ 、,，][A-E]){{1,4}}|{_KEY}"
 FILLED_IN = re.compile(
-    rf"(?<![A-Za-z\d图\n])(?:[(（][ \u3000]*(?P<last>{_KEY})[ \u3000]*[)）][.．。]?$"
-    rf"|(?:[(（][ \u3000]+|_{{2,}} ?)(?P<inner>{_KEY})(?:[ \u3000]+[)）]| ?_{{2,}}))"
+    rf"(?<![A-Za-z\d图\n])(?:[(（][ \u3000]*(?P<last>{_WRITTEN_KEY})[ \u3000]*[)）][.．。]?$"
+    rf"|(?:[(（][ \u3000]+|_{{2,}} ?)(?P<inner>{_WRITTEN_KEY})(?:[ \u3000]+[)）]| ?_{{2,}}))"
     rf"|^[(（][ \u3000]*(?P<first>{_KEY})[ \u3000]*[)）] ?(?=\d+[.．、])",
     re.MULTILINE,
 )

@@ -129,9 +129,10 @@ def test_an_answer_in_the_stems_own_line_is_cut_off_and_so_can_the_number_be():
         ("1．其中（", 0, "）"),
     ],
 )
-def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after):
+@pytest.mark.parametrize("key", ["B", "B D"])
+def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after, key):
     x = 60 + 12 * len(before) + gap
-    line = words("red", 60, 700, before), words("green", x, 700, "B"), words("red", x + 12 + gap, 700, after)
+    line = words("red", 60, 700, before), words("green", x, 700, key), words("red", x + 12 * len(key) + gap, 700, after)
     options = "A．水　B．氧气　C．空气　D．食盐"
     rest = (
         words("red", 60, 680, options),

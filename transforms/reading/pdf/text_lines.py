@@ -27,7 +27,7 @@ _NUMERATOR = re.compile(r"[-−]?(?:√?[\w.′∂]|[\^_]\{[^{}]*\}|\^|\([^()]*\
 _DENOMINATOR = re.compile(r"[√∂]?(?:[\d.]+|\w|\([^()]*\))(?:[\^_](?:\w|\{[^{}]*\}))*!?")
 _TAKES_LIMITS = re.compile(r"(?:[∑∏∫∬∮∪∩]|lim|max|min|sup|inf)$")
 # A joint inside a sentence's （ B ）, given as a line break. Only its spaces tell a key from a name: 溶液（B）.
-_AROUND_KEY = re.compile(r"(?![(（]?A[)）.．]).+（(?:\n[A-G]{1,5}$| [A-G]{1,5}\n）)")
+_AROUND_KEY = re.compile(r"(?![(（]?A[)）.．]).+（(?:\n[A-G ]{1,9}$| [A-G ]{1,9}\n）)|[A-G]\n）")
 _REPEATED_BAR = re.compile(r"([|∥])\1+")
 
 

@@ -1,5 +1,6 @@
 """A problem as ranges of its document's text."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -70,7 +71,7 @@ def _filled_in(text: str, start: int, end: int) -> Place | None:
     if len(found := list(patterns.FILLED_IN.finditer(text[start:end]))) != 1:
         return None
     key = found[0]
-    letters = key[key.lastgroup or ""]
+    letters = re.sub("[ 、,，]", "", key[key.lastgroup or ""])
     options = {option["letter"] for option in patterns.OPTION.finditer(text, start + key.end(), end)}
     if set(letters) <= set(patterns.OPTION_LETTERS) - {"F"} and not (set(letters) <= options and "A" in options):
         return None
