@@ -1,6 +1,7 @@
 """Pictures for paper. Each is drawn anew from the pixels that are shown, so it carries nothing else of its file."""
 
 import io
+import zlib
 from itertools import pairwise
 
 import numpy as np
@@ -83,5 +84,5 @@ def _baseline(is_ink: NDArray[np.bool]) -> float:
 
 
 def _saved(picture: Pillow.Image, kind: str) -> bytes:
-    picture.save(stream := io.BytesIO(), kind, quality=92, compress_level=2)
+    picture.save(stream := io.BytesIO(), kind, quality=92, compress_type=zlib.Z_RLE)
     return stream.getvalue()

@@ -123,6 +123,7 @@ def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
     for place, number in _blanks(paper, marks):
         since, last = runs[-1][-1] if runs else (0, -LIMITS.blanks)
         is_near = not (has_place(starts, since, place + 1) or has_place(paper.section_starts, since, place))
+        is_near = is_near and not patterns.SHARES.search(paper.text, since, place)  # which opens another text
         if runs and is_near and 0 < number - last <= LIMITS.blanks:
             runs[-1].append((place, number))
         elif not (is_near and runs and len(runs[-1]) > 1 and number > last + LIMITS.blanks):
