@@ -1,6 +1,10 @@
-"""`kesou demo`: a bundled school web, served on loopback and really crawled."""
+"""`kesou demo`: a bundled drive of papers, and a school web that is served on loopback and really crawled.
+
+Both are model-written.
+"""
 
 import mimetypes
+import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,11 +13,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from kesou.messages import Message
-from kesou.scaffold import create_workspace
+from kesou.scaffold import create_workspace, settings_template
 from kesou.sockets import reach_directly
 from kesou.storage.errors import KesouError
 
 WEB = Path(__file__).with_name("demo_web")
+DRIVE = Path(__file__).with_name("demo_drive")
+DRIVE_NAME = "共享盘"  # of its copy in the workspace, to which one may add files
 # Holds the sites' ports, so that a second demo finds its pages at the same addresses.
 PORTS_FILE = ".demo-ports"
 
@@ -24,7 +30,11 @@ def demo_workspace(root: Path) -> Iterator[list[str]]:
     noted = root / PORTS_FILE
     if not noted.exists() and any(root.glob("*")):
         raise KesouError(Message("{0} is not empty, and is no earlier demo. Name another folder with -w.", root))
-    create_workspace(root, ["senior-math"])
+    if not (root / DRIVE_NAME).exists():
+        shutil.copytree(DRIVE, root / DRIVE_NAME)
+    if not (settings := root / "kesou.toml").exists():
+        settings.write_text(settings_template().replace("# folders = []", f'folders = ["{DRIVE_NAME}"]'), "utf-8")
+    create_workspace(root, ["senior"])
     sites = sorted(WEB.iterdir())
     ports = map(int, noted.read_text("ascii").split()) if noted.exists() else [0] * len(sites)
     origins: dict[str, str] = {}

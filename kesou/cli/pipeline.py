@@ -26,7 +26,7 @@ def demo(
     folder: Annotated[Path, typer.Option("--workspace", "-w", help="The demo's folder.")] = Path("kesou-demo"),
     overrides: Overrides = None,
 ) -> None:
-    """Crawl a bundled school web and serve its search page."""
+    """Build a library of bundled papers and sites, and serve its search page."""
     from kesou.demo import demo_workspace
 
     with demo_workspace(folder) as home_pages:

@@ -83,6 +83,11 @@ def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResp
     )
 
 
+@router.get("/guide")
+def guide(request: Request) -> HTMLResponse:
+    return render(request, "guide.html")
+
+
 @router.get("/stored")
 def stored(
     request: Request,

@@ -2,6 +2,7 @@ import csv
 import json
 import re
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 import pytest
 
 import kesou
+from kesou.scaffold import create_workspace
 from support.commands import kesou as run_command
-from support.workspaces import lessons, store
+from support.workspaces import build, lessons, store
 
 REPOSITORY = Path(__file__).parents[2]
 
@@ -19,8 +21,18 @@ def rows(root, query):
     return kesou.open(root).sql(query).fetchall()
 
 
-def test_the_demo_files_lessons_in_all_nine_units_and_drops_the_rest(demo):
-    chapters = dict(rows(demo, "SELECT chapter, count(*) FROM pages WHERE state = 'indexed' GROUP BY 1"))
+def test_the_demo_s_papers_are_problems_with_chapters_and_answers(demo):
+    query = """SELECT course, count(*), count(answer), count(chapter) FROM passages
+        WHERE starts_with(url, 'file:') AND label IS NOT NULL GROUP BY 1 ORDER BY 1"""
+    assert rows(demo, query) == [("senior-chemistry", 6, 6, 6), ("senior-math", 6, 6, 6), ("senior-physics", 5, 5, 5)]
+
+
+def test_the_maths_course_files_the_demo_s_lessons_in_all_nine_units_and_drops_the_rest(demo, tmp_path):
+    shutil.copytree(demo / "data" / "raw", tmp_path / "data" / "raw")
+    create_workspace(demo := tmp_path, ["senior-math"])
+    build(demo, "ocr.enabled=false")
+    query = "SELECT chapter, count(*) FROM pages WHERE state = 'indexed' AND starts_with(url, 'http') GROUP BY 1"
+    chapters = dict(rows(demo, query))
     assert len(chapters.keys() - {None}) == 9
     assert min(count for chapter, count in chapters.items() if chapter) >= 3
     assert rows(demo, "SELECT DISTINCT state FROM pages WHERE url LIKE '%/news/%' AND kind != '列表'") == [

@@ -152,7 +152,10 @@ def lay_out_files(home, workspace):
         home / "目录.docx": docx_file("第一章 运动学", "1.1 匀变速直线运动", "第二章 电磁学", "2.1 电场强度"),
         home / "mnt/共享/数学组/月考成绩.docx": docx_file(texts[90]),
         workspace / "试卷.docx": paper,
-        workspace / "教师名单.xlsx": xlsx_file([["姓名", "教研组"], ["数学老师", "数学组"]]),
+        **dict.fromkeys(
+            (home / "教师名单.xlsx", workspace / "教师名单.xlsx"),
+            xlsx_file([["姓名", "教研组"], ["数学老师", "数学组"]]),
+        ),
         **{workspace / name: picture for name in ("problem.jpg", "photo.jpg", "题目.jpg")},
         workspace / "judged.csv": "query,url,grade\n等差数列,http://a.example/7.html,2\n".encode(),
     }

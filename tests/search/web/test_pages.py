@@ -19,6 +19,13 @@ def test_a_result_shows_its_facts_copies_and_hubs(client):
     assert texts(page, ".beside a") == ["资料导航"]
 
 
+def test_each_page_links_to_the_teachers_guide_whose_links_work(client):
+    guide = follow(client, read(client, "/search?q=数列"), "footer a", "教师指南")
+    assert texts(guide, "main h2") == ["找题", "试题篮", "出卷", "纠错"]
+    for link in guide.css("main a"):
+        assert client.get(link.attributes["href"], follow_redirects=True).status_code == 200
+
+
 def test_the_directory_is_browsed_without_a_query(client):
     first = follow(client, read(client, "/"), ".course li a", "数列")
     assert texts(first, "h1") == ["高中数学 · 数列"]
