@@ -94,7 +94,7 @@ class Overview:
         Nothing is lacking that a search for its name finds. For a chapter with nothing filed, `documents` are those.
         """
         filled = {path for (path,) in self.views.sql("SELECT DISTINCT unnest(sections) FROM pages").fetchall()}
-        rows = []
+        rows: list[Row] = []
         for row in records(self.holdings()):
             chapter, path = row["chapter"], f"{row['course']}/{row['chapter']}/"
             empty = (each.removeprefix(path) for each in self._order.places if each.startswith(path))

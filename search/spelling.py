@@ -55,8 +55,11 @@ class Speller:
         characters = list(query)
         for found in _CORRECTABLE.finditer(folded):
             start, end = found.span()
-            if found["han"] and not self._retriever.analyser.analyse(found["han"]).is_all_names():
-                for place, character in enumerate(self._corrected(found["han"]), start):
+            if run := found["han"]:
+                mended = self._corrected(run)
+                if mended == run or self._retriever.analyser.analyse(run).is_all_names():
+                    continue
+                for place, character in enumerate(mended, start):
                     if character != folded[place]:
                         characters[sources[place]] = character
             elif found["pinyin"] and (

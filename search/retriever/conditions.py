@@ -82,10 +82,8 @@ class Matcher:
     def values(self, condition: Filter) -> list[str]:
         """The values of a facet that a filter stands for."""
         known = self._collection.values[condition.name]
-        if condition.exact and condition.value in known:
+        if condition.is_named or (condition.exact and condition.value in known):
             return [condition.value]
-        if condition.is_named:
-            return []
         if condition.name == "site":
             regex = _site_regex(condition.value)
             return [site for site in known if regex and re.match(regex, f"http://{site}/")]
