@@ -24,6 +24,10 @@ LEAST_READING, MAX_INSTRUCTIONS = 600, 100
 
 _SOURCE = re.compile(r".{0,8}?[(【\[]([^)】\]]{2,30})")  # as in: 12. (2019·北京中考)
 _CHINESE_CLAUSE = re.compile("[一-鿿]{6}")
+# A task of 语文 says what it is, whatever its text is about.
+_CHINESE_TASK = re.compile(
+    r"(?s:.{0,40}?)(?:现代文|文言文|类文本|语病|成语|病句|语意.{0,2}连贯|衔接最|仿[照写]|书面语)"
+)
 _TOPIC_TAG = re.compile(r"【(?:考点|知识点)】\s*([^\n【]{2,80})")
 _HEADING = re.compile(r"^[^\n,。]{2,30}", re.MULTILINE)  # without the instructions that follow it
 
@@ -79,6 +83,9 @@ class Documents:
             source = sources[row] if re.search(r"\d{4}", sources[row]) else ""
             stated = stated_subject(source) or stated_subject(passages[row]["folded_heading"] or "")
             subjects[row] = number_of(stated) or subjects[row]
+        for first, end in pairwise(starts.tolist()):
+            if 0 < end - first <= MAX_PIECES and is_problem[first:end].any() and _CHINESE_TASK.match(texts[first].text):
+                subjects[first:end] = number_of("语文")
         return cls(starts, lengths, np.array(levels, np.int8), subjects, names, features)
 
     @cached_property
