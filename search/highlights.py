@@ -51,7 +51,7 @@ class Targets(NamedTuple):
 
     def comparable(self, folded: str) -> tuple[str, NDArray[np.intp]]:
         """A text as the runs are spelled, and each character's place in it. Chinese words need no normal form."""
-        if not (self.has_signs() or parts_words(folded)):
+        if not (self.has_signs() or parts_words(folded, self.runs)):
             return folded, np.arange(len(folded))
         form = NormalForms(folded).loose()
         return form.text, form.offsets

@@ -54,7 +54,7 @@ class Snipper:
         return best, found
 
     def _is_respelled(self, text: str) -> bool:
-        if self._has_signs or parts_words(folded := fold(text)):
+        if self._has_signs or parts_words(folded := fold(text), self._probes):
             return True
         return any(probe in folded and probe not in text for probe in self._probes)
 

@@ -120,6 +120,11 @@ def test_pinyin_and_initials_are_read_as_known_words(drive, typed, meant):
     assert drive.library.search(typed).did_you_mean == meant
 
 
+def test_a_phrase_is_highlighted_across_a_notes_mark(drive):
+    (hit,) = drive.library.search("温故而知新").hits
+    assert [hit.snippet[start:end] for start, end in hit.snippet_marks] == ["温故①而知新"]
+
+
 def test_a_formula_in_a_stem_outranks_one_in_a_solution(drive):
     assert [label for _, label in found(drive, "x^2/4+y^2=1")] == ["2", "1"]
 

@@ -196,9 +196,12 @@ def close_up(folded: str) -> str:
     return _SPACED_OUT.sub("", folded)
 
 
-def parts_words(folded: str) -> bool:
-    """Whether it has spaces or notes inside Chinese words, which the normal forms drop."""
-    return bool(_SPACED_OUT.search(folded) or _NOTE.search(folded))
+def parts_words(folded: str, words: Iterable[str]) -> bool:
+    """Whether spaces or notes, which the normal forms drop, may stand inside one of these Chinese words."""
+    if _SPACED_OUT.search(folded):
+        return True
+    closed, count = _NOTE.subn("", folded)
+    return count > 0 and any(closed.count(word) > folded.count(word) for word in words)
 
 
 def _linear(folded: str) -> str:
