@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kesou.drive_status import folders, left_out, reclaimable_bytes
 from kesou.lacks import lacks
-from kesou.messages import Message
+from kesou.messages import Message, joined
 from kesou.storage.moves import folders_above
 from kesou.storage.reasons import code_of
 from kesou.storage.retention import pending_erasure
@@ -16,7 +16,7 @@ from kesou.storage.sql import Row
 from kesou.storage.troubles import known_troubles
 from kesou.storage.url_patterns import site_of
 from kesou.storage.views import Views
-from kesou.storage.wordings import advice, worded
+from kesou.storage.wordings import advice, explained, worded
 
 # To create the view first would bind its long statement twice.
 _SITES = f"FROM ({sites_view_sql('cause')})"
@@ -42,10 +42,15 @@ class Explanation(NamedTuple):
 
     def lines(self) -> list[str]:
         told = ((n, heading, line) for heading, lines in self.story.items() for n, line in enumerate(lines))
-        return [self.url, *(f"  {'' if n else heading:<12} {line}" for n, heading, line in told)]
+        return [self.url, *(Message("  {0} {1}", _padded("" if n else heading), line) for n, heading, line in told)]
 
     def __str__(self) -> str:
         return "\n".join(self.lines())
+
+
+def _padded(heading: str) -> str:
+    """In Chinese every heading has two characters, each two columns wide."""
+    return Message("{0}" + " " * (12 - len(heading)), heading, chinese="{0} " if heading else "{0}     ")
 
 
 def status(views: Views) -> Status:
@@ -85,8 +90,8 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
     known = {row["url"] for row in views.records(query, spellings)}
     url = next(filter(known.__contains__, spellings), spellings[0])
 
-    entry = next(iter(views.records("SELECT * FROM frontier WHERE url = ?", url)), None)
-    fetches = views.records("SELECT * FROM fetches WHERE url = ?", url)
+    entry = next(iter(views.records("SELECT * FROM _frontier WHERE url = ?", url)), None)
+    fetches = views.records("SELECT * FROM _fetches WHERE url = ?", url)
     columns = "state, reason, title, relevance, course, chapter, duplicate_of"
     page = next(iter(views.records(f"SELECT {columns} FROM _catalog WHERE url = ?", url)), None)
     links = views.links_to(url)
@@ -95,14 +100,16 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
     places = {url, *folders_above(url)} if url.startswith("file:") else ()
     passed_over = [file.reason for file in left_out(views) if file.url in places] if places else []
     story = {
-        "Found": _discovery(entry) if entry else [],
-        "Linked from": _few([f"{link['source']} “{link['anchor']}”" for link in links]),
-        "Requests": _few([_request(fetch) for fetch in reversed(fetches)]),
-        "Crawler": [_plan(entry)] if entry else [],
-        "Library": [_verdict(page, fetches, is_known=bool(entry or fetches or links or places))],
-        "Left out": [f"{worded(reason)}. {advice(reason)}" for reason in passed_over],
-        "In doubt": [f"it now gives {worded(doubt)}, which is not believed yet"] if doubt else [],
-        "Its site": [f"{site['problem']}. {site['next_step']}" for site in map(worded_site, failing)],
+        Message("Found"): _discovery(entry) if entry else [],
+        Message("Linked from"): _few([f"{link['source']} “{link['anchor']}”" for link in links]),
+        Message("Requests"): _few([_request(fetch) for fetch in reversed(fetches)]),
+        Message("Crawler"): [_plan(entry)] if entry else [],
+        Message("Library"): [_verdict(page, fetches, is_known=bool(entry or fetches or links or places))],
+        Message("Left out"): [explained(reason) for reason in passed_over],
+        Message("In doubt"): [Message("it now gives {0}, which is not believed yet", worded(doubt))] if doubt else [],
+        Message("Its site"): [
+            Message("{0}. {1}", site["problem"], site["next_step"]) for site in map(worded_site, failing)
+        ],
     }
     return Explanation(url, page["state"] if page else None, {name: lines for name, lines in story.items() if lines})
 
@@ -113,48 +120,55 @@ def local_time(moment: datetime | None) -> str:
 
 def _discovery(entry: Row) -> list[str]:
     if not entry["parent"]:
-        return ["as a seed" if entry["depth"] == 0 else "as a seed of an earlier run, or among the stored pages"]
-    anchor = f" as “{entry['anchor']}”" if entry["anchor"] else ""
-    return [f"on {entry['parent']}{anchor}, at depth {entry['depth']}"]
+        return [
+            Message("as a seed")
+            if entry["depth"] == 0
+            else Message("as a seed of an earlier run, or among the stored pages")
+        ]
+    anchor = Message(" as “{0}”", entry["anchor"]) if entry["anchor"] else ""
+    return [Message("on {0}{1}, at depth {2}", entry["parent"], anchor, entry["depth"])]
 
 
 def _request(fetch: Row) -> str:
-    outcome = fetch["error"] or f"HTTP {fetch['status']}"
+    outcome = worded(fetch["error"]) if fetch["error"] else f"HTTP {fetch['status']}"
     if fetch["origin"] == "import":
-        outcome = "imported"
+        outcome = Message("imported")
     if fetch["location"]:
-        outcome += f", redirects to {fetch['location']}"
+        outcome = Message("{0}, redirects to {1}", outcome, fetch["location"])
     elif fetch["key"] is not None:
-        outcome += f", stored {fetch['size']:,} bytes"
+        outcome = Message("{0}, stored {1:,} bytes", outcome, fetch["size"])
     elif fetch["status"] in (200, 304) and not fetch["error"]:
-        outcome += ", nothing new to store"
-    return f"{local_time(fetch['fetched_at'])}  {outcome}"
+        outcome = Message("{0}, nothing new to store", outcome)
+    return joined([local_time(fetch["fetched_at"]), outcome], "  ")
 
 
 def _plan(entry: Row) -> str:
     if entry["state"] == "refused":
-        return f"refused: {entry['reason']}"
+        return Message("refused: {0}", worded(entry["reason"]))
     if entry["state"] == "waiting":
-        return f"waiting for its turn, with priority {entry['priority']:.2f}; the next run carries on"
-    return "fetched; it is revisited when due, or with --refresh"
+        return Message("waiting for its turn, with priority {0:.2f}; the next run carries on", entry["priority"])
+    return Message("fetched; it is revisited when due, or with --refresh")
 
 
 def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
     if page is None:
         if any(fetch["key"] is not None for fetch in fetches):
-            return "not in the index: stored since the last build. Run `kesou build`."
+            return Message("not in the index: stored since the last build. Run `kesou build`.")
         if is_known:
-            return "not in the index: no body has been stored"
-        return "not in the index: no fetched page links to it. Add it to seeds.txt to have it fetched."
+            return Message("not in the index: no body has been stored")
+        return Message("not in the index: no fetched page links to it. Add it to seeds.txt to have it fetched.")
     facts = [
-        page["title"] and f"title “{page['title']}”",
-        None if page["relevance"] is None else f"relevance {page['relevance']:.3f}",
-        page["chapter"] and f"filed under {page['course']}/{page['chapter']}",
-        page["duplicate_of"] and f"original {page['duplicate_of']}",
+        page["title"] and Message("title “{0}”", page["title"]),
+        None if page["relevance"] is None else Message("relevance {0:.3f}", page["relevance"]),
+        page["chapter"] and Message("filed under {0}/{1}", page["course"], page["chapter"]),
+        page["duplicate_of"] and Message("original {0}", page["duplicate_of"]),
     ]
-    reason = worded(page["reason"] or STATES.get(page["state"], "")).rstrip(".")
-    return "; ".join(filter(None, ["indexed" if page["state"] == "indexed" else f"{page['state']}: {reason}", *facts]))
+    state = Message(page["state"])
+    if state != "indexed":
+        reason = worded(page["reason"] or STATES.get(state, "").rstrip("."))
+        state = Message("{0}: {1}", state, reason)
+    return joined(filter(None, [state, *facts]), "; ")
 
 
 def _few(lines: list[str]) -> list[str]:
-    return lines if len(lines) <= MAX_LINES else [*lines[:MAX_LINES], f"and {len(lines) - MAX_LINES:,} more"]
+    return lines if len(lines) <= MAX_LINES else [*lines[:MAX_LINES], Message("and {0:,} more", len(lines) - MAX_LINES)]

@@ -52,7 +52,14 @@ def list_users(folder: Folder = HERE, overrides: Overrides = None) -> None:
             Message("disabled"): each.is_disabled,
             Message("first password"): each.must_change,
         }
-        rows.append((each.name, each.full_name, " ".join(each.groups), joined(filter(states.get, states))))
+        rows.append(
+            (
+                each.name,
+                each.full_name,
+                " ".join(each.groups),
+                joined(state for state, holds in states.items() if holds),
+            )
+        )
     print_table(headings("account", "name", "groups", ""), rows)
 
 

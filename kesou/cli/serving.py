@@ -31,13 +31,14 @@ def serve(
     overrides: Overrides = None,
 ) -> None:
     """Serve the search page and its JSON API."""
-    from kesou.cli.nights import running_nights
-    from kesou.flows.notify import Notifier, find_address
     from kesou.search.web import server
 
     if not schedule:
         server.serve(open_workspace(folder, overrides), host, port, workers)
         return
+    from kesou.cli.nights import running_nights
+    from kesou.flows.notify import Notifier, find_address
+
     root = folder.expanduser().resolve()
     with Notifier(root, find_address(root, overrides or ())).telling_of_refusal(Message("the service has stopped")):
         workspace = open_workspace(folder, overrides)

@@ -98,6 +98,7 @@ def test_commands_follow_the_locale_and_json_does_not(tmp_path):
     assert "没有 crawl.dely 这项设置。是不是 crawl.delay？" in refused.stderr
     assert "导入：存入 1，跳过 1" in run_command("import", drive, "-w", root, env=CHINESE).stderr
     assert "未收录（1 个）：文件是空的" in run_command("status", "-w", root, env=CHINESE).stdout
+    assert "排除  文件是空的。" in run_command("why", drive / "空.docx", "-w", root, env=CHINESE).stdout
     found = json.loads(run_command("status", "--json", "-w", root, env=CHINESE).stdout)
     assert found["left_out"][0]["reason"] == "is empty"
     assert found["lacks"][-1]["problem"].startswith("An account")
