@@ -70,7 +70,6 @@ class LayoutParams(NamedTuple):
 
     # Watermarks. The text layer of a crooked scan slants by less.
     max_slant_degrees: float = 10
-    character: float = 16  # points; a picture that is no larger may be one
     min_watermark_points: float = 14
     faint: float = 0.45  # the most that a watermark darkens the paper
 

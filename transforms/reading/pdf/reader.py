@@ -185,7 +185,7 @@ def _without_watermarks(blocks: list[Block], pages: int) -> Iterator[Block]:
             seen.add(content)
             yield block
         else:
-            # Some banks print a common character as a picture, whose ink is part of its line.
-            own = (box for box in block.boxes if not block.picture or max(box.width, box.height) > LAYOUT.character)
-            boxes = tuple(box._replace(kind="watermark" if block.picture else "margin", steps=()) for box in own)
+            boxes = tuple(
+                box._replace(kind="watermark" if block.picture else "margin", steps=()) for box in block.boxes
+            )
             yield Block("", "drawing", block.page, boxes=boxes)
