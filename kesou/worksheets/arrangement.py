@@ -35,17 +35,17 @@ OPEN_QUESTION = Usual(3, 3)  # on a text, with neither options nor blanks
 class Problem(NamedTuple):
     passage: StoredPassage
     number: int  # its first, if it has a range of blanks
-    count: int  # of its numbers
+    size: int  # how many numbers it has
     marks: float  # for each of them
     lines: int
 
     @property
     def last(self) -> int:
-        return self.number + self.count - 1
+        return self.number + self.size - 1
 
     @property
     def label(self) -> str:
-        return f"{self.number}-{self.last}" if self.count > 1 else str(self.number)
+        return f"{self.number}-{self.last}" if self.size > 1 else str(self.number)
 
 
 class Entry(NamedTuple):
@@ -64,7 +64,7 @@ class Section(NamedTuple):
 
     @property
     def marks(self) -> float:
-        return sum(problem.marks * problem.count for problem in self.problems)
+        return sum(problem.marks * problem.size for problem in self.problems)
 
 
 class Arrangement(NamedTuple):

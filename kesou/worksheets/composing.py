@@ -94,7 +94,7 @@ def _questions(engine: Engine, entry: Entry, section: Section, answers: Answers,
         if answers == "each":
             parts = parts_of(excerpt, "Answer", () if ANSWER_MARK.match(text) else ("【答案】",))
         else:
-            parts = parts_of(excerpt, "Answer", number=f"{problem.number}．" * (problem.count == 1))
+            parts = parts_of(excerpt, "Answer", number=f"{problem.number}．" * (problem.size == 1))
         if KEY.fullmatch(text):
             return _Answer(parts, text, True)
         return _Answer(parts, _key(text, asked, problem), False)
@@ -103,7 +103,7 @@ def _questions(engine: Engine, entry: Entry, section: Section, answers: Answers,
     shared = source.shared(first)
     before = [part for each in shared for part in parts_of(each, "Material")]
     for problem in entry.problems:
-        stem, has_blanks = source.stem(problem), problem.count > 1
+        stem, has_blanks = source.stem(problem), problem.size > 1
         texts = shared or [stem] * has_blanks
         # The instructions that its paper had for a whole section have not come with it.
         if problem is first and texts and not any(SHARES.search(each.text) for each in texts):
@@ -143,7 +143,7 @@ def _heading(number: int, section: Section) -> Paragraph:
     problems = section.problems
     name = section.problem_type or ("其他题" if number > 1 else "试题")
     each = f"每小题{problems[0].marks:g}分，" if _has_even_marks(section) and section.marks else ""
-    count, total = sum(problem.count for problem in problems), f"共{section.marks:g}分" if section.marks else ""
+    count, total = sum(problem.size for problem in problems), f"共{section.marks:g}分" if section.marks else ""
     facts = f"本题共{count}小题，{each * (count > 1)}{total}".rstrip("，")
     return Paragraph("Heading1", (f"{in_chinese(number)}、{name}（{facts}）",))
 
@@ -153,7 +153,7 @@ def _has_even_marks(section: Section) -> bool:
 
 
 def _marks(problem: Problem, section: Section) -> tuple[str, ...]:
-    return () if _has_even_marks(section) or not problem.marks else (f"（{problem.marks * problem.count:g}分）",)
+    return () if _has_even_marks(section) or not problem.marks else (f"（{problem.marks * problem.size:g}分）",)
 
 
 def _led(parts: list[Part], role: Role, words: tuple[str, ...], number: str = "") -> list[Part]:
@@ -202,7 +202,7 @@ def _specification(questions: Sequence[_Question]) -> Iterator[Part]:
     yield Paragraph("Heading1", ("双向细目表",), align="center")
     rows = [["题号", "题型", "分值", "章", "节", "来源"]]
     for problem, origin in ((each.problem, each.origin) for each in questions):
-        passage, marks = problem.passage, f"{problem.marks * problem.count:g}"
+        passage, marks = problem.passage, f"{problem.marks * problem.size:g}"
         facts = (problem.label, passage.problem_type, marks, passage.chapter, passage.section, origin)
         rows.append([fact or "—" for fact in facts])
     yield _table(rows)

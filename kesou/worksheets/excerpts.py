@@ -102,11 +102,11 @@ class Source:
         ranges = [part for part in passage.ranges if part.role == "body"]
         edits = list(renumbering.text_label(text, ranges[0]))
         if passage.type == "problem":
-            edits += renumbering.preamble(text, ranges[0], passage.label if problem.count == 1 else None)
+            edits += renumbering.preamble(text, ranges[0], passage.label if problem.size == 1 else None)
         for part in ranges:
             edits += renumbering.old_marks(text, part)
             edits += renumbering.references(text, part, numbers) if numbers else ()
-            edits += renumbering.blanks(text, part, numbers) if problem.count > 1 else ()
+            edits += renumbering.blanks(text, part, numbers) if problem.size > 1 else ()
         return Excerpt(self._grouper(self.page.url), passage, ranges, edits)
 
     def answer(self, problem: Problem) -> Excerpt | None:
@@ -114,7 +114,7 @@ class Source:
         page, ranges = ranges_of(self._engine.stored, self.page, passage, "answer")
         edits: list[Edit] = []
         for part in ranges:
-            if problem.count > 1:
+            if problem.size > 1:
                 edits += renumbering.listed(page.text, part, _own_numbers(problem))
             else:
                 edits.append(renumbering.old_number(page.text, part, passage.label))

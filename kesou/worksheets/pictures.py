@@ -60,9 +60,10 @@ def slices(png: bytes, width: float, least_scale: float) -> list[Image]:
     rows, em = np.flatnonzero(is_ink.any(axis=1)), INK.pixels_per_em
     if not len(rows):
         return []
-    cuts = [0]
-    for gap in np.flatnonzero(np.diff(rows) > em // 4).tolist():
-        if rows[gap] - cuts[-1] > (SLICE_HEIGHT * em if len(cuts) > 1 else em):
+    cuts, gaps = [0], np.flatnonzero(np.diff(rows) > em // 4).tolist()
+    for before, gap in pairwise([-1, *gaps]):
+        is_figure = rows[gap] - rows[before + 1] > INK.huge * em  # whose caption may follow
+        if rows[gap] - cuts[-1] > (SLICE_HEIGHT * em * (1 + 2 * is_figure) if len(cuts) > 1 else em):
             cuts.append(int(rows[gap] + rows[gap + 1]) // 2)
     images, scale = [], shrunk * POINTS_PER_EM / em
     for top, bottom in pairwise([*cuts, whole.height]):
