@@ -65,6 +65,7 @@ _YEARS = re.compile(rf"((?:19|20)\d\d)[年届]?|最?近(\d\d?|两|{NUMERAL})年|
 _TRIMMINGS = re.compile(
     "(?<=..)(?:的|与|及其?|和)(?:应用|运算|概念|性质|方程|表示|求解|图[象像]|综合问题)(?:[与及和]..)?$"
 )
+_JOINED_TOPIC = re.compile("[^与、]{3,}")
 
 
 class Named(NamedTuple):
@@ -89,7 +90,7 @@ class NamedValues:
                 if filters := (*(_FIXED.get(name) or _years(name)), *self._headings.get(name, ())):
                     yield Named(words[start:end], filters)
                     break
-                if paths := self._terms.get(name):
+                if paths := [*self._terms.get(name, ()), *self._topics.get(name, ())]:
                     is_the_topic = end - start == len(words) and self._divided.issuperset(paths)
                     yield Named(words[start:end], tuple(map(_filed_at, paths)), not is_the_topic)
                     break
@@ -99,6 +100,15 @@ class NamedValues:
     def _divided(self) -> set[str]:
         """The chapters whose sections have terms. A term of such a chapter as a whole names most of it."""
         return {path.rpartition("/")[0] for paths in self._terms.values() for path in paths}
+
+    @cached_property
+    def _topics(self) -> dict[str, list[str]]:
+        """The chapters by each topic that their names join, as 化学反应速率与化学平衡 does."""
+        topics = defaultdict(list)
+        for path in self._filed("chapter"):
+            for topic in _JOINED_TOPIC.findall(fold(path.rpartition("/")[2])):
+                topics[topic].append(path)
+        return dict(topics)
 
     @cached_property
     def _headings(self) -> dict[str, list[Filter]]:

@@ -52,7 +52,9 @@ def drive(tmp_path_factory):
     drive = Drive(tmp_path_factory.mktemp("named"))
     write_samples(drive.root, [("盐类的水解", SALT), ("原电池", CELL), ("有机物", "乙烯与苯的加成和取代")], "化学")
     course = drive.root / "courses" / "化学"
-    (course / "syllabus.txt").write_text("第一章 盐类的水解\n第二章 原电池\n第三章 有机物\n第四章 胆矾\n", "utf-8")
+    (course / "syllabus.txt").write_text(
+        "第一章 盐类的水解\n第二章 原电池与电解池\n第三章 有机物\n第四章 胆矾\n", "utf-8"
+    )
     (course / "terms.txt").write_text("[原电池]\n盐桥\n", "utf-8")
     (drive.root / "terms.txt").write_text("椭圆\n离心率\n等差数列\n", "utf-8")
     for name, lines in FILES.items():
@@ -99,7 +101,7 @@ def test_a_paper_is_found_by_the_source_of_one_of_its_problems(drive):
 
 
 def test_a_chapters_name_or_term_finds_what_is_filed_there(drive):
-    for query, chapter in (("盐类水解", "盐类的水解"), ("盐桥", "原电池")):
+    for query, chapter in (("盐类水解", "盐类的水解"), ("盐桥", "原电池与电解池"), ("电解池", "原电池与电解池")):
         hits = drive.library.search(query, unit="problem").hits
         assert [hit.chapter for hit in hits] == [chapter] * len(found(drive, chapter=chapter)) != []
     assert drive.library.search("盐桥").partial and not found(drive, '"盐类水解"')

@@ -36,6 +36,10 @@ GAPPED = STORY + "".join(f"He saw the __{n}__ (go) there. " for n in range(1, 6)
         ("阅读理解", CHOICE, {"context": STORY}),
         ("完形填空", "A. run B. sit C. go D. see", {"context": GAPPED}),
         ("语法填空", GAPPED, {}),
+        ("语法填空", GAPPED, {"heading": "第二部分 阅读"}),
+        ("作文", "请你写一篇短文投稿。写作词数应为80左右。", {"heading": "第二部分 阅读"}),
+        ("阅读理解", CHOICE, {"context": STORY, "heading": "第一部分 听力"}),
+        ("单选题", CHOICE, {"heading": "选出可以填入空白处的最佳选项。"}),
         ("作文", "以此为题写一篇文章，不少于800字。", {}),
     ],
 )

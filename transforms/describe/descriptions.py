@@ -32,7 +32,9 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
     kind = title.kind or evident_kind(text, page["has_video"]) or breadcrumb.kind
     first = page["passages"][0]
     head = first["folded_text"][:OPENING].split("\n")[:HEAD_LINES] if first["type"] != "problem" else []
-    exam = " ".join(line for line in head if len(line) <= LONGEST_LABEL and NAMES_EXAM.search(line))
+    head_labels = [line for line in head if len(line) <= LONGEST_LABEL]
+    exam = " ".join(filter(NAMES_EXAM.search, head_labels))
+    school_year = " ".join(line for line in head_labels if "学年" in line)
     is_exam = bool(exam or NAMES_EXAM.search(page["folded_title"]))
     return {
         "key": page["key"],
@@ -40,7 +42,7 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
         "likely_kind": kind or likely_kind(text, page["passages"]),
         "grade": title.grade or breadcrumb.grade or stated_grade(labels),
         "edition": title.edition or breadcrumb.edition or stated_edition(text[:OPENING]),
-        "year": title.year or stated_year(exam),
+        "year": title.year or stated_year(exam) or stated_year(school_year),
         "region": title.region or stated_region(exam),
         "exam": title.exam or stated_exam(exam),
         "difficulty": title.difficulty or stated_difficulty("".join(head[:1])),

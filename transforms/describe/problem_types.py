@@ -9,6 +9,7 @@ from kesou.transforms.text import problem_patterns as patterns
 
 SINGLE, MULTIPLE, CHOICE = "单选题", "多选题", "选择题"  # the last leaves open which of the others
 TRUE_OR_FALSE, GAPS, EXPERIMENT, WORKED, ESSAY = "判断题", "填空题", "实验题", "解答题", "作文"
+LISTENING, READING, CLOZE = "听力", "阅读理解", "完形填空"
 OPEN = "非选择题"  # anything but a choice
 
 
@@ -24,14 +25,14 @@ TYPES = TypeParameters()
 
 # What a line of a heading calls its problems. The first that fits counts.
 _NAMED = {
-    "听力": patterns.LISTENING.pattern,
+    LISTENING: patterns.LISTENING.pattern,
     "七选五": "七选五|多余的?选项|选项.{0,6}多余",
     "短文改错": "短文改错",
     "语法填空": "语法填空|短文填空|空白处填入.{0,12}词",
-    "完形填空": "完[形型]填空|cloze|填入空白处的最佳",
+    CLOZE: "完[形型]填空|cloze|填入空白处的最佳",
     ESSAY: "写作(?![特手方背])|作文|书面表达|读后续写|writing",
     "默写": "默写",
-    "阅读理解": "阅读理解(?!题)|(?:[文本歌词诗著]|任务型)阅读|诗[歌词]?[鉴赏]"
+    READING: "阅读理解(?!题)|(?:[文本歌词诗著]|任务型)阅读|诗[歌词]?[鉴赏]"
     rf"|(?:部分|[{NUMERALS}]、) ?阅读(?![下材题])"
     "|阅读下.{1,4}短文.{0,40}最佳|reading",
     OPEN: "非选择题|[必选]考题|主观题",
@@ -66,18 +67,16 @@ _HAN = re.compile("[一-鿿]")
 def problem_type(context: str, body: str, answer: str, heading: str, label: str | None) -> str:
     own = _OWN_TYPE.search(body, 0, TYPES.opening) or ("题型" in answer and _OWN_TYPE.search(answer))
     named = (own and _named_by(own[1] or own[2])) or _named_by(heading)
-    if named in _LANGUAGE_TASKS:
-        return named
     options, parts = _OPTIONS.search(body) or _BARE_OPTIONS.search(body), _PARTS.search(body)
     # The options of one part do not make the whole a choice.
     is_choice = bool(options)
     if options and parts and parts.start() < options.start():
         are_statements = parts.end() < options.start() and not _BRACKETS.search(body, parts.start(), parts.end())
         is_choice = are_statements and not _BLANK.search(body)
-    if task := _english_task(context, body, is_choice):
+    if task := _language_task(context, body, is_choice, named):
         return task
     letters = patterns.stated_key(answer.upper()) or ""
-    if named in (SINGLE, MULTIPLE, CHOICE):
+    if named in (SINGLE, MULTIPLE, CHOICE, CLOZE):
         is_choice = bool(options) or not parts
     elif named:
         is_choice = is_choice and not parts and not _BLANK.search(body) and bool(_BRACKETS.search(body))
@@ -105,14 +104,25 @@ def _allows_several(heading: str, label: str | None, named: str | None) -> bool:
     return named == MULTIPLE
 
 
+def _language_task(context: str, body: str, is_choice: bool, named: str | None) -> str | None:
+    if named not in _LANGUAGE_TASKS:
+        return _english_task(context, body, is_choice)
+    # A paper opens with these, so the tasks after them are left under their heading when another is missing.
+    if named in (LISTENING, READING):
+        is_essay = not is_choice and _WRITES.search(body)
+        return ESSAY if is_essay else _english_task(context, body, is_choice) or named
+    # 单项填空 has a cloze's instructions, and no text.
+    return None if named == CLOZE and is_choice and not context and len(body) < TYPES.english_text else named
+
+
 def _english_task(context: str, body: str, is_choice: bool) -> str | None:
-    """For a text that stands under no telling heading."""
+    """As its form shows."""
     text = context or body
     if len(text) < TYPES.english_text or text.count(" the ") < 2 or len(_HAN.findall(text)) > len(text) // 5:
         return None
     if len(patterns.NUMBERED_BLANK.findall(text)) < TYPES.gaps:
-        return "阅读理解" if context and is_choice else None
-    return "七选五" if _SEVEN_OPTIONS.search(context + body) else "完形填空" if is_choice else "语法填空"
+        return READING if context and is_choice else None
+    return "七选五" if _SEVEN_OPTIONS.search(context + body) else CLOZE if is_choice else "语法填空"
 
 
 def _open_type(body: str, answer: str, named: str | None, has_parts: bool) -> str:
