@@ -50,12 +50,14 @@ FILES = {
 @pytest.fixture(scope="module")
 def drive(tmp_path_factory):
     drive = Drive(tmp_path_factory.mktemp("named"))
-    write_samples(drive.root, [("盐类的水解", SALT), ("原电池", CELL), ("有机物", "乙烯与苯的加成和取代")], "化学")
+    write_samples(
+        drive.root, [("盐类的水解", SALT), ("原电池与电解池", CELL), ("有机物", "乙烯与苯的加成和取代")], "化学"
+    )
     course = drive.root / "courses" / "化学"
     (course / "syllabus.txt").write_text(
         "第一章 盐类的水解\n第二章 原电池与电解池\n第三章 有机物\n第四章 胆矾\n", "utf-8"
     )
-    (course / "terms.txt").write_text("[原电池]\n盐桥\n", "utf-8")
+    (course / "terms.txt").write_text("[原电池与电解池]\n盐桥\n", "utf-8")
     (drive.root / "terms.txt").write_text("椭圆\n离心率\n等差数列\n", "utf-8")
     for name, lines in FILES.items():
         drive.write(name, "\n".join(lines))

@@ -16,6 +16,8 @@ from kesou.transforms.text.school import SUBJECTS
 LEAST_PART = 4
 
 _JOINTS = re.compile("及其|[与和及、,:]")
+# A single word may be the end of another chapter's term, as 函数 is of 正弦型函数. It counts only where a name starts.
+_STARTS = "(?<![^\\W\\da-z_章节讲题元与和及一二三四五六七八九十学理])"
 _SUBJECT_NAMES = " ".join([*SUBJECTS, "道德与法治", "思想政治"])
 
 
@@ -38,7 +40,8 @@ class ChapterNames:
                 if len(phrase) > 1 and not phrase.isascii() and phrase not in _SUBJECT_NAMES:
                     self._columns.setdefault(phrase, set()).update(columns)
         # The longest first, so that 三角函数 does not name 函数.
-        self._phrases = re.compile("|".join(map(re.escape, sorted(self._columns, key=len, reverse=True))) or "(?!)")
+        phrases = sorted(self._columns, key=len, reverse=True)
+        self._phrases = re.compile("|".join(_STARTS * (len(each) == 2) + re.escape(each) for each in phrases) or "(?!)")
         self._named = lru_cache(1 << 12)(self._named_by)
 
     def find(self, names: Sequence[str]) -> Named:
