@@ -2,6 +2,7 @@ import base64
 import io
 import re
 import shutil
+import zipfile
 
 import pytest
 from PIL import Image
@@ -297,3 +298,22 @@ def test_a_group_is_one_card_that_is_copied_whole_or_by_the_question(visit, tmp_
             page.locator(button).click()
             expect(page.locator(button)).to_have_text("已复制")
             assert page.evaluate("navigator.clipboard.readText()") == "\n".join([shared, *parts])
+
+
+def test_a_problem_is_picked_without_leaving_the_results_and_downloaded(visit, tmp_path):
+    drive = Drive(tmp_path)
+    drive.write("周练.txt", "1．已知等差数列的首项为1，求公差。\n2．已知椭圆的长轴为4，求离心率。\n3．求圆锥的体积。")
+    drive.night()
+    with served(drive.root, "search.log_queries=false") as server:
+        page = visit("/search?q=椭圆&unit=problem", server)
+        page.get_by_role("button", name="加入试题篮").click()
+        expect(page.locator("#basket b")).to_have_text("1")
+        page.reload()
+        expect(page.get_by_role("button", name="已加入")).to_be_visible()
+        page.locator("#basket").click()
+        page.get_by_role("spinbutton").first.fill("7")
+        page.keyboard.press("Tab")
+        expect(page.get_by_role("heading", level=1)).to_contain_text("1 题，7 分")
+        with page.expect_download() as download:
+            page.get_by_role("button", name="下载 Word").click()
+        assert "离心率" in zipfile.ZipFile(download.value.path()).read("word/document.xml").decode()
