@@ -26,7 +26,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
@@ -36,7 +35,7 @@ import psutil
 import pypdfium2
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from timing import kesou
+from timing import kesou, serving
 
 from kesou.library import Library
 from kesou.search.elements import ranges_of
@@ -99,21 +98,11 @@ def problems_of(workspace: Path) -> tuple[PublicEngine, list[Problem]]:
     return library, problems
 
 
-@contextmanager
-def serving(workspace: Path) -> Iterator[tuple[str, psutil.Process]]:
-    command = kesou("serve", "--port", 0, "--workers", 1, "-w", workspace, "--set", "search.log_queries=false")
-    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[2], server
-        finally:
-            server.terminate()
-
-
 def audit(options: argparse.Namespace) -> None:
     library, problems = problems_of(options.workspace)
     (folder := options.workspace / "audit").mkdir(exist_ok=True)
     rows = [["picture", "file", "label", "id", "warning", "usable", "remark"]]
-    with serving(options.workspace) as (address, _), sync_playwright() as playwright:
+    with serving(options.workspace, "--workers", 1) as (address, _), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-proxy-server"])
         tab = browser.new_page(base_url=address, viewport={"width": 1280, "height": 900})
         for kind in ("word", "science", "maths"):
@@ -223,7 +212,7 @@ def speed(options: argparse.Namespace) -> None:
     walls = []
     for query in QUERIES:
         with (
-            serving(options.workspace) as (address, server),
+            serving(options.workspace, "--workers", 1) as (address, server),
             httpx.Client(base_url=address, trust_env=False, timeout=300) as client,
         ):
             client.get("/")

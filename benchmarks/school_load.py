@@ -11,13 +11,13 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
+from timing import serving
 
 import kesou
 from kesou.access.accounts import User, add_staff
@@ -62,22 +62,12 @@ def main() -> None:
         for number, group in enumerate(groups):
             restrict(workspace, [f"共享/夹{each}" for each in range(number, options.folders, GROUPS)], [group])
         tokens = [issue_token(workspace, user.name) for user in staff]
-        addresses = [stack.enter_context(serving(root)) for root in (plain, school)]
+        addresses = [stack.enter_context(serving(root, "--set", "search.cache_size=0"))[0] for root in (plain, school)]
         compare(addresses, tokens[0], queries)
         for number in range(50):
             write_paper(f"新/{number}.txt")
         kesou.import_paths(school, [drive])
         through_a_build(addresses[1], school, tokens[: options.clients], queries)
-
-
-@contextmanager
-def serving(root: Path) -> Iterator[str]:
-    command = [*KESOU, "serve", "--port", "0", "-w", root, "--set", "search.cache_size=0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            yield server.stdout.readline().split()[2]
-        finally:
-            server.terminate()
 
 
 def client(address: str, token: str) -> httpx.Client:

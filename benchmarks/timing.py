@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -54,3 +55,14 @@ def prefect_server() -> Iterator[None]:
             yield
         finally:
             server.stop()
+
+
+@contextmanager
+def serving(workspace: Path, *options: object) -> Iterator[tuple[str, psutil.Process]]:
+    """`kesou serve` on a free port: its address, and its process."""
+    command = kesou("serve", "--port", 0, "-w", workspace, "--set", "search.log_queries=false", *options)
+    with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.stdout.readline().split()[2], server
+        finally:
+            server.terminate()

@@ -24,8 +24,7 @@ from zipfile import ZipFile
 import httpx
 import pyarrow.parquet as pq
 from lxml import etree
-from printed import serving
-from timing import kesou, timed
+from timing import kesou, serving, timed
 
 from kesou.library import Library
 from kesou.search.live import LiveEngine

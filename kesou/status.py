@@ -99,7 +99,7 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
     doubt = known_troubles(views.workspace).doubts.get(url)
     places = {url, *folders_above(url)} if url.startswith("file:") else ()
     passed_over = [file.reason for file in left_out(views) if file.url in places] if places else []
-    story = {
+    story: dict[str, list[str]] = {
         Message("Found"): _discovery(entry) if entry else [],
         Message("Linked from"): _few([f"{link['source']} “{link['anchor']}”" for link in links]),
         Message("Requests"): _few([_request(fetch) for fetch in reversed(fetches)]),
