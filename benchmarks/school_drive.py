@@ -20,7 +20,7 @@ from pathlib import Path
 import httpx
 from timing import kesou, prefect_server, serving, timed
 
-from kesou import Library
+from kesou.library import Library
 
 # The root comes first, or tests/kesou would be taken for the package.
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in (".", "tests")]
@@ -57,9 +57,9 @@ def time_command(name: str, *arguments: object) -> str:
 
 
 def time_requests(workspace: Path) -> None:
-    query = "SELECT url, number, id, course || '/' || chapter FROM passages WHERE chapter IS NOT NULL ORDER BY id"
+    query = "SELECT id, course || '/' || chapter FROM passages WHERE chapter IS NOT NULL ORDER BY id"
     problems = random.Random(0).sample(Library(workspace).sql(query).fetchall(), 30)
-    urls, numbers, ids, chapters = zip(*problems, strict=True)
+    ids, chapters = zip(*problems, strict=True)
     with (
         serving(workspace, "--set", "search.cache_size=0") as (address, _),
         httpx.Client(base_url=address, trust_env=False, timeout=120) as client,
@@ -77,6 +77,8 @@ def time_requests(workspace: Path) -> None:
             client.post("/worksheets/basket/finish")
             return client.post("/worksheets/basket/add", data={"id": ids})
 
+        hits = [search("/api/search", unit="problem")(n).json()["hits"][n // len(QUERIES)] for n in range(REQUESTS)]
+        urls, numbers = [hit["url"] for hit in hits], [hit["passage"] for hit in hits]
         requests = {
             "the first page": lambda _: client.get("/"),
             "API, documents": search("/api/search"),
