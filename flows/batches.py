@@ -13,6 +13,8 @@ from kesou.batching import batched_by_size
 from kesou.storage.parts import Keys, Parts, Slice, is_among
 
 LEAST_BATCH_BYTES, BATCH_BYTES = 32 << 10, 32 << 20
+# A paper is the work of many web pages, though not of as many as its pictures' bytes suggest.
+PAGE_BYTES, PAGES_A_FILE = 32 << 10, 20
 # Several batches for each worker, so that none is left working alone at the end.
 LEAST_BATCHES = 24
 # A deferred page is tried again in the next builds, and then only now and then, as each try may take its whole limit.
@@ -63,10 +65,16 @@ class Batch:
 
     @property
     def pages(self) -> int:
+        """As many ordinary ones as take as long."""
+        by_size = sum(piece.weight for piece in self.slices) // PAGE_BYTES
+        return min(max(by_size, self._rows), PAGES_A_FILE * self._rows)
+
+    @property
+    def _rows(self) -> int:
         return sum(len(piece.rows) for piece in self.slices)
 
     def __call__(self) -> tuple[Path, int]:
-        return self.work.results.draft(self.work(piece.read(self.work.reads)) for piece in self.slices), self.pages
+        return self.work.results.draft(self.work(piece.read(self.work.reads)) for piece in self.slices), self._rows
 
 
 def missing_keys(results: Parts, keys: Keys) -> Keys:
