@@ -488,6 +488,7 @@ VIEWS = {
         ("has_answer", pa.bool_(), "Whether it has an answer, of its own or from another file."),
         ("answer_url", TEXT, "The file that the answer is from, if that is another."),
         ("heading", TEXT, "The headings of a problem's sections, with their instructions."),
+        ("subject", TEXT, "Its subject, such as 物理, or null. It needs no course."),
     ),
     "mismatches": table(
         "One row for each place where an indexed paper's cut disagrees with its own count, or skips a number.",

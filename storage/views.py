@@ -42,7 +42,7 @@ _ANSWER_RANGES = """
             FROM _catalog
         )
     ) JOIN _catalog ON url = part.url WHERE state = 'indexed' OR (state = 'duplicate' AND copy_rank IS NOT NULL)"""
-_PASSAGE_LABEL = ("subject", "course", "chapter", "section", "chapters")
+_PASSAGE_LABEL = ("course", "chapter", "section", "chapters")
 _ALL_WORDS = "concat_ws(' ', title_words, heading_words, body_words, caption_words)"
 _PAGE_BITS = """
     SELECT key, (number // 64)::INT AS block, 1::UBIGINT << (number % 64)::UBIGINT AS page
@@ -96,7 +96,8 @@ _DERIVED = {
             {", ".join(f"passage_facts[passage.number].{name} AS {name}" for name, *_ in schemas.FACTS)},
             answer_url IS NOT NULL OR list_contains([part.role FOR part IN passage.ranges], 'answer') AS has_answer,
             answer_url,
-            {_RANGES.format("headings", "true")} AS heading
+            {_RANGES.format("headings", "true")} AS heading,
+            passage_labels[passage.number].subject AS subject
         FROM (
             SELECT *, passage.number FROM (
                 SELECT url, identity, passage_labels, passage_facts, text, unnest(passages) AS passage

@@ -105,7 +105,7 @@ def test_an_imported_file_shows_only_its_name(client):
 )
 def test_crawled_and_typed_text_stays_text(client, path):
     page = read(client, path)
-    assert [script.attributes["src"] for script in page.css("script")] == ["/static/page.js"]
+    assert [script.attributes["src"] for script in page.css("script")] == ["/static/shapes.js", "/static/page.js"]
     assert not page.css("[onerror], [style], img[src=x], i, math [href]")
     assert all(node.attributes["href"].startswith(("/", "#", "http://school.test/")) for node in page.css("[href]"))
 
