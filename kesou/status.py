@@ -14,7 +14,7 @@ from kesou.storage.schemas import STATES
 from kesou.storage.sites import UNREACHED_CODES, sites_view_sql, worded_site
 from kesou.storage.sql import Row
 from kesou.storage.troubles import known_troubles
-from kesou.storage.url_patterns import site_of
+from kesou.storage.url_patterns import readable, site_of
 from kesou.storage.views import Views
 from kesou.storage.wordings import advice, explained, worded
 
@@ -42,7 +42,8 @@ class Explanation(NamedTuple):
 
     def lines(self) -> list[str]:
         told = ((n, heading, line) for heading, lines in self.story.items() for n, line in enumerate(lines))
-        return [self.url, *(Message("  {0} {1}", _padded("" if n else heading), line) for n, heading, line in told)]
+        lines = (Message("  {0} {1}", _padded("" if n else heading), line) for n, heading, line in told)
+        return [readable(self.url) if self.url.startswith("file:") else self.url, *lines]
 
     def __str__(self) -> str:
         return "\n".join(self.lines())

@@ -24,7 +24,10 @@ def worksheet(
 ) -> None:
     """Write problems to a Word file, numbered anew."""
     from kesou.library import Library
+    from kesou.processes import spare_pandas, trim_startup
 
+    trim_startup()
+    spare_pandas()
     if not ids or ids == ["-"]:
         ids = [] if sys.stdin.isatty() and not ids else sys.stdin.read().lstrip("\ufeff").split()
         ids = ids[1:] if ids[:1] == ["id"] else ids  # the head of `kesou sql --format csv`
