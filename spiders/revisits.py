@@ -101,7 +101,9 @@ class Visit(NamedTuple):
 
     def due_at(self, hub: float) -> float:
         """After half the time that a version of the page has lasted so far. `hub` is from 0 to 1."""
-        if self.is_urgent or self.misses == 1 or (self.is_alive and self.last_asked > self.last_answered):
+        # The first hop of a redirect loop is an answer, but the library still holds the page.
+        is_unanswered = (self.is_alive or self.is_live) and self.last_asked > self.last_answered
+        if self.is_urgent or self.misses == 1 or is_unanswered:
             return 0
         lifetime = (self.last_answered - self.first_asked + REVISITS.assumed_age) / max(self.versions, 1)
         interval, least = lifetime / 2 if self.is_alive else lifetime, REVISITS.shortest_interval

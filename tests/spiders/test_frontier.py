@@ -229,6 +229,7 @@ def test_hubs_and_changing_pages_are_revisited_sooner():
     steady = Visit(1, 1, 0, 20 * DAY, 20 * DAY, True, 0, None, False, None, True, True, False, False, {}, 0)
     assert steady._replace(versions=20).due_at(0) < 21 * DAY < steady.due_at(1) < 23 * DAY < steady.due_at(0)
     assert steady._replace(misses=1).due_at(0) == 0
+    assert steady._replace(is_alive=False, last_asked=20 * DAY + 1).due_at(0) == 0  # after a redirect loop
 
 
 def test_atom_entries_give_their_pages_and_dates():

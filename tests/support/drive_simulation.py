@@ -34,7 +34,7 @@ class SimulatedDrive:
         self.root, self.rng, self._word, self.events = root, rng, new_word, events
         self.path, self.is_away, self._broken = root.with_name("mount0") / "共享", False, None
         self.folders = {f"组{self._word()}": False for _ in range(5)}  # whether each is denied
-        self.files = []
+        self.files, self.is_rolled_back = [], False  # the library then shows an earlier day until a night completes
         for folder in [*self.folders] * 3:
             self._add(folder)
 
@@ -55,6 +55,7 @@ class SimulatedDrive:
     def check(self, is_complete):
         library = kesou.open(self.root)
         is_seen = is_complete and not self.is_away
+        self.is_rolled_back &= not is_complete
         corrected = read_corrections(library.workspace)
         for file in self.files:
             urls, url = [hit.url for hit in library.search(f'"{file.name}"').hits], self._path(file).as_uri()
@@ -68,7 +69,7 @@ class SimulatedDrive:
                 if (url in corrected) != file.is_corrected:
                     yield f"{url} has lost or gained a correction"
                 file.is_listed = True
-            elif file.is_listed and not file.is_deleted and not urls:
+            elif file.is_listed and not (file.is_deleted or urls or self.is_rolled_back):
                 yield f"{url} exists, and is not found"
             if file.is_erased and is_complete:
                 yield from (f"{url} is erased, and in {holder}" for holder in files_holding(self.root, file.name))
@@ -128,6 +129,7 @@ class SimulatedDrive:
                 self.is_away = True
             case "roll back" if len(library.snapshots()) > 1 and library.snapshots()[0] != library.snapshot.id:
                 library.rollback()
+                self.is_rolled_back = True
             case _:
                 return False
         return True

@@ -265,6 +265,8 @@ class Simulation:
                     if is_found:
                         fault(f"{url} is denied, and found")
                     continue
+                if self.drive.is_rolled_back:
+                    continue
                 if lesson.is_listed and not lesson.removal and not is_found:
                     fault(f"{url} exists, and is not found")
                 lesson.is_listed |= is_found
