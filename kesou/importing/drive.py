@@ -62,7 +62,8 @@ class DriveImport:
         missing, doubles = self._missing()
         contents = Contents(self._digest, self._text, self._stored_digest, self._stored_text)
         tracker = Tracker(self._files, arrivals, list(missing), contents)
-        self.tracks = tracker.track(self._remounts, guarded(self._workspace))
+        empty = [url for url, listing in self._listing_of.items() if listing.skipped.get(url) == Reason.EMPTY_FILE]
+        self.tracks = tracker.track(self._remounts, guarded(self._workspace), empty)
         # Before the new addresses are stored, so that no build can see one without its rule.
         carry_rules(self._workspace, self.tracks, doubles)
         self._erased = erased_files(self._workspace)
@@ -73,6 +74,10 @@ class DriveImport:
             if row := self._file_row(url, self.tracks.files.get(url) or (None if holder in placed else holder)):
                 stored.add(url)
                 self.outcomes["stored"] += 1
+                yield row
+        for url, file in self.tracks.files.items():
+            if url not in stored and (row := self._last_whole_row(url, file)):
+                stored.add(url)
                 yield row
         live = self._files.live
         moves = [(file, url) for url, file in self.tracks.files.items() if url in stored and file.url != url]
@@ -199,8 +204,7 @@ class DriveImport:
             digest = body_digest(body)
         body_key = DROPPED if self._erased.covers(url) else self._holders.get(digest)
         if body is None or body_key is not None:
-            row = page_row(url, content_type, b"", origin="import") | {"body": None, "body_key": body_key}
-            row |= {"key": page_key(url, content_type, f"{digest} {body_key}".encode()), "size": entry.status[0]}
+            row = _sharing_row(url, digest, body_key, entry.status[0])
         else:
             row = page_row(url, content_type, body, origin="import")
             self._holders[digest] = row["key"]
@@ -210,6 +214,17 @@ class DriveImport:
         self._stamp(url, row["key"])
         modified = datetime.fromtimestamp(min(max(entry.status[1] / 1e9, 0), 2**33), UTC)
         return row | {"fetched_at": None, "digest": digest, "identity": identity, "modified": modified}
+
+    def _last_whole_row(self, url: str, file: File) -> Row | None:
+        """A file that is being written in the night when its folder moves keeps its last version, at the new place."""
+        skipped, digest = self._listing_of[url].skipped, self._stored_digest(file.latest)
+        if file.gone or file.url == url or skipped.get(url) not in (Reason.HALF_WRITTEN, Reason.EMPTY_FILE):
+            return None
+        if self._erased.covers(url) or not digest or digest not in self._holders:
+            return None
+        skipped[url] = Reason.HALF_WRITTEN
+        row = _sharing_row(url, digest, self._holders[digest], file.latest.size)
+        return row | {"fetched_at": None, "digest": digest, "identity": file.identity, "modified": file.latest.modified}
 
     def _is_fit(self, url: str, body: bytes, file: File | None) -> bool:
         """A damaged file is stored, so that it has a row with its reason, but not in the place of a good version."""
@@ -274,6 +289,18 @@ class DriveImport:
 
 def _content_type(url: str) -> str:
     return mimetypes.guess_type(name_of(url).lower())[0] or ""
+
+
+def _sharing_row(url: str, digest: str | None, body_key: int | None, size: int) -> Row:
+    """Of a file whose bytes another row holds."""
+    content_type = _content_type(url)
+    key = page_key(url, content_type, f"{digest} {body_key}".encode())
+    return page_row(url, content_type, b"", origin="import") | {
+        "body": None,
+        "body_key": body_key,
+        "key": key,
+        "size": size,
+    }
 
 
 def _text_of(url: str, body: bytes | None) -> str:

@@ -54,13 +54,14 @@ class Tracker:
         self._shingles = cache(lambda url: _shingles(contents.text(url)))
         self._stored_shingles = cache(lambda file: _shingles(contents.stored_text(file.latest)))
 
-    def track(self, remounts: Mapping[str, str], is_guarded: Callable[[File], bool]) -> Tracks:
-        self._by_place(remounts)
+    def track(self, remounts: Mapping[str, str], is_guarded: Callable[[File], bool], empty: list[str]) -> Tracks:
+        """The files at the `empty` addresses have no bytes yet, so only their place tells what they are."""
+        self._by_place(remounts, empty)
         self._by_bytes()
         moved = self._placed | set(self._missing)
         staying = (url for url, file in self._files.live.items() if file not in moved)
         self._tracks.folders = folder_moves(self._tracks.moves(), staying) | dict(remounts)
-        self._by_place(self._tracks.folders)
+        self._by_place(self._tracks.folders, empty)
         self._by_text()
         if self._arrivals:
             self._tracks.doubtful = list(self._doubtful(list(filter(is_guarded, self._files))))
@@ -74,8 +75,8 @@ class Tracker:
     def _new_addresses(self) -> list[str]:
         return [url for url in self._arrivals if url not in self._tracks.files and url not in self._files.live]
 
-    def _by_place(self, folders: Mapping[str, str]) -> None:
-        free = set(self._new_addresses())
+    def _by_place(self, folders: Mapping[str, str], empty: list[str]) -> None:
+        free = {*self._new_addresses(), *empty}
         for file in self._missing:
             old = next((folder for folder in folders_above(file.url) if folder in folders), None)
             if old and (url := folders[old] + file.url.removeprefix(old)) in free:

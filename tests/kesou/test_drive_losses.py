@@ -3,14 +3,20 @@
 import errno
 import json
 import os
+import random
 import shutil
+from collections import Counter
+from itertools import product
 
 import pyarrow as pa
 import pytest
 
 import kesou
+from kesou.importing.importer import Importer
 from kesou.storage.files import imported_files
 from kesou.storage.raw import page_row, raw_pages
+from kesou.storage.workspace import Workspace
+from support.drive_simulation import SimulatedDrive
 from support.drives import Drive, prose
 from support.office_files import compound_file
 from support.sample_files import docx_file, pdf_file, pptx_file
@@ -174,3 +180,25 @@ def test_no_filter_hides_a_file_and_each_that_is_left_out_is_named_with_what_to_
     drive.mirror()
     drive.command("report", report)
     assert "not mounted" in drive.command("status").stdout and "挂载" in report.read_text()
+
+
+@pytest.mark.parametrize("share", [0, 0.5])
+@pytest.mark.parametrize("move", ["rename a folder", "remount"])
+def test_a_file_that_is_half_written_as_its_folder_moves_keeps_its_last_version(tmp_path, move, share):
+    (root := tmp_path / "workspace").mkdir()
+    words = ("kq" + "".join(letters) for letters in product("bcdfg", repeat=4))
+    drive = SimulatedDrive(root, random.Random(1), lambda: next(words), Counter())
+
+    def faults_of_a_night():
+        (root / "kesou.toml").write_text(drive.setting(), "utf-8")
+        workspace = Workspace.open(root)
+        Importer(workspace, lambda _: None).add(workspace.folders)
+        build(root)
+        return list(drive.check(True))
+
+    assert faults_of_a_night() == []
+    drive.perform(move, file := drive.files[0])
+    drive.path_of(file).write_bytes(file.body[: int(share * len(file.body))])
+    assert faults_of_a_night() == []
+    drive.perform("edit", file)
+    assert faults_of_a_night() == []

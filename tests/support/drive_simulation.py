@@ -49,7 +49,7 @@ class SimulatedDrive:
         self.is_away, mended, self._broken = False, self._broken, None
         for file in self.rng.sample([f for f in self.files if not f.is_deleted and f is not mended], 2):
             event = self.rng.choices(EVENTS, WEIGHTS)[0]
-            if not self.is_away and self._perform(event, file) is not False:
+            if not self.is_away and self.perform(event, file) is not False:
                 self.events[f"drive: {event}"] += 1
 
     def check(self, is_complete):
@@ -58,7 +58,7 @@ class SimulatedDrive:
         self.is_rolled_back &= not is_complete
         corrected = read_corrections(library.workspace)
         for file in self.files:
-            urls, url = [hit.url for hit in library.search(f'"{file.name}"').hits], self._path(file).as_uri()
+            urls, url = [hit.url for hit in library.search(f'"{file.name}"').hits], self.path_of(file).as_uri()
             if file.is_denied or (file.is_deleted and is_seen):
                 yield from (f"{found} is denied or deleted, and found" for found in urls)
             elif is_seen:
@@ -79,8 +79,8 @@ class SimulatedDrive:
         if len(set(rows["digest"].to_pylist())) < len(rows):
             yield "some bytes are stored twice"
 
-    def _perform(self, event, file):
-        rng, path, library = self.rng, self._path(file), kesou.open(self.root)
+    def perform(self, event, file):
+        rng, path, library = self.rng, self.path_of(file), kesou.open(self.root)
         open_folders = [folder for folder, is_denied in self.folders.items() if not is_denied]
         is_shown = file.is_listed and not file.is_denied
         match event:
@@ -91,7 +91,7 @@ class SimulatedDrive:
             case "rename" | "move" | "move and edit":
                 file.folder = file.folder if event == "rename" else rng.choice(open_folders)
                 file.stem = f"讲义{self._word()}" if event == "rename" else file.stem
-                path.rename(self._path(file))
+                path.rename(self.path_of(file))
                 if event == "move and edit":
                     self._edit(file)
             case "rename a folder":
@@ -134,7 +134,7 @@ class SimulatedDrive:
                 return False
         return True
 
-    def _path(self, file):
+    def path_of(self, file):
         return self.path / file.folder / f"{file.stem}.docx"
 
     def _add(self, folder):
@@ -147,5 +147,5 @@ class SimulatedDrive:
         self._write(file)
 
     def _write(self, file):
-        self._path(file).parent.mkdir(parents=True, exist_ok=True)
-        self._path(file).write_bytes(file.body)
+        self.path_of(file).parent.mkdir(parents=True, exist_ok=True)
+        self.path_of(file).write_bytes(file.body)
