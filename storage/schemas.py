@@ -112,6 +112,7 @@ DOCUMENTS = table(
     ("links", pa.list_(LINK), "The links that may be followed, one for each target."),
     ("length", pa.int32(), "The text's length in characters."),
     ("unread", pa.int32(), "How many formulas, objects, characters and pages are only a mark such as ⟦公式⟧."),
+    ("encloses_nothing", pa.bool_(), "Whether it is known to hold no picture or attached file for ocr to screen."),
     ("pagers", TEXTS, "The links' targets that are other pages of the same list or article."),
     ("script_pager", TEXT, "The code of a pager that has no address, if there is no other."),
     ("attachments", TEXTS, "The links' targets that are offered as files."),

@@ -45,6 +45,7 @@ class File(NamedTuple):
     row: int
     entry: dict[str, Any]  # its row of the catalog
     scans: list[Block]  # the pictures of its pages that have no text
+    encloses_nothing: bool  # as extract found, so it need not be opened to list its pictures
 
     def scan_requests(self, results: Results) -> list[Request]:
         def request(name: str, page: int | None) -> Request:
@@ -60,7 +61,8 @@ class File(NamedTuple):
 
     def figure_requests(self, results: Results) -> list[Request]:
         if unread_pictures(results, self.entry["digest"]) is None:
-            return [] if self.entry["filetype"] in _ONLY_SCANS else [Request("listing", self.entry["digest"])]
+            needs_no_listing = self.encloses_nothing or self.entry["filetype"] in _ONLY_SCANS
+            return [] if needs_no_listing else [Request("listing", self.entry["digest"])]
         return [Request("figure", name) for name in self.figures(results) if stored_key(results, name) is None]
 
     def sources(self, results: Results) -> Sources:
@@ -89,6 +91,10 @@ def tasks(corpus: Corpus) -> list[Task]:
 def finish(corpus: Corpus) -> Outcome:
     stop_children()  # the recogniser's memory is free for the later stages
     documents, (files, results) = corpus.results["extract"], _survey(corpus)
+    # Whoever hands out a file asks for its listing.
+    if unlisted := {listing_key(file.entry["digest"]) for file in files if file.encloses_nothing} - results.keys():
+        listings = [{"key": key, "pictures": [], "redacted": False} for key in unlisted]
+        corpus.results["ocr"].append(pa.Table.from_pylist(listings, schemas.RECOGNISED))
     waiting = [file.row for file in files if any(each.key not in results for each in file.scan_requests(results))]
     held = [file.row for file in files if not file.entry["released"] and file_verdict(results, file.entry["digest"])]
     catalog = assign(corpus.catalog, np.array(waiting, np.intp), awaits_ocr=True)
@@ -113,9 +119,16 @@ def _survey(corpus: Corpus) -> tuple[list[File], Results]:
     is_readable = pc.equal(catalog["state"].fill_null("empty"), "empty")
     is_file = pc.is_in(catalog["filetype"], pa.array(BINARY_TYPES - ARCHIVE_TYPES, schemas.TEXT))
     rows = rows_where(pc.and_(is_readable, is_file))
-    scans = _scans(corpus.results["extract"], keys_of(catalog, rows))
-    entries = zip(rows.tolist(), catalog.select(_ENTRY).take(rows).to_pylist(), strict=True)
-    files = [File(row, entry, scans.get(entry["key"], [])) for row, entry in entries]
+    documents, keys = corpus.results["extract"], keys_of(catalog, rows)
+    found = documents.fetch(keys, ["unread", "encloses_nothing"])
+    scans = _scans(documents, keys[found["unread"].fill_null(0).to_numpy() > 0])
+    entries = catalog.select(_ENTRY).take(rows).to_pylist()
+    files = [
+        File(row, entry, scans.get(entry["key"], []), bool(encloses_nothing))
+        for row, entry, encloses_nothing in zip(
+            rows.tolist(), entries, found["encloses_nothing"].to_pylist(), strict=True
+        )
+    ]
     results = load_results(store, (listing_key(file.entry["digest"]) for file in files))
     names = {name for listing in results.values() for name in listing.pictures}
     names.update(block.picture or "" for file in files for block in file.scans)
@@ -125,7 +138,6 @@ def _survey(corpus: Corpus) -> tuple[list[File], Results]:
 
 
 def _scans(documents: Parts, keys: Keys) -> dict[int, list[Block]]:
-    keys = keys[documents.fetch(keys, ["unread"])["unread"].fill_null(0).to_numpy() > 0]
     return {
         row["key"]: scanned_pictures(Shape(row["text"], row["shape"]).blocks())
         for batch in documents.scan(keys, ["key", "text", "shape"])

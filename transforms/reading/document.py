@@ -58,6 +58,7 @@ class Document(msgspec.Struct):
     visible_text: str = ""  # all of a web page, with its menus and side columns, for screening; it is not stored
     unshown_text: str = ""  # likewise, what a file holds beside its text: running heads, hidden and deleted parts
     pictures: dict[str, PictureFile] = {}  # those that are ready to be shown, which go to the picture store
+    encloses_nothing: bool = False  # its reader knows that `enclosures` would find no picture and no file in it
     forwards_to: str | None = None
     state: str | None = None
     reason: str | None = None

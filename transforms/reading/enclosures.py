@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from kesou.transforms.reading.archives import MAX_DEPTH, MAX_MEMBER_BYTES, unpack_here
 from kesou.transforms.reading.data_pictures import data_pictures
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, ZIP, sniff
+from kesou.transforms.reading.formats import ARCHIVE_TYPES, BINARY_TYPES, PICTURE_TYPES, sniff
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 MAX_ICON_BYTES = 1200
-_PICTURE_FILE = re.compile(r"(?<!/thumbnail)\.(?:png|jpe?g|gif|bmp|webp)$", re.I)
+PICTURE_FILE = re.compile(r"(?<!/thumbnail)\.(?:png|jpe?g|gif|bmp|webp|tiff?)$", re.I)
 
 
 class Enclosure(NamedTuple):
@@ -63,8 +63,6 @@ def _enclosed(body: bytes, filetype: str | None) -> Iterator[Enclosure | bytes]:
 
         yield from (Enclosure(name, partial(_office_pixels, body, name)) for name in office_pictures(body))
         yield from office_attachments(body)
-        # Those of headers, masters and hidden shapes are in no block.
-        yield from zipped_pictures(body) if body.startswith(ZIP) else ()
     else:
         yield from _inline_pictures(body)
 
@@ -82,7 +80,7 @@ def _inline_pictures(body: bytes) -> Iterator[bytes]:
 
 def zipped_pictures(body: bytes) -> Iterator[bytes]:
     package = zipfile.ZipFile(io.BytesIO(body))
-    for name in filter(_PICTURE_FILE.search, package.namelist()):
+    for name in filter(PICTURE_FILE.search, package.namelist()):
         with suppress(zipfile.BadZipFile, zlib.error, EOFError), package.open(name) as file:
             yield file.read(MAX_MEMBER_BYTES)
 

@@ -80,6 +80,11 @@ HOLDING = {
     "sideways.docx": word("十一班", encoded(Image.open(io.BytesIO(MARKS)).rotate(90, expand=True))),
     "card.docx": word("三班", encoded(printed("number 11010519491231002X"))),
     "unused.docx": zipped(word_parts(paragraph(LINE)) | {"word/media/image1.png": MARKS}),
+    "stray.docx": b"\r\n" + zipped(word_parts(paragraph(LINE)) | {"word/media/image1.png": MARKS}),
+    "inner.docx": word_file(
+        paragraph(LINE, embedded("object1", "Word.Document.12")),
+        object1=zipped(word_parts(paragraph(LINE)) | {"word/media/image1.png": MARKS}),
+    ),
     "wmf.docx": word("四班", cells_as_wmf()),
     "emf.docx": word("五班", cells_as_emf()),
     "attached.pdf": with_attachment(pdf("六班"), ROSTER),
@@ -169,6 +174,14 @@ def test_after_a_night_no_request_needs_ocr(screened, without_ocr):
     assert "姓名" not in str(recognised_pictures(Workspace.open(screened)).read(["boxes"]).to_pylist())
 
 
+def test_a_file_that_encloses_nothing_is_opened_only_by_extract(tmp_path, without_ocr):
+    files = {SITE + "1.docx": word("一班"), SITE + "2.pdf": pdf("二班")}
+    store(tmp_path, {url: ("", body) for url, body in files.items()})
+    build(tmp_path, "dedup.enabled=false")
+    assert [kesou.open(tmp_path).original(url).body for url in files] == list(files.values())
+    assert build(tmp_path, "dedup.enabled=false") == {}
+
+
 def test_a_file_s_traces_are_all_its_rows_and_no_others(screened, tmp_path):
     workspace, files = Workspace.open(screened), [zip_file({"a": HOLDING["figure.docx"]}), CLEAN["clean.pdf"]]
     store(tmp_path, {f"{SITE}{number}": ("", body) for number, body in enumerate(files)})
@@ -191,7 +204,7 @@ def test_the_verdicts_of_format_2_still_count(tmp_path, without_ocr):
 
 def test_unscreened_files_wait_in_a_bounded_queue_and_hold_up_nothing_else(screened, tmp_path, monkeypatch):
     root = shutil.copytree(screened, tmp_path / "library")
-    files = {f"{SITE}new{number}.docx": word(f"新的{number}") for number in range(7)}
+    files = {f"{SITE}new{number}.docx": word(f"新的{number}", encoded(CONE_PROBLEM)) for number in range(7)}
     store(root, {url: ("", body) for url, body in files.items()})
     build(root, "dedup.enabled=false", "ocr.max_minutes=0")
     may_go_on = threading.Event()

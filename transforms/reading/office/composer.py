@@ -110,6 +110,7 @@ class Contents:
     drawings: dict[str, Callable[[], bytes]] = field(default_factory=dict)  # what draws each figure made of shapes
     unshown: list[str] = field(default_factory=list)  # whoever downloads the file can read it, so it is screened
     attachments: list[bytes] = field(default_factory=list)  # the files inside objects that could not be read
+    media: list[Callable[[], bytes]] = field(default_factory=list)  # what reads each bitmap of a package, shown or not
 
 
 class Composer:
@@ -173,6 +174,9 @@ class Composer:
 
     def keep_unshown(self, text: str) -> None:
         self._contents.unshown.append(f"\n{text}\n")
+
+    def keep_medium(self, read: Callable[[], bytes]) -> None:
+        self._contents.media.append(read)
 
     def write_symbol(self, character: str, style: Format) -> None:
         self.write(

@@ -4,7 +4,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from itertools import groupby
+from itertools import chain, groupby
 
 from lxml.etree import XMLSyntaxError
 
@@ -38,6 +38,7 @@ def read_office(body: bytes) -> Document:
     composer = _compose(body, contents := Contents(), 0)
     blocks = composer.finish()
     document = Document(unshown_text="".join(contents.unshown))
+    document.encloses_nothing = not any((*contents.pictures.values(), *contents.attachments, *contents.media))
     document.set_blocks(_with_scans_marked(blocks, contents.pictures))
     shown = {span.picture for span in document.spans}
     ready = ready_pictures(picture for name, picture in contents.pictures.items() if name in shown)
@@ -62,10 +63,11 @@ def office_pictures(body: bytes) -> list[str]:
     return [name for name, picture in _contents(body).pictures.items() if picture]
 
 
-def office_attachments(body: bytes) -> list[bytes]:
-    """The files that were inserted as objects and not read, and the text that each vector picture draws."""
+def office_attachments(body: bytes) -> Iterator[bytes]:
+    """The files that were inserted as objects and not read, the text of vector pictures, and all bitmap files."""
     contents = _contents(body)
-    return [*contents.attachments, *filter(None, (drawn_lines(each).encode() for each in contents.pictures.values()))]
+    texts = (drawn_lines(each).encode() for each in contents.pictures.values())
+    return filter(None, chain(contents.attachments, texts, (read() for read in contents.media)))
 
 
 def _bitmap(picture: bytes) -> bytes:
@@ -74,10 +76,8 @@ def _bitmap(picture: bytes) -> bytes:
 
 def _with_scans_marked(blocks: list[Block], pictures: dict[str, bytes]) -> Iterator[Block]:
     """A file that does not tell its pages is judged as one. A picture that is repeated is a background or a logo."""
-    uses, has_text = (
-        Counter(each.name for block in blocks for each in block.pictures),
-        any(block.text for block in blocks),
-    )
+    uses = Counter(each.name for block in blocks for each in block.pictures)
+    has_text = any(block.text for block in blocks)
     for page, group in groupby(blocks, lambda block: block.page):
         own = list(group)
         yield from own

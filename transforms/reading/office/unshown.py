@@ -1,12 +1,14 @@
-"""Text that an Office file holds and its reader leaves out, for the screen for personal data."""
+"""What an Office file holds and its reader leaves out, for the screen for personal data."""
 
 import io
 import re
 from contextlib import suppress
+from functools import partial
 
 from lxml.etree import _Element as Element
 from python_calamine import CalamineError, CalamineWorkbook
 
+from kesou.transforms.reading.enclosures import PICTURE_FILE
 from kesou.transforms.reading.office.composer import Composer
 from kesou.transforms.reading.office.package import Package, Part, name_of
 
@@ -27,12 +29,14 @@ def text_of(element: Element | None) -> str:
 
 
 def keep_unshown_parts(package: Package, composer: Composer) -> None:
-    """Headers, footers and remarks, and the whole workbook that a chart was drawn from."""
+    """Headers, footers and remarks, a chart's whole workbook, and the pictures of masters and hidden shapes."""
     for name in package.names():
         if _SIDE_PARTS.search(name):
             composer.keep_unshown(text_of(Part(package, name).xml()))
         elif _WORKBOOKS.search(name):
             keep_all_cells(package.read(name), composer)
+        elif PICTURE_FILE.search(name):
+            composer.keep_medium(partial(package.read, name))
 
 
 def keep_all_cells(workbook: bytes, composer: Composer) -> None:

@@ -13,12 +13,13 @@ def attached_files(pdf: pypdfium2.PdfDocument) -> Iterator[bytes]:
             yield bytes(pdf.get_attachment(number).get_data())
     for number in range(len(pdf)):
         with suppress(pypdfium2.PdfiumError), closing(pdf[number]) as page:
-            yield from _pinned_files(pdf, page)
+            yield from pinned_files(pdf, page)
 
 
-def _pinned_files(pdf: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[bytes]:
+def pinned_files(pdf: pypdfium2.PdfDocument, page: pypdfium2.PdfPage) -> Iterator[bytes]:
     for number in range(pdfium.FPDFPage_GetAnnotCount(page)):
         annotation = pdfium.FPDFPage_GetAnnot(page, number)
         if attachment := pdfium.FPDFAnnot_GetFileAttachment(annotation):
-            yield bytes(pypdfium2.PdfAttachment(attachment, pdf).get_data())
+            with suppress(pypdfium2.PdfiumError):
+                yield bytes(pypdfium2.PdfAttachment(attachment, pdf).get_data())
         pdfium.FPDFPage_CloseAnnot(annotation)

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from typing import NamedTuple
 
 import pypdfium2
 import pypdfium2.raw as pdfium
@@ -25,6 +26,7 @@ from kesou.transforms.reading.document import Document, UnreadableError
 from kesou.transforms.reading.layout_params import LAYOUT
 from kesou.transforms.reading.page_layout import lay_out
 from kesou.transforms.reading.page_lines import Page, Piece
+from kesou.transforms.reading.pdf.attachments import pinned_files
 from kesou.transforms.reading.pdf.figures import Figure, cropped_share, figures, open_pdf, page_name, text_page
 from kesou.transforms.reading.pdf.graphics import PATH, TEXT, Bounds, Frame, Graphic, Paths, graphics
 from kesou.transforms.reading.pdf.placing import place_figures, rounded
@@ -42,17 +44,25 @@ _ACCENT = re.compile("(?<![\x7f-\xff])[àáâèéêìíòóùúü](?![\x7f-\xff]
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff]+")
 
 
+class _Read(NamedTuple):
+    page: Page
+    unread: list[Block]  # what stands for the text that its lines lack
+    unshown: list[str]
+    has_enclosures: bool  # a figure that is a bitmap, shown or not, or a pinned file
+
+
 def read_pdf(body: bytes) -> Document:
     with open_pdf(body) as pdf:
         if not len(pdf):
             raise UnreadableError(Reason.CORRUPT)
-        unshown: list[str] = []
-        read = [_read_page(pdf, number, unshown) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
+        read = [_read_page(pdf, number) for number in range(1, min(len(pdf), MAX_PAGES) + 1)]
         rest = [Block((Unread(UNREAD_OBJECT),), page=MAX_PAGES + 1)] if len(pdf) > MAX_PAGES else []
-    pages = [page for page, _ in read]
-    blocks = [block for laid_out, (_, unread) in zip(lay_out(pages), read, strict=True) for block in laid_out + unread]
+        has_enclosures = rest or pdf.count_attachments() or any(each.unread or each.has_enclosures for each in read)
+    pages = [each.page for each in read]
+    blocks = [block for laid_out, each in zip(lay_out(pages), read, strict=True) for block in laid_out + each.unread]
+    unshown = [text for each in read for text in each.unshown]
     unshown += (piece.text for page in pages for piece in page.left_out)
-    document = Document(unshown_text="\n".join(unshown))
+    document = Document(unshown_text="\n".join(unshown), encloses_nothing=not has_enclosures)
     document.set_blocks([*_without_watermarks(blocks, len(pages)), *rest])
     return document
 
@@ -73,15 +83,14 @@ def unread_parts(pdf: pypdfium2.PdfDocument) -> Iterator[tuple[int, list[str], s
             yield number, names, text.get_text_range() if number > MAX_PAGES else ""
 
 
-def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> tuple[Page, list[Block]]:
-    """The page's lines, and the blocks that stand for what they lack."""
+def _read_page(pdf: pypdfium2.PdfDocument, number: int) -> _Read:
     try:
         sheet = pdf[number - 1]
     except pypdfium2.PdfiumError:
-        return Page(number, 1, []), [Block((Unread(UNREAD_OBJECT),), page=number)]
+        return _Read(Page(number, 1, []), [Block((Unread(UNREAD_OBJECT),), page=number)], [], False)
     with closing(sheet):
-        unshown += _annotations(sheet)
-        drawn = list(graphics(sheet.raw))
+        unshown, drawn = list(_annotations(sheet)), list(graphics(sheet.raw))
+        has_enclosures = any(each.is_large for each in figures(sheet, drawn)) or any(pinned_files(pdf, sheet))
         written, frame, owners = every = text_runs(sheet, text_page(sheet, drawn))
         marks = {each.address: each for each in watermarks(drawn, every, partial(_bounds_nearby, pdf, number))}
         runs, hidden = _shown_and_hidden(written, frame, marks)
@@ -92,11 +101,11 @@ def _read_page(pdf: pypdfium2.PdfDocument, number: int, unshown: list[str]) -> t
         if (is_nonsense := _is_nonsense(text)) or _is_scan(sheet, len(text), drawn):
             lines = [] if is_nonsense else text_lines(runs, frame, Paths([], []), [])[0]
             unread = [Block.of_picture(Picture(page_name(sheet)), number), Block((Unread(UNREAD_PAGE),), page=number)]
-            return Page(number, height, lines), unread
+            return _Read(Page(number, height, lines), unread, unshown, has_enclosures)
         shown = [each for each in drawn if each.address not in marks] if marks else drawn
         page = _typeset_page(number, PageText(runs, frame, owners), shown, figures(sheet, shown))
         page.left_out += [Piece("", 0, 0, rounded(frame.box(each.bounds, "watermark"))) for each in marks.values()]
-        return page, []
+        return _Read(page, [], unshown, has_enclosures)
 
 
 def _bounds_nearby(pdf: pypdfium2.PdfDocument, number: int) -> set[Bounds]:
