@@ -15,7 +15,7 @@ from kesou.transforms.extract.folders import folder_of
 RECLAIM_AFTER_DAYS = 30  # the age for which `kesou status` says what erasing would free
 
 _HELD_BACK = """
-    SELECT url, state, reason, redacted OR encloses_personal_data AS is_masked FROM _catalog
+    SELECT url, state, reason FROM _catalog
     WHERE (starts_with(url, 'file:') AND state NOT IN ('indexed', 'duplicate', 'archive', 'redirect', 'gone'))
         OR state = 'personal_data' OR (state IN ('indexed', 'duplicate') AND (redacted OR encloses_personal_data))"""
 

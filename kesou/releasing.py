@@ -1,12 +1,10 @@
 """Releasing files from the screen for personal data, and undoing that. Either takes effect with the next build."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import unquote_to_bytes, urlsplit
 
 from kesou.addresses import Addresses
+from kesou.importing.listing import path_of
 from kesou.inputs.allowed import read_allowed, write_allowed
 from kesou.messages import Message
 from kesou.storage.errors import KesouError, naming_a_full_disk
@@ -86,7 +84,7 @@ def _named(urls: list[str], entries: dict[str, Entry], *flags: str) -> list[Entr
 
 def _check_unchanged(entry: Entry) -> None:
     """Whoever releases a file has looked at it on the drive, and the library may hold an earlier version."""
-    path = Path(os.fsdecode(unquote_to_bytes(urlsplit(entry["url"]).path)))
+    path = path_of(entry["url"])
     if entry["url"].startswith("file:") and path.is_file() and body_digest(path.read_bytes()) != entry["digest"]:
         raise KesouError(
             Message("{0} has changed since the last build. Import it and build, then release it if need be.", path)

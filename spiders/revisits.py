@@ -16,7 +16,7 @@ from kesou.spiders.ranking import LAST, REVISIT, SEED
 from kesou.spiders.scope import TRAPPED
 from kesou.storage import schemas
 from kesou.storage.headers import header
-from kesou.storage.outcomes import is_one_of
+from kesou.storage.outcomes import IS_EMPTY, is_one_of
 from kesou.storage.raw import raw_pages, requested_revisits
 from kesou.storage.reasons import Reason
 from kesou.storage.sql import new_connection, relation
@@ -43,9 +43,8 @@ _UNUSABLE = (Reason.NOT_A_DOCUMENT, Reason.REDIRECT_LOOP, Reason.TOO_MANY_REDIRE
 _VISITS = f"""
 WITH history AS (
     SELECT *, epoch(fetched_at) AS moment,
-        -- An empty or unusable answer does not tell what has become of a stored page.
-        live IS NOT NULL AND coalesce(status = 204 OR {is_one_of("error", *_UNUSABLE)}, false)
-            AS is_void,
+        -- An empty answer tells nothing, and an unusable one does not tell what has become of a stored page.
+        coalesce({IS_EMPTY} OR (live IS NOT NULL AND {is_one_of("error", *_UNUSABLE)}), false) AS is_void,
         NOT is_void AND coalesce(status < 500 AND status NOT IN (408, 429),
             {is_one_of("error", Reason.DOWNLOAD_TOO_LARGE)}) AS is_answered,
         coalesce(max(position) FILTER (is_alive) OVER page, 0) AS last_alive,

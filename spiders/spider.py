@@ -30,15 +30,15 @@ from kesou.spiders.link_scorer import LinkScorer
 from kesou.spiders.page_scorer import PageScorer
 from kesou.spiders.politeness import Host, Hosts
 from kesou.spiders.process import CrawlProgress, Job
-from kesou.spiders.ranking import LAST, REVISIT, URGENT
+from kesou.spiders.ranking import REVISIT, URGENT
 from kesou.spiders.revisits import History, plan_run
+from kesou.spiders.robots import Robots
 from kesou.spiders.scope import Scope
 from kesou.spiders.site_monitor import SiteMonitor, sketch_of
 from kesou.storage.deny import deny_file, deny_rules
 from kesou.storage.headers import retry_after
 from kesou.storage.raw import page_key
 from kesou.storage.reasons import Reason, code_of
-from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 from kesou.transforms.extract.documents import Read
 from kesou.transforms.reading.document import Document, Link, Source
@@ -46,13 +46,10 @@ from kesou.transforms.reading.extract import read_source
 from kesou.transforms.reading.formats import sniff
 from kesou.transforms.reading.html.parsing import parse_html
 from kesou.transforms.text.analyser import load_analyser
-from kesou.transforms.urls import normalise_url, site_of
+from kesou.transforms.urls import site_of
 
-MAX_ROBOTS_REDIRECTS = 5
 MAX_SITE_FEEDS = 200
 RETRY_SECONDS = 1.5
-# A longer Crawl-delay could be broken by starting another run.
-MAX_RESTART_SECONDS = 5
 
 Output = list[Fetch | Request]
 
@@ -77,6 +74,7 @@ class FocusedSpider(Spider):
         self.fault: BaseException | None = None
         self._answered = 0
         self._problems: dict[str, str] = {}  # a reason, by what it concerns
+        self._robots = Robots(self.hosts, self.focus, self.history, job.seeds, self._problems)
         self._feeds: defaultdict[str, set[str]] = defaultdict(set)
         self._asked: Counter[int] = Counter()
         self._failing: set[int] = set()
@@ -134,11 +132,8 @@ class FocusedSpider(Spider):
 
     def robots_request(self, url: str) -> Request | None:
         """None if it has been made."""
-        scheme, host = url.partition(":")[0], self.hosts[site_of(url)]
-        if scheme in host.robots:
-            return None
-        host.robots[scheme], origin = None, f"{scheme}://{host.site}"
-        return self.request(f"{origin}/robots.txt", self.parse_robots, robots_of=origin, hops=0)
+        origin = self._robots.begin(url)
+        return self.request(f"{origin}/robots.txt", self.parse_robots, robots_of=origin, hops=0) if origin else None
 
     async def parse(self, result: Response | Failure, **_: Any) -> Output:
         with self._outcome(result) as (request, fetch):
@@ -199,57 +194,17 @@ class FocusedSpider(Spider):
             return [fetch, *self._add_entries(fetch.url, (fetch.has_body and read_feed(fetch.body, fetch.url)) or [])]
 
     def parse_robots(self, result: Response | Failure) -> Output:
-        """By RFC 9309: a missing file allows everything, and an unreachable one nothing."""
         with self._outcome(result) as (request, fetch):
-            meta, origin, now = request.meta, request.meta["robots_of"], time.monotonic()
-            host = self.hosts[site_of(origin)]
+            meta, origin = request.meta, request.meta["robots_of"]
             # A host that only serves a page's scripts is not one of the library's sites.
-            record: Output = (
-                [fetch] if self.frontier.has_site(host.site) and fetch.error != Reason.PRIVATE_ADDRESS else []
-            )
-            if (target := fetch.location) and meta["hops"] < MAX_ROBOTS_REDIRECTS:
-                other = self.hosts[site_of(target)]
-                if other.is_open(now) and (other is host or not self.focus.scope.prohibition(target)):
-                    return [*record, self.request(target, self.parse_robots, robots_of=origin, hops=meta["hops"] + 1)]
-            if fetch.deserves_retry and self.hosts[site_of(fetch.url)].is_open(now) and "is_retry" not in meta:
-                return [*record, request.replace(meta=meta | {"is_retry": True})]
-            if fetch.status and not fetch.is_transient:
-                return [*record, *self._obey(origin, fetch)]
-            self._put_off(origin, fetch)
-            return record
-
-    def _obey(self, origin: str, fetch: Fetch) -> list[Request]:
-        host = self.hosts[site_of(origin)]
-        sitemaps = host.obey(origin.partition(":")[0], fetch.body if fetch.has_body else b"").sitemaps
-        if host.crawl_delay > MAX_RESTART_SECONDS:
-            asked = (visit.last_asked for url, visit in self.history.visits.items() if _is_page_of(url, host.site))
-            host.wait(min(max(asked, default=0) - time.time(), 0) + host.crawl_delay)
-        if not host.is_slow():
-            return self._feed_requests(filter(None, (normalise_url(url, origin) for url in sitemaps)))
-        fetch.error = self._problems[f"{origin}/"] = Reason.CRAWL_DELAY.of(f"{host.crawl_delay:g}")
-        # Its one request a run should not go to the same seed every time.
-        for seed in self.job.seeds:
-            if site_of(seed) == host.site and self.frontier["was_fetched"][number := self.frontier.numbers[seed]]:
-                self.focus.ranking.pin(number, LAST)
-        return []
-
-    def _put_off(self, origin: str, robots: Fetch) -> None:
-        host, problem = self.hosts[site_of(origin)], robots.problem
-        self._problems[f"{origin}/robots.txt" if robots.status else f"{origin}/"] = problem
-        # A stray link by the other scheme, which the site may not serve at all, must not stop the rest.
-        seeds = (seed for seed in self.job.seeds if site_of(seed) == host.site)
-        if (
-            problem != Reason.PRIVATE_ADDRESS
-            and len(host.robots) == 1
-            and all(seed.startswith(origin) for seed in seeds)
-        ):
-            host.put_off = problem
-        reason = (
-            problem
-            if problem == Reason.PRIVATE_ADDRESS
-            else Reason.PUT_OFF.of(worded(problem) + (" for robots.txt" if robots.status else ""))
-        )
-        host.robots[origin.partition(":")[0]], host.failures = reason, 0
+            is_recorded = self.frontier.has_site(site_of(origin)) and fetch.error != Reason.PRIVATE_ADDRESS
+            if target := self._robots.next_hop(origin, fetch, meta["hops"]):
+                requests = [self.request(target, self.parse_robots, robots_of=origin, hops=meta["hops"] + 1)]
+            elif self._robots.may_retry(fetch) and "is_retry" not in meta:
+                requests = [request.replace(meta=meta | {"is_retry": True})]
+            else:
+                requests = self._feed_requests(self._robots.settle(origin, fetch))
+            return [fetch, *requests] if is_recorded else [*requests]
 
     def guess_sitemaps(self) -> None:
         """A guess is worth a request only when the links have run out."""
@@ -407,7 +362,3 @@ class FocusedSpider(Spider):
                     self.focus.ranking.pin(number, REVISIT)
             self.focus.ranking.rank(np.unique(numbers))
         return self._feed_requests(entry.url for entry in entries if entry.is_sitemap)
-
-
-def _is_page_of(url: str, site: str) -> bool:
-    return site_of(url) == site and not url.endswith("/robots.txt")

@@ -26,7 +26,7 @@ from kesou.storage.workspace import Workspace
 PART_BYTES = 32 << 20
 # The query log's writers hold no lock, so a part may appear a moment after the time in its name.
 SETTLED_SECONDS = 600
-# A build needs room for its snapshot, and as much again while the index merges its segments.
+# A build needs room for its snapshot, and about as much again for the results of its stages.
 ROOM_IN_SNAPSHOTS = 2
 
 

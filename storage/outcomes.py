@@ -2,9 +2,11 @@
 
 import re
 
+from kesou.storage.headers import SUCCESSES
 from kesou.storage.reasons import SEPARATOR, Reason, code_sql
 
-IS_ALIVE = "(error IS NULL AND (status BETWEEN 200 AND 299 OR status = 304))"
+IS_ALIVE = f"(error IS NULL AND status IN {(*SUCCESSES, 304)})"
+IS_EMPTY = f"(status BETWEEN 200 AND 299 AND status NOT IN {SUCCESSES})"  # such as 204, which says nothing of the page
 IS_MISSING = "status IN (404, 410)"
 # robots.txt, sitemaps and feeds are requests, but not pages.
 NOT_A_PAGE = re.compile(r"/(robots\.txt|sitemap[^/]*\.xml(\.gz)?)$")

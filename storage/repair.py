@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 import pyarrow as pa
@@ -60,13 +59,6 @@ def set_aside(workspace: Workspace, file: Path) -> str:
 
 
 def _has_footer(file: Path) -> bool:
-    status = file.stat()
-    return _opens(file, status.st_size, status.st_ctime_ns)
-
-
-# A run asks before its first step, and again before its build.
-@lru_cache(4096)
-def _opens(file: Path, *_stamp: int) -> bool:
     try:
         with open_part(file):
             return True

@@ -1,7 +1,7 @@
 """The `sites` view: how each site is doing and, if it is failing, why and what to do."""
 
 from kesou.messages import Message
-from kesou.storage.outcomes import IS_ALIVE, IS_MISSING, OUTCOME, is_one_of
+from kesou.storage.outcomes import IS_ALIVE, IS_EMPTY, IS_MISSING, OUTCOME, is_one_of
 from kesou.storage.reasons import Reason, code_sql
 from kesou.storage.sql import Row, literal
 from kesou.storage.troubles import Troubles
@@ -68,10 +68,10 @@ def sites_view_sql(problem: str = "_worded(cause)") -> str:
             SELECT site, url, run, fetched_at, position, key, status, origin,
                 {OUTCOME} AS outcome,
                 NOT (ends_with(url, '/robots.txt') OR ends_with(url, '/sitemap.xml')) AS is_page,
-                is_page AND {IS_ALIVE} AND status != 204 AS answered,
+                is_page AND {IS_ALIVE} AS answered,
                 answered AND NOT coalesce(run IN junk_runs, false) AS succeeded,
                 status IS NULL OR status >= 429 OR (is_page AND status >= 400 AND NOT {IS_MISSING})
-                    OR (is_page AND (status = 204 OR {is_one_of("error", *_LOOPS)}))
+                    OR (is_page AND ({IS_EMPTY} OR {is_one_of("error", *_LOOPS)}))
                     OR (error IS NOT NULL AND count(key) OVER (PARTITION BY url) > 0)
                     OR {is_one_of("error", *_OBSTACLES)} AS failed,
                 run IS NOT DISTINCT FROM arg_max(run, position) OVER (PARTITION BY site) AS is_recent

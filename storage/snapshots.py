@@ -196,7 +196,7 @@ def seal(snapshot: Snapshot, manifest: Manifest, previous: Snapshot | None = Non
     known = {file.name: checksum for file, checksum in inherited.items()}
     for path in own:
         sync(path)
-    files = [*(file for file in own if file.is_file() and file.suffix != ".lock")]
+    files = [file for file in own if file.is_file()]
     files += (data / name for names in manifest.parts.values() for name in names)
     checksums = {file.relative_to(data).as_posix(): Checksum.of(file, known.get(file.name)) for file in files}
     content = msgspec.json.encode(msgspec.structs.replace(manifest, files=checksums))

@@ -27,6 +27,7 @@ OWN_NAMES = (
     "synonyms",
     "corrections",
     "deny",
+    "allowed",
 )
 
 

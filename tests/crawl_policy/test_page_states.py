@@ -214,6 +214,13 @@ def test_an_answer_that_says_nothing_of_a_stored_page_does_not_put_off_its_revis
         assert History(record.workspace).visits[f"{SITE}/1"].due_at(hub=0) == 0
 
 
+@pytest.mark.parametrize("status", [204, 206])
+def test_an_empty_answer_does_not_bring_back_a_page_that_was_removed(record, status):
+    record.night(1, WELL | {"/1": 404})
+    record.night(2, dict.fromkeys(WELL, status))
+    assert record.states() == {path: path for path in WELL} | {"/1": "gone"}
+
+
 def test_deleted_imports_go_at_once_and_are_no_trouble(tmp_path):
     record = Record(tmp_path)
     record.night(0, WELL, origin="import", sketch=None)
