@@ -3,7 +3,6 @@
 import shutil
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from typing import NamedTuple
 
 import msgspec
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kesou.addresses import Addresses
+from kesou.importing.members import held_digests, names_archive
 from kesou.inputs.allowed import read_allowed, write_allowed
 from kesou.inputs.corrections import editing_corrections
 from kesou.inputs.training_set import LearnedStore
@@ -21,7 +21,7 @@ from kesou.storage.deny import Rule, add_rules, erased_files
 from kesou.storage.errors import KesouError
 from kesou.storage.files import File, Version, imported_files
 from kesou.storage.frontier import frontier_parts
-from kesou.storage.raw import body_digest, raw_pages, recognised_pictures
+from kesou.storage.raw import raw_pages, recognised_pictures
 from kesou.storage.retention import (
     delete_rows,
     drop_pages,
@@ -37,10 +37,7 @@ from kesou.storage.url_patterns import UrlPatterns, exactly, readable
 from kesou.storage.views import Views, write_views_file
 from kesou.storage.workspace import Workspace
 from kesou.transforms.ocr.traces import traces
-from kesou.transforms.reading.archives import unpack
-from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.extract import read_document
-from kesou.transforms.reading.formats import ARCHIVE_TYPES
 
 _SAME_BYTES = "SELECT url, archive FROM _catalog WHERE digest IN (SELECT unnest(?::TEXT[]))"
 _FOUND_NOWHERE = """
@@ -93,7 +90,7 @@ def find_erasure(workspace: Workspace, typed: Iterable[str]) -> Erasure:
         copies, archives = _other_holders(workspace, stored, digests)
     size = sum({v.body_key: v.size for v in stored.versions if v.body_key}.values())
     size += pc.sum(stored.pages["size"]).as_py() or 0
-    others = (sorted(found.difference(urls)) for found in (copies, archives))
+    others = (sorted(found.difference(urls)) for found in (copies, archives - copies))
     return Erasure(urls, len(stored.keys), size, len(all_snapshots(workspace)), *others)
 
 
@@ -163,12 +160,10 @@ def _other_holders(workspace: Workspace, stored: _Stored, digests: set[str]) -> 
             for row in views.records(_SAME_BYTES, sorted(digests)):
                 (archives if row["archive"] else copies).add(row["archive"] or row["url"])
             unpacked = {row["raw_key"] for row in views.records("SELECT raw_key FROM _catalog WHERE state = 'archive'")}
-    packed = {v.key: file for file, v in others if v.url.rpartition(".")[2].lower() in ARCHIVE_TYPES}
+    packed = {v.key: file for file, v in others if names_archive(v.url)}
     for key in packed.keys() - unpacked:
-        for _, body in _bodies(workspace, [key]):
-            with suppress(UnreadableError):
-                if any(member.body and body_digest(member.body) in digests for member in unpack(body)):
-                    archives.add(packed[key].url)
+        if any(digests.intersection(held_digests(body).values()) for _, body in _bodies(workspace, [key])):
+            archives.add(packed[key].url)
     return copies, archives
 
 

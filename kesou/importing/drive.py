@@ -7,13 +7,14 @@ from datetime import UTC, datetime
 from functools import cache, cached_property, lru_cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
 from kesou.importing.listing import Entry, Listing, status_of
 from kesou.importing.losses import find_remounts, unbelieved_losses
+from kesou.importing.members import held_digests, names_archive
 from kesou.importing.rules import carry_rules, guarded
 from kesou.importing.tracking import Contents, Tracker, Tracks
 from kesou.storage import schemas
@@ -60,8 +61,7 @@ class DriveImport:
             yield from self._collection_rows(url, read_collection)
         arrivals = [url for url in self._changed if not self._is_only_touched(url)]
         missing, doubles = self._missing()
-        contents = Contents(self._digest, self._text, self._stored_digest, self._stored_text)
-        tracker = Tracker(self._files, arrivals, list(missing), contents)
+        tracker = Tracker(self._files, arrivals, list(missing), self._contents())
         empty = [url for url, listing in self._listing_of.items() if listing.skipped.get(url) == Reason.EMPTY_FILE]
         self.tracks = tracker.track(self._remounts, guarded(self._workspace), empty)
         # Before the new addresses are stored, so that no build can see one without its rule.
@@ -256,12 +256,19 @@ class DriveImport:
         body = self._read(url) if self._changed[url].status[0] in self._sizes else None
         return body_digest(body) if body else None
 
-    def _text(self, url: str) -> str:
-        return _text_of(url, self._read(url))
+    def _contents(self) -> Contents:
+        return Contents(
+            digest=self._digest,
+            text=lambda url: _text_of(url, self._read(url)),
+            digests=lambda url: held_digests(self._read(url)),
+            stored_digest=self._stored_digest,
+            stored_text=lambda stored: _text_of(stored.url, self._stored_body(stored)),
+            stored_digests=lambda stored: held_digests(self._stored_body(stored)) if names_archive(stored.url) else {},
+        )
 
-    def _stored_text(self, stored: Version) -> str:
-        body = raw_pages(self._workspace).fetch(np.array([stored.key], np.uint64), ["body"])["body"][0].as_py()
-        return _text_of(stored.url, body)
+    def _stored_body(self, stored: Version) -> bytes | None:
+        bodies = raw_pages(self._workspace).fetch(np.array([stored.key], np.uint64), ["body"])["body"]
+        return cast("bytes | None", bodies[0].as_py())
 
     def _stored_digest(self, stored: Version) -> str | None:
         return stored.digest or self._computed_digests.get(stored.key)

@@ -33,13 +33,28 @@ class Contents(NamedTuple):
     text: Callable[[str], str]
     stored_digest: Callable[[Version], str | None]
     stored_text: Callable[[Version], str]
+    # The digests of a file and of its members, by what each adds to the file's address.
+    digests: Callable[[str], Mapping[str, str]]
+    stored_digests: Callable[[Version], Mapping[str, str]]
+
+
+class Doubt(NamedTuple):
+    """An address that may hold a guarded file, or a member of it."""
+
+    file: File
+    url: str
+    member: str = ""  # with its separator
+
+    @property
+    def move(self) -> Move:
+        return self.file.url + self.member, self.url
 
 
 @dataclass
 class Tracks:
     files: dict[str, File] = field(default_factory=dict)  # by its new address, each file that has moved or come back
     folders: dict[str, str] = field(default_factory=dict)
-    doubtful: list[tuple[File, str]] = field(default_factory=list)  # a guarded file, and an address that may hold it
+    doubtful: list[Doubt] = field(default_factory=list)
 
     def moves(self) -> list[Move]:
         return [(file.url, url) for url, file in self.files.items() if file.url != url]
@@ -121,28 +136,34 @@ class Tracker:
         for _, url, file in sorted(pairs, key=lambda pair: pair[:2], reverse=True):
             self._place(file, url)
 
-    def _doubtful(self, guarded: list[File]) -> Iterator[tuple[File, str]]:
-        """A move may be a copy tonight and a deletion later, or come with a new name and many edits."""
-        by_digest, by_name = defaultdict(list), defaultdict(list)
-        for file in guarded:
-            for digest in set(map(self._contents.stored_digest, file.versions)) - {None}:
-                by_digest[digest].append(file)
-        left = [file for file in guarded if not (file.gone or file in self._placed) and is_missing(file.url)]
-        for file in left:
-            by_name[name_of(file.url)].append(file)
+    def _doubtful(self, guarded: list[File]) -> Iterator[Doubt]:
+        """A move may be a copy tonight and a deletion later, into an archive or out of one, or come with many edits."""
+        deleted = sorted((f for f in guarded if f.gone), key=lambda file: file.gone_at or file.latest.stored_at)
+        deleted, live = deleted[-LIKENESS.remembered :], [file for file in guarded if not file.gone]
+        left = [file for file in live if file not in self._placed and is_missing(file.url)]
         # What has only moved was there beside the guarded file before, and no rule was given for it.
         others = [url for url in self._arrivals if url not in self._tracks.files or self._tracks.files[url].gone]
+        if not (guarded and others):
+            return
+        by_digest, by_name = defaultdict[str | None, set[tuple[File, str]]](set), defaultdict(list)
+        for file in guarded:
+            for version in file.versions:
+                by_digest[self._contents.stored_digest(version)].add((file, ""))
+        for file in (*live, *deleted):
+            for member, digest in self._contents.stored_digests(file.latest).items():
+                by_digest[digest].add((file, member))
+        for file in left:
+            by_name[name_of(file.url)].append(file)
         for url in others:
-            namesakes = () if url in self._files.live else by_name[name_of(url)]
-            yield from ((file, url) for file in (*by_digest[self._contents.digest(url)], *namesakes))
-        deleted = sorted(
-            (file for file in guarded if file.gone), key=lambda file: file.gone_at or file.latest.stored_at
-        )
-        for file, url, shared, sizes in self._overlaps([*left, *deleted[-LIKENESS.remembered :]], others):
+            for inner, digest in self._contents.digests(url).items():
+                yield from (Doubt(file, url + inner, member) for file, member in by_digest[digest])
+            if url not in self._files.live:
+                yield from (Doubt(file, url) for file in by_name[name_of(url)])
+        for file, url, shared, sizes in self._overlaps([*left, *deleted], others):
             # An old file that was edited tonight is in doubt only if nearly all of it is now the guarded one's text.
             is_edit = url in self._files.live
             if shared >= (LIKENESS.other_name * max(sizes) if is_edit else LIKENESS.doubt * min(sizes)):
-                yield file, url
+                yield Doubt(file, url)
 
     def _overlaps(self, files: list[File], urls: Iterable[str]) -> Iterator[tuple[File, str, int, tuple[int, int]]]:
         """The pairs that share shingles: how many, and how many each has."""

@@ -9,6 +9,7 @@ import pytest
 
 import kesou
 from kesou.inputs.corrections import read_corrections, write_correction
+from kesou.restricting import restrict, rights
 from kesou.storage.deny import deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.files import imported_files
@@ -162,6 +163,33 @@ def test_a_denied_member_stays_down_when_its_archive_moves(drive):
     drive.move("资料.zip", "习题/包.zip")
     drive.night()
     assert [url.rpartition("/")[2] for url in drive.served() if "!/" in url] == [quote("二.txt")]
+
+
+def test_a_takedown_follows_a_file_into_an_archive_and_out_of_another(drive):
+    deny(drive.workspace, [str(drive / EXAM)])
+    members = {"卷.txt": (drive / EXAM).read_bytes(), "讲义.txt": prose(1).encode()}
+    drive.write("习题/包.zip", zip_file(members))
+    drive.night()
+    assert [url.rpartition("/")[2] for url in drive.served() if "!/" in url] == [quote("讲义.txt")]
+    assert drive.library.original((drive / "习题/包.zip").as_uri()) is None
+
+    for name in ("整包", "半包"):
+        drive.write(f"{name}.zip", zip_file({f"{n}.txt": prose(name + n).encode() for n in "一二"}))
+    drive.night()
+    deny(drive.workspace, ["共享/整包.zip", "共享/半包.zip/一.txt"])
+    for name in ("整包一", "整包二", "半包一", "半包二"):
+        drive.write(f"教案/{name}.txt", prose(name))
+    drive.mirror()
+    assert denied(drive) == {EXAM, "整包.zip", "教案/整包一.txt", "教案/整包二.txt", "教案/半包一.txt"}
+
+
+@pytest.mark.parametrize("name", [EXAM, "习题/丁.txt"])
+def test_a_restriction_follows_a_file_that_is_replaced_by_its_archive(drive, name):
+    restrict(drive.workspace, [str(drive / "习题")], ["命题组"])
+    archive = drive.write("教案/包.zip", zip_file({"a.txt": (drive / name).read_bytes(), "b.txt": prose(1).encode()}))
+    (drive / name).unlink()
+    drive.night()
+    assert [url for url in rights(drive.workspace).pages if "!/" in url] == [f"{archive.as_uri()}!/a.txt"]
 
 
 @pytest.mark.parametrize("was_doubled", [False, True])
