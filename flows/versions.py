@@ -10,6 +10,8 @@ from pathlib import Path
 import msgspec
 import xxhash
 
+from kesou.messages import as_plain_text
+
 # These only carry values, which are hashed themselves, or move tables about.
 _CARRIERS = re.compile(r"kesou\.(?:settings|inputs|storage\.(?:errors|parts|reasons|schemas|snapshots|workspace))\b")
 # Libraries that are installed under another name than they are imported by. Looking them all up takes a second.
@@ -20,7 +22,7 @@ _PACKAGE = Path(__file__).parents[1]
 
 
 def fingerprint(*values: object) -> str:
-    return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(values, order="deterministic"))
+    return xxhash.xxh3_64_hexdigest(msgspec.msgpack.encode(values, enc_hook=as_plain_text, order="deterministic"))
 
 
 @cache

@@ -34,7 +34,7 @@ _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?::\d+)?(?:/|$)", re.ASCII)
 
 
 class Coverage(NamedTuple):
-    urls: list[str]  # of the snapshot in service
+    urls: list[str]  # of the snapshot in service, and of the files that were imported since
     unmatched: list[str]  # what was typed and covers nothing that is stored
 
     def insist(self) -> None:
@@ -83,7 +83,9 @@ class Addresses:
         # An address that a file has left counts only while the snapshot still shows the file there.
         left = {url for url, file in files.by_address.items() if file.url != url and url not in shown}
         moved = [url for url, key in shown.items() if key in files.by_key and every.covers(files.by_key[key].url)]
-        covered = sorted({*urls.filter(every.mask(urls)).to_pylist(), *moved} - left)
+        built = {files.by_key[key].url for key in shown.values() if key in files.by_key}
+        new = filter(every.covers, files.live.keys() - built)
+        covered = sorted({*urls.filter(every.mask(urls)).to_pylist(), *moved, *new} - left)
         with self._workspace.reading():
             stored = raw_pages(self._workspace).read(["url"])["url"]
         matched = {*covered, *stored.filter(every.mask(stored)).to_pylist()} - left

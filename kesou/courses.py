@@ -12,7 +12,7 @@ from kesou.addresses import Addresses, typed_urls
 from kesou.inputs.corrections import NONE, Chapter, write_correction
 from kesou.inputs.training_set import SAMPLE_COLUMNS, Learned, LearnedStore, Sample, TrainingSet
 from kesou.inputs.word_lists import read_lexicon
-from kesou.messages import Message
+from kesou.messages import Message, joined
 from kesou.samples import corrected_chapters, read_training_set
 from kesou.storage import schemas
 from kesou.storage.errors import KesouError
@@ -163,7 +163,7 @@ def find_chapter(courses: Mapping[str, Sequence[str]], name: str) -> Chapter | N
     if len(matches) == 1:
         return known[matches[0]]
     if matches:
-        raise KesouError(Message("Several courses have a chapter {0}. Write {1}.", name, " or ".join(matches)))
+        raise KesouError(Message("Several courses have a chapter {0}. Write {1}.", name, joined(matches, " or ")))
     raise KesouError(
         Message(
             "There is no chapter {0}. The nearest: {1}.", repr(name), ", ".join(get_close_matches(name, known, 5, 0))
@@ -237,7 +237,7 @@ def _stored_url(views: Views, typed: str, passage: int | None = None) -> str:
     url, state, takes_label = pages[0]
     if not takes_label or (passage and state != "indexed"):
         raise KesouError(
-            Message("{0} takes no such label, as its state is {1}. `kesou why URL` tells why.", url, state)
+            Message("{0} takes no such label, as its state is {1}. `kesou why URL` tells why.", url, Message(state))
         )
     if passage and passage > (
         count := views.sql("SELECT count(*) FROM passages WHERE url = ?", [url]).fetchall()[0][0]

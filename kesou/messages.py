@@ -52,6 +52,16 @@ def counted(counts: Mapping[str, int]) -> Message:
     return joined(Message("{0:,} {1}", count, Message(name)) for name, count in counts.items())
 
 
+def system_words(error: Exception) -> str:
+    """Such as "Permission denied". The catalog has the common ones."""
+    return Message(os.strerror(number)) if (number := getattr(error, "errno", 0) or 0) > 0 else str(error)
+
+
+def as_plain_text(message: str) -> str:
+    """An `enc_hook` for msgspec, which encodes no subclass of `str`."""
+    return str.__str__(message)
+
+
 @cache
 def catalog() -> dict[str, str]:
     import tomllib

@@ -84,7 +84,7 @@ class Overview:
     def problems(self, by: str = "problem_type") -> DuckDBPyRelation:
         """For each subject and each `value` of one of `FACTS`, the problems, and those that have an answer."""
         if by not in FACTS:
-            raise KesouError(f"Cannot count problems by {by}. Choose one of {', '.join(FACTS)}.")
+            raise KesouError(Message("Cannot count problems by {0}. Choose one of {1}.", by, ", ".join(FACTS)))
         orders = {"subjects": list(SUBJECTS), "values": [*PROBLEM_TYPES, *DIFFICULTIES]}
         return self.views.sql(_PROBLEMS.format(by=by), orders)
 

@@ -51,7 +51,7 @@ def read_training_set(workspace: Workspace) -> TrainingSet:
     topic = topic or chapters
     # A replaced pack still says what is on topic.
     replaced = _replaced_packs(courses)
-    files.skipped += [f"courses/{pack} is not used: courses/{own} replaces it" for pack, own in replaced.items()]
+    files.skipped += [Message("courses/{0} is not used: courses/{1} replaces it", *pair) for pair in replaced.items()]
     counter_examples = [sample for course in courses for sample in files.groups(course / _COUNTER_EXAMPLES)]
     training_set = TrainingSet(
         tuple(topic or _SeedPages(workspace).samples()),
@@ -192,7 +192,9 @@ class _SampleFiles:
                 sheets = _syllabus_sheets(file)
                 for name in sheets_of_notes(sheets):
                     del sheets[name]
-                    self.skipped.append(f"{self._name(file)}: the sheet {name} is not used, since it lists no chapters")
+                    self.skipped.append(
+                        Message("{0}: the sheet {1} is not used, since it lists no chapters", self._name(file), name)
+                    )
                 headings += parse_syllabus(file, sheets.values())
         return headings
 
@@ -221,17 +223,19 @@ class _SampleFiles:
         for file in visible_files(courses):
             depth = len(file.relative_to(courses).parts)
             if depth == 1:
-                yield f"{self._name(file)} is not used: put it in a course's folder, courses/COURSE/"
+                yield Message("{0} is not used: put it in a course's folder, courses/COURSE/", self._name(file))
             elif depth == 2 and not (file.name in _OTHER_FILES or _is_sample_table(file) or _is_syllabus(file)):
-                advice = "name it syllabus or samples, or put it in a chapter's folder"
-                yield f"{self._name(file)} is not used: {advice}"
+                yield Message(
+                    "{0} is not used: name it syllabus or samples, or put it in a chapter's folder", self._name(file)
+                )
 
     def _read(self, files: Sequence[Path], course: str | None, chapter: str | None) -> Iterator[Sample]:
         for file in files:
             if (document := _document(file)).text.strip() and not document.reason:
                 yield Sample(self._name(file), document.text, document.title, course, chapter)
             else:
-                self.skipped.append(f"{self._name(file)} is no sample: {worded(document.reason or Reason.NO_TEXT)}")
+                reason = worded(document.reason or Reason.NO_TEXT)
+                self.skipped.append(Message("{0} is no sample: {1}", self._name(file), reason))
 
     def _rows(self, table: Path, columns: Sequence[str], course: str, group: str | None = None) -> Iterator[Sample]:
         name = self._name(table)

@@ -8,6 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from kesou.inputs.packs import PACKS, named_packs
+from kesou.messages import Message, localised
 from kesou.settings import Declaration, declarations
 
 _LISTS = {
@@ -42,17 +43,18 @@ def _copy_missing(source: Path, folder: Path) -> None:
 
 
 def settings_template() -> str:
-    lines = ["# Kesou's settings, with their defaults. To change one, remove the # before it."]
+    lines = [localised(Message("# Kesou's settings, with their defaults. To change one, remove the # before it."))]
     for section, members in groupby(declarations(), lambda setting: setting.key.partition(".")[0]):
         lines += ["", f"[{section}]"]
         for setting in members:
-            lines += [f"## {line}" for line in textwrap.wrap(explain(setting), 100)]
+            lines += [f"## {line}" for line in textwrap.wrap(localised(explain(setting)), 100)]
             lines.append(f"# {setting.key.partition('.')[2]} = {default_text(setting)}".rstrip())
     return "\n".join(lines) + "\n"
 
 
 def explain(setting: Declaration) -> str:
-    return setting.help + (f" One of {', '.join(setting.choices)}." if setting.choices else "")
+    text = Message(setting.help)
+    return Message("{0} One of {1}.", text, ", ".join(setting.choices)) if setting.choices else text
 
 
 def default_text(setting: Declaration) -> str:

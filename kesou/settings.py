@@ -242,6 +242,7 @@ class Declaration(NamedTuple):
     default: Any
     help: str
     choices: tuple[str, ...]
+    hint: Any  # its annotated type
 
 
 def declarations() -> Iterator[Declaration]:
@@ -249,9 +250,8 @@ def declarations() -> Iterator[Declaration]:
         for name, hint in get_type_hints(section.type, include_extras=True).items():
             kind, *metas = get_args(hint)
             choices = get_args(kind) if get_origin(kind) is Literal else ()
-            yield Declaration(
-                f"{section.encode_name}.{name}", getattr(section.default, name), metas[-1].description, choices
-            )
+            default = getattr(section.default, name)
+            yield Declaration(f"{section.encode_name}.{name}", default, metas[-1].description, choices, hint)
 
 
 def load_settings(file: Path, overrides: Iterable[str] = ()) -> Settings:
@@ -295,8 +295,25 @@ def _checked(values: dict[str, Any], source: str) -> Settings:
             Message(" Did you mean {0}?", *near) if (near := difflib.get_close_matches(key, declared, 1, 0.5)) else ""
         )
         raise KesouError(Message("{0}: there is no setting {1}.{2}", source, key, hint))
-    if key in declared and declared[key].choices:
-        problem = Message("choose one of {0}", ", ".join(declared[key].choices))
-    else:
-        problem = problem[0].lower() + problem[1:].replace("`", "")
+    advice = _advice(declared[key]) if key in declared else None
+    problem = advice or problem[0].lower() + problem[1:].replace("`", "")
     raise KesouError(Message("{0}: wrong value for {1}: {2}.", source, key, problem))
+
+
+def _advice(setting: Declaration) -> str | None:
+    if setting.choices:
+        return Message("choose one of {0}", ", ".join(setting.choices))
+    kind = msgspec.inspect.type_info(setting.hint)
+    while isinstance(kind, msgspec.inspect.Metadata | msgspec.inspect.UnionType):
+        kind = kind.type if isinstance(kind, msgspec.inspect.Metadata) else kind.types[0]
+    match kind:
+        case msgspec.inspect.BoolType():
+            return Message("write true or false")
+        case msgspec.inspect.VarTupleType():
+            return Message('write a list, such as ["a", "b"]')
+        case msgspec.inspect.IntType() | msgspec.inspect.FloatType():
+            bounds = {">": kind.gt, "≥": kind.ge, "<": kind.lt, "≤": kind.le}
+            limits = ", ".join(f"{sign} {bound:g}" for sign, bound in bounds.items() if bound is not None)
+            is_whole = isinstance(kind, msgspec.inspect.IntType)
+            return Message("write a whole number {0}", limits) if is_whole else Message("write a number {0}", limits)
+    return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from kesou.messages import Message
+from kesou.messages import Message, system_words
 from kesou.storage.errors import KesouError
 
 
@@ -15,9 +15,8 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (")[0].lower()
         raise KesouError(
-            Message("Cannot listen on {0}:{1}: {2}. Choose another port with --port.", host, port, cause)
+            Message("Cannot listen on {0}:{1}: {2}. Choose another port with --port.", host, port, system_words(error))
         ) from None
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding
 
-from kesou.messages import Message
+from kesou.messages import Message, system_words
 from kesou.storage.errors import KesouError
 
 SPREADSHEETS = (".xlsx", ".xls", ".et", ".ods")
@@ -48,7 +48,7 @@ def read_text(file: Path) -> str:
     try:
         body = file.read_bytes()
     except OSError as error:
-        raise KesouError(Message("Cannot read {0}: {1}.", file, error.strerror)) from None
+        raise KesouError(Message("Cannot read {0}: {1}.", file, system_words(error))) from None
     # A settings file in GBK has too few Chinese characters for the detector, which then names a foreign charset.
     charset = charset_of(body)
     return re.sub("\r\n?", "\n", decode(body, charset if charset.startswith(("utf", "gb", "big5")) else "utf-8"))
@@ -106,7 +106,7 @@ def read_table(
             header = [names.get(title.lower(), title if with_others else None) for title in titles]
             if set(required) <= set(header):
                 body = (row for row in rows[start:] if row[1] != titles)
-                return [(number, _record(f"{file}, line {number}", header, columns, cells)) for number, cells in body]
+                return [(number, _record(file, number, header, columns, cells)) for number, cells in body]
         return None
 
     # The separator is the one under which the header appears, and a sheet with no header holds notes.
@@ -119,10 +119,12 @@ def read_table(
     )
 
 
-def _record(place: str, header: list[str | None], columns: Mapping[str, object], cells: list[str]) -> dict[str, str]:
+def _record(
+    file: Path, number: int, header: list[str | None], columns: Mapping[str, object], cells: list[str]
+) -> dict[str, str]:
     if any(cells[len(header) :]):
         raise KesouError(
-            Message('{0}: more cells than the header has. Put text that holds a comma in "quotes".', place)
+            Message('{0}, line {1}: more cells than the header has. Put text with a comma in "quotes".', file, number)
         )
     return dict.fromkeys(columns, "") | {name: cell for name, cell in zip(header, cells, strict=False) if name}
 
@@ -137,7 +139,7 @@ def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
             if cells == [_END]:
                 return
             if cells and cells[-1].endswith(_END):
-                raise csv.Error('a " opens a cell and never closes')
+                raise csv.Error(Message('a " opens a cell and never closes'))
             yield start, cells
             start = reader.line_num + 1
     except csv.Error as error:

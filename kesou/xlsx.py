@@ -16,7 +16,7 @@ SHEET_COLUMNS = 16_384
 CELL_UNITS = 32_767  # of UTF-16
 EXACT_NUMBERS = 10**15  # Excel keeps 15 digits
 FIRST_DAY = date(1900, 3, 1)  # Excel counts a 29 February before it
-_OTHER_FORMATS = "Export it as .csv or .parquet."
+_OTHER_FORMATS = Message("Export it as .csv or .parquet.")
 
 
 def write_workbook(stream: BinaryIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> int:

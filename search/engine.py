@@ -13,6 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kesou.inputs.word_lists import Lexicon
+from kesou.messages import Message
 from kesou.search.highlights import Targets, highlight
 from kesou.search.named_values import NamedValues
 from kesou.search.presenting import Presenter
@@ -120,9 +121,9 @@ class Engine:
         Problems that ask the same as those with the ids `leaving_out` are not found.
         """
         if sort not in SORTS:
-            raise KesouError(f"Cannot sort by {sort}. Choose one of {', '.join(SORTS)}.")
+            raise KesouError(Message("Cannot sort by {0}. Choose one of {1}.", sort, ", ".join(SORTS)))
         if unit not in UNITS:
-            raise KesouError(f"There is no unit {unit}. Choose one of {', '.join(UNITS)}.")
+            raise KesouError(Message("There is no unit {0}. Choose one of {1}.", unit, ", ".join(UNITS)))
         if limit < 0 or offset < 0:
             raise KesouError("The limit and the offset cannot be negative.")
         search = self._cached_search if limit <= MAX_CACHED_HITS else self._search

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
 
+from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.transforms.index.facets import DATE_FILTERS, FACETS, FILTERS
 
@@ -61,7 +62,9 @@ class ParsedQuery:
 
 def parse(query: str) -> ParsedQuery:
     if len(query) > MAX_QUERY_LENGTH:
-        raise KesouError(f"The query has {len(query)} characters, and the limit is {MAX_QUERY_LENGTH}. Shorten it.")
+        raise KesouError(
+            Message("The query has {0} characters, and the limit is {1}. Shorten it.", len(query), MAX_QUERY_LENGTH)
+        )
     parsed = ParsedQuery()
     groups: list[list[Condition]] = []
     tokens = list(_TOKEN.finditer(query))

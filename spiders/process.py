@@ -11,7 +11,7 @@ import msgspec
 from kesou.crawl_policy.page_states import troubles
 from kesou.inputs.seeds import read_seeds, seed_address
 from kesou.inputs.training_set import TrainingSet
-from kesou.messages import Message
+from kesou.messages import Message, as_plain_text
 from kesou.processes import start_child
 from kesou.settings import Settings
 from kesou.storage.errors import KesouError
@@ -89,7 +89,7 @@ def crawl(
         assert child.stdin and child.stdout
         try:
             with suppress(BrokenPipeError), child.stdin:
-                child.stdin.write(msgspec.json.encode(job))
+                child.stdin.write(msgspec.json.encode(job, enc_hook=as_plain_text))
             follow(child.stdout)
         finally:
             # On Ctrl-C or a cancellation the spider saves its work, and its last report says how much that was.

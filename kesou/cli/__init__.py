@@ -1,7 +1,6 @@
 """The `kesou` command. Commands import what they need when they run, so that each starts quickly."""
 
 import gc
-import inspect
 import os
 import sys
 
@@ -20,7 +19,9 @@ from kesou.cli import (
     words,
     worksheets,
 )
-from kesou.messages import Message, follow_locale, translated
+from kesou.cli.chinese import run_in_chinese
+from kesou.cli.output import printable
+from kesou.messages import Message, follow_locale, system_words
 from kesou.storage.errors import KesouError
 
 app = typer.Typer(
@@ -34,36 +35,20 @@ for commands in (pipeline, searching, serving, tables, worksheets, sites, erasin
     app.add_typer(commands.app)
 
 
-def _translate_summaries(group: typer.Typer) -> None:
-    """The first line of each command's help."""
-    if isinstance(group.info.help, str):
-        group.info.help = translated(Message(group.info.help))
-    for command in group.registered_commands:
-        summary, _, rest = (inspect.getdoc(command.callback) or "").partition("\n")
-        command.short_help = translated(Message(summary))
-        command.help = f"{command.short_help}\n{rest}"
-    for member in group.registered_groups:
-        if member.typer_instance:
-            _translate_summaries(member.typer_instance)
-
-
 def main() -> None:
     # Before NumPy is imported. Our matrices are small, and on a busy machine these threads spin for minutes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # cron and systemd may start us with no locale.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    if follow_locale():
-        _translate_summaries(app)
     try:
-        app()
+        sys.exit(run_in_chinese(app) if follow_locale() else app())
     except BrokenPipeError:
         # The reader, such as `head`, has had enough. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (KesouError, OSError) as error:
-        from kesou.cli.output import printable
-
-        sys.exit(f"kesou: {printable(str(error))}")
+        file = getattr(error, "filename", None)
+        sys.exit(f"kesou: {printable(Message('{0}: {1}', file, system_words(error)) if file else str(error))}")
     finally:
         # Spares the exit a last collection of every object, which takes longer than some commands do.
         gc.freeze()

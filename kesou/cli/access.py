@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
-from kesou.cli.output import headings, print_table, printable
+from kesou.cli.output import headings, print_line, print_table, printable
 from kesou.messages import Message, inform, joined
 from kesou.storage.errors import KesouError
 
@@ -190,7 +190,7 @@ def restrict(
         day = restricting.last_day(until)
         urls, _ = coverage = restricting.restrict(workspace, patterns, groups or (), day)
         for url in urls[:SHOWN_PAGES]:
-            print(printable(readable(url)))
+            print_line(readable(url))
         if unknown := set(group_names(groups or ())).difference(*(each.groups for each in users(workspace))):
             inform(printable(Message("Nobody is in {0} yet.", ", ".join(sorted(unknown)))))
         if not ahead:

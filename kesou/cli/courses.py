@@ -1,17 +1,16 @@
 """Commands that measure and correct the classifier."""
 
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import unquote
 
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_json, print_table, printable
-from kesou.messages import Message
+from kesou.cli.output import headings, print_json, print_line, print_table, printable
+from kesou.messages import Message, inform, joined
 from kesou.storage.errors import KesouError
+from kesou.storage.url_patterns import readable
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyRelation
@@ -50,13 +49,14 @@ def evaluate(
 
     results = evaluate_workspace(workspace, table, compare)
     for note in results[0].notes:
-        print(printable(note), file=sys.stderr)
+        inform(printable(note))
     if as_json:
         print_json(results if compare else results[0])
     elif compare:
         _print_comparison(results)
     else:
-        _print_evaluation(results[0], f"the texts of {table}" if table else "cross-validation on the samples")
+        source = Message("the texts of {0}", table) if table else Message("cross-validation on the samples")
+        _print_evaluation(results[0], source)
 
 
 @app.command()
@@ -83,9 +83,10 @@ def label(
     with Views(workspace, open_snapshot(workspace)) as views:
         if url and chapters:
             target, given, pages = courses.correct(views, url, chapters, passage)
-            extent = f", passage {passage}" if passage else f" ({pages:,} pages)" if pages > 1 else ""
-            names = ", ".join(map("/".join, given)) or "no chapter"
-            print(printable(f"{target}{extent}: {names}. Saved in corrections.csv; the next `kesou build` applies it."))
+            place = Message("{0} ({1:,} pages)", readable(target), pages) if pages > 1 else readable(target)
+            place = Message("{0}, passage {1}", place, passage) if passage else place
+            names = joined(map("/".join, given)) or Message("no chapter")
+            print_line(Message("{0}: {1}. Saved in corrections.csv; the next `kesou build` applies it.", place, names))
         elif not url:
             if passage:
                 raise KesouError(Message("--passage needs the address of a page."))
@@ -96,7 +97,7 @@ def label(
             _print_rows(courses.page_labels(views, url), as_json)
             passages = courses.passage_labels(views, url)
             if not as_json and len(rows := passages.fetchall()) > 1:
-                print_table(passages.columns, rows, "Passages")
+                print_table(headings(*passages.columns), rows, Message("Passages"))
 
 
 def _print_rows(result: "DuckDBPyRelation", as_json: bool) -> None:
@@ -104,9 +105,10 @@ def _print_rows(result: "DuckDBPyRelation", as_json: bool) -> None:
     if as_json:
         print_json([dict(zip(columns, row, strict=True)) for row in rows])
     elif rows:
-        print_table(columns, rows)
+        cells = ([readable(v) if name == "url" else v for name, v in zip(columns, row, strict=True)] for row in rows)
+        print_table(headings(*columns), cells)
     else:
-        print("Nothing to show: only indexed pages that resemble a course have labels.", file=sys.stderr)
+        inform(Message("Nothing to show: only indexed pages that resemble a course have labels."))
 
 
 def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None:
@@ -118,43 +120,44 @@ def _evaluate_queries(workspace: "Workspace", file: Path, as_json: bool) -> None
     if as_json:
         print_json(scores)
         return
-    print(f"nDCG@10 {scores.ndcg:.3f} over {scores.queries:,} queries.")
+    print_line(Message("nDCG@10 {0:.3f} over {1:,} queries.", scores.ndcg, scores.queries))
     if scores.worst:
         rows = ((score.query, score.ndcg, score.total, " ".join(score.missed[:3])) for score in scores.worst)
-        print_table(("query", "nDCG@10", "results", "missed"), rows, "The worst")
+        print_table(headings("query", "nDCG@10", "results", "missed"), rows, Message("The worst"))
     if scores.not_indexed:
-        title = f"Judged relevant but not in the library ({len(scores.not_indexed):,})"
-        print_table(["url"], ([url] for url in scores.not_indexed[:ROWS_SHOWN]), title)
+        title = Message("Judged relevant but not in the library ({0:,})", len(scores.not_indexed))
+        print_table(headings("url"), ([url] for url in scores.not_indexed[:ROWS_SHOWN]), title)
 
 
 def _print_evaluation(result: "Evaluation", source: str) -> None:
     from msgspec.structs import astuple
 
-    print(printable(f"Macro-F1 {result.macro_f1:.3f}, accuracy {result.accuracy:.3f}: {source} ({result.texts:,})."))
+    print_line(
+        Message(
+            "Macro-F1 {0:.3f}, accuracy {1:.3f}: {2} ({3:,}).", result.macro_f1, result.accuracy, source, result.texts
+        )
+    )
     for course in result.self_labelled:
-        print(
-            printable(f"{course} chose its own samples, so its scores show consistency. A test table shows accuracy.")
+        print_line(
+            Message("{0} chose its own samples, so its scores show consistency. A test table shows accuracy.", course)
         )
     scores = [
         (c.course, c.chapter, *(f"{x:.3f}" for x in (c.precision, c.recall, c.f1)), c.texts) for c in result.chapters
     ]
-    for title, header, rows, shown in (
-        ("Chapters", "course chapter precision recall F1 texts", scores, len(scores)),
-        ("Confusions", "course chapter predicted texts", [*map(astuple, result.confusions)], ROWS_SHOWN),
-        (
-            "Look mislabelled",
-            "sample course chapter predicted score text",
-            [(unquote(name), *rest) for name, *rest in map(astuple, result.suspects)],
-            ROWS_SHOWN,
-        ),
-    ):
-        if rows:
-            print_table(
-                header.split(), (["none" if cell is None else cell for cell in row] for row in rows[:shown]), title
-            )
-        if len(rows) > shown:
-            print(f"and {len(rows) - shown:,} more, which --json lists")
+    _print_some(Message("Chapters"), headings("course", "chapter", "precision", "recall", "F1", "texts"), scores, None)
+    confusions = list(map(astuple, result.confusions))
+    _print_some(Message("Confusions"), headings("course", "chapter", "predicted", "texts"), confusions)
+    header = headings("sample", "course", "chapter", "predicted", "score", "text")
+    suspects = [(readable(name), *rest) for name, *rest in map(astuple, result.suspects)]
+    _print_some(Message("Look mislabelled"), header, suspects)
     _print_learned(result)
+
+
+def _print_some(title: str, header: list[str], rows: Sequence[Sequence[object]], most: int | None = ROWS_SHOWN) -> None:
+    if shown := rows[:most]:
+        print_table(header, ([Message("none") if cell is None else cell for cell in row] for row in shown), title)
+    if rest := len(rows) - len(shown):
+        print_line(Message("and {0:,} more, which --json lists", rest))
 
 
 def _print_learned(result: "Evaluation") -> None:
@@ -165,17 +168,18 @@ def _print_learned(result: "Evaluation") -> None:
     for (course, chapter), group in groupby(by_chapter, lambda choice: (choice.course, choice.chapter)):
         own = list(group)
         spread = own[:: -(-len(own) // CHOICES_SHOWN)]
-        rows += [(course, chapter, len(own), c.excerpt, unquote(c.url), c.passage) for c in spread]
+        rows += [(course, chapter, len(own), c.excerpt, readable(c.url), c.passage) for c in spread]
     if rows:
-        title = "Samples learned from the library: a few of each chapter's, surest first (--json lists all)"
-        print_table(("course", "chapter", "samples", "text", "url", "passage"), rows, title)
+        title = Message("Samples learned from the library: a few of each chapter's, surest first (--json lists all)")
+        print_table(headings("course", "chapter", "samples", "text", "url", "passage"), rows, title)
     if result.unsampled:
-        print(printable(f"No samples yet, only headings or terms: {', '.join(result.unsampled)}"))
+        print_line(Message("No samples yet, only headings or terms: {0}", joined(result.unsampled)))
 
 
 def _print_comparison(results: Sequence["Evaluation"]) -> None:
     table: dict[str, dict[str, str]] = {}
     for result in results:
         table.setdefault(result.classifier, {})[result.settings.selection] = f"{result.macro_f1:.3f}"
-    header = ["classifier", *next(iter(table.values()))]
-    print_table(header, ([name, *row.values()] for name, row in table.items()), "Macro-F1 by feature selection")
+    header = [Message("classifier"), *next(iter(table.values()))]
+    rows = ([name, *row.values()] for name, row in table.items())
+    print_table(header, rows, Message("Macro-F1 by feature selection"))

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
 
-from kesou.messages import Message, localised
+from kesou.messages import Message, as_plain_text, localised
 
 # Control characters could drive the terminal, and the bidirectional ones reorder what it shows.
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
@@ -15,6 +15,10 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 def printable(text: str) -> str:
     return _CONTROLS.sub(" ", localised(text))
+
+
+def print_line(text: str) -> None:
+    print(printable(text))
 
 
 def print_paragraph(text: str) -> None:
@@ -43,12 +47,10 @@ def megabytes(size: int) -> str:
 def print_json(value: object) -> None:
     import msgspec
 
-    print(msgspec.json.encode(value).decode())
+    print(msgspec.json.encode(value, enc_hook=as_plain_text).decode())
 
 
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, stderr: bool = False
-) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
     from rich.cells import cell_len
 
     cells = [list(map(localised, header)), *([_cell(value) for value in row] for row in rows)]
@@ -56,7 +58,7 @@ def print_table(
     cells.insert(1, ["─" * width for width in widths])
     lines = ("  ".join(c + " " * (w - cell_len(c)) for c, w in zip(row, widths, strict=True)).rstrip() for row in cells)
     heading = [f"\n{printable(title)}"] if title else []
-    print("\n".join([*heading, *map(printable, lines)]), file=sys.stderr if stderr else sys.stdout)
+    print("\n".join([*heading, *map(printable, lines)]))
 
 
 def _cell(value: object) -> str:

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from urllib.parse import unquote
 
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_json, print_table, printable
-from kesou.messages import Message
+from kesou.cli.output import headings, print_json, print_line, print_table, printable
+from kesou.messages import Message, inform, joined, localised, system_words
+from kesou.storage.errors import KesouError
+from kesou.storage.url_patterns import readable
 from kesou.transforms.index.facets import FILTERS
 
 if TYPE_CHECKING:
@@ -75,15 +76,16 @@ def search(
     if as_json:
         print_json(results)
         return
-    remark = " Few or none hold all the words, so the closest are included." if results.partial else ""
-    print(f"{results.total:,} {'page' if unit == 'document' else unit}{'' if results.total == 1 else 's'}.{remark}")
+    remark = Message(" Few or none hold all the words, so the closest are included.") if results.partial else ""
+    noun = ("page" if unit == "document" else unit) + "s" * (results.total != 1)
+    print_line(Message("{0:,} " + noun + ".{1}", results.total, remark))
     if results.did_you_mean:
-        print(f"Did you mean: {printable(results.did_you_mean)}")
+        print_line(Message("Did you mean: {0}", results.did_you_mean))
     for name, values in results.facets.items():
         if values:
-            print(printable(f"{name}: {', '.join(f'{each.value} ({each.count})' for each in values[:FACET_VALUES])}"))
+            print_line(Message("{0}: {1}", name, joined(f"{v.value} ({v.count})" for v in values[:FACET_VALUES])))
     for rank, hit in enumerate(results.hits, offset + 1):
-        _print_hit(rank, hit)
+        _print_hit(rank, hit, with_id=unit != "document")
 
 
 @app.command()
@@ -95,22 +97,23 @@ def hits(
     if as_json:
         print_json(analysis)
     elif not analysis.authorities:
-        print("No links lead to or from the pages that this query finds.")
+        print_line(Message("No links lead to or from the pages that this query finds."))
     else:
-        for title, pages in (("Authorities", analysis.authorities), ("Hubs", analysis.hubs)):
-            print_table(("score", "title", "url"), ((page.score, page.title, page.url) for page in pages), title)
+        for title, pages in ((Message("Authorities"), analysis.authorities), (Message("Hubs"), analysis.hubs)):
+            print_table(
+                headings("score", "title", "url"), ((page.score, page.title, page.url) for page in pages), title
+            )
 
 
 def _picture_query(file: Path) -> str:
-    from kesou.storage.errors import KesouError
     from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES, picture_query
 
     try:
         with file.open("rb") as stream:
             picture = stream.read(MAX_QUERY_BYTES + 1)
     except OSError as error:
-        raise KesouError(Message("Cannot read {0}: {1}.", file, error.strerror)) from None
-    print(f"Read: {printable(query := picture_query(picture))}", file=sys.stderr)
+        raise KesouError(Message("Cannot read {0}: {1}.", file, system_words(error))) from None
+    inform(printable(Message("Read: {0}", query := picture_query(picture))))
     return query
 
 
@@ -122,26 +125,25 @@ def _open_engine(folder: Path, overrides: list[str] | None) -> "Engine":
     return Engine(workspace, open_snapshot(workspace))
 
 
-def _print_hit(rank: int, hit: "Hit") -> None:
-    facts = (
-        unquote(hit.url.removeprefix("file://")) if hit.url.startswith("file:") else hit.url,
-        _place(hit),
-        hit.published,
-        hit.kind,
-        hit.chapter,
-    )
-    lines = [_highlighted(hit.snippet, hit.snippet_marks), printable("  ".join(str(fact) for fact in facts if fact))]
-    lines += (printable(f"also at {url}") for url in hit.duplicates)
-    lines += (printable(f"also in {other.title or other.url}, problem {other.label}") for other in hit.also_in)
+def _print_hit(rank: int, hit: "Hit", with_id: bool) -> None:
+    facts = (_address(hit.url), _place(hit), hit.published, hit.kind, hit.chapter, with_id and f"id {hit.id}")
+    lines = [_highlighted(hit.snippet, hit.snippet_marks), printable(joined(filter(None, facts), "  "))]
+    lines += (printable(Message("also at {0}", _address(url))) for url in hit.duplicates)
+    lines += (printable(Message("also in {0}, problem {1}", o.title or _address(o.url), o.label)) for o in hit.also_in)
     if hit.explanation:
         lines.append(f"{hit.score:.2f} = " + " + ".join(f"{part:.2f} {name}" for name, part in hit.explanation.items()))
-    print(f"\n{rank}. {_highlighted(hit.title, hit.title_marks) or '(no title)'}", *filter(None, lines), sep="\n   ")
+    title = _highlighted(hit.title, hit.title_marks) or localised(Message("(no title)"))
+    print(f"\n{rank}. {title}", *filter(None, lines), sep="\n   ")
+
+
+def _address(url: str) -> str:
+    return readable(url.removeprefix("file://"))
 
 
 def _place(hit: "Hit") -> str:
     if hit.passage_label:
-        return f"{hit.passage_type} {hit.passage_label}"
-    return f"page {hit.passage_page}" if hit.passage_page else ""
+        return Message(hit.passage_type + " {0}", hit.passage_label)
+    return Message("page {0}", hit.passage_page) if hit.passage_page else ""
 
 
 def _highlighted(text: str, marks: "Highlights") -> str:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import print_json, print_table
-from kesou.messages import Message
+from kesou.cli.output import headings, print_json, print_line, print_paragraph, print_table
+from kesou.messages import Message, inform, localised
 
 if TYPE_CHECKING:
     from kesou.search.web.usage import Usage
@@ -57,10 +57,7 @@ def queries(
     folder: Folder = HERE,
     overrides: Overrides = None,
 ) -> None:
-    """Report on what people searched for.
-
-    The top queries, those with no result or no click, and guide words for the next crawl.
-    """
+    """Report what people searched for and did not find, and guide words for the next crawl."""
     import msgspec
 
     from kesou.search.engine import Engine
@@ -79,27 +76,32 @@ def queries(
     elif usage.top:
         _print_report(usage, words)
     else:
-        print(f"No searches in the last {days} days. `kesou serve` logs them.")
+        print_line(Message("No searches in the last {0} days. `kesou serve` logs them.", days))
     if add_terms:
         _add_terms(workspace, words)
     elif words:
-        print("`kesou queries --add-terms` adds the guide words to terms.txt.", file=sys.stderr)
+        inform(Message("`kesou queries --add-terms` adds the guide words to terms.txt."))
 
 
 def _print_report(usage: "Usage", words: list[str]) -> None:
-    for title, tallies in (("Top queries", usage.top), ("No result", usage.no_result), ("No click", usage.no_click)):
+    titles = headings("Top queries", "No result", "No click")
+    for title, tallies in zip(titles, (usage.top, usage.no_result, usage.no_click), strict=True):
         if tallies:
             rows = ((each.searches, each.clicks, each.results, each.query[:QUERY_WIDTH]) for each in tallies)
-            print_table(("searches", "clicks", "results", "query"), rows, title)
+            print_table(headings("searches", "clicks", "results", "query"), rows, title)
     if words:
-        print(f"\nGuide words that the library lacks\n{' '.join(words)}")
+        print_paragraph(Message("Guide words that the library lacks"))
+        print_line(" ".join(words))
 
 
 def _add_terms(workspace: "Workspace", words: list[str]) -> None:
     from kesou.search.web.guide_words import add_guide_words
 
-    chosen = [word for word in words if not sys.stdin.isatty() or typer.confirm(f"Add {word}?", err=True)]
+    def is_wanted(word: str) -> bool:
+        return not sys.stdin.isatty() or typer.confirm(localised(Message("Add {0}?", word)), err=True)
+
+    chosen = list(filter(is_wanted, words))
     added = add_guide_words(workspace, chosen)
-    print(f"Added to terms.txt: {' '.join(added) or 'nothing'}.", file=sys.stderr)
+    inform(Message("Added to terms.txt: {0}.", " ".join(added) or Message("nothing")))
     if left := [word for word in chosen if word not in added]:
-        print(f"Left out, since terms.txt would not read them as words: {' '.join(left)}.", file=sys.stderr)
+        inform(Message("Left out, since terms.txt would not read them as words: {0}.", " ".join(left)))

@@ -9,7 +9,7 @@ import typer
 
 from kesou.cli.drive_status import print_drive_status
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
-from kesou.cli.output import headings, print_paragraph, print_table, printable
+from kesou.cli.output import headings, print_line, print_paragraph, print_table, printable
 from kesou.messages import Message, counted, inform, localised
 from kesou.storage.errors import KesouError
 
@@ -63,7 +63,7 @@ def status(
     for _, rows in groupby(found.unreached, itemgetter("site")):
         for row in islice(rows, SHOWN_CAUSES):
             what = Message("{0:,} {1}", row["count"], UNREACHED[row["type"]][row["count"] > 1])
-            print(printable(Message("  {0}: {1}, such as {2}: {3}", row["site"], what, row["example"], row["reason"])))
+            print_line(Message("  {0}: {1}, such as {2}: {3}", row["site"], what, row["example"], row["reason"]))
     print_drive_status(found, everything)
     if found.lacks:
         print_paragraph(Message("This installation lacks:"))
@@ -115,7 +115,7 @@ def deny(
     else:
         urls, unmatched = coverage = withdrawing.deny(workspace, patterns)
         for url in urls[:SHOWN_PAGES]:
-            print(printable(readable(url)))
+            print_line(readable(url))
         if len(unmatched) < len(set(patterns)):
             inform(Message("Pages taken down: {0:,}. `kesou deny --undo` removes a rule.", len(urls)))
         if copies := withdrawing.copies_left(workspace, urls):

@@ -10,7 +10,7 @@ import typer
 
 from kesou.cli.options import HERE, Folder, Overrides, open_workspace
 from kesou.cli.output import print_table, printable_lines
-from kesou.messages import Message
+from kesou.messages import Message, inform
 from kesou.storage.errors import KesouError
 
 app = typer.Typer()
@@ -54,7 +54,7 @@ def sql(
             shown = list(islice(rows(result), TABLE_ROWS + 1))
             print_table(result.columns, ([_clipped(value) for value in row] for row in shown[:TABLE_ROWS]))
             if len(shown) > TABLE_ROWS:
-                print(f"The first {TABLE_ROWS:,} rows. --format csv or json prints them all.", file=sys.stderr)
+                inform(Message("The first {0:,} rows. --format csv or json prints them all.", TABLE_ROWS))
 
 
 @app.command()
@@ -72,7 +72,7 @@ def export(
     from kesou.storage.views import open_views
 
     with open_views(open_workspace(folder, overrides), snapshot) as views:
-        print(f"Wrote {exporting.export(views, file, query):,} rows to {file}.", file=sys.stderr)
+        inform(Message("Wrote {0:,} rows to {1}.", exporting.export(views, file, query), file))
 
 
 @app.command()
@@ -88,7 +88,7 @@ def report(
     """Write one HTML page, in Chinese, on what the library holds and lacks."""
     from kesou.library import Library
 
-    print(f"Wrote {Library(folder, snapshot, overrides or ()).report(file, month)}.", file=sys.stderr)
+    inform(Message("Wrote {0}.", Library(folder, snapshot, overrides or ()).report(file, month)))
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
@@ -100,7 +100,7 @@ def notebooks(context: typer.Context, folder: Folder = HERE) -> None:
     from kesou.storage.snapshots import open_snapshot
 
     if not (find_spec("jupyterlab") and find_spec("matplotlib")):
-        raise KesouError(Message("The notebooks need Kesou's notebooks extra. In a clone: pip install '.[notebooks]'"))
+        raise KesouError(Message("The notebooks need Kesou's notebooks extra. Install it as '.[notebooks]'."))
     workspace = open_workspace(folder, None)
     open_snapshot(workspace)
     os.chdir(install_notebooks(workspace.root))

@@ -9,6 +9,8 @@ from typing import Annotated
 import typer
 
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
+from kesou.cli.output import printable
+from kesou.messages import Message, inform
 
 app = typer.Typer()
 
@@ -25,7 +27,6 @@ def segment(
     overrides: Overrides = None,
 ) -> None:
     """Cut lines into words. They are separated by spaces and spelled as in the input."""
-    from kesou.cli.output import printable
     from kesou.inputs.word_lists import read_lexicon
     from kesou.transforms.text.analyser import Analyser
 
@@ -61,7 +62,7 @@ def new_words(
     elif proposals:
         print("\n".join(proposal.word for proposal in proposals))
     else:
-        print(f"No new word occurs {min_count} times or more. Crawl more, or lower --min-count.", file=sys.stderr)
+        inform(Message("No new word occurs {0} times or more. Crawl more, or lower --min-count.", min_count))
 
 
 def _lines(files: list[Path]) -> Iterator[str]:

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from kesou.cli.options import HERE, Folder, Overrides
+from kesou.cli.output import print_line
+from kesou.messages import Message, inform
 
 app = typer.Typer()
 
@@ -33,5 +35,6 @@ def worksheet(
         ids = ids[1:] if ids[:1] == ["id"] else ids  # the head of `kesou sql --format csv`
     written = Library(workspace, settings=overrides or ()).worksheet(ids, file, title, answers)
     for warning in written.warnings:
-        print(warning, file=sys.stderr)
-    print(f"Wrote {written.problems} problem{'s' * (written.problems != 1)} to {file}.")
+        inform(warning)
+    noun = Message("problem") if written.problems == 1 else Message("problems")
+    print_line(Message("Wrote {0} {1} to {2}.", written.problems, noun, file))

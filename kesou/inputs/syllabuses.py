@@ -109,8 +109,14 @@ def parse_syllabus(file: Path, sheets: Iterable[Sequence[Row]]) -> list[Heading]
             headings.append(Heading(course, chapter, section, line.name))
     count = len({heading.chapter for heading in headings})
     if not 0 < count <= MAX_CHAPTERS:
-        advice = f"Write from 1 to {MAX_CHAPTERS}, a line each, such as: 第一章 集合"
-        raise KesouError(Message("{0} has {1} chapters. {2}", file, count, advice))
+        raise KesouError(
+            Message(
+                "{0} has {1} chapters. Write from 1 to {2}, a line each, such as: 第一章 集合",
+                file,
+                count,
+                MAX_CHAPTERS,
+            )
+        )
     return list(dict.fromkeys(headings))
 
 

@@ -72,7 +72,9 @@ def read_dictionary(file: Path) -> Iterator[Entry]:
         tag = _pop_last(cells, _TAG)
         number = _pop_last(cells, NUMBER)
         frequency = _frequency(row, number) if number else None
-        yield from (Entry(word, frequency, tag and tag.lower()) for word in _words(row, "a whole number and a tag"))
+        yield from (
+            Entry(word, frequency, tag and tag.lower()) for word in _words(row, Message("a whole number and a tag"))
+        )
 
 
 def read_terms(workspace: Workspace) -> list[Term]:
@@ -105,7 +107,9 @@ def read_terms_file(file: Path, course: str | None) -> Iterator[Term]:
         chapter = row.chapter or chapter
         number = _pop_last(row.cells, NUMBER)
         weight = _weight(row, number) if number else 1.0
-        yield from (Term(word, weight, course, chapter if course else None) for word in _words(row, "its weight"))
+        yield from (
+            Term(word, weight, course, chapter if course else None) for word in _words(row, Message("its weight"))
+        )
 
 
 def _pop_last(cells: list[str], form: re.Pattern[str]) -> str | None:

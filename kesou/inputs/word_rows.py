@@ -35,10 +35,15 @@ _COMMENT = re.compile(r'^(?:"?#|```).*|\s#(?![A-Z/]+[!?0]|N/A).*')  # but #DIV/0
 
 
 class Row(NamedTuple):
-    place: str  # the file and line, for messages
+    file: Path
+    number: int
     text: str
     cells: list[str]  # never empty
     chapter: str | None = None
+
+    @property
+    def place(self) -> str:
+        return Message("{0}, line {1}", self.file, self.number)
 
 
 def read_word_rows(file: Path) -> Iterator[Row]:
@@ -52,14 +57,14 @@ def read_word_rows(file: Path) -> Iterator[Row]:
             lines = [row for row in lines[index:] if row[1] != line]
             break
     for number, line in lines:
-        place, text = f"{file}, line {number}", line.strip("\t,，;； ")
-        if line.count('"') % 2 and len(text) > 1:
+        row = Row(file, number, line.strip("\t,，;； "), [])
+        if line.count('"') % 2 and len(row.text) > 1:
             raise KesouError(
-                Message("{0}: a quotation mark is not closed. Remove it, or the line break in the cell.", place)
+                Message("{0}: a quotation mark is not closed. Remove it, or the line break in the cell.", row.place)
             )
-        cells, chapter = _by_header(place, line, header) if len(header) > 1 else (_cells(line), None)
+        cells, chapter = _by_header(row.place, line, header) if len(header) > 1 else (_cells(line), None)
         if words := [word for cell in cells for part in cell.split("、") if (word := part.strip())]:
-            yield Row(place, text.strip('"'), words, chapter)
+            yield Row(file, number, row.text.strip('"'), words, chapter)
 
 
 def _by_header(place: str, line: str, header: list[str]) -> tuple[list[str], str | None]:

@@ -41,7 +41,7 @@ def write_worksheet(engine: Engine, ids: Iterable[str], file: Path, title: str, 
     worksheet = Worksheet(tuple(with_problems((), distinct, lookup)), title)
     write_atomically(file, worksheet_docx(engine, worksheet, cast(Answers, answers)))
     warnings = [
-        f"Problem {span_of(entry.problems[0].number, entry.problems[-1].last)}: {worded(reason)}."
+        Message("Problem {0}: {1}.", span_of(entry.problems[0].number, entry.problems[-1].last), worded(reason))
         for entry in arrange(worksheet, lookup).entries
         for reason in shortfalls(engine, entry)
     ]

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from kesou.messages import Message
 from kesou.search.query import Condition, Filter, Text, read_date
 from kesou.search.query_terms import HAN_RUN, AnalysedQuery, QueryAnalyser, QueryTerm, has_han, is_all_han, literal_runs
 from kesou.search.retriever.scope import Collection
@@ -113,7 +114,9 @@ class Matcher:
         collection = self._collection
         if name in DATE_FILTERS:
             if not (day := read_date(value)):
-                raise KesouError(f"{name}={value} is not a date. Write it as 2024, 2024-09 or 2024-09-01.")
+                raise KesouError(
+                    Message("{0}={1} is not a date. Write it as 2024, 2024-09 or 2024-09-01.", name, value)
+                )
             days, edge = collection.index.days, day.toordinal()
             return collection.of_pages(days >= edge if name == "after" else (days > 0) & (days < edge))
         if name == "site" and "/" in value.split("://")[-1].rstrip("/") and (regex := _site_regex(value)):

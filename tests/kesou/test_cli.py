@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 import kesou
+from kesou.cli import app
 from kesou.scaffold import create_workspace
 from support.commands import kesou as run_command
 from support.workspaces import build, lessons, store
@@ -115,6 +117,14 @@ def test_an_empty_chapter_is_named(prefect, tmp_path):
     store(tmp_path, lessons(1))
     (tmp_path / "courses" / "物理" / "力学").mkdir(parents=True)
     assert "力学 is empty" in run_command("build", "-w", tmp_path, fails=True).stderr
+
+
+@pytest.mark.parametrize(("command", "line"), [("restrict", "Pages restricted: 1"), ("deny", "Pages taken down: 1")])
+def test_a_rule_counts_the_files_that_no_build_has_seen_yet(tmp_path, command, line):
+    (share := tmp_path / "共享").mkdir()
+    (share / "讲义.txt").write_text("等差数列的通项公式。", "utf-8")
+    kesou.import_paths(tmp_path, [share])
+    assert line in CliRunner().invoke(app, [command, str(share), "-w", str(tmp_path)], catch_exceptions=False).stderr
 
 
 def test_init_overwrites_nothing_and_the_demo_takes_over_no_folder(tmp_path):

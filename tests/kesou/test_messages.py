@@ -1,7 +1,6 @@
 """Commands speak Chinese under a Chinese locale, and notices always do. Nothing else changes with the locale."""
 
 import ast
-import inspect
 import json
 import pickle
 import re
@@ -10,13 +9,17 @@ from string import Formatter
 
 import pytest
 import typer.main
+from typer.testing import CliRunner
 
 import kesou
 from kesou import messages
 from kesou.cli import app
+from kesou.cli.chinese import help_texts, run_in_chinese
 from kesou.flows.notify import Notifier, describe
 from kesou.flows.stages import STAGES
 from kesou.messages import Message, catalog, counted, follow_locale, translated
+from kesou.scaffold import settings_template
+from kesou.settings import Settings, declarations, load_settings
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason
 from kesou.storage.schemas import STATES
@@ -38,15 +41,10 @@ def templates():
                             yield argument.value
 
 
-def summaries(command):
-    yield inspect.cleandoc(command.help).partition("\n")[0]
-    for member in getattr(command, "commands", {}).values():
-        yield from summaries(member)
-
-
 def test_every_message_has_its_translation():
     names = [*STATES, *(stage.name for stage in STAGES)]
-    assert {*templates(), *summaries(typer.main.get_command(app)), *names} - catalog().keys() == set()
+    helps = [text for *_, text in help_texts(typer.main.get_command(app))] + [each.help for each in declarations()]
+    assert {*templates(), *helps, *names} - catalog().keys() == set()
 
 
 def test_a_translation_has_its_original_s_placeholders_and_options():
@@ -102,6 +100,41 @@ def test_commands_follow_the_locale_and_json_does_not(tmp_path):
     found = json.loads(run_command("status", "--json", "-w", root, env=CHINESE).stdout)
     assert found["left_out"][0]["reason"] == "is empty"
     assert found["lacks"][-1]["problem"].startswith("An account")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "line"),
+    [
+        (["serach"], "没有这个命令。用法见 `kesou --help`。"),
+        (["build", "--frsh"], "没有 --frsh 这个选项。是不是 --fresh？用法见 `kesou build --help`。"),
+        (["serve", "--port", "八千"], "'--port' 的值不对。"),
+        (["serve", "--port"], "--port 后面缺少值"),
+        (["user", "add"], "缺少 'name'。用法见 `kesou user add --help`。"),
+        (["why", "期中", "试卷.docx"], "参数太多。"),
+    ],
+)
+def test_a_mistyped_command_is_explained_in_chinese(monkeypatch, capsys, arguments, line):
+    monkeypatch.setattr(messages, "_prints_chinese", True)
+    monkeypatch.setattr("sys.argv", ["kesou", *arguments])
+    assert run_in_chinese(app) == 2
+    assert line in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "arguments", [["search", "教案", "--unit", "passage"], ["hits", "教案"], ["queries"], ["evaluate"], ["label"]]
+)
+def test_a_command_s_report_has_no_english_prose(department, monkeypatch, arguments):
+    monkeypatch.setattr(messages, "_prints_chinese", True)
+    printed = CliRunner().invoke(app, [*arguments, "-w", str(department)], catch_exceptions=False).output
+    assert len(printed.splitlines()) > 2
+    assert not re.findall(r"(?i)\b(?:the|pages?|passages?|query|score|chapter|no)\b(?![./=])", printed)
+
+
+def test_the_settings_are_explained_in_chinese_and_mean_the_same(monkeypatch, tmp_path):
+    monkeypatch.setattr(messages, "_prints_chinese", True)
+    (file := tmp_path / "kesou.toml").write_text(re.sub(r"(?m)^# (\w+ = .)", r"\1", settings_template()), "utf-8")
+    assert "## 通知发往何处" in file.read_text("utf-8")
+    assert load_settings(file) == Settings()
 
 
 def test_a_notice_is_in_chinese_under_any_locale(tmp_path, inbox):

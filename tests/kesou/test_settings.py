@@ -25,7 +25,10 @@ def test_overrides_win_over_the_file(file):
     [
         ("crawl.dely=1", "no setting crawl.dely. Did you mean crawl.delay?"),
         ("crawl.delay=-1", "wrong value for crawl.delay"),
-        ("crawl.delay=soon", "wrong value for crawl.delay"),
+        ("crawl.delay=soon", "wrong value for crawl.delay: write a number ≥ 0, ≤ 86400"),
+        ("crawl.max_depth=1.5", "write a whole number ≥ 0"),
+        ("topic.filter=是", "write true or false"),
+        ("import.folders=/mnt/共享", "write a list"),
         ("crawl.strategy=random", "choose one of learned, best-first"),
         ("delay", "section.name=value"),
     ],

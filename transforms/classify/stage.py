@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from xxhash import xxh3_64_hexdigest
 
 from kesou.inputs.training_set import TrainingSet
+from kesou.messages import as_plain_text
 from kesou.storage import schemas
 from kesou.storage.parts import Slice, conform, open_part, read_part, write_part
 from kesou.storage.snapshots import Snapshot
@@ -114,7 +115,7 @@ def _file(
 
 
 def _hash(*values: object) -> str:
-    return xxh3_64_hexdigest(msgspec.msgpack.encode(values))
+    return xxh3_64_hexdigest(msgspec.msgpack.encode(values, enc_hook=as_plain_text))
 
 
 STAGE = Stage(
