@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from extraction import cpu_seconds
 from lxml import etree
 
-from kesou.search.web.mathml import to_mathml
+from kesou.search.mathml import to_mathml
 from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_FORMULA
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.composer import Composer

@@ -42,12 +42,12 @@ from kesou.search.elements import ranges_of
 from kesou.search.live import LiveEngine
 from kesou.search.printed import printed
 from kesou.search.results import StoredPage, StoredPassage
-from kesou.search.web.cards import Source
-from kesou.search.web.links import link_to
-from kesou.search.web.public import PublicEngine
 from kesou.storage.workspace import Workspace
 from kesou.transforms.reading.printed.drawing import inked_pages
 from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
+from kesou.web.cards import Source
+from kesou.web.links import link_to
+from kesou.web.public import PublicEngine
 
 KINDS = {
     "word": re.compile(r"\.docx?$"),

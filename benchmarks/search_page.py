@@ -29,11 +29,11 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 from timing import kesou
 
-from kesou.search.web.links import file_name, stored_link
-from kesou.search.web.mathml import to_mathml
+from kesou.search.mathml import to_mathml
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
 from kesou.transforms.reading.office.composer import Composer
 from kesou.transforms.reading.office.office_file import read_office
+from kesou.web.links import file_name, stored_link
 
 ROUNDS = 5
 # A formula is drawn if it takes up room, and shows no TeX command by name.

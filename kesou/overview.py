@@ -11,8 +11,8 @@ from duckdb import DuckDBPyRelation
 from kesou.messages import Message
 from kesou.samples import read_training_set
 from kesou.search.results import Results
-from kesou.search.web.syllabus import TeachingOrder
-from kesou.search.web.usage import read_usage
+from kesou.search.syllabus import TeachingOrder
+from kesou.search.usage import read_usage
 from kesou.storage.errors import KesouError
 from kesou.storage.schemas import RELEVANCE
 from kesou.storage.snapshots import Snapshot

@@ -1,1 +1,1 @@
-"""Reading the index: query parsing, ranking, snippets and the web page."""
+"""Reading the index: query parsing, matching, ranking and snippets."""

@@ -34,7 +34,7 @@ def demo(
         run_flow("run", folder, list(workspace.overrides), in_background=False, urls=home_pages)
         inform(Message("\nTry: kesou search 等差数列 -w {0}", shlex.quote(str(folder))))
         if serve:
-            from kesou.search.web.server import serve as serve_page
+            from kesou.web.server import serve as serve_page
 
             serve_page(workspace, "127.0.0.1", port)
 

@@ -10,7 +10,7 @@ from kesou.cli.output import headings, print_json, print_line, print_paragraph, 
 from kesou.messages import Message, inform, localised
 
 if TYPE_CHECKING:
-    from kesou.search.web.usage import Usage
+    from kesou.search.usage import Usage
     from kesou.storage.workspace import Workspace
 
 app = typer.Typer()
@@ -31,7 +31,7 @@ def serve(
     overrides: Overrides = None,
 ) -> None:
     """Serve the search page and its JSON API."""
-    from kesou.search.web import server
+    from kesou.web import server
 
     if not schedule:
         server.serve(open_workspace(folder, overrides), host, port, workers)
@@ -61,8 +61,8 @@ def queries(
     import msgspec
 
     from kesou.search.engine import Engine
-    from kesou.search.web.guide_words import offer_guide_words
-    from kesou.search.web.usage import read_usage
+    from kesou.search.guide_words import offer_guide_words
+    from kesou.search.usage import read_usage
     from kesou.storage.snapshots import open_snapshot
     from kesou.storage.views import Views
 
@@ -95,7 +95,7 @@ def _print_report(usage: "Usage", words: list[str]) -> None:
 
 
 def _add_terms(workspace: "Workspace", words: list[str]) -> None:
-    from kesou.search.web.guide_words import add_guide_words
+    from kesou.search.guide_words import add_guide_words
 
     def is_wanted(word: str) -> bool:
         return not sys.stdin.isatty() or typer.confirm(localised(Message("Add {0}?", word)), err=True)

@@ -19,7 +19,7 @@ from kesou.overview import FACTS, KINDS, NEEDED_KINDS, QUERY_DAYS, Overview, mon
 from kesou.report.causes import cause
 from kesou.report.privacy import Screen
 from kesou.restricting import rights
-from kesou.search.web.typesetting import typeset
+from kesou.search.typesetting import typeset
 from kesou.storage.errors import KesouError
 from kesou.storage.mirrors import imported_folders
 from kesou.storage.reasons import Reason

@@ -8,7 +8,7 @@ from html import escape
 from itertools import takewhile
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from kesou.search.web.mathml import to_mathml
+from kesou.search.mathml import to_mathml
 
 _TOKENS = ("mi", "mn", "mo", "mtext")
 _ROWS = ("math", "mrow", "mstyle", "mtd")

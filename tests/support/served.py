@@ -7,10 +7,10 @@ import httpx
 import uvicorn
 from selectolax.lexbor import LexborHTMLParser
 
-from kesou.search.web.app import create_app
 from kesou.sockets import listen
 from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
+from kesou.web.app import create_app
 
 
 @contextmanager

@@ -209,7 +209,7 @@ def test_unscreened_files_wait_in_a_bounded_queue_and_hold_up_nothing_else(scree
     build(root, "dedup.enabled=false", "ocr.max_minutes=0")
     may_go_on = threading.Event()
     monkeypatch.setattr(enclosure_screen, "answer", lambda *asked: may_go_on.wait(60) and recognising.answer(*asked))
-    monkeypatch.setattr("kesou.search.web.screening.MAX_WAITING", 6)
+    monkeypatch.setattr("kesou.web.screening.MAX_WAITING", 6)
     with served(root) as client, ThreadPoolExecutor(len(files)) as browser:
         try:
             asked = {url: browser.submit(client.get, "/file", params={"url": url}) for url in files}
@@ -228,7 +228,7 @@ def test_screening_goes_on_after_its_request_has_run_out_of_time(tmp_path, monke
     store(tmp_path, {SITE + "1.docx": ("", body)})
     build(tmp_path, "ocr.max_minutes=0")
     for name in ("WAIT_SECONDS", "TURN_SECONDS"):
-        monkeypatch.setattr(f"kesou.search.web.screening.{name}", 0)
+        monkeypatch.setattr(f"kesou.web.screening.{name}", 0)
     with served(tmp_path) as client:
         assert client.get(link := f"/file?url={quote(SITE)}1.docx").status_code == 503
         deadline = time.monotonic() + 60

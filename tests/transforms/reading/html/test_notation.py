@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from kesou.search.web.mathml import to_mathml
+from kesou.search.mathml import to_mathml
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.html.asciimath import to_tex
 from kesou.transforms.reading.html.tex_source import EXPANSION_BUDGET, notation_of

@@ -5,7 +5,7 @@ import struct
 
 import pytest
 
-from kesou.search.web.mathml import to_mathml
+from kesou.search.mathml import to_mathml
 from kesou.transforms.reading.blocks import UNREAD_CHARACTER, UNREAD_FORMULA
 from kesou.transforms.reading.office.equations.mtef import mtef_to_tex
 from kesou.transforms.reading.office.equations.omml import omml_to_tex

@@ -11,11 +11,11 @@ from PIL import Image, ImageChops
 from pptx.enum.shapes import MSO_CONNECTOR
 
 from kesou.search.results import StoredPage
-from kesou.search.web.layout import Layout
 from kesou.transforms.reading.blocks import SHAPES_DPI
 from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.office.office_file import read_office
+from kesou.web.layout import Layout
 from support.office_files import png, relationships, wmf, word_file, word_parts, zipped
 from support.sample_files import saved
 from support.slide_sample import add_text, box

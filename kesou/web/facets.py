@@ -7,11 +7,11 @@ from typing import NamedTuple
 from kesou.inputs.packs import course_title
 from kesou.search.engine import Engine
 from kesou.search.results import FacetValue, Results
-from kesou.search.web.links import search_link
-from kesou.search.web.parameters import PageSearch
-from kesou.search.web.syllabus import Syllabus, syllabus_of
+from kesou.search.syllabus import Syllabus, syllabus_of
 from kesou.transforms.index.facets import FACETS
 from kesou.transforms.text.school import DIFFICULTIES, PROBLEM_TYPES
+from kesou.web.links import search_link
+from kesou.web.parameters import PageSearch
 
 HEADINGS = {name: facet.heading for name, facet in FACETS.items()} | {"after": "发布时间"}
 YEARS_BACK = (0, 1, 3)

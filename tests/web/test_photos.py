@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import pytest
 from PIL import Image
 
-from kesou.search.web.photos import MAX_IN_HAND
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
+from kesou.web.photos import MAX_IN_HAND
 from support.commands import wait_for
 from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
 

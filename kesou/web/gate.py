@@ -12,12 +12,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from kesou.access.accounts import User, find_user
 from kesou.access.sessions import holder_of
 from kesou.access.visibility import Viewer
-from kesou.search.web import links
-from kesou.search.web.rendering import refusal
-from kesou.search.web.service import Service, logger
 from kesou.settings import Access
 from kesou.storage.database import DatabaseError, connected, has_database
 from kesou.storage.wordings import Refusal
+from kesou.web import links
+from kesou.web.rendering import refusal
+from kesou.web.service import Service, logger
 
 COOKIE = "kesou_session"
 MAX_FORM_BYTES = 64 << 10

@@ -12,15 +12,15 @@ from pydantic import BaseModel, Field
 
 from kesou.access.accounts import User, group_names, plain_name
 from kesou.access.visibility import Viewer, today
-from kesou.search.web.cards import Card, Source
-from kesou.search.web.links import link_to
-from kesou.search.web.picks import Picks
-from kesou.search.web.public import PublicEngine
-from kesou.search.web.rendering import render
-from kesou.search.web.service import Service, for_a_teacher
-from kesou.search.web.syllabus import syllabus_of
+from kesou.search.syllabus import syllabus_of
 from kesou.storage.wordings import Refusal, worded
 from kesou.transforms.text.school import PROBLEM_TYPES
+from kesou.web.cards import Card, Source
+from kesou.web.links import link_to
+from kesou.web.picks import Picks
+from kesou.web.public import PublicEngine
+from kesou.web.rendering import render
+from kesou.web.service import Service, for_a_teacher
 from kesou.worksheets import editing, store
 from kesou.worksheets.arrangement import Entry, arrange
 from kesou.worksheets.model import MAX_LINES, MAX_MARKS, MAX_PROBLEMS, Worksheet

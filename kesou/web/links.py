@@ -5,9 +5,9 @@ from urllib.parse import parse_qsl, urlencode
 
 from kesou.numerals import NUMERALS
 from kesou.search.results import Hit, Page
-from kesou.search.web.parameters import PageSearch
 from kesou.transforms.text.school import DECKS
 from kesou.transforms.urls import step_name
+from kesou.web.parameters import PageSearch
 
 _NUMBER = re.compile(rf"[\d.]+|[{NUMERALS}]+")
 _WORKBOOKS = ("xls", "xlsx")

@@ -10,10 +10,10 @@ from PIL import Image
 from selectolax.lexbor import LexborHTMLParser
 
 from kesou.search.results import Hit, StoredPage, StoredPassage, StoredRange
-from kesou.search.web.layout import Layout
-from kesou.search.web.links import place_name
 from kesou.transforms.reading.blocks import Block, Cell, Formula, Picture, Run, Space, Style, Tab
 from kesou.transforms.reading.document import Document
+from kesou.web.layout import Layout
+from kesou.web.links import place_name
 from support.library import publish
 from support.served import follow, read, served, texts
 from support.teachers_drive import FIGURE, INSET, SHARED

@@ -3,8 +3,8 @@
 from functools import cached_property
 
 from kesou.access.visibility import today
-from kesou.search.web.service import Service
 from kesou.storage.database import has_database
+from kesou.web.service import Service
 from kesou.worksheets import store
 
 

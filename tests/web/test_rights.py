@@ -10,7 +10,7 @@ import pytest
 import time_machine
 
 from kesou.restricting import restrict, unrestrict
-from kesou.search.web.app import create_app
+from kesou.web.app import create_app
 from support.drives import Drive, prose
 from support.prose import pack_terms, pack_texts
 from support.sample_archives import zip_file

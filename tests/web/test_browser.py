@@ -274,7 +274,7 @@ def test_a_click_is_logged_once(visit, school_library, scripts, query):
 def test_the_page_that_waits_for_screening_starts_the_download_and_says_so(browser, tmp_path, monkeypatch):
     store(tmp_path, {"http://a.test/1.docx": ("", body := word_file(paragraph("求圆锥的侧面积。")))})
     build(tmp_path, "ocr.max_minutes=0")
-    monkeypatch.setattr("kesou.search.web.screening.WAIT_SECONDS", 0)
+    monkeypatch.setattr("kesou.web.screening.WAIT_SECONDS", 0)
     with served(tmp_path) as client, browser.new_page(base_url=str(client.base_url)) as page:
         with page.expect_download(timeout=60_000) as download:
             assert page.goto("/file?url=http://a.test/1.docx").status == 503

@@ -9,11 +9,11 @@ from pydantic import BaseModel, Field
 from kesou.courses import correct
 from kesou.inputs.amendments import DESCRIBED, FAULTS, amend, report_fault
 from kesou.samples import read_training_set
-from kesou.search.web.cards import Source
-from kesou.search.web.rendering import render
-from kesou.search.web.service import Service, for_a_teacher
 from kesou.storage.views import Views
 from kesou.transforms.text.school import DIFFICULTIES, PROBLEM_TYPES
+from kesou.web.cards import Source
+from kesou.web.rendering import render
+from kesou.web.service import Service, for_a_teacher
 
 MAX_NOTE_CHARACTERS = 500
 

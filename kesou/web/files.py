@@ -13,11 +13,11 @@ from fastapi.responses import RedirectResponse
 
 from kesou.access.audit import Event
 from kesou.search.originals import Original, UnscreenedError
-from kesou.search.web.public import NotInLibrary
-from kesou.search.web.service import service_of
 from kesou.transforms.reading.blocks import Crop
 from kesou.transforms.reading.cropping import cropped
 from kesou.transforms.reading.document import UnreadableError
+from kesou.web.public import NotInLibrary
+from kesou.web.service import service_of
 
 # Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
 _downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")

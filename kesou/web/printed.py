@@ -8,9 +8,9 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from kesou.search.elements import ranges_of
 from kesou.search.printed import drawing, printed
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web.files import INERT, when_screened
-from kesou.search.web.service import service_of
 from kesou.transforms.reading.document import UnreadableError
+from kesou.web.files import INERT, when_screened
+from kesou.web.service import service_of
 
 router = APIRouter(generate_unique_id_function=lambda route: route.name)
 

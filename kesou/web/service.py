@@ -16,16 +16,16 @@ from kesou.search.engine import Engine
 from kesou.search.live import LiveEngine
 from kesou.search.printed import PRINTED_TYPES, start_reader
 from kesou.search.results import Results
-from kesou.search.web.parameters import Criteria
-from kesou.search.web.photos import PhotoReader
-from kesou.search.web.public import PublicEngine
-from kesou.search.web.query_log import QueryLog
-from kesou.search.web.screening import ScreeningQueue
 from kesou.storage.database import connected
 from kesou.storage.errors import KesouError, OlderFormatError
 from kesou.storage.runs import query_log
 from kesou.storage.url_patterns import readable
 from kesou.storage.workspace import Workspace
+from kesou.web.parameters import Criteria
+from kesou.web.photos import PhotoReader
+from kesou.web.public import PublicEngine
+from kesou.web.query_log import QueryLog
+from kesou.web.screening import ScreeningQueue
 
 READING_SECONDS = 60  # a build reads its inputs up to this long before it dates its snapshot
 

@@ -5,11 +5,11 @@ import subprocess
 import pytest
 
 from kesou.inputs.word_lists import read_terms
-from kesou.search.web.guide_words import add_guide_words
-from kesou.search.web.query_log import QueryLog
+from kesou.search.guide_words import add_guide_words
 from kesou.sockets import listen
 from kesou.storage.runs import query_log
 from kesou.storage.workspace import Workspace
+from kesou.web.query_log import QueryLog
 from support.commands import command, kesou
 from support.library import publish
 from support.served import client_of, logged, served

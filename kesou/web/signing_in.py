@@ -10,11 +10,11 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from kesou.access import sessions
 from kesou.access.passwords import LEAST_CHARACTERS
-from kesou.search.web.gate import COOKIE
-from kesou.search.web.rendering import render
-from kesou.search.web.service import service_of
 from kesou.storage.reasons import Reason, code_of
 from kesou.storage.wordings import Refusal
+from kesou.web.gate import COOKIE
+from kesou.web.rendering import render
+from kesou.web.service import service_of
 
 Field = Annotated[str, Form()]
 

@@ -20,8 +20,6 @@ from kesou.library import Library
 from kesou.report.causes import cause
 from kesou.report.page import report_html
 from kesou.search.results import StoredPage, StoredPassage
-from kesou.search.web.rendering import render
-from kesou.search.web.service import service_of
 from kesou.storage.deny import all_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.mirrors import imported_folders
@@ -30,6 +28,8 @@ from kesou.storage.url_patterns import bare, readable
 from kesou.storage.views import Views
 from kesou.storage.wordings import Refusal, worded
 from kesou.storage.workspace import Workspace
+from kesou.web.rendering import render
+from kesou.web.service import service_of
 
 _RELEASABLE = (Reason.LIST_OF_PEOPLE, Reason.MASKED)
 _LAST_RUN = "FROM runs WHERE run = (SELECT max(run) FROM runs WHERE stage != 'housekeeping') ORDER BY started_at"

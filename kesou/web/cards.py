@@ -9,11 +9,11 @@ from msgspec.structs import replace
 from kesou.search.elements import Part, ranges_of
 from kesou.search.printed import PRINTED_TYPES, printed
 from kesou.search.results import ANSWER, STEM, Hit, StoredPage, StoredPassage, StoredRange
-from kesou.search.web.layout import Element, Layout
-from kesou.search.web.links import link_to
-from kesou.search.web.public import PublicEngine
 from kesou.transforms.reading.shape import Shape
 from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
+from kesou.web.layout import Element, Layout
+from kesou.web.links import link_to
+from kesou.web.public import PublicEngine
 
 NARROW_WIDTH = 22  # characters in a line on a phone
 PIXELS_PER_EM = 16

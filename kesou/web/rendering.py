@@ -9,13 +9,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from kesou.access.visibility import Viewer
 from kesou.inputs.amendments import FAULTS
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web import links
-from kesou.search.web.picks import Picks
-from kesou.search.web.typesetting import typeset, typeset_snippet
+from kesou.search.typesetting import typeset, typeset_snippet
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
+from kesou.web import links
+from kesou.web.picks import Picks
 
 _templates = Environment(
-    loader=PackageLoader("kesou.search.web"),
+    loader=PackageLoader("kesou.web"),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

@@ -7,8 +7,8 @@ from html import escape
 
 from markupsafe import Markup
 
+from kesou.search.mathml import to_mathml
 from kesou.search.results import Highlights, Hit, split_at_highlights
-from kesou.search.web.mathml import to_mathml
 from kesou.transforms.reading.blocks import Blank, Break, Formula, Run, Space, Style, Tab, Unread
 from kesou.transforms.reading.linear import find_inlines
 

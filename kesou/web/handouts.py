@@ -11,13 +11,13 @@ from markupsafe import Markup
 
 from kesou.access.audit import Event
 from kesou.search.originals import UnscreenedError
-from kesou.search.web.basket import opened
-from kesou.search.web.files import INERT, attachment
-from kesou.search.web.layout import PIXELS_PER_POINT
-from kesou.search.web.rendering import render
-from kesou.search.web.service import service_of
-from kesou.search.web.typesetting import inline_html, spaces
+from kesou.search.typesetting import inline_html, spaces
 from kesou.transforms.reading.blocks import POINTS_PER_EM, Tab, text_of
+from kesou.web.basket import opened
+from kesou.web.files import INERT, attachment
+from kesou.web.layout import PIXELS_PER_POINT
+from kesou.web.rendering import render
+from kesou.web.service import service_of
 from kesou.worksheets.arrangement import arrange
 from kesou.worksheets.composing import UNTITLED, compose
 from kesou.worksheets.model import Answers, Worksheet

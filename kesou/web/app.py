@@ -15,12 +15,12 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kesou.search.originals import UnscreenedError, WithheldError
-from kesou.search.web import admin, amending, api, basket, files, handouts, pages, printed, signing_in
-from kesou.search.web.gate import Gate
-from kesou.search.web.rendering import refusal, still_screening
-from kesou.search.web.service import Service
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
+from kesou.web import admin, amending, api, basket, files, handouts, pages, printed, signing_in
+from kesou.web.gate import Gate
+from kesou.web.rendering import refusal, still_screening
+from kesou.web.service import Service
 
 logger = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ import time_machine
 from python_calamine import CalamineWorkbook
 
 from kesou.access import accounts
-from kesou.search.web.gate import COOKIE
 from kesou.storage.errors import KesouError
+from kesou.web.gate import COOKIE
 from support.drives import Drive, files_holding
 from support.sample_files import xlsx_file
 from support.school_staff import PASSWORD, add_staff

@@ -8,15 +8,15 @@ from fastapi.responses import HTMLResponse
 
 from kesou.access.audit import Event
 from kesou.search.query import MAX_QUERY_LENGTH
-from kesou.search.web.cards import Source, cards_of
-from kesou.search.web.facets import chosen_filters, class_choices, facet_choices, open_folders
-from kesou.search.web.parameters import MAX_OFFSET, PAGE_SIZE, Number, PageSearch
-from kesou.search.web.picks import Picks
-from kesou.search.web.public import NotInLibrary
-from kesou.search.web.rendering import render
-from kesou.search.web.service import NoLibrary, service_of
-from kesou.search.web.stored_view import StoredView
-from kesou.search.web.syllabus import Syllabus, syllabus_of
+from kesou.search.syllabus import Syllabus, syllabus_of
+from kesou.web.cards import Source, cards_of
+from kesou.web.facets import chosen_filters, class_choices, facet_choices, open_folders
+from kesou.web.parameters import MAX_OFFSET, PAGE_SIZE, Number, PageSearch
+from kesou.web.picks import Picks
+from kesou.web.public import NotInLibrary
+from kesou.web.rendering import render
+from kesou.web.service import NoLibrary, service_of
+from kesou.web.stored_view import StoredView
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
 

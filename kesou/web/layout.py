@@ -8,10 +8,10 @@ from markupsafe import Markup
 
 from kesou.search.elements import Group, Grouper, Kind, Place, Slot, cells_of, grid
 from kesou.search.results import Highlights, StoredPage, StoredPassage
-from kesou.search.web.links import is_web, link_to
-from kesou.search.web.typesetting import inline_html, spaces
+from kesou.search.typesetting import inline_html, spaces
 from kesou.transforms.reading.blocks import Inline, Picture, Unread, with_offsets
 from kesou.transforms.reading.shape import Placed
+from kesou.web.links import is_web, link_to
 
 SHEET_LENGTH = 30_000  # characters of stored text. A whole book's formulas would hold up server and browser.
 SHORT_CELL = 8  # characters; a longer cell is not squeezed into a column of single characters

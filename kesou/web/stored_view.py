@@ -7,10 +7,10 @@ from typing import NamedTuple
 from fastapi import HTTPException
 
 from kesou.search.results import StoredPage, StoredPassage, StoredRange
-from kesou.search.web.cards import Excerpt, Printing, Source
-from kesou.search.web.layout import Element, Layout, sheets_of
-from kesou.search.web.public import PublicEngine
 from kesou.transforms.reading.blocks import UNREAD
+from kesou.web.cards import Excerpt, Printing, Source
+from kesou.web.layout import Element, Layout, sheets_of
+from kesou.web.public import PublicEngine
 
 TRIED_PASSAGES = 20  # if none of the first can be drawn, the file is shown as text
 

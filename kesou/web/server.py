@@ -106,7 +106,7 @@ class _Supervisor(Multiprocess):
 
 
 def _start_worker(workspace: Workspace, hosts: list[str]) -> "FastAPI":
-    from kesou.search.web.app import create_app  # the supervisor has no use for it
+    from kesou.web.app import create_app  # the supervisor has no use for it
 
     threading.Thread(target=_stop_with_parent, daemon=True).start()
     return create_app(workspace, hosts)

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Query, Request, Response
 from kesou.access.audit import Event
 from kesou.search.query import MAX_QUERY_LENGTH
 from kesou.search.results import LinkAnalysis, Results, StoredPage
-from kesou.search.web.parameters import MAX_LIMIT, ApiSearch, Click, Number
-from kesou.search.web.service import service_of
-from kesou.search.web.syllabus import Syllabus, syllabus_of
+from kesou.search.syllabus import Syllabus, syllabus_of
+from kesou.web.parameters import MAX_LIMIT, ApiSearch, Click, Number
+from kesou.web.service import service_of
 
 Text = Annotated[str, Query(max_length=MAX_QUERY_LENGTH)]
 Limit = Annotated[int, Query(ge=0, le=MAX_LIMIT)]

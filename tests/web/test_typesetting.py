@@ -4,7 +4,7 @@ import re
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from kesou.search.web.typesetting import typeset
+from kesou.search.typesetting import typeset
 
 
 def outline(text, marks=()):

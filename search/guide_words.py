@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from kesou.inputs.word_lists import Term, read_terms
 from kesou.search.engine import Engine
 from kesou.search.query import MAX_QUERY_LENGTH, parse
-from kesou.search.web.usage import Tally
+from kesou.search.usage import Tally
 from kesou.storage.atomic import write_atomically
 from kesou.storage.workspace import Workspace
 from kesou.transforms.text.analyser import Analyser
