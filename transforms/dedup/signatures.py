@@ -12,15 +12,7 @@ from kesou.storage.schemas import SIGNATURES
 from kesou.transforms.dedup.candidates import sketch
 from kesou.transforms.reading.marked_words import marked_words
 from kesou.transforms.reading.shape import Shape
-from kesou.transforms.text.copies import (
-    LINE,
-    NOT_WORDING,
-    TASK,
-    is_problem,
-    normal_forms,
-    read_problem,
-    stem_of,
-)
+from kesou.transforms.text.copies import LINE, NOT_WORDING, TASK, Problem, is_problem, normal_forms, stem_of
 from kesou.transforms.text.folding import code_points, fold
 from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE
 
@@ -84,7 +76,7 @@ def sign(documents: pa.Table) -> pa.Table:
                 "digest": _hash(wording, rest, pictures, title * needs_title) if is_telling else 0,
                 "formulas": _hash(pictures, *_RELATIONS.findall(wording)),
                 "figures": _hash(*_NUMBERS.findall(wording)),
-                "problem": _hash(pictures, read_problem(stem_of(form)).formulas) if asks else 0,
+                "problem": _hash(pictures, Problem(stem_of(form)).formulas) if asks else 0,
                 "minhash": sketch(code_points(wording)).tobytes(),
             }
         )

@@ -1,9 +1,11 @@
 """What tells a document's passages apart, and what tells that a problem in one paper is the same as one in another."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
@@ -24,6 +26,7 @@ from kesou.transforms.text.problem_patterns import (
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45
 _LABEL_REACH = 16  # characters, in which a passage shows its own number
+_START = attrgetter("start")
 
 # A line such as 图（a） 图（b）, which another paper has inside the picture.
 _FIGURE_LABELS = re.compile(r"^(?:[^\S\n]*图 ?[(（]?[a-z\d甲乙丙丁][)）]?)+[^\S\n]*$", re.MULTILINE)
@@ -54,29 +57,27 @@ class _Part(NamedTuple):
 
 def fingerprints(text: str, shape: str | None, spans: Sequence[Span], passages: Sequence[Passage]) -> list[Fingerprint]:
     pictures, blocks = [span for span in spans if span.picture], cache(lambda: Shape(text, shape))
-    stems = [_part(text, pictures, each, [r for r in each.ranges if r.role != "answer"]) for each in passages]
-    answers = [_part(text, pictures, each, [r for r in each.ranges if r.role == "answer"]) for each in passages]
+    stems = [_part(text, pictures, each, is_answer=False) for each in passages]
+    digests = _digests(passages, stems, lambda passage: _part(text, pictures, passage, is_answer=True))
+    found = [Fingerprint(digest, 0, False) for digest in digests]
     known = [n for n, each in enumerate(passages) if each.type == "problem" and not stems[n].has_unread]
     bare = (
         _FIGURE_LABELS.sub("", "\n".join(PREAMBLE.sub("", text[r.start : r.end]) for r in stems[n].ranges))
         for n in known
     )
-    forms = dict(zip(known, normal_forms(bare), strict=True))
-    return [
-        Fingerprint(
-            digest, _problem(forms[n], stem, text, blocks), not stem.lacks_picture or _has_drawing(blocks(), stem)
-        )
-        if n in forms
-        else Fingerprint(digest, 0, False)
-        for n, (stem, digest) in enumerate(zip(stems, _digests(passages, stems, answers), strict=True))
-    ]
+    for n, form in zip(known, normal_forms(bare), strict=True):
+        is_whole = not stems[n].lacks_picture or _has_drawing(blocks(), stems[n])
+        found[n] = Fingerprint(found[n].digest, _problem(form, stems[n], text, blocks), is_whole)
+    return found
 
 
-def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: list[Range]) -> _Part:
+def _part(text: str, pictures: Sequence[Span], passage: Passage, is_answer: bool) -> _Part:
+    ranges = [part for part in passage.ranges if (part.role == "answer") == is_answer]
     names, unnumbered = [], []
     for part in ranges:
         piece = text[part.start : part.end]
-        names += [span.picture or "" for span in pictures if part.start <= span.start <= part.end]
+        own = pictures[bisect_left(pictures, part.start, key=_START) : bisect_right(pictures, part.end, key=_START)]
+        names += [span.picture or "" for span in own]
         if passage.type == "problem":
             first, _, rest = piece.partition("\n")
             piece = QUESTION_NUMBERS.sub("", rest if TEXT_LABEL.match(first) else piece)
@@ -86,7 +87,7 @@ def _part(text: str, pictures: Sequence[Span], passage: Passage, ranges: list[Ra
     return _Part(ranges, names, "\n".join(unnumbered + names))
 
 
-def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Sequence[_Part]) -> Iterator[str]:
+def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answer: Callable[[Passage], _Part]) -> Iterator[str]:
     """Of the stem alone, so that a corrected answer changes nothing.
 
     But equal stems may be different problems, and one must not inherit the other's digest when that is deleted.
@@ -97,7 +98,7 @@ def _digests(passages: Sequence[Passage], stems: Sequence[_Part], answers: Seque
 
     def details(number: int) -> str:
         is_unsure = stems[number].has_unread or stems[number].lacks_picture
-        return answers[number].unnumbered + (f"{passages[number].label}" if is_unsure else "")
+        return answer(passages[number]).unnumbered + (f"{passages[number].label}" if is_unsure else "")
 
     alike = {stem for stem, own in twins.items() if len(own) == 1 or len(set(map(details, own))) == 1}
     seen: Counter[str] = Counter()

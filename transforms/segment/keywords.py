@@ -41,8 +41,8 @@ class Keywords:
     def __call__(self, title_words: str, body_words: str, folded: str) -> list[str]:
         """The most telling words of a page whose folded title and text are `folded`, best first and unstemmed."""
         counts = Counter(title_words.split() * KEYWORDS.title_weight + body_words[: KEYWORDS.reach].split())
-        frequent = (word for word in sorted(counts, key=counts.__getitem__, reverse=True) if len(word) > 1)
-        scores = {word: counts[word] * self._weights[word] for word in islice(frequent, KEYWORDS.candidates)}
+        frequent = sorted([word for word in counts if len(word) > 1], key=counts.__getitem__, reverse=True)
+        scores = {word: counts[word] * self._weights[word] for word in frequent[: KEYWORDS.candidates]}
         best = sorted(scores, key=scores.__getitem__, reverse=True)
         spelled = (self._unstemmed(word, folded) if word.isascii() else word for word in best if scores[word])
         return list(islice(filter(None, spelled), KEYWORDS.most))

@@ -7,12 +7,13 @@ nothing. So what a text asks must keep its formulas, and may gain or lose words 
 import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from kesou.batching import batched_by_size
 from kesou.transforms.text.atoms import HAN
-from kesou.transforms.text.folding import fold
-from kesou.transforms.text.normal_form import GAP, exact_forms
+from kesou.transforms.text.folding import fold_each
+from kesou.transforms.text.normal_form import BATCH_CHARACTERS, GAP, exact_forms
 from kesou.transforms.text.problem_patterns import PLACE_FOR_ANSWER, QUESTION_MARK, REQUEST
 from kesou.transforms.text.tex import BLANKS
 
@@ -37,14 +38,18 @@ LIKENESS = Likeness()
 
 BLANK, LINE = "□", "¶"
 
-_CREDIT = re.compile(
+_CREDIT_FIELD = re.compile(
     r"""(?:^|[\s(\[【|]|文章|本文|资料|责任|原文|发布|更新|上传)
       (?:来源|出处|作者|编辑|责编|供稿|审核|录入|链接|标签|点击数?|浏览[量次数]*|阅读[量次数]+|[上下]一篇|source|author)\s*[:】]
-    | 转载|转自|原载|摘自|选自|本文来[源自]|版权|©|copyright|reposted|https?://
-    | (?:19|20)\d\d[-/.年]\d\d?[-/.月]\d\d?[^。]*$""",
+    """,
     re.VERBOSE,
 )
+_CREDIT = re.compile(
+    "转载|转自|原载|摘自|选自|本文来[源自]|版权|©|copyright|reposted|https?://"
+    + "".join(rf"|{century}\d\d[-/.年]\d\d?[-/.月]\d\d?[^。]*$" for century in (19, 20))
+)
 _SOURCE_NOTE = re.compile(r"[(\[【](?:本文|文章)?(?:来源|出处|转载?自|摘自|原载)[^\n]{1,60}[)\]】]\s*$")
+_ASKS = re.compile(rf"{QUESTION_MARK}|{PLACE_FOR_ANSWER.pattern}|{REQUEST}|答案")
 _BLANKS = re.compile(rf"__+|\( *\)|\\(?:{BLANKS})\*?(?:\{{[\d.]+[a-z ]*\}})+")
 # A sentence that asks, answers or holds a formula.
 TASK = re.compile(
@@ -53,7 +58,7 @@ TASK = re.compile(
 )
 _SENTENCE = re.compile(f"[^。?{LINE}]+\\??")
 NOT_WORDING = re.compile(rf"[,;:!?。、{GAP}{LINE}《》【】](?:(?<!\d.)|(?!\d))|\.(?:(?<!\d\.)|(?!\d))")
-_NOT_PROSE = re.compile(f"[^{HAN}]")
+_NOT_PROSE = re.compile(f"[^{HAN}]+")
 
 # Ways to pose a problem and to join its clauses, and what is left unsaid as often as said.
 _PHRASING = re.compile(
@@ -63,46 +68,67 @@ _PHRASING = re.compile(
 )
 # A variable's domain, such as n∈N* or a>0, which one wording states and another takes for granted.
 _DOMAIN = re.compile(
-    r"(?<![-+/^_=<>≤≥|(\d])[a-zα-ω](?:[,、][a-zα-ω])*"
-    r"(?:[为是]正整数|∈(?:[nz][_^]*\+?|r)|[>≠≥][01])(?![-+/^=<>≤≥\da-zα-ω]|\.\d)"
+    r"([a-zα-ω](?<![-+/^_=<>≤≥|(\d].)(?:[,、][a-zα-ω])*+"
+    r"(?:[为是]正整数|∈(?:[nz][_^]*\+?|r)|[>≠≥][01])(?![-+/^=<>≤≥\da-zα-ω]|\.\d))"
 )
 _QUESTION = re.compile(rf"(?:求|证明|则|那么|问)[^;。?{BLANK}]*|[^,;。?{BLANK}]*[?{BLANK}]")
-_FUNCTION_NAME = re.compile("(?<![a-z])[fg]x=")
+_FUNCTION_NAME = re.compile("[fg](?<![a-z].)x=")
 # Words that change a problem merely by being added or moved.
 _DECISIVE = re.compile(
     "不(?![等存])|[非无没](?![穷零])|[反逆负奇偶或至最仅只倍锐钝大小内外甲乙丙丁]|正(?![整方确])"
     "|充分|必要|直角|垂直|平行|等[腰边差比]|之[和差积比]|答案|解析(?![式几])"
 )
-_CLAUSES = re.compile(rf"[{HAN}]+|[,;:?。、{GAP}{LINE}{BLANK}]|\.(?:(?<!\d\.)|(?!\d))|''")
+_CLAUSES = re.compile(rf"[{HAN},;:?。、{GAP}{LINE}{BLANK}]+|\.(?:(?<!\d\.)|(?!\d))|''")
 # Any other clause only names a point, a line or a sequence, which one wording does and another does not.
 _IS_FORMULA = re.compile(r"(?<![_\d])\d|[-+/√|^]|sin|cos|tan|log|[<>≤≥=≠⊥∥⊂⊆⊊∈∪∩].")
 _LETTER = re.compile("arc|sin|cos|tan|cot|sec|csc|log|l[ng]|lim|m(?:ax|in)|[πie]|([a-zα-ω])")
 # A letter that stands alone before a sign is a variable. Others may be units, words or chemical elements.
-_VARIABLE = re.compile(r"(?<![a-z\d])[a-zα-ω](?=[-+^_=<>≤≥∈])")
+_VARIABLE = re.compile(r"[a-zα-ω](?<![a-z\d].)(?=[-+^_=<>≤≥∈])")
 _COMPOUND = re.compile(r"[a-z]{2}_?\d(?<!log_\d)")
 
 
-class Problem(NamedTuple):
-    formulas: str
-    names: list[str]
-    domains: set[str]
-    prose: str
-    question: str
-    decisive: list[str]
+class Problem:
+    """The parts of a problem in normal form. Those that only a comparison needs are read on demand."""
+
+    def __init__(self, form: str) -> None:
+        pieces = _DOMAIN.split(form)
+        self.domains = {domain[-2:] for domain in pieces[1::2] if domain[-1].isdigit()}
+        self._form = _FUNCTION_NAME.sub("y=", "".join(pieces[::2]))
+        formulas, names = list[str](), list[str]()
+        for clause in filter(None, (clause.rstrip("=") for clause in _CLAUSES.split(self._form))):
+            (formulas if _IS_FORMULA.search(clause) else names).append(clause)
+        self.formulas, *self.names = _renamed(" ".join(["".join(formulas), *names])).split(" ")
+        self._words = _unphrased(self._form)
+        self.prose = self._words.replace(" ", "")
+
+    @cached_property
+    def question(self) -> str:
+        return _unphrased("".join(_QUESTION.findall(self._form))).replace(" ", "")
+
+    @cached_property
+    def decisive(self) -> list[str]:
+        return _DECISIVE.findall(self._words)
 
 
 def normal_forms(texts: Iterable[str]) -> list[str]:
     """Without what a repost changes: script, width, TeX spelling, and the lines at its ends that name its source."""
-    return exact_forms(_without_credits(fold(text)) for text in texts)
+    batches = batched_by_size(texts, len, BATCH_CHARACTERS)
+    return exact_forms(_without_credits(folded) for batch in batches for folded in fold_each(batch))
 
 
 def _without_credits(folded: str) -> str:
     lines = folded.strip().split("\n")
     for number in {*range(len(lines))[: LIKENESS.edge_lines], *range(len(lines))[-LIKENESS.edge_lines :]}:
         line = lines[number][:-80] + _SOURCE_NOTE.sub("", lines[number][-80:])
-        is_credit = len(line) <= LIKENESS.max_credit and _CREDIT.search(line) and (len(lines) > 1 and not _asks(line))
-        lines[number] = "" if is_credit else line
+        lines[number] = "" if len(lines) > 1 and _is_credit(line) else line
     return _BLANKS.sub(BLANK, LINE.join(filter(None, lines)))
+
+
+def _is_credit(line: str) -> bool:
+    if len(line) > LIKENESS.max_credit:
+        return False
+    names_source = _CREDIT.search(line) or ((":" in line or "】" in line) and _CREDIT_FIELD.search(line))
+    return bool(names_source) and not _ASKS.search(line)
 
 
 def is_problem(form: str) -> bool:
@@ -148,7 +174,7 @@ def is_rewording(one: str, other: str) -> bool:
     fewer = min(one, other, key=lambda form: form.count(BLANK))
     if one.count(BLANK) != other.count(BLANK) and (BLANK in fewer or not re.search("[求证解?]|计算|化[简为]", fewer)):
         return False
-    ours, theirs = read_problem(one), read_problem(other)
+    ours, theirs = Problem(one), Problem(other)
     if ours.decisive != theirs.decisive or ours.formulas != theirs.formulas:
         return False
     edits = _edits(ours.prose, theirs.prose)
@@ -170,7 +196,7 @@ def is_rewording(one: str, other: str) -> bool:
 
 def without_phrasing(form: str) -> str:
     """Equal for two problems in normal form that differ only in how they are posed, and in their variables' letters."""
-    read = read_problem(form)
+    read = Problem(form)
     return "".join([read.formulas, *read.names, read.prose, *sorted(read.domains)])
 
 
@@ -184,25 +210,9 @@ def stem_of(problem: str) -> str:
     )
 
 
-def read_problem(form: str) -> Problem:
-    domains = {domain[-2:] for domain in _DOMAIN.findall(form) if domain[-1].isdigit()}
-    form = _FUNCTION_NAME.sub("y=", _DOMAIN.sub("", form))
-    clauses = [clause.rstrip("=") for clause in _CLAUSES.split(form)]
-    named = (clause for clause in clauses if clause and not _IS_FORMULA.search(clause))
-    formulas, *names = _renamed(" ".join(["".join(filter(_IS_FORMULA.search, clauses)), *named])).split(" ")
-    plain = _PHRASING.sub("", form)
-    return Problem(
-        formulas=formulas,
-        names=names,
-        domains=domains,
-        prose=_NOT_PROSE.sub("", plain),
-        question=_NOT_PROSE.sub("", _PHRASING.sub("", "".join(_QUESTION.findall(form)))),
-        decisive=_DECISIVE.findall(plain),
-    )
-
-
-def _asks(line: str) -> bool:
-    return bool(re.search(rf"{QUESTION_MARK}|{PLACE_FOR_ANSWER.pattern}|{REQUEST}|答案", line))
+def _unphrased(form: str) -> str:
+    """Its Chinese without the ways to pose a problem, and with a space for each stretch of anything else."""
+    return _PHRASING.sub("", _NOT_PROSE.sub(" ", form))
 
 
 def _frame(sentence: str) -> str:
@@ -213,6 +223,8 @@ def _frame(sentence: str) -> str:
 def _renamed(formulas: str) -> str:
     """With its variables numbered in order, since their letters are the writer's choice."""
     variables, numbers = set() if _COMPOUND.search(formulas) else set(_VARIABLE.findall(formulas)), dict[str, int]()
+    if not variables:
+        return formulas
     return _LETTER.sub(
         lambda name: chr(0xE000 + numbers.setdefault(name[1], len(numbers))) if name[1] in variables else name[0],
         formulas,

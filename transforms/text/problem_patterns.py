@@ -2,6 +2,9 @@
 
 Readers, stages and the page all take these from here. A pattern is matched at the start of a line unless it says
 otherwise. Those that say so also serve for folded text.
+
+`re` skips quickly to a pattern's possible first characters only if each alternative begins with a literal. So patterns
+that are searched for look behind after their first character, or else begin with a lookahead that lists those.
 """
 
 import re
@@ -11,7 +14,6 @@ from kesou.numerals import NUMERAL, NUMERALS
 
 OPTION_LETTERS = "ABCDEFGH"
 # These serve for folded text too.
-# Where each alternative begins with a literal, and looks behind after it, a search is ten times as fast.
 BLANK = r"____(?!,)|_(?<![A-Za-z_(]_)_+(?![A-Za-z_,])|＿＿|\\u(?:nder)?line"
 BRACKETS = r"\((?<![A-Za-z\d_]\()[ ~\u3000\t]*[)）]|（[ \u3000\t]*[)）]|\\quad ?\)"  # that take an answer
 QUESTION_MARK = r"？|\?(?!\w+=)"  # not that of an address
@@ -56,8 +58,8 @@ DUE_NUMBER = re.compile(
 BRACKETED_NUMBER = re.compile(rf"\n[ \t]*[(（](?P<plain>{_DIGITS})[)）]")
 # Anywhere in a line, as in a cloze text.
 NUMBERED_BLANK = re.compile(
-    r"(?<![_＿])(?:__|＿)[_＿]*+ ?[(（]?(\d{1,3})(?!\d|\.\d)[)）]? ?[_＿]*"
-    r"|(?<=[^\d\n])(\d{1,3})[.．]? ?(?=[_＿]{2,}+(?! ?\d))"
+    r"(?=[\d_＿])(?:(?<![_＿])(?:__|＿)[_＿]*+ ?[(（]?(\d{1,3})(?!\d|\.\d)[)）]? ?[_＿]*"
+    r"|(?<=[^\d\n])(\d{1,3})[.．]? ?(?=[_＿]{2,}+(?! ?\d)))"
 )
 # Where the underlines are lost: a number in English prose, in a section whose instructions speak of blanks.
 BARE_BLANK = re.compile(r"(?<![\d$£(（])(?<!\d[.,:])\d{1,3}(?![\d%]|[.,:]\d)")
@@ -120,9 +122,9 @@ BARE_ANSWER = re.compile(
 # A key that is written into its question, anywhere in a line.
 _WRITTEN_KEY = rf"[A-E](?:[ 、,，][A-E]){{1,4}}|{_KEY}"
 FILLED_IN = re.compile(
-    rf"(?<![A-Za-z\d图\n])(?:[(（][ \u3000]*(?P<last>{_WRITTEN_KEY})[ \u3000]*[)）][.．。]?$"
+    rf"(?=[(（_])(?:(?<![A-Za-z\d图\n])(?:[(（][ \u3000]*(?P<last>{_WRITTEN_KEY})[ \u3000]*[)）][.．。]?$"
     rf"|(?:[(（][ \u3000]+|_{{2,}} ?)(?P<inner>{_WRITTEN_KEY})(?:[ \u3000]+[)）]| ?_{{2,}}))"
-    rf"|^[(（][ \u3000]*(?P<first>{_KEY})[ \u3000]*[)）] ?(?=\d+[.．、])",
+    rf"|^[(（][ \u3000]*(?P<first>{_KEY})[ \u3000]*[)）] ?(?=\d+[.．、]))",
     re.MULTILINE,
 )
 # Keys that stand together, searched for in a whole text: 1-5 ABCDA, a table that runs across,
@@ -186,9 +188,10 @@ CLOSING = re.compile(
 )
 FOLDED_OPTIONS = re.compile(r"b(?<![a-z]b) ?[.、].{1,150}?c(?<![a-z]c) ?[.、].{1,150}?d(?<![a-z]d) ?[.、]")
 FIGURE_REFERENCE = re.compile(
-    r"[如见][左右上下]?[图圖](?![书画形片])|(?<![以一])[左右下][图圖](?![书画形片像象])"
+    r"(?=[如见左右下图圖fpdgmFPDGM])(?:[如见][左右上下]?[图圖](?![书画形片])"
+    r"|(?<![以一])[左右下][图圖](?![书画形片像象])"
     r"|(?<![地视蓝意试企])[图圖](?:中|所示|示(?!法)|(?:[甲乙丙]|\d\d?| ?[(（][a-d甲乙][)）]) ?(?:[为是中]|所示))"
-    r"|(?i:(?:figure|picture|diagram|graph|map)s? (?:below|above)|following (?:figure|picture|diagram))"
+    r"|(?i:(?:figure|picture|diagram|graph|map)s? (?:below|above)|following (?:figure|picture|diagram)))"
 )
 FOUR_CHOICES = re.compile(r"(?s)a(?<![a-z]a)[.、].{1,200}?b[.、].{1,200}?c[.、].{1,200}?d[.、]")  # in folded text
 # In folded text, how a page that is about one problem states it.
@@ -209,13 +212,14 @@ LISTENING = re.compile("听力|听下面|录音|(?i:listening)")  # anywhere in 
 # The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
 QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
 # How a text says that the next problems are about it, and perhaps which.
-SHARES = re.compile(
-    r"(?:完成|回答|作答)(?:[下后][面列]|以下)?的?"
-    rf"(?:第? ?(?P<first>\d+)(?: ?(?:{_DASH}|[、,，和])+ ?第?(?P<last>\d+))* ?[小问]?题|(?:\w道?)?[各小]题)"
-    r"|[Qq]uestions (?P<start>\d+) ?(?:to|and|through|[-–]) ?(?P<stop>\d+)"
+_DO, _FOLLOWING = "(?:完成|回答|作答|Questions |questions )", "(?<! )(?:[下后][面列]|以下)?的?"
+_WHICH = (
+    rf"{_FOLLOWING}(?:第? ?(?P<first>\d+)(?: ?(?:{_DASH}|[、,，和])+ ?第?(?P<last>\d+))* ?[小问]?题|(?:\w道?)?[各小]题)"
+    r"|(?<= )(?P<start>\d+) ?(?:to|and|through|[-–]) ?(?P<stop>\d+)"
 )
+SHARES = re.compile(f"{_DO}(?:{_WHICH})")
 # Between two problems less will do, which a problem also says of its own parts.
-LEADS_IN = re.compile(rf"{SHARES.pattern}|(?:完成|回答)(?:[下后][面列]|以下)?的?问题(?=[。．.：:]?(?:\n|$))")
+LEADS_IN = re.compile(rf"{_DO}(?:{_WHICH}|(?<!作答){_FOLLOWING}问题(?=[。．.：:]?(?:\n|$)))")
 
 PLACE_FOR_ANSWER = re.compile(f"{BLANK}|{BRACKETS}")
 _MARKS = re.compile(rf"{POINTS}|[【\[][^\n]{{0,9}}选[修做]")

@@ -28,9 +28,9 @@ def weighed(paper: Paper, marks: Sequence[Mark]) -> list[Mark]:
     """The marks with their evidence, without those that prove to be nothing."""
     marks = list(_without_decimals(paper, marks))
     marks = [mark for mark, own in _own_texts(paper, marks) if _is_credible(paper, mark, own)]
-    in_answer, section = False, None
+    texts, in_answer, section = list(_own_texts(paper, marks)), False, None
     earlier: Mark | None = None
-    for mark, own in _own_texts(paper, marks):
+    for mark, own in texts:
         stem, answer = split_at_answer(own)
         _weigh(paper, mark, stem, answer)
         mark.is_answered = bool(answer) and not patterns.ANSWER_MARK.fullmatch(answer.strip())
@@ -47,7 +47,7 @@ def weighed(paper: Paper, marks: Sequence[Mark]) -> list[Mark]:
     if any((mark.as_problem or 0) > 0 for mark in marks):
         _weigh_lists(paper, marks)
         _weigh_named(paper, marks)
-        _weigh_reprints(paper, marks)
+        _weigh_reprints(paper, texts)
     return marks
 
 
@@ -111,7 +111,7 @@ def _is_credible(paper: Paper, mark: Mark, own: str) -> bool:
     """A doubtful number needs a sign of its own, or a key around it."""
     if mark.form not in ("inline", "bare") or has_place(paper.key_headings, -1, mark.start):
         return True
-    line = paper.text[paper.text.rfind("\n", 0, mark.start) + 1 : mark.start]
+    line = paper.text[paper.line_start(mark.start) : mark.start]
     in_row = patterns.ANSWER_MARK.match(line) or (line[:1].isdigit() and len(own) < LIMITS.sentence)
     if mark.form == "inline" and (in_row or is_answer(own)):
         return True
@@ -171,7 +171,7 @@ def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
         start = items[0].start
         lines = [paper.text[item.after : paper.line_end(item.after)] for item in items]
         instructing = sum(bool(patterns.INSTRUCTS.search(line)) for line in lines)
-        above = paper.text.rfind("\n", 0, max(start - 1, 0)) + 1
+        above = paper.line_start(start - 1)
         section = paper.section_at(start)
         is_opened = paper.text.endswith((":", "："), 0, max(start - 1, 0)) and not (section and section.start == above)
         is_opened = (is_opened or items[0].number > 1) and not has_place(paper.key_headings, above, start)
@@ -204,15 +204,16 @@ def named_numbers(cue: re.Match[str]) -> range:
     return range(int(first), int(cue["last"] or cue["stop"] or first) + 1) if first else range(0)
 
 
-def _weigh_reprints(paper: Paper, marks: Sequence[Mark]) -> None:
+def _weigh_reprints(paper: Paper, texts: Sequence[tuple[Mark, str]]) -> None:
     """A paper with solutions prints each problem again, perhaps with its blanks filled in."""
     printed: defaultdict[str | None, list[tuple[Mark, str]]] = defaultdict(list)
-    for mark, own in _own_texts(paper, marks):
-        if mark.as_problem is None or mark.is_listed or not mark.label:
+    labels = Counter(mark.label for mark, _ in texts if mark.label)
+    for mark, own in texts:
+        if mark.as_problem is None or mark.is_listed or labels[mark.label] < 2:
             continue
         stem = split_at_answer(own)[0]
         words = _NOT_WORDS.sub("", stem[: 4 * LIMITS.compared])
-        # The first printing, or one of the last few, where numbers start again in each section.
+        # Where numbers start again in each section, several problems have this label.
         earlier = printed[mark.label]
         first = next((m for m, opening in earlier[: LIMITS.look_back * 4] if _is_reprint(words, opening)), None)
         is_solved = first and (

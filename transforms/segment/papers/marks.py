@@ -20,6 +20,7 @@ Form = Literal["line", "inline", "bare", "solved", "example", "blanks", "keys", 
 _ANSWER_LINE = re.compile(f"\n(?:{patterns.ANSWER_MARK.pattern})")
 _FIRST_OPTION = re.compile(r"[\n\t （）()?？]\(?（?[AＡ](?: ?[.．、]|(?<!\d A)[)）])")  # 0.6 A） is a current
 _BARE_MARK = re.compile("\n(?:【(?:参考)?(?:答案|解析|详解)】|答案[:：])$")
+_UNDERLINE = re.compile("__|＿")
 _POINTS = re.compile(rf"\s*(?:{patterns.POINTS})?\s*")
 
 
@@ -134,7 +135,7 @@ def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
         following, earlier = marks[before : before + 1], marks[before - 1] if before else None
         if following and following[0].last <= last and patterns.CHOICES.match(_rest(paper, following[0])):
             continue
-        start = paper.text.rfind("\n", 0, place) + 1
+        start = paper.line_start(place)
         if earlier and (start <= earlier.start or not _is_over(paper, earlier, start, first)):
             continue
         yield _numbered(start, start, "blanks", first, last)
@@ -142,7 +143,9 @@ def _runs_of_blanks(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
 
 def _blanks(paper: Paper, marks: Sequence[Mark]) -> list[tuple[int, int]]:
     """The place and number of each. They are bare numbers in a section that speaks of blanks and draws too few."""
-    lined = patterns.NUMBERED_BLANK.finditer(paper.text) if "__" in paper.text or "＿" in paper.text else ()
+    lined = (
+        blank for line in paper.lines_with(_UNDERLINE) for blank in patterns.NUMBERED_BLANK.finditer(paper.text, *line)
+    )
     blanks = [(blank.start(), int(blank[blank.lastindex or 0])) for blank in lined]
     for section in (each for each in paper.sections if patterns.NAMES_BLANKS.search(paper.text, each.start, each.end)):
         before = bisect_left(marks, section.end, key=_start)
@@ -221,7 +224,7 @@ def _unnumbered_choices(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
         own_start, is_open = earlier.after if earlier else 0, earlier is not None
         for option in options:
             place = option.start()
-            start = text.rfind("\n", 0, place) + 1
+            start = paper.line_start(place)
             if is_open and not has_place(paper.section_starts, own_start, place):
                 if earlier and earlier.form == "blanks":
                     break

@@ -55,6 +55,15 @@ class Paper:
                 yield start, line
             start += len(line) + 1
 
+    def lines_with(self, cue: re.Pattern[str]) -> Iterator[Place]:
+        """The lines in which a quick pattern ends, so that a slow one need not read the others."""
+        end = 0
+        while found := cue.search(self.text, end):
+            yield self.line_start(found.end()), (end := self.line_end(found.end()))
+
+    def line_start(self, place: int) -> int:
+        return self.text.rfind("\n", 0, max(place, 0)) + 1
+
     def line_end(self, place: int) -> int:
         return self.text.find("\n", place) % (len(self.text) + 1)
 
@@ -68,13 +77,11 @@ class Paper:
     @cached_property
     def key_headings(self) -> list[int]:
         """Where lines such as 参考答案 start. A title that says so stands before the text."""
-        text, found, seen = self.text, [-1] * self.is_key, -1
-        for word in _KEY_WORD.finditer(text):
-            if word.end() > seen:
-                start, seen = text.rfind("\n", 0, word.end()) + 1, self.line_end(word.end())
-                line = text[start:seen].strip()
-                if patterns.KEY_HEADING.match(line) and not (patterns.PART.match(line) or line[1:2] in ".．、"):
-                    found.append(start)
+        found = [-1] * self.is_key
+        for start, end in self.lines_with(_KEY_WORD):
+            line = self.text[start:end].strip()
+            if patterns.KEY_HEADING.match(line) and not (patterns.PART.match(line) or line[1:2] in ".．、"):
+                found.append(start)
         return found
 
     @cached_property

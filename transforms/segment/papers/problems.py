@@ -138,7 +138,7 @@ def _start_of_text(paper: Paper, earliest: int, first_blank: int) -> int:
 def _before_key(paper: Paper, mark: Mark, limit: int) -> int:
     """A key's heading, with the paper's title above it, ends what comes before."""
     end = paper.key_start(mark.after, limit)
-    above = paper.text.rfind("\n", 0, max(end - 1, 0)) + 1
+    above = paper.line_start(end - 1)
     is_title = paper.is_heading(above) or paper.text[above:end].strip() == paper.text[: paper.line_end(0)].strip()
     return above if end < limit and above > mark.start and is_title else end
 
@@ -147,7 +147,7 @@ def _before_source(paper: Paper, first: Mark, mark: Mark, end: int, following: M
     """A collection may name each problem's source on the line above it, as it does the first's."""
     if not (following and first.start and end == following.start):
         return end
-    lead, above = (paper.text.rfind("\n", 0, place - 1) + 1 for place in (first.start, end))
+    lead, above = (paper.line_start(place - 1) for place in (first.start, end))
     line = paper.text[above:end]
     is_alike = line[:2] == paper.text[lead : lead + 2] and len(line) <= LIMITS.sentence
     is_own = any(pattern.match(line) for pattern in (patterns.OPTION_LINE, patterns.PART, patterns.ANSWER_MARK))
