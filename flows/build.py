@@ -95,6 +95,7 @@ def _build(workspace: Workspace, workers: Workers, run_task: RunTask, progress: 
         choices=plan.choices(),
         pages=pages,
         deny=rules.patterns,
+        allowed=sorted(plan.inputs.allowed),
         imported=imported,
     )
     catalog = mark_denied(new_catalog(states), rules)

@@ -8,12 +8,12 @@ from kesou.flows import stages
 from kesou.flows.batches import Work
 from kesou.flows.readings import Reading
 from kesou.flows.versions import code_version, fingerprint
-from kesou.inputs.allowed import read_allowed
 from kesou.inputs.amendments import read_amendments
 from kesou.inputs.seeds import read_seeds
 from kesou.inputs.training_set import LearnedStore
 from kesou.inputs.word_lists import read_lexicon, read_synonyms
 from kesou.samples import corrected_chapters, read_training_set
+from kesou.storage.allowed import read_allowed
 from kesou.storage.atomic import write_atomically
 from kesou.storage.mirrors import imported_folders
 from kesou.storage.parts import Parts

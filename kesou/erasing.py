@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from kesou.addresses import Addresses
 from kesou.importing.members import held_digests, names_archive
-from kesou.inputs.allowed import read_allowed, write_allowed
 from kesou.inputs.corrections import editing_corrections
 from kesou.inputs.training_set import LearnedStore
 from kesou.messages import Message
+from kesou.storage.allowed import read_allowed, write_allowed
 from kesou.storage.atomic import write_atomically
 from kesou.storage.deny import Rule, add_rules, erased_files
 from kesou.storage.errors import KesouError

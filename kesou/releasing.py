@@ -1,12 +1,12 @@
-"""Releasing files from the screen for personal data, and undoing that. Either takes effect with the next build."""
+"""Releasing files from the screen for personal data, from the next build. Undoing that takes them down at once."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from kesou.addresses import Addresses
 from kesou.importing.listing import path_of
-from kesou.inputs.allowed import read_allowed, write_allowed
 from kesou.messages import Message
+from kesou.storage.allowed import read_allowed, write_allowed
 from kesou.storage.errors import KesouError, naming_a_full_disk
 from kesou.storage.parts import conform, read_part
 from kesou.storage.raw import body_digest

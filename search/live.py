@@ -6,6 +6,7 @@ import threading
 from contextlib import suppress
 
 from kesou.search.engine import Engine
+from kesou.storage.allowed import allowed_file
 from kesou.storage.deny import deny_file, keeping_deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.mirrors import import_mark
@@ -50,6 +51,7 @@ class LiveEngine:
             workspace.data / "CURRENT",
             workspace.root / "kesou.toml",
             deny_file(workspace),
+            allowed_file(workspace),
             import_mark(workspace),
         ):
             try:

@@ -50,3 +50,9 @@ def withdrawn_files(catalog: Path, files: Files, patterns: tuple[str, ...]) -> d
             elif file.gone:
                 reasons[url] = file.gone
     return reasons
+
+
+def unreleased_files(catalog: Path, digests: set[str]) -> dict[str, str]:
+    """The pages with these bytes, which the snapshot holds unscreened."""
+    rows = read_part(catalog, ["url", "digest"]).to_pylist() if digests else []
+    return {row["url"]: Reason.LIST_OF_PEOPLE for row in rows if row["digest"] in digests}

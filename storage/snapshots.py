@@ -56,6 +56,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     states: dict[str, int] = {}
     backlogs: dict[str, int] = {}  # what each stage left for the next build
     deny: list[str] = []  # the rules that it was built with
+    allowed: list[str] = []  # the digests that were released from the screen
     imported: str = ""  # the mark of the last import that it has seen
     columns: list[str] = []  # of the catalog
     files: dict[str, Checksum] = {}  # of those parts and of the snapshot's own files, likewise relative

@@ -113,8 +113,9 @@ _DERIVED = {
         SELECT coalesce(raw_key, key) AS key FROM _catalog WHERE key IS NOT NULL
         GROUP BY ALL HAVING NOT bool_or(state = 'personal_data' OR redacted IS TRUE OR awaits_ocr IS TRUE)
             AND bool_or(state != 'unreadable')
-            -- An archive holds the bytes of a member that is denied.
-            AND NOT bool_or(url IN (SELECT split_part(url, '!/', 1) FROM _catalog WHERE state = 'denied'))""",
+            -- An archive holds the bytes of a member that is withdrawn.
+            AND NOT bool_or(url IN (SELECT split_part(url, '!/', 1) FROM _catalog
+                WHERE state IN ('denied', 'gone')))""",
     "labels": """
         SELECT url, label.course, label.chapter, label.score, label.accepted AND NOT corrected AS accepted, rank,
             false AS corrected, label.nearest

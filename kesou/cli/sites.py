@@ -149,7 +149,7 @@ def allow(
     for release in (releasing.undo_allow if undo else releasing.allow)(workspace, paths):
         print("\n".join(printable(readable(url)) for url in release.urls or [release.name]))
     if undo:
-        inform(Message("Screened again from the next `kesou build`. `kesou deny` takes a file down at once."))
+        inform(Message("Out of the library now, and screened again by the next `kesou build`."))
     else:
         inform(Message("Released from the next `kesou build`. `kesou allow --undo` takes that back."))
 

@@ -73,6 +73,25 @@ def test_a_file_a_member_and_a_page_are_released_and_nothing_else_is_read_again(
     assert (withheld(root), len(read)) == (["c.txt", "d.txt", "e2"], 3)
 
 
+def test_undoing_a_release_takes_the_file_and_its_archive_down_at_once(school):
+    root, drive, workspace = school
+    allow(workspace, [str(drive), "http://a.example/e"])
+    build(root)
+    library, exportable = kesou.open(root), "SELECT count(*) FROM _originals"
+
+    def found():
+        return [library.search(f'"{text}"').total for text in (marks(1).split()[2], marks(2).split()[2], ID)]
+
+    assert found() == [1, 1, 1]
+    assert library.sql(exportable).fetchall() == [(3,)]
+    undo_allow(workspace, ["共享盘/b.zip/c.txt", "http://a.example/e"])
+    assert found() == [1, 0, 0]
+    assert library.sql("SELECT count(*) FROM pages WHERE contains(text, ?)", [ID]).fetchall() == [(0,)]
+    assert library.sql(exportable).fetchall() == [(1,)]
+    (root / "allowed.txt").write_text("damaged")
+    assert found() == [0, 0, 0]
+
+
 def test_a_release_follows_the_bytes_through_a_rename_and_not_through_an_edit(school):
     root, drive, workspace = school
     allow(workspace, [str(drive)])
