@@ -23,8 +23,8 @@ deny = ["news.school.example", "*/print/*"]
 
 TABLES = """# Tables
 
-These are the views of `kesou sql` and `library.sql()`. [Notebooks and Python](analysts.md) shows how to read them
-without Kesou. `fetches`, `frontier`, `runs` and `queries` are always up to date; the others belong to a snapshot.
+These are the views of `kesou sql` and `library.sql()`. [Plain DuckDB](analysts.md#without-kesou) can read them too.
+`fetches`, `frontier`, and the views from `runs` on are always up to date; the others belong to a snapshot.
 """
 
 
