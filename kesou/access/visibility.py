@@ -53,9 +53,10 @@ class Visibility:
 
     def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
         self._workspace, self._snapshot = workspace, snapshot
-        files, pages = imported_files(workspace), read_part(snapshot.catalog, ["url", "raw_key"]).drop_null()
-        urls, keys = pages["url"].to_pylist(), pages["raw_key"].to_pylist()
+        files, pages = imported_files(workspace), read_part(snapshot.catalog, ["url", "raw_key", "filetype"])
+        urls, keys, filetypes = (column.to_pylist() for column in pages.filter(pages["raw_key"].is_valid()).columns)
         self._drive = frozenset(url for url in urls if url.startswith("file:"))
+        self._without_links = self._drive - {url for url, kind in zip(urls, filetypes, strict=True) if kind == "html"}
         # By address, the groups of each rule that covers it. A viewer must satisfy them all.
         self.required = required_groups(workspace, dict(zip(urls, map(files.by_key.get, keys), strict=True)))
         self._hidden: dict[tuple[Groups, bool], Takedown] = {}
@@ -69,10 +70,11 @@ class Visibility:
 
     def _hide(self, groups: Groups, sees_drive: bool) -> Takedown:
         urls = {url for url, rules in self.required.items() if any(map(groups.isdisjoint, rules))}
-        # Unlike a file, a web page lends its words to others: link texts, and the titles of attachments.
-        pages = urls - self._drive
+        urls.update(() if sees_drive else self._drive)
+        # A web page, crawled or saved on the drive, lends its words to others: link texts, and attachments' titles.
+        pages = urls - self._without_links
         lent = takedown(denying(self._workspace, pages), self._snapshot) if pages else Takedown()
-        return lent._replace(denied=lent.denied.union(urls, () if sees_drive else self._drive))
+        return lent._replace(denied=lent.denied | urls)
 
 
 def required_groups(workspace: Workspace, pages: dict[str, File | None]) -> dict[str, set[Groups]]:

@@ -16,7 +16,7 @@ from support.prose import pack_terms, pack_texts
 from support.sample_archives import zip_file
 from support.school_staff import add_staff
 from support.served import served
-from support.workspaces import build
+from support.workspaces import build, store
 
 SECRET, EXAM, OPEN = "zqsecretword", "物理/期中/卷.txt", "物理/教案.txt"
 PAPER = "".join(f"{n}．已知{prose(n, 1)}{SECRET}，求它的值是多少？\n" for n in (1, 2, 3))
@@ -179,3 +179,22 @@ def test_the_administrators_page_does_what_the_commands_do(drive):
         "add_user",
         "deny",
     ]
+
+
+def test_a_hidden_file_s_link_text_finds_no_page_and_a_hidden_archive_no_member(drive):
+    store(drive.root, {f"http://school.test/{name}": f"<title>讲义</title><p>{prose(name)}" for name in "ab"})
+    drive.write("保密/资料.html", f'<title>资料</title><p>{prose(2)}<p><a href="http://school.test/a">{SECRET}</a>')
+    drive.write("公开.html", f'<title>公开</title><p>{prose(3)}<p><a href="http://school.test/b">zqstaffword</a>')
+    drive.write("包.zip", zip_file({"丙.txt": prose(8).encode()}))
+    drive.night()
+    headers = add_staff(drive.workspace)
+    drive.command("restrict", drive / "包.zip", drive / EXAM, "--group", "物理组")
+    with served(drive.root, "access.visitors=true") as client:
+
+        def found(viewer, query):
+            hits = client.get("/api/search", params={"q": f'"{query}"'}, headers=headers[viewer]).json()["hits"]
+            return [hit["url"] for hit in hits]
+
+        assert "http://school.test/a" in found("admin", SECRET) and not found("teacher", SECRET)
+        assert "http://school.test/b" in found("teacher", "zqstaffword") and not found("visitor", "zqstaffword")
+        assert found("member", prose(8)[:8]) and not found("teacher", prose(8)[:8])
