@@ -52,14 +52,16 @@ def add_user(workspace: Workspace, user: User, password: str | None = None, by: 
 
 def add_staff(workspace: Workspace, staff: Sequence[User], by: str | None = None) -> dict[str, str]:
     """All of them, or none. Returns the first passwords; one who has an account keeps hers, and gets the groups."""
-    staff, known = list(map(_checked, staff)), {user.name.lower(): user for user in users(workspace)}
+    staff, known = list(map(_checked, staff)), {user.name.lower(): user.name for user in users(workspace)}
     passwords = {user.name: first_password() for user in staff if user.name.lower() not in known}
     stored = {name: hashed(password, name) for name, password in passwords.items()}
     with transaction(workspace) as connection:
         for user in staff:
-            if before := known.get(user.name.lower()):
-                changes = {"full_name": user.full_name or before.full_name, "groups": user.groups or before.groups}
-                _update(connection, before._replace(is_admin=user.is_admin or before.is_admin, **changes), by)  # type: ignore[arg-type]
+            if name := known.get(user.name.lower()):
+                # Read here, since hashing takes seconds, in which her account may have been disabled.
+                old = find_user(connection, name)
+                new = old._replace(full_name=user.full_name or old.full_name, groups=user.groups or old.groups)
+                _update(connection, new._replace(is_admin=user.is_admin or old.is_admin), by)
             else:
                 _insert(connection, user, stored[user.name], True, by)
     return passwords
