@@ -19,8 +19,8 @@ from urllib.parse import urlencode, urlsplit
 
 import duckdb
 import psutil
+from timing import kesou, serving
 
-KESOU = [sys.executable, "-m", "kesou"]
 QUIET_SECONDS = 5
 AFTER_SECONDS = 2  # so that the switch to the new snapshot is measured too
 
@@ -37,18 +37,18 @@ def main() -> None:
     queries = (options.data / "queries.txt").read_text("utf-8").splitlines()
     paths = [f"{options.path}?{urlencode({'q': query})}" for query in queries]
 
-    def kesou(*arguments: object) -> None:
-        subprocess.run([*KESOU, *map(str, arguments), "-w", workspace], check=True, stdout=sys.stderr)
+    def run(*arguments: object) -> None:
+        subprocess.run(kesou(*arguments, "-w", workspace), check=True, stdout=sys.stderr)
 
     def build() -> None:
-        kesou("build", "--set", "topic.filter=false")
+        run("build", "--set", "topic.filter=false")
 
     if not current.exists():
-        subprocess.run([*KESOU, "init", workspace, "--course", "senior-math"], check=True)
-        kesou("import", *sorted(options.data.glob("*.parquet")))
+        subprocess.run(kesou("init", workspace, "--course", "senior-math"), check=True)
+        run("import", *sorted(options.data.glob("*.parquet")))
         build()
     with TemporaryDirectory() as folder:
-        kesou("import", revise(options.data, options.changed, Path(folder, "revised.parquet")))
+        run("import", revise(options.data, options.changed, Path(folder, "revised.parquet")))
 
     def publish() -> None:
         before = current.read_text()
@@ -57,14 +57,9 @@ def main() -> None:
             sys.exit("The build published nothing.")
         time.sleep(AFTER_SECONDS)
 
-    serve = [*KESOU, "serve", "--port", "0", "-w", workspace, "--set", "search.cache_size=0"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            host = urlsplit(server.stdout.readline().split()[2]).netloc
-            for name, work in (("quiet", lambda: time.sleep(QUIET_SECONDS)), ("during a build", publish)):
-                print(f"{name}: {load(psutil.Process(server.pid), host, paths, options.clients, work)}", flush=True)
-        finally:
-            server.terminate()
+    with serving(workspace, "--set", "search.cache_size=0", "--set", "search.log_queries=true") as (address, server):
+        for name, work in (("quiet", lambda: time.sleep(QUIET_SECONDS)), ("during a build", publish)):
+            print(f"{name}: {load(server, urlsplit(address).netloc, paths, options.clients, work)}", flush=True)
 
 
 def revise(data: Path, percentage: int, file: Path) -> Path:

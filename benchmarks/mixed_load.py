@@ -24,8 +24,8 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import psutil
 import pypdfium2
+from timing import kesou, serving
 
-KESOU = [sys.executable, "-m", "kesou"]
 MIX = {"search": 50, "figure": 30, "download": 15, "photo": 5}
 
 
@@ -43,13 +43,8 @@ def main() -> None:
         prepare(options.workspace, random.Random(0).sample(papers, 2 * options.files))
     with TemporaryDirectory() as folder:
         copy = shutil.copytree(options.workspace / "data", Path(folder, "data")).parent
-        serve = [*KESOU, "serve", "--port", "0", "-w", copy, "--set", "search.cache_size=0"]
-        with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
-            try:
-                host = urlsplit(server.stdout.readline().split()[2]).netloc
-                measure(host, psutil.Process(server.pid), photo_of(papers), options)
-            finally:
-                server.terminate()
+        with serving(copy, "--set", "search.cache_size=0", "--set", "search.log_queries=true") as (address, server):
+            measure(urlsplit(address).netloc, server, photo_of(papers), options)
 
 
 def prepare(workspace: Path, papers: list[Path]) -> None:
@@ -59,7 +54,7 @@ def prepare(workspace: Path, papers: list[Path]) -> None:
         for file in files:
             shutil.copy(file, folder)
         for arguments in (["import", folder], ["build", "--set", f"ocr.max_minutes={minutes}"]):
-            subprocess.run([*KESOU, *arguments, "-w", workspace], check=True, stdout=sys.stderr)
+            subprocess.run(kesou(*arguments, "-w", workspace), check=True, stdout=sys.stderr)
 
 
 def photo_of(papers: list[Path]) -> bytes:

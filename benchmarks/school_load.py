@@ -17,16 +17,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import httpx
-from timing import serving
+from timing import kesou, serving
 
-import kesou
+from kesou import import_paths
 from kesou.access.accounts import User, add_staff
 from kesou.access.sessions import issue_token
 from kesou.restricting import restrict
 from kesou.scaffold import PACKS
 from kesou.storage.workspace import Workspace
 
-KESOU = [sys.executable, "-m", "kesou"]
 GROUPS, ROUNDS = 10, 5
 
 
@@ -51,8 +50,8 @@ def main() -> None:
         for number in range(5 * options.folders):
             write_paper(f"夹{number % options.folders}/{number}.txt")
         school.mkdir()
-        kesou.import_paths(school, [drive])
-        subprocess.run([*KESOU, "build", "-w", school], check=True, capture_output=True)
+        import_paths(school, [drive])
+        subprocess.run(kesou("build", "-w", school), check=True, capture_output=True)
         shutil.copytree(school, plain)
         workspace = Workspace.open(school)
         # Each teacher is in all groups but one, so that she searches nine tenths of what the open server does.
@@ -66,7 +65,7 @@ def main() -> None:
         compare(addresses, tokens[0], queries)
         for number in range(50):
             write_paper(f"新/{number}.txt")
-        kesou.import_paths(school, [drive])
+        import_paths(school, [drive])
         through_a_build(addresses[1], school, tokens[: options.clients], queries)
 
 
@@ -90,7 +89,7 @@ def compare(addresses: list[str], token: str, queries: list[str]) -> None:
 
 def through_a_build(address: str, root: Path, tokens: list[str], queries: list[str]) -> None:
     before = (root / "data" / "CURRENT").read_text()
-    build = subprocess.Popen([*KESOU, "build", "-w", root], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    build = subprocess.Popen(kesou("build", "-w", root), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def work(token: str) -> tuple[int, int, int]:
         """How many requests were made, how many failed, and how many baskets were not as they were left."""

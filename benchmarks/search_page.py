@@ -27,7 +27,7 @@ import httpx
 import pptx
 from PIL import Image
 from playwright.sync_api import sync_playwright
-from timing import kesou
+from timing import kesou, serving
 
 from kesou.search.mathml import to_mathml
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
@@ -51,14 +51,12 @@ def main() -> None:
     options = parser.parse_args()
     if not options.workspace.exists():
         build(options.data, options.workspace)
-    serve = kesou("serve", "--port", 0, "--workers", 1, "-w", options.workspace, "--set", "search.cache_size=0")
-    with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True) as server:
-        try:
-            with httpx.Client(base_url=server.stdout.readline().split()[2], trust_env=False, timeout=300) as client:
-                for name in options.measures or measures:
-                    measures[name](client, options.data)
-        finally:
-            server.terminate()
+    with (
+        serving(options.workspace, "--workers", 1, "--set", "search.cache_size=0") as (address, _),
+        httpx.Client(base_url=address, trust_env=False, timeout=300) as client,
+    ):
+        for name in options.measures or measures:
+            measures[name](client, options.data)
 
 
 def build(data: Path, workspace: Path) -> None:
