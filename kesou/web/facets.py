@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import date
+from itertools import takewhile
 from typing import NamedTuple
 
 from kesou.inputs.packs import course_title
@@ -79,8 +80,10 @@ def _counted_values(
         )
 
     if name == "after":
-        years = (str(date.today().year - back) for back in YEARS_BACK)
-        return [FacetValue(year, searched(_with(search, name, year), False).total) for year in years]
+        # The earliest year first: if it has no result, as on most drives, neither has a later one.
+        years = (str(date.today().year - back) for back in reversed(YEARS_BACK))
+        counted = (FacetValue(year, searched(_with(search, name, year), False).total) for year in years)
+        return list(takewhile(lambda each: each.count, counted))[::-1]
     # Counted without its own filter, a group still offers the alternatives.
     without = _with(search, name, "")
     return (results if without.filters() == search.filters() else searched(without, True)).facets.get(name, [])

@@ -13,16 +13,18 @@ from fastapi.responses import RedirectResponse
 
 from kesou.access.audit import Event
 from kesou.search.originals import Original, UnscreenedError
+from kesou.transforms.reading.archives import SEPARATOR
 from kesou.transforms.reading.blocks import Crop
 from kesou.transforms.reading.cropping import cropped
 from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.isolation import background_thread
 from kesou.web.public import NotInLibrary
 from kesou.web.service import service_of
 
-# Each has threads of its own, so that a paper's fifty pictures hold up neither a search nor a download.
-_downloads, _pictures = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "picture")
+# Each has threads of its own, so that neither a paper's fifty pictures nor a large archive holds up a download.
+_downloads, _members, _pictures = (ThreadPoolExecutor(2, name) for name in ("download", "member", "picture"))
 # One thread, so that LibreOffice draws a file once for all its figures.
-_drawings = ThreadPoolExecutor(1, "drawing")
+_drawings = background_thread("drawing")
 
 # What no file system takes, and the marks that can make a name's ending read as another.
 _UNFIT_FOR_A_NAME = re.compile(r'[\x00-\x1f\x7f"*/:<>?\\|\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
@@ -62,13 +64,13 @@ async def file(request: Request, url: str) -> Download:
 
     def original() -> Original:
         library = service_of(request).library()
-        library.stored(url)  # a copy is hidden with its original
+        library.stored(url)  # raises unless this viewer can find it
         if found := library.engine.originals.get(library.stored_url(url), wait=False):
             service_of(request).note_use(library, url, Event.DOWNLOAD)
             return found
         raise NotInLibrary
 
-    name, body = await when_screened(request, _downloads, original)
+    name, body = await when_screened(request, _members if SEPARATOR in url else _downloads, original)
     return Download(body, headers={"content-disposition": attachment(name), **INERT})
 
 

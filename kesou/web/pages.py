@@ -1,6 +1,8 @@
 """The pages, rendered on the server."""
 
+import asyncio
 import math
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request
@@ -20,13 +22,16 @@ from kesou.web.stored_view import StoredView
 
 BESIDE = 5  # hubs beside the results, and similar pages beside a stored text
 
+# A page of results is mostly Python. More threads would only take the GIL from each other and from downloads.
+_searching = ThreadPoolExecutor(2, "search")
+
 router = APIRouter(include_in_schema=False)
 
 
 @router.api_route("/", methods=["GET", "HEAD"])
 def home(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLResponse:
     if search.as_query():
-        return results(request, search)
+        return _results(request, search)
     try:
         library = service_of(request).library()
     except NoLibrary:
@@ -44,7 +49,11 @@ def home(request: Request, search: Annotated[PageSearch, Query()]) -> HTMLRespon
 
 
 @router.get("/search")
-def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResponse:
+async def results(request: Request, asked: Annotated[PageSearch, Query()]) -> HTMLResponse:
+    return await asyncio.wrap_future(_searching.submit(_results, request, asked))
+
+
+def _results(request: Request, asked: PageSearch) -> HTMLResponse:
     service = service_of(request)
     library = service.library()
     search = asked.changed(q=asked.q[:MAX_QUERY_LENGTH], page=asked.page)

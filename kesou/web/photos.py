@@ -1,23 +1,23 @@
 """A photo's text as a query. The photo is held in memory while it is read, and is written nowhere."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import HTTPException, Request
 from starlette.requests import ClientDisconnect
 
 from kesou.storage.errors import KesouError
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES, picture_query
+from kesou.transforms.reading.isolation import background_thread
 
 MAX_IN_HAND = 8  # photos that one worker is receiving, holding or reading
 UPLOAD_SECONDS = 60
 
 
 class PhotoReader:
-    """Reads one at a time, in a child process: the models take a core and most of a gigabyte."""
+    """Reads one at a time, in a child process of low priority: the models take a core and most of a gigabyte."""
 
     def __init__(self) -> None:
-        self._thread = ThreadPoolExecutor(1, "photo")
+        self._thread = background_thread("photo")
         self._in_hand = 0
 
     async def query(self, request: Request) -> str:

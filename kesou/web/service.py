@@ -28,10 +28,9 @@ from kesou.web.query_log import QueryLog
 from kesou.web.screening import ScreeningQueue
 
 READING_SECONDS = 60  # a build reads its inputs up to this long before it dates its snapshot
+DRAWERS = 2
 
 logger = logging.getLogger(__name__)
-
-DRAWERS = 2
 
 
 class NoLibrary(HTTPException):
@@ -88,9 +87,8 @@ class Service:
     def refreshed(self) -> "Service":
         """With what this request has itself changed."""
         with connected(self.workspace) as connection:
-            return self.seen_by(
-                self.viewer, connection.execute("SELECT number FROM revision").fetchone()[0], self.needs_account
-            )
+            [revision] = connection.execute("SELECT number FROM revision").fetchone()
+        return self.seen_by(self.viewer, revision, self.needs_account)
 
     def warm_up(self) -> None:
         """Load what the first visitor would otherwise wait for."""

@@ -1,4 +1,6 @@
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from email.message import Message
 from urllib.parse import quote
 
@@ -6,6 +8,7 @@ import pytest
 
 import kesou
 from kesou.search.originals import _name
+from kesou.transforms.reading.archives import member_bytes
 from support.served import follow, logged, read, served, texts
 from support.teachers_drive import ATTACHMENT, FIGURE, MEMBER, OTHER_PAPER, WEB
 
@@ -49,6 +52,27 @@ def test_a_result_s_link_gives_the_original_though_its_source_is_gone(drive, que
 )
 def test_a_crawled_file_keeps_an_ending_that_fits_it(path, sent, filetype, name):
     assert _name(f"http://a.test/{path}", sent.encode(), "标题", filetype, is_member=False) == name
+
+
+def test_no_download_waits_for_archives_to_be_unpacked(drive, monkeypatch):
+    member, other = (first_hit(drive, query)["url"] for query in ("共轭复数", "焦点与准线"))
+    begun, may_go_on = threading.Semaphore(0), threading.Event()
+
+    def slowly(stored, stored_url, url):
+        if url != stored_url:
+            begun.release()
+            may_go_on.wait(60)
+        return member_bytes(stored, stored_url, url)
+
+    monkeypatch.setattr("kesou.search.originals.member_bytes", slowly)
+    with ThreadPoolExecutor(2) as browser:
+        try:
+            waiting = [browser.submit(drive.get, "/file", params={"url": member}) for _ in range(2)]
+            assert all(begun.acquire(timeout=20) for _ in waiting)
+            assert drive.get("/file", params={"url": other}, timeout=20).content == ATTACHMENT
+        finally:
+            may_go_on.set()
+    assert [each.result().content for each in waiting] == [MEMBER] * 2
 
 
 def test_a_copy_has_its_own_name(drive):

@@ -1,11 +1,15 @@
+import os
 import select
 import socket
 from contextlib import ExitStack
 
+import psutil
 import pytest
 from PIL import Image
 
+from kesou.processes import NICENESS
 from kesou.transforms.ocr.recognising import MAX_QUERY_BYTES
+from kesou.transforms.reading.isolation import call_isolated
 from kesou.web.photos import MAX_IN_HAND
 from support.commands import wait_for
 from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
@@ -49,6 +53,13 @@ def test_photos_beyond_a_few_are_turned_away_and_searches_go_on(drive):
         assert refused.recv(12) == b"HTTP/1.1 429"
         assert drive.get("/api/search?q=圆锥").json()["hits"]
     wait_for(lambda: drive.post("/api/photo").status_code == 422, 20)
+
+
+def test_a_photo_s_reader_gives_way_to_searches(drive, monkeypatch):
+    reader = "support.misbehaving_reader:answer"  # which answers with its process id
+    monkeypatch.setattr("kesou.web.photos.picture_query", lambda _: call_isolated(reader, b"").decode())
+    child = psutil.Process(int(drive.post("/api/photo").json()["query"]))
+    assert child.nice() == min(os.nice(0) + NICENESS, 19)
 
 
 def test_another_site_cannot_send_photos(drive):
