@@ -45,7 +45,7 @@ from kesou.storage.snapshots import Snapshot
 from kesou.storage.takedowns import Takedown, takedown
 from kesou.storage.workspace import Workspace
 from kesou.transforms.index.facets import FACETS, FILTERS
-from kesou.transforms.text.analyser import Analyser, load_analyser
+from kesou.transforms.text.analyser import load_analyser
 from kesou.transforms.text.folding import fold
 
 if TYPE_CHECKING:
@@ -75,14 +75,14 @@ class Engine:
             self.analyser = load_analyser(msgspec.json.decode(snapshot.lexicon.read_bytes(), type=Lexicon))
         except (FileNotFoundError, ValueError):
             raise DamagedError(snapshot.lexicon) from None
-        self._index = Index(snapshot.index)
-        self._queries = QueryAnalyser(
-            self.analyser, self._index.values.synonyms, _named_values(self._index, self.analyser)
-        )
+        self._index = index = Index(snapshot.index)
+        named = NamedValues(self.analyser, lambda facet: index.facets["pages", facet].values, index.values.terms)
+        self._queries = QueryAnalyser(self.analyser, index.values.synonyms, named)
+        self._all_originals = cache(partial(_originals, workspace, snapshot))
         self._enter(takedown(workspace, snapshot))
 
     def without(self, hidden: Takedown) -> "Engine":
-        """The engine of a viewer who may not see these pages either. The index is shared, and nothing else."""
+        """The engine of a viewer who may not see these pages either. It shares only what no scope changes."""
         return self._narrower(hidden) if any(hidden) else self
 
     def _enter(self, hidden: Takedown) -> None:
@@ -99,7 +99,7 @@ class Engine:
     def _narrowed(self, hidden: Takedown) -> "Engine":
         engine = Engine.__new__(Engine)
         engine.workspace, engine.snapshot, engine.analyser = self.workspace, self.snapshot, self.analyser
-        engine._index, engine._queries = self._index, self._queries
+        engine._index, engine._queries, engine._all_originals = self._index, self._queries, self._all_originals
         engine._enter(Takedown(*(ours | theirs for ours, theirs in zip(self._scope.hidden, hidden, strict=True))))
         return engine
 
@@ -209,9 +209,7 @@ class Engine:
 
     @cached_property
     def originals(self) -> "Originals":
-        from kesou.search.originals import Originals
-
-        return Originals(self.workspace, self.snapshot, self._scope.hidden)
+        return self._all_originals().within(self._scope.hidden)
 
     @cached_property
     def _directory(self) -> Directory:
@@ -243,9 +241,8 @@ class Engine:
         parsed = _parsed(query, filters)
         parsed.left_out = list(self._entries(leaving_out).values())
         matches = self._retriever.find(parsed, unit, only_close=sort != "relevance")
-        counts = {
-            name: count_by_value(matches.collection, matches.found, matches.groups, name) for name in FACETS if facets
-        }
+        counted = FACETS if facets else ()
+        counts = {name: count_by_value(matches.collection, matches.found, matches.groups, name) for name in counted}
         ranked = self._ranker.page(matches, sort, offset, limit, explain)
         return Results(
             total=matches.total,
@@ -264,12 +261,14 @@ class Engine:
         return self._speller.correct(query) if is_doubtful else None
 
 
-def _named_values(index: Index, analyser: Analyser) -> NamedValues:
-    return NamedValues(analyser, lambda facet: index.facets["pages", facet].values, index.values.terms)
+def _originals(workspace: Workspace, snapshot: Snapshot) -> "Originals":
+    from kesou.search.originals import Originals  # the readers take longer to load than a search may
+
+    return Originals(workspace, snapshot)
 
 
 def _chosen(filters: Mapping[str, FilterValue]) -> tuple[Filter, ...]:
-    if unknown := filters.keys() - FILTERS.keys():
+    if unknown := [name for name in filters if name not in FILTERS]:
         raise KesouError(f"There is no filter {min(unknown)}. Choose among {', '.join(FILTERS)}.")
     return tuple(
         Filter(name, str(value), exact=True) for name, value in sorted(filters.items()) if value not in (None, "")

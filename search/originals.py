@@ -1,6 +1,7 @@
 """The stored files behind the results, and addresses for imported ones that do not tell the server's paths."""
 
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -51,8 +52,8 @@ class Original(NamedTuple):
 
 
 class Originals:
-    def __init__(self, workspace: Workspace, snapshot: Snapshot, takedown: Takedown) -> None:
-        self._workspace, self._takedown = workspace, takedown
+    def __init__(self, workspace: Workspace, snapshot: Snapshot) -> None:
+        self._workspace, self._takedown = workspace, Takedown()
         self._pages = conform(read_part(snapshot.catalog, _COLUMNS), CATALOG, _COLUMNS)
         files = self._pages.filter(
             pc.and_(pc.starts_with(self._pages["url"], "file:"), self._pages["raw_key"].is_valid())
@@ -68,6 +69,12 @@ class Originals:
         self._withheld = set(self._pages["url"].filter(is_withheld).to_pylist())
         self._screen = EnclosureScreen(workspace)
         self._pictures = picture_store(workspace)
+
+    def within(self, hidden: Takedown) -> "Originals":
+        """Those of a scope. The tables and the verdicts on pictures are shared."""
+        own = copy(self)
+        own._takedown = hidden
+        return own
 
     def public_url(self, url: str) -> str:
         """What a browser is shown: an imported file's path begins at its imported folder."""

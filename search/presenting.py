@@ -45,7 +45,8 @@ class Presenter:
 
     def __init__(self, scope: Scope) -> None:
         self._scope, self._index = scope, scope.index
-        self._page_columns = _named_in(Page, scope.index.columns["pages"])
+        # A memoryview gives one number sooner than an array does.
+        self._page_columns = [(n, c.distinct, c.codes.data) for n, c in _named_in(Page, scope.index.columns["pages"])]
         self._hit_columns = _named_in(Hit, scope.index.columns["passages"])
         self._passage_columns = _named_in(StoredPassage, scope.index.columns["passages"])
 
@@ -79,9 +80,16 @@ class Presenter:
             for piece, part in zip(passage.pieces, passage.ranges, strict=True)
         ]
         hit = self._shown(row)
-        hit.update(score=ranked.score, explanation=ranked.explanation, snippet=snipper.snippet("\n".join(texts)))
-        hit.update(id=self._id(row, passage), passage=passage.number, passage_type=passage.type)
-        hit.update(passage_label=passage.label, passage_page=passage.page)
+        hit.update(
+            snippet=snipper.snippet("\n".join(texts)),
+            score=ranked.score,
+            explanation=ranked.explanation,
+            id=self._id(row, passage),
+            passage=passage.number,
+            passage_type=passage.type,
+            passage_label=passage.label,
+            passage_page=passage.page,
+        )
         if not self._scope.is_leading[row]:
             hit["found_in"] = hit["url"]
         if unit != "document":
@@ -126,7 +134,7 @@ class Presenter:
 
     def _shown(self, row: int) -> dict[str, Any]:
         scope, index = self._scope, self._index
-        shown = {name: distinct[codes.item(row)] for name, (distinct, codes) in self._page_columns}
+        shown = {name: distinct[codes[row]] for name, distinct, codes in self._page_columns}
         shown["url"], shown["title"], shown["site"] = scope.url(row), scope.title(row), shown["site"] or ""
         shown["unread"] = index.arrays["pages.unread"].item(row)
         if day := index.days.item(row):

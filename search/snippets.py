@@ -69,14 +69,16 @@ class Snipper:
         """Where the most of the query stands close together, and the length of all of it that the text holds."""
         places, found = [], ""
         for probe in self._probes:
-            place = -1
             if probe not in found and (place := text.find(probe)) >= 0:
                 found += probe
-            for _ in range(SNIPPING.max_places):
-                if place < 0:
+                places.append((place, probe))
+        if len(places) < 2:
+            return places[0][0] if places else 0, len(found)
+        for place, probe in places.copy():
+            for _ in range(SNIPPING.max_places - 1):
+                if (place := text.find(probe, place + SNIPPING.length // 2)) < 0:
                     break
                 places.append((place, probe))
-                place = text.find(probe, place + SNIPPING.length // 2)
         places.sort()
         best, best_score, end = 0, 0, 0
         for number, (start, _) in enumerate(places):

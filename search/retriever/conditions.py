@@ -57,10 +57,8 @@ class Matcher:
     def satisfying(self, terms: Sequence[QueryTerm], parts: Sequence[Part]) -> Mask:
         found = self._collection.visible
         # Single characters have the longest postings, and need not be read if the other terms leave nothing.
-        is_single = [1 in map(len, term.runs) for term in terms]
-        for some in (
-            [term for term, own in zip(terms, is_single, strict=True) if own == wanted] for wanted in (False, True)
-        ):
+        singles = [term for term in terms if 1 in map(len, term.runs)]
+        for some in ([term for term in terms if term not in singles], singles):
             if some and np.count_nonzero(found):
                 found = found & self._held(some, parts).all(axis=0)
         return found
@@ -100,10 +98,12 @@ class Matcher:
         for kind, forms in enumerate(kinds):
             if not forms:
                 continue
-            offsets, texts = np.array([row * held.shape[1] for row, _ in forms]), [text for _, text in forms]
+            texts, masks = [text for _, text in forms], [held[row] for row, _ in forms]
             for part in parts:
-                if len((found := self._collection.holders(part[kind], texts)).entries):
-                    held.put(found.entries + offsets.repeat(found.sizes()), True)
+                found = self._collection.holders(part[kind], texts)
+                for mask, start, end in zip(masks, found.starts, found.starts[1:], strict=False):
+                    if start < end:
+                        mask[found.entries[start:end]] = True
         for row, term in enumerate(terms):
             for condition in term.filters:
                 held[row] |= self._filter(condition)

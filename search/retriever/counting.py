@@ -13,6 +13,10 @@ def count_results(found: Mask, groups: Groups) -> int:
     return int(np.count_nonzero(found)) - len(shared) + len(set(shared))
 
 
+def is_fewer(found: Mask, groups: Groups, results: int) -> bool:
+    return int(np.count_nonzero(found)) < results or count_results(found, groups) < results
+
+
 def count_by_value(collection: Collection, found: Mask, groups: Groups, facet: str) -> dict[str, int]:
     """How many results each value of a facet would leave."""
     values, postings = collection.facets[facet]

@@ -128,9 +128,8 @@ class Index:
         if field.entries == "pieces" and entries == "passages":
             return self._in_passages(found, self._locators[field, "pieces"], list(map(len, terms)))
         if field.terms == "bigrams":
-            return self._converted(
-                Postings(found.starts, self._locators[field, "pages"](found.entries)), "pages", entries
-            )
+            found = Postings(found.starts, self._locators[field, "pages"](found.entries))
+            return self._converted(found, "pages", entries)
         return self._converted(found, field.entries, entries)
 
     def in_stems(self, field: Field, terms: Sequence[str]) -> Postings:
@@ -175,9 +174,9 @@ class Index:
     def _in_passages(self, found: Postings, piece_of: Locator, lengths: list[int]) -> Postings:
         """A run must lie within one piece, which several passages may share."""
         pieces = piece_of(found.entries)
-        is_inside = found.entries + np.repeat(lengths, found.sizes()) <= piece_of.ends.take(pieces)
+        is_inside = found.entries + np.array(lengths).repeat(found.sizes()) <= piece_of.ends.take(pieces)
         starts, passages = self._sharers
-        shared = found._replace(entries=pieces).take(is_inside.nonzero()[0]).spread(starts)
+        shared = Postings(found.starts, pieces).take(is_inside.nonzero()[0]).spread(starts)
         return Postings.of_pairs(shared.terms(), passages.take(shared.entries), len(lengths), len(self.owners))
 
     @cached_property

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, pairwise
 from operator import sub
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from kesou.storage.arrays import Array
@@ -15,7 +16,7 @@ from kesou.transforms.index.layout import CHARACTER_BITS, LAST_CHARACTER, Keys, 
 NONE = np.empty(0, np.intp)
 
 
-class Postings(NamedTuple):
+class Postings(msgspec.Struct, frozen=True):
     """For each of some terms in turn, the entries or positions that have it, in order."""
 
     starts: list[int]  # of each term's, and then the end
@@ -58,9 +59,9 @@ class Postings(NamedTuple):
     @classmethod
     def of_pairs(cls, terms: Rows, entries: Rows, term_count: int, entry_count: int) -> "Postings":
         """From occurrences in any order."""
-        pairs, counts = np.unique(terms * entry_count + entries, return_counts=True)
+        (pairs := terms * entry_count + entries).sort()
         starts = pairs.searchsorted(np.arange(term_count + 1) * entry_count)
-        return cls(starts.tolist(), pairs % max(entry_count, 1), counts)
+        return cls(starts.tolist(), pairs % max(entry_count, 1)).summed()
 
 
 class _Segment(NamedTuple):
@@ -74,7 +75,7 @@ class _Probes(NamedTuple):
     """The ranges of keys that some terms ask for: one for a word, and one for each bigram that is needed of a run."""
 
     edges: Keys  # the start and the end of each
-    shifts: list[list[int]]  # for each term, the places of those bigrams in it
+    shifts: list[list[int]]  # for each term, the places of those bigrams in it; empty if each term is one key
 
 
 class FieldReader:
@@ -92,25 +93,25 @@ class FieldReader:
         self.bounds = starts_of(self.lengths)  # each entry's first position
 
     def find(self, terms: Sequence[str]) -> Postings:
-        probes, found, counts = _probes(self._terms, *terms), [], []
-        for keys, starts, postings, own_counts in self._segments:
-            edges = starts.take(keys.searchsorted(probes.edges)).tolist()
-            ranges = list(map(slice, edges[::2], edges[1::2]))
-            own = list(map(postings.__getitem__, ranges))
-            if self._terms != "bigrams":
-                counts.append(map(own_counts.__getitem__, ranges))
-            elif len(own) > len(terms) or 1 in map(len, terms):
-                own = _runs(terms, own, probes.shifts)
-            found.append(own)
-        by_term = list(chain.from_iterable(zip(*found, strict=True)))
-        sizes = list(map(len, by_term))
-        if not any(sizes):
+        (probes, shifts), step = _probes(self._terms, *terms), len(self._segments)
+        # For each term in turn, what each segment has of it.
+        found: list[Array] = [NONE] * (len(terms) * step)
+        counts = None if self._terms == "bigrams" else found.copy()
+        for number, (keys, starts, postings, own_counts) in enumerate(self._segments):
+            edges = starts.take(keys.searchsorted(probes)).tolist()
+            if (firsts := edges[::2]) != (ends := edges[1::2]):
+                ranges = list(map(slice, firsts, ends))
+                own = [postings[each] for each in ranges]
+                found[number::step] = _runs(terms, own, shifts) if shifts else own
+                if counts:
+                    counts[number::step] = [own_counts[each] for each in ranges]
+        bounds = [0, *accumulate(map(len, found))]
+        if not bounds[-1]:
             return Postings([0] * (len(terms) + 1), NONE, NONE)
-        entries = np.concatenate(by_term, dtype=np.intp)
-        if len(found) > 1:
-            entries += np.tile(self._bases, len(terms)).repeat(sizes)
-        joined = np.concatenate(list(chain.from_iterable(zip(*counts, strict=True)))) if counts else None
-        return Postings(list(accumulate(sizes, initial=0))[:: len(found)], entries, joined)
+        entries = np.concatenate(found, dtype=np.intp)
+        if step > 1:
+            entries += np.tile(self._bases, len(terms)).repeat(list(map(len, found)))
+        return Postings(bounds[::step], entries, np.concatenate(counts) if counts else None)
 
     def characters(self, after: str = "") -> list[str]:
         """The field's characters or, in a field of bigrams, those that follow a character."""
@@ -154,14 +155,14 @@ def _probes(kind: str, *terms: str) -> _Probes:
             edges += key, key + 1
         return _Probes(np.array(edges, np.uint64), [])
     # Every second bigram is enough to pin down every character. A single one stands for all that it begins.
-    shifts = [[*range(0, len(run) - 2, 2), max(len(run) - 2, 0)] for run in terms]
+    shifts = [[*range(0, len(run) - 2, 2), len(run) - 2] if len(run) > 2 else [0] for run in terms]
     for run, own in zip(terms, shifts, strict=True):
         for shift in own:
             key = _character_key(run[shift]) << CHARACTER_BITS
             if len(run) > 1:
                 key |= _character_key(run[shift + 1])
             edges += key, key + (1 if len(run) > 1 else LAST_CHARACTER + 1)
-    return _Probes(np.array(edges, np.uint64), shifts)
+    return _Probes(np.array(edges, np.uint64), [] if set(map(len, terms)) == {2} else shifts)
 
 
 def _character_key(character: str) -> int:
@@ -182,14 +183,11 @@ def _runs(runs: Sequence[str], bigrams: list[Array], shifts: list[list[int]]) ->
 
 def _in_sequence(bigrams: list[Array], shifts: list[int]) -> Array:
     """The rarest bigram proposes, and each other strikes out."""
-    sizes = list(map(len, bigrams))
-    if not min(sizes):
-        return bigrams[0][:0]
-    rarest, *others = sorted(range(len(sizes)), key=sizes.__getitem__)
-    starts = bigrams[rarest] - shifts[rarest]  # one before the text's start wraps around, and the first bigram lacks it
-    for other in others:
-        wanted = starts + shifts[other]
-        starts = starts[bigrams[other].take(bigrams[other].searchsorted(wanted), mode="clip") == wanted]
+    (_, shift, rarest), *others = sorted(zip(map(len, bigrams), shifts, bigrams, strict=True))
+    starts = rarest - shift if shift else rarest  # one before the text's start wraps around, and is struck out
+    for _, shift, positions in others:
         if not len(starts):
             break
+        wanted = starts + shift
+        starts = starts[positions.take(positions.searchsorted(wanted), mode="clip") == wanted]
     return starts

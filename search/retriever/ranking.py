@@ -38,7 +38,7 @@ class Ranker:
         def passage_of(entry: int) -> int:
             if matches.collection.of_passages:
                 return entry
-            start, stop = map(int, self._index.first_passages[entry : entry + 2])
+            start, stop = self._index.first_passages[entry : entry + 2].tolist()
             worth = scored.of_passages if scored else filed
             return start + (0 if worth is None else int(worth[start:stop].argmax()))
 

@@ -17,10 +17,10 @@ import numpy as np
 from kesou.search.query import Filter, ParsedQuery
 from kesou.search.query_terms import AnalysedQuery, QueryAnalyser, is_all_han
 from kesou.search.retriever.conditions import Matcher
-from kesou.search.retriever.counting import count_results
+from kesou.search.retriever.counting import count_results, is_fewer
 from kesou.search.retriever.index import Groups, Lazy
 from kesou.search.retriever.scope import Collection, Scope, Scores
-from kesou.search.retriever.scoring import WEIGHTS, Tally, score_pages, score_passages, weigh_formulas
+from kesou.search.retriever.scoring import WEIGHTS, Tally, score_query
 from kesou.search.retriever.similarity import score_like_page, score_like_problem
 from kesou.storage.arrays import Array
 from kesou.transforms.index import fields
@@ -85,22 +85,22 @@ class Retriever:
         score = partial(self._score, collection, terms) if terms.terms else None
 
         full = required & matcher.satisfying(loose.terms, matcher.anywhere)
-        if loose.terms and not full.any() and not is_all_han(typed):  # it may begin or end inside a Latin word
+        if loose.terms and not is_all_han(typed) and not full.any():  # it may begin or end inside a Latin word
             full = required & matcher.holding(typed, matcher.anywhere)
         # Keywords typed apart are all meant. The words that a segmenter finds in a sentence may not be.
         are_short = all(len(word) <= MATCHING.keyword_length for word in parsed.loose)
         are_keywords = len(parsed.loose) + len(texts) > 1 and are_short
         is_sentence = len(loose.terms) > 1 and (parsed.is_prose or not are_keywords) and not loose.is_all_names()
         found, closeness = full, full
-        if loose.related and count_results(full, groups) < MATCHING.enough:
+        if loose.related and is_fewer(full, groups, MATCHING.enough):
             found = full | (required & matcher.satisfying(loose.related, matcher.anywhere))
-        if score and loose.terms and count_results(found, groups) < (MATCHING.enough if is_sentence else 1):
+        if score and loose.terms and is_fewer(found, groups, MATCHING.enough if is_sentence else 1):
             filed = found
             pieces = matcher.pieces(terms)
             closeness = pieces.sum(axis=0, dtype=np.int16)
             closeness[full] = len(pieces) + 1
             found = required & (closeness > len(pieces) // MATCHING.pieces_per_shared)
-            if count_results(found, groups) < MATCHING.fewest_partial:
+            if is_fewer(found, groups, MATCHING.fewest_partial):
                 found = required & (closeness > 0)
             found = found | filed
             if only_close:
@@ -108,7 +108,7 @@ class Retriever:
                 found = full | (found & (scores >= MATCHING.close_share * scores.max(initial=0)))
         has_others, found = found is not full, found & allowed
         total = count_results(found, groups)
-        is_partial = has_others and total > count_results(full & allowed, groups)
+        is_partial = has_others and is_fewer(full & allowed, groups, total)
         chapters = self._chapters(parsed)
         return Matches(unit, collection, groups, found, closeness, total, score, terms, chapters, is_partial)
 
@@ -127,9 +127,8 @@ class Retriever:
         found = (tally.total() > 0) & allowed
         tallies = (Tally(self._pages), tally) if passage else (tally, Tally(self._passages))
         scored, terms = self._added(collection, *tallies), self.analyser.analyse("")
-        return Matches(
-            unit, collection, groups, found, found, count_results(found, groups), lambda _: scored, terms, []
-        )
+        total = count_results(found, groups)
+        return Matches(unit, collection, groups, found, found, total, lambda _: scored, terms, [])
 
     def count_holding(self, text: str) -> int:
         """How many pages hold this text."""
@@ -156,11 +155,9 @@ class Retriever:
         return {other: count for other, count in zip(others, counts, strict=True) if count}
 
     def _score(self, collection: Collection, terms: AnalysedQuery, among: Mask) -> Scored:
-        formulas = weigh_formulas(self._pages, terms)
         of_passages = among if collection.of_passages else among.take(self._passages.rows)
         pages, passages = Tally(self._pages), Tally(self._passages, of_passages)
-        score_pages(pages, self._matchers[self._pages], terms, formulas)
-        score_passages(passages, self._matchers[self._passages], terms, formulas)
+        score_query(pages, passages, self._matchers, terms)
         return self._added(collection, pages, passages)
 
     def _added(self, collection: Collection, pages: Tally, passages: Tally) -> Scored:
@@ -189,9 +186,9 @@ class Retriever:
         return required, allowed
 
     def _chapters(self, parsed: ParsedQuery) -> list[str]:
-        matcher = self._matchers[self._pages]
+        matcher, filters = self._matchers[self._pages], parsed.filters()
         chapters, courses = (
-            [value for each in parsed.filters() if each.name == name for value in matcher.values(each)]
+            [value for each in filters if each.name == name for value in matcher.values(each)]
             for name in ("chapter", "course")
         )
         if chapters or not courses:

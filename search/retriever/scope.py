@@ -66,9 +66,8 @@ class Scope:
 
     def joined_answer(self, passage: int) -> tuple[int, list[list[int]]] | None:
         """The row of the best other file that has this passage's answer, and the ranges of its text that are that."""
-        if not len(
-            parts := self._joined_answers[slice(*self._joined_answers[:, 0].searchsorted([passage, passage + 1]))]
-        ):
+        start, end = self._joined_answers[:, 0].searchsorted([passage, passage + 1])
+        if not len(parts := self._joined_answers[start:end]):
             return None
         return parts.item(0, 1), parts[parts[:, 1] == parts[0, 1], 2:].tolist()
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -65,16 +66,22 @@ WEIGHTS = Weights()
 Formulas = Mapping[QueryFormula, float]
 
 
-class _Clause(NamedTuple):
-    name: str  # in an explanation
-    terms: Mapping[str, float]  # each with its importance
-    weight: float
-
-
-class _Part(NamedTuple):
-    names: list[str]  # of each term's clause
+class _Part(msgspec.Struct):
+    names: list[str]  # for each term, as an explanation calls it
     postings: Postings
     scores: NDArray[np.floating]
+
+
+class _Terms(NamedTuple):
+    """What both pages and passages are scored by, each with its importance."""
+
+    words: Mapping[str, float]  # with their expansions
+    page_words: Mapping[str, float]  # those of them that a page scores too
+    han: list[str]  # the runs of Chinese characters
+    characters: Mapping[str, float]
+    phrases: Mapping[str, float]
+    synonyms: Mapping[str, float]
+    formulas: Formulas
 
 
 class Tally:
@@ -82,12 +89,17 @@ class Tally:
 
     def __init__(self, collection: Collection, among: Mask | None = None) -> None:
         self.collection, self._among = collection, among
-        self._waiting: dict[Field, list[_Clause]] = {}  # each field is then looked up once
+        # Names, terms and weights, gathered so that each field is looked up once.
+        self._waiting: dict[Field, tuple[list[str], list[str], list[float]]] = {}
         self._parts: list[_Part] = []
 
     def bm25(self, name: str, field: Field, terms: Mapping[str, float], weight: float = 1) -> None:
+        """`terms` has the importance of each."""
         if terms:
-            self._waiting.setdefault(field, []).append(_Clause(name, terms, weight))
+            names, gathered, weights = self._waiting.setdefault(field, ([], [], []))
+            names += [name] * len(terms)
+            gathered += terms
+            weights += [weight * importance for importance in terms.values()]
 
     def bm25_of(self, names: list[str], field: Field, found: Postings, weights: list[float]) -> None:
         size, sizes, most = self.collection.size + 1, found.sizes(), WEIGHTS.k1 + 1
@@ -106,7 +118,7 @@ class Tally:
     ) -> None:
         find = self.collection.in_stems if in_stems else self.collection.find
         if terms and len((found := find(field, terms)).entries):
-            self._parts.append(_Part([name] * len(terms), found, np.repeat(scores, found.sizes())))
+            self._parts.append(_Part([name] * len(terms), found, np.array(scores).repeat(found.sizes())))
 
     def add(self, name: str, entries: Mask, scores: Scores | float) -> None:
         found = entries.nonzero()[0]
@@ -115,11 +127,9 @@ class Tally:
 
     def total(self) -> Scores:
         while self._waiting:
-            field, clauses = self._waiting.popitem()
-            found = self.collection.find(field, [term for clause in clauses for term in clause.terms])
-            if len(found.entries):
-                weights = [weight * importance for _, terms, weight in clauses for importance in terms.values()]
-                self.bm25_of([name for name, terms, _ in clauses for _ in terms], field, found, weights)
+            field, (names, terms, weights) = self._waiting.popitem()
+            if len((found := self.collection.find(field, terms)).entries):
+                self.bm25_of(names, field, found, weights)
         if not self._parts:
             return np.zeros(len(self.collection.visible))
         entries = np.concatenate([part.postings.entries for part in self._parts])
@@ -127,12 +137,29 @@ class Tally:
         return np.bincount(entries, scores, len(self.collection.visible)).astype(np.float64, copy=False)
 
     def parts_of(self, entry: int) -> Iterator[tuple[str, float]]:
-        for names, postings, scores in self._parts:
-            for place in (postings.entries == entry).nonzero()[0].tolist():
-                yield names[bisect_right(postings.starts, place) - 1], scores.item(place)
+        for part in self._parts:
+            for place in (part.postings.entries == entry).nonzero()[0].tolist():
+                yield part.names[bisect_right(part.postings.starts, place) - 1], part.scores.item(place)
 
 
-def weigh_formulas(pages: Collection, query: AnalysedQuery) -> Formulas:
+def score_query(pages: Tally, passages: Tally, matchers: Mapping[Collection, Matcher], query: AnalysedQuery) -> None:
+    words = query.words | {word: max(weight, query.words.get(word, 0)) for word, weight in query.expansions.items()}
+    han = HAN_RUN.findall(" ".join(query.runs))
+    phrases = _by_length(run for run in query.runs if len(run) > 2 or (len(run) == 2 and not has_han(run)))
+    terms = _Terms(
+        words,
+        {word: weight for word, weight in words.items() if _scores_as_a_word(word, query)},
+        han,
+        _characters("".join(han), query.words),
+        phrases,
+        _by_length(query.synonyms),
+        _weigh_formulas(pages.collection, query),
+    )
+    _score_pages(pages, matchers[pages.collection], query, terms)
+    _score_passages(passages, matchers[passages.collection], query, terms)
+
+
+def _weigh_formulas(pages: Collection, query: AnalysedQuery) -> Formulas:
     """Those that some page holds, each by its length and IDF."""
     counts = pages.find(fields.BODY, [formula.loose for formula in query.formulas]).sizes() if query.formulas else ()
     return {
@@ -142,18 +169,16 @@ def weigh_formulas(pages: Collection, query: AnalysedQuery) -> Formulas:
     }
 
 
-def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: Formulas) -> None:
+def _score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, terms: _Terms) -> None:
     title, share = max(WEIGHTS.title / max(len(query.words), 1), WEIGHTS.least_title), 1 - WEIGHTS.passage_share
-    characters = _characters(query)
-    han = HAN_RUN.findall(" ".join(query.runs))
+    han, characters = terms.han, terms.characters
     bigrams = {two: math.sqrt(characters[two[0]] * characters[two[1]]) for run in han for two in bigrams_of(run)}
     # Bigrams of letters and figures tell short titles apart (v2.5, 2012版), but every long text has them all.
     title_bigrams = {two: 1.0 for run in query.runs for two in bigrams_of(run) if two.isalnum()} | bigrams
-    apart = {word: weight for word, weight in _with_expansions(query).items() if _scores_as_a_word(word, query)}
-    for word, importance in apart.items():
+    for word, importance in terms.page_words.items():
         field = fields.BODY_WORDS if not has_han(word) else fields.BODY if len(word) > 1 else fields.BODY_CHARACTERS
         tally.bm25("body", field, {word: importance}, share)
-    for field, terms, weight in (
+    for field, own, weight in (
         (fields.TITLE_WORDS, query.words, title),
         (fields.TITLE, title_bigrams, title * WEIGHTS.bigram),
         (fields.TITLE_CHARACTERS, characters, title * WEIGHTS.character),
@@ -163,14 +188,14 @@ def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: 
         (fields.ANCHOR_WORDS, {w: weight for w, weight in query.words.items() if w.isascii()}, WEIGHTS.minor_field),
         (fields.ANCHOR, bigrams, WEIGHTS.minor_field),
     ):
-        tally.bm25(field.part, field, _worthwhile(terms), weight)
-    _score_runs(tally, fields.TITLE, query, title)
+        tally.bm25(field.part, field, _worthwhile(own), weight)
+    _score_runs(tally, fields.TITLE, terms, title)
     if len(query.words) > 1 and (whole := whole_title("".join(query.runs))):  # one word names a subject, not a page
         tally.constant("title", fields.WHOLE_TITLE, [whole], [WEIGHTS.whole_title * len(query.words)])
-    _score_runs(tally, fields.BODY, query, share)
+    _score_runs(tally, fields.BODY, terms, share)
     clauses = _by_length(run for run in query.runs if len(run) >= WEIGHTS.long_run)
     tally.bm25("anchor", fields.ANCHOR, clauses, WEIGHTS.anchor_phrase)
-    _score_formulas(tally, formulas, share)
+    _score_formulas(tally, terms.formulas, share)
     _score_notation(tally, query, share)
     for left, right in pairwise(run for run in query.runs if len(run) > 1):
         near = tally.collection.near(left[-2:], right[:2], WEIGHTS.near)
@@ -179,18 +204,15 @@ def score_pages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: 
     _prefer(tally, matcher, query)
 
 
-def score_passages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formulas: Formulas) -> None:
+def _score_passages(tally: Tally, matcher: Matcher, query: AnalysedQuery, terms: _Terms) -> None:
     # What its page does not score, a passage scores in full.
-    words = {
-        word: weight * (WEIGHTS.passage_share if _scores_as_a_word(word, query) else 1)
-        for word, weight in _with_expansions(query).items()
-    }
-    tally.bm25("passage", fields.BODY_WORDS, words)
-    tally.bm25("passage", fields.BODY_CHARACTERS, _worthwhile(_characters(query)), WEIGHTS.character)
-    _score_runs(tally, fields.BODY, query, WEIGHTS.passage_share, "passage")
+    shared = {word: weight * WEIGHTS.passage_share for word, weight in terms.page_words.items()}
+    tally.bm25("passage", fields.BODY_WORDS, {**terms.words, **shared})
+    tally.bm25("passage", fields.BODY_CHARACTERS, _worthwhile(terms.characters), WEIGHTS.character)
+    _score_runs(tally, fields.BODY, terms, WEIGHTS.passage_share, "passage")
     # In full: a handout has them all, in several problems.
-    _score_formulas(tally, formulas, WEIGHTS.in_answer)
-    _score_formulas(tally, formulas, 1 - WEIGHTS.in_answer, in_stems=True)
+    _score_formulas(tally, terms.formulas, WEIGHTS.in_answer)
+    _score_formulas(tally, terms.formulas, 1 - WEIGHTS.in_answer, in_stems=True)
     _score_named(tally, matcher, query, WEIGHTS.named)
     _score_notation(tally, query, WEIGHTS.passage_share)
     for label, score in ((query.label, WEIGHTS.label * len(query.words)), (query.asked_label, WEIGHTS.asked_label)):
@@ -199,10 +221,9 @@ def score_passages(tally: Tally, matcher: Matcher, query: AnalysedQuery, formula
     _prefer(tally, matcher, query)
 
 
-def _score_runs(tally: Tally, field: Field, query: AnalysedQuery, weight: float, name: str | None = None) -> None:
-    phrases = (run for run in query.runs if len(run) > 2 or (len(run) == 2 and not has_han(run)))
-    tally.bm25(name or "phrase", field, _by_length(phrases), weight * WEIGHTS.phrase)
-    tally.bm25(name or "synonym", field, _by_length(query.synonyms), weight * WEIGHTS.synonym)
+def _score_runs(tally: Tally, field: Field, terms: _Terms, weight: float, name: str | None = None) -> None:
+    tally.bm25(name or "phrase", field, terms.phrases, weight * WEIGHTS.phrase)
+    tally.bm25(name or "synonym", field, terms.synonyms, weight * WEIGHTS.synonym)
 
 
 def _score_formulas(tally: Tally, formulas: Formulas, weight: float, in_stems: bool = False) -> None:
@@ -255,13 +276,7 @@ def _by_length(runs: Iterable[str]) -> dict[str, float]:
     return {run: max(WEIGHTS.phrase_length * len(run), 1) for run in runs if run}
 
 
-def _with_expansions(query: AnalysedQuery) -> dict[str, float]:
-    return query.words | {word: max(weight, query.words.get(word, 0)) for word, weight in query.expansions.items()}
-
-
-def _characters(query: AnalysedQuery) -> dict[str, float]:
-    """The Chinese characters, each as important as the words that it stands in."""
-    lightest_first = sorted(query.words, key=query.words.__getitem__)
-    of = {character: query.words[word] for word in lightest_first for character in word}
-    han = "".join(HAN_RUN.findall(" ".join(query.runs)))
+def _characters(han: str, words: Mapping[str, float]) -> dict[str, float]:
+    """Each character is as important as the weightiest word that it stands in."""
+    of = {character: words[word] for word in sorted(words, key=words.__getitem__) for character in word}
     return {character: of.get(character, WEIGHTS.stop_word) for character in han}
