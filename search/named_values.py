@@ -19,6 +19,7 @@ Filters = tuple[Filter, ...]
 
 MAX_WORDS = 8  # that name one value
 MAX_STATED_WORDS = 3  # that name a kind, grade or edition, as 人教 A 版 do
+LEAST_TOPIC = 3  # characters; a shorter part of a chapter's name, such as 应用, does not name it
 
 # Beside the values themselves. Stop words are gone, so 有答案 is 答案, which is left as text.
 _OTHER_NAMES = {
@@ -65,7 +66,6 @@ _YEARS = re.compile(rf"((?:19|20)\d\d)[年届]?|最?近(\d\d?|两|{NUMERAL})年|
 _TRIMMINGS = re.compile(
     "(?<=..)(?:的|与|及其?|和)(?:应用|运算|概念|性质|方程|表示|求解|图[象像]|综合问题)(?:[与及和]..)?$"
 )
-_JOINED_TOPIC = re.compile("[^与、]{3,}")
 
 
 class Named(NamedTuple):
@@ -106,9 +106,9 @@ class NamedValues:
         """The chapters by each topic that their names join, as 化学反应速率与化学平衡 does."""
         topics = defaultdict(list)
         for path in self._filed("chapter"):
-            for topic in _JOINED_TOPIC.findall(fold(path.rpartition("/")[2])):
+            for topic in school.joined_topics(fold(path.rpartition("/")[2])):
                 topics[topic].append(path)
-        return dict(topics)
+        return {topic: paths for topic, paths in topics.items() if len(topic) >= LEAST_TOPIC}
 
     @cached_property
     def _headings(self) -> dict[str, list[Filter]]:

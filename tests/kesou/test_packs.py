@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from itertools import compress
 from urllib.parse import unquote
 
 import numpy as np
@@ -17,6 +18,7 @@ from kesou.storage.workspace import Workspace
 from kesou.transforms.classify.course_model import Training
 from kesou.transforms.classify.documents import Documents
 from kesou.transforms.classify.features import analyse
+from kesou.transforms.classify.names import ChapterNames
 from kesou.transforms.classify.subjects import MODEL_FILE, number_of
 from kesou.transforms.text.school import COMBINED, SUBJECTS, stated_subject
 from support.sample_files import docx_file
@@ -137,6 +139,22 @@ def test_names_and_tags_are_believed_and_teach(senior):
     assert filed(senior, "戊.docx", "chapter") == ["函数", "统计"]
     taught = {(c.course, unquote(c.url).rpartition("/")[2]) for c in evaluate_one(senior, "数列").learned}
     assert taught == {("senior-physics", "题.docx"), ("senior-math", "戊.docx")}
+
+
+@pytest.mark.parametrize(
+    ("name", "chapter"),
+    [
+        ("专题三函数", "函数"),
+        ("二次函数", "函数"),
+        ("正弦型函数", "三角与三角函数"),
+        ("生成函数", None),
+        ("辅导数学", None),
+    ],
+)
+def test_the_longest_heading_or_term_in_a_name_decides(senior, name, chapter):
+    training_set = read_training_set(Workspace.open(senior))
+    (named,) = ChapterNames("senior-math", training_set).find([name]).chapters
+    assert list(compress(training_set.courses()["senior-math"], named)) == [chapter] * bool(chapter)
 
 
 def test_sections(senior):

@@ -11,6 +11,7 @@ from kesou.spiders.link_scorer import GuideWords
 from kesou.spiders.page_scorer import PageScorer
 from kesou.transforms.reading.document import Document
 from kesou.transforms.relevance.model import fit_topic, score
+from kesou.transforms.relevance.schoolwork import is_schoolwork
 from support.topics import NEWS, PROBLEMS, RECIPES, analyser, loose, maths, maths_packs, tokens, training_set
 from support.workspaces import build, lesson, store
 
@@ -100,6 +101,12 @@ def test_a_near_miss_needs_more_than_a_problem_does():
     story = "爷爷养了一群羊，今天卖掉一半，明天又买回三只，后天邻居送来两只，羊圈里热闹起来"
     plain, problem = scored(maths_packs(), f"{story}。", f"{story}，现在有多少只？")
     assert problem["relevance"] >= problem["threshold"] and plain["relevance"] < plain["threshold"]
+
+
+def test_a_grade_makes_schoolwork_of_a_page_only_outside_its_prose():
+    news = "运动会昨天结束,高二年级获得团体冠军。"
+    assert not is_schoolwork("运动会", news)
+    assert is_schoolwork("高二", news) and is_schoolwork("运动会", f"年级:高二\n{news}")
 
 
 def test_a_course_s_term_counts_for_it_though_counter_examples_use_it():

@@ -15,6 +15,7 @@ from kesou.transforms.classify import tuning
 from kesou.transforms.classify.features import MAX_CHARACTERS, Vocabulary
 from kesou.transforms.ridge import Matrix
 from kesou.transforms.text.analyser import Analyser
+from kesou.transforms.word_vectors import UNLISTED_IDF, word_weight
 
 # A heading names in words what its problems write in notation.
 _NOTATION = {
@@ -112,8 +113,6 @@ def heading_matches(
 
     A word counts by its rarity, in the rows and in the language, and by how far one class has it to itself.
     """
-    from kesou.transforms.word_vectors import UNLISTED_IDF, word_weight
-
     analysed = [analyser.words(text) for text, _, _ in headings]
     # Problems say 棱柱 and 圆锥 where their heading says 柱体 and 锥体.
     analysed = [[*own, *(character for character in "".join(own) if character >= "㐀")] for own in analysed]

@@ -42,14 +42,12 @@ class NearestExamples:
     def nearest(self, points: Matrix, chapter: int) -> tuple[Rows, Matrix]:
         """The chapter's nearest examples to each point, and their similarities."""
         similarities = self._similarities(points, chapter)
-        places = []
-        remaining = similarities.copy()
-        for _ in range(min(self.k, tuning.NEAREST_SHOWN, similarities.shape[1])):
+        places, remaining = [], similarities.copy()
+        for _ in range(min(self.k, tuning.NEAREST_SHOWN, similarities.shape[1])):  # quicker than a stable sort
             places.append(remaining.argmax(axis=1))
             remaining[np.arange(len(points)), places[-1]] = -1
-        return self.members[chapter][np.column_stack(places)], np.take_along_axis(
-            similarities, np.column_stack(places), 1
-        )
+        columns = np.column_stack(places)
+        return self.members[chapter][columns], np.take_along_axis(similarities, columns, 1)
 
     def _similarities(self, points: Matrix, chapter: int) -> Matrix:
         points, positions = points[:, : self.positions.shape[1]].astype(float), self.positions[self.members[chapter]]

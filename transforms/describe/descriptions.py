@@ -12,11 +12,10 @@ from kesou.transforms.describe.kinds import evident_kind, likely_kind
 from kesou.transforms.describe.wording import Passage, folded_parts, wording_hash
 from kesou.transforms.text.exams import NAMES_EXAM, stated_difficulty, stated_exam, stated_region, stated_year
 from kesou.transforms.text.problem_patterns import stated_key
-from kesou.transforms.text.school import stated_by, stated_edition, stated_grade
+from kesou.transforms.text.school import LONGEST_LABEL, label_lines, stated_by, stated_edition, stated_grade
 
 READS = ["key", "folded_title", "filetype", "breadcrumb", "has_video", "passages", "keys", "mismatches"]
-# In characters: the opening in which a document says whom it is for, and the longest line that is no sentence.
-OPENING, LONGEST_LABEL = 200, 60
+OPENING = 200  # characters, in which a document says whom it is for
 HEAD_LINES = 4  # in which a paper names its exam
 
 
@@ -27,8 +26,6 @@ def describe(tokens: pa.Table) -> pa.Table:
 def _description(page: Mapping[str, Any]) -> dict[str, Any]:
     text = "\n".join(passage["folded_text"] for passage in page["passages"])
     title, breadcrumb = stated_by(page["folded_title"], page["filetype"]), stated_by(page["breadcrumb"] or "")
-    # A sentence that mentions a grade does not say whom the page is for.
-    labels = "\n".join(line for line in text[:OPENING].split("\n") if len(line) <= LONGEST_LABEL and "。" not in line)
     kind = title.kind or evident_kind(text, page["has_video"]) or breadcrumb.kind
     first = page["passages"][0]
     head = first["folded_text"][:OPENING].split("\n")[:HEAD_LINES] if first["type"] != "problem" else []
@@ -40,7 +37,7 @@ def _description(page: Mapping[str, Any]) -> dict[str, Any]:
         "key": page["key"],
         "kind": kind,
         "likely_kind": kind or likely_kind(text, page["passages"]),
-        "grade": title.grade or breadcrumb.grade or stated_grade(labels),
+        "grade": title.grade or breadcrumb.grade or stated_grade(label_lines(text[:OPENING])),
         "edition": title.edition or breadcrumb.edition or stated_edition(text[:OPENING]),
         "year": title.year or stated_year(exam) or stated_year(school_year),
         "region": title.region or stated_region(exam),

@@ -4,7 +4,7 @@ import re
 
 from kesou.transforms.text.analyser import Analyser
 from kesou.transforms.text.problem_patterns import INSTRUCTION, asks
-from kesou.transforms.text.school import stated_level
+from kesou.transforms.text.school import label_lines, stated_level
 from kesou.transforms.text.tex import find_formulas
 
 # In characters: of a text that may be one problem, and of the words of one that may be a stub.
@@ -27,9 +27,8 @@ def is_schoolwork(title: str, text: str) -> bool:
         return True
     if len(text) > MAX_PROBLEM_LENGTH:
         return bool(stated_level(title))
-    return bool(
-        stated_level(f"{title} {text}") or any(find_formulas(text)) or (text.count("\n") < MAX_LINES and asks(text))
-    )
+    level = stated_level(f"{title} {label_lines(text)}")
+    return bool(level or any(find_formulas(text)) or (text.count("\n") < MAX_LINES and asks(text)))
 
 
 def is_stub(title: str, text: str, heading_words: str, analyser: Analyser) -> bool:

@@ -16,6 +16,7 @@ PROBLEM_TYPES = (
 )
 DIFFICULTIES = ("易", "中", "难")
 FINAL_PROBLEM = "压轴题"
+LONGEST_LABEL = 60  # characters; a longer line is prose
 
 # All patterns are for folded text.
 _KIND_WORDS = re.compile(
@@ -91,6 +92,11 @@ def stated_by(name: str, filetype: str | None = None) -> Stated:
     return Stated(kind, stated_grade(folded), stated_edition(folded), *exam)
 
 
+def label_lines(folded: str) -> str:
+    """The lines that are no prose. A sentence that mentions a grade does not say whom its page is for."""
+    return "\n".join(line for line in folded.split("\n") if len(line) <= LONGEST_LABEL and "。" not in line)
+
+
 def stated_grade(folded: str) -> str | None:
     for match in _GRADE.finditer(folded) if _GRADE_MARK.search(folded) else ():
         stage = match["stage"] or match["short"] or "小学"
@@ -129,6 +135,11 @@ def named_level(name: str) -> int:
     """The level of a course or of a table of samples, whose name may be in English."""
     words = re.findall("[a-z]+|大学", folded := fold(name))
     return stated_level(folded) or next((_LEVEL_NAMES[word] for word in words if word in _LEVEL_NAMES), 0)
+
+
+def joined_topics(folded: str) -> list[str]:
+    """The parts of a heading such as 化学反应速率与化学平衡."""
+    return re.split("及其|[与和及、,:]", folded)
 
 
 def stated_kind(folded: str) -> str | None:
