@@ -102,6 +102,8 @@ FILES = {
     "二模/甲.txt": quiz("二模甲"),
     "二模/乙.txt": quiz("二模乙"),
     "二模/答案.txt": key("参考答案"),
+    "三模/三模卷.txt": quiz("三模卷"),
+    "三模/三模卷答案.txt": key("参考答案", ["B", "AD", "A", "BCD"]),
     "错题本.txt": quiz("月考卷错题", facts=FACTS[:1], first=9) + "\n10．另有一题，求 $1+1$ 的值（　　）",
     "月考/月考.txt": quiz("月考卷", True),
     "地理.txt": f"一、选择题（本题共6小题）\n{READING}\n"
@@ -144,6 +146,10 @@ def test_a_paper_takes_the_answers_of_its_key_or_its_solved_edition(root, paper,
 def test_a_name_alone_joins_nothing(root, paper):
     """In turn: another week's title, another order, more numbers, no letters, moved options, and two papers."""
     assert problems(root, paper) == [(None,)] * 4
+
+
+def test_a_key_of_several_letters_in_another_file_makes_a_choice_a_multiple_one(root):
+    assert problems(root, "三模卷", "problem_type") == [("单选题",), ("多选题",)] * 2
 
 
 def test_a_problem_takes_the_answer_of_the_same_one_in_any_paper(root):

@@ -526,3 +526,9 @@ def test_a_lead_in_after_options_goes_to_the_next_questions_and_a_bare_heading_t
 def test_numerals_that_are_no_number_head_no_section():
     (page,) = tokens("一、引言\n文章开头。\n二三、四五个人同行。\n十十、完").to_pylist()
     assert "四五个人" in "".join(passage["folded_text"] for passage in page["passages"])
+
+
+@pytest.mark.parametrize("cue", ["据此完成1～{}题。", "Questions 1 to {} are based on this."])
+@pytest.mark.parametrize("digits", [30, 5000])
+def test_a_cue_that_names_an_absurd_number_stops_nothing(cue, digits):
+    assert labels(READING + cue.format("9" * digits), *choices(1, 2)) == ["1", "2"]

@@ -7,12 +7,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from kesou.transforms.describe.companions import base_name, differ
-from kesou.transforms.describe.wording import wording
+from kesou.transforms.describe.wording import numbers_of, wording
 from kesou.transforms.text import problem_patterns as patterns
 from kesou.transforms.text.folding import fold
 
 Place = tuple[int, int]
-Answers = dict[int, list[Place]]  # by the number of the paper's passage, ranges of the other file's text
+
+
+class Answer(NamedTuple):
+    places: list[Place]  # in the other file's text
+    letters: str | None  # with which it begins
+
+
+Answers = dict[int, Answer]  # by the number of the paper's passage
 
 
 class JoinParameters(NamedTuple):
@@ -36,7 +43,6 @@ _HAN_BIGRAM = re.compile(r"(?=([一-鿿]{2}))")
 _DECISIVE = re.compile("不|错误|正确|最[大小多少]|增|减|not|except")
 _DIGIT = re.compile(r"\d")
 _BEGINS_LIST = re.compile(rf"{patterns.LABEL.pattern}|\d{{1,3}}(?!\d)|题 ?号|第.(?:部分|卷)|选择题")
-_LABEL = re.compile(r"(\d+)-(\d+)")
 
 
 class Problem:
@@ -68,8 +74,7 @@ class Problem:
 
     @property
     def labels(self) -> list[str]:
-        span = _LABEL.fullmatch(self.label or "")
-        return list(map(str, range(int(span[1]), int(span[2]) + 1))) if span else [self.label or ""]
+        return list(map(str, numbers_of(self.label))) or [self.label or ""]
 
 
 class Document:
@@ -93,7 +98,7 @@ def align(paper: Document, source: Document, is_named_alike: bool) -> Answers:
     if source.keys and is_its_key and not differ(paper.title, source.title):
         rest = [problem for problem in paper.problems if problem.number not in found]
         found |= _by_numbers(rest, source, is_named_alike)
-    return found
+    return {n: Answer(own, patterns.stated_key(fold(source.text[slice(*own[0])]).upper())) for n, own in found.items()}
 
 
 def _twins(paper: Document, source: Document) -> dict[Problem, Problem]:
@@ -141,7 +146,7 @@ def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Prob
     return twin if is_same and not moved and slips <= digits.total() // JOINING.digits_per_slip else None
 
 
-def _by_numbers(paper: Sequence[Problem], source: Document, is_named_alike: bool) -> Answers:
+def _by_numbers(paper: Sequence[Problem], source: Document, is_named_alike: bool) -> dict[int, list[Place]]:
     """The key must have the paper's numbers, letters where it has options, and solutions in its words."""
     asked: defaultdict[str, list[Problem]] = defaultdict(list)
     for problem in paper:
@@ -169,7 +174,7 @@ def _by_numbers(paper: Sequence[Problem], source: Document, is_named_alike: bool
     least = JOINING.nearest_own_if_exact if is_exact else JOINING.nearest_own
     if not ((is_exact or (is_close and is_named_alike)) and _is_in_its_words(paper, source, fitting, least)):
         return {}
-    found: Answers = {}
+    found: dict[int, list[Place]] = {}
     for problem, (start, end) in sorted(fitting, key=lambda pair: pair[1]):
         own = found.setdefault(problem.number, [])
         own.append((own.pop()[0] if own and not source.text[own[-1][1] : start].strip() else start, end))

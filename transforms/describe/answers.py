@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from kesou.transforms.catalog import Rows, assign, keys_of
-from kesou.transforms.describe.alignment import JOINING, Answers, Document, align
+from kesou.transforms.describe.alignment import JOINING, Answer, Answers, Document, align
 from kesou.transforms.describe.companions import Pair, companions, name_of
+from kesou.transforms.describe.problem_types import MULTIPLE, SINGLE
 from kesou.transforms.stage import Corpus
 
 # Files that have so many problems in common are compared as a paper and its teacher's edition are.
@@ -24,7 +25,7 @@ _Found = dict[tuple[int, int], Answers]  # by the rows of the paper and of the s
 
 
 def with_joined_answers(corpus: Corpus, rows: Rows, described: pa.Table) -> pa.Table:
-    """`described` has the stage's results for these rows of the catalog."""
+    """`described` has the stage's results for these rows of the catalog, which has their facts already."""
     catalog = corpus.catalog
     problems = _problems(rows, described["problems"].combine_chunks())
     is_answered = pc.greater(pc.list_value_length(problems["answer"]), 0)
@@ -43,15 +44,28 @@ def with_joined_answers(corpus: Corpus, rows: Rows, described: pa.Table) -> pa.T
 
     counts = dict(zip(rows.tolist(), described["passage_count"].to_pylist(), strict=True))
     cells: dict[int, list[list[list[dict[str, Any]]]]] = {}
+    several: defaultdict[int, list[int]] = defaultdict(list)  # by row, the problems whose key has several letters
     for (paper, source), own in found.items():
-        for number, places in own.items():
+        for number, (places, letters) in own.items():
             files = cells.setdefault(paper, [[] for _ in range(counts[paper])])[number - 1]
+            if not files and len(letters or "") > 1:
+                several[paper].append(number)
             files.append([{"url": sources[source]["url"], "start": start, "end": end} for start, end in places])
     column = [
         [{"answers": [part for file in files[: JOINING.files] for part in file] or None} for files in cell]
         for cell in cells.values()
     ]
-    return assign(catalog, np.array(list(cells), np.intp), passage_answers=column)
+    return assign(_with_multiple_choices(catalog, several), np.array(list(cells), np.intp), passage_answers=column)
+
+
+def _with_multiple_choices(catalog: pa.Table, numbers: dict[int, list[int]]) -> pa.Table:
+    """A choice is taken for a single one until a key shows otherwise."""
+    rows = np.array(list(numbers), np.intp)
+    cells = catalog["passage_facts"].take(rows).to_pylist()
+    for facts in (cell[number - 1] for cell, own in zip(cells, numbers.values(), strict=True) for number in own):
+        if facts["problem_type"] == SINGLE:
+            facts["problem_type"] = MULTIPLE
+    return assign(catalog, rows, passage_facts=cells)
 
 
 def _problems(rows: Rows, lists: pa.ListArray) -> pa.Table:
@@ -83,7 +97,7 @@ def _same_problems(unanswered: pa.Table, answered: pa.Table) -> _Found:
         )
         for twin in twins:
             places = [(part["start"], part["end"]) for part in twin["answer"]]
-            found.setdefault((problem["row"], twin["row"]), {})[problem["number"]] = places
+            found.setdefault((problem["row"], twin["row"]), {})[problem["number"]] = Answer(places, twin["letters"])
     return found
 
 

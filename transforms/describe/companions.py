@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from kesou.numerals import NUMERAL, value_of
 from kesou.transforms.describe.surroundings import file_name
 from kesou.transforms.text.folding import fold
+from kesou.transforms.text.school import SUBJECTS
 from kesou.transforms.urls import step_name
 
 # The words by which the names of a paper and of its answers differ.
@@ -18,7 +19,7 @@ _ROLE = re.compile(
 )
 _NOT_WORDS = re.compile(r"[\W_]+")
 _NUMBER = re.compile(rf"\d+|{NUMERAL}")
-_SUBJECT = re.compile("语文|数学|英语|物理|化学|生物|历史|地理|政治")
+_SUBJECT = re.compile("|".join(SUBJECTS))
 
 
 class Pair(NamedTuple):

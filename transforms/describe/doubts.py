@@ -5,11 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from kesou.transforms.describe.wording import Passage, folded_parts
+from kesou.transforms.describe.wording import Passage, folded_parts, numbers_of
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.problem_patterns import FOUR_CHOICES
 
-_LABEL = re.compile(r"(\d{1,3})(?:-(\d{1,3}))?")
 _NUMBERED_LINE = re.compile(r"[\n】](\d{1,3}) ?[.、](?!\d(?!\d{3}))")  # a year may follow, and no decimal
 _PART = re.compile(r"(?<![a-z])\([12]\)")
 # A sentence that follows the last option and is no note on it.
@@ -32,10 +31,8 @@ def doubtful(passages: Sequence[Passage], mismatches: Sequence[Mapping[str, Any]
 
 
 def _problem(place: int, passage: Passage) -> _Problem:
-    label = _LABEL.fullmatch(passage["label"] or "")
-    numbers = range(int(label[1]), int(label[2] or label[1]) + 1) if label else range(0)
     body, answer = ("\n".join(folded_parts(passage, role)) for role in ("body", "answer"))
-    return _Problem(place, numbers, passage["folded_heading"] or "", body, answer)
+    return _Problem(place, numbers_of(passage["label"]), passage["folded_heading"] or "", body, answer)
 
 
 def _out_of_order(problems: list[_Problem], mismatches: Sequence[Mapping[str, Any]]) -> Iterator[list[_Problem]]:

@@ -47,7 +47,7 @@ _NAMED = {
 _NAMES = {name: re.compile(pattern) for name, pattern in _NAMED.items()}
 _LANGUAGE_TASKS = tuple(_NAMED)[: tuple(_NAMED).index(OPEN)]
 # As in 第1~7题只有一项符合题目要求,第8~11题有多项符合题目要求.
-_MULTIPLE_RANGE = re.compile(r"(\d+) ?[-~—–－至到、]+ ?(\d+) ?小?题[^\d。;]{0,16}?(?:多[个项选]|不止一)")
+_MULTIPLE_RANGE = re.compile(r"(\d{1,4}) ?[-~—–－至到、]+ ?(\d{1,4}) ?小?题[^\d。;]{0,16}?(?:多[个项选]|不止一)")
 _OWN_TYPE = re.compile(r"[(\[【](?:题型[】\]:] ?([^\n【]{2,8})|((?:[单多双]项?选择?|不定项选?择?)题?|\w\w题)[)\]】])")
 
 _OPTIONS = re.compile(r"(?s)a(?<![a-z\\{_^]a) ?[.、)](?>.{0,400}?b(?<![a-z]b) ?[.、)]).{0,400}?c(?<![a-z]c) ?[.、)]")

@@ -14,12 +14,19 @@ Passage = Mapping[str, Any]  # as `schemas.PASSAGE`
 # In characters: a shorter problem says too little to be known by, or too little without its figure.
 LEAST_WORDING, LEAST_WITHOUT_FIGURE = 10, 45
 
-_LAYOUT = re.compile(r"[^\w+\-=<>≤≥/^]|_")
+_LAYOUT = re.compile(r"[^\w+\-=<>≤≥/^]")
+_LABEL = re.compile(r"(\d{1,3})(?:-(\d{1,3}))?")
+
+
+def numbers_of(label: str | None) -> range:
+    """Those of a label such as 7 or 36-40; none for one such as 例1."""
+    found = _LABEL.fullmatch(label or "")
+    return range(int(found[1]), int(found[2] or found[1]) + 1) if found else range(0)
 
 
 def wording(folded: str, label: str | None = None) -> str:
     folded = folded.removeprefix(f"{label}.")  # which `PREAMBLE` leaves before a year
-    return _LAYOUT.sub("", patterns.QUESTION_NUMBERS.sub("", patterns.PREAMBLE.sub("", folded)))
+    return _LAYOUT.sub("", patterns.without_question_numbers(patterns.PREAMBLE.sub("", folded))).replace("_", "")
 
 
 def wording_hash(passage: Passage) -> int:

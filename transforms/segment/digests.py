@@ -16,12 +16,7 @@ from kesou.transforms.reading.marked_words import marked_words
 from kesou.transforms.reading.shape import Shape, Span
 from kesou.transforms.segment.passages import Passage, Range
 from kesou.transforms.text.copies import normal_forms, without_phrasing
-from kesou.transforms.text.problem_patterns import (
-    FIGURE_REFERENCE,
-    PREAMBLE,
-    QUESTION_NUMBERS,
-    TEXT_LABEL,
-)
+from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE, PREAMBLE, TEXT_LABEL, without_question_numbers
 
 # Under this many characters, two problems with the same words may differ in their figures alone.
 SHORT_PROBLEM = 45
@@ -80,7 +75,7 @@ def _part(text: str, pictures: Sequence[Span], passage: Passage, is_answer: bool
         names += [span.picture or "" for span in own]
         if passage.type == "problem":
             first, _, rest = piece.partition("\n")
-            piece = QUESTION_NUMBERS.sub("", rest if TEXT_LABEL.match(first) else piece)
+            piece = without_question_numbers(rest if TEXT_LABEL.match(first) else piece)
         if passage.label and passage.type in ("problem", "section") and part.role != "context":
             piece = piece[:_LABEL_REACH].replace(passage.label, "", 1) + piece[_LABEL_REACH:]
         unnumbered.append(piece)

@@ -57,7 +57,7 @@ TASK = re.compile(
     r"|答[案:】]|[解析][:】]|[a-zα-ω\d)][=<>≤≥^]|\d\.[a-d](?![a-z])"
 )
 _SENTENCE = re.compile(f"[^。?{LINE}]+\\??")
-NOT_WORDING = re.compile(rf"[,;:!?。、{GAP}{LINE}《》【】](?:(?<!\d.)|(?!\d))|\.(?:(?<!\d\.)|(?!\d))")
+NOT_WORDING = re.compile(rf"[.,;:!?。、{GAP}{LINE}《》【】](?:(?<!\d.)|(?!\d))")
 _NOT_PROSE = re.compile(f"[^{HAN}]+")
 
 # Ways to pose a problem and to join its clauses, and what is left unsaid as often as said.

@@ -211,11 +211,13 @@ INSTRUCTS = re.compile(
 LISTENING = re.compile("听力|听下面|录音|(?i:listening)")  # anywhere in a heading
 # The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
 QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
+_NUMBER_IN_BLANK = re.compile(r"_ ?\d+ ?_")
 # How a text says that the next problems are about it, and perhaps which.
 _DO, _FOLLOWING = "(?:完成|回答|作答|Questions |questions )", "(?<! )(?:[下后][面列]|以下)?的?"
 _WHICH = (
-    rf"{_FOLLOWING}(?:第? ?(?P<first>\d+)(?: ?(?:{_DASH}|[、,，和])+ ?第?(?P<last>\d+))* ?[小问]?题|(?:\w道?)?[各小]题)"
-    r"|(?<= )(?P<start>\d+) ?(?:to|and|through|[-–]) ?(?P<stop>\d+)"
+    rf"{_FOLLOWING}(?:第? ?(?P<first>{_DIGITS})(?: ?(?:{_DASH}|[、,，和])+ ?第?(?P<last>{_DIGITS}))* ?[小问]?题"
+    r"|(?:\w道?)?[各小]题)"
+    rf"|(?<= )(?P<start>{_DIGITS}) ?(?:to|and|through|[-–]) ?(?P<stop>{_DIGITS})"
 )
 SHARES = re.compile(f"{_DO}(?:{_WHICH})")
 # Between two problems less will do, which a problem also says of its own parts.
@@ -255,6 +257,10 @@ def asks(text: str, least: Asking = Asking.PROBABLY) -> bool:
 _LEADING_KEY = re.compile(
     rf"(?:\d+\W*?)?(?:{ANSWER_MARK.pattern})?\W*?(?P<letters>[A-G]{{1,5}})(?![^\n。;；【\t ]| \w)"
 )
+
+
+def without_question_numbers(text: str) -> str:
+    return QUESTION_NUMBERS.sub("", text) if "题" in text or _NUMBER_IN_BLANK.search(text) else text
 
 
 def stated_key(answer: str) -> str | None:

@@ -108,9 +108,8 @@ def _bracketed(paper: Paper, marks: Sequence[Mark]) -> Iterator[Mark]:
     end = next((start for start in asking if not patterns.INSTRUCTS.search(paper.text, start, start + 60)), None)
     lines = list(_numbered_lines(f"\n{paper.text[:end]}", patterns.BRACKETED_NUMBER))
     stems = (paper.text[line.after : following.start] for line, following in pairwise(lines))
-    if len(lines) >= LIMITS.bracketed and sum(asks(stem, Asking.SURELY) for stem in stems) >= LIMITS.asking_share * len(
-        lines
-    ):
+    sure = sum(asks(stem, Asking.SURELY) for stem in stems)
+    if len(lines) >= LIMITS.bracketed and sure >= LIMITS.asking_share * len(lines):
         # Under a shared heading they are problems, and under a stem of their own its parts.
         first = paper.text[: lines[0].start]
         if paper.section_at(lines[0].start) or not asks(first[-LIMITS.text :], Asking.PERHAPS):

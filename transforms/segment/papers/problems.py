@@ -84,14 +84,8 @@ def _cut(paper: Paper, readings: Sequence[Reading]) -> tuple[list[Problem], list
         # The next mark, if it sets a problem, which may have a text before it.
         setting = following if following and (not is_next_entry or following.reprints) else None
         if is_entry:
-            end = own_end(
-                paper,
-                mark.start,
-                _before_key(paper, mark, limit) if following else limit,
-                setting,
-                True,
-                not mark.reprints,
-            )
+            limit = _before_key(paper, mark, limit) if following else limit
+            end = own_end(paper, mark.start, limit, setting, ends_group=True, is_entry=not mark.reprints)
             entries += entries_of(paper, mark, end, following)
             shared = None
             continue
