@@ -190,8 +190,8 @@ def figures(options: argparse.Namespace) -> None:
         if found := printed(*ranges_of(library.stored, page, passage, "stem")):
             boxes = [
                 ink.units[unit].box.scaled(1 / paper.em)
-                for _, paper, ink, shown in inked_pages(file.read_bytes(), found.plan())
-                for unit in shown
+                for *_, paper, ink in inked_pages(file.read_bytes(), [found.plan()])
+                for unit in ink.shown
                 if not ink.units[unit].text
             ]
             is_shown = any(min(box.width, box.height) > FIGURE_EMS for box in boxes)

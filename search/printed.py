@@ -1,7 +1,7 @@
 """A passage of a PDF or a scan as it is printed: one picture of its own ink."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -9,9 +9,10 @@ from cachetools import LRUCache
 from xxhash import xxh3_128_hexdigest
 
 from kesou.search.originals import Originals
-from kesou.search.results import Highlights, StoredPage, StoredRange
+from kesou.search.results import StoredPage, StoredRange
 from kesou.transforms.reading.formats import PICTURE_TYPES
 from kesou.transforms.reading.isolation import call_isolated
+from kesou.transforms.reading.printed.model import Plan, Slice
 from kesou.transforms.reading.printed.planning import Printed, Range
 from kesou.transforms.reading.shape import Shape
 
@@ -26,25 +27,36 @@ _lock = threading.Lock()
 class Drawing(NamedTuple):
     """A picture that may be shown, and is not drawn until it is asked for."""
 
-    name: str  # a hash of all that shapes it
+    file: str  # a name for its file's bytes
     plan: bytes
     read: Callable[[], bytes]
+
+    @property
+    def name(self) -> str:
+        """A hash of all that shapes it."""
+        return xxh3_128_hexdigest(self.file.encode() + self.plan)
 
     def png(self) -> bytes | None:
         """None if the page cannot be drawn. Raises `UnreadableError` if that crashes or stalls the reader."""
         with _lock:
             picture = _cache.get(self.name)
-        if picture is None:
-            picture = call_isolated(_DRAWER, msgspec.msgpack.encode((self.read(), self.plan)))
-            if 0 < len(picture) < CACHE_BYTES // 8:
+        if picture is None and (drawn := draw_all([self])[0]):
+            picture = drawn[0].png
+            if len(picture) < CACHE_BYTES // 8:
                 with _lock:
                     _cache[self.name] = picture
-        return picture or None
+        return picture
+
+
+def draw_all(drawings: Sequence[Drawing]) -> list[list[Slice]]:
+    """Pictures of one file, which is read and opened once. Raises as `Drawing.png` does."""
+    request = drawings[0].read() if drawings else b"", [msgspec.Raw(each.plan) for each in drawings]
+    return msgspec.msgpack.decode(call_isolated(_DRAWER, msgspec.msgpack.encode(request)), type=list[list[Slice]])
 
 
 def start_reader() -> None:
     """Have one ready. Starting it takes as long as drawing five pictures."""
-    call_isolated(_DRAWER, b"")
+    draw_all([])
 
 
 def printed(page: StoredPage, ranges: Iterable[StoredRange], shape: Shape | None = None) -> Printed | None:
@@ -58,12 +70,7 @@ def printed(page: StoredPage, ranges: Iterable[StoredRange], shape: Shape | None
     return found if found.is_drawable else None
 
 
-def drawing(
-    originals: Originals, url: str, passage: Printed, marks: Highlights = (), width: float | None = None
-) -> Drawing | None:
-    """Raises as `Originals.check_pictures` does. `width` is in ems, and has wider lines broken."""
-    plan = passage.plan(marks, width)
-    if not (file := originals.for_drawing(url, [(name, each.page) for each in plan.sheets for name in each.pictures])):
-        return None
-    request = msgspec.msgpack.encode(plan)
-    return Drawing(xxh3_128_hexdigest(file[0].encode() + request), request, file[1])
+def drawing(originals: Originals, url: str, plan: Plan) -> Drawing | None:
+    """Raises as `Originals.check_pictures` does."""
+    file = originals.for_drawing(url, plan.pictures)
+    return file and Drawing(file[0], msgspec.msgpack.encode(plan), file[1])

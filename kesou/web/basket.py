@@ -31,6 +31,7 @@ BASKET = "basket"  # in the place of an id
 
 Ids = Annotated[list[str], Field(max_length=MAX_PROBLEMS)]
 Change = Callable[[Worksheet], Worksheet]
+Told = dict[str, str | int]  # the parameters of the page that then tells her what came of it
 
 router = APIRouter(include_in_schema=False)
 
@@ -74,12 +75,12 @@ def worksheets(request: Request) -> HTMLResponse:
 
 
 @router.get("/basket")
-def basket(request: Request, told: str = "") -> HTMLResponse:
-    return page(request, BASKET, told)
+def basket(request: Request) -> HTMLResponse:
+    return page(request, BASKET)
 
 
 @router.get("/worksheets/{worksheet_id}")
-def page(request: Request, worksheet_id: str, told: str = "") -> HTMLResponse:
+def page(request: Request, worksheet_id: str, told: str = "", lacking: int = 0) -> HTMLResponse:
     service, (library, worksheet) = for_a_teacher(request), opened(request, worksheet_id)
     arrangement, engine = arrange(worksheet, cache(library.engine.passage)), library.engine
     source_at = cache(lambda url: Source(library, library.stored(engine.originals.public_url(url))))
@@ -102,6 +103,7 @@ def page(request: Request, worksheet_id: str, told: str = "") -> HTMLResponse:
         syllabus=syllabus_of(engine),
         problem_types=_types_held(library),
         told=told,
+        lacking=lacking,
         today=today(service.workspace),
         limits={"marks": MAX_MARKS, "lines": MAX_LINES, "problems": MAX_PROBLEMS},
     )
@@ -132,19 +134,19 @@ def act(request: Request, worksheet_id: str, action: str, asked: Annotated[Asked
     except Refusal as refusal:
         if is_script:
             return JSONResponse({"detail": refusal.in_chinese()}, 422)
-        told = "refused"
+        told = {"told": "refused"}
     if is_script:
         return JSONResponse({"ids": worksheet.ids})
     return RedirectResponse(
-        link_to(f"/worksheets/{worksheet.id}", told=told) + "".join(f"#q{each}" for each in asked.id[:1] if not told),
+        link_to(f"/worksheets/{worksheet.id}", **told) + "".join(f"#q{each}" for each in asked.id[:1] if not told),
         303,
     )
 
 
 def _change(
     service: Service, library: PublicEngine, worksheet: Worksheet, action: str, asked: Asked
-) -> tuple[Change, str]:
-    """Searching is done here, so that the change itself is quick. The text names what the page then tells her."""
+) -> tuple[Change, Told]:
+    """Searching is done here, so that the change itself is quick."""
     lookup, one = cache(library.engine.passage), "".join(asked.id[:1])
 
     def picker() -> Picker:
@@ -160,30 +162,32 @@ def _change(
             )
             if not all(map(lookup, ids)):
                 raise HTTPException(404)
-            return lambda old: editing.added(old, ids, lookup), ""
+            return lambda old: editing.added(old, ids, lookup), {}
         case "remove":
-            return lambda old: editing.removed(old, asked.id), ""
+            return lambda old: editing.removed(old, asked.id), {}
         case "up" | "down":
-            return lambda old: editing.moved(old, one, 1 if action == "down" else -1, lookup), ""
+            return lambda old: editing.moved(old, one, 1 if action == "down" else -1, lookup), {}
         case "room":
-            return lambda old: editing.with_room(old, asked.id, asked.marks, asked.lines), ""
+            return lambda old: editing.with_room(old, asked.id, asked.marks, asked.lines), {}
         case "describe":
             name, groups = plain_name(asked.school_class), group_names([asked.groups])
             day = asked.day or today(service.workspace)
             return lambda old: replace(
                 old, title=" ".join(asked.title.split()), day=day, school_class=name, groups=groups
-            ), "saved"
+            ), {"told": "saved"}
         case "swap":
             if not (other := picker().alternative(one)):
-                return lambda old: old, "no-alternative"
+                return lambda old: old, {"told": "no-alternative"}
             asked.id = list(other.ids)  # the page then opens at the new problem
-            return lambda old: editing.swapped(old, one, asked.id), ""
+            return lambda old: editing.swapped(old, one, asked.id), {}
         case "fill":
             counts = {name: count for name, count in zip(asked.problem_type, asked.count, strict=False) if count}
+            if not (asked.chapter and counts):
+                return lambda old: old, {"told": "unasked"}
             picked = picker().fill(asked.chapter, counts, asked.with_answers)
-            filled = [each for items in picked.values() for item in items for each in item.ids]
-            is_short = not counts or any(len(picked[name]) < count for name, count in counts.items())
-            return lambda old: editing.added(old, filled, lookup), "too-few" if is_short else "filled"
+            filled, lacking = [each for item in picked for each in item.ids], sum(counts.values()) - len(picked)
+            told: Told = {"told": "too-few", "lacking": lacking} if lacking else {"told": "filled"}
+            return lambda old: editing.added(old, filled, lookup), told
     raise HTTPException(404)
 
 

@@ -42,7 +42,7 @@ async def printed_passage(
         page, ranges = ranges_of(library.stored, own, passage, part if only is None else only)
         if found := printed(page, ranges):
             marks = library.engine.highlights(q, page, passage.number if page is own else None) if q else ()
-            picture = drawing(library.engine.originals, library.stored_url(page.url), found, marks, width)
+            picture = drawing(library.engine.originals, library.stored_url(page.url), found.plan(marks, width))
         if not (found and picture):
             raise HTTPException(404, "This passage has no such part that is printed.")
         headers = {"etag": f'"{picture.name}"', **INERT}

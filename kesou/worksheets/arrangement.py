@@ -1,6 +1,5 @@
 """A worksheet as it is printed: in sections by type, numbered from 1, with marks and room to write."""
 
-import re
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from kesou.search.results import StoredPage, StoredPassage, StoredRange
 from kesou.transforms.text.problem_patterns import CHOICES, PLACE_FOR_ANSWER
 from kesou.worksheets.model import Item, Worksheet
+from kesou.worksheets.renumbering import old_numbers
 
 Found = tuple[StoredPage, StoredPassage]
 Lookup = Callable[[str], Found | None]  # by id, within a viewer's scope
@@ -88,7 +88,7 @@ def arrange(worksheet: Worksheet, lookup: Lookup) -> Arrangement:
         for item in items:
             problems, present = [], [found[each] for each in item.ids if each in found]
             for page, passage in present:
-                usual, count = _usual(page, passage), _numbers(passage)
+                usual, count = _usual(page, passage), max(len(old_numbers(passage.label)), 1)
                 marks = usual.marks if item.marks is None else item.marks
                 problems.append(
                     Problem(passage, number, count, marks, usual.lines if item.lines is None else item.lines)
@@ -132,8 +132,3 @@ def _usual(page: StoredPage, passage: StoredPassage) -> Usual:
         return USUAL.get(passage.problem_type or "", OTHERWISE)
     asked = passage.text_in(page.text, ("body",))
     return OTHERWISE if CHOICES.search(asked) or PLACE_FOR_ANSWER.search(asked) else OPEN_QUESTION
-
-
-def _numbers(passage: StoredPassage) -> int:
-    ends = re.fullmatch(r"(\d+)-(\d+)", passage.label or "")
-    return max(int(ends[2]) - int(ends[1]) + 1, 1) if ends else 1

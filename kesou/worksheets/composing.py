@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Container, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from functools import partial
+from itertools import groupby, pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -12,14 +12,13 @@ from kesou.search.engine import Engine
 from kesou.transforms.reading.blocks import Blank, Space
 from kesou.transforms.text.problem_patterns import ANSWER_MARK, CHOICES, KEY, SHARES, stated_key
 from kesou.worksheets.arrangement import Arrangement, Entry, Problem, Section, arrange
-from kesou.worksheets.excerpts import Excerpt, Source
+from kesou.worksheets.excerpts import Source
 from kesou.worksheets.model import Answers, Worksheet
 from kesou.worksheets.paper import (
     TEXT_WIDTH,
     Paragraph,
     Part,
     Piece,
-    Role,
     Table,
     TableCell,
     height_of,
@@ -27,13 +26,12 @@ from kesou.worksheets.paper import (
     width_of,
 )
 from kesou.worksheets.renumbering import span_of
-from kesou.worksheets.setting import Setter, Wait, screen_now
+from kesou.worksheets.setting import Setter, Wait, screen_now, set_all
 
 UNTITLED = "练习"
-THREADS = 2  # each waits for a process that draws
 KEYS_IN_A_ROW = 10
-UNBROKEN_HEIGHT = 30  # ems; a problem that is no higher stays on one page
-UNBROKEN_ROOM = 10  # lines
+UNBROKEN_HEIGHT = 16  # ems, or a quarter of a page; a stem that is no higher is not broken
+UNBROKEN_ROOM, LAST_UNBROKEN_ROOM = 3, 20  # lines
 
 _CONCLUSION = re.compile(r"(?:故选|答案为|答案】)[:：\s]*([A-G]{1,5})(?![A-Za-z])")
 _CALLED_RIGHT = re.compile("(?<![A-G、])([A-G])项?正确")
@@ -43,39 +41,43 @@ _PARTS = re.compile(r"(?m)^[(（]2[)）]")
 
 
 class _Answer(NamedTuple):
-    parts: list[Part]
+    text: Setter
     key: str | None  # of a choice, if it can be told
     is_only_key: bool
 
 
 class _Question(NamedTuple):
     problem: Problem
-    before: list[Part]  # the shared text, for the first of a group
-    stem: list[Part]
+    instruction: str  # for the first of a group, if its text has none
+    shared: list[Setter]  # for the first of a group
+    stem: Setter
     is_choice: bool
     answer: _Answer | None
     origin: str
+
+    @property
+    def texts(self) -> list[Setter]:
+        return [*self.shared, self.stem, self.answer.text] if self.answer else [*self.shared, self.stem]
 
 
 def compose(engine: Engine, worksheet: Worksheet, answers: Answers, wait: Wait = screen_now) -> list[Part]:
     """With no answers, none is even read."""
     arrangement = arrange(worksheet, engine.passage)
-    _ = engine.originals  # made once, before the threads ask for it
-
-    def questions_of(pair: tuple[Entry, Section]) -> list[_Question]:
-        return list(_questions(engine, *pair, answers, wait))
-
-    # Once one has failed, as when the screening takes too long, the others do not wait their turns.
-    with ThreadPoolExecutor(THREADS, "worksheet") as threads:
-        pairs = [(entry, section) for section in arrangement.sections for entry in section.entries]
-        questions = [each for own in threads.map(questions_of, pairs) for each in own]
-    parts, waiting = list(_head(worksheet, arrangement)), iter(questions)
-    for number, section in enumerate(arrangement.sections, 1):
+    sections = [
+        [each for entry in section.entries for each in _questions(engine, entry, section, answers, wait)]
+        for section in arrangement.sections
+    ]
+    questions = [each for own in sections for each in own]
+    set_all(text for each in questions for text in each.texts)
+    parts = list(_head(worksheet, arrangement))
+    for number, (section, own) in enumerate(zip(arrangement.sections, sections, strict=True), 1):
         parts.append(_heading(number, section))
-        for question in islice(waiting, len(section.problems)):
-            room = [Paragraph("Room")] * (question.problem.lines if answers != "each" else 0)
-            parts += *question.before, *_unbroken(question.stem, room)
-            parts += question.answer.parts if question.answer and answers == "each" else ()
+        for question in own:
+            lines = question.problem.lines if answers != "each" else 0
+            # The last room must not run on to a page that has nothing else.
+            kept = min(lines, LAST_UNBROKEN_ROOM if question is questions[-1] else UNBROKEN_ROOM)
+            parts += *_opening(question), *_unbroken(question.stem.parts, lines, kept)
+            parts += question.answer.text.parts if question.answer and answers == "each" else ()
     if questions and answers == "end":
         parts += _answers(questions)
     if questions and answers != "none":
@@ -84,40 +86,47 @@ def compose(engine: Engine, worksheet: Worksheet, answers: Answers, wait: Wait =
 
 
 def _questions(engine: Engine, entry: Entry, section: Section, answers: Answers, wait: Wait) -> Iterator[_Question]:
-    def parts_of(excerpt: Excerpt, role: Role, words: tuple[str, ...] = (), number: str = "") -> list[Part]:
-        return _led(Setter(engine.originals, excerpt, role, wait).parts(width_of(words)), role, words, number)
-
     def answer_to(problem: Problem, asked: str) -> _Answer | None:
         if answers == "none" or not (excerpt := source.answer(problem)):
             return None
         text = excerpt.text
         if answers == "each":
-            parts = parts_of(excerpt, "Answer", () if ANSWER_MARK.match(text) else ("【答案】",))
+            own = setter(excerpt, "Answer", "" if ANSWER_MARK.match(text) else "【答案】")
         else:
-            parts = parts_of(excerpt, "Answer", number=f"{problem.number}．" * (problem.size == 1))
-        if KEY.fullmatch(text):
-            return _Answer(parts, text, True)
-        return _Answer(parts, _key(text, asked, problem), False)
+            own = setter(excerpt, "Answer", number=f"{problem.number}．" * (problem.size == 1))
+        return _Answer(own, text, True) if KEY.fullmatch(text) else _Answer(own, _key(text, asked, problem), False)
 
-    source, first = Source(engine, entry), entry.problems[0]
-    shared = source.shared(first)
-    before = [part for each in shared for part in parts_of(each, "Material")]
+    source, setter = Source(engine, entry), partial(Setter, engine.originals, wait)
+    shared = source.shared(entry.problems[0])
     for problem in entry.problems:
-        stem, has_blanks = source.stem(problem), problem.size > 1
+        stem, has_blanks, instruction = source.stem(problem), problem.size > 1, ""
         texts = shared or [stem] * has_blanks
         # The instructions that its paper had for a whole section have not come with it.
-        if problem is first and texts and not any(SHARES.search(each.text) for each in texts):
-            numbers, task = span_of(first.number, entry.problems[-1].last), _TASKS.get(section.problem_type or "", "")
-            before.insert(0, Paragraph("Material", (f"阅读下面的材料，{task}完成第{numbers}题。",)))
-        if before and isinstance(before[0], Paragraph):
-            indent = before[0].indent * (width_of(before[0].pieces) > TEXT_WIDTH)
-            before[0] = before[0]._replace(keeps_with_next=True, opens_problem=True, indent=indent)
-        words = _marks(problem, section) + ("（多选）",) * ("多选" in stem.dropped and section.problem_type != "多选题")
-        # Several blanks have their numbers in their text.
-        parts = parts_of(stem, "Material") if has_blanks else parts_of(stem, "Problem", words, f"{problem.number}．")
-        is_choice = not has_blanks and len(CHOICES.findall(stem.text)) == 1 and not _PARTS.search(stem.text)
-        yield _Question(problem, before, parts, is_choice, answer_to(problem, stem.text), source.origin(problem))
-        before = []
+        if problem is entry.problems[0] and texts and not any(SHARES.search(each.text) for each in texts):
+            numbers, task = span_of(problem.number, entry.problems[-1].last), _TASKS.get(section.problem_type or "", "")
+            instruction = f"阅读下面的材料，{task}完成第{numbers}题。"
+        words = _marks(problem, section) + "（多选）" * ("多选" in stem.dropped and section.problem_type != "多选题")
+        yield _Question(
+            problem,
+            instruction,
+            [setter(each, "Material") for each in shared],
+            # Several blanks have their numbers in their text.
+            setter(stem, "Material") if has_blanks else setter(stem, "Problem", words, f"{problem.number}．"),
+            not has_blanks and len(CHOICES.findall(stem.text)) == 1 and not _PARTS.search(stem.text),
+            answer_to(problem, stem.text),
+            source.origin(problem),
+        )
+        shared = []
+
+
+def _opening(question: _Question) -> list[Part]:
+    """The text that a group shares."""
+    parts: list[Part] = [Paragraph("Material", (question.instruction,))] if question.instruction else []
+    parts += (part for each in question.shared for part in each.parts)
+    if parts and isinstance(first := parts[0], Paragraph):
+        indent = first.indent * (width_of(first.pieces) > TEXT_WIDTH)
+        parts[0] = first._replace(keeps_with_next=True, opens_problem=True, indent=indent)
+    return parts
 
 
 def _key(answer: str, asked: str, problem: Problem) -> str | None:
@@ -152,26 +161,21 @@ def _has_even_marks(section: Section) -> bool:
     return len({problem.marks for problem in section.problems}) == 1
 
 
-def _marks(problem: Problem, section: Section) -> tuple[str, ...]:
-    return () if _has_even_marks(section) or not problem.marks else (f"（{problem.marks * problem.size:g}分）",)
+def _marks(problem: Problem, section: Section) -> str:
+    return "" if _has_even_marks(section) or not problem.marks else f"（{problem.marks * problem.size:g}分）"
 
 
-def _led(parts: list[Part], role: Role, words: tuple[str, ...], number: str = "") -> list[Part]:
-    """With a number and words before its first line, or on a line of their own before a table or a figure."""
-    if not (words or number):
-        return parts
-    first = parts[0] if parts else None
-    if not isinstance(first, Paragraph) or first.role == "Figure" or (words and first.role == "Options"):
-        return [Paragraph(role, words, number, keeps_with_next=True, opens_problem=bool(number)), *parts]
-    first = first._replace(pieces=(*words, *first.pieces), number=number, align="left", indent=0)
-    return [first._replace(opens_problem=bool(number)), *parts[1:]]
+def _unbroken(stem: list[Part], lines: int, kept: int) -> list[Part]:
+    """A stem with its lines of room, of which `kept` stay on its page.
 
-
-def _unbroken(stem: list[Part], room: Sequence[Part]) -> list[Part]:
-    """A long stem only leaves neither end alone on a page. Its end stays with the room to write."""
-    last = len(stem) - 1
-    joined = range(last) if sum(map(height_of, stem)) <= UNBROKEN_HEIGHT else (0, last - 1)
-    return _kept([*stem, *room], {*joined, *range(last, last + min(len(room), UNBROKEN_ROOM))})
+    A long one may be broken, since moving it whole would leave much of a page empty: but not after its first line,
+    before its last or a figure, or among its options.
+    """
+    last, roles = len(stem) - 1, [part.role if isinstance(part, Paragraph) else None for part in stem]
+    is_short = sum(map(height_of, stem)) <= UNBROKEN_HEIGHT
+    bound = {n for n, pair in enumerate(pairwise(roles)) if pair[1] == "Figure" or pair == ("Options", "Options")}
+    joined = range(last) if is_short else {0, last - 1, *bound}
+    return _kept([*stem, *[Paragraph("Room")] * lines], {*joined, *range(last, last + kept)})
 
 
 def _kept(parts: list[Part], places: Container[int]) -> list[Part]:
@@ -184,7 +188,8 @@ def _kept(parts: list[Part], places: Container[int]) -> list[Part]:
 
 def _answers(questions: Sequence[_Question]) -> Iterator[Part]:
     yield Paragraph("Heading1", ("参考答案",), align="center", opens_page=True)
-    if unanswered := [span_of(each.problem.number, each.problem.last) for each in questions if not each.answer]:
+    runs = (list(own) for lacks, own in groupby(questions, lambda each: not each.answer) if lacks)
+    if unanswered := [span_of(own[0].problem.number, own[-1].problem.last) for own in runs]:
         yield Paragraph("Material", (f"（第{'、'.join(unanswered)}题的来源中没有答案）",), align="center")
     answered = [(each, each.answer) for each in questions if each.answer]
     keys = [(each.problem.label, it.key or "见下") for each, it in answered if each.is_choice or it.is_only_key]
@@ -194,7 +199,7 @@ def _answers(questions: Sequence[_Question]) -> Iterator[Part]:
         numbers, letters = zip(*keys[n * len(keys) // tables : (n + 1) * len(keys) // tables], strict=True)
         yield _table([["题号", *numbers], ["答案", *letters]])
     yield from (
-        part for _, answer in answered if not (keys and answer.is_only_key) for part in _kept(answer.parts, [0])
+        part for _, answer in answered if not (keys and answer.is_only_key) for part in _kept(answer.text.parts, [0])
     )
 
 

@@ -13,7 +13,8 @@ from kesou.search.printed import PRINTED_TYPES, printed
 from kesou.search.results import StoredPage, StoredPassage, StoredRange
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import Formula, Inline, Picture, Unread
-from kesou.transforms.reading.printed.planning import Printed
+from kesou.transforms.reading.printed.model import Plan
+from kesou.transforms.reading.printed.planning import Printed, shows_figure
 from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE, KEY
 from kesou.worksheets import renumbering
 from kesou.worksheets.arrangement import Entry, Problem, group_of
@@ -32,6 +33,7 @@ class Excerpt(NamedTuple):
     passage: StoredPassage
     ranges: Sequence[StoredRange]
     edits: Sequence[Edit] = ()
+    is_retyped: bool = False  # a sentence of a PDF or a scan that is set as text, without the figures after it
 
     @property
     def page(self) -> StoredPage:
@@ -59,24 +61,23 @@ class Excerpt(NamedTuple):
         if start > self.ranges[0].start:
             start = min(len(self.page.text) - len(self.page.text[start:].lstrip(" \t\u3000")), self.ranges[0].end)
         first = StoredRange(self.ranges[0].role, start, self.ranges[0].end)
-        return self.grouper.of_passage(self.passage, [first, *self.ranges[1:]])
+        groups = self.grouper.of_passage(self.passage, [first, *self.ranges[1:]])
+        return [group for group in groups if not (self.is_retyped and group.kind == "figures")]
 
     def printed(self) -> Printed | None:
-        can_draw = self.grouper.with_pictures and not KEY.fullmatch(self.text)
+        can_draw = self.grouper.with_pictures and not (self.is_retyped or KEY.fullmatch(self.text))
         return printed(self.page, self.kept, self.grouper.shape) if can_draw else None
 
 
 class Source:
-    """An entry in its file. `entry` may have come from the search page, whose addresses are not the engine's."""
+    """An entry in its file."""
 
     def __init__(self, engine: Engine, entry: Entry) -> None:
-        found = engine.passage(entry.problems[0].passage.id)
-        assert found, "an entry is arranged within the engine's scope"
-        self._engine, (self.page, first) = engine, found
-        self._passages = {each.id: each for each in self.page.passages}
+        self._engine, self.page, first = engine, entry.page, entry.problems[0].passage
         self._context = [part for part in first.ranges if part.role == "context"]
         self._grouper = cache(self._grouper_of)
-        labels = (self._passages[each].label for each in group_of(found))
+        group = group_of((self.page, first))
+        labels = (each.label for each in self.page.passages if each.id in group)
         self.numbers: dict[int, int | None] = {old: None for each in labels for old in renumbering.old_numbers(each)}
         for problem in entry.problems:
             self.numbers |= _own_numbers(problem)
@@ -87,30 +88,31 @@ class Source:
             return []
         text, part = self.page.text, self._context[0]
         edits = [*renumbering.text_label(text, part), *renumbering.old_marks(text, part)]
+        edits += renumbering.answer_sheet(text, part)
         if any(self.numbers.values()):
             edits += *renumbering.blanks(text, part, self.numbers), *renumbering.references(text, part, self.numbers)
         whole = Excerpt(self._grouper(self.page.url), problem.passage, [part], edits)
         if not (whole.printed() and (sentence := renumbering.instruction(text, part))):
             return [whole]
         rest = whole._replace(edits=[Edit(sentence.start, sentence.end), *(e for e in edits if not _in(e, sentence))])
-        words = whole._replace(grouper=Grouper(self.page, with_pictures=False), ranges=[sentence])
+        words = whole._replace(ranges=[sentence], is_retyped=True)
         is_first = not text[part.start : sentence.start].strip()
         return [each for each in ((words, rest) if is_first else (rest, words)) if each.kept]
 
     def stem(self, problem: Problem) -> Excerpt:
-        passage, text, numbers = self._passages[problem.passage.id], self.page.text, _own_numbers(problem)
+        passage, text, numbers = problem.passage, self.page.text, _own_numbers(problem)
         ranges = [part for part in passage.ranges if part.role == "body"]
         edits = list(renumbering.text_label(text, ranges[0]))
         if passage.type == "problem":
             edits += renumbering.preamble(text, ranges[0], passage.label if problem.size == 1 else None)
         for part in ranges:
-            edits += renumbering.old_marks(text, part)
+            edits += *renumbering.old_marks(text, part), *renumbering.answer_sheet(text, part)
             edits += renumbering.references(text, part, numbers) if numbers else ()
             edits += renumbering.blanks(text, part, numbers) if problem.size > 1 else ()
         return Excerpt(self._grouper(self.page.url), passage, ranges, edits)
 
     def answer(self, problem: Problem) -> Excerpt | None:
-        passage = self._passages[problem.passage.id]
+        passage = problem.passage
         page, ranges = ranges_of(self._engine.stored, self.page, passage, "answer")
         edits: list[Edit] = []
         for part in ranges:
@@ -140,28 +142,25 @@ def shortfalls(engine: Engine, entry: Entry) -> list[Reason]:
     source = Source(engine, entry)
     shared = source.shared(entry.problems[0])
     excerpts = [*shared, *map(source.stem, entry.problems)]
-    is_whole, has_figure, has_old_numbers = True, False, False
+    is_whole, has_figure, has_old_numbers, pictures = True, False, False, list[tuple[str, int | None]]()
     for excerpt in excerpts:
-        page, pictures = excerpt.page, list[tuple[str, int | None]]()
         if ink := excerpt.printed():
-            plan = ink.plan()
-            pictures = [(name, sheet.page) for sheet in plan.sheets for name in sheet.pictures]
-            lines = (line for sheet in plan.sheets for line in sheet.texts if line.owner in plan.parts)
-            captions = (line.box for line in lines if line.is_caption and plan.parts[line.owner].is_shown)
-            has_old_numbers |= any(_CAPTION.search(page.text, box.start, box.end) for box in captions)
-            has_old_numbers |= any(each.text not in ("", page.text[each.start : each.end]) for each in excerpt.edits)
-            has_figure |= ink.has_figure()
+            plan = ink.plan(is_sliced=True)
+            pictures += plan.pictures
+            has_old_numbers |= _has_old_numbers(excerpt, plan)
+            has_figure |= shows_figure(plan)
         else:
-            is_whole &= page.filetype not in PRINTED_TYPES or not engine.originals.is_withheld(page.url)
+            is_whole &= excerpt.is_retyped or entry.page.filetype not in PRINTED_TYPES
             for _, block in (placed for group in excerpt.groups() for placed in group.blocks):
                 is_whole &= all(_can_show(excerpt.grouper, inline) for inline in block.inlines)
                 pictures += [(each.name, block.page) for each in block.pictures]
-            has_figure |= bool(pictures)
-        try:
-            with suppress(UnscreenedError):
-                engine.originals.check_pictures(page.url, pictures) if pictures else None
-        except WithheldError:
-            is_whole = False
+                has_figure |= bool(block.pictures)
+    try:
+        with suppress(UnscreenedError):
+            if pictures:
+                engine.originals.check_pictures(entry.page.url, pictures)
+    except WithheldError:
+        is_whole = False
     is_whole &= has_figure or not any(FIGURE_REFERENCE.search(excerpt.text) for excerpt in excerpts)
     blanks = (
         edit
@@ -176,6 +175,19 @@ def shortfalls(engine: Engine, entry: Entry) -> list[Reason]:
         Reason.UNPICKED_BLANKS: any(not edit.text for edit in blanks),
     }
     return [reason for reason, applies in faults.items() if applies]
+
+
+def _has_old_numbers(excerpt: Excerpt, plan: Plan) -> bool:
+    """Whether the ink that is drawn has a number that would have been rewritten, or a caption with one."""
+    text = excerpt.page.text
+    lines = (line for sheet in plan.sheets for line in sheet.texts if line.owner in plan.parts)
+    shown = [line for line in lines if plan.parts[line.owner].is_shown and not line.is_left_out]
+    rewritten = [edit for edit in excerpt.edits if edit.text not in ("", text[edit.start : edit.end])]
+    return any(
+        (line.is_caption and _CAPTION.search(text, line.box.start, line.box.end))
+        or any(line.box.start <= edit.start < line.box.end for edit in rewritten)
+        for line in shown
+    )
 
 
 def _own_numbers(problem: Problem) -> dict[int, int | None]:

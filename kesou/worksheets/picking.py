@@ -22,15 +22,15 @@ class Picker:
     def __init__(self, engine: Engine, had: frozenset[str]) -> None:
         self._engine, self._had, self._lookup = engine, had, cache(engine.passage)
 
-    def fill(self, chapters: Sequence[str], counts: Mapping[str, int], with_answers: bool) -> dict[str, list[Item]]:
+    def fill(self, chapters: Sequence[str], counts: Mapping[str, int], with_answers: bool) -> list[Item]:
         """Up to so many of each type. Chapters take turns, and so do their sections."""
-        picked: dict[str, list[Item]] = {}
+        picked: list[Item] = []
         sections: list[str | None] = []
         for problem_type, count in counts.items():
             candidates = (self._candidates(chapter, problem_type, with_answers) for chapter in chapters)
             in_turn = _in_turn([list(_by_section(hits, sections)) for hits in candidates])
-            chosen = list(islice(self._whole({hit.id: hit for hit in in_turn}.values()), count))
-            picked[problem_type] = [item for _, item in chosen]
+            chosen = list(islice(self._whole(in_turn), count))
+            picked += (item for _, item in chosen)
             sections += (hit.section for hit, _ in chosen)
         return picked
 
@@ -56,9 +56,10 @@ class Picker:
         ).hits
 
     def _whole(self, hits: Iterable[Hit]) -> Iterator[tuple[Hit, Item]]:
+        seen: set[str] = set()
         for hit in hits:
-            if found := self._lookup(hit.id):
-                item = Item(tuple(group_of(found)))
+            if hit.id not in seen and (found := self._lookup(hit.id)):
+                seen.update((item := Item(tuple(group_of(found)))).ids)
                 (entry,) = arrange(Worksheet((item,)), self._lookup).entries
                 if {Reason.NOT_WHOLE, Reason.DOUBTFUL_CUT}.isdisjoint(shortfalls(self._engine, entry)):
                     yield hit, item

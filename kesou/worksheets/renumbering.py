@@ -1,4 +1,4 @@
-"""What changes when a problem leaves its paper: its number, marks and source, and numbers that it names."""
+"""What changes when a problem leaves its paper: its number, marks and source, and what it says of that paper."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +23,12 @@ _SOURCE = re.compile(
     rf"{POINTS}|[·•・]|(?:19|20)\d\d(?!\d|年\d+月\d+日)|[高中联月会统]考|模拟|[一二三]模|期[中末]|质检|调研|真题|[改选]编|原创|卷|[单多]选"
 )
 _SOURCE_LINE = re.compile(r"(?m)^【(?:来源|出处|题源)】.*")
+_OLD_MARKS = re.compile(f"(?<=。){POINTS}。|{POINTS}")
+_ANSWER_SHEET = re.compile(
+    r"用(?: ?2B ?)?铅笔(?=.{0,12}答题[卡纸卷])"
+    r"|[在到]?答题[卡纸卷](?:的?(?:相应|对应|指定|规定)的?(?:位置|区域|横线)(?!的)|[上中内处]的?)*"
+)
+_CLAUSE_ENDS = "，,。.．；;：:（()）\n"
 _LISTED = re.compile(r"(?<![\d.])\d+(?=[．、题]|\.(?!\d)| ?[-~～—–] ?\d| [A-G]{2})")
 _FOLLOWING = re.compile("(?<=完成|回答|作答).*题")
 _SENTENCE_END = re.compile("[。！？.\n]")
@@ -61,8 +67,25 @@ def source_tags(text: str, part: StoredRange, label: str | None) -> list[str]:
 
 def old_marks(text: str, part: StoredRange) -> Iterator[Edit]:
     """Those of its parts go too, since they would not add up to the new."""
-    for pattern in (_POINTS, _SOURCE_LINE):
+    for pattern in (_OLD_MARKS, _SOURCE_LINE):
         yield from (Edit(*found.span()) for found in pattern.finditer(text, part.start, part.end))
+
+
+def answer_sheet(text: str, part: StoredRange) -> Iterator[Edit]:
+    """A worksheet has no 答题卡. The words that name it go, and so does a clause that says only to write on it."""
+    for found in _ANSWER_SHEET.finditer(text, part.start, part.end):
+        start, end = found.span()
+        if end == part.end or text[end] in _CLAUSE_ENDS:
+            start = max(part.start, *(text.rfind(each, part.start, start) + 1 for each in _CLAUSE_ENDS))
+            # It takes with it its brackets, or the comma before it, or else its own stop.
+            before, after = text[max(start - 1, part.start) : start], text[end : min(end + 1, part.end)]
+            if before in ("(", "（") and after in (")", "）"):
+                start, end = start - 1, end + 1
+            elif before in ("，", ","):
+                start -= 1
+            elif after not in "\n)）":
+                end += 1
+        yield Edit(start, end)
 
 
 def text_label(text: str, part: StoredRange) -> Iterator[Edit]:

@@ -1,6 +1,8 @@
 """An excerpt as paragraphs and tables, with its pictures."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
@@ -8,15 +10,16 @@ from typing import TypeVar
 
 from kesou.search.elements import Group, Grouper, cells_of, grid
 from kesou.search.originals import IN_ENCLOSURE, Originals, UnscreenedError, WithheldError
-from kesou.search.printed import drawing
+from kesou.search.printed import Drawing, draw_all, drawing
 from kesou.transforms.reading.blocks import Blank, Break, Inline, Picture, Space, Tab, Unread
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.printed.planning import Printed
+from kesou.transforms.reading.printed.model import Slice
 from kesou.transforms.reading.shape import Placed
 from kesou.transforms.text.problem_patterns import OPTION
 from kesou.worksheets import renumbering
 from kesou.worksheets.excerpts import Excerpt
 from kesou.worksheets.paper import (
+    NUMBER_WIDTH,
     TEXT_WIDTH,
     Image,
     Paragraph,
@@ -28,10 +31,13 @@ from kesou.worksheets.paper import (
     table_of,
     width_of,
 )
-from kesou.worksheets.pictures import figure, slices
+from kesou.worksheets.pictures import figure, ink
 
 OPTION_GAP = 0.8  # ems that are kept free after an option
-MIN_INK_SCALE = 0.84
+INK_MARGIN = 0.1  # ems of white beside a slice
+THREADS = 2  # each waits for a process that draws
+BATCH = 8  # excerpts in one call to such a process, whose time and memory are limited
+NO_INK = "［原样无法显示，以上是识别出的文字，请核对原件］"
 NO_PICTURE = "［图无法显示］"
 
 T = TypeVar("T")
@@ -46,28 +52,45 @@ def screen_now(unscreened: UnscreenedError) -> None:
 
 
 class Setter:
-    """Sets an excerpt: as it is printed if it is from a PDF or a scan, and otherwise from its blocks."""
+    """Sets an excerpt: as it is printed if it is from a PDF or a scan, and otherwise from its blocks.
 
-    def __init__(self, originals: Originals, excerpt: Excerpt, role: Role, wait: Wait) -> None:
-        self._originals, self._excerpt, self._role, self._wait = originals, excerpt, role, wait
+    `number` and `words` stand before its first line. It has its `parts` once `set_all` has run.
+    """
 
-    def parts(self, lead: float = 0) -> list[Part]:
-        """`lead` is the room for words that will stand before its first line."""
-        if not (ink := self._excerpt.printed()):
-            return list(self._typed())
-        width = TEXT_WIDTH - lead
-        # Ink that is a little too wide is made smaller, which keeps its lines. Wider lines are broken anew.
-        for limit in (None, width - 1):
-            png = self._screened(partial(self._drawn, ink, limit))
-            if images := png and slices(png, width, MIN_INK_SCALE if limit is None else 0):
-                return [Paragraph("Ink", (image.fitted(width),)) for image in images]
-        recovered = self._excerpt._replace(grouper=Grouper(self._excerpt.page, with_pictures=False))
-        note = Paragraph("Note", ("［原样无法显示，以上是识别出的文字，请核对原件］",))
-        return [*Setter(self._originals, recovered, self._role, self._wait)._typed(), note]
+    def __init__(
+        self, originals: Originals, wait: Wait, excerpt: Excerpt, role: Role, words: str = "", number: str = ""
+    ) -> None:
+        self._originals, self._wait, self._excerpt, self._role = originals, wait, excerpt, role
+        self._words, self._number, self._printed = words, number, excerpt.printed()
+        self._width = TEXT_WIDTH - width_of([words])
+        self.url = excerpt.page.url
+        self.parts: list[Part] = []
 
-    def _drawn(self, ink: Printed, width: float | None) -> bytes | None:
-        picture = drawing(self._originals, self._excerpt.page.url, ink, width=width)
-        return picture and picture.png()
+    def drawing(self) -> Drawing | None:
+        if not self._printed:
+            return None
+        plan = self._printed.plan(width=self._width - INK_MARGIN, is_sliced=True)
+        return self._screened(partial(drawing, self._originals, self.url, plan))
+
+    def set(self, slices: Sequence[Slice]) -> None:
+        if slices:
+            self.parts = [Paragraph("Ink", (ink(each).fitted(self._width),)) for each in slices]
+        elif self._printed:
+            self._excerpt = self._excerpt._replace(grouper=Grouper(self._excerpt.page, with_pictures=False))
+            self.parts = [*self._typed(), Paragraph("Note", (NO_INK,))]
+        else:
+            self.parts = list(self._typed())
+        if self._words or self._number:
+            self.parts[:1] = self._led(*self.parts[:1])
+
+    def _led(self, first: Part | None = None) -> list[Part]:
+        """Before a table or a figure, the number and words have a line of their own."""
+        words, number = (self._words,) * bool(self._words), self._number
+        if isinstance(first, Paragraph) and first.role != "Figure" and not (words and first.role == "Options"):
+            first = first._replace(pieces=(*words, *first.pieces), align="left", indent=0)
+            return [first._replace(number=number, opens_problem=bool(number))]
+        line = Paragraph(self._role, words, number, keeps_with_next=True, opens_problem=bool(number))
+        return [line, first] if first else [line]
 
     def _typed(self) -> Iterator[Part]:
         groups = self._excerpt.groups()
@@ -93,7 +116,8 @@ class Setter:
             return None
         if group.kind == "figures":
             return Paragraph("Figure", pieces, align="center")
-        return Paragraph(self._role, pieces, align=group.align, indent=min(group.blocks[0].block.indent, 2))
+        indent = NUMBER_WIDTH if self._excerpt.is_retyped else min(group.blocks[0].block.indent, 2)  # in line with ink
+        return Paragraph(self._role, pieces, align=group.align, indent=indent)
 
     def _options(self, placed: list[Placed]) -> Iterator[Paragraph]:
         """In four, two or one columns, as they fit. A letter A begins another question's."""
@@ -130,8 +154,7 @@ class Setter:
         return self._screened(partial(self._figure, inline, page)) or NO_PICTURE
 
     def _figure(self, picture: Picture, page: int | None) -> Image | None:
-        url = self._excerpt.page.url
-        file = self._originals.picture(url, picture.name, page) if self._grouper.can_show(picture) else None
+        file = self._originals.picture(self.url, picture.name, page) if self._grouper.can_show(picture) else None
         return file and figure(file.body, picture)
 
     def _screened(self, get: Callable[[], T]) -> T | None:
@@ -147,3 +170,22 @@ class Setter:
     @property
     def _grouper(self) -> Grouper:
         return self._excerpt.grouper
+
+
+def set_all(setters: Iterable[Setter]) -> None:
+    """Those of one file are drawn together, since they share its fonts and pages."""
+    by_file = defaultdict(list)
+    for setter in setters:
+        by_file[setter.url].append(setter)
+    batches = [own[first : first + BATCH] for own in by_file.values() for first in range(0, len(own), BATCH)]
+    # Once one has failed, as when the screening takes too long, the others do not wait their turns.
+    with ThreadPoolExecutor(THREADS, "worksheet") as threads:
+        list(threads.map(_set_batch, sorted(batches, key=len, reverse=True)))
+
+
+def _set_batch(setters: list[Setter]) -> None:
+    drawings, drawn = {setter: own for setter in setters if (own := setter.drawing())}, {}
+    with suppress(UnreadableError):
+        drawn = dict(zip(drawings, draw_all(list(drawings.values())), strict=True)) if drawings else {}
+    for setter in setters:
+        setter.set(drawn.get(setter, ()))

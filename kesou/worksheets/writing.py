@@ -12,9 +12,9 @@ from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason
 from kesou.storage.wordings import Refusal, worded
 from kesou.worksheets.arrangement import arrange, with_problems
-from kesou.worksheets.excerpts import shortfalls
 from kesou.worksheets.model import Answers, Item, Worksheet
 from kesou.worksheets.renumbering import span_of
+from kesou.worksheets.warnings import warnings
 from kesou.worksheets.word import worksheet_docx
 
 MAX_NAMED = 5  # of the unknown ids
@@ -40,9 +40,12 @@ def write_worksheet(engine: Engine, ids: Iterable[str], file: Path, title: str, 
         raise Refusal(Reason.NO_SUCH_PASSAGES.of(", ".join(unknown[:MAX_NAMED]) + ", …" * (len(unknown) > MAX_NAMED)))
     worksheet = Worksheet(tuple(with_problems((), distinct, lookup)), title)
     write_atomically(file, worksheet_docx(engine, worksheet, cast(Answers, answers)))
-    warnings = [
+    arrangement = arrange(worksheet, lookup)
+    reasons = warnings(engine, arrangement)
+    told: list[str] = [
         Message("Problem {0}: {1}.", span_of(entry.problems[0].number, entry.problems[-1].last), worded(reason))
-        for entry in arrange(worksheet, lookup).entries
-        for reason in shortfalls(engine, entry)
+        for entry in arrangement.entries
+        for reason in reasons[entry.item]
+        if reason != Reason.NO_ANSWER or answers != "none"
     ]
-    return Written(file, len(distinct), warnings)
+    return Written(file, len(distinct), told)

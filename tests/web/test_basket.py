@@ -108,6 +108,8 @@ def test_filling_and_swapping_give_only_what_her_class_has_not_had(school, clien
     filled = act(client, "fill", count=["3", "1"], **asked)
     avoided = {*had, *ids_of(school[0], "甲的副本.txt")[:3]}
     assert len(filled) == 3 and avoided.isdisjoint(filled)
+    again = client.post("/worksheets/basket/fill", data={**asked, "count": ["", "2"]}).headers["location"]
+    assert texts(read(client, again), "main .hint")[0].startswith("还差 2 道")  # no 解答题 has an answer
     kept(client, school_class="高二3班")
     seen = set(filled)
     for _ in range(2):

@@ -3,6 +3,7 @@
 import io
 import random
 import re
+from itertools import takewhile
 from zipfile import ZipFile
 
 import docx
@@ -10,12 +11,15 @@ import pytest
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
+from kesou.search.results import StoredRange
 from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason, code_of
 from kesou.storage.wordings import Refusal
 from kesou.worksheets.arrangement import arrange, with_problems
+from kesou.worksheets.editing import swapped
 from kesou.worksheets.excerpts import shortfalls
-from kesou.worksheets.model import Item, Worksheet
+from kesou.worksheets.model import MAX_PROBLEMS, Item, Worksheet
+from kesou.worksheets.renumbering import answer_sheet, edited, old_marks
 from kesou.worksheets.word import worksheet_docx
 from support.drives import Drive, prose
 from support.inked_papers import colours_in, inked_pdf, paper_with_answers, words
@@ -60,6 +64,11 @@ def word_paper():
         paragraph("阅读下面的文字，完成15～17题。"),
         paragraph(prose(5, 6)),
         *(line for n in (15, 16, 17) for line in choice(n, n, "子丑寅卯")),
+        paragraph("二、单选题"),
+        paragraph(f"18．{prose(18, 1)}"),
+        *(paragraph(prose(seed, 6)) for seed in (40, 41)),
+        paragraph("下列正确的是（  ）"),
+        *choice(18, 18, [prose(50 + n, 1) for n in range(4)])[1:],
     ]
     return word_file("".join(lines), image1=half_secret())
 
@@ -181,6 +190,39 @@ def test_the_sentence_that_names_a_printed_texts_questions_is_set_as_text(drive)
     ids = picked(drive, "组.pdf", 8, 9)
     assert ("材料", "据此完成1～2题。") in lines_of(written(drive, ids))
     assert faults(drive, ids) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("请按如下格式在答题卡的相应位置作答。", "请按如下格式作答。"),
+        ("有三处需要断句，请用铅笔将答题卡上相应位置的答案标号涂黑。", "有三处需要断句，请将相应位置的答案标号涂黑。"),
+        ("修改下面的文段，把结果写在答题卡上，不超过50字。", "修改下面的文段，不超过50字。"),
+        ("要求：题目写在答题纸上，不少于600字。", "要求：不少于600字。"),
+        ("画出电路图（画在答题卡上）。", "画出电路图。"),
+        ("用铅笔涂黑两个方格。（4分）。", "用铅笔涂黑两个方格。"),
+    ],
+)
+def test_a_worksheet_speaks_of_no_answer_sheet(before, after):
+    part = StoredRange("body", 0, len(before))
+    assert "".join(edited([before], 0, [*answer_sheet(before, part), *old_marks(before, part)])) == after
+
+
+def test_a_long_problem_may_be_broken_but_not_among_its_options(drive):
+    def kept(label):
+        body = written(drive, picked(drive, "某校月考.docx", label, 11), "none")
+        lines = docx.Document(io.BytesIO(body)).paragraphs[3:]
+        return [bool(each.paragraph_format.keep_with_next) for each in takewhile(lambda p: p.text[:2] != "2．", lines)]
+
+    assert kept(13) == [True, True, True, True, False]
+    assert kept(18) == [True, False, False, False, True, True, True, False]
+
+
+def test_a_worksheet_has_a_limit():
+    full = Worksheet(tuple(Item((str(n),)) for n in range(MAX_PROBLEMS)))
+    with pytest.raises(Refusal) as refusal:
+        swapped(full, "0", ["a", "b"])
+    assert code_of(refusal.value.reason) == Reason.TOO_MANY_PROBLEMS
 
 
 def test_a_problem_whose_source_has_gone_is_said(drive):

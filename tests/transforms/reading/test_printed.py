@@ -32,7 +32,7 @@ def pictures(body, *starts, document=None, skip=0):
     ]
     shape = Shape(document.text, document.shape)
     plans = (Printed(document.text, shape, ranges, [(each.start + skip, each.end)]).plan() for each in ranges)
-    return [Image.open(io.BytesIO(draw(body, plan))) for plan in plans]
+    return [Image.open(io.BytesIO(picture.png)) for (picture,) in draw(body, list(plans))]
 
 
 def ems(picture):
@@ -144,7 +144,7 @@ def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after, key):
     ranges = [Range(r.start, r.end, r.role, n, each.label) for n, each in enumerate(passages) for r in each.ranges]
     stem = [(r.start, r.end) for r in passages[0].ranges if r.role == "body"]
     plan = Printed(document.text, Shape(document.text, document.shape), ranges, stem).plan()
-    assert colours_in(Image.open(io.BytesIO(draw(body, plan)))) == {"red"}
+    assert colours_in(Image.open(io.BytesIO(draw(body, [plan])[0][0].png))) == {"red"}
 
 
 def test_a_sideways_page_is_drawn_upright():

@@ -1,69 +1,82 @@
-"""One picture of the ink that a plan shows. This runs in a reader's process."""
+"""Pictures of the ink that plans show. This runs in a reader's process."""
 
-import io
-import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from itertools import groupby
 
-import cv2
 import msgspec
 import numpy as np
 import pypdfium2
-from PIL import Image
 
-from kesou.storage.reasons import Reason
 from kesou.transforms.reading.document import UnreadableError
+from kesou.transforms.reading.formats import sniff
+from kesou.transforms.reading.pdf.figures import open_pdf
 from kesou.transforms.reading.printed.ink import Ink
-from kesou.transforms.reading.printed.model import INK, Plan, Sheet
+from kesou.transforms.reading.printed.model import INK, Plan, Sheet, Slice
 from kesou.transforms.reading.printed.paper import ZOOM, Paper, Pixels, Window, opened
 from kesou.transforms.reading.printed.reflow import reflowed
+from kesou.transforms.reading.printed.slicing import first_line_apart, slices, whole_picture
 from kesou.transforms.reading.printed.strips import Region, Strip
 
 HIGHLIGHT = (255, 232, 130)
 
+_REQUEST = msgspec.msgpack.Decoder(tuple[bytes, list[Plan]])
+
 
 def answer(request: bytes) -> bytes:
-    """A file and a `Plan` in MessagePack, to a PNG file. Empty if it cannot be drawn."""
-    if not request:
-        return b""
-    body, plan = msgspec.msgpack.decode(request)
+    """`draw` in MessagePack. A file that cannot be drawn gives no slices."""
+    body, plans = _REQUEST.decode(request)
     try:
-        return draw(body, msgspec.msgpack.decode(plan, type=Plan))
+        return msgspec.msgpack.encode(draw(body, plans))
     except (UnreadableError, pypdfium2.PdfiumError):
-        return b""
+        return msgspec.msgpack.encode([[]] * len(plans))
 
 
-def draw(body: bytes, plan: Plan) -> bytes:
-    strips = [strip for page in inked_pages(body, plan) for strip in _strips(*page, plan.width)]
-    return _png(_stacked(strips)) if strips else b""
+def draw(body: bytes, plans: Sequence[Plan]) -> list[list[Slice]]:
+    """For each plan its slices, or its one picture; nothing if it has no ink or too much."""
+    strips: list[dict[int, list[Strip]]] = [{} for _ in plans]
+    for number, place, paper, ink in inked_pages(body, plans):
+        strips[number][place] = list(_strips(plans[number], place, paper, ink))
+    return [
+        _pictures([strip for place in sorted(own) for strip in own[place]], plan)
+        for plan, own in zip(plans, strips, strict=True)
+    ]
 
 
-def inked_pages(body: bytes, plan: Plan) -> Iterator[tuple[Sheet, Paper, Ink, list[int]]]:
-    """Each page while it is open, with its ink and the units that are shown."""
-    for sheet in plan.sheets:
-        with opened(body, sheet) as paper:
-            ink = Ink(paper, sheet, plan.parts)
-            shown = [n for n, unit in enumerate(ink.units) if unit.owner >= 0 and plan.parts[unit.owner].is_shown]
-            yield sheet, paper, ink, shown
+def inked_pages(body: bytes, plans: Sequence[Plan]) -> Iterator[tuple[int, int, Paper, Ink]]:
+    """Each plan's number and each of its sheets' places, while that page is open. A page is opened once for all."""
+    alike = defaultdict(list)
+    for number, plan in enumerate(plans):
+        for place, sheet in enumerate(plan.sheets):
+            alike[sheet.page, *sheet.watermarks].append((number, place, sheet))
+    with open_pdf(body) if sniff(body, "", "") == "pdf" else nullcontext() as pdf:
+        for own in alike.values():
+            with opened(body, pdf, own[0][2]) as paper:
+                for number, place, sheet in own:
+                    yield number, place, paper, Ink(paper, sheet, plans[number].parts)
 
 
-def _strips(sheet: Sheet, paper: Paper, ink: Ink, shown: list[int], width: float | None) -> Iterator[Strip]:
-    """One for each column that has some of the ink."""
+def _strips(plan: Plan, place: int, paper: Paper, ink: Ink) -> Iterator[Strip]:
+    """Those of each column that has some of the ink."""
 
     def column_of(number: int) -> int:
         return ink.columns.of(ink.units[ink.units[number].host or number].box)
 
-    for column, members in groupby(sorted(shown, key=column_of), column_of):
+    has_first_line = plan.is_sliced and not place
+    for column, members in groupby(sorted(ink.shown, key=column_of), column_of):
         units = list(members)
         left, top, right, bottom = window = ink.extent(units)
         if left >= right or top >= bottom:
             continue
-        region = Region(ink, units, window, _marked(paper, window, sheet))
-        edge = ink.columns.left_of(column)
-        if not (whole := region.strip(units, left if edge is None else edge)):
+        region = Region(ink, units, window, _marked(paper, window, plan.sheets[place]))
+        edge = left if (own := ink.columns.left_of(column)) is None else own
+        if not (whole := region.strip(units, edge)):
             continue
-        limit = round((width or 0) * INK.pixels_per_em)
-        yield from reflowed(region, limit) if 0 < limit < whole.indent + whole.width else [whole]
+        limit = round(plan.width * INK.pixels_per_em) if plan.width else whole.width
+        as_printed = [] if whole.width > limit else first_line_apart(region, whole, edge) if has_first_line else [whole]
+        yield from as_printed or (strip._replace(indent=whole.indent) for strip in reflowed(region, limit))
+        has_first_line = False
 
 
 def _marked(paper: Paper, window: Window, sheet: Sheet) -> Pixels:
@@ -80,25 +93,18 @@ def _marked(paper: Paper, window: Window, sheet: Sheet) -> Pixels:
     return pixels
 
 
-def _stacked(strips: list[Strip]) -> Pixels:
-    padding = round(INK.padding * INK.pixels_per_em)
-    left = min(strip.indent for strip in strips) - padding
-    width = max(strip.indent + strip.width for strip in strips) - left + padding
-    height = sum(strip.pixels.shape[0] + 2 * padding for strip in strips)
+def _pictures(strips: list[Strip], plan: Plan) -> list[Slice]:
+    if not strips:
+        return []
+    padding, limit = round(INK.padding * INK.pixels_per_em), (plan.width or np.inf) * INK.pixels_per_em
+    edge = min(strip.indent for strip in strips)
+    lefts = [padding + round(min(strip.indent - edge, max(limit - strip.width, 0))) for strip in strips]
+    width = max(left + strip.width for left, strip in zip(lefts, strips, strict=True)) + padding
+    height = sum(len(strip.pixels) + 2 * padding for strip in strips)
     if width * height > INK.max_picture_pixels:
-        raise UnreadableError(Reason.TOO_MANY_PIXELS.of(INK.max_picture_pixels // 10**6))
+        return []
     picture, top = np.full((height, width, 3), 255, np.uint8), padding
-    for pixels, indent, _ in strips:
-        picture[top : top + pixels.shape[0], indent - left : indent - left + pixels.shape[1]] = pixels
-        top += pixels.shape[0] + 2 * padding
-    return picture
-
-
-def _png(pixels: Pixels) -> bytes:
-    red, green, blue = cv2.split(pixels)
-    has_colour = max(cv2.absdiff(red, green).max(), cv2.absdiff(blue, green).max()) > 24
-    dots = INK.pixels_per_em * 72 / 10.5  # so that an editor gives its text the size of a paper's
-    Image.fromarray(pixels if has_colour else green).save(
-        stream := io.BytesIO(), "PNG", compress_type=zlib.Z_RLE, dpi=(dots, dots)
-    )
-    return stream.getvalue()
+    for left, strip in zip(lefts, strips, strict=True):
+        picture[top : top + len(strip.pixels), left : left + strip.width] = strip.pixels
+        top += len(strip.pixels) + 2 * padding
+    return list(slices(picture, padding + strips[0].middle)) if plan.is_sliced else [whole_picture(picture)]

@@ -36,7 +36,7 @@ class _Piece(NamedTuple):
 class Ink:
     def __init__(self, paper: Paper, sheet: Sheet, parts: Mapping[int, Part]) -> None:
         self._em, self._parts, self._is_scan = paper.em, parts, paper.is_scan
-        self._page = Box(0, 0, *paper.ink.shape[::-1])
+        self._page = Box(0, 0, *paper.pieces.shape[::-1])
         texts = [replace(text, box=text.box.scaled(paper.scale)) for text in sheet.texts]
         # The box of a huge character says little of where its ink is, which is placed as a figure's is.
         texts = [text for text in texts if text.box.size * paper.scale < INK.huge * self._em]
@@ -45,33 +45,38 @@ class Ink:
         self.units = [Unit(Box(0, 0, 0, 0), NOBODY) for _ in range(2)] + [Unit(t.box, t.owner, t) for t in texts]
         boxes = [box.scaled(paper.scale) for box in sheet.boxes]
         self._written = self._map_of_lines([box for box in boxes if box.kind == "margin"])
-        _, pieces, stats, middles = cv2.connectedComponentsWithStats(paper.ink, connectivity=8)
-        self._pieces = np.asarray(pieces, np.int32)
-        left, top, width, height = stats[:, :4].T
-        self._sides = np.stack([left, top, left + width, top + height], axis=1)
+        self._pieces, self._sides = paper.pieces, paper.sides
+        width, height = (paper.sides[:, 2:] - paper.sides[:, :2]).T
         # Large ink may touch several lines, as a table's rules do, and is then cut at their boxes.
         self._is_large = np.minimum(width, height) > INK.glyph * self._em
-        self._unit_of = self._written[tuple(np.nan_to_num(middles).astype(np.intp).T[::-1])]
+        self._unit_of = self._written[paper.middles[:, 1], paper.middles[:, 0]]
         is_loose = self._is_large & (self._unit_of != _MARGIN)
         self._unit_of[is_loose | (height > 2 * INK.inline_height * self._em)] = _PAPER
         self._unit_of[0], self._is_large[0] = _PAPER, False
         loose = [_Piece(n, Box(*self._sides[n].tolist())) for n in np.flatnonzero(self._unit_of == _PAPER)[1:].tolist()]
         self._place(loose, [box for box in boxes if box.kind == "figure"])
+        owned = ((n, unit) for n, unit in enumerate(self.units) if unit.owner >= 0 and parts[unit.owner].is_shown)
+        self.shown = [n for n, unit in owned if not (unit.text and unit.text.is_left_out)]
 
     def extent(self, units: Sequence[int]) -> Window:
         """Of the units' ink, with room for its pale edges."""
-        sides = self._sides[np.isin(self._unit_of, units)].tolist() + [self.units[unit].box[:4] for unit in units]
-        left, top, right, bottom = zip(*sides, strict=True)
-        return _window(Box(min(left) - 2, min(top) - 2, max(right) + 2, max(bottom) + 2), self._page)
+        sides = np.vstack(
+            [self._sides[self._chosen(units)[self._unit_of] > 0], [self.units[unit].box[:4] for unit in units]]
+        )
+        return _window(
+            Box(*(sides[:, :2].min(axis=0) - 2).tolist(), *(sides[:, 2:].max(axis=0) + 2).tolist()), self._page
+        )
 
     def mask(self, units: Sequence[int], window: Window) -> NDArray[np.uint8]:
         """Where the window may be shown: around these units' ink, in their boxes, and nowhere near other ink."""
         left, top, right, bottom = window
-        pieces, written = self._pieces[top:bottom, left:right], self._written[top:bottom, left:right]
-        unit_at = np.where(self._is_large[pieces] & (written > _MARGIN), written, self._unit_of[pieces])
-        is_own = np.zeros(len(self.units), np.uint8)
-        is_own[list(units)] = 1
-        own = is_own[unit_at]
+        pieces, is_own = self._pieces[top:bottom, left:right], self._chosen(units)
+        own = is_own[self._unit_of].take(pieces)
+        for number in np.flatnonzero(self._is_large):
+            x0, y0, x1, y1 = np.maximum(self._sides[number] - (left, top, left, top), 0)
+            written = self._written[top:bottom, left:right][y0:y1, x0:x1]
+            in_a_line = (pieces[y0:y1, x0:x1] == number) & (written > _MARGIN)
+            own[y0:y1, x0:x1][in_a_line] = is_own[written[in_a_line]]
         near = cv2.dilate(own, np.ones((5, 5), np.uint8))
         for unit in units:
             x0, y0, x1, y1 = _window(self.units[unit].box, self._page)
@@ -79,16 +84,22 @@ class Ink:
         foreign = cv2.dilate(((pieces > 0) & (own == 0)).view(np.uint8), np.ones((3, 3), np.uint8))
         return own | (near > foreign)
 
+    def _chosen(self, units: Sequence[int]) -> NDArray[np.uint8]:
+        """For every unit, whether it is one of these."""
+        is_chosen = np.zeros(len(self.units), np.uint8)
+        is_chosen[list(units)] = 1
+        return is_chosen
+
     def _map_of_lines(self, margins: list[Box]) -> NDArray[np.int32]:
         """The unit that is written at each place. Where tall lines overlap, each keeps its middle."""
         written = np.zeros((int(self._page.bottom), int(self._page.right)), np.int32)
-        areas = [(_MARGIN, box) for box in margins]
+        areas = [(_MARGIN, box[:4]) for box in margins]
         for share in (0, 0.2):
             for unit, text in self._texts.items():
                 box, cut = text.box, share * min(text.box.height, 2 * self._em)
-                areas.append((unit, box._replace(top=box.top + cut, bottom=box.bottom - cut)))
-        for unit, box in areas:
-            left, top, right, bottom = _window(box, self._page)
+                areas.append((unit, (box.left, box.top + cut, box.right, box.bottom - cut)))
+        windows = np.maximum(np.rint([sides for _, sides in areas]), 0).astype(np.intp).tolist()
+        for (unit, _), (left, top, right, bottom) in zip(areas, windows, strict=True):
             written[top:bottom, left:right] = unit
         return written
 

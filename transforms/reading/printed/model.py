@@ -30,11 +30,13 @@ class InkParams(NamedTuple):
     inline_gap: float = 1.5  # how far it may be from the words beside it
     caption_gap: float = 2  # between a figure and the caption under it
     long_line: float = 10  # only such lines tell where the columns are
+    full_line: float = 2.5  # one that ends this near the right margin goes on in the next
     max_crossing_share: float = 0.25  # of the long lines, those that cross a gutter
     page_margin: float = 0.085  # as a share of the page; loose ink that lies wholly there is a logo or a rule
     mention_weight: float = 5  # how much more a text that speaks of a figure claims the one beside it
     max_gap: float = 1.4  # white space is closed up to this
     padding: float = 0.25
+    slice_height: float = 5  # after which ink is cut at the next gap, so that a page may end there
 
 
 INK = InkParams()
@@ -56,6 +58,8 @@ class Text(msgspec.Struct, array_like=True):
     owner: int  # a part's number
     is_label: bool = False  # so short that it may be a figure's
     is_caption: bool = False  # it names its owner, as 第3题图 does
+    is_left_out: bool = False  # it is not drawn with its owner, as an old number is not
+    opens_item: bool = False  # it begins with a label such as A．or （2）
     paragraph: int = 0  # the same for the lines of one
     breaks: list[float] = []  # where it may be broken, as shares of its width
 
@@ -102,3 +106,18 @@ class Plan(msgspec.Struct, array_like=True):
     parts: dict[int, Part]  # those on the sheets
     sheets: list[Sheet]
     width: float | None = None  # in ems; wider lines are broken
+    is_sliced: bool = False  # for a worksheet: its first line, to follow a number, and then the rest in slices
+
+    @property
+    def pictures(self) -> list[tuple[str, int | None]]:
+        """The bitmaps on its sheets, each with its page."""
+        return [(name, sheet.page) for sheet in self.sheets for name in sheet.pictures]
+
+
+class Slice(msgspec.Struct, array_like=True):
+    """A picture, or a stretch of one from side to side. In pixels."""
+
+    png: bytes
+    width: int
+    height: int
+    rise: float = 0  # of the first: from its bottom to the baseline of its first line

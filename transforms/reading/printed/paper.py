@@ -6,14 +6,15 @@ from contextlib import closing, contextmanager
 
 import cv2
 import numpy as np
+import pypdfium2
 import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
+from PIL.Image import Image
 
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.blocks import Box
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.formats import sniff
-from kesou.transforms.reading.pdf.figures import open_pdf, pdf_image
+from kesou.transforms.reading.pdf.figures import pdf_image
 from kesou.transforms.reading.pdf.graphics import Frame, graphics
 from kesou.transforms.reading.picture_files import picture_pixels
 from kesou.transforms.reading.printed.model import INK, Sheet
@@ -40,16 +41,19 @@ class Paper:
             overview = np.asarray(
                 cv2.cvtColor(cv2.divide(overview, self._light, scale=255), cv2.COLOR_RGB2GRAY), np.uint8
             )
-        self.ink = (overview < (INK.scanned_paper if is_scan else INK.paper)).view(np.uint8)
+        ink = (overview < (INK.scanned_paper if is_scan else INK.paper)).view(np.uint8)
+        # The connected pieces of ink: which is at each place, 0 being bare paper, and their sides and middles.
+        _, pieces, stats, middles = cv2.connectedComponentsWithStats(ink, connectivity=8)
+        self.pieces = np.asarray(pieces, np.int32)
+        self.sides = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
+        self.middles = np.nan_to_num(middles).astype(np.intp)
 
     def pixels(self, window: Window) -> Pixels:
         """In RGB, at the picture's scale."""
         left, top, right, bottom = window
         size = ZOOM * (right - left), ZOOM * (bottom - top)
-        pixels = np.full((size[1], size[0], 3), 255, np.uint8)
-        drawn = self._draw(Box(left, top, right, bottom).scaled(1 / self.scale), ZOOM * self.scale, True)[
-            : size[1], : size[0]
-        ]
+        drawn = self._draw(Box(*window).scaled(1 / self.scale), ZOOM * self.scale, True)[: size[1], : size[0]]
+        pixels = np.full((size[1], size[0], 3), 255, np.uint8)  # rounding may leave the drawing a pixel short
         pixels[: drawn.shape[0], : drawn.shape[1]] = drawn
         if self._light is None:
             return pixels
@@ -68,12 +72,16 @@ def _light(overview: Pixels, em: float) -> Pixels:
 
 
 @contextmanager
-def opened(body: bytes, sheet: Sheet) -> Iterator[Paper]:
+def opened(body: bytes, pdf: pypdfium2.PdfDocument | None, sheet: Sheet) -> Iterator[Paper]:
+    """`pdf` is the file, open, unless it is a picture."""
     if scan := sheet.scan:
-        yield _scanned(body, sheet, scan, sheet.em)
+        image = picture_pixels(body, sheet.page) if pdf is None else pdf_image(body, sheet.pictures[0], sheet.page)
+        yield _scanned(image, scan, sheet.em)
         return
+    if pdf is None:
+        raise UnreadableError(Reason.CORRUPT)
     turn = round(-[*sheet.boxes, *(text.box for text in sheet.texts)][-1].degrees / 90) % 4
-    with open_pdf(body) as pdf, closing(pdf[(sheet.page or 1) - 1]) as page:
+    with closing(pdf[(sheet.page or 1) - 1]) as page:
         frame = Frame(page.get_bbox(), turn)
         page.set_rotation(90 * turn)
         if marks := sheet.watermarks:
@@ -87,15 +95,13 @@ def opened(body: bytes, sheet: Sheet) -> Iterator[Paper]:
             crop = box.left, max(extent.bottom - box.bottom, 0), max(extent.right - box.right, 0), box.top
             # Remarks and forms are not the author's, and a remark's picture has not been screened.
             options = {"draw_annots": False, "may_draw_forms": False, "rev_byteorder": in_colour}
-            pixels = np.array(page.render(scale, crop=crop, grayscale=not in_colour, **options).to_numpy(), np.uint8)
+            pixels = np.asarray(page.render(scale, crop=crop, grayscale=not in_colour, **options).to_numpy(), np.uint8)
             return pixels[:, :, :3] if in_colour else pixels.reshape(pixels.shape[:2])
 
         yield Paper(extent, sheet.em, draw, sheet.is_searchable_scan)
 
 
-def _scanned(body: bytes, sheet: Sheet, scan: Box, em: float) -> Paper:
-    is_pdf = sniff(body, "", "") == "pdf"
-    image = pdf_image(body, sheet.pictures[0], sheet.page) if is_pdf else picture_pixels(body, sheet.page)
+def _scanned(image: Image | None, scan: Box, em: float) -> Paper:
     if not image:
         raise UnreadableError(Reason.CORRUPT)
     factor = max(1, int(em / INK.pixels_per_em))

@@ -16,7 +16,7 @@ from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE, LABEL
 MAX_PAGES = 12  # in one picture
 MAX_LABEL_CHARACTERS = 12
 
-_OF_PROBLEM = re.compile(r"[(（]?(?:第\s*(\d+)\s*题图?|题\s*(\d+)\s*图|(\d+)\s*题图)\s*[\w(（)）]{0,3}")
+_OF_PROBLEM = re.compile(r"[(（]?(?:第\s*(\d+)\s*题图?|题\s*(\d+)\s*图|(\d+)\s*题图)\s*([\w(（)）]{0,3})")
 _NUMBERED_FIGURE = re.compile(r"图\s*(\d+(?:[-－]\d+)*)(?!\d)")
 # After a space or beside a Chinese character, but not inside the punctuation that goes with a word.
 _BREAK = re.compile(
@@ -51,16 +51,6 @@ class Printed:
         blocks = [block for block in self._blocks if block.text and block.type != "transcript"]
         return 0 < len({block.page for block in blocks}) <= MAX_PAGES and all(block.boxes for block in blocks)
 
-    def has_figure(self) -> bool:
-        """Whether one that the reader found goes with it. A scan's are found only when it is drawn, so it may."""
-        plan = self.plan()
-        for sheet in plan.sheets:
-            columns = Columns(sheet.texts, sheet.before, plan.parts, sheet.em)
-            owners = (columns.owner_of(box) for box in sheet.boxes if box.kind == "figure")
-            if sheet.scan or sheet.is_searchable_scan or not self._shown.isdisjoint(owners):
-                return True
-        return False
-
     @property
     def height(self) -> float:
         """Roughly, in ems."""
@@ -69,13 +59,16 @@ class Printed:
         lines = {round(box.bottom / em) for box in boxes if box.kind == "text"}
         return 1.7 * len(lines) + max((box.height / em for box in boxes if box.kind == "figure"), default=0)
 
-    def plan(self, marks: Sequence[Place] = (), width: float | None = None) -> Plan:
+    def has_figure(self) -> bool:
+        return shows_figure(self.plan())
+
+    def plan(self, marks: Sequence[Place] = (), width: float | None = None, is_sliced: bool = False) -> Plan:
         # A caption may be on a page nearby.
         pages = {block.page + step for block in self._blocks if block.page for step in (-1, 0, 1)}
         blocks = list(self._shape.on_pages(pages or {None}))
         sheets = [
             sheet
-            for sheet in self._sheets(blocks, marks, with_breaks=width is not None)
+            for sheet in self._sheets(blocks, marks, width is not None, is_sliced)
             if sheet.before in self._shown or any(text.owner in self._shown for text in sheet.texts)
             if sheet.texts or any(box.kind == "figure" for box in sheet.boxes)
         ]
@@ -94,32 +87,31 @@ class Printed:
             parts[number] = Part(
                 number in self._shown, mentions, lacks, bodies.get(passage) if role == "answer" else None
             )
-        return Plan(parts, sheets, width)
+        return Plan(parts, sheets, width, is_sliced)
 
     @cached_property
     def _ranges(self) -> list[Range]:
-        """In order, each once, and cut where a place begins or ends inside one."""
-        edges = sorted({edge for place in self._places for edge in place})
-        distinct = {each[:2]: each for each in reversed(list(self._all_ranges))}
-        return [
-            each._replace(start=start, end=end)
-            for each in sorted(distinct.values())
-            for start, end in pairwise([each.start, *_inside(edges, each.start, each.end), each.end])
-        ]
+        """In order, each once."""
+        return sorted({each[:2]: each for each in reversed(list(self._all_ranges))}.values())
 
     @cached_property
     def _starts(self) -> list[int]:
         return [each.start for each in self._ranges]
 
     @cached_property
+    def _cuts(self) -> list[int]:
+        """Where a line passes to another owner, or into or out of what is shown."""
+        ends = (end for _, end in self._places if end < self._ranges[self._owner_at(end - 1)].end)
+        return sorted({*self._starts, *(start for start, _ in self._places), *ends})
+
+    @cached_property
     def _shown(self) -> set[int]:
-        firsts = ((bisect_left(self._starts, start), bisect_left(self._starts, end)) for start, end in self._places)
-        return {number for first, last in firsts for number in range(first, last)}
+        return {n for start, end in self._places for n in range(self._owner_at(start), self._owner_at(end - 1) + 1)}
 
     def _owner_at(self, place: int) -> int:
         return max(bisect_right(self._starts, place) - 1, 0)
 
-    def _sheets(self, blocks: list[Placed], marks: Sequence[Place], with_breaks: bool) -> list[Sheet]:
+    def _sheets(self, blocks: list[Placed], marks: Sequence[Place], with_breaks: bool, is_sliced: bool) -> list[Sheet]:
         sheets: dict[int | None, Sheet] = {}
         before = NOBODY
         for start, block in blocks:
@@ -131,11 +123,15 @@ class Printed:
                     sheet.boxes.append(box)
                     continue
                 box = box._replace(start=start + box.start)
-                for place in pairwise([box.start, *_inside(self._starts, box.start, box.end), box.end]):
-                    sheet.texts.append(text := self._text_in(part := box.cut(*place), block))
+                cuts = _inside(self._cuts, box.start, box.end)
+                for part in [box.cut(*place) for place in pairwise([box.start, *cuts, box.end])] if cuts else [box]:
+                    sheet.texts.append(text := self._text_in(part, block))
                     before = before if text.is_caption else text.owner
                     text.paragraph = start
                     if text.owner in self._shown:
+                        words = self._text[part.start : part.end]
+                        text.is_left_out = self._is_left_out(part.start) or (is_sliced and _is_only_number(words, text))
+                        text.opens_item = bool(LABEL.match(words))
                         text.breaks = self._breaks(part) if with_breaks else []
                         sheet.marks += [
                             part.cut(*mark) for mark in marks if mark[0] < part.end and part.start < mark[1]
@@ -151,7 +147,13 @@ class Printed:
         if self._ranges[owner].role != "answer" and (named := self._named_by(words, owner)) is not None:
             return Text(box, named, is_label=True, is_caption=True)
         is_key = bool(block.cells) and self._ranges[owner].role == "answer"
-        return Text(box, owner, is_label=not (is_key or LABEL.match(words) or box.start == self._starts[owner]))
+        return Text(box, owner, is_label=not (is_key or LABEL.match(words) or box.start in self._cuts))
+
+    def _is_left_out(self, place: int) -> bool:
+        """Whether it is in a range that is shown, but between the places."""
+        owner = self._owner_at(place)
+        is_inside = owner in self._shown and place < self._ranges[owner].end
+        return is_inside and not any(start <= place < end for start, end in self._places)
 
     def _breaks(self, box: Box) -> list[float]:
         edges = list(accumulate(box.steps, initial=0))
@@ -171,6 +173,22 @@ class Printed:
             return None
         passage = self._ranges[owner].passage - 0.1  # a figure follows its problem more often than not
         return min(named[::-1], key=lambda number: abs(self._ranges[number].passage - passage), default=None)
+
+
+def shows_figure(plan: Plan) -> bool:
+    """Whether one that the reader found is shown. A scan's are found only when it is drawn, so it may have one."""
+    for sheet in plan.sheets:
+        columns = Columns(sheet.texts, sheet.before, plan.parts, sheet.em)
+        owners = (columns.owner_of(box) for box in sheet.boxes if box.kind == "figure")
+        if sheet.scan or sheet.is_searchable_scan or any(each >= 0 and plan.parts[each].is_shown for each in owners):
+            return True
+    return False
+
+
+def _is_only_number(words: str, text: Text) -> bool:
+    """A caption such as 第3题图 is not needed once its figure stands with its problem. 第3题图甲 is."""
+    found = _OF_PROBLEM.fullmatch(words) if text.is_caption else None
+    return found is not None and not found[4].strip("()（）")
 
 
 def _inside(places: list[int], start: int, end: int) -> list[int]:

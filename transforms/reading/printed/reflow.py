@@ -1,14 +1,14 @@
-"""A passage's ink for a narrow screen: lines are broken between words, and figures and tables stay whole."""
+"""A passage's ink for a narrower screen or page: lines are broken between words, and figures and tables stay whole."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from kesou.transforms.reading.blocks import Box
-from kesou.transforms.reading.printed.model import INK
+from kesou.transforms.reading.printed.model import INK, Text
 from kesou.transforms.reading.printed.paper import ZOOM, Pixels
 from kesou.transforms.reading.printed.strips import Region, Strip
 
@@ -23,54 +23,77 @@ class _Word(NamedTuple):
     room: int = 0  # that it needs, if it opens an option which should stay on one line
 
 
+class _Line(NamedTuple):
+    units: list[int]
+    strip: Strip
+
+
 def reflowed(region: Region, limit: int) -> Iterator[Strip]:
     """Strips of at most `limit` pixels across."""
-    words: list[_Word] = []
+    lines: list[_Line] = []
     floats: list[Strip] = []  # figures that wait for the end of the paragraph beside them
-    paragraph = None
-    for band, is_float in _bands(region, region.units):
+    paragraph, is_full = None, False
+    margin = max(region.ink.units[unit].box.right for unit in _prose(region, region.units) or region.units)
+    for band, is_float in bands(region, region.units):
         if not (strip := region.strip(band)):
             continue
         if is_float:
             floats.append(Strip(_fitted(strip.pixels, limit)))
             continue
-        texts = [text for unit in band if (text := region.ink.units[unit].text)]
-        # The cells of a table with no rules stay under each other.
-        is_line = len(texts) == len(band) and (len(texts) < 3 or not all(text.is_label for text in texts))
-        if words and not (is_line and texts[0].paragraph == paragraph):
-            yield from _lines(words, limit)
-            words = []
-            yield from floats
-            floats = []
-        if is_line:
-            words += _words(region, band, strip, limit)
-            paragraph = texts[-1].paragraph
+        texts = line_in(region, band)
+        # The reader parts the lines of a paragraph where a formula or a picture has moved them.
+        if lines and not (texts and (texts[0].paragraph == paragraph or (is_full and not texts[0].opens_item))):
+            yield from (*_paragraph(region, lines, limit), *floats)
+            lines, floats = [], []
+        if texts:
+            lines.append(_Line(band, strip))
+            paragraph, is_full = texts[-1].paragraph, strip.left + strip.width > ZOOM * margin - INK.full_line * _EM
         else:
             yield Strip(_fitted(strip.pixels, limit))
-    yield from _lines(words, limit)
-    yield from floats
+    yield from (*_paragraph(region, lines, limit), *floats)
 
 
-def _bands(region: Region, units: list[int]) -> Iterator[tuple[list[int], bool]]:
+def line_in(region: Region, band: list[int]) -> list[Text]:
+    """Its words, if it is one line of them. A table with no rules is not, since its cells must stay in columns."""
+    texts = [text for unit in _prose(region, band) if (text := region.ink.units[unit].text)]
+    are_labels = (len(texts) > 2 or len(texts) < len(band)) and all(text.is_label for text in texts)
+    overlaps = (-one.box.gaps_to(other.box)[0] for one, other in combinations(texts, 2))
+    return [] if are_labels or max(overlaps, default=0) > INK.long_line * _EM / ZOOM else texts
+
+
+def _prose(region: Region, units: list[int]) -> list[int]:
+    """Those that are text, and are in no figure or table."""
+    return [unit for unit in units if region.ink.units[unit].text and not region.ink.units[unit].host]
+
+
+def _paragraph(region: Region, lines: list[_Line], limit: int) -> Iterator[Strip]:
+    words = [word for line in lines for word in _words(region, *line, limit)]
+    indent = lines[0].strip.left - lines[1].strip.left if len(lines) > 1 else 0
+    if words:
+        yield from _lines([words[0]._replace(space=indent if _EM < indent < 3 * _EM else 0), *words[1:]], limit)
+
+
+def bands(region: Region, units: list[int]) -> Iterator[tuple[list[int], bool]]:
     """Units that stand side by side, from the top down, and whether they are a figure that text flows around."""
     every, em = region.ink.units, _EM / ZOOM
-    bands: list[tuple[Box, list[int]]] = []
+    found: list[tuple[Box, list[int]]] = []
     for unit in sorted(units, key=lambda unit: every[unit].box.top):
         box, text = every[unit].box, every[unit].text
         # A figure keeps the letters under it.
-        is_caption = bands and text and text.is_label and not all(every[each].text for each in bands[-1][1])
+        is_caption = found and text and text.is_label and not all(every[each].text for each in found[-1][1])
         overlap = -INK.caption_gap * em / 2 if is_caption else min(box.height, em) / 2
-        if bands and bands[-1][0].bottom - box.top > overlap:
-            bands[-1] = bands[-1][0].union(box), [*bands[-1][1], unit]
+        if found and found[-1][0].bottom - box.top > overlap:
+            found[-1] = found[-1][0].union(box), [*found[-1][1], unit]
         else:
-            bands.append((box, [unit]))
-    for _, band in bands:
-        prose = [unit for unit in band if every[unit].text and not every[unit].host]
+            found.append((box, [unit]))
+    for _, band in found:
+        prose = _prose(region, band)
         figures = [unit for unit in band if unit not in prose]
         if prose and figures and max(every[unit].box.width for unit in prose) > INK.long_line * em / 2:
             hull = every[figures[0]].box.union(*(every[unit].box for unit in figures))
-            if not any(hull.holds_middle_of(every[unit].box) for unit in prose):
-                first, *rest = _bands(region, prose)
+            first, *rest = bands(region, prose)
+            # Beside only one line, a figure is one of its words.
+            if rest and not any(hull.holds_middle_of(every[unit].box) for unit in prose):
                 yield from (first, (figures, True), *rest)
                 continue
         yield sorted(band, key=lambda unit: every[unit].box.left), False
@@ -78,8 +101,7 @@ def _bands(region: Region, units: list[int]) -> Iterator[tuple[list[int], bool]]
 
 def _words(region: Region, band: list[int], strip: Strip, limit: int) -> Iterator[_Word]:
     dark = cv2.cvtColor(strip.pixels, cv2.COLOR_RGB2GRAY) < _DARK
-    weights, rows = dark.sum(axis=0), dark.sum(axis=1).cumsum()
-    middle = int(rows.searchsorted(rows[-1] / 2))
+    weights, middle = np.count_nonzero(dark, axis=0), region.middle_of(strip, line_in(region, band))
     # A line may be broken through an underline, but not through a fraction's bar.
     low = dark[middle + _EM // 3 :].view(np.uint8)
     underlines = (
@@ -90,17 +112,20 @@ def _words(region: Region, band: list[int], strip: Strip, limit: int) -> Iterato
     cuts = {0: 0}
     for unit in (region.ink.units[number] for number in band):
         left, width = ZOOM * unit.box.left - strip.left, ZOOM * unit.box.width
-        for share in (0, *unit.text.breaks) if unit.text and not unit.text.is_label else ():
+        breaks = (
+            () if unit.host or (unit.text and unit.text.is_label) else (0, *(unit.text.breaks if unit.text else (1,)))
+        )
+        for share in breaks:
             # A character's place is known roughly, and the gaps inside one are narrower than those beside it.
             near = gaps[(gaps[:, 0] - _EM / 3 < left + share * width) & (left + share * width < gaps[:, 1] + _EM / 3)]
             if len(near) and (x := int(near[np.diff(near).argmax(), 1])) > _EM / 2:
                 cuts.setdefault(x, round(width) if not share and width <= limit else 0)
-    space = _EM // 6
+    space, max_space = _EM // 6, 2 * _EM if strip.width > limit else limit
     for left, right in pairwise([*sorted(cuts), strip.width]):
         inked = np.flatnonzero(weights[left:right])
         end = min(left + int(inked[-1]) + 2, right) if len(inked) else left
         if end > left:
-            yield _Word(strip.pixels[:, left:end], middle, min(space, 2 * _EM), cuts[left])
+            yield _Word(strip.pixels[:, left:end], middle, min(space, max_space), cuts[left])
         space = right - end + space * (end == left)
 
 
@@ -110,11 +135,10 @@ def _lines(words: list[_Word], limit: int) -> Iterator[Strip]:
     for word in words:
         if line and used + word.space + max(word.pixels.shape[1], word.room) > limit:
             yield _joined(line, limit)
-            line, used = [], 0
-        line.append(word if line else word._replace(space=0))
-        used += line[-1].space + word.pixels.shape[1]
-    if line:
-        yield _joined(line, limit)
+            line, used, word = [], 0, word._replace(space=0)
+        line.append(word)
+        used += word.space + word.pixels.shape[1]
+    yield _joined(line, limit)
 
 
 def _joined(line: list[_Word], limit: int) -> Strip:
@@ -124,8 +148,9 @@ def _joined(line: list[_Word], limit: int) -> Strip:
     for word in line:
         top, right = above - word.middle, right + word.space + word.pixels.shape[1]
         pixels[top : top + len(word.pixels), right - word.pixels.shape[1] : right] = word.pixels
-    rows = np.flatnonzero(pixels.min(axis=(1, 2)) < _DARK)
-    return Strip(_fitted(pixels[max(rows[0] - 1, 0) : rows[-1] + 2], limit))
+    rows = np.flatnonzero(pixels.reshape(len(pixels), -1).min(axis=1) < _DARK)
+    top = max(int(rows[0]) - 1, 0)
+    return Strip(_fitted(pixels[top : rows[-1] + 2], limit), middle=round((above - top) * min(limit / right, 1)))
 
 
 def _fitted(pixels: Pixels, limit: int) -> Pixels:

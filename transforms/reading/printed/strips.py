@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from kesou.transforms.reading.printed.ink import Ink
-from kesou.transforms.reading.printed.model import INK
+from kesou.transforms.reading.printed.model import INK, Text
 from kesou.transforms.reading.printed.paper import ZOOM, Pixels, Window
 
 _WHITE = 250
@@ -17,6 +18,8 @@ class Strip(NamedTuple):
     pixels: Pixels
     indent: int = 0  # from its column's left edge
     left: int = 0  # on its page
+    top: int = 0
+    middle: int = INK.pixels_per_em // 2  # the row in the middle of its first line's characters
 
     @property
     def width(self) -> int:
@@ -45,9 +48,20 @@ class Region(NamedTuple):
             return None
         every = np.arange(rows[0], rows[-1] + 1)
         kept = every[every - rows[rows.searchsorted(every, "right") - 1] <= INK.max_gap * INK.pixels_per_em]
-        left = ZOOM * window[0] + int(columns[0])
-        return Strip(pixels[kept, columns[0] : columns[-1] + 1], left - round(ZOOM * edge), left)
+        left, top = ZOOM * window[0] + int(columns[0]), ZOOM * window[1] + int(rows[0])
+        return Strip(pixels[kept, columns[0] : columns[-1] + 1], left - round(ZOOM * edge), left, top)
+
+    def middle_of(self, line: Strip, texts: Sequence[Text]) -> int:
+        """The middle row of a line's characters: where these texts' ink is densest, whatever is above or below."""
+        em, boxes = INK.pixels_per_em, (text.box.scaled(ZOOM) for text in texts)
+        parts = (
+            line.pixels[:, max(round(box.left) - line.left, 0) : max(round(box.right) - line.left, 0)] for box in boxes
+        )
+        weights = np.count_nonzero(np.hstack([part[:, :, 1] for part in parts]) < INK.paper, axis=1)
+        top = int(np.convolve(weights, np.ones(min(em, len(weights))), "valid").argmax())
+        densest = weights[top : top + em].cumsum()
+        return top + int(densest.searchsorted(densest[-1] / 2))
 
 
-def is_inked(pixels: Pixels) -> np.typing.NDArray[np.bool_]:
+def is_inked(pixels: Pixels) -> NDArray[np.bool]:
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) < _WHITE)

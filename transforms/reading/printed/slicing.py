@@ -1,0 +1,86 @@
+"""Stacked ink as PNG files: whole for a card, or for a worksheet in slices, between which a page may end."""
+
+import struct
+from collections.abc import Iterator
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from isal import isal_zlib
+
+from kesou.transforms.reading.blocks import POINTS_PER_EM
+from kesou.transforms.reading.printed.model import INK, Slice
+from kesou.transforms.reading.printed.paper import Pixels
+from kesou.transforms.reading.printed.reflow import bands, line_in
+from kesou.transforms.reading.printed.strips import Region, Strip, is_inked
+
+_EM = INK.pixels_per_em
+_GAP = _EM // 4  # white rows that part two lines
+_MIDDLE = round(0.6 * _EM)  # of a number, below the top of its line
+_BASELINE = 0.36 * _EM  # below the middle of a character
+_MAX_TINT = 24  # channels that differ by no more are grey
+_PIXELS_PER_METRE = round(_EM / POINTS_PER_EM * 72 / 0.0254)  # so that an editor gives it the size of its text
+
+
+def first_line_apart(region: Region, whole: Strip, edge: float) -> list[Strip]:
+    """So that a number can stand level with it. Nothing if that takes moving the figure beside it."""
+    every, found = region.ink.units, list(bands(region, region.units))
+    place = next(n for n, (band, _) in enumerate(found) if min(region.units) in band)  # units are in reading order
+    band, (following, is_float) = found[place][0], [*found, ([], False)][place + 1]
+    if not ((texts := line_in(region, band)) and (line := region.strip(band, edge))):
+        return [whole]
+    middle = region.middle_of(line, texts)
+    whole = whole._replace(middle=line.top - whole.top + middle)
+    if is_float:
+        return [whole] if whole.middle <= _MIDDLE + _GAP else []
+    # What stands above it, or is very short and touches it from below, may be half of a fraction.
+    is_bound = place or all((text := every[unit].text) and text.is_label for unit in following)
+    if is_bound or (whole.pixels[line.top - whole.top + len(line.pixels) :][: _GAP + 1] >= INK.paper).all():
+        return [whole]
+    below = region.strip([unit for unit in region.units if unit not in band], edge)
+    return [line._replace(middle=middle), below] if below else [whole]
+
+
+def slices(picture: Pixels, middle: int) -> Iterator[Slice]:
+    """`middle` is that of the first line. It ends up in the middle of the first slice, or else near its top."""
+    is_ink = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) < INK.paper
+    if not len(rows := np.flatnonzero(is_ink.any(axis=1))):
+        return
+    cuts, gaps = [0], np.flatnonzero(np.diff(rows) > _GAP).tolist()
+    for before, gap in pairwise([-1, *gaps]):
+        is_figure = rows[gap] - rows[before + 1] > INK.huge * _EM  # whose caption may follow
+        if rows[gap] > (cuts[-1] + INK.slice_height * _EM * (1 + 2 * is_figure) if len(cuts) > 1 else middle):
+            cuts.append(int(rows[gap] + rows[gap + 1]) // 2)
+    inked = [np.flatnonzero(is_ink[top:bottom].any(axis=0)) for top, bottom in pairwise([*cuts, len(picture)])]
+    edge = min((columns[0] for columns in inked[1:]), default=0)
+    for (top, bottom), columns in zip(pairwise([*cuts, len(picture)]), inked, strict=True):
+        pixels = picture[top:bottom, max((edge if top else columns[0]) - 1, 0) : columns[-1] + 2]
+        yield whole_picture(pixels) if top else _first_slice(pixels, middle)
+
+
+def _first_slice(pixels: Pixels, middle: int) -> Slice:
+    """Word and LibreOffice agree on setting a number by a picture's middle or its top, and on nothing between."""
+    below = len(pixels) - middle
+    if middle <= _MIDDLE + 2 * _GAP and below > 2 * _EM:
+        spare = int(is_inked(pixels).any(axis=1).argmax())
+        return whole_picture(pixels[min(max(middle - _MIDDLE, 0), spare) :], below - _BASELINE)
+    half = max(middle, below)
+    padded = np.pad(pixels, ((half - middle, half - below), (0, 0), (0, 0)), constant_values=255)
+    return whole_picture(padded, half - _BASELINE)
+
+
+def whole_picture(pixels: Pixels, rise: float = 0) -> Slice:
+    """The PNG is written here, with no filter: Pillow takes longer to write it than PDFium takes to draw it."""
+    height, width = pixels.shape[:2]
+    red, green, blue = cv2.split(pixels)
+    has_colour = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF)) > _MAX_TINT
+    rows = np.zeros((height, 1 + width * (3 if has_colour else 1)), np.uint8)  # each begins with its filter's number
+    rows[:, 1:] = pixels.reshape(height, -1) if has_colour else green
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBxxx", width, height, 8, 2 * has_colour),
+        b"pHYs" + struct.pack(">IIB", _PIXELS_PER_METRE, _PIXELS_PER_METRE, 1),
+        b"IDAT" + isal_zlib.compress(rows.data),
+        b"IEND",
+    )
+    framed = ((len(chunk) - 4).to_bytes(4) + chunk + isal_zlib.crc32(chunk).to_bytes(4) for chunk in chunks)
+    return Slice(b"\x89PNG\r\n\x1a\n" + b"".join(framed), width, height, rise)
