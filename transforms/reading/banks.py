@@ -7,19 +7,19 @@ from itertools import groupby
 from kesou.transforms.reading.blocks import Block, Break, Cell, Inline, Inlines
 from kesou.transforms.text.problem_patterns import NUMBER, OPTION_LETTERS, OPTION_LINE
 
+_STEM = re.compile("题干|题目|试题|问题|题面")
 # A column's name, without its remarks. The group that matches says what the column holds.
 _COLUMN = re.compile(
-    r"(?P<stem>题干|题目|试题|问题|题面)(?:内容|描述|名称|题干|正文)?"
+    rf"(?P<stem>{_STEM.pattern})(?:内容|描述|名称|题干|正文)?"
     r"|(?:选项|答案|备选项?)?(?P<option>[A-H])(?:选项|项)?|选项(?P<option_number>[1-8])|(?P<options>(?:备|可|试题)?选项|备选答案)"
     r"|(?P<answer>(?:正确|参考|标准|试题)?答案|正确选项)|(?P<solution>(?:答案|试题|题目)?(?:解析|详解|解答))"
     r"|(?P<number>序号|题号|编号)|(?P<type>题型|(?:试题|题目)?类型)|(?P<marks>分值|分数)"
 )
 _REMARKS = re.compile(r"[(（].*|[\s*]")
-_HEAD = re.compile(r"题干|题目|试题|问题|题面")
 
 
 def may_hold_bank(text: str) -> bool:
-    return "\t" in text and any(_HEAD.search(line) for line in text.split("\n") if "\t" in line and len(line) < 1000)
+    return "\t" in text and any(_STEM.search(line) for line in text.split("\n") if "\t" in line and len(line) < 1000)
 
 
 def with_banks_laid_out(blocks: Iterable[Block]) -> Iterator[Block]:
@@ -35,7 +35,7 @@ def with_banks_laid_out(blocks: Iterable[Block]) -> Iterator[Block]:
         yield from with_banks_laid_out(rows[end:])
 
 
-def _columns(cells: Sequence[Cell]) -> list[tuple[str, str]]:
+def _columns(cells: Iterable[Cell]) -> list[tuple[str, str]]:
     """What each column holds, with its option's letter or else its name."""
     columns = []
     for cell in cells:
@@ -54,7 +54,7 @@ def _is_head(cells: Sequence[Cell]) -> bool:
 
 
 def _problems(head: Block, rows: Sequence[Block]) -> Iterator[Block]:
-    columns = _columns(head.cells)
+    columns = _columns(_spread(head))
     filled = [
         [(*column, cell) for column, cell in zip(columns, _spread(row), strict=False) if cell.content] for row in rows
     ]
@@ -73,9 +73,10 @@ def _problems(head: Block, rows: Sequence[Block]) -> Iterator[Block]:
 
 
 def _spread(row: Block) -> Iterator[Cell]:
-    """A cell for each column, though some are merged."""
+    """A cell for each column, though some are merged. A workbook marks the covered places itself, and Word does not."""
     for cell in row.cells:
-        yield from (cell, *[Cell()] * (cell.columns - 1))
+        if cell.columns:
+            yield from (cell, *[Cell()] * (cell.columns - 1))
 
 
 def _lines(number: int, cells: Sequence[tuple[str, str, Cell]]) -> Iterator[Inlines]:
