@@ -69,13 +69,17 @@ def link_matrix(sources: NDArray[np.int32], targets: NDArray[np.int32], sites: R
     """Links weighted so that navigation does not decide the scores. `sites` numbers each page's site."""
     size = len(sites)
     matrix = sparse.csr_array((np.ones(len(sources), np.float32), (sources, targets)), shape=(size, size))
-    site_of_link = np.repeat(sites, np.diff(matrix.indptr)).astype(np.int64)
-    _, pair, repeats = np.unique(site_of_link * size + matrix.indices, return_inverse=True, return_counts=True)
-    repeats = repeats[pair]
-    linking_pages = np.bincount(sites, np.diff(matrix.indptr) > 0, minlength=1)[site_of_link]
-    others = linking_pages - (sites[matrix.indices] == site_of_link)
+    if not matrix.nnz:
+        return matrix
+    matrix.data[:] = 1  # two addresses of one target make one link
+    # A weight depends on the linking site and the target. There are far fewer such pairs than links.
+    pairs = sparse.csr_array((np.ones(size, np.float32), (sites, np.arange(size, dtype=np.int32)))) @ matrix
+    pairs.sort_indices()
+    site, repeats = pairs.tocoo().row, pairs.data.astype(np.float64)
+    others = np.bincount(sites, np.diff(matrix.indptr) > 0)[site] - (sites[pairs.indices] == site)
     site_wide = np.minimum(repeats / np.maximum(others, 1), 1) ** 2
     weights = np.where(repeats <= WEIGHTS.votes_a_site, 1, WEIGHTS.votes_a_site / repeats * (1 - site_wide))
-    matrix.data = np.where(weights < WEIGHTS.least, 0, weights).astype(np.float32)
+    pairs.data[:] = np.where(weights < WEIGHTS.least, 0, weights)
+    matrix.data = pairs[np.repeat(sites, np.diff(matrix.indptr)), matrix.indices]
     matrix.eliminate_zeros()
     return matrix
