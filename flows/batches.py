@@ -46,8 +46,8 @@ class Work:
         return catalog
 
     def batches(self, keys: Keys) -> list["Batch"]:
-        """Heaviest first, which evens out the workers."""
-        slices = sorted(self.source.locate(keys), key=lambda piece: -piece.weight)
+        """Longest first, which evens out the workers. Many small pages take longer than a few of the same bytes."""
+        slices = sorted(self.source.locate(keys), key=lambda piece: -piece.weight - PAGE_BYTES * len(piece.rows))
         budget = min(max(sum(piece.weight for piece in slices) // LEAST_BATCHES, LEAST_BATCH_BYTES), BATCH_BYTES)
         return [Batch(self, group) for group in batched_by_size(slices, lambda piece: piece.weight, budget)]
 

@@ -10,7 +10,7 @@ from typing import Protocol
 
 import loky
 
-from kesou.processes import die_with_parent, parent_pipe, trim_startup
+from kesou.processes import die_with_parent, parent_pipe, spare_pandas, trim_startup
 from kesou.storage.workspace import Workspace
 
 
@@ -97,6 +97,7 @@ def local_workers(workspace: Workspace) -> Iterator[LocalWorkers]:
 def _start_worker(parent: Connection) -> None:
     die_with_parent(parent)
     trim_startup()
+    spare_pandas()
 
 
 _last_stage = ""
