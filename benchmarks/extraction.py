@@ -143,13 +143,15 @@ def measure_boilerplate(folder: Path) -> None:
         rows = [row for row in pq.read_table(file).to_pylist() if "html" in row["content_type"]]
         sample = rows[:: len(rows) // PAGES_A_SITE + 1]
         documents = [read_web_page(Source(row["body"], "", row["url"], b"", "crawl")) for row in sample]
-        counts = Counter(line for each in documents for line in set(each.visible_text.split("\n")))
+        bodies = (parse_html(row["body"], row["url"]).body for row in sample)
+        pages = [[] if body is None else lay_out(body).all_lines() for body in bodies]
+        counts = Counter(line for lines in pages for line in set(lines))
         template = {line for line, count in counts.items() if count >= max(4, len(sample) / 5)}
         kept = boilerplate = sentences = found = 0
-        for document in (each for each in documents if each.state is None):
+        for document, lines in (pair for pair in zip(documents, pages, strict=True) if pair[0].state is None):
             kept += len(document.text)
             boilerplate += sum(len(line) for line in document.text.split("\n") if line in template)
-            for line in document.visible_text.split("\n"):
+            for line in lines:
                 if counts[line] == 1 and "。" in line and not re.search(r"[$\\`\ufdd0-\ufdef]", line):
                     sentences += len(line)
                     found += len(line) * (line in document.text)

@@ -40,18 +40,19 @@ def withhold_addresses(catalog: pa.Table) -> pa.Table:
     if not len(rows := rows_where(pc.or_kleene(*addresses))):
         return catalog
     urls = pc.replace_substring_regex(catalog["url"].take(rows), "^([^/]*//[^/]*).*", rf"\1/{WITHHELD}")
-    blank = dict.fromkeys(name for name in catalog.column_names if name not in KEPT_WHEN_DENIED)
-    marks = {"url": urls, "state": "personal_data", "reason": Reason.ID_IN_ADDRESS, "redacted": True}
-    return assign(catalog, rows, **blank | marks)
+    return _blanked(catalog, rows, url=urls, state="personal_data", reason=Reason.ID_IN_ADDRESS, redacted=True)
 
 
 def mark_denied(catalog: pa.Table, rules: UrlPatterns) -> pa.Table:
     """A denied page loses its key, so that no stage reads it, and all that was read from it."""
     if not rules:
         return catalog
+    return _blanked(catalog, rows_where(rules.mask(catalog["url"])), state="denied", reason=Reason.DENIED)
+
+
+def _blanked(catalog: pa.Table, rows: Rows, **marks: Any) -> pa.Table:
     blank = dict.fromkeys(name for name in catalog.column_names if name not in KEPT_WHEN_DENIED)
-    marks = blank | {"state": "denied", "reason": Reason.DENIED}
-    return assign(catalog, rows_where(rules.mask(catalog["url"])), **marks)
+    return assign(catalog, rows, **blank | marks)
 
 
 def assign(catalog: pa.Table, rows: Rows, **columns: Any) -> pa.Table:
@@ -64,10 +65,8 @@ def assign(catalog: pa.Table, rows: Rows, **columns: Any) -> pa.Table:
             values = pa.repeat(pa.scalar(values, field.type), len(rows))
         elif isinstance(values, pa.ChunkedArray):
             values = values.combine_chunks()
-        merged = pa.chunked_array([*catalog[name].chunks, pa.array(values, field.type).cast(field.type)]).take(
-            positions
-        )
-        catalog = catalog.set_column(catalog.schema.get_field_index(name), field, merged)
+        both = pa.chunked_array([*catalog[name].chunks, pa.array(values, field.type).cast(field.type)])
+        catalog = catalog.set_column(catalog.schema.get_field_index(name), field, both.take(positions))
     return catalog
 
 

@@ -1,7 +1,6 @@
 """An archive's members as documents, and as rows of the catalog."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime
 
 import msgspec
 import numpy as np
@@ -12,8 +11,8 @@ from kesou.storage.parts import Parts
 from kesou.storage.raw import body_digest
 from kesou.transforms.catalog import assign, keys_of, rows_where
 from kesou.transforms.reading.archives import SEPARATOR, Member, unpack
-from kesou.transforms.reading.document import Document, Source, TimedOutError, UnreadableError
-from kesou.transforms.reading.extract import Fields, read_sources
+from kesou.transforms.reading.document import Document, Source, UnreadableError
+from kesou.transforms.reading.extract import Fields, failure, read_sources
 from kesou.transforms.reading.titles import file_title
 
 
@@ -22,8 +21,7 @@ def with_members(archive: Fields, body: bytes) -> list[Fields]:
     try:
         itself, *members = unpack(body)
     except UnreadableError as error:
-        deferred_at = datetime.now(UTC) if isinstance(error, TimedOutError) else None
-        return [archive | {"state": "unreadable", "reason": str(error), "deferred_at": deferred_at}]
+        return [archive | failure(error)]
     if itself.reason:
         return [archive | {"state": "unreadable", "reason": itself.reason}]
     rows = list(_documents(members))

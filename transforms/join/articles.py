@@ -26,13 +26,8 @@ def find_articles(pages: Mapping[str, Page]) -> Iterator[list[str]]:
     """The addresses of each article's pages, in order: a pager links them, and only a page number tells them apart."""
     neighbours = defaultdict(set)
     for url, page in pages.items():
-        for target in page.pagers:
-            if (
-                target != url
-                and target in pages
-                and _are_parts(url, target)
-                and _are_alike(page.title, pages[target].title)
-            ):
+        for target in (other for other in page.pagers if other != url and other in pages):
+            if _are_parts(url, target) and _are_alike(page.title, pages[target].title):
                 neighbours[url].add(target)
                 neighbours[target].add(url)
     unseen = set(neighbours)

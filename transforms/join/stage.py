@@ -42,13 +42,7 @@ def _join_articles(corpus: Corpus, rows: Rows) -> pa.Table:
 
     catalog = corpus.supersede("join", np.array([row_of[first] for first, *_ in articles], np.intp), sources, revise)
     later = {row_of[url]: first for first, *others in articles for url in others}
-    return assign(
-        catalog,
-        np.array(list(later), np.intp),
-        state="duplicate",
-        reason=[Reason.LATER_PAGE.of(first) for first in later.values()],
-        duplicate_of=list(later.values()),
-    )
+    return _replaced(catalog, later, Reason.LATER_PAGE)
 
 
 def _join_viewers(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
@@ -70,13 +64,13 @@ def _join_viewers(catalog: pa.Table, rows: Rows, documents: Parts) -> pa.Table:
             described[file_row] = {name: page[name] or file[name] for name in ("title", "published")}
     columns = {name: [each[name] for each in described.values()] for name in ("title", "published")}
     catalog = assign(catalog, np.array(list(described), np.intp), **columns)
-    return assign(
-        catalog,
-        np.array(list(viewers), np.intp),
-        state="duplicate",
-        reason=[Reason.VIEWER.of(url) for url in viewers.values()],
-        duplicate_of=list(viewers.values()),
-    )
+    return _replaced(catalog, viewers, Reason.VIEWER)
+
+
+def _replaced(catalog: pa.Table, originals: dict[int, str], reason: Reason) -> pa.Table:
+    """Each of these rows becomes a duplicate of the page at its address."""
+    rows, urls = np.array(list(originals), np.intp), list(originals.values())
+    return assign(catalog, rows, state="duplicate", reason=list(map(reason.of, urls)), duplicate_of=urls)
 
 
 STAGE = Stage(name="join", source="extract", finish=finish, writes=["duplicate_of", *SUPERSEDED], revises=True)

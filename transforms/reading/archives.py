@@ -8,13 +8,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote
 
-import msgspec
-
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading.archive_formats import Archive, Entry, open_archive
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import ARCHIVE_TYPES, sniff
-from kesou.transforms.reading.isolation import Limits, call_isolated
+from kesou.transforms.reading.isolation import Limits, run_isolated
 from kesou.user_files import is_litter
 
 SEPARATOR = "!/"
@@ -29,7 +27,6 @@ LIMITS = Limits(cpu_seconds=120, wall_seconds=900, megabytes=3072)
 MAX_RETRIES = 40
 
 _NEVER_READ = re.compile(r"(?i)\.(?:mp[34g]|mpeg|m4[av]|wav|wm[av]|flac|avi|mov|mkv|flv|rmvb|swf|exe|dll|msi|iso|apk)$")
-_UNPACKER = f"{__name__}:answer"
 
 
 class Member(NamedTuple):
@@ -41,7 +38,7 @@ class Member(NamedTuple):
 
 def unpack(body: bytes) -> list[Member]:
     """The archive itself, and each file in it and in the archives that it holds."""
-    return _ask(body, None)
+    return run_isolated(unpack_here, body, limits=LIMITS)
 
 
 def member_bytes(stored: bytes, stored_url: str, url: str) -> bytes:
@@ -49,7 +46,7 @@ def member_bytes(stored: bytes, stored_url: str, url: str) -> bytes:
     if url == stored_url:
         return stored
     path = url.removeprefix(stored_url + SEPARATOR)
-    members = _ask(stored, path)
+    members = run_isolated(unpack_here, stored, path, limits=LIMITS)
     if reason := next(filter(None, (member.reason for member in members)), None):
         raise UnreadableError(reason)
     if members[-1].path != path:
@@ -57,18 +54,9 @@ def member_bytes(stored: bytes, stored_url: str, url: str) -> bytes:
     return members[-1].body
 
 
-def unpack_here(body: bytes, wanted: str | None = None) -> Iterator[Member]:
+def unpack_here(body: bytes, wanted: str | None = None) -> list[Member]:
     """In this process, for a caller that is isolated already."""
-    return _Unpacker(wanted).members(body, "", 1)
-
-
-def answer(request: bytes) -> bytes:
-    return msgspec.msgpack.encode(list(unpack_here(*msgspec.msgpack.decode(request))))
-
-
-def _ask(body: bytes, wanted: str | None) -> list[Member]:
-    reply = call_isolated(_UNPACKER, msgspec.msgpack.encode((body, wanted)), LIMITS)
-    return msgspec.msgpack.decode(reply, type=list[Member])
+    return list(_Unpacker(wanted).members(body, "", 1))
 
 
 class _Unpacker:

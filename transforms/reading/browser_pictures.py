@@ -40,18 +40,12 @@ def browser_picture(file: bytes, name: str, page: int | None = None) -> PictureF
 def checked_picture(body: bytes) -> PictureFile | None:
     """A picture from the web; None if it is no bitmap. SVG is none, and may hold scripts."""
     with suppress(UnreadableError):
-        return run_isolated(_check, body)
-    return None
-
-
-def _check(body: bytes) -> PictureFile | None:
-    with suppress(Exception):  # a damaged picture raises anything
-        return _for_browsers(body)
+        return run_isolated(_for_browsers, body)
     return None
 
 
 def find_picture(file: bytes, name: str, page: int | None) -> PictureFile | None:
-    """The same in this process, for a caller that is isolated already."""
+    """`browser_picture` in this process, for a caller that is isolated already."""
     try:
         return _find(file, name, page)
     except Exception:  # a damaged file or picture raises anything
@@ -92,9 +86,10 @@ def _for_browsers(picture: bytes) -> PictureFile | None:
 
     if ready := _as_it_is(picture):
         return ready
-    image = Image.open(io.BytesIO(picture), formats=_DECODERS)
-    if image.width * image.height > MAX_PIXELS:
-        return None
-    converted = image if image.mode in ("1", "L", "P", "RGB", "RGBA") else image.convert("RGB")
-    converted.save(stream := io.BytesIO(), "PNG", compress_level=1)
-    return PictureFile(stream.getvalue(), "image/png")
+    with suppress(Exception):  # a damaged picture raises anything
+        image = Image.open(io.BytesIO(picture), formats=_DECODERS)
+        if image.width * image.height <= MAX_PIXELS:
+            converted = image if image.mode in ("1", "L", "P", "RGB", "RGBA") else image.convert("RGB")
+            converted.save(stream := io.BytesIO(), "PNG", compress_level=1)
+            return PictureFile(stream.getvalue(), "image/png")
+    return None

@@ -7,7 +7,7 @@ from datetime import date
 MAX_BYLINE_CHARACTERS = 120
 MAX_AUTHOR_CHARACTERS = 40
 
-_DATE = re.compile(r"(?<!\d)(199\d|20\d\d) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
+_DATE = re.compile(r"(199\d|20\d\d)(?<!\d{5}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?!\d)")
 _URL_DATE = re.compile(r"[/t_](199\d|20[0-4]\d)[-/]?([01]\d)[-/]?([0-3]\d)(?=[/_.-])")
 _DATE_LABEL = re.compile(
     r"(?:[发發][布佈表]|[创創]建|上[传傳]|添加|[录錄]入)(?:[时時][间間]|日期|于|於)|(?:Posted|Published) on"

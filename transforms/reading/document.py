@@ -55,8 +55,7 @@ class Document(msgspec.Struct):
     script_pager: str | None = None
     attachments: list[str] = []
     embedded: list[str] = []
-    visible_text: str = ""  # all of a web page, with its menus and side columns, for screening; it is not stored
-    unshown_text: str = ""  # likewise, what a file holds beside its text: running heads, hidden and deleted parts
+    unshown_text: str = ""  # for screening, and not stored: menus, running heads, hidden and deleted parts
     pictures: dict[str, PictureFile] = {}  # those that are ready to be shown, which go to the picture store
     encloses_nothing: bool = False  # its reader knows that `enclosures` would find no picture and no file in it
     forwards_to: str | None = None

@@ -72,8 +72,7 @@ def _chapter(book: _Book, name: str) -> Iterator[Block]:
         yield Block((Unread(UNREAD_OBJECT),))
     elif body := parse_tree(_as_html(decode(book.read(name)))).find("body"):
         layout = lay_out(body)
-        images = [*layout.formula_pictures, *(node for _, node in layout.media if node.tag == "img")]
-        files = {image: unquote(urljoin(name, media_address(image))) for image in images}
+        files = {image: unquote(urljoin(name, media_address(image))) for image in layout.images()}
         pictures = {
             image: sized_picture(image, book.name_of(file)) for image, file in files.items() if file in book.names
         }

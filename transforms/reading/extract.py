@@ -69,9 +69,13 @@ def _read_alone(file: File) -> Fields:
             raise UnreadableError(Reason.TOO_LARGE.of(limit >> 20))
         return _ask_reader([file])[0]
     except UnreadableError as error:
-        deferred_at = datetime.now(UTC) if isinstance(error, TimedOutError) else None
-        failed = Document(filetype=file.filetype, state="unreadable", reason=str(error), deferred_at=deferred_at)
-        return msgspec.structs.asdict(failed)
+        return msgspec.structs.asdict(Document(filetype=file.filetype)) | failure(error)
+
+
+def failure(error: UnreadableError) -> Fields:
+    """The fields of a file that could not be read. One that ran out of time is deferred, and tried again."""
+    deferred_at = datetime.now(UTC) if isinstance(error, TimedOutError) else None
+    return {"state": "unreadable", "reason": str(error), "deferred_at": deferred_at}
 
 
 def _ask_reader(files: list[File]) -> list[Fields]:

@@ -37,6 +37,7 @@ IDLE_SECONDS = 60
 _LENGTH_BYTES = 8
 _SECONDS = struct.Struct("dd")
 _PIPE_BYTES = 2**20
+_OBJECTS_A_COLLECTION = 20_000  # more than most pages make, so that they are freed before the collector visits them
 
 T = TypeVar("T")
 
@@ -73,7 +74,8 @@ class _Child:
         self.requests, self.answers = self.process.stdin, self.process.stdout
         if sys.platform == "linux":
             with contextlib.suppress(PermissionError):
-                fcntl.fcntl(self.requests, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+                for pipe in (self.requests, self.answers):
+                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
         if _receive(self.answers) is None:
             self.close()
             raise KesouError(
@@ -177,7 +179,8 @@ def _take(idle: list[_Child]) -> _Child | None:
 
 
 def _send(pipe: IO[bytes], message: bytes) -> None:
-    pipe.write(len(message).to_bytes(_LENGTH_BYTES) + message)
+    pipe.write(len(message).to_bytes(_LENGTH_BYTES))
+    pipe.write(message)
     pipe.flush()
 
 
@@ -194,6 +197,7 @@ def _serve(function: str, megabytes: int) -> None:
     os.dup2(2, 1)
     for fatal in (signal.SIGPROF, signal.SIGALRM):
         signal.signal(fatal, signal.SIG_DFL)
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     call = pkgutil.resolve_name(function)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # It fails only where a stricter limit holds already, or the system has none.

@@ -48,7 +48,5 @@ def _outside_formulas(text: str, start: int, end: int) -> Iterator[tuple[int, in
         if found["unread"] or found[0] == "\t":
             yield *found.span(), Unread(found[0]) if found["unread"] else Tab()
         else:
-            yield (
-                *found.span(),
-                Run(found[0][1:].strip("{}"), Style.SUPERSCRIPT if found[0][0] == "^" else Style.SUBSCRIPT),
-            )
+            style = Style.SUPERSCRIPT if found[0][0] == "^" else Style.SUBSCRIPT
+            yield *found.span(), Run(found[0][1:].strip("{}"), style)

@@ -19,8 +19,9 @@ class MojibakeRules(NamedTuple):
 MOJIBAKE = MojibakeRules()
 
 
-# Lost bytes, those bytes saved again as GBK, and Chinese read as a Western charset.
-_GARBLED = re.compile("[\ufffd\x80-\x9f\xa1-\xaf\xba-\xd6\xd8-\xf6\xf8-\xff]|锟斤拷")
+# Lost bytes, and Chinese read as a Western charset.
+_GARBLED = re.compile("[\ufffd\x80-\x9f\xa1-\xaf\xba-\xd6\xd8-\xf6\xf8-\xff]")
+_SAVED_AGAIN = "锟斤拷"  # the marks of lost bytes in UTF-8, read as GBK
 _IDEOGRAPHS = re.compile("[一-鿿]+")
 
 
@@ -32,7 +33,7 @@ def is_garbled(text: str) -> bool:
 
 
 def _is_garbled(sample: str) -> bool:
-    garbled = len("".join(_GARBLED.findall(sample)))
+    garbled = len(_GARBLED.findall(sample)) + len(_SAVED_AGAIN) * sample.count(_SAVED_AGAIN)
     if garbled >= MOJIBAKE.garbled and garbled > MOJIBAKE.garbled_share * len(sample):
         return True
     # UTF-8 that was read as GBK turns back into ideographs.

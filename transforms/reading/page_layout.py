@@ -95,13 +95,8 @@ def _carry_over(page: Page, following: Page) -> None:
         return
     last, first = before[-1], after[0]
     is_broken = _BROKEN_WORD.search(last.text) or (IDEOGRAPH.match(last.text[-1]) and IDEOGRAPH.match(first.text))
-    piece = first.pieces[0]
-    if (
-        is_broken
-        and _may_go_on(last, first)
-        and _is_full(last, page.lines[-7:])
-        and (rest := _CLAUSE.match(piece.text))
-    ):
+    piece, goes_on = first.pieces[0], is_broken and _may_go_on(last, first) and _is_full(last, page.lines[-7:])
+    if goes_on and (rest := _CLAUSE.match(piece.text)):
         carried = piece.cut(0, rest.end())
         last.carried = carried._replace(box=carried.box and carried.box._replace(page=following.number))
         if remainder := piece.text[rest.end() :].lstrip():

@@ -118,9 +118,7 @@ def _find_rows(lines: list[Line]) -> None:
 def _is_listed(line: Line) -> bool:
     """A problem's options, or an item whose label hangs."""
     first, second, *others = line.pieces
-    return bool(
-        OPTION.match(first.text) or (OPTION.match(second.text) or (not others and _BULLET.fullmatch(first.text)))
-    )
+    return bool(OPTION.match(first.text) or OPTION.match(second.text) or (not others and _BULLET.fullmatch(first.text)))
 
 
 def _is_prose(line: Line) -> bool:

@@ -5,7 +5,6 @@ A list of people is withheld whole. One person's numbers are masked, and a list 
 
 import re
 from collections.abc import Iterator
-from itertools import filterfalse
 from typing import NamedTuple
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -50,13 +49,11 @@ def screen(document: Document, url: str) -> Document:
     file_name = address.rpartition("/")[2]
     if (text := screen_text(document.text, f"{file_name} {document.title}")) is None:
         return withheld(document, Reason.LIST_OF_PEOPLE)
-    in_text = set(document.text.split("\n")) if document.visible_text else set()
-    beside = "\n".join([*filterfalse(in_text.__contains__, document.visible_text.split("\n")), document.unshown_text])
-    if (screened := screen_text(beside)) is None:
+    if (screened := screen_text(document.unshown_text)) is None:
         if document.state == "list_page" or not text:
             return withheld(document, Reason.LIST_OF_PEOPLE)
         document.links = [link for link in document.links if not any(find_names(link.anchor))]
-    document.redacted |= text != document.text or screened != beside
+    document.redacted |= text != document.text or screened != document.unshown_text
     if text != document.text:
         # The shape holds only lengths, so the typed blocks are masked with the text.
         document.text = text

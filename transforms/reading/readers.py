@@ -79,8 +79,8 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
     if len(document.text) > MAX_TEXT_CHARACTERS:
         kept = Shape(document.text, document.shape).between(0, MAX_TEXT_CHARACTERS)
         document.set_blocks([*(block for _, block in kept), Block((Unread(UNREAD_OBJECT),))])
-    document.length, document.visible_text, document.unshown_text = len(document.text), "", ""
-    if document.redacted:  # the breadcrumb was screened only as a part of the visible text
+    document.length, document.unshown_text = len(document.text), ""
+    if document.redacted:  # the breadcrumb was screened only as a part of the page
         document.breadcrumb = ""
     if document.unread and not document.text.replace(UNREAD_PAGE, "").strip():
         document.reason = document.reason or Reason.AWAITS_OCR
@@ -95,9 +95,9 @@ def finish_document(document: Document, source: Source, filetype: str | None) ->
 
 def _replace_radicals(document: Document) -> None:
     """Text that was copied from a PDF brings them into files of any type."""
-    document.title, document.text = with_characters(document.title), with_characters(document.text)
-    document.headings = list(map(with_characters, document.headings))
-    document.visible_text, document.unshown_text = map(with_characters, (document.visible_text, document.unshown_text))
+    document.title, document.unshown_text = with_characters(document.title), with_characters(document.unshown_text)
+    if (text := with_characters(document.text)) != document.text:
+        document.text, document.headings = text, list(map(with_characters, document.headings))
 
 
 def _read_front_matter(document: Document, source: Source) -> None:

@@ -49,9 +49,7 @@ _NATIONAL = (
     r"|[甲乙丙]卷|大纲卷|[八九]省联考"
 )
 _NO_SOURCE = "[的人版]|师范|大学出版|教育出版|条约|会议|起义|事变|大屠杀"  # after a place
-_REGION = re.compile(
-    rf"{_NATIONAL}|({'|'.join(_PROVINCE_OF)})(?![的人版]|师范|大学出版|教育出版|条约|会议|起义|事变|大屠杀)"
-)
+_REGION = re.compile(rf"{_NATIONAL}|({'|'.join(_PROVINCE_OF)})(?!{_NO_SOURCE})")
 NAMES_EXAM = re.compile(r"[高中联统月会学选模]考|考试|[一二三]模|模拟|期[中末]|真题|调研|质检|[检监]测|竞赛|卷")
 # The first that fits counts: 高考模拟 is no 高考. Nor is 高考复习.
 _EXAMS = {

@@ -72,9 +72,7 @@ def propose_words(texts: Iterable[str], analyser: Analyser, least_count: int = 5
         if word not in analyser.dictionary and word not in unwanted:
             parts = analyser.tag(word)
             is_phrase = len(parts) > 1 and (parts[0][1].startswith(_NO_START) or parts[-1][1].startswith(_NO_END))
-            if not (is_phrase or word.startswith(_POINTERS)) and analyser.stop_words.isdisjoint(
-                part for part, _ in parts
-            ):
+            if not (is_phrase or word.startswith(_POINTERS) or any(part in analyser.stop_words for part, _ in parts)):
                 yield proposal
 
 

@@ -19,4 +19,7 @@ _RADICAL = re.compile("[\u2e80-\u2fd5](?<![⺌⺍⺗⺜⺧⺩⺫⺬⺮⺶⺼⺽�
 
 def with_characters(text: str) -> str:
     """The text has the same length."""
+    high_bytes = text.encode("utf-16-le", "surrogatepass")[1::2]  # a test that is several times as fast as the search
+    if 0x2E not in high_bytes and 0x2F not in high_bytes:
+        return text
     return _RADICAL.sub(lambda found: SUPPLEMENT.get(found[0]) or unicodedata.normalize("NFKC", found[0]), text)

@@ -42,12 +42,8 @@ _COMMENTS_START = re.compile(
 
 
 def is_byline(line: str) -> bool:
-    return (
-        len(line) < SITE_LINES.byline_characters
-        and "。" not in line
-        and "，" not in line
-        and bool(_BYLINE.search(line))
-    )
+    is_short = len(line) < SITE_LINES.byline_characters
+    return is_short and "。" not in line and "，" not in line and bool(_BYLINE.search(line))
 
 
 def is_notice(line: str) -> bool:
@@ -73,10 +69,12 @@ def without_boilerplate(layout: Layout, start: int, end: int, boilerplate: bytea
 
     for place, number in enumerate(kept):
         line = lines[number]
-        is_late = ("评论" in line or "留言" in line) and lengths[number] - lengths[
-            start
-        ] > SITE_LINES.article_characters
-        if is_late and len(line) < SITE_LINES.label_characters and _COMMENTS_START.match(line):
+        is_label = len(line) < SITE_LINES.label_characters and ("评论" in line or "留言" in line)
+        if (
+            is_label
+            and lengths[number] - lengths[start] > SITE_LINES.article_characters
+            and _COMMENTS_START.match(line)
+        ):
             del kept[place:]
             break
 
@@ -95,11 +93,8 @@ def _without_buttons(layout: Layout, kept: list[int]) -> list[int]:
 
     def is_text(number: int) -> bool:
         line = lines[number]
-        return (
-            number not in loose
-            or (bool(is_prose(line)) and not is_byline(line))
-            or len(line) > SITE_LINES.label_characters
-        )
+        is_long = len(line) > SITE_LINES.label_characters
+        return number not in loose or is_long or (bool(is_prose(line)) and not is_byline(line))
 
     first = next((place for place, number in enumerate(kept) if is_text(number)), 0)
     while len(kept) > first + 1 and not is_text(kept[-1]):

@@ -32,11 +32,8 @@ _HINTS = (b"cookie", b"aptcha", b"$_ts", b"_verify", b"btwaf", *("验证".encode
 def obstacle(status: int, headers: bytes, body: bytes) -> Reason | None:
     if _HEADERS.search(headers):
         return Reason.CHALLENGE
-    if (
-        status in (404, 410)
-        or 300 <= status < 400
-        or len(body) > (CHALLENGES.size_if_ok if status == 200 else CHALLENGES.size)
-    ):
+    largest = CHALLENGES.size_if_ok if status == 200 else CHALLENGES.size
+    if status in (404, 410) or 300 <= status < 400 or len(body) > largest:
         return None
     if not body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<") or body.count(b"<a ") > CHALLENGES.links:
         return None

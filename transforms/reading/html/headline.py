@@ -63,11 +63,8 @@ def page_title(stated: str, layout: Layout, site_name: str, body: Element | None
         number = _above_byline(layout)
         if number is None and shown is None and len(pieces) == 1:
             leading = (number for number, level in headings.items() if level <= 2 and lines[number] != stated)
-            number = (
-                next(leading, None)
-                if is_site[0] or _SLUG.fullmatch(stated) or _TEMPLATE_NAME.fullmatch(stated)
-                else None
-            )
+            if is_site[0] or _SLUG.fullmatch(stated) or _TEMPLATE_NAME.fullmatch(stated):
+                number = next(leading, None)
             if number is None and body is not None and _SCHOOL_NAME.fullmatch(stated):
                 number = _emphasised(layout, body)
         if number is not None and (

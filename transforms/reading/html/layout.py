@@ -80,7 +80,10 @@ class Layout:
         linked = (n for n in self.headings if n in self.targets and 1.25 * self.linked[n] >= len(self.lines[n]))
         return sorted(number for number in linked if "#" not in self.href(number))
 
-    def visible_text(self) -> str:
-        """All of the page's lines, and after them what its menus and side columns say."""
-        menus = (menu.to_text(_AS_LINES) for menu in self.menus if menu.tag != "body" or menu.find("tr"))
-        return "\n".join([*self.lines, *menus])
+    def images(self) -> list[Element]:
+        return [*self.formula_pictures, *(node for _, node in self.media if node.tag == "img")]
+
+    def all_lines(self) -> list[str]:
+        """The page's lines, and after them those of its menus and side columns."""
+        menus = [menu.to_text(_AS_LINES) for menu in self.menus if menu.tag != "body" or menu.find("tr")]
+        return self.lines + "\n".join(menus).split("\n")

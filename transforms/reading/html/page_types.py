@@ -54,7 +54,8 @@ _LIST_ADDRESS = re.compile(
 _READ_MORE = re.compile(
     r"\W*(?:[阅閱][读讀](?:全文|更多)|查看全文|[继繼][续續][阅閱][读讀]|read more|continue reading)\W*", re.I
 )
-_CREDIT = re.compile("[发發][表布佈][于於]|Posted on|(?:发布时间|发布日期|作者|来源)[:：]")
+# Each alternative begins with a literal, which lets the search skip ahead.
+_CREDIT = re.compile("发[表布佈][于於]|發[表布佈][于於]|Posted on|发布(?:时间|日期)[:：]|作者[:：]|来源[:：]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _OWN_CONTENT = re.compile(f"[。？$=]|{_CREDIT.pattern}")
 _ATTACHMENT = re.compile(r"\.(?:pdf|docx?|pptx?|xlsx?|zip|rar)\b|download", re.I)
@@ -101,8 +102,10 @@ def declares_archive(url: str, stated_title: str, metadata: Mapping[str, str]) -
 
 
 def is_calendar(document: Document, layout: Layout) -> bool:
+    if len(document.text) > PAGE_TYPES.message_length or "。" in document.text:
+        return False
     text = document.text.replace("\n", " ").replace("\t", " ")
-    if len(text) > PAGE_TYPES.message_length or "。" in text or not _MONTH.search(f"{document.title} {text}"):
+    if not _MONTH.search(f"{document.title} {text}"):
         return False
     return _DAYS in text or any(_MONTH_LINK.search(layout.lines[n]) for n in layout.targets if layout.linked[n] < 30)
 
@@ -139,10 +142,8 @@ def _has_byline(layout: Layout, title_line: int | None) -> bool:
     if title_line is None or layout.linked[title_line]:
         return False
     lines = layout.lines
-    if not any(
-        _CREDIT.search(line) and is_byline(line) and _YEAR.search(line)
-        for line in lines[title_line + 1 : title_line + 3]
-    ):
+    under_title = lines[title_line + 1 : title_line + 3]
+    if not any(_CREDIT.search(line) and is_byline(line) and _YEAR.search(line) for line in under_title):
         return False
     # A list has one for each entry.
     return len(_CREDIT.findall("\n".join(lines[title_line + 3 :]))) < PAGE_TYPES.excerpts
@@ -178,11 +179,8 @@ def _is_mostly_links(
         return True
     if title_line is not None and entries and _opens_with_content(document, layout, title_line, entries[0]):
         return False
-    if (
-        title_line is not None
-        and sum(is_byline(lines[n]) for n in entries) >= PAGE_TYPES.excerpts
-        and prose < PAGE_TYPES.list_prose
-    ):
+    is_brief = title_line is not None and prose < PAGE_TYPES.list_prose
+    if is_brief and sum(is_byline(lines[n]) for n in entries) >= PAGE_TYPES.excerpts:
         return True
     headlines = sum([len(lines[n]) >= PAGE_TYPES.headline_length for n in entries])
     is_long = headlines >= PAGE_TYPES.entries or (title_line is not None and len(entries) >= 2 * PAGE_TYPES.entries)

@@ -64,10 +64,8 @@ def read_markdown(source: Source) -> Document:
         published=find_date(fields, ()),
         author=find_author(fields, ()),
     )
-    images = [*layout.formula_pictures, *(node for _, node in layout.media if node.tag == "img")]
-    return _with_text(
-        document, layout, web_pictures(images, lambda href: normalise_url(href, source.url) if href else None)
-    )
+    pictures = web_pictures(layout.images(), lambda href: normalise_url(href, source.url) if href else None)
+    return _with_text(document, layout, pictures)
 
 
 def _with_text(document: Document, layout: Layout, pictures: Pictures) -> Document:

@@ -1,6 +1,7 @@
 """An HTML page as a document."""
 
 import re
+from itertools import filterfalse
 
 from turbohtml import Element, Text
 
@@ -37,7 +38,6 @@ def read_web_page(source: Source) -> Document:
         attachments=found.attachments,
         embedded=found.embedded,
         forwards_to=page.forwards_to,
-        unshown_text="\n".join(text for text in page.unshown if not text.isascii()),
     )
     metadata, body = page.metadata, page.body
     stated = collapsed(metadata.get("articletitle") or page.title or metadata.get("og:title", ""))
@@ -55,7 +55,6 @@ def read_web_page(source: Source) -> Document:
     document.title = plain(stated if is_bare and stated and title_line is None else title)
     on_forum = is_forum(source.url, f"{stated.replace(title, '')} {metadata.get('generator')}")
     main = whole_text(layout) if is_bare else find_main_text(layout, title_line, on_forum)
-    document.visible_text = layout.visible_text()
     # Plain lines are enough to tell the page's type by, and are all that is kept of a page that is no document.
     document.text = unshielded("\n".join([layout.lines[number] for number in main.kept]))
     document.media, pictures = read_media(layout, main, page.resolve)
@@ -71,6 +70,9 @@ def read_web_page(source: Source) -> Document:
             main, document.forwards_to = whole_text(layout) if state else main, None
         else:
             document.state, document.reason = state, reason
+    lines, in_text = layout.all_lines(), {layout.lines[number] for number in main.kept}
+    others = [*filterfalse(in_text.__contains__, lines), *filterfalse(str.isascii, page.unshown)]
+    document.unshown_text = "\n".join(others)
     if document.state == "error_page":
         document.forwards_to = None
     elif document.state == "redirect":
@@ -81,7 +83,7 @@ def read_web_page(source: Source) -> Document:
     elif document.state is None:
         if len(files := document.attachments) == 1 and not found.anchors[files[0]]:
             document.embedded = files  # a file that no link names is one that a script shows
-        notation = notation_of(document.visible_text, [*page.scripts, *page.script_sources])
+        notation = notation_of("\n".join(lines), [*page.scripts, *page.script_sources])
         document.set_blocks(to_blocks(layout, main.kept, notation, pictures))
     return unless_garbled(document)
 
