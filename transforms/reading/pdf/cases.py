@@ -4,20 +4,19 @@ They are found by their places alone, since TeX writes them row by row and MathT
 """
 
 import re
-from collections.abc import Callable
 from operator import attrgetter
 
 from kesou.transforms.reading.layout_params import LAYOUT
-from kesou.transforms.reading.pdf.text_runs import Run
+from kesou.transforms.reading.pdf.matrices import Linear
+from kesou.transforms.reading.pdf.text_runs import CHINESE, Run
 
 NEARBY_RUNS = 200
 
-_PROSE = re.compile("[⺀-鿿！-～]")
 # What stands on a row's baseline, and not in a fraction.
 _ON_BASELINE = re.compile("[⺀-鿿，,=<>≤≥⩽⩾≠∈]")
 
 
-def with_cases_joined(runs: list[Run], linear: Callable[[list[Run], float, float], str]) -> list[Run]:
+def with_cases_joined(runs: list[Run], linear: Linear) -> list[Run]:
     """Each brace and its rows become one run. `linear` gives the text of a row from its runs, baseline and size."""
     taken: set[int] = set()
     for place, brace in enumerate(runs):
@@ -58,7 +57,7 @@ def _up_to_the_sentence(behind: list[Run], right: float, middle: float, size: fl
         if run.text == "}" and run.hangs:
             return []
         goes_on = (
-            run.left > right - size / 4 and abs(run.y - middle) < LAYOUT.same_level * size and _PROSE.match(run.text)
+            run.left > right - size / 4 and abs(run.y - middle) < LAYOUT.same_level * size and CHINESE.match(run.text)
         )
         if goes_on or run.extent or run.left - right > LAYOUT.max_case_gap * size:
             return behind[:count]

@@ -45,7 +45,7 @@ def open_pdf(body: bytes) -> pypdfium2.PdfDocument:
 
 def text_page(page: pypdfium2.PdfPage, drawn: Iterable[Graphic]) -> pypdfium2.PdfTextPage:
     """PDFium drops text that has no width, as when this machine lacks its font. Stroked, it has the pen's width."""
-    for text, kind, (left, bottom, right, top), _ in drawn:
+    for text, kind, (left, bottom, right, top), _, _ in drawn:
         is_empty = kind == TEXT and min(right - left, top - bottom) < _NO_WIDTH
         if is_empty and not pdfium.FPDFFont_GetIsEmbedded(pdfium.FPDFTextObj_GetFont(text)):
             pdfium.FPDFTextObj_SetTextRenderMode(text, pdfium.FPDF_TEXTRENDERMODE_STROKE)

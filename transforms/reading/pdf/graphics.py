@@ -19,6 +19,19 @@ TEXT, PATH, IMAGE = pdfium.FPDF_PAGEOBJ_TEXT, pdfium.FPDF_PAGEOBJ_PATH, pdfium.F
 Bounds = tuple[float, float, float, float]  # left, bottom, right and top in the page's own space
 
 
+def unchecked(function: Any, gives: Any = ctypes.c_int) -> Any:
+    """One of PDFium's that is called for each character or object. Checking its arguments takes longer than the call.
+
+    The caller gives each its C type: a Python int is passed as an int, and what is written to needs `byref`.
+    """
+    quick = ctypes.PYFUNCTYPE(gives)(ctypes.cast(function, ctypes.c_void_p).value or 0)
+    quick.argtypes = None  # type: ignore[assignment]
+    return quick
+
+
+_type_of, _bounds_of = unchecked(pdfium.FPDFPageObj_GetType), unchecked(pdfium.FPDFPageObj_GetBounds)
+
+
 class Frame(NamedTuple):
     """A page, turned clockwise so that its text is upright."""
 
@@ -40,6 +53,10 @@ class Frame(NamedTuple):
             )[self.turn - 1]
         return Box(*sides, 0, (), 0, kind, -90 * self.turn)
 
+    def height(self, bounds: Bounds) -> float:
+        left, bottom, right, top = bounds
+        return right - left if self.turn % 2 else top - bottom
+
     def bounds(self, box: Box) -> Bounds:
         left, bottom, right, top = self.page
         return (
@@ -55,24 +72,22 @@ class Graphic(NamedTuple):
     type: int
     bounds: Bounds
     is_marked: bool  # as a watermark, by the program that wrote it
-
-    @property
-    def address(self) -> int:
-        return ctypes.addressof(self.handle.contents)
+    address: int  # the handle's
 
 
 def graphics(parent: Any, matrix: pypdfium2.PdfMatrix | None = None, depth: int = 1) -> Iterator[Graphic]:
     """Of a page's handle. As `get_objects`, without its wrappers: a page may have an object for each character."""
     get = pdfium.FPDFFormObj_GetObject if matrix else pdfium.FPDFPage_GetObject
-    left, bottom, right, top = (ctypes.c_float() for _ in range(4))
+    left, bottom, right, top = sides = [ctypes.c_float() for _ in range(4)]
+    pointers = list(map(ctypes.byref, sides))
     for number in range((pdfium.FPDFFormObj_CountObjects if matrix else pdfium.FPDFPage_CountObjects)(parent)):
-        kind = pdfium.FPDFPageObj_GetType(handle := get(parent, number))
+        kind = _type_of(handle := get(parent, number))
         is_marked = kind != TEXT and _is_marked_as_watermark(handle)
         if kind != pdfium.FPDF_PAGEOBJ_FORM:
-            pdfium.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
+            _bounds_of(handle, *pointers)
             bounds = left.value, bottom.value, right.value, top.value
             if math.isfinite(sum(bounds := matrix.on_rect(*bounds) if matrix else bounds)):
-                yield Graphic(handle, kind, bounds, is_marked)
+                yield Graphic(handle, kind, bounds, is_marked, ctypes.addressof(handle.contents))
         elif depth < MAX_FORM_DEPTH:
             pdfium.FPDFPageObj_GetMatrix(handle, own := pdfium.FS_MATRIX())
             inner = graphics(handle, pypdfium2.PdfMatrix.from_raw(own).multiply(matrix or _IDENTITY), depth + 1)
@@ -102,6 +117,8 @@ def darkness(colour: tuple[int, ...]) -> float:
 
 def quarter_turns(matrix: Any) -> int | None:
     """Anticlockwise. None for text that slants."""
+    if not matrix.b and matrix.a > 0:
+        return 0
     degrees = math.degrees(math.atan2(matrix.b, matrix.a))
     return round(degrees / 90) % 4 if abs(degrees - 90 * round(degrees / 90)) <= LAYOUT.max_slant_degrees else None
 

@@ -5,18 +5,19 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from ctypes import byref
+from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
+import msgspec
 import pypdfium2
 import pypdfium2.raw as pdfium
 
 from kesou.transforms.reading.blocks import UNREAD_CHARACTER
 from kesou.transforms.reading.layout_params import LAYOUT
-from kesou.transforms.reading.pdf.graphics import Frame, quarter_turns
+from kesou.transforms.reading.pdf.graphics import Frame, quarter_turns, unchecked
 from kesou.transforms.reading.pdf.math_fonts import (
     BRACKET_PIECES,
     FOUNDER,
@@ -33,22 +34,22 @@ PIECES_WITHIN = 120  # characters from the first piece of a tall brace to its la
 
 BROKEN_WORD = "\x02"  # PDFium's code for a hyphen at the end of a line
 UNKNOWN = re.compile("[\x00-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]+")
+CHINESE = re.compile("[⺀-鿿！-～]")
 # What is surely on the line's baseline, and not in a fraction.
 ON_BASELINE = re.compile("[⺀-鿿！-～=<>≤≥]")
 
 _SPACES = frozenset(map(ord, " \r\n\xa0\u3000"))
 _HANGING = frozenset("∑∏∫")
-_CHINESE = re.compile("[⺀-鿿！-～]")
 _MEASURED = re.compile("[一-鿿]+|(?<=[(（_])[A-G]{1,5}(?=[)）_])")
 _FORMULA_FONT = re.compile("Symbol|Italic")
-# The same function, giving an address in place of a pointer object: it is called for each character.
-_object_at = ctypes.CFUNCTYPE(ctypes.c_void_p, pdfium.FPDF_TEXTPAGE, ctypes.c_int)(
-    ctypes.cast(pdfium.FPDFText_GetTextObject, ctypes.c_void_p).value or 0
-)
+_object_at = unchecked(pdfium.FPDFText_GetTextObject, ctypes.c_void_p)
+_code_at = unchecked(pdfium.FPDFText_GetUnicode, ctypes.c_uint)
+_font_at, _FONT_BYTES = unchecked(pdfium.FPDFText_GetFontInfo), ctypes.c_ulong(256)
+_matrix_at, _size_at = unchecked(pdfium.FPDFText_GetMatrix), unchecked(pdfium.FPDFText_GetFontSize, ctypes.c_double)
+_origin_at, _box_at = unchecked(pdfium.FPDFText_GetCharOrigin), unchecked(pdfium.FPDFText_GetLooseCharBox)
 
 
-@dataclass(slots=True)
-class Run:
+class Run(msgspec.Struct, gc=False):
     """Places are in points, as seen when the run is turned upright; y is its baseline, and grows downwards."""
 
     text: str
@@ -133,29 +134,30 @@ def _tiers(runs: list[Run]) -> Iterator[list[Run]]:
 class _Glyphs:
     def __init__(self, page: pypdfium2.PdfPage, text: pypdfium2.PdfTextPage) -> None:
         self.handle, indices = text.raw, range(text.count_chars())
-        self.codes = list(map(partial(pdfium.FPDFText_GetUnicode, self.handle), indices))
+        self.codes = list(map(partial(_code_at, self.handle), indices))
         self.owners = list(map(partial(_object_at, self.handle), indices))
+        self.decode = cache(_decode)  # most runs are one character
         self.is_vertical: dict[str, bool] = {}  # by font
         self.page_box = page.get_bbox()
-        self.x, self.y, self.font = ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(256)
+        self.x, self.y, self.font = ctypes.c_double(), ctypes.c_double(), ctypes.create_string_buffer(_FONT_BYTES.value)
         self.box, self.matrix = pdfium.FS_RECTF(), pdfium.FS_MATRIX()
 
     def runs(self, start: int, stop: int, is_spaced: bool) -> Iterator[Run]:
         """For characters of one text object, with no space among them."""
-        pdfium.FPDFText_GetMatrix(self.handle, start, matrix := self.matrix)
+        _matrix_at(self.handle, start, byref(matrix := self.matrix))
         if (turn := quarter_turns(matrix)) is None:
             return
-        size = abs(pdfium.FPDFText_GetFontSize(self.handle, start)) * math.hypot(matrix.c, matrix.d) or 1
+        size = abs(_size_at(self.handle, start)) * math.hypot(matrix.c, matrix.d) or 1
         self.font.value = b""
-        pdfium.FPDFText_GetFontInfo(self.handle, start, self.font, len(self.font), None)
+        _font_at(self.handle, start, self.font, _FONT_BYTES, None)
         font = self.font.value.decode("latin-1")
         table = symbol_table(font)
-        text, place = _decode(self.codes[start:stop]), self._place(start, stop, turn)
+        text, place = self.decode(*self.codes[start:stop]), self._place(start, stop, turn)
         owner = self.owners[start]
         # In a vertical font, the last character is below the first.
-        if len(text) > 1 and place[1] - place[0] < 1.5 * size and _CHINESE.search(text):
+        if len(text) > 1 and place[1] - place[0] < 1.5 * size and CHINESE.search(text):
             self.is_vertical[font] = self._place(stop - 1, stop, turn)[2] - place[2] > size / 2
-        if self.is_vertical.get(font) and _CHINESE.search(text):
+        if self.is_vertical.get(font) and CHINESE.search(text):
             top, bottom, y = self._place(start, stop, turn := (turn - 1) % 4)
             top, y = top - LAYOUT.ascent * size, y - LAYOUT.descent * size
             yield Run(text, top, bottom, y, size, turn, False, False, owner=owner, is_vertical=True)
@@ -163,14 +165,14 @@ class _Glyphs:
         parts = [(text, place)]
         # MathType draws all of a formula's letters at once, then all its digits, and so on.
         is_spread = not MIN_ADVANCE < (place[1] - place[0]) / (len(text) * size) < MAX_ADVANCE
-        if 1 < len(text) == stop - start and not _CHINESE.search(text) and (is_spread or _FORMULA_FONT.search(font)):
+        if 1 < len(text) == stop - start and not CHINESE.search(text) and (is_spread or _FORMULA_FONT.search(font)):
             parts = [(text[at - start], self._place(at, at + 1, turn)) for at in range(start, stop)]
         for text, place in parts:
             if symbols := (text.translate(table) if table else text).translate(BRACKET_PIECES):
                 # Word's tall brackets have no map, which does not make the page's text nonsense.
                 symbols = UNKNOWN.sub(UNREAD_CHARACTER, symbols) if "CambriaMath" in font else symbols
                 is_hanging = hangs(table) or ord(text[0]) in BRACKET_PIECES or symbols in _HANGING
-                is_brace = set(symbols) == {"{"} and not turn and len(parts) == 1
+                is_brace = not symbols.strip("{") and not turn and len(parts) == 1
                 extent = self._pile(start) if is_brace else None
                 edges = self._edges(start, symbols, turn) if 2 < len(symbols) == stop - start else ()
                 yield Run(symbols, *place, size, turn, is_spaced, is_hanging, extent, owner=owner, edges=edges)
@@ -190,7 +192,7 @@ class _Glyphs:
             if not self.owners[at] or self.codes[at] in _SPACES:
                 continue
             if is_unbroken or BRACKET_PIECES.get(self.codes[at]) in ("", "{"):
-                pdfium.FPDFText_GetCharOrigin(self.handle, at, self.x, self.y)
+                _origin_at(self.handle, at, byref(self.x), byref(self.y))
                 if abs(self.x.value - (x := self.x.value if x is None else x)) > 1:
                     is_unbroken = False
                 elif not is_unbroken and BRACKET_PIECES[self.codes[at]]:
@@ -201,8 +203,8 @@ class _Glyphs:
         return self.page_box[3] - max(heights), self.page_box[3] - min(heights)
 
     def _place(self, start: int, stop: int, turn: int) -> tuple[float, float, float]:
-        pdfium.FPDFText_GetCharOrigin(self.handle, start, self.x, self.y)
-        pdfium.FPDFText_GetLooseCharBox(self.handle, stop - 1, box := self.box)
+        _origin_at(self.handle, start, byref(self.x), byref(self.y))
+        _box_at(self.handle, stop - 1, byref(box := self.box))
         (left, bottom, right, top), x, y = self.page_box, self.x.value, self.y.value
         match turn:
             case 0:
@@ -215,7 +217,7 @@ class _Glyphs:
                 return top - y, top - box.bottom, right - x
 
 
-def _decode(codes: list[int]) -> str:
+def _decode(*codes: int) -> str:
     text = "".join([chr(code) if code < 0x110000 else "\ufffd" for code in codes])
     # Characters beyond the basic plane come as surrogate pairs.
     if text.isascii():

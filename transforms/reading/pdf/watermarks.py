@@ -23,7 +23,7 @@ from kesou.transforms.reading.pdf.text_runs import PageText
 def watermarks(drawn: list[Graphic], text: PageText, on_another_page: Callable[[], Container[Bounds]]) -> list[Graphic]:
     """What is marked as one, faint outlines that another page has too, and text that slants or covers text."""
     paths = (
-        each for each in drawn if each.type == PATH and text.frame.box(each.bounds).height > LAYOUT.min_watermark_points
+        each for each in drawn if each.type == PATH and text.frame.height(each.bounds) > LAYOUT.min_watermark_points
     )
     outlines = [each for each in paths if _is_faint(each.handle) and not is_straight(each.handle)]
     repeated = on_another_page() if outlines else ()
@@ -36,13 +36,15 @@ def watermarks(drawn: list[Graphic], text: PageText, on_another_page: Callable[[
 
 def _written(drawn: list[Graphic], text: PageText) -> list[Graphic]:
     least, level = LAYOUT.min_watermark_points, {run.owner for run in text.runs}
-    texts = [(each, text.frame.box(each.bounds)) for each in drawn if each.type == TEXT]
-    slanted = ((each, box) for each, box in texts if each.address not in level and _slants(each.handle))
-    found = [each for each, box in slanted if _is_faint(each.handle) or box.height > 4 * least]
+    texts, frame = [each for each in drawn if each.type == TEXT], text.frame
+    slanted = (each for each in texts if each.address not in level and _slants(each.handle))
+    found = [each for each in slanted if _is_faint(each.handle) or frame.height(each.bounds) > 4 * least]
+    if not (tall := [each for each in texts if frame.height(each.bounds) >= least]):
+        return found
     # Tall brackets cover text too.
     worded = {run.owner for run in text.runs if any(map(str.isalnum, run.text))}
-    large = [(each, box) for each, box in texts if box.height >= least and each.address in worded]
-    small = BoxIndex(box for _, box in texts if large and box.height < least)
+    large = [(each, frame.box(each.bounds)) for each in tall if each.address in worded]
+    small = BoxIndex(frame.box(each.bounds) for each in texts if large and frame.height(each.bounds) < least)
     covering = [
         each
         for each, box in large
