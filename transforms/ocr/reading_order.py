@@ -36,13 +36,8 @@ def _page(number: int | None, boxes: Sequence[TextBox]) -> Page:
         for row in _rows(column):
             is_title = len(lines) < 3 and min(box.height for box in row) > LAYOUT.heading_height * usual
             pieces = [Piece(box.text, scale * box.left, scale * box.right, _printed(box, usual)) for box in row]
-            lines.append(
-                Line(
-                    pieces,
-                    scale * (row[0].y - top),
-                    scale * LAYOUT.em_per_height * (row[0].height if is_title else usual),
-                )
-            )
+            size = scale * LAYOUT.em_per_height * (row[0].height if is_title else usual)
+            lines.append(Line(pieces, scale * (row[0].y - top), size))
     return Page(number, PAGE_HEIGHT, lines)
 
 
@@ -75,9 +70,8 @@ def _gutter(long: list[TextBox], em: float) -> float | None:
     for x in {round(box.left) for box in long}:
         crossing = sum(_crosses(box, x, em) for box in long)
         before = sum(box.right <= x + em for box in long)
-        if min(
-            before, len(long) - before - crossing
-        ) >= LAYOUT.min_prose_lines and crossing <= LAYOUT.max_crossing_share * len(long):
+        fewest = min(before, len(long) - before - crossing)
+        if fewest >= LAYOUT.min_prose_lines and crossing <= LAYOUT.max_crossing_share * len(long):
             choices.append((crossing, x))
     if not choices:
         return None

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from kesou.numerals import in_chinese
 from kesou.transforms.reading.blocks import (
     UNREAD_OBJECT,
     UNREAD_PICTURE,
@@ -21,6 +20,7 @@ from kesou.transforms.reading.formulas import formula
 from kesou.transforms.reading.latex import vocabulary as known
 from kesou.transforms.reading.latex.macros import END, Tokens, source_of
 from kesou.transforms.reading.latex.paragraph import OpenCell, Paragraph
+from kesou.transforms.reading.office.numbering import format_number
 from kesou.transforms.text.problem_patterns import OPTION_LETTERS
 from kesou.user_files import decode
 
@@ -32,6 +32,7 @@ _BUILT_IN = {*known.ITEMS, *known.HEADINGS, *known.SILENT_ARGUMENTS, "\\begin", 
 _VERBATIM = re.compile(r"\\begin\{(\w+)\*?\}(?:\[.*?\])?(?:\{\w*\})?(.*?)(?:\\end\{\1\*?\})?", re.S)
 _UNNUMBERED = re.compile(r"\\(?:label|tag\*?) ?\{[^{}]*\}|\\(?:nonumber|notag)\b")
 _ONLY_SPACE = re.compile(r"(?:[\s~{}]|\\[ ,;]|\\q?quad|\\(?:hspace|h?phantom)\*?\{[^{}]*\}|\\makebox(?:\[[^]]*\])*)*")
+_NUMERAL = re.compile("|".join(known.NUMERALS))
 _COUNTER = re.compile(rf"\\({'|'.join(known.COUNTER_STYLES)})(?:\*|\{{\w+\}})")
 
 
@@ -245,7 +246,7 @@ class _Reader:
                 pass
             self._write(Unread(UNREAD_PICTURE))
             self._break()
-        elif name in known.LISTS or name in ("enumerate", "compactenum"):
+        elif name in known.LISTS:
             self._open_list(name)
         elif name in self.captions:
             tokens.option()
@@ -270,7 +271,7 @@ class _Reader:
         self._break()
         if environment == "document":
             self.in_preamble = True
-        elif (environment in known.LISTS or environment in ("enumerate", "compactenum")) and self.lists:
+        elif environment in known.LISTS and self.lists:
             self.last_counts[len(self.lists)] = self.lists.pop().count
         elif environment in self.tokens.environments and environment not in self.captions:
             self.tokens.expand(self.tokens.environments[environment][1])
@@ -280,7 +281,8 @@ class _Reader:
         if name == "tasks" and self.tokens.skip("("):
             self.tokens.until(")")
         depth = sum(bool(outer.label) for outer in self.lists)
-        label = _stated_label(options) or known.LISTS.get(name, self.enumerations[min(depth, 3)])
+        usual = self.enumerations[min(depth, 3)] if (own := known.LISTS[name]) is None else own
+        label = _stated_label(options) or usual
         start = re.search(r"start\s*=\s*(\d{1,4})", options)
         # Chinese papers number on through their sections.
         resumed = self.last_counts.get(len(self.lists), 0) if "resume" in options or name == "questions" else 0
@@ -294,7 +296,7 @@ class _Reader:
             return
         innermost = self.lists[-1]
         innermost.count += 1
-        label = re.sub("[1aAiI一]", lambda style: _numeral(style[0], innermost.count), innermost.label, count=1)
+        label = _NUMERAL.sub(lambda first: format_number(innermost.count, known.NUMERALS[first[0]]), innermost.label, 1)
         self.label = f"{self.label} {label}".strip()
 
 
@@ -303,12 +305,3 @@ def _stated_label(options: str) -> str:
     stated = re.search(r"label\s*=([^,]*)", options) or re.fullmatch(r"(\W*[1aAiI]\W*)", options)
     label = _COUNTER.sub(lambda counter: known.COUNTER_STYLES[counter[1]], stated[1] if stated else "")
     return re.sub(r"\\[a-zA-Z]+|[{}\s]", "", label)
-
-
-def _numeral(style: str, number: int) -> str:
-    if style in "aA" and 0 < number <= 26:
-        return chr(ord(style) + number - 1)
-    if style in "iI" and number < 40:
-        roman = "x" * (number // 10) + ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")[number % 10]
-        return roman.upper() if style == "I" else roman
-    return in_chinese(number) if style == "一" and 0 < number < 100 else str(number)

@@ -65,7 +65,8 @@ BOXES = {"minipage": 1, "multicols": 1, "spacing": 1, "column": 1, "wrapfigure":
 ITEMS = _commands("item question subquestion part subpart choice CorrectChoice correctchoice task")
 # The label of each kind of list, written as its first item's. Nested `enumerate`s take theirs in turn.
 ENUMERATIONS = ("1.", "(a)", "i.", "A.")
-LISTS = {
+LISTS: dict[str, str | None] = {
+    **dict.fromkeys(("enumerate", "compactenum")),
     **dict.fromkeys(("itemize", "description", "compactitem"), ""),
     **dict.fromkeys(("choices", "oneparchoices", "checkboxes", "oneparcheckboxes", "tasks"), "A."),
     "questions": "1.",
@@ -73,6 +74,8 @@ LISTS = {
     "subquestions": "(1)",
     "subparts": "(i)",
 }
+NUMERALS = {"1": "decimal", "a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
+NUMERALS["一"] = "chineseCounting"
 COUNTER_STYLES = {"arabic": "1", "alph": "a", "Alph": "A", "roman": "i", "Roman": "I", "chinese": "一", "zhnum": "一"}
 # Environments that open with a word. {} is their number.
 CAPTIONED = {
