@@ -12,7 +12,7 @@ from kesou.transforms.reading.extract import read_document
 from support.office_files import saved_by_libreoffice, word_file, xml
 from support.sample_files import doc_file, saved
 from support.sample_pdfs import latin_pdf
-from support.word_sample import paragraph, run, table
+from support.word_sample import paragraph, run, table, text_box
 
 ID = "110101200803150012"
 NAMES = ["王梓涵", "李欣怡", "刘浩宇", "陈思睿", "杨佳琪", "赵俊豪"]
@@ -45,11 +45,21 @@ def pdf_with_a_form():
     return latin_pdf(f"BT /R 9 Tf 50 400 Td ({SHOWN}) Tj ET", R="Arial").replace(b"/Contents", field.encode())
 
 
+HIDDEN_RUN = "<w:r><w:rPr><w:vanish/></w:rPr>"
 ROWS = table(*([str(cell) for cell in row] for row in ROSTER))
 FILES = {
     "header": lambda: word_file(paragraph(SHOWN), header1=xml("w:hdr", paragraph(f"考生{ID}"))),
     "footer": lambda: word_file(paragraph(SHOWN), footer1=xml("w:ftr", ROWS)),
     "hidden text": lambda: word_file(paragraph(SHOWN, run(ID[:9], "<w:vanish/>"), run(ID[9:], "<w:vanish/>"))),
+    "hidden text box": lambda: word_file(paragraph(SHOWN, text_box(ID).replace("<w:r>", HIDDEN_RUN, 1))),
+    "Word 2003 header": lambda: (
+        f'<?xml version="1.0"?><w:wordDocument xmlns:w="w"><w:body>{paragraph(SHOWN)}'
+        f"<w:sectPr><w:hdr>{paragraph(ID)}</w:hdr></w:sectPr></w:body></w:wordDocument>"
+    ).encode(),
+    "Excel 2003 comment": lambda: (
+        '<?xml version="1.0"?><Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"><Worksheet><Row><Cell>'
+        f"<Data>{SHOWN}</Data><Comment><Data>{ID}</Data></Comment></Cell></Row></Worksheet></Workbook>"
+    ).encode(),
     "deleted text": lambda: word_file(paragraph(SHOWN, f"<w:del><w:r><w:delText>{ID}</w:delText></w:r></w:del>")),
     "deleted rows": lambda: word_file(paragraph(SHOWN) + ROWS.replace("<w:tr>", "<w:tr><w:trPr><w:del/></w:trPr>")),
     "rtf header": lambda: f"{{\\rtf1{{\\header {ID}\\par}}{SHOWN}\\par}}".encode(),

@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -24,7 +25,6 @@ from kesou.transforms.reading.blocks import (
     Unread,
 )
 from kesou.transforms.reading.document import UnreadableError, picture_name
-from kesou.transforms.reading.formats import COMPOUND_FILE
 from kesou.transforms.reading.formulas import formula, pictured_formula
 from kesou.transforms.reading.office import metafiles
 from kesou.transforms.reading.office.compound_file import Storage, attached_file, open_compound_file
@@ -52,7 +52,7 @@ MAX_INFLATED_BYTES = 200 * 2**20
 # What reading a binary format raises at a length or an offset that is wrong.
 DAMAGE = (IndexError, KeyError, ValueError, OverflowError, struct.error, zlib.error)
 
-_EQUATION_HEADER_BYTES = 28
+_EQUATION, _EQUATION_HEADER_BYTES = "Equation Native", 28
 _PICTURE_PROGRAMS = re.compile("PBrush|Paint|Picture|Static|Image|Photo|ClipArt", re.I)
 _ONLY_WORDS = re.compile(r"\\text\{([^{}]*)\}")
 # A paper's margin has the line that it is sealed along, and fields for the pupil to fill in.
@@ -120,6 +120,7 @@ class Composer:
         self.read_embedded, self._contents = read_embedded, contents
         self._story = _Story()
         self._automatic_numbers = itertools.count(1)
+        self._decoded = cache(mtef_to_tex)  # a paper repeats a quarter of its formulas
 
     def finish(self) -> list[Block]:
         self.end_story()
@@ -152,9 +153,8 @@ class Composer:
         """A line feed is a line break."""
         if style.hidden:
             self._contents.unshown.append(text)
-        if style.hidden or not text:
-            return
-        self._add(in_font(text, style.font) if style.font else text, style)
+        elif text:
+            self._add(in_font(text, style.font) if style.font else text, style)
 
     def insert(self, inline: Formula | Picture | Unread) -> None:
         self._add(inline, PLAIN)
@@ -250,20 +250,24 @@ class Composer:
             is_formula = metafiles.is_metafile(picture) and b"MathType" in picture
             self._place(picture, picture, frame, UNREAD_FORMULA * is_formula)
 
+    def write_equation(self, embedded: bytes | Storage | None) -> bool:
+        """Whether the object is an equation that could be decoded. It then needs neither its preview nor its frame."""
+        tex = None
+        with suppress(*DAMAGE):
+            if storage := _storage_of(embedded):
+                tex = self._decoded(storage.stream(_EQUATION)[_EQUATION_HEADER_BYTES:])
+        if tex is not None:
+            self.write_formula(tex)
+        return tex is not None
+
     def add_object(
         self, embedded: bytes | Storage, program: str, preview: Callable[[], bytes], frame: Frame = UNSIZED
     ) -> None:
         """An embedded object. Its preview is the picture that stands for it, which a formula does not need."""
-        storage = embedded if isinstance(embedded, Storage) else None
-        tex = None
-        with suppress(*DAMAGE):
-            if isinstance(embedded, bytes) and embedded.startswith(COMPOUND_FILE):
-                storage = open_compound_file(embedded)
-            if storage and "Equation Native" in storage:
-                program = "Equation"
-                tex = mtef_to_tex(storage.stream("Equation Native")[_EQUATION_HEADER_BYTES:])
-        picture = _unpacked(preview()) if tex is None else b""
-        if tex is not None or (tex := metafiles.commented_equation(picture)) is not None:
+        storage = _storage_of(embedded)
+        if self.write_equation(storage):
+            return
+        if (tex := metafiles.commented_equation(picture := _unpacked(preview()))) is not None:
             self.write_formula(tex)
             return
         blocks, mark = list[Block](), ""
@@ -272,7 +276,9 @@ class Composer:
         except UnreadableError:
             with suppress(*DAMAGE):
                 self._contents.attachments.append(attached_file(storage or embedded))
-            if not _PICTURE_PROGRAMS.search(program):
+            if storage and _EQUATION in storage:
+                mark = UNREAD_FORMULA
+            elif not _PICTURE_PROGRAMS.search(program):
                 mark = UNREAD_FORMULA if program.startswith("Equation") else UNREAD_OBJECT
         contents = embedded
         with suppress(*DAMAGE):
@@ -358,6 +364,12 @@ class Composer:
     def add_text_row(self, cells: Iterable[str]) -> None:
         if any(texts := [" ".join(cleaned(cell).split()) for cell in cells]):
             self.add_blocks([Block.of_cells((Cell((text,) if text else ()) for text in texts), self.page)])
+
+
+def _storage_of(embedded: bytes | Storage | None) -> Storage | None:
+    with suppress(*DAMAGE):
+        return open_compound_file(embedded) if isinstance(embedded, bytes) else embedded
+    return None
 
 
 def _is_margin(blocks: Iterable[Block]) -> bool:

@@ -7,7 +7,9 @@ import re
 import struct
 from array import array
 from functools import cached_property
-from typing import NamedTuple
+from itertools import starmap
+
+import msgspec
 
 from kesou.transforms.reading.formats import COMPOUND_FILE
 
@@ -19,7 +21,7 @@ _STORAGE, _STREAM, _ROOT = 1, 2, 5
 _TABLE_SECTOR, _END_OF_CHAIN, _FREE = range(2**32 - 3, 2**32)
 
 
-class _Entry(NamedTuple):
+class _Entry(msgspec.Struct):
     name: bytes
     name_bytes: int
     kind: int
@@ -40,12 +42,12 @@ class _Container:
         self._size = size = 1 << shift
         self._sectors = memoryview(filled(body, size))[size:]
         count = len(self._sectors) // size
-        places = list(struct.unpack_from("<109I", body, _HEADER.size))
+        places = list(struct.unpack_from(f"<{min(table_sectors, 109)}I", body, _HEADER.size))
         while more < count and len(places) < min(table_sectors, count):
             *further, more = struct.unpack_from(f"<{size // 4}I", self._sectors, more * size)
             places += further
         self._table = array("I", b"".join(self._sectors[at * size : (at + 1) * size] for at in places[:table_sectors]))
-        self.entries = list(map(_Entry._make, _ENTRY.iter_unpack(_chain(self._sectors, size, self._table, directory))))
+        self.entries = list(starmap(_Entry, _ENTRY.iter_unpack(_chain(self._sectors, size, self._table, directory))))
 
     @cached_property
     def _mini(self) -> tuple[memoryview, "array[int]"]:

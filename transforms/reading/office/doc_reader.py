@@ -62,18 +62,14 @@ class _Reader:
         self._text_boxes = dict(enumerate((boxes[a:b] for a, b, _ in file.places(Table.TEXT_BOXES, 22)[:-1]), 1))
         anchors = ((at, *struct.unpack_from("<I4iH", entry)) for at, _, entry in file.places(Table.ANCHORS, 26))
         self._anchors = {
-            at: _Anchor(
-                number,
-                shape,
-                ((right - left) / 20, (bottom - top) / 20),
-                top / 20 * (flags >> 3 & 3 == _FROM_PARAGRAPH),
-            )
+            at: _Anchor(number, shape, ((right - left) / 20, (bottom - top) / 20), _drop(top, flags))
             for number, (at, shape, left, top, right, bottom, flags) in enumerate(anchors)
         }
         self._figures = word_figures.OldFigures(body, [anchor.size for anchor in self._anchors.values()])
         drawings = file.table(Table.DRAWINGS)
         group = officeart.record_at(drawings, 0)
         self._store = PictureStore(group, file.stream)
+        self._store.keep_bitmaps(composer)
         self._shapes = dict(_top_shapes(drawings, 8 + len(group.data)))
         self._object: tuple[int, str] | None = None  # the storage and the program of the field's object
 
@@ -183,11 +179,8 @@ class _Reader:
             if at is not None:
                 size, start, kind, *sizes = struct.unpack_from("<IHH20x4H4h", self._file.data, at)
                 data, frame = memoryview(self._file.data)[at + start : at + size], _inline_frame(*sizes)
-                shape, picture_record, *_ = (
-                    *officeart.records(data[1 + data[0] :] if kind == _NAMED_PICTURE else data),
-                    shape,
-                )
-
+                records = officeart.records(data[1 + data[0] :] if kind == _NAMED_PICTURE else data)
+                shape, picture_record = next(records, shape), next(records, picture_record)
         picture = officeart.picture_in(picture_record)
         if not self._object:
             Properties(shape).write(picture, frame, self._composer)

@@ -65,12 +65,12 @@ class Drawings:
             self._object(embedded, embedded, part)
 
     def _object(self, embedded: Element, shape: Element, part: Part) -> None:
+        if self._composer.write_equation(stored := part.bytes_of(reference(embedded))):
+            return
         program = attribute(embedded, "ProgID") or attribute(embedded, "progId") or ""
         preview = next(shape.iter("{*}imagedata", "{*}blip"), None)
         frame = UNSIZED if preview is None else _frame(preview.getparent())._replace(crop=_crop(preview))
-        self._composer.add_object(
-            part.bytes_of(reference(embedded)), program, lambda: self._picture(preview, part), frame
-        )
+        self._composer.add_object(stored, program, lambda: self._picture(preview, part), frame)
 
     def _shapes(
         self,

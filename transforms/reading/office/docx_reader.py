@@ -51,6 +51,8 @@ def read_docx(package: Package, composer: Composer) -> None:
 
 def read_word_2003(root: Element, composer: Composer) -> None:
     _Reader(root, Part(Package(root), ""), Styles(child(root, "styles"), child(root, "lists")), composer).read()
+    for running_head in root.iter("{*}hdr", "{*}ftr"):
+        composer.keep_unshown(text_of(running_head))
 
 
 class _Reader:
@@ -115,9 +117,10 @@ class _Reader:
     def _paragraph(self, element: Element) -> None:
         properties = child(element, "pPr")
         paragraph = self._styles.paragraph(properties)
-        mark = {name_of(setting): setting for setting in children(child(properties, "rPr"), "*")}
+        own = child(properties, "rPr")
+        marks = () if own is None else own.iterchildren("{*}del", "{*}moveFrom", "{*}vanish")
         # A paragraph whose mark is deleted or hidden runs on into the next one, and has no number.
-        runs_on = "del" in mark or "moveFrom" in mark or is_on(mark.get("vanish"))
+        runs_on = any(map(is_on, marks))
         label = "" if runs_on else self._styles.lists.next_label(paragraph.list_use, paragraph.depth)
         self._content(element, paragraph.format)
         if not runs_on:
@@ -133,7 +136,10 @@ class _Reader:
                 self._is_page_empty = False
             elif name in _CHARACTERS:
                 self._composer.write(_CHARACTERS[name], style)
-            elif name in self._in_runs and (name == "fldChar" or not style.hidden):
+            elif style.hidden and name != "fldChar":
+                if text := text_of(element):
+                    self._composer.keep_unshown(text)
+            elif name in self._in_runs:
                 self._in_runs[name](element, style)
 
     def _equation(self, element: Element) -> None:

@@ -13,6 +13,7 @@ from kesou.transforms.reading.symbol_font import is_symbol_font
 _SCRIPTS: dict[str | None, str] = {"superscript": "^", "subscript": "_"}
 _ALIGNMENTS: dict[str | None, Alignment] = {"center": "center", "right": "right", "end": "right"}
 _GAPS: dict[str | None, str] = {"nothing": ""}
+_UNREAD = {"color", "sz", "szCs", "shd", "bCs", "iCs", "kern", "lang", "spacing"}  # most of all run properties
 
 
 class Paragraph(NamedTuple):
@@ -38,7 +39,7 @@ class Styles:
             for style in self._lineage(name):
                 title = (value(style, "name") or "").lower()
                 paragraph = _with_properties(paragraph, child(style, "pPr"))._replace(
-                    format=_formatted(paragraph.format, child(style, "rPr"))
+                    format=self.run(paragraph.format, child(style, "rPr"), of_style=True)
                 )
                 if title.startswith("heading ") or title == "title":
                     paragraph = paragraph._replace(layout=paragraph.layout._replace(is_heading=True))
@@ -46,11 +47,38 @@ class Styles:
             self._paragraphs[name] = paragraph
         return _with_properties(self._paragraphs[name], properties)
 
-    def run(self, inherited: Format, properties: Element) -> Format:
-        if len(properties) and local_name(properties[0].tag) == "rStyle":
-            for style in self._lineage(attribute(properties[0], "val")):
-                inherited = _formatted(inherited, child(style, "rPr"))
-        return _formatted(inherited, properties)
+    def run(self, inherited: Format, properties: Element | None, *, of_style: bool = False) -> Format:
+        """The format after these properties. A style's own properties may not name a style."""
+        script, bold, italic, underline, dots, strike, hidden, font, shift, boxed = inherited
+        for element in () if properties is None else properties:
+            if (name := local_name(tag := element.tag)) in _UNREAD:
+                continue
+            if name == "rFonts":
+                if named := element.get(tag.removesuffix(name) + "ascii"):
+                    font = named if is_symbol_font(named) else ""
+            elif name == "vertAlign":
+                script = _SCRIPTS.get(element.get(tag.removesuffix(name) + "val"), "")
+            elif name == "b":
+                bold = is_on(element)
+            elif name == "u":
+                underline = underline_named(attribute(element, "val") or "single") if is_on(element) else Style.PLAIN
+            elif name == "i":
+                italic = is_on(element)
+            elif name == "bdr":
+                boxed = attribute(element, "val") not in ("none", "nil")
+            elif name == "em":
+                dots = is_on(element)
+            elif name in ("strike", "dstrike"):
+                strike = is_on(element) or (strike and name == "dstrike")
+            elif name == "vanish":
+                hidden = is_on(element)
+            elif name == "position":
+                shift = integer(attribute(element, "val")) / 2
+            elif name == "rStyle" and not of_style:  # it comes first
+                for style in self._lineage(attribute(element, "val")):
+                    inherited = self.run(inherited, child(style, "rPr"), of_style=True)
+                script, bold, italic, underline, dots, strike, hidden, font, shift, boxed = inherited
+        return Format(script, bold, italic, underline, dots, strike, hidden, font, shift, boxed)
 
     def _lineage(self, name: str | None) -> list[Element]:
         """The style, after those that it is based on."""
@@ -96,14 +124,15 @@ def _level(level: Element) -> Level:
 
 
 def _with_properties(paragraph: Paragraph, properties: Element | None) -> Paragraph:
+    style, layout, use, depth = paragraph
     for element in () if properties is None else properties:
         name = local_name(element.tag)
         if name in ("numPr", "listPr"):
-            use = integer(value(element, "numId") or value(element, "ilfo"), paragraph.list_use)
-            paragraph = paragraph._replace(list_use=use, depth=integer(value(element, "ilvl"), paragraph.depth))
+            use = integer(value(element, "numId") or value(element, "ilfo"), use)
+            depth = integer(value(element, "ilvl"), depth)
         elif name in ("outlineLvl", "jc", "ind", "tabs"):
-            paragraph = paragraph._replace(layout=_laid_out(paragraph.layout, name, element))
-    return paragraph
+            layout = _laid_out(layout, name, element)
+    return Paragraph(style, layout, use, depth)
 
 
 def _laid_out(layout: Layout, name: str, setting: Element) -> Layout:
@@ -117,31 +146,3 @@ def _laid_out(layout: Layout, name: str, setting: Element) -> Layout:
             return layout._replace(indent=ems or indent_of(integer(attribute(setting, "firstLine"))))
     stops = (stop for stop in setting if attribute(stop, "val") != "clear")
     return layout._replace(ruled_tabs=tuple(attribute(stop, "leader") in ("underscore", "heavy") for stop in stops))
-
-
-def _formatted(style: Format, properties: Element | None) -> Format:
-    script, bold, italic, underline, dots, strike, hidden, font, shift, boxed = style
-    for element in () if properties is None else properties:
-        name = local_name(element.tag)
-        if name == "rFonts":
-            if named := element.get(element.tag.removesuffix(name) + "ascii"):
-                font = named if is_symbol_font(named) else ""
-        elif name == "vertAlign":
-            script = _SCRIPTS.get(attribute(element, "val"), "")
-        elif name == "b":
-            bold = is_on(element)
-        elif name == "u":
-            underline = underline_named(attribute(element, "val") or "single") if is_on(element) else Style.PLAIN
-        elif name == "i":
-            italic = is_on(element)
-        elif name == "bdr":
-            boxed = attribute(element, "val") not in ("none", "nil")
-        elif name == "em":
-            dots = is_on(element)
-        elif name in ("strike", "dstrike"):
-            strike = is_on(element) or (strike and name == "dstrike")
-        elif name == "vanish":
-            hidden = is_on(element)
-        elif name == "position":
-            shift = integer(attribute(element, "val")) / 2
-    return Format(script, bold, italic, underline, dots, strike, hidden, font, shift, boxed)

@@ -1,6 +1,7 @@
 """DrawingML, which all Open XML files share: text bodies, tables, charts and SmartArt (ECMA-376, part 1, 21)."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from lxml.etree import _Element as Element
 
@@ -98,7 +99,6 @@ def _run(run: Element, size: int) -> Run:
             properties = element
     if properties is None:
         return Run(text, PLAIN, max(size / 100, 1))
-    get = properties.get
     font = ""
     for face in properties.iterchildren("{*}latin", "{*}sym"):
         if is_symbol_font(named := face.get("typeface", "")):
@@ -106,12 +106,19 @@ def _run(run: Element, size: int) -> Run:
                 font = named
             else:
                 text = in_private_font(text, named)
+    return Run(text, *_appearance(font, size, *properties.items()))
+
+
+@lru_cache(256)
+def _appearance(font: str, size: int, *attributes: tuple[str, str]) -> tuple[Format, float, float]:
+    """A run's format, size and tracking. A deck has few of them."""
+    get = dict(attributes).get
     baseline = integer(get("baseline", "").partition(".")[0].rstrip("%"))
     script = "^" if baseline > 0 else "_" if baseline else ""
-    underline = Style.PLAIN if get("u", "none") == "none" else underline_named(get("u"))
+    underline = Style.PLAIN if (line := get("u", "none")) == "none" else underline_named(line)
     bold, italic, strike = get("b") in ("1", "true"), get("i") in ("1", "true"), get("strike", "noStrike") != "noStrike"
     style = Format(script, bold, italic, underline, strike=strike, font=font)
-    return Run(text, style, max(integer(get("sz"), size) / 100, 1), integer(get("spc")) / 100)
+    return style, max(integer(get("sz"), size) / 100, 1), integer(get("spc")) / 100
 
 
 def in_private_font(text: str, font: str) -> str:

@@ -4,6 +4,7 @@ import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from kesou.transforms.reading.blocks import crop_of
@@ -23,6 +24,7 @@ _CROP = (0x102, 0x100, 0x103, 0x101)  # left, top, right and bottom
 # A shape's record, from its type (32, where a line has 20) to the byte that has the flag of a connector.
 _STRAIGHT_CONNECTOR = re.compile(rb"\x02\x02(\x0a\xf0\x08\0\0\0.{5})(.)", re.S)
 _IS_COMPLEX = 0x8000
+_BITMAP_FILES = (5, 6, 17, 18)  # the types of a stored picture: JPEG, PNG, TIFF, and JPEG in CMYK
 
 
 class Record(NamedTuple):
@@ -121,6 +123,12 @@ class PictureStore:
 
     def __len__(self) -> int:
         return len(self._entries)
+
+    def keep_bitmaps(self, composer: Composer) -> None:
+        """Those of headers, masters and hidden shapes are in no block, and are screened all the same."""
+        for entry in self._entries:
+            if entry.instance in _BITMAP_FILES:
+                composer.keep_medium(partial(picture_in, entry, self._stream))
 
     def picture(self, number: int) -> bytes:
         return picture_in(self._entries[number - 1], self._stream) if 0 < number <= len(self) else b""

@@ -6,13 +6,14 @@ Elements and attributes are matched by their local names, so that Transitional, 
 import base64
 import io
 import posixpath
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cached_property, lru_cache
 from urllib.parse import unquote
 
+import deflate
 from lxml import etree
 from lxml.etree import _Element as Element
 
@@ -22,7 +23,10 @@ from kesou.transforms.reading.document import UnreadableError
 MAX_UNPACKED_BYTES = 500 * 2**20
 MAX_PARTS = 20_000
 
-_PARSER = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
+_LOCAL_HEADER = struct.Struct("<26xHH")  # the lengths of the name and of the extra field, which follow it
+_PARSER = etree.XMLParser(
+    resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True, collect_ids=False
+)
 
 
 def parse_xml(xml: bytes) -> Element:
@@ -45,7 +49,9 @@ def children(element: Element | None, name: str) -> Iterator[Element]:
 
 def child(element: Element | None, *path: str) -> Element | None:
     for name in path:
-        element = next(children(element, name), None)
+        if element is None:
+            break
+        element = next(element.iterchildren("{*}" + name), None)
     return element
 
 
@@ -89,7 +95,7 @@ class Package:
         """From a zip file, or from the root of a flat one."""
         self._members: dict[str, zipfile.ZipInfo | Element] = {}
         if isinstance(source, bytes):
-            self._zip = zipfile.ZipFile(io.BytesIO(source))
+            self._zip, self._body = zipfile.ZipFile(io.BytesIO(source)), memoryview(source)
             members = self._zip.infolist()
             if len(members) > MAX_PARTS:
                 raise UnreadableError(Reason.TOO_MANY_FILES.of(MAX_PARTS))
@@ -108,12 +114,21 @@ class Package:
         member = self._members.get(_key(name))
         try:
             if isinstance(member, zipfile.ZipInfo):
-                return self._zip.read(member)
+                return self._unzipped(member)
             if (xml := child(member, "xmlData", "*")) is not None:
                 return bytes(etree.tostring(xml))
             return b"" if (data := child(member, "binaryData")) is None else base64.b64decode(data.text or "")
-        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError):
+        except (zipfile.BadZipFile, zlib.error, deflate.DeflateError, struct.error, EOFError, ValueError):
             return b""
+
+    def _unzipped(self, member: zipfile.ZipInfo) -> bytes:
+        """With libdeflate. A paper has a part for each formula, and `ZipFile.read` takes three times as long."""
+        if member.compress_type != zipfile.ZIP_DEFLATED or not member.file_size:
+            return self._zip.read(member)
+        lengths = _LOCAL_HEADER.unpack_from(self._body, member.header_offset)
+        start = member.header_offset + _LOCAL_HEADER.size + sum(lengths)
+        data = deflate.deflate_decompress(self._body[start : start + member.compress_size], member.file_size)
+        return bytes(data) if deflate.crc32(data) == member.CRC else b""
 
     def copy(self, changed: Mapping[str, Element], *, with_media: bool = True) -> bytes:
         """A zip file with these parts replaced, and with no links to other files. Empty if the package is flat."""
@@ -140,15 +155,9 @@ def _key(name: str) -> str:
     return unquote(name).replace("\\", "/").lstrip("/").lower()
 
 
-class _Relationship(NamedTuple):
-    kind: str
-    target: str
-
-
 class Part:
     def __init__(self, package: Package, name: str) -> None:
         self.package, self.name = package, name
-        self._relationships: dict[str | None, _Relationship] | None = None
 
     def read(self) -> bytes:
         return self.package.read(self.name)
@@ -161,28 +170,25 @@ class Part:
             return None
 
     def follow(self, identifier: str | None) -> "Part | None":
-        relationship = self._related().get(identifier)
-        return Part(self.package, relationship.target) if relationship else None
+        entry = self._relationships.get(identifier)
+        return None if entry is None else self._target(entry)
 
     def bytes_of(self, identifier: str | None) -> bytes:
         return part.read() if (part := self.follow(identifier)) else b""
 
     def related(self, kind: str) -> Iterator["Part"]:
-        return (Part(self.package, target) for found, target in self._related().values() if found == kind)
+        entries = self._relationships.values()
+        return (self._target(entry) for entry in entries if entry.get("Type", "").rpartition("/")[2] == kind)
 
     def related_xml(self, kind: str) -> Element | None:
         return next((part.xml() for part in self.related(kind)), None)
 
-    def _related(self) -> dict[str | None, _Relationship]:
-        if self._relationships is None:
-            folder, name = posixpath.split(self.name)
-            listing = Part(self.package, f"{folder}/_rels/{name}.rels").xml()
-            self._relationships = {
-                entry.get("Id"): _Relationship(
-                    entry.get("Type", "").rpartition("/")[2],
-                    posixpath.normpath(posixpath.join(folder, entry.get("Target", ""))),
-                )
-                for entry in children(listing, "Relationship")
-                if entry.get("TargetMode") != "External"
-            }
-        return self._relationships
+    def _target(self, entry: Element) -> "Part":
+        path = posixpath.join(self.name.rpartition("/")[0], entry.get("Target", ""))
+        return Part(self.package, posixpath.normpath(path))
+
+    @cached_property
+    def _relationships(self) -> dict[str | None, Element]:
+        folder, name = posixpath.split(self.name)
+        entries = children(Part(self.package, f"{folder}/_rels/{name}.rels").xml(), "Relationship")
+        return {entry.get("Id"): entry for entry in entries if entry.get("TargetMode") != "External"}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -49,6 +49,7 @@ _PREDICATE = re.compile(r"\s*[，,；;=＝<>＜＞的是为时与和或中在]")
 _SHIFTED_SCRIPT = re.compile(r"[A-Za-z\d+\-−－＋()]{1,5}")
 _NAME_OR_PRICE = re.compile("_?[A-Za-z0-9{]")
 _UNUSUAL = re.compile("[\x00-\x08\x0b-\x1f\xad\u200b\u2011\ud800-\uf8ff\ufeff\ufffc-\uffff]")
+_TAB = re.compile("\t")
 _PRIVATE = re.compile("[\ue000-\uf8ff]")
 # U+E5E5 is what Windows makes of a wide space that many GBK texts have.
 _STAND_INS = {0x2011: "-", 0xE5E5: " "}
@@ -56,7 +57,8 @@ _INVISIBLE = dict.fromkeys([*range(9), *range(11, 32), 0xAD, 0x200B, 0xFEFF, 0xF
 _LINES = (Style.UNDERLINE | Style.WAVY | Style.DOUBLE).value
 _SCRIPT_BITS = (Style.SUPERSCRIPT | Style.SUBSCRIPT).value
 _GAPS = (Space, Tab)
-_SCRIPTS = {"^": Style.SUPERSCRIPT, "_": Style.SUBSCRIPT}
+_flags = cache(Style)  # an enum is slow to call
+_SCRIPTS = {"^": Style.SUPERSCRIPT.value, "_": Style.SUBSCRIPT.value}
 
 
 class Format(NamedTuple):
@@ -100,12 +102,12 @@ def paragraph_blocks(label: str, pieces: Sequence[Piece], layout: Layout, page: 
     for line in lines:
         indent, before, words, after = _parts(line)
         indent += 0 if blocks else layout.indent
-        blocks += _figures(before, 0 if words else indent, layout.align, page)
+        blocks += _figures(before, 0 if words else indent, layout.align, page) if before else ()
         if words:
             content = words[0] if len(words) == 1 and isinstance(words[0], str) else tuple(words)
             kind: BlockType = "heading" if is_heading else "paragraph"
-            blocks.append(Block(content, kind, page, align=layout.align, indent=indent * (layout.align == "left")))
-        blocks += _figures(after, 0, layout.align, page)
+            blocks.append(Block(content, kind, page, (), layout.align, indent * (layout.align == "left")))
+        blocks += _figures(after, 0, layout.align, page) if after else ()
     return blocks
 
 
@@ -150,8 +152,8 @@ class _Characters:
                 for inline, _ in group:
                     self._add_object(inline)
             else:
-                self._add_runs([(text, style) for text, style in group if isinstance(text, str)], *position)
-        for is_ruled, tab in zip(ruled_tabs, re.finditer("\t", self._text), strict=False):
+                self._add_runs([(text, _style(style)) for text, style in group if isinstance(text, str)], *position)
+        for is_ruled, tab in zip(ruled_tabs, _TAB.finditer(self._text), strict=False):
             self._styles[tab.start()] |= Style.UNDERLINE.value * is_ruled
         for advert in reversed(adverts_in(self._text)):
             start, end = advert.span()
@@ -160,27 +162,28 @@ class _Characters:
                 del self._styles[start:end]
                 self._objects = {at - (end - start) * (at > start): each for at, each in self._objects.items()}
 
-    def _add_runs(self, runs: list[tuple[str, Format]], mark: str, shift: float) -> None:
+    def _add_runs(self, runs: list[tuple[str, int]], mark: str, shift: float) -> None:
         text = "".join([text for text, _ in runs]) if mark or shift else ""
-        if not mark and _SHIFTED_SCRIPT.fullmatch(text) and _SHIFTED_SCRIPT.match(self._last_text()[-1:]):
+        if shift and not mark and _SHIFTED_SCRIPT.fullmatch(text) and _SHIFTED_SCRIPT.match(self._last_text()[-1:]):
             mark = "^" if shift > 0 else "_"
         if mark and text.strip("_ \u3000") and "\n" not in text and (core := " ".join(cleaned(text).split())):
-            styles = {_style(style) for _, style in runs}
-            self._add_text(text[: len(text) - len(text.lstrip())], _style(runs[0][1]))
-            self._add_object(Run(core, Style(min(styles)) | _SCRIPTS[mark]))
-            self._add_text(text[len(text.rstrip()) :], _style(runs[-1][1]))
+            self._add_text(text[: len(text) - len(text.lstrip())], runs[0][1])
+            self._add_object(Run(core, _flags(min(style for _, style in runs) | _SCRIPTS[mark])))
+            self._add_text(text[len(text.rstrip()) :], runs[-1][1])
         else:
             for style, same in groupby(runs, itemgetter(1)):
-                self._add_text("".join([text for text, _ in same]), _style(style))
+                self._add_text("".join([text for text, _ in same]), style)
 
     def _last_text(self) -> str:
         last = self._objects.get(len(self._text) - 1)
         return text_of([last]) if last else self._text[-1:]
 
     def _add_text(self, text: str, style: int) -> None:
+        if not text:
+            return
         text = _with_unknown(text)
         last = self._objects.get(len(self._text) - 1)
-        if isinstance(last, Formula) and "^" not in last.tex and _NAME_OR_PRICE.match(text):
+        if type(last) is Formula and "^" not in last.tex and _NAME_OR_PRICE.match(text):
             text = f" {text}"  # or the closing sign would be taken for that of a price or a shell variable
         self._text += text
         self._styles += [style] * len(text)
@@ -195,15 +198,17 @@ class _Characters:
         for line in self._text.split("\n"):
             inlines: list[Inline] = []
             for token in _TOKEN.finditer(self._text, start, start + len(line)):
-                if token.lastgroup == "gap":
-                    self._append_gap(inlines, *token.span())
-                elif token.lastgroup:
-                    inlines.append(self._objects.get(token.start()) or Unread(UNREAD_CHARACTER))
+                kind, (at, end) = token.lastgroup, token.span()
+                if kind == "gap":
+                    self._append_gap(inlines, at, end)
+                elif kind:
+                    inlines.append(self._objects.get(at) or Unread(UNREAD_CHARACTER))
+                elif not any(styles := self._styles[at:end]):
+                    inlines.append(token[0])
                 else:
-                    at = token.start()
-                    for style, same in groupby(self._styles[at : token.end()]):
+                    for style, same in groupby(styles):
                         text = self._text[at : (at := at + len(list(same)))]
-                        inlines.append(Run(text, Style(style)) if style else text)
+                        inlines.append(Run(text, _flags(style)) if style else text)
             yield inlines
             start += len(line) + 1
 
@@ -222,7 +227,7 @@ class _Characters:
             elif last or width >= 1:
                 inlines.append(Space(width + _width(last)))
             else:
-                inlines.append(Run(" ", Style(style)) if is_lined else " ")
+                inlines.append(Run(" ", _flags(style)) if is_lined else " ")
 
 
 def _position(piece: Piece) -> tuple[str, float] | None:
@@ -239,7 +244,7 @@ def _style(run: Format) -> int:
 
 
 def _is_gap(inline: Inline) -> bool:
-    return isinstance(inline, _GAPS) or (inline.characters if isinstance(inline, Run) else inline) == " "
+    return type(inline) in _GAPS or (inline.characters if type(inline) is Run else inline) == " "
 
 
 def _width(gap: Inline | None) -> float:
@@ -248,13 +253,13 @@ def _width(gap: Inline | None) -> float:
 
 def _with_words_marked(line: list[Inline]) -> list[Inline]:
     """A figure that the sentence goes on after is a part of it, like a molecule's structure. One at the end is not."""
-    places = [at for at, inline in enumerate(line) if isinstance(inline, Picture)]
+    places = [at for at, inline in enumerate(line) if type(inline) is Picture]
     if not places:
         return line
-    words = [at for at, inline in enumerate(line) if not _is_filler(inline)] or [len(line)]
-    goes_on = any(words[0] < at < words[-1] and not _is_small(line[at]) for at in places)
+    start, end = _extent_of_words(line)
+    goes_on = any(start < at < end - 1 and not _is_small(line[at]) for at in places)
     for at in places:
-        if at < words[0]:
+        if at < start:
             is_word = _is_small(line[at]) and bool(_PREDICATE.match(text_of(line[at + 1 :])))
         else:
             is_word = _is_small(line[at]) or goes_on
@@ -269,7 +274,17 @@ def _is_small(inline: Inline) -> bool:
 
 def _is_filler(inline: Inline) -> bool:
     """Whether it adds no word to the text."""
-    return _is_gap(inline) or (isinstance(inline, Picture) and not inline.is_word)
+    return not inline.is_word if type(inline) is Picture else _is_gap(inline)
+
+
+def _extent_of_words(line: list[Inline]) -> tuple[int, int]:
+    """The range that is left without the gaps and figures at both ends."""
+    start, end = 0, len(line)
+    while start < end and _is_filler(line[start]):
+        start += 1
+    while start < end and _is_filler(line[end - 1]):
+        end -= 1
+    return start, end
 
 
 def _parts(line: list[Inline]) -> tuple[float, list[Inline], list[Inline], list[Inline]]:
@@ -278,11 +293,11 @@ def _parts(line: list[Inline]) -> tuple[float, list[Inline], list[Inline], list[
         return 0, [], line, []
     indent = _width(line[0]) if line and _is_gap(line[0]) else 0
     line = line[bool(indent) :]
-    words = [at for at, inline in enumerate(line) if not _is_filler(inline)]
-    if not words:
+    start, end = _extent_of_words(line)
+    if start == end:
         return indent, line, [], []
-    before, middle, after = line[: words[0]], line[words[0] : words[-1] + 1], line[words[-1] + 1 :]
-    if all(_is_gap(inline) or _is_small(inline) for inline in before):
+    before, middle, after = line[:start], line[start:end], line[end:]
+    if before and all(_is_gap(inline) or _is_small(inline) for inline in before):
         before, middle = [], [*(inline for inline in before if not _is_gap(inline)), *middle]
     if after and len(text_of(middle)) <= PARAMETERS.max_label:
         after, middle = [], [*middle, *(inline for inline in after if not _is_gap(inline))]
@@ -295,7 +310,7 @@ def _joined(line: list[Inline]) -> list[Inline]:
         last = joined[-1] if joined else None
         if isinstance(inline, str) and isinstance(last, str):
             joined[-1] = last + inline
-        elif isinstance(inline, Run) and isinstance(last, Run) and last.style is inline.style and _is_level(last):
+        elif type(inline) is Run and type(last) is Run and last.style is inline.style and _is_level(last):
             joined[-1] = Run(last.characters + inline.characters, last.style)
         else:
             joined.append(inline)
@@ -303,7 +318,7 @@ def _joined(line: list[Inline]) -> list[Inline]:
 
 
 def _is_level(run: Run) -> bool:
-    return not run.style.value & _SCRIPT_BITS
+    return not int(run.style) & _SCRIPT_BITS
 
 
 def _figures(line: list[Inline], indent: float, align: Alignment, page: int | None) -> Iterator[Block]:
@@ -315,7 +330,8 @@ def _figures(line: list[Inline], indent: float, align: Alignment, page: int | No
 
 def _looks_like_heading(pieces: Sequence[Piece], lines: list[list[Inline]]) -> bool:
     """Teachers make a heading by setting a short line in bold far more often than with a style."""
-    if {style.bold for text, style in pieces if isinstance(text, str) and text.strip()} != {True}:
+    bold = (style.bold for text, style in pieces if isinstance(text, str) and text.strip())
+    if not (next(bold, False) and all(bold)):
         return False
     text = "".join(text_of(line).strip() for line in lines)
     return 1 < len(text) <= PARAMETERS.max_heading and not text.endswith("。")

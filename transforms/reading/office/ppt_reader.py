@@ -7,12 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.blocks import (
-    UNREAD_OBJECT,
-    Block,
-    Style,
-    Unread,
-)
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, Style, Unread
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import officeart
 from kesou.transforms.reading.office.composer import DAMAGE, Composer, inflate
@@ -71,6 +66,7 @@ class _Reader:
         self._store = PictureStore(
             self._document.find(_DRAWING_GROUP, officeart.DRAWING_GROUP), storage.stream("Pictures")
         )
+        self._store.keep_bitmaps(composer)
         self._objects = {entry.find(_OBJECT).number(8): entry for entry in self._document.find(_OBJECTS).children()}
 
     def read(self, body: bytes) -> None:

@@ -1,16 +1,12 @@
 """PresentationML: the slides and notes of a pptx file (ECMA-376, part 1, 19)."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from lxml.etree import _Element as Element
 
 from kesou.storage.reasons import Reason
-from kesou.transforms.reading.blocks import (
-    UNREAD_OBJECT,
-    Block,
-    Unread,
-)
+from kesou.transforms.reading.blocks import UNREAD_OBJECT, Block, Unread
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office import drawingml
 from kesou.transforms.reading.office.composer import Composer
@@ -38,7 +34,13 @@ def read_pptx(package: Package, composer: Composer) -> None:
     presentation = package.main("ppt/presentation.xml")
     if (root := presentation.xml()) is None:
         raise UnreadableError(Reason.CORRUPT)
-    templates: dict[str, Element | None] = {}
+
+    @cache
+    def with_master(layout_name: str) -> list[Element]:
+        layout = Part(package, layout_name)
+        return [root for part in (layout, *layout.related("slideMaster")) if (root := parsed(part.name)) is not None]
+
+    parsed = cache(lambda name: Part(package, name).xml())
     entries = list(children(child(root, "sldIdLst"), "sldId"))
     deck = Deck(lambda: package.copy({}), "pptx", len(entries))
     for composer.page, entry in enumerate(entries, 1):
@@ -46,6 +48,7 @@ def read_pptx(package: Package, composer: Composer) -> None:
         if part is None or (slide := part.xml()) is None:
             composer.add_blocks([Block((Unread(UNREAD_OBJECT),), page=composer.page)])
             continue
+        templates = [each for layout in part.related("slideLayout") for each in with_master(layout.name)]
         shapes = DrawingReader(part, composer, templates).shapes(child(slide, "cSld", "spTree"))
         if (background := descendant(child(slide, "cSld", "bg"), "blip")) is not None:
             with composer.story() as blocks:
@@ -54,7 +57,7 @@ def read_pptx(package: Package, composer: Composer) -> None:
         notes = [
             shape
             for page in part.related("notesSlide")
-            for shape in DrawingReader(page, composer, templates).shapes(child(page.xml(), "cSld", "spTree"))
+            for shape in DrawingReader(page, composer).shapes(child(page.xml(), "cSld", "spTree"))
         ]
         write_slide(shapes, notes, composer, deck)
 
@@ -62,8 +65,9 @@ def read_pptx(package: Package, composer: Composer) -> None:
 class DrawingReader:
     """The shapes of a slide, of a notes page or of a worksheet's drawing."""
 
-    def __init__(self, part: Part, composer: Composer, templates: dict[str, Element | None]) -> None:
-        self._part, self._composer, self._parsed = part, composer, templates
+    def __init__(self, part: Part, composer: Composer, templates: Sequence[Element] = ()) -> None:
+        """`templates` are a slide's layout and its master."""
+        self._part, self._composer, self._templates = part, composer, templates
 
     def shapes(self, tree: Element | None, place: Callable[[Box], Box] = lambda box: box) -> list[Shape]:
         shapes = []
@@ -106,14 +110,6 @@ class DrawingReader:
         outline = attribute(child(shape, "spPr", "prstGeom"), "prst")
         text.is_stroke = placeholder is None and outline != "rect" and not any(each.runs for each in text.paragraphs)
         yield text
-
-    @cached_property
-    def _templates(self) -> list[Element]:
-        """The slide's layout and its master."""
-        layouts = list(self._part.related("slideLayout"))
-        parts = [*layouts, *(master for layout in layouts for master in layout.related("slideMaster"))]
-        self._parsed |= {part.name: part.xml() for part in parts if part.name not in self._parsed}
-        return [root for part in parts if (root := self._parsed[part.name]) is not None]
 
     def _bases(self, placeholder: Element) -> Iterator[Element]:
         """The placeholders from which this one takes its place and its formatting."""
@@ -169,5 +165,6 @@ def _transform(shape: Element) -> Element | None:
 
 
 def _box(transform: Element | None, corner: str = "off", extent: str = "ext") -> Box:
-    places = ((corner, "x"), (corner, "y"), (extent, "cx"), (extent, "cy"))
-    return Box(*(integer(attribute(child(transform, name), key)) / drawingml.EMU_PER_POINT for name, key in places))
+    origin, size = child(transform, corner), child(transform, extent)
+    places = ((origin, "x"), (origin, "y"), (size, "cx"), (size, "cy"))
+    return Box(*[0.0 if each is None else integer(each.get(key)) / drawingml.EMU_PER_POINT for each, key in places])

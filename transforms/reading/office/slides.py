@@ -8,17 +8,10 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import NamedTuple
 
-from kesou.transforms.reading.blocks import (
-    UNREAD_FORMULA,
-    UNREAD_PAGE,
-    Block,
-    Crop,
-    Formula,
-    Picture,
-    Unread,
-)
+from kesou.transforms.reading.blocks import UNREAD_FORMULA, UNREAD_PAGE, Block, Crop, Formula, Picture, Unread
 from kesou.transforms.reading.office import libreoffice
 from kesou.transforms.reading.office.composer import MAX_LABEL_CHARACTERS, Composer, Frame, transcripts
 from kesou.transforms.reading.office.paragraphs import PLAIN, Format, Layout
@@ -77,7 +70,7 @@ class Box(NamedTuple):
         return Box(left, top, self.width * across, self.height * down)
 
 
-@dataclass
+@dataclass(slots=True)
 class Run:
     text: str
     format: Format
@@ -194,7 +187,8 @@ def _figures(shapes: list[Shape], composer: Composer, deck: Deck) -> Iterator[Sh
 def _flattened(shapes: list[Shape]) -> Iterator[Shape]:
     for shape in shapes:
         yield shape
-        yield from _flattened([*shape.members, *(cell for row in shape.rows for cell in row)])
+        for inner in filter(None, (shape.members, *shape.rows)):
+            yield from _flattened(inner)
 
 
 def _with_diagrams_grouped(shapes: list[Shape]) -> Iterator[Shape]:
@@ -225,8 +219,8 @@ def _shows_anything(shape: Shape) -> bool:
 
 
 def _is_label(shape: Shape) -> bool:
-    parts = list(_flattened([shape]))
-    return not any(part.is_title or part.rows or part.blocks or _length(part) > MAX_LABEL_CHARACTERS for part in parts)
+    is_more = shape.is_title or shape.rows or shape.blocks or _length(shape) > MAX_LABEL_CHARACTERS
+    return not is_more and all(map(_is_label, shape.members))
 
 
 def _length(shape: Shape) -> int:
@@ -251,10 +245,12 @@ def _formula_in(shape: Shape) -> Formula | Picture | Unread | None:
 
 
 def _fill_gaps(texts: list[Shape], formulas: list[Shape]) -> None:
-    gaps = [_gaps(shape) if formulas or _has_breaks(shape) else [] for shape in texts]
+    gaps = {number: _gaps(shape) for number, shape in enumerate(texts) if _has_breaks(shape)}
     claimed: dict[int, list[Shape]] = {}
     for formula in _in_rows(formulas, lambda box: box.middle[1]):
-        below = (number for number, shape in enumerate(texts) if shape.box.holds(*formula.box.middle, ROW_TOLERANCE))
+        x, y = formula.box.middle
+        below = [number for number, shape in enumerate(texts) if shape.box.holds(x, y, ROW_TOLERANCE)]
+        gaps |= {number: _gaps(texts[number]) for number in below if number not in gaps}
         if near := [(_distance(formula.box, gap), number) for number in below for gap in gaps[number]]:
             claimed.setdefault(min(near)[1], []).append(formula)
     for number, over in claimed.items():
@@ -268,9 +264,9 @@ def _has_breaks(shape: Shape) -> bool:
 
 
 def _distance(formula: Box, gap: _Gap) -> float:
-    (x, y), box = formula.middle, gap.box
-    across = max(box.left - x, x - box.left - box.width, 0) + abs(formula.width - box.width) / 2
-    return (across + 2 * abs(box.middle[1] - y)) / min(max(gap.run.size, DEFAULT_SIZE), 2 * DEFAULT_SIZE)
+    (x, y), (left, top, width, height) = formula.middle, gap.box
+    across = max(left - x, x - left - width, 0) + abs(formula.width - width) / 2
+    return (across + 2 * abs(top + height / 2 - y)) / min(max(gap.run.size, DEFAULT_SIZE), 2 * DEFAULT_SIZE)
 
 
 def _aligned(formulas: list[Shape], gaps: list[_Gap]) -> tuple[tuple[Shape, _Gap], ...]:
@@ -281,7 +277,7 @@ def _aligned(formulas: list[Shape], gaps: list[_Gap]) -> tuple[tuple[Shape, _Gap
         for number, gap in enumerate(gaps):
             score, pairs = best[number]
             paired = (score + MAX_GAP_DISTANCE - _distance(formula.box, gap), (*pairs, (formula, gap)))
-            row.append(max(row[-1], best[number + 1], paired, key=lambda option: option[0]))
+            row.append(max(row[-1], best[number + 1], paired, key=itemgetter(0)))
         best = row
     return best[-1][1]
 
@@ -338,6 +334,6 @@ def _split(runs: list[Run]) -> Iterator[Run]:
 def _width(run: Run) -> float:
     if run.text == "\n":
         return 0
-    ems = sum(1 if character > "\u2000" else 3 if character == "\t" else 0.5 for character in run.text)
+    ems = sum([1 if character > "\u2000" else 3 if character == "\t" else 0.5 for character in run.text])
     scale = 0.4 if run.inline else 0.66 if run.format.script else 1
     return max(0, ems * run.size * scale + run.tracking * len(run.text))

@@ -95,6 +95,8 @@ def read_spreadsheet_2003(root: Element, composer: Composer) -> None:
                 for script in cell.iter("{*}Sup", "{*}Sub"):
                     script.text = (RAISED if name_of(script) == "Sup" else LOWERED) + (script.text or "")
                     script.tail = END + (script.tail or "")
+                for comment in children(cell, "Comment"):
+                    composer.keep_unshown("".join(comment.itertext()))
                 text = "".join(text for data in children(cell, "Data") for text in data.itertext())
                 cells.append(Cell(cell_content(text)))
             if any(cell.content for cell in cells):
@@ -151,7 +153,7 @@ def _write_sheet(name: str | None, tables: dict[str | None, _Rows], composer: Co
 
 def _write_drawings(sheet: Part, composer: Composer) -> None:
     for drawing in sheet.related("drawing"):
-        reader = DrawingReader(drawing, composer, {})
+        reader = DrawingReader(drawing, composer)
         for anchor in children(drawing.xml(), "*"):
             for shape in reader.shapes(anchor):
                 write_shape(shape, composer)

@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 import struct
 import zipfile
 from contextlib import suppress
@@ -14,7 +15,8 @@ from kesou.transforms.reading.blocks import UNREAD_PAGE
 from kesou.transforms.reading.browser_pictures import browser_picture
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.office.compound_file import open_compound_file
-from kesou.transforms.reading.office.office_file import read_office
+from kesou.transforms.reading.office.office_file import office_attachments, read_office
+from kesou.transforms.reading.office.package import Package
 from support.office_files import compound_file, png, saved_by_libreoffice, text_of, wmf, word_file, zipped
 from support.sample_files import saved
 from support.slide_sample import presentation
@@ -73,6 +75,28 @@ def test_a_picture_is_found_again_in_a_form_for_browsers(image):
 @pytest.mark.parametrize("suffix", ["doc", "rtf", "ppt", "xls"])
 def test_the_pictures_of_older_formats_are_found(suffix):
     assert Image.open(io.BytesIO(first_picture(saved_by_libreoffice(suffix)).body)).size == (8, 8)
+
+
+def test_a_stored_picture_that_no_shape_shows_is_screened_too():
+    # The property by which a shape names its picture, with any number.
+    body = re.sub(rb"\x04\x41.\0\0\0", b"\x04\x41\0\0\0\0", saved_by_libreoffice("ppt"))
+    assert not (document := read_office(body)).pictures
+    assert not document.encloses_nothing
+    assert any(each.startswith(b"\x89PNG") for each in office_attachments(body))
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_package_gives_its_parts_whole_or_not_at_all(compression):
+    generator = random.Random(8)
+    parts = {f"a/{size}": bytes(generator.choices(b"abc", k=size)) for size in (0, 1, 300, 70_000)}
+    with zipfile.ZipFile(stream := io.BytesIO(), "w", compression) as writer:
+        for name, data in parts.items():
+            with writer.open(name, "w", force_zip64=True) as part:  # only its local header has an extra field
+                part.write(data)
+    body = b"\r\n" + stream.getvalue()
+    assert {name: Package(body).read(name) for name in parts} == parts
+    damaged = body[:5000] + bytes([body[5000] ^ 1]) + body[5001:]
+    assert {name: Package(damaged).read(name) for name in parts} == parts | {"a/70000": b""}
 
 
 def test_nothing_is_given_that_is_no_bitmap():

@@ -3,8 +3,6 @@
 An equation is a list of records. A line holds characters and templates; a template holds a line for each of its slots.
 """
 
-from typing import NamedTuple
-
 from kesou.transforms.reading.office.equations import notation
 from kesou.transforms.reading.office.equations.notation import Line, Style, command
 from kesou.transforms.reading.symbol_font import in_font
@@ -18,7 +16,9 @@ _NULL_LINE, _HAS_RULER, _HAS_SPACING, _NUDGED = 1, 2, 4, 8
 _HAS_8_BIT_POSITION, _HAS_16_BIT_POSITION, _HAS_NO_CODE = 0x04, 0x10, 0x20
 
 _TEXT, _FUNCTION, _VECTOR, _MT_EXTRA, _TEXT_FAR_EAST, _MARKER, _SPACE = 1, 2, 7, 11, 12, 23, 24
-_STYLES: dict[int, Style] = {_TEXT: "upright", _FUNCTION: "upright", _TEXT_FAR_EAST: "upright", _VECTOR: "bold"}
+# The font, where it matters, and the style of those typefaces that are not plain italic.
+_BUILT_IN: dict[int, tuple[str, Style]] = {_VECTOR: ("", "bold"), _MT_EXTRA: ("MT Extra", "italic")}
+_BUILT_IN |= {_TEXT: ("", "upright"), _FUNCTION: ("", "upright"), _TEXT_FAR_EAST: ("", "upright")}
 # MTCode is Unicode, with further characters in the private use area.
 _PRIVATE = {0xE90B: "⊇", 0xE90C: "⊆", 0xE932: "≲", 0xE933: "≳", 0xE98F: "⋅", 0xEA42: "⊊", 0xEA43: "⊋", 0xED16: "D"}
 _PRIVATE |= dict(enumerate("deij", 0xED10)) | dict(enumerate(["", "", "", "", " ", " ", " ", " ", ""], 0xEF00))
@@ -78,11 +78,6 @@ _VERSION_3 = {
 }
 
 
-class _Contents(NamedTuple):
-    slots: list[str]
-    line: Line  # the characters and templates that stand in the list itself
-
-
 def mtef_to_tex(data: bytes) -> str | None:
     """None if the data is damaged or of another version."""
     # The specification of version 3 omits a zero that Equation Editor writes after an embellishment.
@@ -108,9 +103,10 @@ class _Parser:
         return self._line_contents(0)
 
     def _line_contents(self, depth: int) -> str:
-        return self._contents(depth, is_line=True).line.tex()
+        return self._contents(depth, is_line=True)[1].tex()
 
-    def _contents(self, depth: int, *, is_line: bool = False) -> _Contents:
+    def _contents(self, depth: int, *, is_line: bool = False) -> tuple[list[str], Line]:
+        """A list's slots, and the characters and templates that stand in the list itself."""
         if depth > MAX_DEPTH:
             raise ValueError("nested too deeply")
         slots: list[str] = []
@@ -121,7 +117,7 @@ class _Parser:
             if kind == _CHAR:
                 self._character(options, line)
             elif kind == _END:
-                return _Contents(slots, line)
+                return slots, line
             elif kind == _LINE:
                 self._at += 2 * bool(options & _HAS_SPACING)
                 self._ruler(options)
@@ -131,18 +127,20 @@ class _Parser:
             elif kind == _PILE:
                 self._at += 2
                 self._ruler(options)
-                keep(notation.grid([[row] for row in self._contents(depth + 1).slots if row]))
+                keep(notation.grid([[row] for row in self._contents(depth + 1)[0] if row]))
             elif kind == _MATRIX:
                 keep(self._matrix(depth + 1))
             else:
                 self._setting(kind)
 
     def _tag(self) -> tuple[int, int]:
-        kind, options = self._byte(), 0
+        kind, options = self._data[self._at], 0
+        self._at += 1
         if not self._is_version_5:
             options, kind = divmod(kind, 16)
         elif _END < kind <= _EMBELLISHMENT:
-            options = self._byte()
+            options = self._data[self._at]
+            self._at += 1
         if options & _NUDGED:
             self._at += 6 if self._data.startswith(b"\x80\x80", self._at) else 2
         return kind, options
@@ -155,20 +153,18 @@ class _Parser:
         position = 0
         if self._is_version_5 and options & (_HAS_8_BIT_POSITION | _HAS_16_BIT_POSITION):
             position = self._byte() if options & _HAS_8_BIT_POSITION else self._word()
-        font, style = self._fonts.get(typeface) or (
-            "MT Extra" * (typeface == _MT_EXTRA),
-            _STYLES.get(typeface, "italic"),
-        )
+        font, style = self._fonts.get(typeface) or _BUILT_IN.get(typeface, ("", "italic"))
         character = chr(code)
         if typeface in (_MARKER, _SPACE):
             character = " " if typeface == _SPACE and code & 0xFF in range(4, 8) else ""
         elif code in _PRIVATE:
             character = _PRIVATE[code]
-        elif (alphabet := _ALPHABETS.get(code & 0xFF80)) and code & 0x7F < len(_LETTERS) and font != "Symbol":
-            line.add(command(alphabet, _LETTERS[code & 0x7F]))
-            character = ""
         elif not code or 0xE000 <= code < 0xF900:
-            character = in_font(chr(position or code), font or "Symbol") if not code or font else character
+            if (alphabet := _ALPHABETS.get(code & 0xFF80)) and code & 0x7F < len(_LETTERS) and font != "Symbol":
+                line.add(command(alphabet, _LETTERS[code & 0x7F]))
+                character = ""
+            elif font or not code:
+                character = in_font(chr(position or code), font or "Symbol")
         if options & (1 if self._is_version_5 else 2):
             self._embellish(character, style, line)
         else:
@@ -214,7 +210,7 @@ class _Parser:
         rows, columns = self._byte(), self._byte()
         # Each partition line, of which there is one more than rows or columns, has two bits.
         self._at += (rows + 4) // 4 + (columns + 4) // 4
-        cells = self._contents(depth).slots
+        cells = self._contents(depth)[0]
         table = [cells[start : start + columns] for start in range(0, len(cells), columns)]
         return notation.grid([row for row in table if columns > 1 or row[0]], is_matrix=columns > 1)
 

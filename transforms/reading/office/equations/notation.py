@@ -141,8 +141,8 @@ class Line:
 
 
 def _ends_with_script(tex: str) -> bool:
-    depth = 0
-    for brace in reversed(_BRACE.findall(tex) if tex[-1] == "}" else ()):
+    depth, may_be_script = 0, tex[-1] == "}" and ("^{" in tex or "_{" in tex)
+    for brace in reversed(_BRACE.findall(tex) if may_be_script else ()):
         depth += {"}": 1, "{": -1, "^{": -1, "_{": -1}.get(brace, 0)
         if not depth:
             return brace in ("^{", "_{")
