@@ -7,7 +7,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from kesou.messages import Message
+from kesou.messages import Message, inform
 from kesou.processes import die_with_parent, start_child, trim_startup
 from kesou.sockets import listen
 from kesou.storage.errors import KesouError
@@ -32,6 +32,8 @@ class LocalServer:
         from prefect.settings import get_current_settings
 
         home = get_current_settings().home
+        if not (home / "prefect.db").exists():
+            inform(Message("The first run sets up the record of runs, which can take a minute."))
         try:
             # Two first runs would both create Prefect's database.
             with FileLock(home / "kesou-start.lock"), (home / "kesou-server.log").open("ab") as log:

@@ -53,7 +53,9 @@ class Addresses:
     def urls(self, typed: str) -> list[str]:
         """The stored addresses that may be meant, likeliest first. A moved file's is today's."""
         text = self._unlinked(typed.strip())
-        return list(dict.fromkeys([*self._imported(text), *typed_addresses(text)]))
+        # No host begins so, though `typed_addresses` would make one of the first folder's name.
+        others = [_server_path(text).as_uri()] if text.startswith(("/", "~/", "./", "../")) else typed_addresses(text)
+        return list(dict.fromkeys([*self._imported(text), *others]))
 
     def patterns(self, typed: str) -> list[str]:
         """What was typed, spelled as the pages are stored."""

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from kesou.programs import find_chromium, has_chinese_font
 from kesou.storage.errors import KesouError
 from kesou.storage.files import imported_files
 from kesou.storage.housekeeping import room_needed
+from kesou.storage.mirrors import imported_folders
 from kesou.storage.sql import Row
 from kesou.storage.workspace import Workspace
 
@@ -58,9 +60,15 @@ def lacks(workspace: Workspace, sites: list[Row]) -> Iterator[Lack]:
     if (files or folders) and not (settings.access.proxy_header or users(workspace)):
         problem = Message("An account, without which other machines are shown nothing from the drive")
         yield Lack("account", problem, f"kesou user add 教务处 --admin {here}")
+    edit = f"nano {shlex.quote(str(workspace.root / 'kesou.toml'))}"
+    if not folders and imported_folders(workspace):
+        yield Lack("folders", Message("A folder for the nights to follow: set folders under [import]"), edit)
+    if files and all(folder.stat().st_mode & stat.S_IXOTH for folder in (workspace.data, *workspace.data.parents)):
+        problem = Message("Privacy: every user of this machine can read the stored files, withheld ones too")
+        yield Lack("privacy", problem, f"chmod 700 {shlex.quote(str(workspace.root))}")
     if (has_seeds or folders) and not settings.schedule.notify:
         problem = Message("A notice address, to hear of a night that fails: set notify under [schedule], and try it")
-        yield Lack("notify", problem, f"nano {shlex.quote(str(workspace.root / 'kesou.toml'))} && kesou notify {here}")
+        yield Lack("notify", problem, f"{edit} && kesou notify {here}")
 
 
 def _has_seeds(workspace: Workspace) -> bool:

@@ -23,8 +23,11 @@ _LISTS = {
 def create_workspace(root: Path, courses: Sequence[str] = ()) -> None:
     """Write what is missing. No file that is already there is touched, so this also adds a pack later."""
     packs = named_packs(courses)
+    root.mkdir(parents=True, exist_ok=True)
+    if not any(root.iterdir()):
+        root.chmod(0o700)  # it will hold restricted and withheld files, and the token of the notices
     for folder in ("topic", "courses"):
-        (root / folder).mkdir(parents=True, exist_ok=True)
+        (root / folder).mkdir(exist_ok=True)
     files = {name: textwrap.indent(text, "# ") + "\n" for name, text in _LISTS.items()}
     for name, text in (files | {"kesou.toml": settings_template()}).items():
         if not (root / name).exists():

@@ -1,12 +1,13 @@
 """How a library's sites and folders are doing, and why an address is or is not in it."""
 
+import os
 from datetime import datetime
 from itertools import starmap
 from typing import NamedTuple
 
 from kesou.drive_status import folders, left_out, reclaimable_bytes
 from kesou.lacks import lacks
-from kesou.messages import Message, joined
+from kesou.messages import Message, counted, joined
 from kesou.storage.moves import folders_above
 from kesou.storage.reasons import code_of
 from kesou.storage.retention import pending_erasure
@@ -55,12 +56,11 @@ def _padded(heading: str) -> str:
 
 
 def status(views: Views) -> Status:
-    counts = views.records("SELECT state, count(*) AS pages FROM _catalog GROUP BY 1 ORDER BY 2 DESC, 1")
     sites = list(map(worded_site, views.records(f"{_SITES} ORDER BY problem IS NULL, indexed DESC, site")))
     has_missed = any(site["failed_attachments"] or site["need_browser"] or site["unfollowed_pagers"] for site in sites)
     return Status(
         views.snapshot.id if views.snapshot else None,
-        {row["state"]: row["pages"] for row in counts},
+        _states(views),
         sites,
         [row | {"reason": row["reason"] and worded(row["reason"])} for row in views.records(UNREACHED_CODES)]
         if has_missed
@@ -105,7 +105,9 @@ def _explain(views: Views, spellings: list[str]) -> Explanation:
         Message("Linked from"): _few([f"{link['source']} “{link['anchor']}”" for link in links]),
         Message("Requests"): _few([_request(fetch) for fetch in reversed(fetches)]),
         Message("Crawler"): [_plan(entry)] if entry else [],
-        Message("Library"): [_verdict(page, fetches, is_known=bool(entry or fetches or links or places))],
+        Message("Library"): [
+            _verdict(page) if page else _absence(views, url, fetches, bool(entry or links or passed_over))
+        ],
         Message("Left out"): [explained(reason) for reason in passed_over],
         Message("In doubt"): [Message("it now gives {0}, which is not believed yet", worded(doubt))] if doubt else [],
         Message("Its site"): [
@@ -151,13 +153,29 @@ def _plan(entry: Row) -> str:
     return Message("fetched; it is revisited when due, or with --refresh")
 
 
-def _verdict(page: Row | None, fetches: list[Row], is_known: bool) -> str:
-    if page is None:
-        if any(fetch["key"] is not None for fetch in fetches):
-            return Message("not in the index: stored since the last build. Run `kesou build`.")
-        if is_known:
-            return Message("not in the index: no body has been stored")
+def _absence(views: Views, url: str, fetches: list[Row], is_known: bool) -> str:
+    """Why the snapshot has no row for an address."""
+    if any(fetch["key"] is not None for fetch in fetches):
+        return Message("not in the index: stored since the last build. Run `kesou build`.")
+    if is_known or fetches:
+        return Message("not in the index: no body has been stored")
+    if not url.startswith("file:"):
         return Message("not in the index: no fetched page links to it. Add it to seeds.txt to have it fetched.")
+    if states := _states(views, f"{url.rstrip('/')}/"):
+        return Message("a folder, whose files are: {0}", counted(states))
+    from kesou.importing.listing import path_of
+
+    if os.path.exists(path_of(url)):  # noqa: PTH110 - pathlib raises for a name that is too long
+        return Message("not in the index: not imported yet. Run `kesou import` on its folder, then `kesou build`.")
+    return Message("not in the index: there is no such file")
+
+
+def _states(views: Views, below: str = "") -> dict[str, int]:
+    query = "SELECT state, count(*) AS pages FROM _catalog WHERE starts_with(url, ?) GROUP BY 1 ORDER BY 2 DESC, 1"
+    return {row["state"]: row["pages"] for row in views.records(query, below)}
+
+
+def _verdict(page: Row) -> str:
     facts = [
         page["title"] and Message("title “{0}”", page["title"]),
         None if page["relevance"] is None else Message("relevance {0:.3f}", page["relevance"]),

@@ -97,15 +97,19 @@ def read_table(
     *,
     with_others: bool = False,
 ) -> list[Record]:
-    """The numbered records under a table's header. Each column is given with the other names that it may go by."""
+    """The numbered records under a table's header. Each column is given with its other names, the likeliest first."""
     columns = {**required, **(optional or {})}
-    names = {alias: column for column, aliases in columns.items() for alias in (column, *aliases)}
 
     def records(rows: list[Row]) -> list[Record] | None:
         for start, (_, titles) in enumerate(rows[:HEADER_SEARCH_ROWS], 1):
-            header = [names.get(title.lower(), title if with_others else None) for title in titles]
+            header, plain = [title if with_others else "" for title in titles], list(map(_plain_title, titles))
+            for column, aliases in columns.items():
+                if name := next((name for name in map(_plain_title, (column, *aliases)) if name in plain), None):
+                    header[plain.index(name)] = column
             if set(required) <= set(header):
-                body = (row for row in rows[start:] if row[1] != titles)
+                # A header may be repeated, or merged with the row below it.
+                first = header.index(next(iter(required)))
+                body = (row for row in rows[start:] if row[1][first:][:1] != [titles[first]] and not _is_total(row))
                 return [(number, _record(file, number, header, columns, cells)) for number, cells in body]
         return None
 
@@ -119,8 +123,17 @@ def read_table(
     )
 
 
+def _plain_title(title: str) -> str:
+    """姓 名, *姓名 and 姓名（必填） are all 姓名."""
+    return re.sub(r"[\s*]|[(（].*", "", title, flags=re.S).lower()
+
+
+def _is_total(row: Row) -> bool:
+    return _plain_title(next(filter(None, row[1]))).rstrip(":：") in ("合计", "总计")
+
+
 def _record(
-    file: Path, number: int, header: list[str | None], columns: Mapping[str, object], cells: list[str]
+    file: Path, number: int, header: list[str], columns: Mapping[str, object], cells: list[str]
 ) -> dict[str, str]:
     if any(cells[len(header) :]):
         raise KesouError(
@@ -147,7 +160,7 @@ def _csv_rows(file: Path, separator: str) -> Iterator[Row]:
 
 
 def _workbook_sheets(file: Path) -> Iterator[tuple[str, Iterable[Row]]]:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     def text(cell: object) -> str:
         return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
@@ -156,8 +169,14 @@ def _workbook_sheets(file: Path) -> Iterator[tuple[str, Iterable[Row]]]:
         with file.open("rb") as stream:
             workbook = CalamineWorkbook.from_filelike(stream)
         for name in workbook.sheet_names:
-            rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            yield name, [(number, list(map(text, cells))) for number, cells in enumerate(rows, 1)]
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+            rows = [list(map(text, cells)) for cells in sheet.to_python(skip_empty_area=False)]
+            # A cell that is merged downwards, such as a group beside its teachers, holds for each of their rows.
+            with suppress(MergedCellsNotSupported):
+                for (top, column), (bottom, _) in sheet.merged_cell_ranges:
+                    for cells in filter(any, rows[top + 1 : bottom + 1]):
+                        cells[column : column + 1] = rows[top][column : column + 1]
+            yield name, enumerate(rows, 1)
     except (CalamineError, OSError) as error:
         raise KesouError(
             Message("{0} is not a readable workbook ({1}). Save it again as .xlsx or .csv.", file, error)

@@ -22,7 +22,8 @@ from kesou.storage.workspace import Workspace
 from kesou.user_files import read_lines, read_text
 
 _HEADING = "# Pages that are taken down, a pattern a line. `kesou deny` adds to this file."
-_NOTE = re.compile(r"\s+# (?:follows (.+)|(erased))$")
+# Any other note is a person's comment. No stored address has a #.
+_NOTE = re.compile(r"\s+#(?: follows (.+)| (erased)|.*)$")
 # What follows `deny =`, up to the next setting or heading.
 _DENY_VALUE = re.compile(
     r"(?ims)^[^#\n]*?\bden\w*\W{0,2}?\s*[=＝:：](.*?)(?=^\s*\[+[a-z][^\n,]*\]\s*$|^\s*[a-z_.]+\s*=|\Z)"
@@ -39,7 +40,8 @@ class Rule(NamedTuple):
     @classmethod
     def parse(cls, line: str) -> "Rule":
         note = _NOTE.search(line := line.strip())
-        return cls(line[: note.start()], note[1], bool(note[2])) if note else cls(line)
+        pattern = line[: note and note.start()].strip('"')  # as Windows copies a path
+        return cls(pattern, note[1], bool(note[2])) if note else cls(pattern)
 
     @property
     def origin(self) -> str:

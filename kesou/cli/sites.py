@@ -10,7 +10,7 @@ import typer
 from kesou.cli.drive_status import print_drive_status
 from kesou.cli.options import HERE, AsJson, Folder, Overrides, open_workspace
 from kesou.cli.output import headings, print_line, print_paragraph, print_table, printable
-from kesou.messages import Message, counted, inform, localised
+from kesou.messages import Message, counted, inform
 from kesou.storage.errors import KesouError
 
 if TYPE_CHECKING:
@@ -50,11 +50,13 @@ def status(
     if snapshot:
         counts = counted(found.states) or Message("no pages")
         built = report.local_time(snapshot.manifest().created)
-        print(localised(Message("Snapshot {0}, built {1}: {2}.", snapshot.id, built, counts)), end="\n\n")
+        print_line(Message("Snapshot {0}, built {1}: {2}.", snapshot.id, built, counts))
     else:
-        print(localised(Message("There is no snapshot yet. `kesou build` makes one.")), end="\n\n")
-    cells = ((*_site_cells(site), report.local_time(site["last_success"])) for site in found.sites)
-    print_table(headings("site", "pages", "indexed", "harvest", "waiting", "last success"), cells)
+        print_line(Message("There is no snapshot yet. `kesou build` makes one."))
+    if any(site["site"] for site in found.sites):
+        cells = ((*_site_cells(site), report.local_time(site["last_success"])) for site in found.sites)
+        print()
+        print_table(headings("site", "pages", "indexed", "harvest", "waiting", "last success"), cells)
     for site in found.sites:
         if site["problem"]:
             print_paragraph(site_fault(site))
@@ -181,13 +183,9 @@ def rollback(
 def _source(rule: "Rule", workspace: "Workspace") -> str:
     if rule.follows:
         return Message("moved from {0}", rule.follows)
-    return (
-        "kesou erase"
-        if rule.is_erased
-        else "crawl.deny"
-        if rule.pattern in workspace.settings.crawl.deny
-        else "kesou deny"
-    )
+    if rule.is_erased:
+        return "kesou erase"
+    return "crawl.deny" if rule.pattern in workspace.settings.crawl.deny else "kesou deny"
 
 
 def _site_cells(site: dict[str, Any]) -> tuple[object, ...]:

@@ -7,10 +7,12 @@ from kesou.messages import Message
 from kesou.storage.errors import KesouError
 from kesou.user_files import read_table
 
-_REQUIRED = {"name": ("姓名", "姓 名", "教师姓名", "教师", "名字")}
+_REQUIRED = {"name": ("姓名", "教师姓名", "教职工姓名", "职工姓名", "教师", "名字")}
+# A list may have several of these columns, and a teacher is in the groups of them all.
+_GROUPS = ("组", "组别", "分组", "教研组", "学科组", "备课组", "年级组", "部门", "group", "groups")
 _OPTIONAL = {
-    "account": ("账号", "帐号", "用户名", "登录名", "工号", "user", "username"),
-    "groups": ("组", "组别", "分组", "教研组", "学科组", "备课组", "部门", "group"),
+    "account": ("账号", "帐号", "用户名", "登录名", "工号", "职工号", "教工号", "user", "username"),
+    **dict.fromkeys(_GROUPS, ()),
     "admin": ("管理员", "是否管理员"),
 }
 _YES, _NO = ("是", "y", "yes", "true", "1", "√", "✓", "管理员"), ("", "否", "n", "no", "false", "0", "×", "-")
@@ -37,7 +39,7 @@ def read_staff(file: Path) -> list[User]:
                     name,
                 )
             )
-        staff[name.lower()] = number, User(name, row["name"], (row["groups"],), admin in _YES)
+        staff[name.lower()] = number, User(name, row["name"], tuple(row[column] for column in _GROUPS), admin in _YES)
     if not staff:
         raise KesouError(Message("{0} lists nobody. Give it a row for each teacher, under the header 姓名.", file))
     return [user for _, user in staff.values()]

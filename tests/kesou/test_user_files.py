@@ -1,8 +1,11 @@
 import pytest
 import xlsxwriter
 
+from kesou.access.accounts import group_names
 from kesou.inputs.corrections import read_corrections, write_correction
 from kesou.inputs.seeds import add_seeds, read_seeds
+from kesou.inputs.staff import read_staff
+from kesou.storage.deny import deny_rules
 from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 from kesou.user_files import read_table
@@ -79,6 +82,35 @@ def test_an_ambiguous_table_is_refused(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(KesouError, match=message):
         read_table(tmp_path / "t.csv", COLUMNS)
+
+
+def test_a_staff_list_as_the_office_lays_it_out(tmp_path):
+    rows = [
+        ["账号", "*姓　名（必填）", "教研组", "备课组", "工号"],
+        [],
+        ["jia", "甲", "数学组", "高一数学", 1],
+        ["yi", "乙", "", "高二数学", 2],
+        ["bing", "丙", "物理组", "", 3],
+        ["合计", "3人"],
+    ]
+    with xlsxwriter.Workbook(tmp_path / "名单.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for cells in ("A1:A2", "B1:B2", "C3:C4"):
+            sheet.merge_range(cells, "")
+        sheet.write(1, 4, "（六位）")
+        for number, row in enumerate(rows):
+            sheet.write_row(number, 0, row)
+    assert [(user.name, group_names(user.groups)) for user in read_staff(tmp_path / "名单.xlsx")] == [
+        ("jia", ("数学组", "高一数学")),
+        ("yi", ("数学组", "高二数学")),
+        ("bing", ("物理组",)),
+    ]
+
+
+@pytest.mark.parametrize("line", ["a.example/名单  # 教务处要求下架", '"a.example/名单"', "a.example/名单\t#名单"])
+def test_a_typed_deny_rule_may_have_a_comment_or_quotes(workspace, line):
+    (workspace.root / "deny.txt").write_text(line, "gbk")
+    assert deny_rules(workspace).covers("http://a.example/%E5%90%8D%E5%8D%95")
 
 
 def test_a_new_correction_replaces_that_of_its_url_and_keeps_the_rest(workspace):
