@@ -1,24 +1,29 @@
 """Each run's report in the Prefect UI."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 from prefect.artifacts import create_markdown_artifact
 
 from kesou.flows.versions import fingerprint
 from kesou.storage.runs import StageRecord
 from kesou.storage.sites import FAILING_SITES, UNREACHED_SUMMARY
+from kesou.storage.sql import Row
 from kesou.storage.url_patterns import readable
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
 
-# Key: (title, the stage after which it is reported, query).
+_REPORTED = """
+    CREATE TEMP TABLE reported AS SELECT url, title, state, reason, course, chapter, hub, authority FROM _catalog"""
+# Key: (title, the stage after which it is reported, query). The UI has no sign-in, so none names a file of the drive.
 _REPORTS = {
     "funnel": (
         "From fetched to indexed",
         "publish",
-        "SELECT state, count(*) AS pages, mode(reason) FILTER (state != 'indexed') AS commonest_reason FROM reported "
-        "GROUP BY ALL ORDER BY 2 DESC",
+        "SELECT state, pages, _worded(reason) AS commonest_reason FROM (SELECT state, count(*) AS pages, "
+        "mode(reason) FILTER (state != 'indexed') AS reason FROM reported GROUP BY ALL) ORDER BY 2 DESC",
     ),
     "chapters": (
         "Pages in each chapter",
@@ -29,12 +34,12 @@ _REPORTS = {
     "hubs": (
         "Top hubs",
         "publish",
-        "SELECT title, url, hub FROM reported WHERE hub > 0 ORDER BY hub DESC LIMIT 10",
+        "SELECT title, url, hub FROM reported WHERE hub > 0 AND url LIKE 'http%' ORDER BY hub DESC LIMIT 10",
     ),
     "authorities": (
         "Top authorities",
         "publish",
-        "SELECT title, url, authority FROM reported WHERE authority > 0 ORDER BY authority DESC LIMIT 10",
+        "SELECT title, url, authority FROM reported WHERE authority > 0 AND url LIKE 'http%' ORDER BY authority DESC LIMIT 10",
     ),
     "harvest": (
         "Harvest rate by site",
@@ -56,33 +61,36 @@ def workspace_tag(workspace: Workspace) -> str:
 
 
 def publish_artifacts(workspace: Workspace, records: Sequence[StageRecord]) -> None:
-    for key, title, header, rows in _reports(workspace, records) if records else ():
-        lines = [header, ["---"] * len(header), *([_cell(value) for value in row] for row in rows)]
-        table = "\n".join(f"| {' | '.join(line)} |" for line in lines) if len(lines) > 2 else "None."
+    def post(key: str, title: str, rows: list[Row]) -> None:
+        table = "None."
+        if rows:
+            header = [column.replace("_", " ") for column in rows[0]]
+            lines = [header, ["---"] * len(header), *(list(map(_cell, row.values())) for row in rows)]
+            table = "\n".join(f"| {' | '.join(line)} |" for line in lines)
         create_markdown_artifact(
             f"## {title}\n\n{table}",
             key=f"kesou-{key}-{workspace_tag(workspace)}",
             description=f"{title}: {_cell(workspace.root.name)}",
         )
 
+    # A report is made while the server stores those before it.
+    with ThreadPoolExecutor() as threads:
+        for posted in [threads.submit(copy_context().run, post, *report) for report in _reports(workspace, records)]:
+            posted.result()
 
-def _reports(
-    workspace: Workspace, records: Sequence[StageRecord]
-) -> Iterator[tuple[str, str, Sequence[str], Iterable[Sequence[object]]]]:
-    stages = [(r.stage, round(r.seconds, 1), r.worked, r.kept, r.error or r.losses()) for r in records]
-    yield "stages", "Time and yield of each stage", ("stage", "seconds", "worked on", "kept", "dropped"), stages
+
+def _reports(workspace: Workspace, records: Sequence[StageRecord]) -> Iterator[tuple[str, str, list[Row]]]:
+    columns = ("stage", "seconds", "worked_on", "kept", "dropped")
+    if stages := [(r.stage, round(r.seconds, 1), r.worked, r.kept, r.error or r.losses()) for r in records]:
+        yield "stages", "Time and yield of each stage", [dict(zip(columns, row, strict=True)) for row in stages]
     ran = {record.stage for record in records if record.stage == "crawl" or not record.error}
-    if not ran & {"crawl", "publish"}:
-        return
-    with Views(workspace) as views:
-        if "publish" in ran:
-            # The view opens every part, so it is read once.
-            columns = "url, title, state, reason, course, chapter, hub, authority"
-            views.sql(f"CREATE TEMP TABLE reported AS SELECT {columns} FROM pages")
-        for key, (title, stage, query) in _REPORTS.items():
-            if stage in ran:
-                result = views.sql(query)
-                yield key, title, [column.replace("_", " ") for column in result.columns], result.fetchall()
+    if ran & {"crawl", "publish"}:
+        with Views(workspace) as views:
+            if "publish" in ran:
+                views.records(_REPORTED)
+            yield from (
+                (key, title, views.records(sql)) for key, (title, stage, sql) in _REPORTS.items() if stage in ran
+            )
 
 
 def _cell(value: object) -> str:

@@ -10,9 +10,10 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from prefect import Flow, get_client, task
+from prefect import Flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
+from prefect.context import SyncClientContext
 from prefect.exceptions import Abort, CancelledRun, TerminationSignal
 from prefect.flow_engine import run_flow
 from prefect.states import Cancelled
@@ -77,7 +78,8 @@ class Launch:
 
     def perform(self, flow: Flow[..., Any], run: UUID | dict[str, Any]) -> None:
         """Carry out a flow run that exists, or a new one with these parameters. Prefect's own faults are not raised."""
-        with suppress(Exception, Abort), get_client(sync_client=True) as client:
+        with suppress(Exception, Abort), SyncClientContext.get_or_create() as shared:  # which the engine uses too
+            client = shared.client
             own = client.read_flow_run(run) if isinstance(run, UUID) else client.create_flow_run(flow, parameters=run)
             self.run_id = own.id
             run_flow(flow, own, return_type="state")

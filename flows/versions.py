@@ -5,6 +5,7 @@ import sys
 from functools import cache
 from importlib import metadata
 from importlib.util import find_spec
+from os.path import isfile
 from pathlib import Path
 
 import msgspec
@@ -47,9 +48,10 @@ def _source_file(name: str, is_root: bool) -> Path | None:
     if not name.startswith("kesou."):
         spec = find_spec(name) if is_root else None
         return Path(spec.origin) if spec and spec.origin else None
-    path = _PACKAGE.joinpath(*name.split(".")[1:])
-    files = () if _CARRIERS.match(name) else (path.with_suffix(".py"), path / "__init__.py")
-    return next((file for file in files if file.is_file()), None)
+    # Most names are those of functions, and a `Path` for each would take longer than the calls to the system do.
+    path = f"{_PACKAGE.parent}/{name.replace('.', '/')}"
+    files = () if _CARRIERS.match(name) else (f"{path}.py", f"{path}/__init__.py")
+    return next(map(Path, filter(isfile, files)), None)
 
 
 @cache

@@ -23,12 +23,14 @@ STOP_SECONDS = GRACE_SECONDS + 3
 # How long libraries may take to flush their queues at exit.
 EXIT_SECONDS = 5
 _PIPE_VARIABLE = "KESOU_PARENT_PIPE"
+# Libraries import these if they can, which takes over a second: jsonschema's checks of URLs, and httpx's command.
+_UNUSED_EXTRAS = ("rfc3987_syntax", "rfc3986_validator", "httpx._main")
 _opening = threading.Lock()
 
 
 def trim_startup() -> None:
-    # Prefect's jsonschema loads this grammar if Jupyter has installed it, which takes a second. Nothing here uses it.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    for module in _UNUSED_EXTRAS:
+        sys.modules.setdefault(module, None)  # type: ignore[arg-type]
     # Imports make many objects and no garbage, so the collector need not run so often.
     gc.set_threshold(100_000)
 
