@@ -3,6 +3,7 @@ import signal
 import tempfile
 
 import pytest
+from filelock import FileLock
 
 # Set before Prefect is imported: the tests report to no one and keep out of the user's own Prefect home.
 _home = tempfile.TemporaryDirectory(prefix="kesou-prefect-", ignore_cleanup_errors=True)
@@ -39,14 +40,27 @@ def prefect(prefect_server, monkeypatch):
         yield client
 
 
+def made_once(tmp_path_factory, name, make):
+    """A folder that the first of xdist's workers to need it makes for all."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(folder.with_suffix(".lock")):
+        if not (mark := folder.with_suffix(".made")).exists():
+            make(folder)
+            mark.touch()
+    return folder
+
+
 @pytest.fixture(scope="session")
-def demo(prefect_server, tmp_path_factory):
+def demo(request, tmp_path_factory):
     """The demo's workspace, built by the real command. Copy it before changing it."""
     from support.commands import kesou
 
-    root = tmp_path_factory.mktemp("demo") / "我的 课件库 [1]"
-    kesou("demo", "--no-serve", "-w", root, env={"PREFECT_API_URL": prefect_server.api_url})
-    return root
+    def make(root):
+        server = request.getfixturevalue("prefect_server")
+        kesou("demo", "--no-serve", "-w", root, env={"PREFECT_API_URL": server.api_url})
+
+    return made_once(tmp_path_factory, "我的 课件库 [1]", make)
 
 
 @pytest.fixture(scope="session")
@@ -54,7 +68,7 @@ def department(tmp_path_factory):
     """A small library with gaps, failures and a query log. Copy it before changing it."""
     from support.department import make_department
 
-    return make_department(tmp_path_factory.mktemp("department") / "数学库")
+    return made_once(tmp_path_factory, "department", lambda folder: make_department(folder / "数学库")) / "数学库"
 
 
 @pytest.fixture
