@@ -13,17 +13,18 @@ from kesou.storage.sites import FAILING_SITES, UNREACHED_SUMMARY
 from kesou.storage.sql import Row
 from kesou.storage.url_patterns import readable
 from kesou.storage.views import Views
+from kesou.storage.wordings import worded
 from kesou.storage.workspace import Workspace
 
 _REPORTED = """
     CREATE TEMP TABLE reported AS SELECT url, title, state, reason, course, chapter, hub, authority FROM _catalog"""
-# Key: (title, the stage after which it is reported, query). The UI has no sign-in, so none names a file of the drive.
+# Key: (title, the stage after which it is reported, query). The UI has no sign-in, so none names an imported file.
 _REPORTS = {
     "funnel": (
         "From fetched to indexed",
         "publish",
-        "SELECT state, pages, _worded(reason) AS commonest_reason FROM (SELECT state, count(*) AS pages, "
-        "mode(reason) FILTER (state != 'indexed') AS reason FROM reported GROUP BY ALL) ORDER BY 2 DESC",
+        "SELECT state, count(*) AS pages, mode(reason) FILTER (state != 'indexed') AS commonest_reason FROM reported "
+        "GROUP BY ALL ORDER BY 2 DESC",
     ),
     "chapters": (
         "Pages in each chapter",
@@ -39,7 +40,8 @@ _REPORTS = {
     "authorities": (
         "Top authorities",
         "publish",
-        "SELECT title, url, authority FROM reported WHERE authority > 0 AND url LIKE 'http%' ORDER BY authority DESC LIMIT 10",
+        "SELECT title, url, authority FROM reported WHERE authority > 0 AND url LIKE 'http%' "
+        "ORDER BY authority DESC LIMIT 10",
     ),
     "harvest": (
         "Harvest rate by site",
@@ -88,9 +90,14 @@ def _reports(workspace: Workspace, records: Sequence[StageRecord]) -> Iterator[t
         with Views(workspace) as views:
             if "publish" in ran:
                 views.records(_REPORTED)
-            yield from (
-                (key, title, views.records(sql)) for key, (title, stage, sql) in _REPORTS.items() if stage in ran
-            )
+            for key, (title, stage, query) in _REPORTS.items():
+                if stage in ran:
+                    yield key, title, list(map(_with_worded_reason, views.records(query)))
+
+
+def _with_worded_reason(row: Row) -> Row:
+    """To bind the macro that does this in SQL takes longer than all the queries."""
+    return row | {"commonest_reason": worded(reason)} if (reason := row.get("commonest_reason")) else row
 
 
 def _cell(value: object) -> str:

@@ -49,9 +49,8 @@ def write_report(overview: Overview, file: Path, month: str | None = None) -> Pa
         raise KesouError(
             Message("The report is a web page, so end the name {0} with .html. A browser prints it as PDF.", file)
         )
-    page = report_html(overview, month)
     with replacing(file) as stream:
-        stream.write(page.encode())
+        stream.write(report_html(overview, month).encode())
     return file
 
 

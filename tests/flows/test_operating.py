@@ -50,6 +50,7 @@ def indexed(root):
 def test_a_build_shows_its_tasks_and_artifacts_with_crawled_text_as_text(prefect, tmp_path):
     hostile = lesson("![x](http://b.example/x) | <img>", "数列的求和方法。" * 9)
     store(tmp_path, {"http://a.example/a": hostile, "http://a.example/b": lesson("乙", "椭圆。", [("/a", "数列")])})
+    store(tmp_path, {"http://a.example/c": None})
     kesou.build(tmp_path)
     (run,) = flow_runs(prefect, tmp_path)
     wait_for(lambda: finished_tasks(prefect, run) == TASKS)
@@ -64,6 +65,7 @@ def test_a_build_shows_its_tasks_and_artifacts_with_crawled_text_as_text(prefect
     }
     assert {"kesou-stages", "kesou-funnel", "kesou-chapters", "kesou-hubs", "kesou-authorities"} <= set(reports)
     assert r"\!\[x\]\(http" in reports["kesou-authorities"]
+    assert r"| failed | 1 | HTTP 404 |" in reports["kesou-funnel"]
     assert {stage for (stage,) in kesou.open(tmp_path).sql("SELECT stage FROM runs").fetchall()} == TASKS
 
 

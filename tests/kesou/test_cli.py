@@ -79,7 +79,7 @@ def test_sql_prints_each_format(demo):
     assert "2027-01-01" in printed["table"] and "\x1b" not in printed["table"]
 
 
-def test_a_run_in_an_empty_folder_needs_no_set_up_and_drops_nothing_for_its_topic(tmp_path, prefect_server):
+def test_a_run_in_an_empty_folder_needs_no_set_up_and_drops_nothing_for_its_topic(tmp_path, prefect):
     from kesou.demo import demo_workspace
 
     with demo_workspace(tmp_path / "sites") as home_pages:

@@ -99,7 +99,7 @@ def test_commands_follow_the_locale_and_json_does_not(tmp_path):
     assert "排除  文件是空的。" in run_command("why", drive / "空.docx", "-w", root, env=CHINESE).stdout
     found = json.loads(run_command("status", "--json", "-w", root, env=CHINESE).stdout)
     assert found["left_out"][0]["reason"] == "is empty"
-    assert found["lacks"][-1]["problem"].startswith("An account")
+    assert found["lacks"][-2]["problem"].startswith("An account")
 
 
 @pytest.mark.parametrize(
