@@ -157,6 +157,7 @@ def test_a_killed_run_leaves_the_last_snapshot_and_no_process_and_the_next_one_f
     assert len(list(tmp_path.glob("data/snapshots/*"))) == 2
 
 
+@pytest.mark.slow
 def test_a_dead_worker_costs_a_retry(prefect, tmp_path):
     store(tmp_path, lessons(450))
     with subprocess.Popen(command("build", "-w", tmp_path, "--set", "build.workers=2"), stderr=subprocess.PIPE) as run:
