@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 
 from prefect.artifacts import create_markdown_artifact
 
@@ -77,7 +78,8 @@ def publish_artifacts(workspace: Workspace, records: Sequence[StageRecord]) -> N
 
     # A report is made while the server stores those before it.
     with ThreadPoolExecutor() as threads:
-        for posted in [threads.submit(copy_context().run, post, *report) for report in _reports(workspace, records)]:
+        posts = (partial(post, *report) for report in _reports(workspace, records))
+        for posted in [threads.submit(copy_context().run, each) for each in posts]:
             posted.result()
 
 
