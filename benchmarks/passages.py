@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from kesou.transforms.reading.extract import read_document
-from kesou.transforms.segment.passages import cut_passages
+from kesou.transforms.segment.passages import cut_document
 
 # Places among the papers that have a count. These were not looked at while the cutter was written.
 HELD_OUT = {1, 3, 6, 9, 11}
@@ -25,7 +25,7 @@ def problems_of(file: Path) -> tuple[str, list[tuple[str | None, str, str, str]]
     """The paper's text, and each problem's label, shared text, own text and answer."""
     document = read_document(file.read_bytes(), "", file.as_uri(), origin="import")
     text, problems = document.text, []
-    for passage in cut_passages(text, document.spans, document.filetype):
+    for passage in cut_document(text, document.spans, document.filetype).passages:
         if passage.type == "problem":
             roles = ("context", "body", "answer")
             parts = ["\n".join(text[r.start : r.end] for r in passage.ranges if r.role == role) for role in roles]

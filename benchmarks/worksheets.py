@@ -32,7 +32,7 @@ from kesou.search.printed import printed
 from kesou.search.results import ANSWER, STEM
 from kesou.transforms.reading.extract import read_document
 from kesou.transforms.reading.office.equations.omml import omml_to_tex
-from kesou.transforms.segment.passages import cut_passages
+from kesou.transforms.segment.passages import cut_document
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import exact_form
 from kesou.transforms.text.problem_patterns import FIGURE_REFERENCE, POINTS, TAG
@@ -116,7 +116,7 @@ def round_trip(options: argparse.Namespace) -> None:
         for part in ("document", "styles", "footer") if schema else ():
             schema.assertValid(etree.fromstring(ZipFile(io.BytesIO(body)).read(f"word/{part}.xml")))
         document = read_document(body, "", "file:///练习.docx")
-        found = {each.label: each for each in cut_passages(document.text, document.spans, "docx")}
+        found = {each.label: each for each in cut_document(document.text, document.spans, "docx").passages}
         for entry in arrange(worksheet, engine.passage).entries:
             for problem in entry.problems:
                 passage, ranges = problem.passage, found[problem.label].ranges if problem.label in found else ()

@@ -1,12 +1,13 @@
 import random
 import re
+import time
 
 import pytest
 
 import kesou
 from kesou.transforms.reading.blocks import Block
 from kesou.transforms.reading.document import Document
-from kesou.transforms.segment.passages import cut_passages
+from kesou.transforms.segment.passages import cut_document
 from support.topics import tokens
 from support.workspaces import build, lesson, store
 
@@ -20,7 +21,7 @@ def cut(*lines, filetype="docx"):
     document = Document()
     blocks = ([line] if isinstance(line, Block) else map(Block, line.split("\n")) for line in lines)
     document.set_blocks(block for own in blocks for block in own)
-    return document.text, cut_passages(document.text, document.spans, filetype)
+    return document.text, cut_document(document.text, document.spans, filetype).passages
 
 
 def problems(*lines, **options):
@@ -532,3 +533,15 @@ def test_numerals_that_are_no_number_head_no_section():
 @pytest.mark.parametrize("digits", [30, 5000])
 def test_a_cue_that_names_an_absurd_number_stops_nothing(cue, digits):
     assert labels(READING + cue.format("9" * digits), *choices(1, 2)) == ["1", "2"]
+
+
+def test_a_line_of_blanks_begins_one_problem_whatever_else_it_holds():
+    assert labels("一、56__ __57_58__(A)\nB．") == ["56-58"]
+    assert labels("__36_37__m38__完成3题39__,40__a41__") == ["36-38"]
+
+
+def test_a_long_list_of_numbers_in_a_problem_is_read_quickly():
+    started = time.process_time()
+    (page,) = tokens(f"1．本题各数之和是____： {','.join(map(str, range(3000)))}．\n2．{BLANK.format(1)}").to_pylist()
+    assert [passage["label"] for passage in page["passages"]] == ["1", "2"]
+    assert time.process_time() - started < 2

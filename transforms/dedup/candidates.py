@@ -10,7 +10,6 @@ from kesou.transforms.text.folding import CodePoints
 SHINGLE = 5
 SLOTS = 64
 # Four 16-bit slots make a band. With 16 bands, a pair at Jaccard 0.75 shares one 99.8 times in 100.
-BANDS = SLOTS // 4
 LEAST_SIMILARITY = 0.6  # below that, with room for the estimate's error
 # A page is compared with this many of the most similar earlier pages, however many are alike.
 CANDIDATES = 3

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
@@ -40,50 +40,46 @@ _VERSION = re.compile(
     r"(?:\W*(?:(?<![a-z])v\d+(?:\.\d+)?|[初草定终二三]稿|(?:修[改订]|最[终新])[稿版]|副本(?: ?\(\d+\))?)\W*)$"
 )
 _CALLS_ITSELF_A_REPOST = re.compile(
-    r"(?<!禁止)(?<!不得)(?<!欢迎)(?<!谢绝)(?:转载(?![请须时需务本或和])|转自|转贴|转帖)|[(\[【]转[)\]】]"
+    r"转(?:(?<!(?:禁止|不得|欢迎|谢绝)转)(?:载(?![请须时需务本或和])|[自贴帖])|(?<=[(\[【]转)[)\]】])"
 )
 
 
 def sign(documents: pa.Table) -> pa.Table:
-    rows, pages = [], documents.to_pylist()
+    pages = documents.to_pylist()
     forms = normal_forms((page["text"] or "")[: 2 * SIGNING.opening] for page in pages)
-    for document, form in zip(pages, forms, strict=True):
-        text, title = document["text"] or "", _letters(_VERSION.sub("", fold(document["title"] or "")))
-        form, rest = (
-            (form[: SIGNING.opening], text[SIGNING.opening // 2 :]) if len(text) > 2 * SIGNING.opening else (form, "")
-        )
-        wording = NOT_WORDING.sub("", form)
-        # A stub whose only text is the title 求数列的通项（一） asks for nothing.
-        asks = is_problem(form) and _letters(form) != title
-        is_short = not asks and len(wording) <= SIGNING.max_notice
-        needs_title = is_short and (len(wording) < SIGNING.least_article or not _speaks_of(form, title))
-        pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(text, form) else ""
-        # A long paper stays a copy of its PDF, which keeps no marks.
-        pictures += "" if rest else marked_words(text, partial(Shape, text, document["shape"]), [(0, len(text))])
-        least = (
-            SIGNING.least_telling
-            if asks or (title and _letters(form[: SIGNING.least_prose]) != title)
-            else SIGNING.least_prose
-        )
-        is_telling = len(wording) >= least and (pictures or not document["unread"])
-        ends = fold(f"{document['title']}\n{text[:200]}\n{text[-200:]}")
-        rows.append(
-            {
-                "key": document["key"],
-                "title": title,
-                "needs_title": needs_title,
-                "is_repost": _CALLS_ITSELF_A_REPOST.search(ends) is not None,
-                "digest": _hash(wording, rest, pictures, title * needs_title) if is_telling else 0,
-                "formulas": _hash(pictures, *_RELATIONS.findall(wording)),
-                "figures": _hash(*_NUMBERS.findall(wording)),
-                "problem": _hash(pictures, Problem(stem_of(form)).formulas) if asks else 0,
-                "minhash": sketch(code_points(wording)).tobytes(),
-            }
-        )
-    return pa.Table.from_pylist(rows, SIGNATURES)
+    return pa.Table.from_pylist(list(map(_signature, pages, forms)), SIGNATURES)
 
 
-def _pictures(document: dict[str, list[dict[str, str]]]) -> str:
+def _signature(document: dict[str, Any], form: str) -> dict[str, Any]:
+    text, title = document["text"] or "", _letters(_VERSION.sub("", fold(document["title"] or "")))
+    is_long = len(text) > 2 * SIGNING.opening
+    form, rest = (form[: SIGNING.opening], text[SIGNING.opening // 2 :]) if is_long else (form, "")
+    wording = NOT_WORDING.sub("", form)
+    # A stub whose only text is the title 求数列的通项（一） asks for nothing.
+    asks = is_problem(form) and _letters(form) != title
+    is_short = not asks and len(wording) <= SIGNING.max_notice
+    needs_title = is_short and (len(wording) < SIGNING.least_article or not _speaks_of(form, title))
+    pictures = _pictures(document) if document["unread"] or asks or is_short or _is_sheet(text, form) else ""
+    # A long paper stays a copy of its PDF, which keeps no marks.
+    pictures += "" if is_long else marked_words(text, partial(Shape, text, document["shape"]), [(0, len(text))])
+    says_more = asks or (title and _letters(form[: SIGNING.least_prose]) != title)
+    least = SIGNING.least_telling if says_more else SIGNING.least_prose
+    is_telling = len(wording) >= least and (pictures or not document["unread"])
+    ends = fold(f"{document['title']}\n{text[:200]}\n{text[-200:]}")
+    return {
+        "key": document["key"],
+        "title": title,
+        "needs_title": needs_title,
+        "is_repost": _CALLS_ITSELF_A_REPOST.search(ends) is not None,
+        "digest": _hash(wording, rest, pictures, title * needs_title) if is_telling else 0,
+        "formulas": _hash(pictures, *_RELATIONS.findall(wording)),
+        "figures": _hash(*_NUMBERS.findall(wording)),
+        "problem": _hash(pictures, Problem(stem_of(form)).formulas) if asks else 0,
+        "minhash": sketch(code_points(wording)).tobytes(),
+    }
+
+
+def _pictures(document: dict[str, Any]) -> str:
     """In a problem a picture is a part of what is asked, and beside a short text it may be all that matters."""
     held = [span["picture"] for span in document["spans"] or () if span["picture"]]
     # A mirror keeps the file names of a page's figures. Those of formulas, such as image1.gif, are in every page.

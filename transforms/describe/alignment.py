@@ -32,7 +32,7 @@ class JoinParameters(NamedTuple):
     told: int = 3  # with so many of these, the key is checked by its words
     nearest_own: float = 0.5  # the least share of them that are nearest to their own problems
     nearest_own_if_exact: float = 0.3  # the same for a key that has just the paper's numbers
-    compared: int = 400  # problems of a paper; in a longer one only equal numbers are compared
+    compared: int = 400  # the most problems with which one is compared: all of a paper, or those with its number
     title: int = 60  # the longest first line that is a title
     files: int = 3  # that are kept for a problem, so that another stands in when one is taken down
 
@@ -105,10 +105,9 @@ def _twins(paper: Document, source: Document) -> dict[Problem, Problem]:
     by_label: defaultdict[str | None, list[Problem]] = defaultdict(list)
     for each in source.problems:
         by_label[each.label].append(each)
-    others = source.problems if len(source.problems) <= JOINING.compared else []
     found = {
         problem: _twin(problem, by_label[problem.label], JOINING.same_label)
-        or _twin(problem, others, JOINING.other_label)
+        or _twin(problem, source.problems, JOINING.other_label)
         for problem in paper.problems
         if not problem.answer
     }
@@ -123,7 +122,7 @@ def _answer(problem: Problem, twin: Problem) -> list[Place]:
 
 def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Problem | None:
     """The one candidate that is most like a problem, unless it differs in what decides the answer."""
-    if not (size := len(problem.bigrams)):
+    if not 0 < len(candidates) <= JOINING.compared or not (size := len(problem.bigrams)):
         return None
     # A twin with its blanks filled in is longer.
     has_blank = "__" in problem.text
@@ -131,7 +130,7 @@ def _twin(problem: Problem, candidates: Sequence[Problem], least: float) -> Prob
         len(problem.bigrams & each.bigrams) / (size if has_blank else max(size, len(each.bigrams)))
         for each in candidates
     ]
-    if not shares or (best := max(shares)) < least or shares.count(best) > 1:
+    if (best := max(shares)) < least or shares.count(best) > 1:
         return None
     twin = candidates[shares.index(best)]
     # A PDF's text may lose a digit, but an edited problem has another in its place.

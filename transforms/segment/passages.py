@@ -51,10 +51,6 @@ class Cutting(NamedTuple):
     mismatches: list[Mismatch]
 
 
-def cut_passages(text: str, spans: Sequence[Span], filetype: str | None) -> list[Passage]:
-    return cut_document(text, spans, filetype).passages
-
-
 def cut_document(text: str, spans: Sequence[Span], filetype: str | None, title: str = "") -> Cutting:
     """At least one passage. Their ranges cover the text, and two ranges either are the same or do not overlap."""
     pages = [

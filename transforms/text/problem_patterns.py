@@ -210,7 +210,7 @@ INSTRUCTS = re.compile(
 )
 LISTENING = re.compile("听力|听下面|录音|(?i:listening)")  # anywhere in a heading
 # The numbers in a shared text that change when a problem is inserted before it: 完成4～5题, and the blank __36__.
-QUESTION_NUMBERS = re.compile(r"\d+(?: ?[-~～〜—–－至到、,，] ?第?\d+)* ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
+QUESTION_NUMBERS = re.compile(r"(?<!\d)\d++(?: ?[-~～〜—–－至到、,，] ?第?\d++){0,30}+ ?(?=小?题)|(?<=_) ?\d+ ?(?=_)")
 _NUMBER_IN_BLANK = re.compile(r"_ ?\d+ ?_")
 # How a text says that the next problems are about it, and perhaps which.
 _DO, _FOLLOWING = "(?:完成|回答|作答|Questions |questions )", "(?<! )(?:[下后][面列]|以下)?的?"

@@ -16,7 +16,7 @@ from kesou.transforms.reading.pdf.reader import read_pdf
 from kesou.transforms.reading.printed.drawing import draw
 from kesou.transforms.reading.printed.planning import Printed, Range
 from kesou.transforms.reading.shape import Shape
-from kesou.transforms.segment.passages import cut_passages
+from kesou.transforms.segment.passages import cut_document
 from support.inked_papers import colours_in, frame, inked_pdf, triangle, words
 
 LONG = "一辆小车在水平的路面上从静止开始加速"
@@ -140,7 +140,7 @@ def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after, key):
         words("blue", 60, 630, options),
     )
     document = read_pdf(body := inked_pdf([*line, *rest]))
-    passages = cut_passages(document.text, document.spans, "pdf")
+    passages = cut_document(document.text, document.spans, "pdf").passages
     ranges = [Range(r.start, r.end, r.role, n, each.label) for n, each in enumerate(passages) for r in each.ranges]
     stem = [(r.start, r.end) for r in passages[0].ranges if r.role == "body"]
     plan = Printed(document.text, Shape(document.text, document.shape), ranges, stem).plan()

@@ -57,8 +57,10 @@ def find_marks(paper: Paper) -> list[Mark]:
         taken = [place for row in rows for place in (row.start, row.after)]
         marks = sorted([*rows, *(m for m in marks if bisect_left(taken, m.start + 1) % 2 == 0)], key=_start)
     for finder in (_bracketed, _runs_of_blanks, _due_numbers, _unnumbered_choices):
-        if found := list(finder(paper, marks)):
-            marks = sorted([*marks, *found], key=_start)
+        # Of two marks at one place, the first would begin a problem with no text.
+        starts = set(map(_start, marks))
+        found = {mark.start: mark for mark in reversed([*finder(paper, marks)]) if mark.start not in starts}
+        marks = sorted([*marks, *found.values()], key=_start)
     return marks
 
 

@@ -32,7 +32,7 @@ class Section:
     def path(self) -> list["Section"]:
         return [*(self.parent.path() if self.parent else ()), self]
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Its number after those of the sections around it, by which a key's heading names it."""
         return [each.name for each in self.path() if each.style != "elective"]
