@@ -125,7 +125,9 @@ def as_stored(groups: Iterable[str]) -> str:
 
 
 def _checked(user: User) -> User:
-    full_name = plain_name(user.full_name)[:MAX_NAME_CHARACTERS]
+    words = "".join(c if c.isprintable() else " " for c in unicodedata.normalize("NFKC", user.full_name)).split()
+    # A space in a Chinese name is padding.
+    full_name = (" " if re.search("[A-Za-z]", "".join(words)) else "").join(words)[:MAX_NAME_CHARACTERS]
     return user._replace(name=_checked_name(user.name), full_name=full_name, groups=group_names(user.groups))
 
 

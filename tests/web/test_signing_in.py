@@ -168,3 +168,21 @@ def test_a_lost_or_damaged_database_closes_the_page_but_not_a_takedown(drive, cl
     drive.command("deny", "--ahead", "b.example")
     file.write_bytes(saved)
     assert sign_in(client).status_code == 303
+
+
+def test_a_full_name_loses_its_padding_and_control_characters_but_not_its_spaces(drive, client):
+    for number, typed in enumerate(["张\u3000三", " Ｊohn  Smith", "李\x1b四\0"]):
+        accounts.add_user(drive.workspace, accounts.User(f"t{number}", typed))
+    assert [user.full_name for user in accounts.users(drive.workspace)] == ["张三", "John Smith", "李四"]
+
+
+def test_a_staff_list_does_not_undo_what_is_done_while_it_is_hashed(drive, client, monkeypatch):
+    accounts.add_user(drive.workspace, accounts.User("old"))
+    monkeypatch.setattr(
+        accounts, "hashed", lambda *_: str(accounts.change_user(drive.workspace, "old", is_disabled=True))
+    )
+    accounts.add_staff(drive.workspace, [accounts.User("old", groups=("物理组",)), accounts.User("new")])
+    assert [(user.groups, user.is_disabled) for user in accounts.users(drive.workspace)] == [
+        ((), False),
+        (("物理组",), True),
+    ]
