@@ -41,11 +41,12 @@ def segment_arrays(pages: pa.Table, documents: Parts, tokens: Parts) -> Arrays:
     def read(parts: Parts, name: str) -> pa.Array:
         return parts.fetch(keys, [name])[name].combine_chunks()
 
+    # The two longest first, so that the threads finish together.
     jobs: list[Callable[[], Arrays]] = [
         lambda: _named(fields.BODY.name, invert_bigrams(read(tokens, "loose_pieces").flatten())),
+        lambda: _passages(read(tokens, "loose_pieces"), read(tokens, "passages")),
         lambda: _heads(pages, tokens.fetch(keys, _OF_HEADS)),
         lambda: _stored(documents.fetch(keys, ["text", "spans", "shape", "unread"]), read(tokens, "piece_starts")),
-        lambda: _passages(read(tokens, "loose_pieces"), read(tokens, "passages")),
         lambda: _named(fields.FORMULAS.name, invert_bigrams(read(tokens, "formula_pieces").flatten())),
     ]
     yield "pages.fingerprints", pages["fingerprint"].to_numpy()
