@@ -19,7 +19,7 @@ from kesou.storage.errors import KesouError
 from kesou.storage.workspace import Workspace
 from kesou.web import admin, amending, api, basket, files, handouts, pages, printed, signing_in
 from kesou.web.gate import Gate
-from kesou.web.rendering import refusal, still_screening
+from kesou.web.rendering import compile_templates, refusal, still_screening
 from kesou.web.service import Service
 
 logger = logging.getLogger(__name__)
@@ -47,6 +47,7 @@ def create_app(workspace: Workspace, hosts: Sequence[str]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         service.warm_up()
+        compile_templates()
         with service.log.flushing():
             yield
 

@@ -28,6 +28,11 @@ _templates.globals.update(FAULT_NAMES=dict(zip(FAULTS, ("答案有误", "题目�
 _templates.filters["grouped"] = "{:,}".format
 
 
+def compile_templates() -> None:
+    for name in _templates.list_templates():
+        _templates.get_template(name)
+
+
 def render(request: Request, template: str, status: int = 200, **values: object) -> HTMLResponse:
     # A request that the gate has refused has no viewer.
     service = getattr(request.state, "service", None)

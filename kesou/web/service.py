@@ -97,6 +97,7 @@ class Service:
             library = self.seen_by(Viewer(), 0, False).library()
             library.search("数学")
             library.hubs("数学", 1)
+            library.engine.suggest("sx")
         except NoLibrary as error:
             logger.warning("%s", error.detail)
         except KesouError as error:
