@@ -39,19 +39,15 @@ class Snipper:
         before = "…" if start and text[start - 1] != "\n" else ""
         return before + " ".join(text[start:end].split()) + ("…" if end < len(text) else "")
 
-    def coverage(self, text: str) -> int:
-        """The length of all of the query that the text holds."""
-        return self._locate(text)[1]
-
-    def _locate(self, text: str) -> tuple[int, int]:
+    def _locate(self, text: str) -> int:
         # Normalising a long text costs more than the search did, and most texts spell the words as the query does.
         best, found = self._densest(text)
         if self._has_formula or (self._probes and 3 * found <= self._needed and self._is_respelled(text)):
             folded, sources = fold_with_offsets(text)
             comparable, kept = self._targets.comparable(folded)
             best, found = self._densest(comparable.replace(GAP, " "))
-            best = sources.item(kept.item(best)) if found else 0
-        return best, found
+            return int(sources[kept[best]]) if found else 0
+        return best
 
     def _is_respelled(self, text: str) -> bool:
         if self._has_signs or parts_words(folded := fold(text), self._probes):
@@ -59,7 +55,7 @@ class Snipper:
         return any(probe in folded and probe not in text for probe in self._probes)
 
     def _window(self, text: str) -> tuple[int, int]:
-        best, _ = self._locate(text)
+        best = self._locate(text)
         start = max(0, best - SNIPPING.lead_in)
         if start and (sentence := _SENTENCE_END.match(text, start - 1, best)):
             start = sentence.end()
@@ -91,10 +87,10 @@ class Snipper:
 
 def _whole_formulas(text: str, start: int, end: int) -> tuple[int, int]:
     """Move a snippet's edges out of formulas. Part of a very long one is shown without its dollar signs."""
-    if "$" not in text and "\\" not in text:
+    line_start, line_end = text.rfind("\n", 0, start) + 1, text.find("\n", end)
+    if "$" not in (before := text[line_start:end]) and "\\" not in before:
         return start, end
-    line_end = text.find("\n", end)
-    for formula in find_formulas(text, text.rfind("\n", 0, start) + 1, len(text) if line_end < 0 else line_end):
+    for formula in find_formulas(text, line_start, len(text) if line_end < 0 else line_end):
         if formula.start >= end:
             break
         if formula.end <= start:

@@ -14,7 +14,7 @@ from kesou.search.retriever.retrieval import Retriever
 from kesou.search.suggestions import Trie, readings
 from kesou.transforms.index.fields import BODY_CHARACTERS
 from kesou.transforms.text.atoms import HAN
-from kesou.transforms.text.folding import fold_with_offsets
+from kesou.transforms.text.folding import fold, fold_with_offsets
 from kesou.transforms.text.streams import bigrams_of
 
 
@@ -41,7 +41,7 @@ _CORRECTABLE = re.compile(
 
 class Speller:
     def __init__(self, retriever: Retriever, trie: Callable[[], Trie]) -> None:
-        self._retriever, self._load_trie = retriever, trie
+        self._retriever, self._analyser, self._load_trie = retriever, retriever.analyser, trie
         remembering = lru_cache(_REMEMBERED)
         self.count, self._frequency = remembering(retriever.count_holding), remembering(retriever.frequency)
         self._is_rare, self._read_as = remembering(retriever.is_rare), remembering(self._commonest_read_as)
@@ -51,23 +51,21 @@ class Speller:
         return len(run) <= SPELLING.max_term and any(map(self._is_rare, bigrams_of(run)))
 
     def correct(self, query: str) -> str | None:
-        folded, sources = fold_with_offsets(query)
-        characters = list(query)
-        for found in _CORRECTABLE.finditer(folded):
-            start, end = found.span()
-            if run := found["han"]:
-                mended = self._corrected(run)
-                if mended == run or self._retriever.analyser.analyse(run).is_all_names():
-                    continue
-                for place, character in enumerate(mended, start):
-                    if character != folded[place]:
-                        characters[sources[place]] = character
-            elif found["pinyin"] and (
-                words := self._from_pinyin(found["pinyin"]) or self._from_initials(found["pinyin"])
-            ):
-                first, last = sources[start], sources[end - 1]
-                characters[first : last + 1] = [words, *[""] * (last - first)]
+        if not (edits := list(self._edits(fold(query)))):
+            return None
+        characters, (_, sources) = list(query), fold_with_offsets(query)
+        for first, last, text in edits:
+            characters[sources[first] : sources[last] + 1] = [text, *[""] * (sources[last] - sources[first])]
         return corrected if (corrected := "".join(characters)) != query else None
+
+    def _edits(self, folded: str) -> Iterator[tuple[int, int, str]]:
+        """The first and last place of each stretch that is to be replaced, and its replacement."""
+        for found in _CORRECTABLE.finditer(folded):
+            run, letters = found["han"], found["pinyin"]
+            if letters and (words := self._from_pinyin(letters) or self._from_initials(letters)):
+                yield found.start(), found.end() - 1, words
+            elif run and (new := self._corrected(run)) != run and not self._analyser.analyse(run).is_all_names():
+                yield from ((at, at, each) for at, each in enumerate(new, found.start()) if each != folded[at])
 
     @cached_property
     def _trie(self) -> Trie:
@@ -80,7 +78,8 @@ class Speller:
         for character in self._retriever.scope.index.fields[BODY_CHARACTERS].characters():
             for sound in readings(character):
                 characters[sound].append(character)
-                characters[sound.replace("v", "u")] += [character] * ("v" in sound)
+                if "v" in sound:
+                    characters[sound.replace("v", "u")].append(character)
         return dict(characters)
 
     def _commonest_read_as(self, sound: str) -> list[str]:

@@ -133,15 +133,18 @@ class Locator:
     """Which of some neighbouring ranges each position lies in. A table by blocks spares most of them a search."""
 
     BLOCK_BITS = 6
+    SHORT = 1 << 18  # up to so many positions, as all titles have, each is a block of its own
 
     def __init__(self, bounds: Rows) -> None:
-        self.ends = bounds[1:].copy()
-        self._by_block = self.ends.searchsorted(np.arange(0, bounds[-1], 1 << self.BLOCK_BITS), "right")
+        self.ends, self._bits = bounds[1:].copy(), self.BLOCK_BITS if bounds[-1] > self.SHORT else 0
+        self._by_block = self.ends.searchsorted(np.arange(0, bounds[-1], 1 << self._bits), "right")
 
     def __call__(self, positions: Rows) -> Rows:
-        if len(positions) < 1 << self.BLOCK_BITS:
+        if not self._bits:
+            return self._by_block.take(positions)
+        if len(positions) < 1 << self._bits:
             return self.ends.searchsorted(positions, "right")
-        found = self._by_block.take(positions >> self.BLOCK_BITS)
+        found = self._by_block.take(positions >> self._bits)
         late = (positions >= self.ends.take(found)).nonzero()[0]
         found[late] = self.ends.searchsorted(positions.take(late), "right")
         return found

@@ -38,7 +38,7 @@ class Ranker:
         def passage_of(entry: int) -> int:
             if matches.collection.of_passages:
                 return entry
-            start, stop = self._index.first_passages[entry : entry + 2].tolist()
+            start, stop = self._index.first_passages.item(entry), self._index.first_passages.item(entry + 1)
             worth = scored.of_passages if scored else filed
             return start + (0 if worth is None else int(worth[start:stop].argmax()))
 
@@ -81,14 +81,12 @@ class Ranker:
     def _one_of_each(self, matches: Matches, worth: Scores) -> tuple[Rows, Rows]:
         """For each result, the preferred copy of its best entry, and that entry."""
         groups, places = matches.groups, matches.collection.places
-        alone, shared = ((matches.found & each).nonzero()[0] for each in (~groups.is_shared, groups.is_shared))
-        if not len(shared):
-            return alone, alone
-        best = _firsts(shared, groups.results.take(shared), -worth.take(shared), places.take(shared))
-        copies = groups.copies.take(shared)
-        preferred = _firsts(
-            shared, copies, *self._preferences(matches, shared), -worth.take(shared), places.take(shared)
-        )
+        found = matches.found.nonzero()[0]
+        if not len(shared := found[(is_shared := groups.is_shared.take(found))]):
+            return found, found
+        alone, keys = found[~is_shared], (-worth.take(shared), places.take(shared))
+        best = _firsts(shared, groups.results.take(shared), *keys)
+        preferred = _firsts(shared, groups.copies.take(shared), *self._preferences(matches, shared), *keys)
         shown = preferred.take(groups.copies.take(preferred).searchsorted(groups.copies.take(best)))
         return np.concatenate([alone, shown]), np.concatenate([alone, best])
 

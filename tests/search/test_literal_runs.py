@@ -3,8 +3,11 @@
 import random
 import re
 
+import numpy as np
 import pytest
 
+from kesou.search.retriever.postings import Locator
+from kesou.transforms.index.layout import starts_of
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.normal_form import loose_form
 from support.library import engine_of
@@ -75,3 +78,13 @@ def test_no_input_is_an_error(library):
         for hit in results.hits:
             assert all(0 <= start < end <= len(hit.snippet) for start, end in hit.snippet_marks), query
         assert len(engine.suggest(query, 3)) <= 3
+
+
+@pytest.mark.parametrize("longest", [5, Locator.SHORT // 50])
+@pytest.mark.parametrize("count", [10, 5000])
+def test_a_position_is_found_in_its_range(longest, count):
+    generator = np.random.default_rng(5)
+    sizes = generator.choice([0, 1, 3, longest], 1000)
+    owners = np.arange(len(sizes)).repeat(sizes)
+    positions = generator.integers(len(owners), size=count)
+    assert (Locator(starts_of(sizes))(positions) == owners[positions]).all()

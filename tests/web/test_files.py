@@ -8,7 +8,9 @@ import pytest
 
 import kesou
 from kesou.search.originals import _name
+from kesou.storage.takedowns import Takedown
 from kesou.transforms.reading.archives import member_bytes
+from support.library import open_engine
 from support.served import follow, logged, read, served, texts
 from support.teachers_drive import ATTACHMENT, FIGURE, MEMBER, OTHER_PAPER, WEB
 
@@ -158,3 +160,9 @@ def test_a_damaged_library_is_not_named_by_its_path(drive_library, tmp_path):
         assert (answer.status_code, tmp_path.name in answer.text) == (500, False)
     # The log joins the catalog, so it has the library's own address.
     assert "server-secret" in logged(root, "url")[-1][0]
+
+
+def test_scopes_share_their_originals_but_not_what_they_hide(drive_library):
+    engine, url = open_engine(drive_library), "http://down.test/notation"
+    narrower = engine.without(Takedown(frozenset([url])))
+    assert narrower.originals.get(url) is None and engine.originals.get(url).body.decode() == WEB[url]
