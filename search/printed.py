@@ -17,6 +17,7 @@ from kesou.transforms.reading.printed.planning import Printed, Range
 from kesou.transforms.reading.shape import Shape
 
 PRINTED_TYPES = ("pdf", *PICTURE_TYPES)
+READERS = 2  # processes that draw at once
 CACHE_BYTES = 64 << 20  # in memory alone, so that erasing a file leaves no picture of it behind
 
 _DRAWER = "kesou.transforms.reading.printed.drawing:answer"

@@ -1,6 +1,7 @@
 """The command that writes problems to a Word file."""
 
 import sys
+import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -25,11 +26,17 @@ def worksheet(
     overrides: Overrides = None,
 ) -> None:
     """Write problems to a Word file, numbered anew."""
-    from kesou.library import Library
     from kesou.processes import spare_pandas, trim_startup
 
     trim_startup()
     spare_pandas()
+    from kesou.search.printed import READERS, start_reader
+
+    # They start on another core while the library opens.
+    for _ in range(READERS):
+        threading.Thread(target=start_reader, daemon=True).start()
+    from kesou.library import Library
+
     if not ids or ids == ["-"]:
         ids = [] if sys.stdin.isatty() and not ids else sys.stdin.read().lstrip("\ufeff").split()
         ids = ids[1:] if ids[:1] == ["id"] else ids  # the head of `kesou sql --format csv`

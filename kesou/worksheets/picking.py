@@ -46,7 +46,8 @@ class Picker:
         return next((item for _, item in self._whole(sorted(fresh, key=lambda hit: not hit.answer))), None)
 
     def _candidates(self, chapter: str, problem_type: str, with_answers: bool) -> list[Hit]:
-        return self._engine.search(
+        """Those whose first chapter it is: the filter also finds problems that only touch on it."""
+        hits = self._engine.search(
             unit="problem",
             limit=CANDIDATES,
             leaving_out=self._had,
@@ -54,6 +55,7 @@ class Picker:
             problem_type=problem_type,
             has_answer=with_answers or None,
         ).hits
+        return [hit for hit in hits if chapter in (hit.chapter, f"{hit.course}/{hit.chapter}")]
 
     def _whole(self, hits: Iterable[Hit]) -> Iterator[tuple[Hit, Item]]:
         seen: set[str] = set()

@@ -23,7 +23,6 @@ _SOURCE = re.compile(
     rf"{POINTS}|[·•・]|(?:19|20)\d\d(?!\d|年\d+月\d+日)|[高中联月会统]考|模拟|[一二三]模|期[中末]|质检|调研|真题|[改选]编|原创|卷|[单多]选"
 )
 _SOURCE_LINE = re.compile(r"(?m)^【(?:来源|出处|题源)】.*")
-_OLD_MARKS = re.compile(f"(?<=。){POINTS}。|{POINTS}")
 _ANSWER_SHEET = re.compile(
     r"用(?: ?2B ?)?铅笔(?=.{0,12}答题[卡纸卷])"
     r"|[在到]?答题[卡纸卷](?:的?(?:相应|对应|指定|规定)的?(?:位置|区域|横线)(?!的)|[上中内处]的?)*"
@@ -67,7 +66,7 @@ def source_tags(text: str, part: StoredRange, label: str | None) -> list[str]:
 
 def old_marks(text: str, part: StoredRange) -> Iterator[Edit]:
     """Those of its parts go too, since they would not add up to the new."""
-    for pattern in (_OLD_MARKS, _SOURCE_LINE):
+    for pattern in (_POINTS, _SOURCE_LINE):
         yield from (Edit(*found.span()) for found in pattern.finditer(text, part.start, part.end))
 
 

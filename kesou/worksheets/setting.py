@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from kesou.search.elements import Group, Grouper, cells_of, grid
 from kesou.search.originals import IN_ENCLOSURE, Originals, UnscreenedError, WithheldError
-from kesou.search.printed import Drawing, draw_all, drawing
+from kesou.search.printed import READERS, Drawing, draw_all, drawing
 from kesou.transforms.reading.blocks import Blank, Break, Inline, Picture, Space, Tab, Unread
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.printed.model import Slice
@@ -35,8 +35,7 @@ from kesou.worksheets.pictures import figure, ink
 
 OPTION_GAP = 0.8  # ems that are kept free after an option
 INK_MARGIN = 0.1  # ems of white beside a slice
-THREADS = 2  # each waits for a process that draws
-BATCH = 8  # excerpts in one call to such a process, whose time and memory are limited
+BATCH = 8  # excerpts in one call to a reader, whose time and memory are limited
 NO_INK = "［原样无法显示，以上是识别出的文字，请核对原件］"
 NO_PICTURE = "［图无法显示］"
 
@@ -179,7 +178,7 @@ def set_all(setters: Iterable[Setter]) -> None:
         by_file[setter.url].append(setter)
     batches = [own[first : first + BATCH] for own in by_file.values() for first in range(0, len(own), BATCH)]
     # Once one has failed, as when the screening takes too long, the others do not wait their turns.
-    with ThreadPoolExecutor(THREADS, "worksheet") as threads:
+    with ThreadPoolExecutor(READERS, "worksheet") as threads:
         list(threads.map(_set_batch, sorted(batches, key=len, reverse=True)))
 
 

@@ -33,6 +33,7 @@
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="Options1">
     <w:name w:val="选项（一栏）"/><w:basedOn w:val="Problem"/><w:qFormat/>
+    <w:pPr><w:keepLines/></w:pPr>
   </w:style>
   <w:style w:type="paragraph" w:customStyle="1" w:styleId="Options2">
     <w:name w:val="选项（两栏）"/><w:basedOn w:val="Problem"/><w:qFormat/>

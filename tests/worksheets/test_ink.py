@@ -48,6 +48,12 @@ def paper_with_figures():
     )
 
 
+def paper_with_a_figure_beside():
+    lines = f"1．（12分）如图，{WIDE[:10]}", WIDE[10:28], f"{WIDE[28:40]}求角。", "2．求位移。"
+    texts = (words("red", 60, 700 - 18 * n - 40 * (n == 3), line) for n, line in enumerate(lines))
+    return inked_pdf([*texts, triangle("red", 330, 660)])
+
+
 @pytest.fixture(scope="module")
 def drive(tmp_path_factory):
     drive = Drive(tmp_path_factory.mktemp("ink"))
@@ -58,6 +64,7 @@ def drive(tmp_path_factory):
     lines = f"1．{prose(3, 1)}如图，求平均分。", picture("image1"), f"2．{prose(4, 1)}求方差。"
     drive.write("宽.pdf", wide_paper())
     drive.write("图.pdf", paper_with_figures())
+    drive.write("旁.pdf", paper_with_a_figure_beside())
     drive.write("扫描.png", encoded(scan))
     drive.write("统计.docx", word_file("".join(map(paragraph, lines)), image1=MARKS.read_bytes()))
     drive.night()
@@ -99,6 +106,12 @@ def test_a_number_stands_level_with_the_words_beside_a_fraction(drive):
     assert document.element.xpath("//w:textAlignment/@w:val") == ["center"]
     rows = np.flatnonzero(inked(line)[:, :128].any(axis=1))
     assert line.height > 80 and (rows[0] + rows[-1]) / 2 == pytest.approx(line.height / 2, abs=3)
+
+
+def test_beside_a_figure_the_first_line_moves_up_to_the_number(drive):
+    document, (whole,), _ = written(drive, "旁.pdf", 1)
+    assert document.element.xpath("//w:textAlignment/@w:val") == ["top"]
+    assert inked(whole)[:32, :16].any() and whole.height > 4 * 32
 
 
 def test_the_figure_under_a_sentence_that_is_set_as_text_stays_with_its_group(drive):

@@ -200,7 +200,7 @@ def test_the_sentence_that_names_a_printed_texts_questions_is_set_as_text(drive)
         ("修改下面的文段，把结果写在答题卡上，不超过50字。", "修改下面的文段，不超过50字。"),
         ("要求：题目写在答题纸上，不少于600字。", "要求：不少于600字。"),
         ("画出电路图（画在答题卡上）。", "画出电路图。"),
-        ("用铅笔涂黑两个方格。（4分）。", "用铅笔涂黑两个方格。"),
+        ("用铅笔涂黑两个方格。（4分）", "用铅笔涂黑两个方格。"),
     ],
 )
 def test_a_worksheet_speaks_of_no_answer_sheet(before, after):

@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pypdfium2
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
 from kesou.transforms.ocr.model import TextBox
@@ -14,6 +15,7 @@ from kesou.transforms.reading.blocks import Block, Box, Picture
 from kesou.transforms.reading.document import Document
 from kesou.transforms.reading.pdf.reader import read_pdf
 from kesou.transforms.reading.printed.drawing import draw
+from kesou.transforms.reading.printed.model import Part, Plan, Sheet, Text
 from kesou.transforms.reading.printed.planning import Printed, Range
 from kesou.transforms.reading.shape import Shape
 from kesou.transforms.segment.passages import cut_document
@@ -145,6 +147,16 @@ def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after, key):
     stem = [(r.start, r.end) for r in passages[0].ranges if r.role == "body"]
     plan = Printed(document.text, Shape(document.text, document.shape), ranges, stem).plan()
     assert colours_in(Image.open(io.BytesIO(draw(body, [plan])[0][0].png))) == {"red"}
+
+
+def test_a_bar_in_the_foot_of_a_tall_line_stays_over_its_letters():
+    def text(top, bottom):
+        return Text(Box(60, top, 300, bottom, steps=(12,) * 20, size=12), 0)
+
+    sheet = Sheet(1, [text(115, 152), replace(text(152, 164), is_left_out=True)])
+    body = inked_pdf([words("red", 60, 705, LONG), frame("blue", 90, 692.5, 20, 0), words("blue", 60, 680, LONG)])
+    ((picture,),) = draw(body, [Plan({0: Part(True, False, False, None)}, [sheet])])
+    assert colours_in(Image.open(io.BytesIO(picture.png))) == {"red"}
 
 
 def test_a_sideways_page_is_drawn_upright():

@@ -4,9 +4,10 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from math import inf
 
 from kesou.transforms.reading.blocks import Box
-from kesou.transforms.reading.printed.model import INK, Part, Text
+from kesou.transforms.reading.printed.model import INK, Part, Sheet, Text
 
 
 class Columns:
@@ -90,3 +91,28 @@ def _gutters(lines: list[Box], em: float) -> list[float]:
             steps = [after.gaps_to(box)[1] > 0 for box, after in pairwise(lines) if box.left < x < after.left]
             gutters += [x] * (2 * sum(steps) > len(steps))
     return gutters
+
+
+def reach(sheet: Sheet, parts: Mapping[int, Part]) -> tuple[float, float]:
+    """From top to bottom, the stretch of a page in which shown ink can be: up to another's line on either side.
+
+    Its edges run through no line or figure. With several columns, it is the whole page.
+    """
+    prose, leap = [text.box for text in sheet.texts if not text.is_label], INK.inline_height * sheet.em
+    if any(after.bottom < box.top - leap for box, after in pairwise(prose)):
+        return 0, inf
+    boxes = [(box, False, False) for box in sheet.boxes if box.kind == "figure"]
+    for text in sheet.texts:
+        is_shown = text.owner >= 0 and parts[text.owner].is_shown
+        boxes.append((text.box, is_shown, not (is_shown or text.is_label)))
+    # Each white gap across the page, with how many shown lines and how many of others are above it.
+    gaps, bottom, shown, others = [(0.0, 0, 0)], 0.0, int(sheet.before >= 0 and parts[sheet.before].is_shown), 0
+    first, last = 0 if shown else len(boxes), 0  # how many of others are above the first and the last shown line
+    for box, is_shown, is_other in sorted(boxes, key=lambda each: each[0].top):
+        if box.top > bottom:
+            gaps.append(((bottom + box.top) / 2, shown, others))
+        if is_shown:
+            first, last = min(first, others), others
+        bottom, shown, others = max(bottom, box.bottom), shown + is_shown, others + is_other
+    top = max((y for y, _, above in gaps if above < first), default=0)
+    return top, min((y for y, own, above in gaps if own == shown and above > last), default=inf)

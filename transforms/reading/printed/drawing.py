@@ -12,9 +12,10 @@ import pypdfium2
 from kesou.transforms.reading.document import UnreadableError
 from kesou.transforms.reading.formats import sniff
 from kesou.transforms.reading.pdf.figures import open_pdf
+from kesou.transforms.reading.printed.columns import reach
 from kesou.transforms.reading.printed.ink import Ink
 from kesou.transforms.reading.printed.model import INK, Plan, Sheet, Slice
-from kesou.transforms.reading.printed.paper import ZOOM, Paper, Pixels, Window, opened
+from kesou.transforms.reading.printed.paper import ZOOM, Paper, Pixels, Window, opened, with_fewest_channels
 from kesou.transforms.reading.printed.reflow import reflowed
 from kesou.transforms.reading.printed.slicing import first_line_apart, slices, whole_picture
 from kesou.transforms.reading.printed.strips import Region, Strip
@@ -52,7 +53,8 @@ def inked_pages(body: bytes, plans: Sequence[Plan]) -> Iterator[tuple[int, int, 
             alike[sheet.page, *sheet.watermarks].append((number, place, sheet))
     with open_pdf(body) if sniff(body, "", "") == "pdf" else nullcontext() as pdf:
         for own in alike.values():
-            with opened(body, pdf, own[0][2]) as paper:
+            tops, bottoms = zip(*(reach(sheet, plans[number].parts) for number, _, sheet in own), strict=True)
+            with opened(body, pdf, own[0][2], (min(tops), max(bottoms))) as paper:
                 for number, place, sheet in own:
                     yield number, place, paper, Ink(paper, sheet, plans[number].parts)
 
@@ -90,7 +92,7 @@ def _marked(paper: Paper, window: Window, sheet: Sheet) -> Pixels:
             spare = max(INK.pixels_per_em + 2 - (rows[-1] - rows[0]), 0) // 2
             area = pixels[max(top + rows[0] - spare, top) : min(top + rows[-1] + spare, bottom), left:right]
             np.minimum(area, np.array(HIGHLIGHT, np.uint8), out=area)
-    return pixels
+    return with_fewest_channels(pixels)
 
 
 def _pictures(strips: list[Strip], plan: Plan) -> list[Slice]:
@@ -103,7 +105,7 @@ def _pictures(strips: list[Strip], plan: Plan) -> list[Slice]:
     height = sum(len(strip.pixels) + 2 * padding for strip in strips)
     if width * height > INK.max_picture_pixels:
         return []
-    picture, top = np.full((height, width, 3), 255, np.uint8), padding
+    picture, top = np.full((height, width, max(strip.pixels.shape[2] for strip in strips)), 255, np.uint8), padding
     for left, strip in zip(lefts, strips, strict=True):
         picture[top : top + len(strip.pixels), left : left + strip.width] = strip.pixels
         top += len(strip.pixels) + 2 * padding

@@ -82,7 +82,7 @@ class Ink:
             x0, y0, x1, y1 = _window(self.units[unit].box, self._page)
             near[max(y0 - top, 0) : y1 - top, max(x0 - left, 0) : x1 - left] = 1
         foreign = cv2.dilate(((pieces > 0) & (own == 0)).view(np.uint8), np.ones((3, 3), np.uint8))
-        return own | (near > foreign)
+        return np.asarray(own | (near > foreign), np.uint8)
 
     def _chosen(self, units: Sequence[int]) -> NDArray[np.uint8]:
         """For every unit, whether it is one of these."""
@@ -93,14 +93,23 @@ class Ink:
     def _map_of_lines(self, margins: list[Box]) -> NDArray[np.int32]:
         """The unit that is written at each place. Where tall lines overlap, each keeps its middle."""
         written = np.zeros((int(self._page.bottom), int(self._page.right)), np.int32)
-        areas = [(_MARGIN, box[:4]) for box in margins]
-        for share in (0, 0.2):
-            for unit, text in self._texts.items():
-                box, cut = text.box, share * min(text.box.height, 2 * self._em)
-                areas.append((unit, (box.left, box.top + cut, box.right, box.bottom - cut)))
-        windows = np.maximum(np.rint([sides for _, sides in areas]), 0).astype(np.intp).tolist()
-        for (unit, _), (left, top, right, bottom) in zip(areas, windows, strict=True):
-            written[top:bottom, left:right] = unit
+
+        def area(box: Box, above: float = 0, below: float = 0) -> NDArray[np.int32]:
+            rows = slice(max(round(box.top - above), 0), max(round(box.bottom + below), 0))
+            return written[rows, max(round(box.left), 0) : max(round(box.right), 0)]
+
+        for box in margins:
+            area(box)[:] = _MARGIN
+        tall = {unit: text.owner for unit, text in self._texts.items() if text.box.height > INK.glyph * self._em}
+        for unit, text in self._texts.items():
+            area(text.box)[:] = unit
+            # An arrow or a bar over a letter may stand in the foot of the tall line before.
+            if tall.get(unit - 1) == text.owner:
+                over = area(text.box, INK.accent_gap * self._em, -text.box.height)
+                over[over == unit - 1] = unit
+        for unit, text in self._texts.items():
+            cut = 0.2 * min(text.box.height, 2 * self._em)
+            area(text.box, -cut, -cut)[:] = unit
         return written
 
     def _place(self, loose: list[_Piece], known: list[Box]) -> None:

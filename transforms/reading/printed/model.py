@@ -18,6 +18,7 @@ class InkParams(NamedTuple):
     max_picture_pixels: int = 40_000_000
     paper: int = 232  # anything lighter is not ink
     scanned_paper: int = 190
+    tint: int = 24  # channels that differ by no more are grey
     min_scan_cover: float = 0.9  # a picture under this share of a page's text is its scan
     glyph: float = 1.7  # ink that is no wider or no higher than this is never cut through
     huge: float = 4  # the size of type that is placed as a figure is

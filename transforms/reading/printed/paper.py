@@ -21,6 +21,8 @@ from kesou.transforms.reading.printed.model import INK, Sheet
 
 Pixels = NDArray[np.uint8]
 Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels of the overview
+Reach = tuple[float, float]  # top and bottom, in points
+Draw = Callable[[Box, float, bool], Pixels]  # a part of the page at a scale, in RGB or else in grey
 ZOOM = 2  # ink is sorted in an overview that is this much smaller than the picture
 # The grain of scanned paper and what shows through it turn white, and grey print black.
 _CONTRAST = np.interp(np.arange(256), (60, 228), (0, 255)).astype(np.uint8)
@@ -29,24 +31,34 @@ cv2.setNumThreads(1)
 
 
 class Paper:
-    def __init__(self, extent: Box, em: float, draw: Callable[[Box, float, bool], Pixels], is_scan: bool) -> None:
-        """`draw` gives a part of the page at a scale, in RGB or else in grey."""
+    def __init__(self, extent: Box, em: float, draw: Draw, is_scan: bool, reach: Reach = (0, math.inf)) -> None:
+        """Only the ink within `reach` is found, if its edges are white."""
         largest = math.sqrt(INK.max_page_pixels / max(extent.width * extent.height, 1))
         self.scale = min(INK.pixels_per_em / em, largest) / ZOOM  # of the overview
         self.em, self._draw, self.is_scan = em * self.scale, draw, is_scan
         self._light: Pixels | None = None
-        overview = draw(extent, self.scale, is_scan)
-        if is_scan:
-            self._light = _light(overview, self.em)
-            overview = np.asarray(
-                cv2.cvtColor(cv2.divide(overview, self._light, scale=255), cv2.COLOR_RGB2GRAY), np.uint8
-            )
-        ink = (overview < (INK.scanned_paper if is_scan else INK.paper)).view(np.uint8)
+        height = math.ceil(extent.height * self.scale)
+        top, bottom = (0, height) if is_scan else (round(min(y * self.scale, height)) for y in reach)
+        ink = self._ink(extent, top, bottom) if bottom > top + 1 else None
+        if ink is None or (top and ink[0].any()) or (bottom < height and ink[-1].any()):
+            top, ink = 0, self._ink(extent, 0, height)
         # The connected pieces of ink: which is at each place, 0 being bare paper, and their sides and middles.
-        _, pieces, stats, middles = cv2.connectedComponentsWithStats(ink, connectivity=8)
-        self.pieces = np.asarray(pieces, np.int32)
-        self.sides = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-        self.middles = np.nan_to_num(middles).astype(np.intp)
+        self.pieces = np.zeros((len(ink) if self.is_scan else height, ink.shape[1]), np.int32)
+        _, _, stats, middles = cv2.connectedComponentsWithStats(ink, self.pieces[top : top + len(ink)], connectivity=8)
+        corners = stats[:, :2] + (offset := np.array([0, top]))
+        self.sides = np.hstack([corners, corners + stats[:, 2:4]])
+        self.middles = np.nan_to_num(middles).astype(np.intp) + offset
+
+    def _ink(self, extent: Box, top: int, bottom: int) -> Pixels:
+        """Of these rows of the overview."""
+        # PDFium's wrapper rounds up what it crops.
+        rows = extent._replace(top=max(top - 0.01, 0) / self.scale, bottom=min(bottom / self.scale, extent.bottom))
+        overview = self._draw(rows, self.scale, self.is_scan)
+        if not self.is_scan:
+            return (overview < INK.paper).view(np.uint8)
+        self._light = _light(overview, self.em)
+        even = cv2.cvtColor(cv2.divide(overview, self._light, scale=255), cv2.COLOR_RGB2GRAY)
+        return np.asarray(even < INK.scanned_paper).view(np.uint8)
 
     def pixels(self, window: Window) -> Pixels:
         """In RGB, at the picture's scale."""
@@ -61,6 +73,19 @@ class Paper:
         return np.asarray(cv2.LUT(even, _CONTRAST), np.uint8)
 
 
+def grey(pixels: Pixels) -> Pixels:
+    return pixels[:, :, 0] if pixels.shape[2] == 1 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+
+
+def with_fewest_channels(pixels: Pixels) -> Pixels:
+    """One, unless it has colour."""
+    if pixels.shape[2] == 1:
+        return pixels
+    red, green, blue = cv2.split(pixels)
+    has_colour = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF)) > INK.tint
+    return pixels if has_colour else np.asarray(green, np.uint8)[:, :, None]
+
+
 def _light(overview: Pixels, em: float) -> Pixels:
     """The colour of the bare paper at each place, which in a photo is neither white nor even."""
     height, width = overview.shape[:2]
@@ -72,7 +97,7 @@ def _light(overview: Pixels, em: float) -> Pixels:
 
 
 @contextmanager
-def opened(body: bytes, pdf: pypdfium2.PdfDocument | None, sheet: Sheet) -> Iterator[Paper]:
+def opened(body: bytes, pdf: pypdfium2.PdfDocument | None, sheet: Sheet, reach: Reach) -> Iterator[Paper]:
     """`pdf` is the file, open, unless it is a picture."""
     if scan := sheet.scan:
         image = picture_pixels(body, sheet.page) if pdf is None else pdf_image(body, sheet.pictures[0], sheet.page)
@@ -98,7 +123,7 @@ def opened(body: bytes, pdf: pypdfium2.PdfDocument | None, sheet: Sheet) -> Iter
             pixels = np.asarray(page.render(scale, crop=crop, grayscale=not in_colour, **options).to_numpy(), np.uint8)
             return pixels[:, :, :3] if in_colour else pixels.reshape(pixels.shape[:2])
 
-        yield Paper(extent, sheet.em, draw, sheet.is_searchable_scan)
+        yield Paper(extent, sheet.em, draw, sheet.is_searchable_scan, reach)
 
 
 def _scanned(image: Image | None, scan: Box, em: float) -> Paper:

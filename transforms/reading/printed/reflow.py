@@ -1,5 +1,6 @@
 """A passage's ink for a narrower screen or page: lines are broken between words, and figures and tables stay whole."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from itertools import combinations, pairwise
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from kesou.transforms.reading.blocks import Box
 from kesou.transforms.reading.printed.model import INK, Text
-from kesou.transforms.reading.printed.paper import ZOOM, Pixels
+from kesou.transforms.reading.printed.paper import ZOOM, Pixels, grey
 from kesou.transforms.reading.printed.strips import Region, Strip
 
 _EM = INK.pixels_per_em
@@ -100,7 +101,7 @@ def bands(region: Region, units: list[int]) -> Iterator[tuple[list[int], bool]]:
 
 
 def _words(region: Region, band: list[int], strip: Strip, limit: int) -> Iterator[_Word]:
-    dark = cv2.cvtColor(strip.pixels, cv2.COLOR_RGB2GRAY) < _DARK
+    dark = grey(strip.pixels) < _DARK
     weights, middle = np.count_nonzero(dark, axis=0), region.middle_of(strip, line_in(region, band))
     # A line may be broken through an underline, but not through a fraction's bar.
     low = dark[middle + _EM // 3 :].view(np.uint8)
@@ -109,21 +110,21 @@ def _words(region: Region, band: list[int], strip: Strip, limit: int) -> Iterato
     )
     is_gap = weights == underlines
     gaps = np.flatnonzero(np.diff(is_gap, prepend=False, append=False)).reshape(-1, 2)
-    cuts = {0: 0}
+    cuts, starts, ends = {0: 0}, gaps[:, 0].tolist(), gaps[:, 1].tolist()
     for unit in (region.ink.units[number] for number in band):
+        if unit.host or (unit.text and unit.text.is_label):
+            continue
         left, width = ZOOM * unit.box.left - strip.left, ZOOM * unit.box.width
-        breaks = (
-            () if unit.host or (unit.text and unit.text.is_label) else (0, *(unit.text.breaks if unit.text else (1,)))
-        )
-        for share in breaks:
+        for share in (0, *unit.text.breaks) if unit.text else (0, 1):
             # A character's place is known roughly, and the gaps inside one are narrower than those beside it.
-            near = gaps[(gaps[:, 0] - _EM / 3 < left + share * width) & (left + share * width < gaps[:, 1] + _EM / 3)]
-            if len(near) and (x := int(near[np.diff(near).argmax(), 1])) > _EM / 2:
-                cuts.setdefault(x, round(width) if not share and width <= limit else 0)
+            x = left + share * width
+            near = range(bisect_right(ends, x - _EM / 3), bisect_left(starts, x + _EM / 3))
+            if near and (cut := ends[max(near, key=lambda n: ends[n] - starts[n])]) > _EM / 2:
+                cuts.setdefault(cut, round(width) if not share and width <= limit else 0)
+    last_inked = np.maximum.accumulate(np.where(weights, np.arange(len(weights)), -1)).tolist()
     space, max_space = _EM // 6, 2 * _EM if strip.width > limit else limit
     for left, right in pairwise([*sorted(cuts), strip.width]):
-        inked = np.flatnonzero(weights[left:right])
-        end = min(left + int(inked[-1]) + 2, right) if len(inked) else left
+        end = min(last_inked[right - 1] + 2, right) if left < right and last_inked[right - 1] >= left else left
         if end > left:
             yield _Word(strip.pixels[:, left:end], middle, min(space, max_space), cuts[left])
         space = right - end + space * (end == left)
@@ -143,7 +144,8 @@ def _lines(words: list[_Word], limit: int) -> Iterator[Strip]:
 
 def _joined(line: list[_Word], limit: int) -> Strip:
     above, below = max(word.middle for word in line), max(len(word.pixels) - word.middle for word in line)
-    pixels = np.full((above + below, sum(word.space + word.pixels.shape[1] for word in line), 3), 255, np.uint8)
+    width = sum(word.space + word.pixels.shape[1] for word in line)
+    pixels = np.full((above + below, width, line[0].pixels.shape[2]), 255, np.uint8)
     right = 0
     for word in line:
         top, right = above - word.middle, right + word.space + word.pixels.shape[1]
@@ -157,6 +159,5 @@ def _fitted(pixels: Pixels, limit: int) -> Pixels:
     height, width = pixels.shape[:2]
     if width <= limit:
         return pixels
-    return np.asarray(
-        cv2.resize(pixels, (limit, max(height * limit // width, 1)), interpolation=cv2.INTER_AREA), np.uint8
-    )
+    smaller = cv2.resize(pixels, (limit, max(height * limit // width, 1)), interpolation=cv2.INTER_AREA)
+    return np.atleast_3d(np.asarray(smaller, np.uint8))

@@ -4,21 +4,19 @@ import struct
 from collections.abc import Iterator
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from isal import isal_zlib
 
 from kesou.transforms.reading.blocks import POINTS_PER_EM
 from kesou.transforms.reading.printed.model import INK, Slice
-from kesou.transforms.reading.printed.paper import Pixels
+from kesou.transforms.reading.printed.paper import ZOOM, Pixels, grey, with_fewest_channels
 from kesou.transforms.reading.printed.reflow import bands, line_in
-from kesou.transforms.reading.printed.strips import Region, Strip, is_inked
+from kesou.transforms.reading.printed.strips import Region, Strip
 
 _EM = INK.pixels_per_em
 _GAP = _EM // 4  # white rows that part two lines
 _MIDDLE = round(0.6 * _EM)  # of a number, below the top of its line
 _BASELINE = 0.36 * _EM  # below the middle of a character
-_MAX_TINT = 24  # channels that differ by no more are grey
 _PIXELS_PER_METRE = round(_EM / POINTS_PER_EM * 72 / 0.0254)  # so that an editor gives it the size of its text
 
 
@@ -32,7 +30,8 @@ def first_line_apart(region: Region, whole: Strip, edge: float) -> list[Strip]:
     middle = region.middle_of(line, texts)
     whole = whole._replace(middle=line.top - whole.top + middle)
     if is_float:
-        return [whole] if whole.middle <= _MIDDLE + _GAP else []
+        margin = ZOOM * min(every[unit].box.left for unit in found[place + 2][0]) if found[place + 2 :] else line.left
+        return [_outdented(whole, line, round(margin))] if whole.middle <= _MIDDLE + _GAP else []
     # What stands above it, or is very short and touches it from below, may be half of a fraction.
     is_bound = place or all((text := every[unit].text) and text.is_label for unit in following)
     if is_bound or (whole.pixels[line.top - whole.top + len(line.pixels) :][: _GAP + 1] >= INK.paper).all():
@@ -41,9 +40,20 @@ def first_line_apart(region: Region, whole: Strip, edge: float) -> list[Strip]:
     return [line._replace(middle=middle), below] if below else [whole]
 
 
+def _outdented(whole: Strip, line: Strip, margin: int) -> Strip:
+    """With its first line moved left to the margin, over the place of its old number and marks."""
+    rows, pixels = slice(line.top - whole.top, line.top - whole.top + len(line.pixels)), whole.pixels.copy()
+    old, new = (pixels[rows, max(x - whole.left, 0) :][:, : line.width] for x in (line.left, min(margin, line.left)))
+    if old.shape != line.pixels.shape:
+        return whole
+    old[line.pixels < 255] = 255
+    np.minimum(new, line.pixels, out=new)
+    return whole._replace(pixels=pixels)
+
+
 def slices(picture: Pixels, middle: int) -> Iterator[Slice]:
     """`middle` is that of the first line. It ends up in the middle of the first slice, or else near its top."""
-    is_ink = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY) < INK.paper
+    is_ink = grey(picture) < INK.paper
     if not len(rows := np.flatnonzero(is_ink.any(axis=1))):
         return
     cuts, gaps = [0], np.flatnonzero(np.diff(rows) > _GAP).tolist()
@@ -62,7 +72,7 @@ def _first_slice(pixels: Pixels, middle: int) -> Slice:
     """Word and LibreOffice agree on setting a number by a picture's middle or its top, and on nothing between."""
     below = len(pixels) - middle
     if middle <= _MIDDLE + 2 * _GAP and below > 2 * _EM:
-        spare = int(is_inked(pixels).any(axis=1).argmax())
+        spare = int((grey(pixels) < INK.paper).any(axis=1).argmax())
         return whole_picture(pixels[min(max(middle - _MIDDLE, 0), spare) :], below - _BASELINE)
     half = max(middle, below)
     padded = np.pad(pixels, ((half - middle, half - below), (0, 0), (0, 0)), constant_values=255)
@@ -71,13 +81,11 @@ def _first_slice(pixels: Pixels, middle: int) -> Slice:
 
 def whole_picture(pixels: Pixels, rise: float = 0) -> Slice:
     """The PNG is written here, with no filter: Pillow takes longer to write it than PDFium takes to draw it."""
-    height, width = pixels.shape[:2]
-    red, green, blue = cv2.split(pixels)
-    has_colour = max(cv2.norm(red, green, cv2.NORM_INF), cv2.norm(blue, green, cv2.NORM_INF)) > _MAX_TINT
-    rows = np.zeros((height, 1 + width * (3 if has_colour else 1)), np.uint8)  # each begins with its filter's number
-    rows[:, 1:] = pixels.reshape(height, -1) if has_colour else green
+    height, width, channels = (pixels := with_fewest_channels(pixels)).shape
+    rows = np.zeros((height, 1 + width * channels), np.uint8)  # each begins with its filter's number
+    rows[:, 1:] = pixels.reshape(height, -1)
     chunks = (
-        b"IHDR" + struct.pack(">IIBBxxx", width, height, 8, 2 * has_colour),
+        b"IHDR" + struct.pack(">IIBBxxx", width, height, 8, 2 if channels == 3 else 0),
         b"pHYs" + struct.pack(">IIB", _PIXELS_PER_METRE, _PIXELS_PER_METRE, 1),
         b"IDAT" + isal_zlib.compress(rows.data),
         b"IEND",

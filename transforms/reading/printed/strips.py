@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from kesou.transforms.reading.printed.ink import Ink
 from kesou.transforms.reading.printed.model import INK, Text
-from kesou.transforms.reading.printed.paper import ZOOM, Pixels, Window
+from kesou.transforms.reading.printed.paper import ZOOM, Pixels, Window, grey
 
 _WHITE = 250
 
@@ -41,8 +40,9 @@ class Region(NamedTuple):
         if left >= right or top >= bottom:
             return None
         hidden = cv2.resize(self.ink.mask(units, window) - 1, None, fx=ZOOM, fy=ZOOM, interpolation=cv2.INTER_NEAREST)
-        pixels = np.asarray(cv2.max(self.pixels[top:bottom, left:right], cv2.merge([hidden] * 3)), np.uint8)
-        inked = is_inked(pixels)
+        masked = cv2.max(self.pixels[top:bottom, left:right], cv2.merge([hidden] * self.pixels.shape[2]))
+        pixels = np.atleast_3d(np.asarray(masked, np.uint8))
+        inked = grey(pixels) < _WHITE
         rows, columns = np.flatnonzero(inked.any(axis=1)), np.flatnonzero(inked.any(axis=0))
         if not len(rows):
             return None
@@ -57,11 +57,7 @@ class Region(NamedTuple):
         parts = (
             line.pixels[:, max(round(box.left) - line.left, 0) : max(round(box.right) - line.left, 0)] for box in boxes
         )
-        weights = np.count_nonzero(np.hstack([part[:, :, 1] for part in parts]) < INK.paper, axis=1)
+        weights = np.count_nonzero(grey(np.hstack([*parts, line.pixels[:, :1]])) < INK.paper, axis=1)
         top = int(np.convolve(weights, np.ones(min(em, len(weights))), "valid").argmax())
         densest = weights[top : top + em].cumsum()
         return top + int(densest.searchsorted(densest[-1] / 2))
-
-
-def is_inked(pixels: Pixels) -> NDArray[np.bool]:
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY) < _WHITE)
