@@ -54,15 +54,15 @@ def give_way() -> None:
     os.nice(NICENESS)
 
 
+def exit_now(status: int) -> None:
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+    os._exit(status)
+
+
 def exit_within(seconds: float, status: int) -> None:
     """For a process whose work is over: Prefect's threads would keep it alive for minutes if their server has gone."""
-
-    def leave() -> None:
-        with suppress(OSError, ValueError):
-            sys.stdout.flush()
-        os._exit(status)
-
-    timer = threading.Timer(seconds, leave)
+    timer = threading.Timer(seconds, exit_now, [status])
     timer.daemon = True
     timer.start()
 

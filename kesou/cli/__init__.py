@@ -1,8 +1,10 @@
 """The `kesou` command. Commands import what they need when they run, so that each starts quickly."""
 
+import atexit
 import gc
 import os
 import sys
+from contextlib import ExitStack
 
 import typer
 
@@ -41,6 +43,8 @@ def main() -> None:
     # cron and systemd may start us with no locale.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    # Registered before the libraries' handlers, so it runs after them.
+    atexit.register((at_last := ExitStack()).close)
     try:
         sys.exit(run_in_chinese(app) if follow_locale() else app())
     except BrokenPipeError:
@@ -53,6 +57,8 @@ def main() -> None:
         # Spares the exit a last collection of every object, which takes longer than some commands do.
         gc.freeze()
         if "prefect" in sys.modules:
-            from kesou.processes import EXIT_SECONDS, exit_within
+            from kesou.processes import EXIT_SECONDS, exit_now, exit_within
 
-            exit_within(EXIT_SECONDS, int(bool(getattr(sys.exception(), "code", 1))))
+            code = getattr(sys.exception(), "code", 1) or 0
+            exit_within(EXIT_SECONDS, status := code if isinstance(code, int) else 1)
+            at_last.callback(exit_now, status)  # to take its modules apart would cost a tenth of a second
