@@ -118,7 +118,7 @@ class GuideWords:
             counts[words] += np.array([pages, pages * relevance], np.float32)
 
     def learn(self, words: Numbers, relevance: float) -> None:
-        self.counts[np.append(words, 0)] += np.array([1, relevance], np.float32)
+        self.counts[np.append(words, np.intp(0))] += np.array([1, relevance], np.float32)
 
     def mean_weight(self, words: Numbers) -> float:
         """The mean weight of the words that a page repeats."""
@@ -208,7 +208,7 @@ class LinkFeatures:
         self._contexts = _Contexts(frontier)
         self._usual = float(relevance.sum() / (known.sum() + 1))
         residuals, weights = (_around(values, targets) for values in (weight * (relevance - self._usual), weight))
-        self._neighbours = np.append(residuals / (weights + 1), 0)
+        self._neighbours = np.append(residuals / (weights + 1), np.float64(0))
 
     def add_parent(self, parent: int, targets: Numbers) -> None:
         nothing = np.zeros(1, np.float32)
@@ -293,7 +293,9 @@ class LinkScorer:
             self._spreads, self._weights = spreads / spreads.mean(), None
 
     def learn(self, features: Scores, relevance: float) -> None:
-        self._moments = LEARNING.forgetting * self._moments + np.outer(features, np.append(features, relevance))
+        self._moments = LEARNING.forgetting * self._moments + np.outer(
+            features, np.append(features, np.float64(relevance))
+        )
         self._weights = None
 
     def weights(self) -> Scores:

@@ -67,7 +67,7 @@ class Ranking:
             links = self.features.graph.tocoo()
             size = links.shape[1]
             graph = csr_array((links.data.astype(float), (self.features.parents[links.row], links.col)), (size, size))
-            self._pagerank = np.append(pagerank(graph, np.ones(size) / size, 0.85) if links.nnz else [], 0)
+            self._pagerank = np.append(pagerank(graph, np.ones(size) / size, 0.85) if links.nnz else [], np.float64(0))
         return self._pagerank.take(numbers, mode="clip")
 
     def _candidates(self, waiting: Numbers) -> Numbers:
