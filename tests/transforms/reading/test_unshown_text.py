@@ -45,13 +45,12 @@ def pdf_with_a_form():
     return latin_pdf(f"BT /R 9 Tf 50 400 Td ({SHOWN}) Tj ET", R="Arial").replace(b"/Contents", field.encode())
 
 
-HIDDEN_RUN = "<w:r><w:rPr><w:vanish/></w:rPr>"
 ROWS = table(*([str(cell) for cell in row] for row in ROSTER))
 FILES = {
     "header": lambda: word_file(paragraph(SHOWN), header1=xml("w:hdr", paragraph(f"考生{ID}"))),
     "footer": lambda: word_file(paragraph(SHOWN), footer1=xml("w:ftr", ROWS)),
     "hidden text": lambda: word_file(paragraph(SHOWN, run(ID[:9], "<w:vanish/>"), run(ID[9:], "<w:vanish/>"))),
-    "hidden text box": lambda: word_file(paragraph(SHOWN, text_box(ID).replace("<w:r>", HIDDEN_RUN, 1))),
+    "hidden text box": lambda: word_file(paragraph(SHOWN, f"<w:r><w:rPr><w:vanish/></w:rPr>{text_box(ID)}</w:r>")),
     "Word 2003 header": lambda: (
         f'<?xml version="1.0"?><w:wordDocument xmlns:w="w"><w:body>{paragraph(SHOWN)}'
         f"<w:sectPr><w:hdr>{paragraph(ID)}</w:hdr></w:sectPr></w:body></w:wordDocument>"

@@ -319,12 +319,12 @@ def _lay_out(shape: Shape) -> tuple[list[_Gap], float]:
 
 
 def _split(runs: list[Run]) -> Iterator[Run]:
-    """Into words, line breaks and gaps. A gap may have been typed as several runs."""
+    """Into words, line breaks and gaps. A gap may have been typed as several runs. An underlined part is a blank."""
     gap = None
     for run in runs:
         for piece in [run.text] if run.inline else _PIECES.findall(run.text):
             is_gap = piece.isspace() and piece != "\n"
-            if is_gap and gap and not gap.tracking and not run.tracking:
+            if is_gap and gap and not (gap.tracking or run.tracking) and gap.format.underline == run.format.underline:
                 gap.text += piece
                 continue
             yield (part := Run(piece, run.format, run.size, run.tracking, run.inline))

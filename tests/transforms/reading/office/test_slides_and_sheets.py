@@ -40,6 +40,15 @@ def test_slides_are_read_in_the_order_that_they_show(make):
     assert blocks[-3:] == [("先提问", 1), ("⟦页面⟧", 2), ("picture", 2)]
 
 
+def test_a_blank_after_a_space_stays_a_blank_in_a_text_with_line_breaks():
+    slides, slide = blank_slide()
+    paragraph = add_text(slide, "填空\vIt is ", 50, 50, 600, 60).paragraphs[0]
+    blank = paragraph.add_run()
+    blank.text, blank.font.underline = " " * 8, True
+    paragraph.add_run().text = "now"
+    assert text_of(saved(slides)) == "填空\nIt is ____now"
+
+
 def test_a_formula_that_is_over_no_gap_has_a_line_of_its_own():
     slides, slide = blank_slide()
     add_text(slide, "答案（    ）", 50, 50, 600, 30)
