@@ -164,7 +164,7 @@ def test_a_key_with_a_table_and_reprints_joins_the_paper_that_it_prints(root):
 
 
 def test_an_answer_leaves_with_its_file_and_changes_no_id(tmp_path):
-    root = imported(tmp_path)
+    root = imported(tmp_path, {name: text for name, text in FILES.items() if "第一周" in name or "一模" in name})
     library, source = kesou.open(root), tmp_path / "mnt" / "共享" / "周练" / "答案"
     ids = problems(root, "第一周周练", "id")
 

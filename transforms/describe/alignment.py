@@ -78,6 +78,8 @@ class Problem:
 
 
 class Document:
+    """A paper or a file of answers, as the segment stage cut it."""
+
     def __init__(self, text: str, passages: Sequence[Mapping[str, Any]], keys: Sequence[Mapping[str, Any]]) -> None:
         self.text, self.keys = text, keys
         self.problems = [Problem(text, passage) for passage in passages if passage["type"] == "problem"]

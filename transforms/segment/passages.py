@@ -63,8 +63,8 @@ def cut_document(text: str, spans: Sequence[Span], filetype: str | None, title: 
         return pages[bisect_right(page_starts, place) - 1][0]
 
     is_deck, is_photo = filetype in DECKS, filetype in PICTURE_TYPES
-    is_key = bool(KEY_HEADING.match(title))
-    paper = Paper(text, headings, page_starts[1:] * is_deck, is_photo or filetype == "pdf", is_photo, is_key)
+    slides, is_key = page_starts[1:] if is_deck else [], bool(KEY_HEADING.match(title))
+    paper = Paper(text, headings, slides, is_photo or filetype == "pdf", is_photo, is_key)
     table = _SPECIFICATION.search(text)
     asked = text[: max(text.rfind("\n", 0, table.start()), 0)] if table else text
     problems, keys = find_problems(replace(paper, text=asked) if table else paper)

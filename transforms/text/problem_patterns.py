@@ -220,7 +220,7 @@ _WHICH = (
     rf"|(?<= )(?P<start>{_DIGITS}) ?(?:to|and|through|[-–]) ?(?P<stop>{_DIGITS})"
 )
 SHARES = re.compile(f"{_DO}(?:{_WHICH})")
-# Between two problems less will do, which a problem also says of its own parts.
+# The same, or 回答下列问题. That counts only between two problems, since a problem also says it of its own parts.
 LEADS_IN = re.compile(rf"{_DO}(?:{_WHICH}|(?<!作答){_FOLLOWING}问题(?=[。．.：:]?(?:\n|$)))")
 
 PLACE_FOR_ANSWER = re.compile(f"{BLANK}|{BRACKETS}")

@@ -57,7 +57,9 @@ def _matched(paper: Paper, problems: Sequence[Problem], entries: Sequence[Entry]
     for n, problem in enumerate(problems):
         for label in {problem.label or "", *map(str, problem.numbers)}:
             by_label[label].append(n)
-    starts, current, first, asked = [problem.body[0][0] for problem in problems], -1, 0, 0
+    starts = [problem.body[0][0] for problem in problems]
+    # The problem that took the last entry; and the range of problems between the key before and this one.
+    current, first, asked = -1, 0, 0
     # For each number that has an entry, whether that is more than a key.
     solved = {(n, problem.label): True for n, problem in enumerate(problems) if problem.answers}
     reprinted: dict[str, Mark] = {}  # by its label, the problem that was last printed again

@@ -163,10 +163,11 @@ def _weigh_lists(paper: Paper, marks: Sequence[Mark]) -> None:
     breaks = paper.section_starts, paper.headings
     for earlier, mark in zip([None, *marks], marks, strict=False):
         since = earlier.after if earlier else 0
+        is_next = earlier and lists and lists[-1][-1] is earlier and mark.number == earlier.last + 1
         if mark.number == 1 or (mark.number == 2 and _FIRST_NOTE.search(paper.text, since, mark.start)):
             lists.append([mark])
-        elif earlier and lists and lists[-1][-1] is earlier and mark.number == earlier.last + 1:
-            lists[-1] += [mark] * (not any(has_place(each, earlier.after, mark.start) for each in breaks))
+        elif is_next and not any(has_place(each, since, mark.start) for each in breaks):
+            lists[-1].append(mark)
     for items in lists:
         start = items[0].start
         lines = [paper.text[item.after : paper.line_end(item.after)] for item in items]
@@ -207,9 +208,9 @@ def named_numbers(cue: re.Match[str]) -> range:
 def _weigh_reprints(paper: Paper, texts: Sequence[tuple[Mark, str]]) -> None:
     """A paper with solutions prints each problem again, perhaps with its blanks filled in."""
     printed: defaultdict[str | None, list[tuple[Mark, str]]] = defaultdict(list)
-    labels = Counter(mark.label for mark, _ in texts if mark.label)
+    labels = Counter(mark.label for mark, _ in texts)
     for mark, own in texts:
-        if mark.as_problem is None or mark.is_listed or labels[mark.label] < 2:
+        if mark.as_problem is None or mark.is_listed or not mark.label or labels[mark.label] < 2:
             continue
         stem = split_at_answer(own)[0]
         words = _NOT_WORDS.sub("", stem[: 4 * LIMITS.compared])

@@ -245,8 +245,7 @@ def _with_lost_numbers(paper: Paper, marks: Sequence[Mark], unnumbered: Sequence
     """Questions take the numbers that are missing at their place, if these are just as many."""
     starts = [mark.start for mark in marks]
     for before, group in groupby(unnumbered, lambda mark: bisect_left(starts, mark.start)):
-        own, earlier, later = list(group), marks[before - 1] if before else None, marks[before:]
-        due = earlier.last + 1 if earlier else 1
+        own, due, later = list(group), marks[before - 1].last + 1 if before else 1, marks[before:]
         following = later[0].number if later else 0
         # After the last problem, the key shows how far the numbers go.
         if later and following < due and has_place(paper.key_headings, own[-1].start, later[0].start):

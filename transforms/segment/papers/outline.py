@@ -22,7 +22,7 @@ class Section:
     start: int
     line_end: int
     end: int  # of its heading and instructions
-    style: str
+    style: str  # the group of `patterns.SECTION` that matched
     name: str  # its number as it is shown: 三、 or 第二节
     numeral: str | None
     is_typed: bool  # whether it says that it holds problems
@@ -76,8 +76,8 @@ class Paper:
 
     @cached_property
     def key_headings(self) -> list[int]:
-        """Where lines such as 参考答案 start. A title that says so stands before the text."""
-        found = [-1] * self.is_key
+        """Where lines such as 参考答案 start. A title that says so is at -1, before the text."""
+        found = [-1] if self.is_key else []
         for start, end in self.lines_with(_KEY_WORD):
             line = self.text[start:end].strip()
             if patterns.KEY_HEADING.match(line) and not (patterns.PART.match(line) or line[1:2] in ".．、"):
