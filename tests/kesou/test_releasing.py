@@ -73,6 +73,18 @@ def test_a_file_a_member_and_a_page_are_released_and_nothing_else_is_read_again(
     assert (withheld(root), len(read)) == (["c.txt", "d.txt", "e2"], 3)
 
 
+def test_an_archive_that_is_released_despite_its_name_gains_its_members_which_are_screened(school):
+    root, drive, workspace = school
+    archive = drive / "王伟 13800138000.zip"
+    archive.write_bytes(zip_file({"棱台.txt": "棱台的体积".encode(), "f.txt": marks(5).encode()}))
+    refresh(root, drive)
+    assert kesou.open(root).search("棱台").total == 0
+    allow(workspace, [str(archive)])
+    build(root)
+    assert kesou.open(root).search("棱台").total == 1
+    assert "f.txt" in withheld(root)
+
+
 def test_undoing_a_release_takes_the_file_and_its_archive_down_at_once(school):
     root, drive, workspace = school
     allow(workspace, [str(drive), "http://a.example/e"])

@@ -54,7 +54,6 @@ def keyed_documents(files: Iterable[Read], pictures: PictureStore | None, reader
 def sources_of(raw: pa.Table | pa.RecordBatch) -> Iterator[Source]:
     rows = raw.select(SOURCE_COLUMNS)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
-        for body, content_type, url, headers, origin in zip(
-            *rows.slice(start, _ROWS_AT_ONCE).to_pydict().values(), strict=True
-        ):
+        columns = rows.slice(start, _ROWS_AT_ONCE).to_pydict().values()
+        for body, content_type, url, headers, origin in zip(*columns, strict=True):
             yield Source(body or b"", content_type or "", url, headers or b"", origin or "crawl")

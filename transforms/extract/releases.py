@@ -11,13 +11,12 @@ from xxhash import xxh3_64_intdigest
 
 from kesou.storage.parts import Keys, Parts, is_among
 from kesou.storage.schemas import TEXT
-from kesou.transforms.catalog import Rows, keys_of, rows_where
-from kesou.transforms.documents import documents_table
-from kesou.transforms.extract.documents import SOURCE_COLUMNS, sources_of
+from kesou.transforms.catalog import Rows, assign, keys_of, rows_where
+from kesou.transforms.extract.documents import SOURCE_COLUMNS, Read, keyed_documents, sources_of
 from kesou.transforms.extract.members import member_source
 from kesou.transforms.reading.archives import SEPARATOR, member_bytes
 from kesou.transforms.reading.document import UnreadableError
-from kesou.transforms.reading.extract import Fields, read_sources
+from kesou.transforms.reading.extract import read_sources
 
 
 def read_released(catalog: pa.Table, digests: Sequence[str], raw: Parts, documents: Parts) -> tuple[Rows, Keys]:
@@ -32,22 +31,24 @@ def read_released(catalog: pa.Table, digests: Sequence[str], raw: Parts, documen
     keys = np.array([xxh3_64_intdigest(name.encode()) for name in names], np.uint64)
     is_read = is_among(keys, documents.keys()) if len(rows) else np.zeros(0, bool)
     for number in np.flatnonzero(~is_read):
-        if fields := _read(catalog.slice(rows[number], 1).to_pylist()[0], raw):
-            documents.append(documents_table([fields | {"key": int(keys[number])}]))
+        if read := _read(catalog.slice(rows[number], 1).to_pylist()[0], raw):
+            table = keyed_documents([read], None, {})  # the file's own row, and then any members'
+            documents.append(assign(table, np.array([0]), key=keys[number : number + 1]))
             is_read[number] = True
     return rows[is_read], keys[is_read]
 
 
-def _read(entry: dict[str, Any], raw: Parts) -> Fields | None:
+def _read(entry: dict[str, Any], raw: Parts) -> Read | None:
     """None if it cannot be read now: it stays as it was, and the next build tries again."""
-    source, own = next(sources_of(raw.fetch(np.array([entry["raw_key"]], np.uint64), SOURCE_COLUMNS))), dict[str, Any]()
+    source = next(sources_of(raw.fetch(np.array([entry["raw_key"]], np.uint64), SOURCE_COLUMNS)))
     if entry["archive"]:
         try:
             body = member_bytes(source.body, entry["archive"], entry["url"])
         except UnreadableError:
             return None
         source = member_source(entry["url"].removeprefix(entry["archive"] + SEPARATOR), body)
-        own = {"links": [], "media": []}
     fields = next(read_sources([msgspec.structs.replace(source, is_released=True)]))
-    own |= {name: entry[name] for name in ("url", "raw_key", "digest")}
-    return None if fields["state"] == "unreadable" else fields | own
+    if fields["state"] == "unreadable":
+        return None
+    fields |= {"links": [], "media": []} if entry["archive"] else {}
+    return Read(entry["raw_key"], msgspec.structs.replace(source, url=entry["url"]), fields)
