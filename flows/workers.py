@@ -62,7 +62,7 @@ class LocalWorkers:
             raise
 
     def warm_up(self, workspace: Workspace) -> None:
-        """Have the workers load their models in the background. A fault will show again when there is work."""
+        """Have the workers load their models and readers meanwhile. A fault will show again when there is work."""
         for _ in range(self._count if self._count > 1 else 0):
             self._started().submit(_load_models, workspace)
 
@@ -119,5 +119,10 @@ def _run(job: Job) -> tuple[Path, int]:
 
 def _load_models(workspace: Workspace) -> None:
     from kesou.flows.plan import plan_build, read_inputs
+    from kesou.flows.stages import STAGES
+    from kesou.transforms.reading.extract import start_reader
 
+    global _last_stage
     plan_build(workspace, read_inputs(workspace)).load_models()
+    start_reader()
+    _last_stage = STAGES[0].name  # which is to find the reader running

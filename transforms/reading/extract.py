@@ -47,6 +47,11 @@ def read_sources(sources: Iterable[Source]) -> Iterator[Fields]:
         yield from _read_together(bundle)
 
 
+def start_reader() -> None:
+    """Have a child ready for web pages. A personal name makes the screen load its dictionary."""
+    read_document("<p>王伟".encode().ljust(HARMLESS_BYTES + 1), "text/html", "about:blank")
+
+
 def _typed(source: Source) -> File:
     try:
         return File(source, sniff(source.body, source.content_type, source.url))

@@ -13,7 +13,7 @@ from kesou.storage.errors import KesouError
 from kesou.storage.reasons import Reason
 from kesou.transforms.reading import isolation
 from kesou.transforms.reading.document import Document, UnreadableError
-from kesou.transforms.reading.extract import read_document
+from kesou.transforms.reading.extract import read_document, start_reader
 from kesou.transforms.reading.isolation import Limits, call_isolated, run_isolated
 from kesou.transforms.reading.picture_files import read_picture_file
 from support.sample_pictures import CONE_PROBLEM, encoded
@@ -100,3 +100,11 @@ def test_threads_get_their_own_answers():
     texts = [f"第{number}课。" * 1000 for number in range(12)]
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(lambda text: read_document(text.encode(), "", "file:///a.txt").text, texts)) == texts
+
+
+def test_a_reader_that_was_started_ahead_reads_the_first_page():
+    isolation.stop_children()
+    start_reader()
+    children = psutil.Process().children()
+    assert read_document(("<p>" + "椭圆。" * 1000).encode(), "text/html", "http://a.example/").length == 3000
+    assert psutil.Process().children() == children
