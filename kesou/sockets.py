@@ -13,11 +13,14 @@ from kesou.storage.errors import KesouError
 def listen(host: str, port: int) -> socket.socket:
     """A listening socket; port 0 takes any that is free."""
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise KesouError(
             Message("Cannot listen on {0}:{1}: {2}. Choose another port with --port.", host, port, system_words(error))
         ) from None
+    # asyncio omits this on a socket that it did not open, and each answer would then wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def has_gone(url: str) -> bool:

@@ -42,8 +42,6 @@ def serve(
     `check` is called twice a second, and stops the server by raising.
     """
     with listen(host, port) as listener:
-        # asyncio omits this on a socket that it did not open, and each answer would then wait 40 ms for an ACK.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         address, port = listener.getsockname()[:2]
         name = f"[{host}]" if ":" in host else host or address
         # On loopback, any other name is a hostile site that has pointed its DNS here to read the library.
