@@ -6,7 +6,6 @@ import random
 import numpy as np
 import pypdfium2
 import pytest
-from msgspec.structs import replace
 from PIL import Image
 
 from kesou.transforms.ocr.model import TextBox
@@ -149,14 +148,15 @@ def test_a_key_in_the_stems_brackets_is_not_in_its_ink(before, gap, after, key):
     assert colours_in(Image.open(io.BytesIO(draw(body, [plan])[0][0].png))) == {"red"}
 
 
-def test_a_bar_in_the_foot_of_a_tall_line_stays_over_its_letters():
-    def text(top, bottom):
-        return Text(Box(60, top, 300, bottom, steps=(12,) * 20, size=12), 0)
-
-    sheet = Sheet(1, [text(115, 152), replace(text(152, 164), is_left_out=True)])
-    body = inked_pdf([words("red", 60, 705, LONG), frame("blue", 90, 692.5, 20, 0), words("blue", 60, 680, LONG)])
-    ((picture,),) = draw(body, [Plan({0: Part(True, False, False, None)}, [sheet])])
-    assert colours_in(Image.open(io.BytesIO(picture.png))) == {"red"}
+@pytest.mark.parametrize(("rise", "is_fraction"), [(14, True), (24, False)])
+def test_a_numerator_that_is_read_as_a_line_is_not_parted_from_its_bar(rise, is_fraction):
+    body = inked_pdf([words("blue", 252, 700 + rise, "甲"), words("red", 60, 700, LONG)])
+    above = Text(Box(252, 131 - rise, 264, 143 - rise, steps=(12,), size=12), 0, has_words=False)
+    line = Text(Box(60, 131, 276, 143, steps=(12,) * 18, size=12), 0, paragraph=1, breaks=[0.5])
+    ((picture,),) = draw(body, [Plan({0: Part(True, False, False, None)}, [Sheet(1, [above, line])], width=16)])
+    pixels = np.asarray(Image.open(io.BytesIO(picture.png)))
+    assert ((pixels[:, :, 0] < 100).nonzero()[1].min() > 13 * 32) == is_fraction
+    assert picture.width <= 16.5 * 32
 
 
 def test_a_sideways_page_is_drawn_upright():

@@ -17,7 +17,7 @@ from kesou.transforms.reading.printed.ink import Ink
 from kesou.transforms.reading.printed.model import INK, Plan, Sheet, Slice
 from kesou.transforms.reading.printed.paper import ZOOM, Paper, Pixels, Window, opened, with_fewest_channels
 from kesou.transforms.reading.printed.reflow import reflowed
-from kesou.transforms.reading.printed.slicing import first_line_apart, slices, whole_picture
+from kesou.transforms.reading.printed.slicing import slices, whole_picture, with_first_line
 from kesou.transforms.reading.printed.strips import Region, Strip
 
 HIGHLIGHT = (255, 232, 130)
@@ -72,12 +72,14 @@ def _strips(plan: Plan, place: int, paper: Paper, ink: Ink) -> Iterator[Strip]:
         if left >= right or top >= bottom:
             continue
         region = Region(ink, units, window, _marked(paper, window, plan.sheets[place]))
-        edge = left if (own := ink.columns.left_of(column)) is None else own
-        if not (whole := region.strip(units, edge)):
+        edge = ink.columns.left_of(column)
+        if not (whole := region.strip(units, left if edge is None else edge)):
             continue
         limit = round(plan.width * INK.pixels_per_em) if plan.width else whole.width
-        as_printed = [] if whole.width > limit else first_line_apart(region, whole, edge) if has_first_line else [whole]
-        yield from as_printed or (strip._replace(indent=whole.indent) for strip in reflowed(region, limit))
+        if whole.width <= limit and (as_printed := with_first_line(region, whole) if has_first_line else whole):
+            yield as_printed
+        else:
+            yield from (strip._replace(indent=whole.indent) for strip in reflowed(region, limit))
         has_first_line = False
 
 

@@ -94,22 +94,15 @@ class Ink:
         """The unit that is written at each place. Where tall lines overlap, each keeps its middle."""
         written = np.zeros((int(self._page.bottom), int(self._page.right)), np.int32)
 
-        def area(box: Box, above: float = 0, below: float = 0) -> NDArray[np.int32]:
-            rows = slice(max(round(box.top - above), 0), max(round(box.bottom + below), 0))
+        def area(box: Box, inset: float = 0) -> NDArray[np.int32]:
+            rows = slice(max(round(box.top + inset), 0), max(round(box.bottom - inset), 0))
             return written[rows, max(round(box.left), 0) : max(round(box.right), 0)]
 
         for box in margins:
             area(box)[:] = _MARGIN
-        tall = {unit: text.owner for unit, text in self._texts.items() if text.box.height > INK.glyph * self._em}
-        for unit, text in self._texts.items():
-            area(text.box)[:] = unit
-            # An arrow or a bar over a letter may stand in the foot of the tall line before.
-            if tall.get(unit - 1) == text.owner:
-                over = area(text.box, INK.accent_gap * self._em, -text.box.height)
-                over[over == unit - 1] = unit
-        for unit, text in self._texts.items():
-            cut = 0.2 * min(text.box.height, 2 * self._em)
-            area(text.box, -cut, -cut)[:] = unit
+        for share in (0, 0.2):
+            for unit, text in self._texts.items():
+                area(text.box, share * min(text.box.height, 2 * self._em))[:] = unit
         return written
 
     def _place(self, loose: list[_Piece], known: list[Box]) -> None:

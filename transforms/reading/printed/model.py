@@ -32,6 +32,9 @@ class InkParams(NamedTuple):
     caption_gap: float = 2  # between a figure and the caption under it
     long_line: float = 10  # only such lines tell where the columns are
     full_line: float = 2.5  # one that ends this near the right margin goes on in the next
+    touching: float = 0.125  # the gap between lines that are hard to tell apart
+    fraction_gap: float = 0.4  # between a bar and what is over or under it
+    min_scale: float = 0.6  # of lines that cannot be parted safely; below it they are parted all the same
     max_crossing_share: float = 0.25  # of the long lines, those that cross a gutter
     page_margin: float = 0.085  # as a share of the page; loose ink that lies wholly there is a logo or a rule
     mention_weight: float = 5  # how much more a text that speaks of a figure claims the one beside it
@@ -61,6 +64,7 @@ class Text(msgspec.Struct, array_like=True):
     is_caption: bool = False  # it names its owner, as 第3题图 does
     is_left_out: bool = False  # it is not drawn with its owner, as an old number is not
     opens_item: bool = False  # it begins with a label such as A．or （2）
+    has_words: bool = True  # and is not only a formula
     paragraph: int = 0  # the same for the lines of one
     breaks: list[float] = []  # where it may be broken, as shares of its width
 

@@ -18,6 +18,7 @@ MAX_LABEL_CHARACTERS = 12
 
 _OF_PROBLEM = re.compile(r"[(（]?(?:第\s*(\d+)\s*题图?|题\s*(\d+)\s*图|(\d+)\s*题图)\s*([\w(（)）]{0,3})")
 _NUMBERED_FIGURE = re.compile(r"图\s*(\d+(?:[-－]\d+)*)(?!\d)")
+_WORD = re.compile("[一-鿿]|[a-z]{4}")
 # After a space or beside a Chinese character, but not inside the punctuation that goes with a word.
 _BREAK = re.compile(
     r"(?:(?<=[ ⺀-鿿！-～])|(?<=.)(?=[⺀-鿿（“]))(?<![（“《【(])(?![ ，。、；：？！）”》】．,.;:?!)])(?=.)"
@@ -131,7 +132,7 @@ class Printed:
                     if text.owner in self._shown:
                         words = self._text[part.start : part.end]
                         text.is_left_out = self._is_left_out(part.start) or (is_sliced and _is_only_number(words, text))
-                        text.opens_item = bool(LABEL.match(words))
+                        text.opens_item, text.has_words = bool(LABEL.match(words)), bool(_WORD.search(words))
                         text.breaks = self._breaks(part) if with_breaks else []
                         sheet.marks += [
                             part.cut(*mark) for mark in marks if mark[0] < part.end and part.start < mark[1]

@@ -24,34 +24,64 @@ class _Word(NamedTuple):
     room: int = 0  # that it needs, if it opens an option which should stay on one line
 
 
-class _Line(NamedTuple):
+class _Band(NamedTuple):
     units: list[int]
     strip: Strip
+    is_float: bool = False
+    is_joined: bool = False  # it is not broken, and shrinks if it is too wide
 
 
 def reflowed(region: Region, limit: int) -> Iterator[Strip]:
     """Strips of at most `limit` pixels across."""
-    lines: list[_Line] = []
+    lines: list[_Band] = []
     floats: list[Strip] = []  # figures that wait for the end of the paragraph beside them
     paragraph, is_full = None, False
     margin = max(region.ink.units[unit].box.right for unit in _prose(region, region.units) or region.units)
-    for band, is_float in bands(region, region.units):
-        if not (strip := region.strip(band)):
-            continue
+    for band, strip, is_float, is_joined in _cut_bands(region, limit):
         if is_float:
             floats.append(Strip(_fitted(strip.pixels, limit)))
             continue
-        texts = line_in(region, band)
+        texts = [] if is_joined else line_in(region, band)
         # The reader parts the lines of a paragraph where a formula or a picture has moved them.
         if lines and not (texts and (texts[0].paragraph == paragraph or (is_full and not texts[0].opens_item))):
             yield from (*_paragraph(region, lines, limit), *floats)
             lines, floats = [], []
         if texts:
-            lines.append(_Line(band, strip))
+            lines.append(_Band(band, strip))
             paragraph, is_full = texts[-1].paragraph, strip.left + strip.width > ZOOM * margin - INK.full_line * _EM
         else:
             yield Strip(_fitted(strip.pixels, limit))
     yield from (*_paragraph(region, lines, limit), *floats)
+
+
+def _cut_bands(region: Region, limit: int) -> list[_Band]:
+    """Bands that cannot be parted safely are joined, unless they would then have to shrink too much.
+
+    A numerator may be a band of its own. And where a tall line touches the next, an arrow or a denominator between
+    them may have been given to the wrong one.
+    """
+
+    def has_words(units: list[int]) -> bool:
+        return any((text := region.ink.units[unit].text) and text.has_words for unit in units)
+
+    def are_bound(above: _Band, below: _Band) -> bool:
+        gap = (below.strip.top - above.strip.top - len(above.strip.pixels)) / _EM
+        if has_words(above.units) and has_words(below.units):
+            return gap < INK.touching and max(len(each.strip.pixels) for each in (above, below)) > INK.glyph * _EM
+        return gap < INK.fraction_gap
+
+    found: list[_Band] = []
+    for units, is_float in bands(region, region.units):
+        if not (strip := region.strip(units)):
+            continue
+        band = _Band(units, strip, is_float)
+        if found and not (is_float or found[-1].is_float) and are_bound(found[-1], band):
+            both = region.strip(units := found[-1].units + units)
+            if both and both.width * INK.min_scale < limit:
+                found[-1] = _Band(units, both, is_joined=True)
+                continue
+        found.append(band)
+    return found
 
 
 def line_in(region: Region, band: list[int]) -> list[Text]:
@@ -67,8 +97,8 @@ def _prose(region: Region, units: list[int]) -> list[int]:
     return [unit for unit in units if region.ink.units[unit].text and not region.ink.units[unit].host]
 
 
-def _paragraph(region: Region, lines: list[_Line], limit: int) -> Iterator[Strip]:
-    words = [word for line in lines for word in _words(region, *line, limit)]
+def _paragraph(region: Region, lines: list[_Band], limit: int) -> Iterator[Strip]:
+    words = [word for line in lines for word in _words(region, line.units, line.strip, limit)]
     indent = lines[0].strip.left - lines[1].strip.left if len(lines) > 1 else 0
     if words:
         yield from _lines([words[0]._replace(space=indent if _EM < indent < 3 * _EM else 0), *words[1:]], limit)
@@ -93,8 +123,9 @@ def bands(region: Region, units: list[int]) -> Iterator[tuple[list[int], bool]]:
         if prose and figures and max(every[unit].box.width for unit in prose) > INK.long_line * em / 2:
             hull = every[figures[0]].box.union(*(every[unit].box for unit in figures))
             first, *rest = bands(region, prose)
-            # Beside only one line, a figure is one of its words.
-            if rest and not any(hull.holds_middle_of(every[unit].box) for unit in prose):
+            # A low figure, or one beside a single line, is one of that line's words.
+            is_beside = rest and hull.height > INK.inline_height * em
+            if is_beside and not any(hull.holds_middle_of(every[unit].box) for unit in prose):
                 yield from (first, (figures, True), *rest)
                 continue
         yield sorted(band, key=lambda unit: every[unit].box.left), False

@@ -20,24 +20,22 @@ _BASELINE = 0.36 * _EM  # below the middle of a character
 _PIXELS_PER_METRE = round(_EM / POINTS_PER_EM * 72 / 0.0254)  # so that an editor gives it the size of its text
 
 
-def first_line_apart(region: Region, whole: Strip, edge: float) -> list[Strip]:
-    """So that a number can stand level with it. Nothing if that takes moving the figure beside it."""
+def with_first_line(region: Region, whole: Strip) -> Strip | None:
+    """Knowing where that line is, for a number to stand by. None if a figure beside it begins higher up."""
     every, found = region.ink.units, list(bands(region, region.units))
     place = next(n for n, (band, _) in enumerate(found) if min(region.units) in band)  # units are in reading order
-    band, (following, is_float) = found[place][0], [*found, ([], False)][place + 1]
-    if not ((texts := line_in(region, band)) and (line := region.strip(band, edge))):
-        return [whole]
+    if not ((texts := line_in(region, found[place][0])) and (line := region.strip(found[place][0]))):
+        return whole
     middle = region.middle_of(line, texts)
     whole = whole._replace(middle=line.top - whole.top + middle)
-    if is_float:
-        margin = ZOOM * min(every[unit].box.left for unit in found[place + 2][0]) if found[place + 2 :] else line.left
-        return [_outdented(whole, line, round(margin))] if whole.middle <= _MIDDLE + _GAP else []
-    # What stands above it, or is very short and touches it from below, may be half of a fraction.
-    is_bound = place or all((text := every[unit].text) and text.is_label for unit in following)
-    if is_bound or (whole.pixels[line.top - whole.top + len(line.pixels) :][: _GAP + 1] >= INK.paper).all():
-        return [whole]
-    below = region.strip([unit for unit in region.units if unit not in band], edge)
-    return [line._replace(middle=middle), below] if below else [whole]
+    if not any(is_float for _, is_float in found[place + 1 : place + 2]):
+        return whole
+    if line.top - whole.top > _EM:
+        return None
+    # The foot of a tall line may hold ink of the next, which must not be moved with it.
+    if len(line.pixels) > INK.glyph * _EM:
+        return whole
+    return _outdented(whole, line, round(ZOOM * min(every[unit].box.left for unit in found[place + 2][0])))
 
 
 def _outdented(whole: Strip, line: Strip, margin: int) -> Strip:
@@ -52,7 +50,7 @@ def _outdented(whole: Strip, line: Strip, margin: int) -> Strip:
 
 
 def slices(picture: Pixels, middle: int) -> Iterator[Slice]:
-    """`middle` is that of the first line. It ends up in the middle of the first slice, or else near its top."""
+    """`middle` is that of the first line, after which the first slice ends if it can."""
     is_ink = grey(picture) < INK.paper
     if not len(rows := np.flatnonzero(is_ink.any(axis=1))):
         return
@@ -69,9 +67,12 @@ def slices(picture: Pixels, middle: int) -> Iterator[Slice]:
 
 
 def _first_slice(pixels: Pixels, middle: int) -> Slice:
-    """Word and LibreOffice agree on setting a number by a picture's middle or its top, and on nothing between."""
+    """Word and LibreOffice agree on setting a number by a picture's middle or its top, and on nothing between.
+
+    So it is padded until its first line is in its middle, unless that line is at its top or much is below it.
+    """
     below = len(pixels) - middle
-    if middle <= _MIDDLE + 2 * _GAP and below > 2 * _EM:
+    if below - middle > (_EM if middle < _EM else INK.inline_height * _EM):
         spare = int((grey(pixels) < INK.paper).any(axis=1).argmax())
         return whole_picture(pixels[min(max(middle - _MIDDLE, 0), spare) :], below - _BASELINE)
     half = max(middle, below)
