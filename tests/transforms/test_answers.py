@@ -12,7 +12,7 @@ from kesou.exporting import export
 from kesou.restricting import restrict
 from kesou.storage.views import Views
 from kesou.storage.workspace import Workspace
-from kesou.transforms.describe.companions import base_name
+from kesou.transforms.describe.companions import MAX_PAPERS, base_name, companions
 from support.drives import Drive
 from support.school_staff import add_staff
 from support.served import served
@@ -240,3 +240,13 @@ def test_the_names_of_a_paper_and_its_answers_differ_only_in_their_role():
     names = ["2021年河北卷化学试题（原卷版）", "2021年河北卷化学（解析版）", "2021年河北卷化学 参考答案及评分标准"]
     assert {base_name(name) for name in names} == {"2021年河北化学"}
     assert base_name("周练A卷") != base_name("周练B卷答案")
+
+
+@pytest.mark.parametrize(
+    ("title", "count", "pairs"), [("周练", 3, 6), ("周练", MAX_PAPERS + 2, 0), ("", 3, 0), (None, 3, 0)]
+)
+def test_a_sites_files_are_no_companions_by_a_missing_title_or_one_that_many_have(title, count, pairs):
+    files = {
+        n: {"url": f"http://a.test/{n}.docx", "title": title, "archive": None, "offered_by": None} for n in range(count)
+    }
+    assert len(list(companions(files, files))) == pairs

@@ -147,6 +147,12 @@ def test_slides_pages_and_a_lone_problem():
     assert problems("明天是否上课？请各班等候通知。") == []
 
 
+def test_a_short_lesson_with_headings_is_no_lone_problem():
+    aims, work = Block("教学目标", "heading"), Block("作业", "heading")
+    assert labels(Block("方程", "heading"), work, BLANK.format(2)) == [None]
+    assert labels(Block("方程", "heading"), aims, "会解方程。", work, BLANK.format(2)) == []
+
+
 def test_the_view_joins_an_answer_to_its_problem(tmp_path):
     text = "\n".join([f"14．{BLANK.format(1)}", f"15．{BLANK.format(2)}", "参考答案", "14．十九", "15．十八"])
     store(tmp_path, {"http://a.example/": lesson("小测", text)})

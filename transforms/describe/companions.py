@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from kesou.numerals import NUMERAL, value_of
@@ -11,6 +12,9 @@ from kesou.transforms.describe.surroundings import file_name
 from kesou.transforms.text.folding import fold
 from kesou.transforms.text.school import SUBJECTS
 from kesou.transforms.urls import step_name
+
+# A name that fits more papers than this does not tell whose answers a file has, and each pair costs a comparison.
+MAX_PAPERS = 30
 
 # The words by which the names of a paper and of its answers differ.
 _ROLE = re.compile(
@@ -40,11 +44,13 @@ def companions(papers: Mapping[int, Mapping[str, Any]], sources: Mapping[int, Ma
         beside[_place(file)][name_of(file)].append(row)
     for source, file in sources.items():
         named, name = beside[_place(file)], name_of(file)
-        if same := [row for row in named.get(name, ()) if row != source]:
-            yield from (Pair(row, source, True) for row in same)
-        elif not _NUMBER.search(name) or source not in papers:
+        pairs = [Pair(row, source, True) for row in named.get(name, ())[: MAX_PAPERS + 2] if row != source]
+        if not pairs and (not _NUMBER.search(name) or source not in papers):
             longer = (rows for other, rows in named.items() if name in other and not differ(name, other))
-            yield from (Pair(row, source, False) for rows in longer for row in rows if row != source)
+            others = (Pair(row, source, False) for rows in longer for row in rows if row != source)
+            pairs = list(islice(others, MAX_PAPERS + 1))
+        if len(pairs) <= MAX_PAPERS:
+            yield from pairs
 
 
 def differ(one: str, other: str) -> bool:
@@ -55,8 +61,8 @@ def differ(one: str, other: str) -> bool:
 
 
 def name_of(file: Mapping[str, Any]) -> str:
-    is_named = file["url"].startswith("file:") or "!/" in file["url"]
-    return base_name(file_name(file["url"]) if is_named else file["title"] or "")
+    is_named = file["url"].startswith("file:") or "!/" in file["url"] or not file["title"]
+    return base_name(file_name(file["url"]) if is_named else file["title"])
 
 
 def _place(file: Mapping[str, Any]) -> tuple[str, ...]:

@@ -71,7 +71,9 @@ def lone_problem(paper: Paper) -> list[Problem]:
     """A text that is one problem and no more."""
     text = paper.text
     stem, answer = split_at_answer(text) if len(text) <= LIMITS.problem else (text, "")
-    if len(stem) > LIMITS.unnumbered:
+    # Several headings below the title make a lesson, whatever it asks. In print they may be lines with large formulas.
+    has_outline = not paper.is_printed and sum(0 < start < len(stem) for start in paper.headings) > 1
+    if len(stem) > LIMITS.unnumbered or has_outline:
         return []
     under_title = stem.partition("\n")[2]
     if not (score := asking(stem, answer) or (patterns.asks(under_title) and asking(under_title, answer))):
