@@ -118,7 +118,7 @@ def _mark(workspace: Workspace) -> Path:
 def _open(workspace: Workspace, file: Path | None) -> Iterator[sqlite3.Connection]:
     address = f"{file.as_uri()}?mode=rw" if file else "file::memory:"
     try:
-        with closing(sqlite3.connect(address, PATIENCE_SECONDS, isolation_level=None, uri=True)) as connection:
+        with closing(sqlite3.connect(address, timeout=PATIENCE_SECONDS, isolation_level=None, uri=True)) as connection:
             connection.row_factory = sqlite3.Row
             if (done := _version(connection)) != len(_MIGRATIONS):
                 if done > len(_MIGRATIONS):
