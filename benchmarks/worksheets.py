@@ -44,9 +44,11 @@ from kesou.worksheets.word import NAMESPACES, worksheet_docx
 
 XML = "http://www.w3.org/XML/1998/namespace"
 NEEDED = ("drawingml/2006/main", "drawingml/2006/picture", "wordprocessingml/2006/main")
-# What a worksheet is meant to change: numbers, marks, source tags, a text's letter and its own line of instruction.
+# What a worksheet is meant to change: numbers, marks, source tags, a text's letter, its own line of instruction,
+# and where on the answer sheet to write.
 CHANGED = re.compile(
     rf"\A(?:阅读下面的材料，(?:在空白处\w+，)?完成第[\d～]+题。\n|[A-F]\n)+"
+    r"|\A[一二三四五六七八九十]+、|在答题卡的相应位置|【解】"
     rf"|(?m:^)(?:（多选）)?\d+ ?[.．、](?:\s*{TAG})*"
     rf"|{POINTS}|（多选）"
     r"|(?<=完成|回答)(?:[下后][面列]|以下)?的?\w?[各小](?=题)|【考点】"

@@ -172,7 +172,7 @@ def shortfalls(engine: Engine, entry: Entry) -> list[Reason]:
         Reason.NOT_WHOLE: not is_whole,
         Reason.DOUBTFUL_CUT: any(problem.passage.is_doubtful for problem in entry.problems),
         Reason.OLD_NUMBERS: has_old_numbers,
-        Reason.UNPICKED_BLANKS: any(not edit.text for edit in blanks),
+        Reason.UNPICKED_BLANKS: any(not edit.text.strip("_") for edit in blanks),
     }
     return [reason for reason, applies in faults.items() if applies]
 

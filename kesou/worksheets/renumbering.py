@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kesou.search.results import StoredRange
 from kesou.transforms.reading.blocks import Inline, Run, with_offsets
 from kesou.transforms.text.problem_patterns import (
+    BARE_BLANK,
     NUMBER,
     NUMBERED_BLANK,
     POINTS,
@@ -18,6 +19,8 @@ from kesou.transforms.text.problem_patterns import (
 
 Numbers = Mapping[int, int | None]  # the new for each old one; None for a question that is left out
 
+MIN_BARE_BLANKS = 5  # fewer numbers may stand in order by chance
+
 _TAG, _POINTS, _DIGITS = re.compile(rf"\s*{TAG}"), re.compile(POINTS), re.compile(r"\d+")
 _SOURCE = re.compile(
     rf"{POINTS}|[·•・]|(?:19|20)\d\d(?!\d|年\d+月\d+日)|[高中联月会统]考|模拟|[一二三]模|期[中末]|质检|调研|真题|[改选]编|原创|卷|[单多]选"
@@ -28,7 +31,7 @@ _ANSWER_SHEET = re.compile(
     r"|[在到]?答题[卡纸卷](?:的?(?:相应|对应|指定|规定)的?(?:位置|区域|横线)(?!的)|[上中内处]的?)*"
 )
 _CLAUSE_ENDS = "，,。.．；;：:（()）\n"
-_LISTED = re.compile(r"(?<![\d.])\d+(?=[．、题]|\.(?!\d)| ?[-~～—–] ?\d| [A-G]{2})")
+_LISTED = re.compile(r"(?<![\d.])\d+(?=[．、题]|\.(?!\d)| ?[-~～—–] ?\d| [A-G]{2}|(?P<word> ?[A-Za-z]))")
 _FOLLOWING = re.compile("(?<=完成|回答|作答).*题")
 _SENTENCE_END = re.compile("[。！？.\n]")
 
@@ -94,11 +97,21 @@ def text_label(text: str, part: StoredRange) -> Iterator[Edit]:
         yield Edit(part.start, end)
 
 
-def blanks(text: str, part: StoredRange, numbers: Numbers) -> Iterator[Edit]:
+def blanks(text: str, part: StoredRange, numbers: Numbers) -> list[Edit]:
+    edits = []
     for found in NUMBERED_BLANK.finditer(text, part.start, part.end):
         group = 1 if found[1] else 2
         if (old := int(found[group])) in numbers:
-            yield Edit(*found.span(group), str(numbers[old] or ""))
+            edits.append(Edit(*found.span(group), str(numbers[old] or "")))
+    if edits or len(numbers) < MIN_BARE_BLANKS:
+        return edits
+    # Where the underlines are lost, all the numbers stand in the text in their order.
+    bare = BARE_BLANK.finditer(text, part.start, part.end)
+    for old in sorted(numbers):
+        if not (due := next((each for each in bare if int(each[0]) == old), None)):
+            return []
+        edits.append(Edit(*due.span(), f"___{numbers[old] or ''}___"))
+    return edits
 
 
 def references(text: str, part: StoredRange, numbers: Numbers) -> Iterator[Edit]:
@@ -122,10 +135,12 @@ def references(text: str, part: StoredRange, numbers: Numbers) -> Iterator[Edit]
 
 
 def listed(text: str, part: StoredRange, numbers: Numbers) -> Iterator[Edit]:
-    """In the one answer of several blanks: 36. was, 【37题详解】, 36-40 ABCDE."""
+    """In the one answer of several blanks: 36. was, 【37题详解】, 36-40 ABCDE; and 38 were, if that number is due."""
+    due = min(numbers, default=0)
     for found in _LISTED.finditer(text, part.start, part.end):
-        if new := numbers.get(int(found[0])):
+        if (new := numbers.get(old := int(found[0]))) and (found["word"] is None or old == due):
             yield Edit(*found.span(), str(new))
+            due = old + 1
 
 
 def instruction(text: str, part: StoredRange) -> StoredRange | None:

@@ -314,6 +314,8 @@ def test_a_problem_is_picked_without_leaving_the_results_and_downloaded(visit, t
         page.get_by_role("spinbutton").first.fill("7")
         page.keyboard.press("Tab")
         expect(page.get_by_role("heading", level=1)).to_contain_text("1 题，7 分")
+        page.get_by_label("标题").fill("椭圆周练")
         with page.expect_download() as download:
             page.get_by_role("button", name="下载 Word").click()
+        assert download.value.suggested_filename == "椭圆周练（含答案）.docx"
         assert "离心率" in zipfile.ZipFile(download.value.path()).read("word/document.xml").decode()

@@ -19,7 +19,7 @@ from kesou.worksheets.arrangement import arrange, with_problems
 from kesou.worksheets.editing import swapped
 from kesou.worksheets.excerpts import shortfalls
 from kesou.worksheets.model import MAX_PROBLEMS, Item, Worksheet
-from kesou.worksheets.renumbering import answer_sheet, edited, old_marks
+from kesou.worksheets.renumbering import answer_sheet, blanks, edited, listed, old_marks
 from kesou.worksheets.word import worksheet_docx
 from support.drives import Drive, prose
 from support.inked_papers import colours_in, inked_pdf, paper_with_answers, words
@@ -206,6 +206,19 @@ def test_the_sentence_that_names_a_printed_texts_questions_is_set_as_text(drive)
 def test_a_worksheet_speaks_of_no_answer_sheet(before, after):
     part = StoredRange("body", 0, len(before))
     assert "".join(edited([before], 0, [*answer_sheet(before, part), *old_marks(before, part)])) == after
+
+
+def test_blanks_that_lost_their_underlines_and_keys_with_no_stops_are_renumbered():
+    def changed(find, text):
+        numbers = {old: old - 60 for old in range(61, 66)}
+        return "".join(edited([text], 0, list(find(text, StoredRange("body", 0, len(text)), numbers))))
+
+    text = "At 63 he 61 (go) to 62 shop and 63 (buy) 64 hat for 65 (he)."
+    assert (
+        changed(blanks, text) == "At 63 he ___1___ (go) to ___2___ shop and ___3___ (buy) ___4___ hat for ___5___ (he)."
+    )
+    assert changed(blanks, text[:40]) == text[:40]
+    assert changed(listed, "61 went 62. a 63 bought (at 65 years) 64 a") == "1 went 2. a 3 bought (at 65 years) 4 a"
 
 
 def test_a_long_problem_may_be_broken_but_not_among_its_options(drive):

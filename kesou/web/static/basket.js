@@ -32,6 +32,19 @@ for (const button of document.querySelectorAll("button.on-change")) {
   button.form.addEventListener("change", () => button.form.requestSubmit());
 }
 
+// A title or class that she has typed is saved before the paper is made.
+const [paper, about] = ["word", "describe"].map((name) => document.querySelector(`form[action$="/${name}"]`));
+about?.addEventListener("input", () => (about.dataset.unsaved = "yes"));
+paper?.addEventListener("submit", async (event) => {
+  if (!about?.dataset.unsaved) return;
+  event.preventDefault();
+  const body = new URLSearchParams(new FormData(about));
+  const answer = await fetch(about.action, { method: "POST", body, headers: { accept: "application/json" } }).catch(() => null);
+  if (!answer?.ok) return about.requestSubmit(); // whose page says what is wrong
+  delete about.dataset.unsaved;
+  paper.requestSubmit(event.submitter);
+});
+
 for (const button of document.querySelectorAll("button[data-confirm]")) {
   button.addEventListener("click", (event) => confirm(button.dataset.confirm) || event.preventDefault());
 }
