@@ -42,6 +42,10 @@ class PictureStore:
                 return msgspec.msgpack.decode(content, type=PictureFile)
         return None
 
+    def may_hold(self, name: str) -> bool:
+        """Whether anything is stored under a name, for any file. It reads no picture."""
+        return name.isalnum() and any(self.folder.glob(f"{name[:2]}/{name}*"))
+
     def put(self, name: str, picture: PictureFile, digest: str = "") -> None:
         """Does nothing on a disk that is full or may not be written."""
         if not self.get(name, digest):

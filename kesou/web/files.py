@@ -13,6 +13,7 @@ from fastapi.responses import RedirectResponse
 
 from kesou.access.audit import Event
 from kesou.search.originals import Original, UnscreenedError
+from kesou.storage.pictures import picture_store
 from kesou.transforms.reading.archives import SEPARATOR
 from kesou.transforms.reading.blocks import Crop
 from kesou.transforms.reading.cropping import cropped
@@ -21,8 +22,9 @@ from kesou.transforms.reading.isolation import background_thread
 from kesou.web.public import NotInLibrary
 from kesou.web.service import service_of
 
-# Each has threads of its own, so that neither a paper's fifty pictures nor a large archive holds up a download.
-_downloads, _members, _pictures = (ThreadPoolExecutor(2, name) for name in ("download", "member", "picture"))
+# Each has threads of its own, so that what is ready waits behind no large archive and no picture that must be drawn.
+_downloads, _members = ThreadPoolExecutor(2, "download"), ThreadPoolExecutor(2, "member")
+_pictures, _new_pictures = ThreadPoolExecutor(2, "picture"), ThreadPoolExecutor(2, "new picture")
 # One thread, so that LibreOffice draws a file once for all its figures.
 _drawings = background_thread("drawing")
 
@@ -77,7 +79,9 @@ async def file(request: Request, url: str) -> Download:
 @router.get("/picture", response_class=Response, responses={200: {"content": {"image/*": {}}}})
 async def picture(request: Request, url: str, name: str, crop: _CropParameter = "", shapes: bool = False) -> Response:
     """A picture of a file, by the name in its stored page's `spans`. With `shapes`, it may take seconds to draw."""
-    return await when_screened(request, _drawings if shapes else _pictures, lambda: _picture(request, url, name, crop))
+    is_stored = picture_store(service_of(request).workspace).may_hold(name)
+    threads = _pictures if is_stored else _drawings if shapes else _new_pictures
+    return await when_screened(request, threads, lambda: _picture(request, url, name, crop))
 
 
 async def when_screened(request: Request, threads: ThreadPoolExecutor, get: Callable[[], T]) -> T:

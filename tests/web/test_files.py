@@ -1,6 +1,6 @@
 import shutil
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from email.message import Message
 from urllib.parse import quote
 
@@ -10,6 +10,7 @@ import kesou
 from kesou.search.originals import _name
 from kesou.storage.takedowns import Takedown
 from kesou.transforms.reading.archives import member_bytes
+from kesou.web import files
 from support.library import open_engine
 from support.served import follow, logged, read, served, texts
 from support.teachers_drive import ATTACHMENT, FIGURE, MEMBER, OTHER_PAPER, WEB
@@ -75,6 +76,27 @@ def test_no_download_waits_for_archives_to_be_unpacked(drive, monkeypatch):
         finally:
             may_go_on.set()
     assert [each.result().content for each in waiting] == [MEMBER] * 2
+
+
+def test_no_stored_picture_waits_for_those_that_are_drawn(drive, monkeypatch):
+    link, begun, may_go_on = picture_link(drive, first_hit(drive, "二面角")["url"]), threading.Semaphore(0), Future()
+    picture = files._picture
+
+    def slowly(request, url, name, crop):
+        if name == "new":
+            begun.release()
+            may_go_on.result(60)
+        return picture(request, url, name, crop)
+
+    monkeypatch.setattr(files, "_picture", slowly)
+    with ThreadPoolExecutor(2) as browser:
+        try:
+            for _ in range(2):
+                browser.submit(drive.get, f"{link.partition('&')[0]}&name=new")
+                assert begun.acquire(timeout=20)
+            assert drive.get(link, timeout=20).content == FIGURE
+        finally:
+            may_go_on.set_result(None)
 
 
 def test_a_copy_has_its_own_name(drive):
