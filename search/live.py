@@ -33,8 +33,10 @@ class LiveEngine:
         with self._lock:
             sources = self._read_sources()
             if not self._state or self._state[0] != sources:
+                is_replacing = self._state is not None
                 self._state = sources, self._open()
-                gc.collect()  # an old index refers to itself, and keeps its files open
+                if is_replacing:
+                    gc.collect()  # an old index refers to itself, and keeps its files open
             return self._state[1]
 
     def workspace(self) -> Workspace:

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import tempfile
@@ -15,6 +16,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the command does
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # A shell's background job ignores Ctrl-C, and the commands that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_collections():
+    """A worker's imports and caches come to millions of objects, which each full collection would walk again."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

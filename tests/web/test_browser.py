@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.commands import wait_for
 from support.drives import Drive
-from support.office_files import word_file
+from support.office_files import png, word_parts, zipped
 from support.sample_pictures import CONE_PROBLEM, CONE_TEXT, encoded
 from support.served import logged, served
 from support.word_sample import paragraph
@@ -272,7 +272,8 @@ def test_a_click_is_logged_once(visit, school_library, scripts, query):
 
 
 def test_the_page_that_waits_for_screening_starts_the_download_and_says_so(browser, tmp_path, monkeypatch):
-    store(tmp_path, {"http://a.test/1.docx": ("", body := word_file(paragraph("求圆锥的侧面积。")))})
+    body = zipped(word_parts(paragraph("求圆锥的侧面积。")) | {"word/media/1.png": png()})
+    store(tmp_path, {"http://a.test/1.docx": ("", body)})
     build(tmp_path, "ocr.max_minutes=0")
     monkeypatch.setattr("kesou.web.screening.WAIT_SECONDS", 0)
     with served(tmp_path) as client, browser.new_page(base_url=str(client.base_url)) as page:
