@@ -66,7 +66,7 @@ def rebuilt(root, fresh):
     return contents(fresh)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
 def test_any_sequence_of_changes_gives_what_a_build_from_nothing_gives(tmp_path, seed):
     rng, root, fresh = random.Random(seed), tmp_path / "nightly", tmp_path / "fresh"
     write_samples(root, rng.sample(pack_samples(), 30))
@@ -101,6 +101,7 @@ def test_so_it_is_with_a_course_that_learns_from_the_library(tmp_path):
     assert contents(root) == rebuilt(root, tmp_path / "fresh")
 
 
+@pytest.mark.slow
 def test_links_follow_the_pages_that_come_and_go(tmp_path):
     root, fresh = tmp_path / "nightly", tmp_path / "fresh"
     root.mkdir()

@@ -69,6 +69,7 @@ def test_a_build_shows_its_tasks_and_artifacts_with_crawled_text_as_text(prefect
     assert {stage for (stage,) in kesou.open(tmp_path).sql("SELECT stage FROM runs").fetchall()} == TASKS
 
 
+@pytest.mark.slow
 def test_a_flow_runs_twice_in_one_interpreter_and_from_a_thread(prefect, tmp_path):
     store(tmp_path, lessons(2))
     kesou.build(tmp_path)

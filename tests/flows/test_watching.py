@@ -4,6 +4,7 @@ import subprocess
 import threading
 from urllib.parse import quote
 
+import pytest
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, LogFilter
 
 import kesou
@@ -40,6 +41,7 @@ def task_states(client, run):
     return [task.state.name for task in tasks]
 
 
+@pytest.mark.slow
 def test_a_cancelled_crawl_is_recorded_as_far_as_it_came(prefect, tmp_path):
     pages, has_ended = site(60), threading.Event()
 
@@ -67,6 +69,7 @@ def test_a_cancelled_crawl_is_recorded_as_far_as_it_came(prefect, tmp_path):
     assert not any("Crash" in log.message for log in logs)
 
 
+@pytest.mark.slow
 def test_a_killed_run_and_its_task_are_closed_with_one_notice(prefect, tmp_path, inbox):
     has_ended = threading.Event()
     with School({"/": lambda _: has_ended.wait(600) and page("首页", LESSON)}) as school:
@@ -84,6 +87,7 @@ def test_a_killed_run_and_its_task_are_closed_with_one_notice(prefect, tmp_path,
     assert len(inbox.about("a run crashed")) == len(inbox.messages) == 1
 
 
+@pytest.mark.slow
 def test_a_crawl_s_progress_is_measured_against_what_is_waiting(prefect, tmp_path, monkeypatch, capsys):
     shown = []
     monkeypatch.setattr(progress, "REPORT_SECONDS", 0)

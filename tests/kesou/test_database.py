@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 
+import pytest
 from msgspec.structs import replace
 
 from kesou.access.accounts import users
@@ -28,6 +29,7 @@ with transaction(Workspace.open(sys.argv[1])) as connection:
 BACKED_UP = ("raw", "imports", "FORMAT")
 
 
+@pytest.mark.slow
 def test_they_survive_a_kill_a_rollback_a_fresh_build_and_a_restored_backup(tmp_path):
     drive = Drive(tmp_path, ["期中/卷.txt", "教案.txt"])
     drive.night()

@@ -200,6 +200,7 @@ def without_a_server(*_):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_a_page_s_blocks_work(reader, page):
     try:
         reader.follow(page)

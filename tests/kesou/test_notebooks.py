@@ -59,6 +59,7 @@ def printed(outputs):
     return "".join(output.get("text", "") for output in outputs)
 
 
+@pytest.mark.slow
 def test_each_notebook_runs_without_a_warning_and_draws_chinese_labels_and_plain_ticks(outputs):
     assert len(outputs) == 15
     assert [output for own in outputs.values() for output in own if output.get("name") == "stderr"] == []
@@ -68,23 +69,27 @@ def test_each_notebook_runs_without_a_warning_and_draws_chinese_labels_and_plain
         assert "mathdefault" not in labels
 
 
+@pytest.mark.slow
 def test_both_thresholds_are_marked(outputs):
     marks = [label for plot in plots(outputs["full", 3]) for label in plot if label.startswith("阈值")]
     assert len(marks) >= 2
     assert marks[0] == "阈值 0.5"
 
 
+@pytest.mark.slow
 def test_without_a_course_there_is_a_message(outputs):
     for number in (2, 3):
         assert "course" in printed(outputs["bare", number])
     assert "no threshold" in printed(outputs["bare", 3])
 
 
+@pytest.mark.slow
 def test_empty_chapters_lead_the_gaps(outputs):
     chapters = [chapter for _, chapter, *_ in tables(outputs["full", 2])[0]]
     assert (set(chapters[:6]), set(chapters[6:])) == (set(CHAPTERS) - set(FILLED), set(FILLED))
 
 
+@pytest.mark.slow
 def test_tables_hold_addresses_advice_and_queries_whole_and_as_text(outputs):
     assert next_step(Reason.HTTP_REFUSED, "closed.example") in cells(outputs["full", 1])
     assert any(cell.endswith("/数学组/期中/试卷.pdf") for cell in cells(outputs["full", 1]))

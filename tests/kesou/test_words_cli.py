@@ -34,6 +34,7 @@ def test_segment_follows_the_workspace_and_its_options(tmp_path):
         run("segment", "-w", tmp_path, "--method", "best")
 
 
+@pytest.mark.slow
 def test_new_words_can_be_pasted_into_the_dictionary(tmp_path):
     store(tmp_path, {f"http://a.example/{n}": lesson(f"第{n}课", text) for n, text in enumerate(pack_texts())})
     build(tmp_path)

@@ -11,6 +11,8 @@ from support.school import Reply, crawl, moved, page, sql, states
 from support.simulation import Simulation
 from support.workspaces import build, lessons
 
+pytestmark = pytest.mark.slow
+
 NO_FILES = dict.fromkeys(["/robots.txt", "/sitemap.xml"], Reply(status=404))
 TEMPLATE = "本站资料仅供教学交流使用，转载请注明出处，如有侵权请与我们联系，我们会及时处理。" * 8
 POEMS = ["床前明月光", "白日依山尽", "春眠不觉晓", "锄禾日当午", "千山鸟飞绝", "空山不见人"]
@@ -207,7 +209,6 @@ def test_a_rule_added_during_a_run_stops_its_requests(serve, tmp_path):
     assert {path[1:2] for path in site.paths()} == {"", *"013456789"}
 
 
-@pytest.mark.slow
 def test_a_short_simulation_finds_no_fault(tmp_path):
     simulation = Simulation(tmp_path, seed=1, sizes=(3, 4, 2, 8, 14), days_apart=5)
     assert simulation.run(nights=7) == []

@@ -10,6 +10,8 @@ from support.lesson_app import SHELL, lesson, lesson_app
 from support.school import LESSON, NEWS, Reply, crawl, moved, page, sql, states
 from support.workspaces import build
 
+pytestmark = pytest.mark.slow
+
 # Each lesson costs a second of the browser's time. The full size is 60.
 LESSONS = int(os.environ.get("KESOU_TEST_LESSONS", "9"))
 PLEA = "This site cannot be shown without JavaScript. Please turn it on in your browser, and load the page again."
@@ -135,7 +137,6 @@ def test_a_site_can_be_excluded(web):
 
 
 @needs_chromium
-@pytest.mark.slow
 def test_night_after_night_without_a_browser_without_a_budget_and_without_the_api(serve, tmp_path, monkeypatch):
     school = serve(lesson_app(1, 1) | {"/": Reply(SHELL, headers=(*Reply().headers, ("ETag", '"1"')))})
     seeds, route = [f"{school.url}/"], f"{school.url}/#/lesson/0"

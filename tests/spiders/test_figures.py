@@ -5,6 +5,7 @@ import io
 import random
 from pathlib import Path
 
+import pytest
 from PIL import Image
 
 from support.school import LESSON, Reply, crawl, moved, page
@@ -37,6 +38,7 @@ def shown(root, url, *settings):
     return [(each.status_code, each.content) for each in answers], [a.attributes["href"] for a in view.css("a.unread")]
 
 
+@pytest.mark.slow
 def test_the_next_crawl_fetches_each_figure_once_and_the_page_shows_it(serve, tmp_path):
     other = serve({"*": picture(png(9))})  # a private address, which is no seed
     missing = ["/secret/3.png", "/gone.png", "/script.svg", f"{other.url}/4.png"]
@@ -64,6 +66,7 @@ def test_the_next_crawl_fetches_each_figure_once_and_the_page_shows_it(serve, tm
     assert [link.removeprefix(school.url) for link in links] == [*missing, "/away.png"]
 
 
+@pytest.mark.slow
 def test_figures_take_half_of_the_budget_and_are_screened(serve, tmp_path):
     school = serve({"/0.png": picture(ROSTER), "*": picture(png(1)), "/": page("教案", LESSON)})
     store(tmp_path, {f"{school.url}/paper": paper(*(f"/{n}.png" for n in range(5)))})

@@ -18,6 +18,7 @@ def gaps(log):
     return [later - earlier for earlier, later in itertools.pairwise(sorted(asked.at for asked in log))]
 
 
+@pytest.mark.slow
 def test_crawl_delay_and_retry_after_are_kept(serve, tmp_path):
     spaced = serve({"/robots.txt": "User-agent: *\nCrawl-delay: 3", "/": page("甲", NEWS)})
     replies = iter([Reply(status=429, headers=(("Retry-After", "2"),))])

@@ -67,6 +67,7 @@ def test_the_guard_judges_the_address_that_a_name_resolves_to(serve, tmp_path):
     assert inner.paths() == ["/"]
 
 
+@pytest.mark.slow
 def test_an_interrupted_crawl_reports_what_it_stored(serve, tmp_path):
     cookie = (*Reply().headers, ("Set-Cookie", "session=secret"))
     school = serve({"/": page("目录", "", [f"/{n}" for n in range(60)]), "*": Reply(page("教案", LESSON), 200, cookie)})
@@ -102,6 +103,7 @@ def test_the_spider_and_the_build_agree_on_what_is_on_the_topic(serve, tmp_path)
     assert progress.on_topic == 2
 
 
+@pytest.mark.slow
 def test_what_a_lost_part_held_is_fetched_again(serve, tmp_path):
     def tagged(asked):
         html = page("首页", NEWS, ["/a", "/b"]) if asked.path == "/" else page(asked.path, LESSON)

@@ -46,6 +46,7 @@ def rows(tmp_path, *records, max_bytes=1 << 20):
     return list(read_warc(file, max_bytes, lambda _, reason: skipped.append(reason))), skipped
 
 
+@pytest.mark.slow
 def test_an_archive_gives_the_library_that_the_crawl_gives(serve, tmp_path):
     packed, picture = gzip.compress(page("分块课", LESSON).encode()), encoded(printed("x + 1"))
     answers = {

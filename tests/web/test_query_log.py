@@ -58,6 +58,7 @@ def test_a_log_that_cannot_be_written_fails_nothing_and_catches_up(root, caplog)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_the_command_serves_loopback_quietly_and_saves_its_log_when_stopped(root, stop):
     serve = command("serve", "--port", "0", "--workers", 1 + (stop == signal.SIGTERM), "-w", root)
     with subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:

@@ -49,7 +49,7 @@ def figure_key(picture: str) -> int:
 
 
 def listing_key(digest: str) -> int:
-    """Of the list of a file's pictures."""
+    """Of the list of a file's pictures. It outlasts builds, so change the word here when a reader finds more."""
     return scan_key(f"listing {digest}")
 
 
