@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from kesou.inputs.corrections import read_passage_corrections
+from kesou.inputs.corrections import read_passage_corrections, write_correction
 from kesou.restricting import restrict, unrestrict
 from support.drives import Drive, prose
 from support.school_staff import add_staff
@@ -86,6 +86,19 @@ def test_she_adds_reorders_sets_marks_and_is_warned(school, client):
     assert texts(read(client, "/search?unit=problem"), "#basket") == ["试题篮 4"]
     assert (act(client, "add", id="0" * 16), act(client, "room", id=own[0], marks=-1)) == (404, 422)
     assert len(act(client, "add", url="file:///%E5%85%B1%E4%BA%AB/%E4%B9%99.txt")) == 9
+
+
+def test_filling_passes_over_problems_that_only_touch_on_the_chapter(tmp_path):
+    drive, other = Drive(tmp_path), pack_samples()[0][0]
+    write_samples(drive.root, pack_samples()[::2])
+    for seed, (name, chapters) in enumerate({"甲.txt": ["数列", other], "乙.txt": [other, "数列"]}.items(), 1):
+        url = drive.write(name, paper(seed)).as_uri()
+        write_correction(drive.workspace, url, [("数学", chapter) for chapter in chapters])
+    drive.night()
+    assert drive.library.search(unit="problem", chapter="数学/数列", problem_type="单选题").total == 8
+    with served(drive.root) as client:
+        filled = act(client, "fill", chapter="数学/数列", problem_type=["单选题"], count=["8"])
+    assert sorted(filled) == sorted(ids_of(drive, "甲.txt")[:4])
 
 
 def test_filling_and_swapping_give_only_what_her_class_has_not_had(school, client):
