@@ -20,6 +20,7 @@ from scrapy.crawler import AsyncCrawlerRunner
 from scrapy.settings import default_settings
 from scrapy.utils.log import configure_logging
 
+from kesou.messages import as_plain_text
 from kesou.processes import die_with_parent
 from kesou.settings import Crawl
 from kesou.spiders.process import CrawlProgress, Job
@@ -114,8 +115,7 @@ def main() -> None:
 
     def report(progress: CrawlProgress) -> None:
         with suppress(BrokenPipeError):
-            # The hook makes plain text of a `Message`.
-            os.write(reports, msgspec.json.encode(progress, enc_hook=str.__str__) + b"\n")
+            os.write(reports, msgspec.json.encode(progress, enc_hook=as_plain_text) + b"\n")
 
     job = msgspec.json.decode(sys.stdin.buffer.read(), type=Job)
     if job.settings.crawl.scrapy:

@@ -14,7 +14,7 @@ from kesou.access.visibility import Viewer, Visibility, today
 from kesou.inputs.amendments import DESCRIBED, Amendments, read_amendments
 from kesou.search.engine import Engine
 from kesou.search.live import LiveEngine
-from kesou.search.printed import PRINTED_TYPES, start_reader
+from kesou.search.printed import PRINTED_TYPES, READERS, start_reader
 from kesou.search.results import Results
 from kesou.storage.database import connected
 from kesou.storage.errors import KesouError, OlderFormatError
@@ -28,7 +28,6 @@ from kesou.web.query_log import QueryLog
 from kesou.web.screening import ScreeningQueue
 
 READING_SECONDS = 60  # a build reads its inputs up to this long before it dates its snapshot
-DRAWERS = 2
 
 logger = logging.getLogger(__name__)
 
@@ -69,7 +68,7 @@ class Service:
         self.photos = PhotoReader()
         self.screening = ScreeningQueue()
         # Threads of their own, so that a page of cards holds up neither a search nor a download.
-        self.drawers = ThreadPoolExecutor(DRAWERS, "printed")
+        self.drawers = ThreadPoolExecutor(READERS, "printed")
 
     @property
     def workspace(self) -> Workspace:
@@ -106,7 +105,7 @@ class Service:
     def expect_cards(self, results: Results) -> None:
         """Start the readers that draw passages, if some of these results are printed."""
         if any(each.value in PRINTED_TYPES for each in results.facets.get("filetype", ())):
-            for _ in range(DRAWERS):
+            for _ in range(READERS):
                 self.drawers.submit(start_reader)
 
     def library(self) -> PublicEngine:
